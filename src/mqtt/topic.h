@@ -1,0 +1,28 @@
+/* Topic names and filters (MQTT 5.0 section 4.7). */
+#pragma once
+
+#include "base/slice.h"
+
+#define TOPIC_MAX_BYTES 4096
+#define TOPIC_MAX_LEVELS 64
+
+/* Each returns why the text is not valid, or NULL if it is. */
+const char *topic_name_problem(struct slice topic);
+const char *topic_filter_problem(struct slice filter);
+
+/* The rest take valid names and filters. */
+
+bool topic_matches(struct slice filter, struct slice topic);
+/* Whether `outer` matches every topic that `inner` does. */
+bool topic_filter_covers(struct slice outer, struct slice inner);
+/* Whether any topic matches both. */
+bool topic_filters_overlap(struct slice a, struct slice b);
+/* Positive if `a` is the more specific: at the first level where they differ in kind, a word
+ * beats +, which beats #. */
+int topic_compare_specificity(struct slice a, struct slice b);
+
+/* Topics that begin with $ are the broker's, and wildcards at the first level pass them by. */
+static inline bool topic_is_reserved(struct slice topic)
+{
+    return topic.length > 0 && topic.data[0] == '$';
+}

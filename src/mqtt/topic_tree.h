@@ -1,0 +1,22 @@
+/* Finds, for a topic, the values that are filed under filters that match it. Not thread-safe,
+ * though any number of threads may match in a tree that none changes. */
+#pragma once
+
+#include "base/slice.h"
+
+struct topic_tree;
+/* One value's place in the tree. */
+struct topic_entry;
+
+typedef void topic_visit(void *context, void *value);
+
+struct topic_tree *topic_tree_new(void);
+/* The values stay the caller's. */
+void topic_tree_free(struct topic_tree *tree);
+
+struct topic_entry *topic_tree_add(struct topic_tree *tree, struct slice filter, void *value);
+void topic_tree_remove(struct topic_entry *entry);
+
+/* `visit` must not change the tree. */
+void topic_tree_match(const struct topic_tree *tree, struct slice topic, topic_visit *visit,
+                      void *context);
