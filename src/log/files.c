@@ -1,0 +1,91 @@
+/* The log's directory: segments, the mark, and damage that has been set aside. */
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/report.h"
+#include "log/internal.h"
+
+#include <inttypes.h>
+
+#define SEGMENT_DIGITS 20
+#define SEGMENT_ENDING ".log"
+
+const char *log_segment_path(const struct log *log, log_position first, char path[PATH_MAX])
+{
+    return path_format(path, "%s/%0*" PRIu64 SEGMENT_ENDING, log->options.directory, SEGMENT_DIGITS,
+                       first);
+}
+
+bool log_segment_parse_name(const char *name, log_position *first)
+{
+    *first = strtoull(name, NULL, 10);
+    return strspn(name, "0123456789") == SEGMENT_DIGITS &&
+           strcmp(name + SEGMENT_DIGITS, SEGMENT_ENDING) == 0;
+}
+
+int log_read_header(const struct log *log, const char *path, struct file_header *header,
+                    uint64_t *size, struct error *err)
+{
+    *header = (struct file_header){0};
+    *size = 0;
+    struct file file;
+    if (file_open(&file, log->options.fs, path, FS_READ, err) < 0)
+        return err->code == ERROR_NOT_FOUND ? 0 : -1;
+    int64_t length =
+        file_read(&file, header, sizeof *header, 0, err) < 0 ? -1 : file_size(&file, err);
+    file_close(&file);
+    if (length < 0)
+        return -1;
+    *size = (uint64_t)length;
+    return file_header_check(header, path, err);
+}
+
+void log_write_mark(const struct log *log, log_position synced)
+{
+    /* In place, which needs no new room on a full disk. A torn one fails its checksum. */
+    const struct log_options *options = &log->options;
+    struct file_header mark = file_header_make(log->salt, synced, clock_now());
+    struct file file;
+    struct error err;
+    if (file_open(&file, options->fs, PATH_JOIN(options->directory, LOG_MARK_NAME), FS_UPDATE,
+                  &err) < 0 ||
+        file_write(&file, (struct slice){(char *)&mark, sizeof mark}, 0, &err) < 0 ||
+        file_sync(&file, &err) < 0 || fs_sync_directory(options->fs, options->directory, &err) < 0)
+        report(REPORT_WARNING, "%s", err.message);
+    file_close(&file);
+}
+
+static int copy_aside(const struct log *log, const struct damage *damage, char path[PATH_MAX],
+                      struct error *err)
+{
+    struct fs *fs = log->options.fs;
+    const char *directory = PATH_JOIN(log->options.directory, "damaged");
+    path_format(path, "%s/%0*" PRIu64 "-%" PRIu64, directory, SEGMENT_DIGITS, damage->segment,
+                damage->offset);
+    size_t length = MIN(damage->end_offset - damage->offset, LOG_BLOCK_MAX);
+    char *bytes = memory_new(length, 1);
+    int64_t count = file_read(damage->file, bytes, length, damage->offset, err);
+    int result = count < 0 || fs_make_directory(fs, directory, err) < 0
+                     ? -1
+                     : fs_write_file(fs, path, (struct slice){bytes, (size_t)count}, err);
+    free(bytes);
+    return result;
+}
+
+void log_set_aside(struct log *log, const struct damage *damage)
+{
+    char path[PATH_MAX];
+    report(REPORT_ERROR,
+           "the log is damaged in or before %s: positions %" PRIu64 " to %" PRIu64
+           " cannot be read, and the rest is kept",
+           log_segment_path(log, damage->segment, path), damage->first, damage->end - 1);
+    struct error err;
+    if (damage->file && damage->end_offset > damage->offset) {
+        if (copy_aside(log, damage, path, &err) == 0)
+            report(REPORT_ERROR, "the damaged bytes are copied to %s", path);
+        else
+            report(REPORT_ERROR, "cannot copy the damaged bytes: %s", err.message);
+    }
+    pthread_mutex_lock(&log->lock);
+    log->status.damaged_ranges++;
+    pthread_mutex_unlock(&log->lock);
+}

@@ -1,0 +1,77 @@
+/* The local log's state, shared by the files of src/log and by no others. */
+#pragma once
+
+#include "log/format.h"
+#include "log/log.h"
+
+#include <pthread.h>
+
+struct segment {
+    log_position first;
+    int64_t created;
+    uint64_t length; /* of what cursors may read */
+};
+
+/* The segment that is being written. Only the log's thread touches it. */
+struct active_segment {
+    struct file file; /* closed when the next write must start a new segment */
+    uint64_t length;
+    uint64_t allocated;
+};
+
+struct log {
+    struct log_options options;
+    uint64_t salt;
+    pthread_t thread;
+    struct active_segment active;
+    bool holds_reserve;
+
+    pthread_mutex_t lock;    /* over all that follows */
+    pthread_cond_t work;     /* wakes the log's thread */
+    pthread_cond_t progress; /* wakes those who wait for the status to change */
+    struct log_status status;
+    struct segment *segments; /* oldest first */
+    size_t segment_count, segment_capacity;
+    struct buffer filling; /* room for a block header, then records */
+    uint32_t filling_count;
+    uint64_t backlog;
+    bool turned_away; /* someone got ERROR_BUSY and waits to hear of a change */
+    log_position sync_wanted;
+    bool roll_wanted;
+    bool stopping;
+    struct error refusal; /* why the state is not LOG_RUNNING */
+    void (*changed)(void *context);
+    void *changed_context;
+};
+
+/* log.c. With the lock held: tells every waiter that something has changed. */
+void log_announce(struct log *log);
+
+/* writer.c: the log's thread, and its first step, which may run before it starts. */
+void *log_writer_run(void *log);
+void log_writer_make_room(struct log *log);
+
+/* recovery.c: fills in the segments, the positions, the salt and the active segment. */
+int log_recover(struct log *log, struct error *err);
+
+/* files.c */
+
+const char *log_segment_path(const struct log *log, log_position first, char path[PATH_MAX]);
+bool log_segment_parse_name(const char *name, log_position *first);
+/* As file_header_check. An absent or short file counts as damaged, and has *size 0 if absent. */
+int log_read_header(const struct log *log, const char *path, struct file_header *header,
+                    uint64_t *size, struct error *err);
+/* Records that all before `synced` is on disk. It only sharpens recovery, so it may fail. */
+void log_write_mark(const struct log *log, log_position synced);
+
+struct damage {
+    struct file *file; /* NULL if the records' file is gone */
+    log_position segment;
+    uint64_t offset, end_offset;
+    log_position first, end;
+};
+
+/* Reports lost records, and copies their bytes aside. Takes the lock. */
+void log_set_aside(struct log *log, const struct damage *damage);
+
+#define LOG_MARK_NAME "mark"

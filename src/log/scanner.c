@@ -1,0 +1,78 @@
+#include "log/scanner.h"
+
+#include "base/memory.h"
+
+#define WINDOW_BYTES (2 * MIB)
+
+static struct slice buffered(const struct scanner *scanner)
+{
+    uint64_t into = scanner->offset - scanner->window_offset;
+    if (scanner->offset < scanner->window_offset || into >= scanner->window.length)
+        return SLICE("");
+    return slice_after(buffer_slice(&scanner->window), into);
+}
+
+/* Points *bytes at what follows the offset: at least `needed`, unless the data ends sooner. */
+static int look(struct scanner *scanner, size_t needed, struct slice *bytes, struct error *err)
+{
+    if (buffered(scanner).length < needed && scanner->offset < scanner->limit) {
+        size_t wanted = MIN(MAX(needed, WINDOW_BYTES), scanner->limit - scanner->offset);
+        scanner->window.length = 0;
+        scanner->window_offset = scanner->offset;
+        char *room = buffer_reserve(&scanner->window, wanted);
+        int64_t count = file_read(scanner->file, room, wanted, scanner->offset, err);
+        if (count < 0)
+            return -1;
+        scanner->window.length = (size_t)count;
+    }
+    *bytes = buffered(scanner);
+    return 0;
+}
+
+/* Moves the offset to the next sound header. */
+static int find_header(struct scanner *scanner, struct block_header *header, struct error *err)
+{
+    for (;;) {
+        struct slice bytes;
+        if (look(scanner, sizeof *header, &bytes, err) < 0)
+            return -1;
+        if (bytes.length < sizeof *header) {
+            scanner->offset = scanner->limit;
+            return 0;
+        }
+        memcpy(header, bytes.data, sizeof *header);
+        if (block_header_is_sound(header, scanner->salt))
+            return 1;
+        const char *next = memchr(bytes.data + 1, LOG_BLOCK_MAGIC[0], bytes.length - 1);
+        scanner->offset += next ? (size_t)(next - bytes.data) : bytes.length;
+    }
+}
+
+int scanner_next(struct scanner *scanner, struct block *block, struct error *err)
+{
+    int found = find_header(scanner, &block->header, err);
+    if (found <= 0)
+        return found;
+    size_t length = sizeof block->header + block->header.length;
+    struct slice bytes;
+    if (look(scanner, length, &bytes, err) < 0)
+        return -1;
+    bool whole = bytes.length >= length;
+    block->offset = scanner->offset;
+    block->records =
+        whole ? slice_between(bytes.data + sizeof block->header, bytes.data + length) : SLICE("");
+    block->sound = whole && block_records_are_sound(&block->header, block->records, scanner->salt);
+    scanner->offset += block->sound ? length : sizeof block->header;
+    return 1;
+}
+
+bool scanner_has_buffered_block(const struct scanner *scanner)
+{
+    struct slice bytes = buffered(scanner);
+    struct block_header header;
+    if (bytes.length < sizeof header)
+        return false;
+    memcpy(&header, bytes.data, sizeof header);
+    return block_header_is_sound(&header, scanner->salt) &&
+           bytes.length - sizeof header >= header.length;
+}
