@@ -1,0 +1,130 @@
+#include "access/party.h"
+
+#include "base/memory.h"
+#include "catalog/keys.h"
+#include "mqtt/topic.h"
+
+#define TOPICS_MAX 1024
+
+static void free_party(void *spec)
+{
+    struct party_spec *party = spec;
+    for (size_t i = 0; i < party->topic_count; i++)
+        free(party->topics[i]);
+    free(party->topics);
+    free(party);
+}
+
+static int add_topic(struct party_spec *party, const char *filter, struct error *err)
+{
+    if (!filter)
+        return error_set(err, ERROR_INVALID, "\"topics\" must be a list of topic filters");
+    const char *problem = topic_is_reserved(slice_of(filter))
+                              ? "topics that start with $ are the hub's"
+                              : topic_filter_problem(slice_of(filter));
+    if (problem)
+        return error_set(err, ERROR_INVALID, "topic \"%.200s\": %s", filter, problem);
+    if (party->topic_count == TOPICS_MAX)
+        return error_set(err, ERROR_INVALID, "a party has at most %d topics", TOPICS_MAX);
+    party->topics[party->topic_count++] = memory_copy_text(filter);
+    return 0;
+}
+
+static void *parse_party(json_t *body, struct error *err)
+{
+    const json_t *topics = keys_get(body, "topics");
+    struct party_spec *party = memory_new(1, sizeof *party);
+    party->topics = memory_new(json_array_size(topics), sizeof *party->topics);
+    for (size_t i = 0; i < json_array_size(topics); i++) {
+        if (add_topic(party, json_string_value(json_array_get(topics, i)), err) < 0) {
+            free_party(party);
+            return NULL;
+        }
+    }
+    return party;
+}
+
+static bool any_topic(const struct document *party, bool (*relation)(struct slice, struct slice),
+                      struct slice filter)
+{
+    const struct party_spec *spec = party->spec;
+    for (size_t i = 0; i < spec->topic_count; i++)
+        if (relation(slice_of(spec->topics[i]), filter))
+            return true;
+    return false;
+}
+
+bool party_covers(const struct document *party, struct slice filter)
+{
+    return any_topic(party, topic_filter_covers, filter);
+}
+
+bool party_overlaps(const struct document *party, struct slice filter)
+{
+    return any_topic(party, topic_filters_overlap, filter);
+}
+
+const struct document *party_covering(const struct snapshot *snapshot, struct slice filter)
+{
+    const struct shelf *parties = snapshot_shelf(snapshot, &party_kind);
+    for (size_t i = 0; i < parties->count; i++)
+        if (party_covers(parties->documents[i], filter))
+            return parties->documents[i];
+    return NULL;
+}
+
+static int admit_party(const struct snapshot *snapshot, const struct document *party,
+                       struct error *err)
+{
+    const struct party_spec *spec = party->spec;
+    const struct shelf *parties = snapshot_shelf(snapshot, &party_kind);
+    for (size_t i = 0; i < parties->count; i++) {
+        const struct document *other = parties->documents[i];
+        for (size_t j = 0; strcmp(other->name, party->name) != 0 && j < spec->topic_count; j++)
+            if (party_overlaps(other, slice_of(spec->topics[j])))
+                return error_set(err, ERROR_CONFLICT,
+                                 "topic \"%.200s\" overlaps those of the party \"%s\"",
+                                 spec->topics[j], other->name);
+    }
+    return 0;
+}
+
+static int allow_deleting_party(const struct snapshot *snapshot, const struct document *party,
+                                struct error *err)
+{
+    if (party->id == PARTY_ADMIN_ID)
+        return error_set(err, ERROR_CONFLICT, "admin cannot be deleted");
+    for (size_t i = 0; i < snapshot->shelf_count; i++) {
+        const struct shelf *shelf = &snapshot->shelves[i];
+        for (size_t j = 0; shelf->kind->owned && j < shelf->count; j++)
+            if (shelf->documents[j]->owner == party->id)
+                return error_set(err, ERROR_CONFLICT, "it owns the %s \"%s\": delete that first",
+                                 shelf->kind->name, shelf->documents[j]->name);
+    }
+    return 0;
+}
+
+const struct kind party_kind = {
+    .name = "party",
+    .plural = "parties",
+    .keys = (const struct key[]){{"topics", KEY_LIST, false}, {0}},
+    .parse = parse_party,
+    .free = free_party,
+    .admit = admit_party,
+    .allow_delete = allow_deleting_party,
+};
+
+int party_ensure_admin(struct catalog *catalog, struct error *err)
+{
+    struct snapshot *snapshot = catalog_snapshot(catalog);
+    bool exists = snapshot_find_id(snapshot, &party_kind, PARTY_ADMIN_ID) != NULL;
+    snapshot_release(snapshot);
+    if (exists)
+        return 0;
+    json_t *body = json_object();
+    struct document *admin = document_new(&party_kind, PARTY_ADMIN_NAME, 0, body, err);
+    int result = admin ? catalog_put(catalog, admin, err) : -1;
+    document_release(admin);
+    json_decref(body);
+    return result;
+}

@@ -1,0 +1,25 @@
+/* Parties: the organisations that share a hub, and the topics that each owns. */
+#pragma once
+
+#include "base/slice.h"
+#include "catalog/catalog.h"
+
+/* The first document of every catalogue. */
+#define PARTY_ADMIN_ID 1
+#define PARTY_ADMIN_NAME "admin"
+
+extern const struct kind party_kind;
+
+struct party_spec {
+    char **topics;
+    size_t topic_count;
+};
+
+/* Adds admin to a new catalogue. */
+int party_ensure_admin(struct catalog *catalog, struct error *err);
+
+/* Whether one of the party's filters covers, or overlaps, `filter`. */
+bool party_covers(const struct document *party, struct slice filter);
+bool party_overlaps(const struct document *party, struct slice filter);
+/* The party, if any, that covers `filter`. */
+const struct document *party_covering(const struct snapshot *snapshot, struct slice filter);

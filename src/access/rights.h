@@ -1,0 +1,31 @@
+/* Who may do what. No other code decides. */
+#pragma once
+
+#include "base/slice.h"
+#include "catalog/document.h"
+
+/* A caller is the id of its party, or this. No party has it. */
+#define CALLER_ANONYMOUS 0
+
+bool rights_is_admin(uint64_t caller);
+
+/* A document, and so a stream's readings too. */
+bool rights_may_see(uint64_t caller, const struct document *document);
+bool rights_may_write(uint64_t caller, const struct kind *kind, uint64_t owner);
+
+struct topic_owner {
+    uint64_t party;
+    bool unclaimed; /* admin's only because no party lists it */
+};
+
+/* To publish or to receive. */
+bool rights_may_use(uint64_t caller, struct topic_owner owner);
+/* Whether the filter could ever match something that the caller may receive. */
+bool rights_may_subscribe(const struct snapshot *snapshot, uint64_t caller, struct slice filter);
+
+/* An index of who owned each topic in one snapshot. Immutable. */
+struct topic_owners;
+
+struct topic_owners *topic_owners_new(const struct snapshot *snapshot);
+void topic_owners_free(struct topic_owners *owners);
+struct topic_owner topic_owners_find(const struct topic_owners *owners, struct slice topic);

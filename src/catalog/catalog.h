@@ -1,0 +1,25 @@
+/* The stored documents. Any thread may call; changes block on the disk, and reads never do. */
+#pragma once
+
+#include "catalog/database.h"
+#include "catalog/document.h"
+
+struct catalog;
+
+/* `kinds` ends with NULL. Both arguments must outlive the catalogue. */
+struct catalog *catalog_open(struct database *database, const struct kind *const *kinds,
+                             struct error *err);
+void catalog_close(struct catalog *catalog);
+
+/* The documents as they are now. Release it. */
+struct snapshot *catalog_snapshot(struct catalog *catalog);
+/* Replaces *held, which may be NULL, if it is out of date. Says whether it did. Cheap. */
+bool catalog_refresh(struct catalog *catalog, struct snapshot **held);
+
+/* Sets the one function that is called, on the changing thread, after each change. It may only
+ * wake another thread. NULL removes it. */
+void catalog_watch(struct catalog *catalog, void (*changed)(void *context), void *context);
+
+/* Stores a new document, or one in place of its namesake, and sets its id. */
+int catalog_put(struct catalog *catalog, struct document *document, struct error *err);
+int catalog_delete(struct catalog *catalog, const struct document *document, struct error *err);

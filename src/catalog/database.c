@@ -1,0 +1,170 @@
+#include "catalog/database.h"
+
+#include "base/memory.h"
+#include "base/slice.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+
+#define FORMAT_VERSION 1
+
+struct database {
+    sqlite3 *handle;
+    char *path;
+    pthread_mutex_t lock;
+};
+
+/* Exclusive locking spares the shared-memory file, which a full disk could not hold. */
+static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                               "PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;";
+
+/* docs/storage-format.md explains the tables. */
+static const char first_schema[] =
+    "BEGIN;"
+    "CREATE TABLE documents (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL,"
+    "  name TEXT NOT NULL, owner INTEGER NOT NULL, automatic INTEGER NOT NULL,"
+    "  body TEXT NOT NULL, UNIQUE (kind, name));"
+    "CREATE TABLE lake (resume_position INTEGER NOT NULL);"
+    "INSERT INTO lake VALUES (0);"
+    "CREATE TABLE tables (name TEXT PRIMARY KEY, stream INTEGER NOT NULL,"
+    "  holds_readings INTEGER NOT NULL, delta_id TEXT NOT NULL, stored_end INTEGER NOT NULL,"
+    "  versions INTEGER NOT NULL, last_commit TEXT NOT NULL);"
+    "CREATE TABLE columns (table_name TEXT NOT NULL REFERENCES tables ON DELETE CASCADE,"
+    "  ordinal INTEGER NOT NULL, name TEXT NOT NULL, type TEXT NOT NULL, source TEXT,"
+    "  PRIMARY KEY (table_name, ordinal));"
+    "CREATE TABLE files (id INTEGER PRIMARY KEY,"
+    "  table_name TEXT NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL,"
+    "  rows INTEGER NOT NULL, bytes INTEGER NOT NULL, log_start INTEGER NOT NULL,"
+    "  log_end INTEGER NOT NULL, UNIQUE (table_name, name));"
+    "CREATE TABLE bounds (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,"
+    "  column_name TEXT NOT NULL, count INTEGER NOT NULL, minimum, maximum,"
+    "  PRIMARY KEY (file, column_name)) WITHOUT ROWID;"
+    "PRAGMA user_version = 1;"
+    "COMMIT;";
+
+static int fail(const struct database *database, struct error *err)
+{
+    bool full = sqlite3_errcode(database->handle) == SQLITE_FULL;
+    return error_set(err, full ? ERROR_FULL : ERROR_IO, "%s: %s", database->path,
+                     sqlite3_errmsg(database->handle));
+}
+
+static int execute(struct database *database, const char *sql, struct error *err)
+{
+    int status = sqlite3_exec(database->handle, sql, NULL, NULL, NULL);
+    return status == SQLITE_OK ? 0 : fail(database, err);
+}
+
+static int read_version(void *version, sqlite3_stmt *row, struct error *err)
+{
+    (void)err;
+    *(int *)version = sqlite3_column_int(row, 0);
+    return 0;
+}
+
+static int prepare_file(struct database *database, struct error *err)
+{
+    int version = 0;
+    if (execute(database, "PRAGMA locking_mode = EXCLUSIVE", err) < 0 ||
+        database_each(database, "PRAGMA user_version", read_version, &version, err) < 0)
+        return -1;
+    if (version > FORMAT_VERSION) {
+        sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        return error_set(
+            err, ERROR_UNSUPPORTED,
+            "%s has catalogue format %d, and this Weir knows only %d: run a newer Weir",
+            database->path, version, FORMAT_VERSION);
+    }
+    if (execute(database, settings, err) < 0)
+        return -1;
+    return version == 0 ? execute(database, first_schema, err) : 0;
+}
+
+struct database *database_open(const char *path, struct error *err)
+{
+    struct database *database = memory_new(1, sizeof *database);
+    database->path = memory_copy_text(path);
+    pthread_mutex_init(&database->lock, NULL);
+    int status =
+        sqlite3_open_v2(path, &database->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
+    if ((status == SQLITE_OK ? prepare_file(database, err) : fail(database, err)) == 0)
+        return database;
+    database_close(database);
+    return NULL;
+}
+
+void database_close(struct database *database)
+{
+    if (!database)
+        return;
+    sqlite3_close(database->handle);
+    free(database->path);
+    free(database);
+}
+
+int database_transact(struct database *database, database_work *work, void *context,
+                      struct error *err)
+{
+    pthread_mutex_lock(&database->lock);
+    bool done = execute(database, "BEGIN IMMEDIATE", err) == 0 &&
+                work(database, context, err) == 0 && execute(database, "COMMIT", err) == 0;
+    if (!sqlite3_get_autocommit(database->handle))
+        sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
+    pthread_mutex_unlock(&database->lock);
+    return done ? 0 : -1;
+}
+
+static int bind(sqlite3_stmt *statement, int index, char type, va_list *arguments)
+{
+    if (type == 'i')
+        return sqlite3_bind_int64(statement, index, va_arg(*arguments, int64_t));
+    if (type == 'd')
+        return sqlite3_bind_double(statement, index, va_arg(*arguments, double));
+    if (type == 't')
+        return sqlite3_bind_text(statement, index, va_arg(*arguments, const char *), -1, NULL);
+    if (type != 's')
+        return sqlite3_bind_null(statement, index);
+    struct slice text = va_arg(*arguments, struct slice);
+    return sqlite3_bind_text(statement, index, text.data, (int)text.length, NULL);
+}
+
+int database_run(struct database *database, struct error *err, const char *sql, const char *types,
+                 ...)
+{
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL);
+    va_list arguments;
+    va_start(arguments, types);
+    for (int i = 0; status == SQLITE_OK && types[i]; i++)
+        status = bind(statement, i + 1, types[i], &arguments);
+    va_end(arguments);
+    int result =
+        status == SQLITE_OK && sqlite3_step(statement) == SQLITE_DONE ? 0 : fail(database, err);
+    sqlite3_finalize(statement);
+    return result;
+}
+
+int64_t database_last_id(struct database *database)
+{
+    return sqlite3_last_insert_rowid(database->handle);
+}
+
+int database_each(struct database *database, const char *sql, database_visit *visit, void *context,
+                  struct error *err)
+{
+    sqlite3_stmt *statement = NULL;
+    pthread_mutex_lock(&database->lock);
+    int status = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL);
+    int result = status == SQLITE_OK ? 0 : fail(database, err);
+    while (result == 0 && (status = sqlite3_step(statement)) != SQLITE_DONE)
+        result = status == SQLITE_ROW ? visit(context, statement, err) : fail(database, err);
+    sqlite3_finalize(statement);
+    pthread_mutex_unlock(&database->lock);
+    return result;
+}
+
+const char *database_text(sqlite3_stmt *row, int column)
+{
+    const unsigned char *text = sqlite3_column_text(row, column);
+    return text ? (const char *)text : "";
+}

@@ -1,0 +1,17 @@
+/* Documents as people write them: in YAML or JSON. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <jansson.h>
+
+/* Reads YAML or JSON into an array of {"line": N, "document": D}: one for each document, and for
+ * each item of a document that is a list. An error starts with "name:line". */
+json_t *notation_read(struct slice text, const char *name, struct error *err);
+
+/* Appends YAML that reads back as the same value. */
+void notation_write_yaml(struct buffer *out, json_t *document);
+
+/* What a scalar without quotes means, by YAML 1.2's core schema: "on" and "no" are text. */
+json_t *notation_plain_value(const char *text);

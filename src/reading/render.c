@@ -1,0 +1,56 @@
+#include "reading/render.h"
+
+#include "base/text.h"
+#include "base/timestamp.h"
+
+static void render_value(struct buffer *out, enum column_type type, const struct batch *batch,
+                         size_t column, size_t row)
+{
+    union cell cell = batch_cell(batch, column, row);
+    char time[TIMESTAMP_SIZE];
+    switch (type) {
+    case COLUMN_FLOAT:
+        text_append_number(out, cell.real);
+        break;
+    case COLUMN_INT:
+        text_append_integer(out, cell.integer);
+        break;
+    case COLUMN_BOOL:
+        buffer_append_text(out, cell.integer ? "true" : "false");
+        break;
+    case COLUMN_TIME:
+        text_append_json_string(out, (struct slice){time, timestamp_format(cell.integer, time)});
+        break;
+    default:
+        text_append_json_string(out, batch_text(batch, column, row));
+    }
+}
+
+void render_reading(struct buffer *out, const struct schema *schema, const struct batch *batch,
+                    size_t row)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        bool shown = i <= READING_DEVICE || i >= READING_FIRST_FIELD;
+        if (!shown || !batch_has(batch, i, row))
+            continue;
+        buffer_append_byte(out, i == READING_TS ? '{' : ',');
+        text_append_json_string(out, slice_of(schema->columns[i].name));
+        buffer_append_byte(out, ':');
+        render_value(out, schema->columns[i].type, batch, i, row);
+    }
+    buffer_append_byte(out, '}');
+}
+
+void render_stream_topic(struct buffer *out, const char *stream, struct slice device)
+{
+    buffer_append_text(out, RENDER_STREAM_PREFIX);
+    buffer_append_text(out, stream);
+    buffer_append_byte(out, '/');
+    for (size_t i = 0; i < device.length; i++) {
+        char byte = device.data[i];
+        if (byte == '+' || byte == '#' || byte == '%' || byte == '\0')
+            buffer_printf(out, "%%%02X", byte);
+        else
+            buffer_append_byte(out, byte);
+    }
+}
