@@ -1,0 +1,159 @@
+/* Follows PROTOCOL.md of delta-io/delta, at reader version 1 and writer version 2. */
+#include "lake/delta.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/timestamp.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+
+#define LOG_DIRECTORY "_delta_log"
+
+static const char *const type_names[] = {
+    [COLUMN_FLOAT] = "double", [COLUMN_INT] = "long",       [COLUMN_BOOL] = "boolean",
+    [COLUMN_TEXT] = "string",  [COLUMN_TIME] = "timestamp", [COLUMN_JSON] = "string",
+};
+
+void delta_make_id(char id[DELTA_ID_SIZE])
+{
+    uint16_t parts[8];
+    random_fill(parts, sizeof parts);
+    snprintf(id, DELTA_ID_SIZE, "%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", parts[0], parts[1],
+             parts[2], parts[3] & 0xfff, (parts[4] & 0x3fff) | 0x8000, parts[5], parts[6],
+             parts[7]);
+}
+
+/* Delta nests JSON as text within JSON. Takes the value. */
+static json_t *as_text(json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT);
+    json_t *string = json_string(text);
+    free(text);
+    json_decref(value);
+    return string;
+}
+
+static json_t *metadata_action(const struct delta_commit *commit)
+{
+    json_t *fields = json_array();
+    for (size_t place = 0; place < commit->schema->count; place++) {
+        const struct column *column = &commit->schema->columns[schema_shown(commit->schema, place)];
+        json_array_append_new(fields,
+                              json_pack("{sssssbs{}}", "name", column->name, "type",
+                                        type_names[column->type], "nullable", 1, "metadata"));
+    }
+    json_t *schema = as_text(json_pack("{ssso}", "type", "struct", "fields", fields));
+    return json_pack("{s{sssss{sss{}}sos[]s{}}}", "metaData", "id", commit->id, "name",
+                     commit->table, "format", "provider", "parquet", "options", "schemaString",
+                     schema, "partitionColumns", "configuration");
+}
+
+/* Statistics hold whole milliseconds, so a time is rounded outwards. */
+static json_t *time_bound(int64_t time, bool is_maximum)
+{
+    int64_t past = (time % MILLISECOND + MILLISECOND) % MILLISECOND;
+    time -= past;
+    if (is_maximum && past > 0 && time + MILLISECOND <= TIMESTAMP_MAX)
+        time += MILLISECOND;
+    char text[TIMESTAMP_SIZE];
+    timestamp_format(time, text);
+    return json_string(text);
+}
+
+static json_t *bound(enum column_type type, const struct scalar *value, bool is_maximum)
+{
+    switch (type) {
+    case COLUMN_FLOAT:
+        return json_real(value->cell.real);
+    case COLUMN_INT:
+        return json_integer(value->cell.integer);
+    case COLUMN_BOOL:
+        return json_boolean(value->cell.integer);
+    case COLUMN_TIME:
+        return time_bound(value->cell.integer, is_maximum);
+    default:
+        return json_stringn(value->text.data, value->text.length);
+    }
+}
+
+static json_t *statistics(const struct schema *schema, const struct lake_file *file)
+{
+    json_t *minima = json_object();
+    json_t *maxima = json_object();
+    json_t *nulls = json_object();
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *name = schema->columns[i].name;
+        const struct bounds *bounds = lake_file_bounds(file, name);
+        json_object_set_new(nulls, name, json_integer(file->rows - (bounds ? bounds->count : 0)));
+        if (bounds && bounds->known) {
+            json_object_set_new(minima, name, bound(bounds->type, &bounds->minimum, false));
+            json_object_set_new(maxima, name, bound(bounds->type, &bounds->maximum, true));
+        }
+    }
+    return as_text(json_pack("{sIsososo}", "numRecords", (json_int_t)file->rows, "minValues",
+                             minima, "maxValues", maxima, "nullCount", nulls));
+}
+
+static json_t *add_action(const struct delta_commit *commit)
+{
+    const struct lake_file *file = commit->added;
+    return json_pack("{s{sss{}sIsIsbsos{soso}}}", "add", "path", file->name, "partitionValues",
+                     "size", (json_int_t)file->bytes, "modificationTime",
+                     (json_int_t)(commit->time / MILLISECOND), "dataChange", 1, "stats",
+                     statistics(commit->schema, file), "tags", "weir.logStart",
+                     json_sprintf("%" PRIu64, file->log_start), "weir.logEnd",
+                     json_sprintf("%" PRIu64, file->log_end));
+}
+
+static void write_action(struct buffer *out, json_t *action)
+{
+    char *line = json_dumps(action, JSON_COMPACT);
+    buffer_printf(out, "%s\n", line);
+    free(line);
+    json_decref(action);
+}
+
+char *delta_commit_text(const struct delta_commit *commit)
+{
+    struct buffer text = {0};
+    write_action(&text, json_pack("{s{sIssss}}", "commitInfo", "timestamp",
+                                  (json_int_t)(commit->time / MILLISECOND), "operation", "WRITE",
+                                  "engineInfo", "Weir " WEIR_VERSION));
+    if (commit->version == 0)
+        write_action(&text, json_pack("{s{sisi}}", "protocol", "minReaderVersion", 1,
+                                      "minWriterVersion", 2));
+    if (commit->version == 0 || commit->schema_changed)
+        write_action(&text, metadata_action(commit));
+    write_action(&text, add_action(commit));
+    return buffer_text(&text);
+}
+
+static const char *version_path(const char *directory, int64_t version, char path[PATH_MAX])
+{
+    return path_format(path, "%s/" LOG_DIRECTORY "/%020" PRId64 ".json", directory, version);
+}
+
+int delta_make_directories(struct fs *fs, const char *directory, struct error *err)
+{
+    return fs_make_directory(fs, directory, err) < 0
+               ? -1
+               : fs_make_directory(fs, PATH_JOIN(directory, LOG_DIRECTORY), err);
+}
+
+int delta_has_version(struct fs *fs, const char *directory, int64_t version, struct error *err)
+{
+    char path[PATH_MAX];
+    return fs_exists(fs, version_path(directory, version, path), err);
+}
+
+int delta_publish(struct fs *fs, const char *directory, int64_t version, const char *text,
+                  struct error *err)
+{
+    int exists = delta_has_version(fs, directory, version, err);
+    if (exists != 0)
+        return exists < 0 ? -1 : fs_sync_directory(fs, PATH_JOIN(directory, LOG_DIRECTORY), err);
+    char path[PATH_MAX];
+    return fs_write_file(fs, version_path(directory, version, path), slice_of(text), err);
+}

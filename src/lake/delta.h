@@ -1,0 +1,31 @@
+/* The Delta Lake log, through which other engines read a table. */
+#pragma once
+
+#include "base/fs.h"
+#include "lake/part.h"
+
+#define DELTA_ID_SIZE 37
+
+struct delta_commit {
+    int64_t version;
+    int64_t time;
+    const char *table;
+    const char *id;
+    const struct schema *schema;
+    bool schema_changed;
+    const struct lake_file *added;
+};
+
+/* A random UUID. */
+void delta_make_id(char id[DELTA_ID_SIZE]);
+/* The commit's actions, one a line. For free(). */
+char *delta_commit_text(const struct delta_commit *commit);
+
+/* These take a table's directory, and block. */
+
+int delta_make_directories(struct fs *fs, const char *directory, struct error *err);
+/* As fs_exists. */
+int delta_has_version(struct fs *fs, const char *directory, int64_t version, struct error *err);
+/* Durably. A version that is there already is left alone. */
+int delta_publish(struct fs *fs, const char *directory, int64_t version, const char *text,
+                  struct error *err);

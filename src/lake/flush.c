@@ -1,0 +1,261 @@
+/* The lake's thread, which turns tails into files.
+ *
+ * A file is synced, then listed in the catalogue together with its range of the log, then added
+ * to the Delta log. A crash before the listing leaves a file that the next one replaces; a crash
+ * after it leaves a commit that the next start publishes. */
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/report.h"
+#include "base/thread.h"
+#include "lake/internal.h"
+
+#include <inttypes.h>
+
+#define RETRY_INTERVAL SECOND
+/* A quiet table must not make a busy hub read much of the log again after a crash. */
+#define REPLAY_RECORDS_MAX 4000000
+
+static int publish_last_commit(struct lake_table *table, struct error *err)
+{
+    char directory[PATH_MAX];
+    if (table->unpublished &&
+        delta_publish(table->lake->options.fs, lake_table_directory(table, directory),
+                      table->versions - 1, table->unpublished, err) < 0)
+        return -1;
+    free(table->unpublished);
+    table->unpublished = NULL;
+    return 0;
+}
+
+static int write_file(struct lake_table *table, const struct schema *schema, struct lake_file *file,
+                      struct error *err)
+{
+    struct lake *lake = table->lake;
+    char directory[PATH_MAX];
+    lake_table_directory(table, directory);
+    if (!lake->writer)
+        lake->writer = parquet_writer_open(lake->options.fs, err);
+    if (!lake->writer ||
+        (table->versions == 0 && delta_make_directories(lake->options.fs, directory, err) < 0))
+        return -1;
+    file->log_start = table->sealed.start;
+    file->log_end = table->sealed.end;
+    return parquet_write(lake->writer, directory, schema, table->sealed.chunks, table->sealed.count,
+                         file, err);
+}
+
+static int commit_file(struct lake_table *table, struct schema *schema, struct lake_file *file,
+                       struct error *err)
+{
+    struct lake *lake = table->lake;
+    char *text = delta_commit_text(&(struct delta_commit){
+        .version = table->versions,
+        .time = clock_now(),
+        .table = table->name,
+        .id = table->delta_id,
+        .schema = schema,
+        .schema_changed = !schema_equal(schema, table->committed_schema),
+        .added = file,
+    });
+    if (listing_commit(lake, &(struct listing_commit){table, schema, file, text}, err) < 0) {
+        free(text);
+        return -1;
+    }
+    table->versions++;
+    table->unpublished = text;
+    schema_release(table->committed_schema);
+    table->committed_schema = schema_retain(schema);
+
+    pthread_mutex_lock(&lake->lock);
+    struct tail written = table->sealed;
+    table->sealed = (struct tail){0};
+    ARRAY_PUSH(table->files, table->file_count, table->file_capacity, lake_file_retain(file));
+    table->stored_end = file->log_end;
+    lake->status.high = MAX(lake->status.high, file->log_end);
+    lake->status.tail_bytes -= written.bytes;
+    lake->status.files_written++;
+    pthread_cond_broadcast(&lake->room);
+    pthread_mutex_unlock(&lake->lock);
+    tail_clear(&written);
+    return 0;
+}
+
+/* Writes one file. After a failure the same rows stay sealed, because a listing that seemed to
+ * fail may yet be on disk, and must then describe the file that has its name. */
+static int flush_once(struct lake_table *table, struct error *err)
+{
+    struct lake *lake = table->lake;
+    if (publish_last_commit(table, err) < 0)
+        return -1;
+    pthread_mutex_lock(&lake->lock);
+    if (table->sealed.count == 0 && table->open.count > 0) {
+        table->sealed = table->open;
+        table->open = (struct tail){0};
+        table->seals++;
+    }
+    struct schema *schema = schema_retain(table->schema);
+    pthread_mutex_unlock(&lake->lock);
+
+    struct lake_file *file =
+        lake_file_new(PATH_FORMAT("part-%010" PRId64 ".parquet", table->versions));
+    bool done = table->sealed.count == 0 || (write_file(table, schema, file, err) == 0 &&
+                                             commit_file(table, schema, file, err) == 0 &&
+                                             publish_last_commit(table, err) == 0);
+    lake_file_release(file);
+    schema_release(schema);
+    return done ? 0 : -1;
+}
+
+/* With the flush lock. Reports when flushing starts or stops failing, not each time. */
+static int flush_table(struct lake_table *table, struct error *err)
+{
+    struct lake *lake = table->lake;
+    int result = flush_once(table, err);
+    if (result < 0)
+        error_format_prefix(err, "cannot write the table \"%s\"", table->name);
+    if (result < 0 && !table->retry_at)
+        report(REPORT_ERROR, "%s; its rows stay in the log until it can", err->message);
+    if (result == 0 && table->retry_at)
+        report(REPORT_INFO, "the table \"%s\" is being written again", table->name);
+    pthread_mutex_lock(&lake->lock);
+    table->retry_at = result < 0 ? clock_steady() + RETRY_INTERVAL : 0;
+    pthread_cond_signal(&lake->work);
+    pthread_mutex_unlock(&lake->lock);
+    return result;
+}
+
+/* The oldest record whose row is only in memory. With the lock. */
+static log_position oldest_unwritten(const struct lake_table *table)
+{
+    if (table->sealed.count > 0)
+        return table->sealed.start;
+    return table->open.count > 0 ? table->open.start : UINT64_MAX;
+}
+
+/* With the flush lock. */
+static int save_resume(struct lake *lake, struct error *err)
+{
+    pthread_mutex_lock(&lake->lock);
+    log_position resume = lake->advanced;
+    for (const struct lake_table *table = map_first(&lake->tables); table; table = map_next(table))
+        resume = MIN(resume, oldest_unwritten(table));
+    pthread_mutex_unlock(&lake->lock);
+    if (resume <= lake->status.resume)
+        return 0;
+    if (listing_set_resume(lake, resume, err) < 0)
+        return -1;
+    pthread_mutex_lock(&lake->lock);
+    lake->status.resume = resume;
+    pthread_mutex_unlock(&lake->lock);
+    return 0;
+}
+
+int lake_flush(struct lake *lake, struct error *err)
+{
+    int result = 0;
+    pthread_mutex_lock(&lake->flush_lock);
+    pthread_mutex_lock(&lake->lock);
+    for (struct lake_table *table = map_first(&lake->tables); table; table = map_next(table)) {
+        log_position goal = table->open.count > 0 ? table->open.end : table->sealed.end;
+        while (result == 0 && (oldest_unwritten(table) < goal || table->unpublished)) {
+            pthread_mutex_unlock(&lake->lock);
+            result = flush_table(table, err);
+            pthread_mutex_lock(&lake->lock);
+        }
+    }
+    pthread_mutex_unlock(&lake->lock);
+    if (result == 0)
+        result = save_resume(lake, err);
+    pthread_mutex_unlock(&lake->flush_lock);
+    return result;
+}
+
+/* When the table should next be flushed, by the steady clock. With both locks. */
+static int64_t due_time(const struct lake_table *table)
+{
+    const struct lake *lake = table->lake;
+    const struct tail *tail = &table->open;
+    if (table->retry_at || table->unpublished)
+        return table->retry_at;
+    if (tail->count == 0)
+        return NEVER;
+    bool is_large = tail->bytes >= lake->options.file_bytes;
+    bool is_far_behind = log_distance(tail->start, lake->advanced) > REPLAY_RECORDS_MAX;
+    return is_large || is_far_behind ? 0 : tail->began + lake->options.flush_interval;
+}
+
+/* The table that is due first; when memory is short, the largest is due now. With both locks. */
+static struct lake_table *choose_table(const struct lake *lake, int64_t *due)
+{
+    struct lake_table *first = NULL;
+    struct lake_table *largest = NULL;
+    *due = NEVER;
+    for (struct lake_table *table = map_first(&lake->tables); table; table = map_next(table)) {
+        if (due_time(table) < *due) {
+            *due = due_time(table);
+            first = table;
+        }
+        if (!table->retry_at && table->open.bytes > (largest ? largest->open.bytes : 0))
+            largest = table;
+    }
+    if (!largest || *due == 0 || lake->status.tail_bytes < 2 * lake->options.file_bytes)
+        return first;
+    *due = 0;
+    return largest;
+}
+
+/* Flushes one table, or waits for one to be due. Returns false when it is time to stop. */
+static bool take_turn(struct lake *lake)
+{
+    struct error err;
+    int64_t due = NEVER;
+    pthread_mutex_lock(&lake->flush_lock);
+    pthread_mutex_lock(&lake->lock);
+    struct lake_table *table = choose_table(lake, &due);
+    bool go_on = !lake->stopping;
+    if (go_on && due > clock_steady()) {
+        pthread_mutex_unlock(&lake->flush_lock);
+        bool woken = thread_wait_until(&lake->work, &lake->lock, MIN(due, clock_steady() + MINUTE));
+        pthread_mutex_unlock(&lake->lock);
+        if (woken)
+            return true;
+        table = NULL;
+        pthread_mutex_lock(&lake->flush_lock);
+    } else {
+        pthread_mutex_unlock(&lake->lock);
+    }
+    if (go_on && (!table || flush_table(table, &err) == 0) && save_resume(lake, &err) < 0)
+        report(REPORT_WARNING, "%s", err.message);
+    log_position resume = lake->status.resume;
+    pthread_mutex_unlock(&lake->flush_lock);
+    lake->stored(lake->stored_context, resume);
+    return go_on;
+}
+
+static void *run(void *lake)
+{
+    while (take_turn(lake))
+        continue;
+    return NULL;
+}
+
+void lake_start(struct lake *lake, void (*stored)(void *context, log_position resume),
+                void *context)
+{
+    lake->stored = stored;
+    lake->stored_context = context;
+    lake->started = true;
+    lake->thread = thread_start("lake", run, lake);
+}
+
+void lake_stop(struct lake *lake)
+{
+    if (!lake->started)
+        return;
+    pthread_mutex_lock(&lake->lock);
+    lake->stopping = true;
+    pthread_cond_signal(&lake->work);
+    pthread_mutex_unlock(&lake->lock);
+    pthread_join(lake->thread, NULL);
+    lake->started = false;
+}

@@ -1,0 +1,223 @@
+/* Opening the lake, and the set of its tables. */
+#include "base/memory.h"
+#include "lake/internal.h"
+
+#define FORMAT_FILE "_weir_format"
+#define FORMAT_VERSION 1
+#define DEFAULT_FILE_BYTES (32 * MIB)
+
+const char *lake_table_directory(const struct lake_table *table, char path[PATH_MAX])
+{
+    return path_format(path, "%s/%s", table->lake->options.directory, table->name);
+}
+
+struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t stream)
+{
+    struct lake_table *table = map_add(&lake->tables, slice_of(name), sizeof *table);
+    table->lake = lake;
+    table->name = map_key(table).data;
+    table->stream = stream;
+    delta_make_id(table->delta_id);
+    return table;
+}
+
+void tail_clear(struct tail *tail)
+{
+    for (size_t i = 0; i < tail->count; i++)
+        lake_chunk_release(tail->chunks[i]);
+    free(tail->chunks);
+    *tail = (struct tail){0};
+}
+
+static void remove_from_memory(struct lake_table *table)
+{
+    struct lake *lake = table->lake;
+    lake->status.tail_bytes -= table->sealed.bytes + table->open.bytes;
+    tail_clear(&table->sealed);
+    tail_clear(&table->open);
+    for (size_t i = 0; i < table->file_count; i++)
+        lake_file_release(table->files[i]);
+    free(table->files);
+    free(table->unpublished);
+    schema_release(table->schema);
+    schema_release(table->committed_schema);
+    map_clear(&table->devices);
+    map_remove(&lake->tables, table);
+}
+
+static int check_format(const struct lake_options *options, struct error *err)
+{
+    const char *path = PATH_JOIN(options->directory, FORMAT_FILE);
+    struct buffer text = {0};
+    int result = fs_read_file(options->fs, path, 64, &text, err);
+    long version = strtol(buffer_text(&text), NULL, 10);
+    buffer_free(&text);
+    if (result < 0 && err->code == ERROR_NOT_FOUND)
+        return fs_make_directory(options->fs, options->directory, err) < 0
+                   ? -1
+                   : fs_write_file(options->fs, path, SLICE("1\n"), err);
+    if (result == 0 && version > FORMAT_VERSION)
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "%s has lake format %ld, and this Weir knows only %d: run a newer Weir",
+                         options->directory, version, FORMAT_VERSION);
+    return result;
+}
+
+/* A Delta log follows the catalogue. If one is ahead, writing on would overwrite its files. */
+static int check_catalogue_is_current(struct lake *lake, struct error *err)
+{
+    struct fs_names names;
+    int ahead = fs_list(lake->options.fs, lake->options.directory, &names, err);
+    for (size_t i = 0; ahead == 0 && i < names.count; i++) {
+        const struct lake_table *table = map_find(&lake->tables, slice_of(names.names[i]));
+        const char *directory = PATH_JOIN(lake->options.directory, names.names[i]);
+        ahead = delta_has_version(lake->options.fs, directory, table ? table->versions : 0, err);
+        if (ahead > 0)
+            error_format(err, ERROR_CONFLICT,
+                         "%s holds more than the catalogue lists: restore the catalog.db that "
+                         "belongs with it, or move the directory away",
+                         directory);
+    }
+    fs_names_free(&names);
+    return ahead == 0 ? 0 : -1;
+}
+
+struct lake *lake_open(const struct lake_options *options, struct error *err)
+{
+    struct lake *lake = memory_new(1, sizeof *lake);
+    lake->options = *options;
+    lake->options.directory = memory_copy_text(options->directory);
+    if (!options->file_bytes)
+        lake->options.file_bytes = DEFAULT_FILE_BYTES;
+    pthread_mutex_init(&lake->flush_lock, NULL);
+    pthread_mutex_init(&lake->lock, NULL);
+    pthread_cond_init(&lake->work, NULL);
+    pthread_cond_init(&lake->room, NULL);
+    if (check_format(options, err) == 0 && listing_load(lake, err) == 0 &&
+        check_catalogue_is_current(lake, err) == 0)
+        return lake;
+    lake_close(lake);
+    return NULL;
+}
+
+void lake_close(struct lake *lake)
+{
+    if (!lake)
+        return;
+    lake_stop(lake);
+    for (struct lake_table *table; (table = map_first(&lake->tables));)
+        remove_from_memory(table);
+    parquet_writer_close(lake->writer);
+    duck_close(&lake->reader);
+    free((char *)lake->options.directory);
+    free(lake);
+}
+
+struct lake_status lake_status(struct lake *lake)
+{
+    pthread_mutex_lock(&lake->lock);
+    struct lake_status status = lake->status;
+    pthread_mutex_unlock(&lake->lock);
+    return status;
+}
+
+/* Files go first: until the listing has gone too, the next start finishes the job. */
+static int drop_table(struct lake_table *table, struct error *err)
+{
+    struct lake *lake = table->lake;
+    char directory[PATH_MAX];
+    pthread_mutex_lock(&lake->flush_lock);
+    free(table->unpublished);
+    table->unpublished = NULL;
+    bool gone =
+        fs_remove_tree(lake->options.fs, lake_table_directory(table, directory), err) == 0 &&
+        listing_remove(lake, table->name, err) == 0;
+    if (gone) {
+        pthread_mutex_lock(&lake->lock);
+        remove_from_memory(table);
+        pthread_mutex_unlock(&lake->lock);
+    }
+    pthread_mutex_unlock(&lake->flush_lock);
+    return gone ? 0 : -1;
+}
+
+int lake_drop_unwanted(struct lake *lake, bool (*is_wanted)(void *context, uint64_t stream),
+                       void *context, struct error *err)
+{
+    for (struct lake_table *table = map_first(&lake->tables), *next; table; table = next) {
+        next = map_next(table);
+        if (!is_wanted(context, table->stream) && drop_table(table, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static bool files_hold(const struct lake_table *table, const char *column)
+{
+    for (size_t i = table->file_count; i-- > 0;)
+        if (lake_file_bounds(table->files[i], column))
+            return true;
+    return false;
+}
+
+int lake_check_schema(struct lake *lake, const char *name, const struct schema *schema,
+                      struct error *err)
+{
+    int result = 0;
+    pthread_mutex_lock(&lake->lock);
+    const struct lake_table *table = map_find(&lake->tables, slice_of(name));
+    for (size_t i = 0; table && result == 0 && i < schema->count; i++) {
+        const struct column *column = &schema->columns[i];
+        int found = schema_find(table->schema, column->name);
+        enum column_type stored = found < 0 ? column->type : table->schema->columns[found].type;
+        if (stored != column->type && files_hold(table, column->name))
+            result =
+                error_set(err, ERROR_CONFLICT,
+                          "field \"%s\" has values stored as %s, so it cannot become %s: keep "
+                          "the type, or give the field a new name and a \"from\"",
+                          column->name, column_type_names[stored], column_type_names[column->type]);
+    }
+    pthread_mutex_unlock(&lake->lock);
+    return result;
+}
+
+static void merge_schema(struct lake_table *table, const struct schema *wanted)
+{
+    struct schema *schema = schema_copy(wanted);
+    for (size_t i = 0; table->schema && i < table->schema->count; i++) {
+        const struct column *column = &table->schema->columns[i];
+        if (schema_find(schema, column->name) < 0 && files_hold(table, column->name))
+            schema_add(schema, column->name, column->type, column->source);
+    }
+    schema_release(table->schema);
+    table->schema = schema;
+}
+
+static int64_t newest_in_files(const struct lake_table *table)
+{
+    int64_t newest = INT64_MIN;
+    for (size_t i = 0; i < table->file_count; i++) {
+        const struct bounds *bounds = lake_file_bounds(table->files[i], "ts");
+        newest = MAX(newest, bounds ? bounds->maximum.cell.integer : INT64_MIN);
+    }
+    return newest;
+}
+
+struct lake_table *lake_table_define(struct lake *lake, const char *name, uint64_t stream,
+                                     const struct schema *schema, struct error *err)
+{
+    struct lake_table *table = map_find(&lake->tables, slice_of(name));
+    if (table && table->stream != stream) {
+        if (drop_table(table, err) < 0)
+            return NULL;
+        table = NULL;
+    }
+    pthread_mutex_lock(&lake->lock);
+    if (!table)
+        table = lake_table_add(lake, name, stream);
+    merge_schema(table, schema);
+    table->stored_end_when_defined = table->stored_end;
+    table->newest_unknown = newest_in_files(table);
+    pthread_mutex_unlock(&lake->lock);
+    return table;
+}

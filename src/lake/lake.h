@@ -1,0 +1,82 @@
+/* Tables: Parquet files, and in memory a tail of the rows that are not in a file yet.
+ *
+ * The lake's own thread turns tails into files. Until then a row's durable copy is the log record
+ * that it came from, so the lake keeps track of where reading the log must resume after a crash.
+ *
+ * "The feeder" is the one thread that appends, or another while that one is paused. Functions
+ * that are not reserved for it may be called from any thread. */
+#pragma once
+
+#include "base/fs.h"
+#include "catalog/database.h"
+#include "lake/part.h"
+
+struct lake;
+struct lake_table;
+
+struct lake_options {
+    struct fs *fs;
+    struct database *database;
+    const char *directory;  /* absolute */
+    int64_t flush_interval; /* the longest that a row stays in a tail */
+    size_t file_bytes;      /* a tail this large becomes a file; zero for the default */
+};
+
+struct lake_status {
+    log_position resume; /* all before this is in files, for good */
+    log_position high;   /* no file holds anything at or after this */
+    uint64_t files_written;
+    size_t tail_bytes;
+};
+
+/* A newer format, or tables that the catalogue does not know, are refused untouched. Blocks. */
+struct lake *lake_open(const struct lake_options *options, struct error *err);
+/* Starts the lake's thread, which calls `stored` when `resume` may have moved, and at least once
+ * a minute. */
+void lake_start(struct lake *lake, void (*stored)(void *context, log_position resume),
+                void *context);
+void lake_stop(struct lake *lake);
+/* Tails are dropped: flush first. */
+void lake_close(struct lake *lake);
+
+struct lake_status lake_status(struct lake *lake);
+
+/* Returns once every row that has been appended is in a file. Blocks. */
+int lake_flush(struct lake *lake, struct error *err);
+
+/* False if the stream with this id has no table of this name. */
+bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct lake_snapshot *out);
+
+/* The rest is for the feeder. */
+
+/* Fails if a column of `schema` has another type in the files of that table. */
+int lake_check_schema(struct lake *lake, const char *name, const struct schema *schema,
+                      struct error *err);
+/* Opens or makes a stream's table, whose tail must be empty. It gets the columns of `schema`,
+ * in that order, and then any others that its files hold. It lives until it is dropped. */
+struct lake_table *lake_table_define(struct lake *lake, const char *name, uint64_t stream,
+                                     const struct schema *schema, struct error *err);
+/* Removes every table, files and all, whose stream `is_wanted` disowns. Blocks. */
+int lake_drop_unwanted(struct lake *lake, bool (*is_wanted)(void *context, uint64_t stream),
+                       void *context, struct error *err);
+
+/* Valid until the table's columns change. */
+const struct schema *lake_table_schema(const struct lake_table *table);
+void lake_table_add_column(struct lake_table *table, const char *name, enum column_type type,
+                           const char *source);
+/* Records before this had their rows in the table's files when it was defined. */
+log_position lake_table_stored_end(const struct lake_table *table);
+
+/* Sets duplicate[row] for each reading that has `own_time` and equals, in device, time and every
+ * value, one in the table or earlier in the batch. Returns how many. The others must be appended
+ * next. May block on the disk. */
+size_t lake_find_duplicates(struct lake_table *table, const struct batch *batch,
+                            const bool *own_time, bool *duplicate);
+
+/* Copies in all of the table's rows that come from the records in [start, end). */
+void lake_append(struct lake_table *table, const struct batch *batch, log_position start,
+                 log_position end);
+/* Says that all rows from before `end` have been appended, to every table. */
+void lake_advance(struct lake *lake, log_position end);
+/* Blocks while the tails are at their limit; false if the steady `deadline` came first. */
+bool lake_wait_for_room(struct lake *lake, int64_t deadline);

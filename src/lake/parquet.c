@@ -1,0 +1,131 @@
+#include "lake/parquet.h"
+
+#include "base/memory.h"
+#include "lake/duck.h"
+#include "lake/order.h"
+
+#define MEMORY_BYTES (512 * MIB)
+
+/* DuckDB's COPY pulls the rows from a table function, already in order: its own ORDER BY takes
+ * several times the time and memory. */
+struct parquet_writer {
+    struct fs *fs;
+    struct duck duck;
+
+    /* The file in hand. */
+    const struct schema *schema;
+    const struct batch **batches;
+    struct row_place *order;
+    size_t rows, next_row;
+    size_t *columns;
+    size_t column_count;
+};
+
+static void bind_rows(duckdb_bind_info info)
+{
+    const struct parquet_writer *writer = duckdb_bind_get_extra_info(info);
+    for (size_t i = 0; i < writer->column_count; i++) {
+        const struct column *column = &writer->schema->columns[writer->columns[i]];
+        /* Delta has no JSON type. */
+        duck_bind_column(info, column->name,
+                         column->type == COLUMN_JSON ? COLUMN_TEXT : column->type);
+    }
+}
+
+static void scan_rows(duckdb_function_info info, duckdb_data_chunk output)
+{
+    struct parquet_writer *writer = duckdb_function_get_extra_info(info);
+    size_t count = MIN(duckdb_vector_size(), writer->rows - writer->next_row);
+    for (size_t i = 0; i < writer->column_count; i++) {
+        size_t column = writer->columns[i];
+        duck_fill(duckdb_data_chunk_get_vector(output, i), writer->schema->columns[column].type,
+                  column, writer->batches, writer->order + writer->next_row, count);
+    }
+    writer->next_row += count;
+    duckdb_data_chunk_set_size(output, count);
+}
+
+struct parquet_writer *parquet_writer_open(struct fs *fs, struct error *err)
+{
+    struct parquet_writer *writer = memory_new(1, sizeof *writer);
+    writer->fs = fs;
+    struct duck_function rows = {
+        .name = "weir_rows", .bind = bind_rows, .scan = scan_rows, .context = writer};
+    if (duck_open(&writer->duck, (struct duck_options){1, MEMORY_BYTES}, err) == 0 &&
+        duck_register(&writer->duck, &rows, err) == 0)
+        return writer;
+    parquet_writer_close(writer);
+    return NULL;
+}
+
+void parquet_writer_close(struct parquet_writer *writer)
+{
+    if (writer)
+        duck_close(&writer->duck);
+    free(writer);
+}
+
+static void choose_columns(struct parquet_writer *writer, const struct lake_file *file)
+{
+    const struct schema *schema = writer->schema;
+    writer->columns = memory_new(schema->count, sizeof *writer->columns);
+    writer->column_count = 0;
+    for (size_t place = 0; place < schema->count; place++) {
+        size_t column = schema_shown(schema, place);
+        if (lake_file_bounds(file, schema->columns[column].name))
+            writer->columns[writer->column_count++] = column;
+    }
+}
+
+static int copy_rows(struct parquet_writer *writer, const char *path, struct error *err)
+{
+    struct buffer sql = {0};
+    buffer_append_text(&sql, "COPY (FROM weir_rows()) TO ");
+    buffer_append_quoted(&sql, slice_of(path), '\'');
+    buffer_append_text(&sql, " (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2,"
+                             " USE_TMP_FILE false)");
+    int result = duck_execute(writer->duck.connection, buffer_text(&sql), err);
+    buffer_free(&sql);
+    return result;
+}
+
+/* DuckDB writes past the file-system seam, but it is here that the file is made durable. */
+static int publish(struct fs *fs, const char *draft, const char *path, int64_t *bytes,
+                   struct error *err)
+{
+    struct file file;
+    if (file_open(&file, fs, draft, FS_UPDATE, err) < 0)
+        return -1;
+    *bytes = file_size(&file, err);
+    int result = *bytes < 0 ? -1 : file_publish(&file, path, err);
+    file_close(&file);
+    return result;
+}
+
+int parquet_write(struct parquet_writer *writer, const char *directory, const struct schema *schema,
+                  struct lake_chunk *const *chunks, size_t chunk_count, struct lake_file *file,
+                  struct error *err)
+{
+    writer->schema = schema;
+    writer->batches = memory_new(chunk_count, sizeof(struct batch *));
+    for (size_t i = 0; i < chunk_count; i++)
+        writer->batches[i] = &chunks[i]->batch;
+    lake_file_measure(file, schema, writer->batches, chunk_count);
+    choose_columns(writer, file);
+    writer->rows = (size_t)file->rows;
+    writer->next_row = 0;
+    writer->order = order_as_given(writer->batches, chunk_count, writer->rows);
+    if (schema->holds_readings)
+        order_by_device_and_time(writer->batches, writer->order, writer->rows);
+
+    const char *draft = PATH_JOIN(directory, "_part.tmp");
+    int result = copy_rows(writer, draft, err);
+    if (result == 0)
+        result = publish(writer->fs, draft, PATH_JOIN(directory, file->name), &file->bytes, err);
+    if (result < 0)
+        fs_remove(writer->fs, draft, &(struct error){0});
+    free(writer->batches);
+    free(writer->order);
+    free(writer->columns);
+    return result;
+}

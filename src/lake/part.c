@@ -1,0 +1,200 @@
+#include "lake/part.h"
+
+#include "base/memory.h"
+#include "lake/duck.h"
+
+#define BOUND_TEXT_MAX 256
+
+int scalar_compare(enum column_type type, const struct scalar *a, const struct scalar *b)
+{
+    if (column_type_is_text(type))
+        return slice_compare(a->text, b->text);
+    if (type == COLUMN_FLOAT)
+        return (a->cell.real > b->cell.real) - (a->cell.real < b->cell.real);
+    return (a->cell.integer > b->cell.integer) - (a->cell.integer < b->cell.integer);
+}
+
+struct lake_file *lake_file_new(const char *name)
+{
+    struct lake_file *file = memory_new(1, sizeof *file);
+    file->references = 1;
+    file->name = memory_copy_text(name);
+    return file;
+}
+
+struct lake_file *lake_file_retain(struct lake_file *file)
+{
+    references_add(&file->references);
+    return file;
+}
+
+void lake_file_release(struct lake_file *file)
+{
+    if (!file || !references_drop(&file->references))
+        return;
+    for (size_t i = 0; i < file->bounds_count; i++) {
+        free(file->bounds[i].column);
+        free((char *)file->bounds[i].minimum.text.data);
+        free((char *)file->bounds[i].maximum.text.data);
+    }
+    free(file->bounds);
+    free(file->name);
+    free(file);
+}
+
+void lake_file_add_bounds(struct lake_file *file, const struct bounds *bounds)
+{
+    struct bounds copy = *bounds;
+    bool has_text = bounds->known && bounds->type == COLUMN_TEXT;
+    copy.column = memory_copy_text(bounds->column);
+    copy.minimum.text.data = has_text ? slice_copy(bounds->minimum.text) : NULL;
+    copy.maximum.text.data = has_text ? slice_copy(bounds->maximum.text) : NULL;
+    ARRAY_PUSH(file->bounds, file->bounds_count, file->bounds_capacity, copy);
+}
+
+const struct bounds *lake_file_bounds(const struct lake_file *file, const char *column)
+{
+    for (size_t i = 0; i < file->bounds_count; i++)
+        if (strcmp(file->bounds[i].column, column) == 0)
+            return &file->bounds[i];
+    return NULL;
+}
+
+static void widen(struct bounds *bounds, const struct batch *batch, size_t column)
+{
+    if (!batch_has_column(batch, column))
+        return;
+    /* Locals, which the compiler can keep in registers. */
+    const enum column_type type = bounds->type;
+    struct scalar minimum = bounds->minimum;
+    struct scalar maximum = bounds->maximum;
+    int64_t count = bounds->count;
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (!batch->columns[column].present[row])
+            continue;
+        struct scalar value = {.cell = batch_cell(batch, column, row)};
+        if (column_type_is_text(type))
+            value.text = batch_text(batch, column, row);
+        if (count++ == 0)
+            minimum = maximum = value;
+        else if (scalar_compare(type, &value, &maximum) > 0)
+            maximum = value;
+        else if (scalar_compare(type, &value, &minimum) < 0)
+            minimum = value;
+    }
+    bounds->minimum = minimum;
+    bounds->maximum = maximum;
+    bounds->count = count;
+}
+
+void lake_file_measure(struct lake_file *file, const struct schema *schema,
+                       const struct batch *const *batches, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        file->rows += (int64_t)batches[i]->rows;
+    for (size_t column = 0; column < schema->count; column++) {
+        struct bounds bounds = {.column = schema->columns[column].name,
+                                .type = schema->columns[column].type};
+        for (size_t i = 0; i < count; i++)
+            widen(&bounds, batches[i], column);
+        bounds.known = bounds.type != COLUMN_JSON && bounds.minimum.text.length <= BOUND_TEXT_MAX &&
+                       bounds.maximum.text.length <= BOUND_TEXT_MAX;
+        if (bounds.count > 0)
+            lake_file_add_bounds(file, &bounds);
+    }
+}
+
+struct lake_chunk *lake_chunk_new(void)
+{
+    struct lake_chunk *chunk = memory_new(1, sizeof *chunk);
+    chunk->references = 1;
+    chunk->oldest = INT64_MAX;
+    chunk->newest = INT64_MIN;
+    return chunk;
+}
+
+struct lake_chunk *lake_chunk_retain(struct lake_chunk *chunk)
+{
+    references_add(&chunk->references);
+    return chunk;
+}
+
+void lake_chunk_release(struct lake_chunk *chunk)
+{
+    if (!references_drop(&chunk->references))
+        return;
+    batch_free(&chunk->batch);
+    free(chunk);
+}
+
+void lake_chunk_append(struct lake_chunk *chunk, const struct batch *batch)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        int64_t time = batch_cell(batch, 0, row).integer;
+        chunk->oldest = MIN(chunk->oldest, time);
+        chunk->newest = MAX(chunk->newest, time);
+    }
+    batch_append(&chunk->batch, batch);
+}
+
+void lake_snapshot_free(struct lake_snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->file_count; i++)
+        lake_file_release(snapshot->files[i]);
+    for (size_t i = 0; i < snapshot->chunk_count; i++)
+        lake_chunk_release(snapshot->chunks[i]);
+    free(snapshot->files);
+    free(snapshot->chunks);
+    free(snapshot->name);
+    schema_release(snapshot->schema);
+    *snapshot = (struct lake_snapshot){0};
+}
+
+uint64_t lake_snapshot_rows(const struct lake_snapshot *snapshot)
+{
+    uint64_t rows = 0;
+    for (size_t i = 0; i < snapshot->file_count; i++)
+        rows += (uint64_t)snapshot->files[i]->rows;
+    for (size_t i = 0; i < snapshot->chunk_count; i++)
+        rows += snapshot->chunks[i]->batch.rows;
+    return rows;
+}
+
+/* DuckDB takes a path for a pattern. */
+static void write_literal_path(struct buffer *sql, const char *path)
+{
+    for (; *path; path++) {
+        if (strchr("*?[", *path))
+            buffer_printf(sql, "[%c]", *path);
+        else
+            buffer_append(sql, *path == '\'' ? "''" : path, *path == '\'' ? 2 : 1);
+    }
+}
+
+void lake_snapshot_write_select(const struct lake_snapshot *snapshot, const char *directory,
+                                const bool *wanted_files, const size_t *columns,
+                                size_t column_count, struct buffer *sql)
+{
+    buffer_append_text(sql, "SELECT ");
+    for (size_t i = 0; i < column_count; i++) {
+        bool is_json = snapshot->schema->columns[columns[i]].type == COLUMN_JSON;
+        buffer_printf(sql, "c%zu%s, ", columns[i], is_json ? "::JSON" : "");
+    }
+    buffer_append_text(sql, "FROM read_parquet([");
+    for (size_t i = 0; i < snapshot->file_count; i++) {
+        if (!wanted_files[i])
+            continue;
+        buffer_append_byte(sql, '\'');
+        write_literal_path(sql, directory);
+        buffer_printf(sql, "/%s/%s',", snapshot->name, snapshot->files[i]->name);
+    }
+    /* Naming the schema makes a column that a file lacks NULL, without opening every file first. */
+    buffer_append_text(sql, "], hive_partitioning = false, schema = MAP {");
+    for (size_t i = 0; i < column_count; i++) {
+        const struct column *column = &snapshot->schema->columns[columns[i]];
+        buffer_append_quoted(sql, slice_of(column->name), '\'');
+        buffer_printf(sql, ": {name: 'c%zu', type: '%s', default_value: NULL},", columns[i],
+                      duck_type_name(column->type));
+    }
+    buffer_append_text(sql, "})");
+}
