@@ -1,0 +1,13 @@
+/* The documents of streams that nobody declared. */
+#pragma once
+
+#include "base/slice.h"
+#include "catalog/document.h"
+
+/* Past this many for one party, a last one takes all of its remaining topics. */
+#define AUTOMATIC_STREAMS_MAX 1000
+
+/* A stream, not yet stored, for the first level of `topic`. ERROR_NOT_FOUND means that the party
+ * is gone. */
+struct document *automatic_stream_for(const struct snapshot *snapshot, uint64_t party,
+                                      struct slice topic, struct error *err);

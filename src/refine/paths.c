@@ -1,0 +1,90 @@
+#include "refine/paths.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "reading/name.h"
+
+#define USE_OVERHEAD 128
+#define COLUMN_NAME_MAX 100
+
+void paths_free(struct paths *paths)
+{
+    map_clear(&paths->uses);
+}
+
+static const struct field *find_field(const struct stream_spec *spec, struct slice path)
+{
+    const struct field *found = NULL;
+    char *name = name_from_data(path);
+    for (const struct field *field = spec->fields; field < spec->fields + spec->field_count;
+         field++)
+        if (slice_is(path, field->from) ||
+            (!found && !field->from_given && strcmp(field->name, name) == 0))
+            found = field;
+    free(name);
+    return found;
+}
+
+static bool is_named_like_a_time(struct slice path)
+{
+    return slice_is_any_case(path, "ts") || slice_is_any_case(path, "timestamp") ||
+           slice_is_any_case(path, "time") || slice_is_any_case(path, "tst");
+}
+
+struct path_use *paths_look_up(struct paths *paths, struct slice path)
+{
+    struct path_use *use = map_find(&paths->uses, path);
+    if (use)
+        return use;
+    const struct stream_spec *spec = paths->stream->spec;
+    const struct field *field = find_field(spec, path);
+    use = map_add(&paths->uses, path, sizeof *use);
+    *use = (struct path_use){
+        .path = map_key(use),
+        .column = field ? READING_FIRST_FIELD + (int)(field - spec->fields) : -1,
+        .type = field ? field->type : COLUMN_FLOAT,
+        .field = field,
+        .is_time = spec->time_from && slice_is(path, spec->time_from),
+        .may_be_time = !spec->time_from && is_named_like_a_time(path),
+        .is_device = spec->device_from && slice_is(path, spec->device_from),
+        .may_be_device = !spec->device_from && slice_is(path, "device"),
+    };
+    paths->bytes += USE_OVERHEAD + path.length;
+    return use;
+}
+
+bool paths_find_column(const struct paths *paths, struct path_use *use)
+{
+    const struct schema *schema = lake_table_schema(paths->stream->readings);
+    for (size_t i = READING_FIRST_FIELD; i < schema->count; i++) {
+        if (slice_is(use->path, schema->columns[i].source)) {
+            use->column = (int)i;
+            use->type = schema->columns[i].type;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool paths_may_add_column(const struct paths *paths)
+{
+    const struct schema *schema = lake_table_schema(paths->stream->readings);
+    return schema->count < READING_FIRST_FIELD + STREAM_FIELDS_MAX;
+}
+
+void paths_add_column(const struct paths *paths, struct path_use *use, enum column_type type)
+{
+    const struct schema *schema = lake_table_schema(paths->stream->readings);
+    char *made = name_from_data(text_shorten(use->path, COLUMN_NAME_MAX));
+    const char *base = *made ? made : "field";
+    char *name = memory_copy_text(base);
+    for (int number = 2; schema_find(schema, name) >= 0; number++) {
+        free(name);
+        name = memory_printf("%s_%d", base, number);
+    }
+    use->column = (int)schema->count;
+    use->type = type;
+    lake_table_add_column(paths->stream->readings, name, type, use->path.data);
+    free(name);
+    free(made);
+}

@@ -1,0 +1,300 @@
+#include "refine/refiner.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "reading/render.h"
+#include "refine/row.h"
+
+/* A run stops when it has made this much; then caches and spare room may keep as much again. */
+#define RUN_BYTES_MAX (16 * MIB)
+#define KEPT_BYTES_MAX (48 * MIB)
+#define ROUTE_OVERHEAD 112
+
+/* Where a topic's messages go. */
+struct route {
+    uint64_t party;
+    struct output *output;
+    size_t device_length;
+    char device[];
+};
+
+struct refiner {
+    struct streams *streams;
+    struct map routes;  /* by topic */
+    struct map outputs; /* by stream id */
+    struct output *listed;
+    struct row_builder builder;
+    struct buffer scratch;
+    size_t run_bytes;
+    size_t kept_bytes;
+};
+
+struct refiner *refiner_new(struct streams *streams)
+{
+    struct refiner *refiner = memory_new(1, sizeof *refiner);
+    refiner->streams = streams;
+    return refiner;
+}
+
+void refiner_forget(struct refiner *refiner)
+{
+    for (struct output *output = map_first(&refiner->outputs); output; output = map_next(output)) {
+        paths_free(&output->paths);
+        batch_free(&output->readings);
+        batch_free(&output->rejects);
+        buffer_free(&output->own_time);
+        buffer_free(&output->reject_positions);
+    }
+    map_clear(&refiner->outputs);
+    map_clear(&refiner->routes);
+    row_builder_free(&refiner->builder);
+    buffer_free(&refiner->scratch);
+    refiner->listed = NULL;
+    refiner->kept_bytes = 0;
+}
+
+void refiner_free(struct refiner *refiner)
+{
+    refiner_forget(refiner);
+    free(refiner);
+}
+
+void refiner_clear(struct refiner *refiner)
+{
+    for (struct output *output = refiner->listed; output; output = output->next) {
+        size_t bytes =
+            output->paths.bytes + batch_memory(&output->readings) + batch_memory(&output->rejects);
+        refiner->kept_bytes += bytes - output->kept_bytes;
+        output->kept_bytes = bytes;
+        batch_clear(&output->readings);
+        batch_clear(&output->rejects);
+        output->own_time.length = output->reject_positions.length = 0;
+        output->is_listed = false;
+    }
+    refiner->listed = NULL;
+    if (refiner->kept_bytes > KEPT_BYTES_MAX)
+        refiner_forget(refiner);
+}
+
+static struct output *output_for(struct refiner *refiner, const struct stream *stream)
+{
+    struct slice key = MAP_KEY(stream->document->id);
+    struct output *output = map_find(&refiner->outputs, key);
+    if (!output) {
+        output = map_add(&refiner->outputs, key, sizeof *output);
+        output->paths.stream = stream;
+    }
+    return output;
+}
+
+static struct route *add_route(struct refiner *refiner, const struct stream *stream,
+                               const struct log_record *record)
+{
+    struct buffer *device = &refiner->scratch;
+    device->length = 0;
+    if (!stream->spec->device_from)
+        stream_spec_device(stream->spec, record->topic, device);
+    struct route *route = map_add(&refiner->routes, record->topic, sizeof *route + device->length);
+    route->party = record->party;
+    route->output = output_for(refiner, stream);
+    route->device_length = device->length;
+    memcpy(route->device, buffer_slice(device).data, device->length);
+    refiner->kept_bytes += ROUTE_OVERHEAD + record->topic.length + device->length;
+    return route;
+}
+
+/* NULL if the message goes nowhere, or if the run has ended. */
+static const struct route *find_route(struct refiner *refiner, const struct log_record *record,
+                                      struct run *run)
+{
+    struct route *route = map_find(&refiner->routes, record->topic);
+    if (route && route->party == record->party)
+        return route;
+    if (route)
+        map_remove(&refiner->routes, route);
+
+    const struct stream *stream = streams_match(refiner->streams, record->party, record->topic);
+    if (!stream && !run->may_learn) {
+        run->end = RUN_MUST_LEARN;
+    } else if (!stream) {
+        stream = streams_add_automatic(refiner->streams, record->party, record->topic, &run->error);
+        if (!stream && run->error.code != ERROR_NOT_FOUND)
+            run->end = RUN_FAILED;
+    }
+    return stream ? add_route(refiner, stream, record) : NULL;
+}
+
+/* Bytes that are not text are spelled as in a BLOB literal, so that payload::BLOB restores them. */
+static struct slice as_text(struct buffer *scratch, struct slice payload)
+{
+    if (text_is_utf8(payload) && !slice_contains(payload, '\0'))
+        return payload;
+    scratch->length = 0;
+    for (size_t i = 0; i < payload.length; i++) {
+        uint8_t byte = (uint8_t)payload.data[i];
+        if (byte >= ' ' && byte <= '~' && byte != '\\')
+            buffer_append_byte(scratch, byte);
+        else
+            buffer_printf(scratch, "\\x%02X", byte);
+    }
+    return buffer_slice(scratch);
+}
+
+/* With the builder's reason. */
+static void reject(struct refiner *refiner, struct output *output, const struct log_record *record,
+                   struct slice payload)
+{
+    const struct stream *stream = output->paths.stream;
+    if (record->position < lake_table_stored_end(stream->rejects))
+        return;
+    struct batch *batch = &output->rejects;
+    size_t text_before = batch->text.length;
+    struct slice topic = record->topic;
+    if (record->type == LOG_READING) {
+        refiner->scratch.length = 0;
+        render_stream_topic(&refiner->scratch, stream->document->name,
+                            topic.length ? topic : SLICE(ROW_DEFAULT_DEVICE));
+        topic = buffer_slice(&refiner->scratch);
+    }
+    batch_open_row(batch);
+    batch_set_integer(batch, REJECT_RECEIVED, record->time);
+    batch_set_text(batch, REJECT_TOPIC, topic);
+    batch_set_text(batch, REJECT_PAYLOAD, as_text(&refiner->scratch, payload));
+    batch_set_text(batch, REJECT_REASON, buffer_slice(&refiner->builder.reason));
+    batch_keep_row(batch);
+    buffer_append(&output->reject_positions, &record->position, sizeof record->position);
+    refiner->run_bytes += batch->text.length - text_before;
+}
+
+/* One record on its way to one stream. */
+struct delivery {
+    const struct log_record *record;
+    struct output *output;
+    struct row_origin origin;
+};
+
+/* False if a column has to be added first. */
+static bool refine_reading(struct refiner *refiner, const struct delivery *delivery,
+                           struct slice json)
+{
+    struct output *output = delivery->output;
+    struct batch *batch = &output->readings;
+    size_t before = batch->text.length + output->paths.bytes;
+    enum row_outcome outcome =
+        row_build(&refiner->builder, &output->paths, json, &delivery->origin, batch);
+    refiner->run_bytes += batch->text.length + output->paths.bytes - before +
+                          batch->column_count * sizeof(union cell);
+    if (outcome == ROW_REJECTED)
+        reject(refiner, output, delivery->record, json);
+    if (outcome != ROW_KEPT)
+        return outcome == ROW_REJECTED;
+
+    /* After a crash, the readings may be in a file though their neighbours' rejects are not. */
+    if (delivery->record->position < lake_table_stored_end(output->paths.stream->readings))
+        batch_clear(batch);
+    else
+        buffer_append_byte(&output->own_time, refiner->builder.has_own_time);
+    return true;
+}
+
+static bool is_array_of_readings(struct slice payload)
+{
+    if (payload.length == 0 || payload.data[0] == '{')
+        return false;
+    struct scan scan = scan_begin(payload);
+    struct token token;
+    return scan_value(&scan, &token) && token.kind == TOKEN_ARRAY && scan_item(&scan) &&
+           scan_value(&scan, &token) && token.kind == TOKEN_OBJECT;
+}
+
+/* Whether every item can be read. If not, sets the builder's reason. */
+static bool check_array(struct row_builder *builder, struct slice payload)
+{
+    struct scan scan = scan_begin(payload);
+    struct token token;
+    size_t count = 0;
+    scan_value(&scan, &token);
+    while (scan_item(&scan) && scan_value(&scan, &token) && scan_skip(&scan, &token))
+        count++;
+    builder->reason.length = 0;
+    if (!scan_finish(&scan))
+        row_explain_scan(builder, &scan);
+    else if (count > REFINER_READINGS_MAX)
+        buffer_printf(&builder->reason, "the message holds %zu readings, and the limit is %d",
+                      count, REFINER_READINGS_MAX);
+    return builder->reason.length == 0;
+}
+
+static bool refine_payload(struct refiner *refiner, const struct delivery *delivery)
+{
+    const struct log_record *record = delivery->record;
+    struct slice payload = text_without_byte_order_mark(record->payload);
+    /* Firmware in C often sends the end of its string too. */
+    if (payload.length > 1 && payload.data[payload.length - 1] == '\0' &&
+        payload.data[payload.length - 2] == '}')
+        payload.length--;
+    if (record->type == LOG_READING || !is_array_of_readings(payload))
+        return refine_reading(refiner, delivery, payload);
+    if (!check_array(&refiner->builder, payload)) {
+        reject(refiner, delivery->output, record, record->payload);
+        return true;
+    }
+    struct scan scan = scan_begin(payload);
+    struct token item;
+    scan_value(&scan, &item);
+    while (scan_item(&scan) && scan_value(&scan, &item) && scan_skip(&scan, &item))
+        if (!refine_reading(refiner, delivery, item.raw))
+            return false;
+    return true;
+}
+
+/* False if the record is for no stream. */
+static bool address(struct refiner *refiner, struct run *run, struct delivery *delivery)
+{
+    const struct log_record *record = delivery->record;
+    if (record->type == LOG_MESSAGE) {
+        const struct route *route = find_route(refiner, record, run);
+        if (route) {
+            delivery->output = route->output;
+            delivery->origin.device = (struct slice){route->device, route->device_length};
+        }
+    } else if (record->type == LOG_READING) {
+        const struct stream *stream = streams_find(refiner->streams, record->stream);
+        delivery->output = stream ? output_for(refiner, stream) : NULL;
+        delivery->origin.device = record->topic;
+        delivery->origin.device_is_open = record->topic.length == 0;
+    }
+    return delivery->output != NULL;
+}
+
+static void refine_record(struct refiner *refiner, const struct log_record *record, struct run *run)
+{
+    struct delivery delivery = {.record = record,
+                                .origin = {.received = record->time, .position = record->position}};
+    if (!address(refiner, run, &delivery))
+        return;
+    struct output *output = delivery.output;
+    if (!output->is_listed) {
+        output->is_listed = true;
+        output->next = refiner->listed;
+        refiner->listed = output;
+    }
+    if (!refine_payload(refiner, &delivery))
+        run->end = RUN_MUST_LEARN;
+}
+
+void refiner_run(struct refiner *refiner, struct run *run)
+{
+    refiner->builder.may_learn = run->may_learn;
+    refiner->run_bytes = 0;
+    run->end = RUN_FINISHED;
+    for (run->done = 0; run->done < run->count; run->done++) {
+        if (refiner->run_bytes > RUN_BYTES_MAX)
+            run->end = RUN_FULL;
+        else
+            refine_record(refiner, &run->records[run->done], run);
+        if (run->end != RUN_FINISHED)
+            break;
+    }
+    run->outputs = refiner->listed;
+}

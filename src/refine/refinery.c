@@ -1,0 +1,286 @@
+#include "refine/refinery.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/report.h"
+#include "base/thread.h"
+#include "refine/crew.h"
+
+#define RETRY_INTERVAL (250 * MILLISECOND)
+/* How long a caller waits while refining makes no progress at all. */
+#define PATIENCE (20 * SECOND)
+
+struct refinery {
+    struct refinery_options options;
+    pthread_t thread;
+    struct log_cursor *cursor;
+    struct receipts receipts;
+
+    /* These belong to whoever has the turn. */
+    struct streams *streams;
+    struct crew *crew;
+    struct log_batch batch;
+    size_t batch_done;
+    bool has_batch;
+    bool failing;
+    struct buffer duplicate; /* a bool for each reading of an output */
+    struct refinery_status counted;
+    refinery_tap *tap;
+    void *tap_context;
+
+    pthread_mutex_t lock; /* over what follows */
+    pthread_cond_t changed;
+    struct refinery_status status;
+    bool turn_is_taken;
+    int others_waiting; /* for the turn, which they get before the refinery's thread does */
+    bool stopping;
+};
+
+/* Returns false if the refinery is stopping. */
+static bool take_turn(struct refinery *refinery, bool is_own_thread)
+{
+    pthread_mutex_lock(&refinery->lock);
+    refinery->others_waiting += !is_own_thread;
+    while (refinery->turn_is_taken || (is_own_thread && refinery->others_waiting > 0))
+        pthread_cond_wait(&refinery->changed, &refinery->lock);
+    refinery->others_waiting -= !is_own_thread;
+    refinery->turn_is_taken = true;
+    bool go_on = !refinery->stopping;
+    pthread_mutex_unlock(&refinery->lock);
+    return go_on;
+}
+
+static void end_turn(struct refinery *refinery)
+{
+    pthread_mutex_lock(&refinery->lock);
+    refinery->status = refinery->counted;
+    refinery->turn_is_taken = false;
+    pthread_cond_broadcast(&refinery->changed);
+    pthread_mutex_unlock(&refinery->lock);
+}
+
+static void remove_duplicates(struct refinery *refinery, struct output *output)
+{
+    struct batch *readings = &output->readings;
+    bool *duplicate = (bool *)buffer_reserve(&refinery->duplicate, readings->rows);
+    size_t count = lake_find_duplicates(output->paths.stream->readings, readings,
+                                        (const bool *)output->own_time.data, duplicate);
+    if (count == 0)
+        return;
+    for (size_t row = 0; row < readings->rows; row++)
+        if (duplicate[row])
+            receipts_note_duplicate(
+                &refinery->receipts,
+                (log_position)batch_cell(readings, READING_POSITION, row).integer);
+    batch_remove_rows(readings, duplicate);
+    refinery->counted.duplicates += count;
+}
+
+static void store_output(struct refinery *refinery, struct output *output, log_position start,
+                         log_position end)
+{
+    const struct stream *stream = output->paths.stream;
+    const log_position *reject_positions = (const log_position *)output->reject_positions.data;
+    remove_duplicates(refinery, output);
+    for (size_t row = 0; row < output->rejects.rows; row++)
+        receipts_note_reject(&refinery->receipts, reject_positions[row],
+                             batch_text(&output->rejects, REJECT_REASON, row));
+    lake_append(stream->readings, &output->readings, start, end);
+    lake_append(stream->rejects, &output->rejects, start, end);
+    refinery->counted.stored += output->readings.rows;
+    refinery->counted.rejected += output->rejects.rows;
+    if (refinery->tap && output->readings.rows > 0)
+        refinery->tap(refinery->tap_context, stream->document, lake_table_schema(stream->readings),
+                      &output->readings);
+}
+
+static void advance(struct refinery *refinery, log_position end)
+{
+    lake_advance(refinery->options.lake, end);
+    refinery->counted.refined = end;
+}
+
+static void store_run(void *context, const struct run *run)
+{
+    log_position start = run->records[0].position;
+    log_position end = LOG_AFTER(run->records[run->done - 1].position);
+    for (struct output *output = run->outputs; output; output = output->next)
+        store_output(context, output, start, end);
+    advance(context, end);
+}
+
+static int follow_catalogue(struct refinery *refinery, struct error *err)
+{
+    int changed = streams_refresh(refinery->streams, err);
+    if (changed != 0)
+        crew_forget(refinery->crew);
+    return changed < 0 ? -1 : 0;
+}
+
+/* With the turn. Returns 1 after some work, 0 at the end of the log, or -1. */
+static int step(struct refinery *refinery, struct error *err)
+{
+    struct log_batch *batch = &refinery->batch;
+    if (!refinery->has_batch) {
+        int found = log_cursor_next(refinery->cursor, batch, err);
+        if (found <= 0)
+            return found;
+        refinery->has_batch = true;
+        refinery->batch_done = 0;
+    }
+    size_t done = 0;
+    int result = follow_catalogue(refinery, err);
+    if (result == 0 && batch->count > 0)
+        result = crew_refine(refinery->crew, batch->records + refinery->batch_done,
+                             batch->count - refinery->batch_done, store_run, refinery, &done, err);
+    refinery->batch_done += done;
+    if (refinery->batch_done == batch->count) {
+        advance(refinery, batch->end);
+        log_pace(refinery->options.log, batch);
+        refinery->has_batch = false;
+    }
+    return result < 0 ? -1 : 1;
+}
+
+static void *run(void *argument)
+{
+    struct refinery *refinery = argument;
+    for (bool go_on = true; go_on;) {
+        struct error err;
+        bool has_room = lake_wait_for_room(refinery->options.lake, clock_steady() + RETRY_INTERVAL);
+        go_on = take_turn(refinery, true);
+        int result = go_on && has_room ? step(refinery, &err) : 1;
+        if (result < 0 && !refinery->failing)
+            report(REPORT_ERROR, "messages stay in the log, unrefined: %s", err.message);
+        refinery->failing = result < 0;
+        end_turn(refinery);
+        if (result < 0)
+            clock_sleep(RETRY_INTERVAL);
+        else if (result == 0)
+            log_cursor_wait(refinery->cursor);
+    }
+    return NULL;
+}
+
+static void refinery_free(struct refinery *refinery)
+{
+    log_cursor_close(refinery->cursor);
+    crew_stop(refinery->crew);
+    streams_free(refinery->streams);
+    buffer_free(&refinery->duplicate);
+    free(refinery);
+}
+
+struct refinery *refinery_start(const struct refinery_options *options, struct error *err)
+{
+    struct refinery *refinery = memory_new(1, sizeof *refinery);
+    refinery->options = *options;
+    pthread_mutex_init(&refinery->receipts.lock, NULL);
+    pthread_mutex_init(&refinery->lock, NULL);
+    pthread_cond_init(&refinery->changed, NULL);
+    refinery->status.refined = refinery->counted.refined = lake_status(options->lake).resume;
+    refinery->cursor = log_cursor_open(options->log, refinery->status.refined);
+    refinery->streams = streams_new(options->catalog, options->lake);
+    refinery->crew = crew_start(refinery->streams, options->workers);
+    if (follow_catalogue(refinery, err) < 0) {
+        refinery_free(refinery);
+        return NULL;
+    }
+    refinery->thread = thread_start("refinery", run, refinery);
+    return refinery;
+}
+
+void refinery_stop(struct refinery *refinery)
+{
+    if (!refinery)
+        return;
+    pthread_mutex_lock(&refinery->lock);
+    refinery->stopping = true;
+    pthread_mutex_unlock(&refinery->lock);
+    log_cursor_interrupt(refinery->cursor);
+    pthread_join(refinery->thread, NULL);
+    refinery_free(refinery);
+}
+
+struct refinery_status refinery_status(struct refinery *refinery)
+{
+    pthread_mutex_lock(&refinery->lock);
+    struct refinery_status status = refinery->status;
+    pthread_mutex_unlock(&refinery->lock);
+    return status;
+}
+
+void refinery_set_tap(struct refinery *refinery, refinery_tap *tap, void *context)
+{
+    take_turn(refinery, false);
+    refinery->tap = tap;
+    refinery->tap_context = context;
+    end_turn(refinery);
+}
+
+static int wait_until_refined(struct refinery *refinery, log_position end, struct error *err)
+{
+    if (log_sync(refinery->options.log, end, err) < 0)
+        return -1;
+    int64_t deadline = 0;
+    log_position seen = 0;
+    bool in_time = true;
+    pthread_mutex_lock(&refinery->lock);
+    while (in_time && refinery->status.refined < end) {
+        if (!deadline || refinery->status.refined != seen)
+            deadline = clock_steady() + PATIENCE;
+        seen = refinery->status.refined;
+        in_time = thread_wait_until(&refinery->changed, &refinery->lock, deadline);
+    }
+    pthread_mutex_unlock(&refinery->lock);
+    return in_time
+               ? 0
+               : error_set(err, ERROR_IO,
+                           "acknowledged messages are safe in the log, but cannot be moved into "
+                           "their tables: the hub's own output says why");
+}
+
+int refinery_catch_up(struct refinery *refinery, struct error *err)
+{
+    /* After a failed sync, what was not synced never will be. */
+    struct log_status log = log_status(refinery->options.log);
+    return wait_until_refined(refinery, log.state == LOG_FAILED ? log.synced : log.acknowledged,
+                              err);
+}
+
+int refinery_post(struct refinery *refinery, const struct document *stream, struct slice device,
+                  const struct slice *payloads, size_t count, struct receipt *receipt,
+                  struct error *err)
+{
+    struct log_record model = {
+        .type = LOG_READING,
+        .party = stream->owner,
+        .stream = stream->id,
+        .time = clock_now(),
+        .topic = device,
+    };
+    int result = receipts_append(&refinery->receipts, receipt, refinery->options.log, model,
+                                 payloads, count, clock_steady() + PATIENCE, err);
+    if (result < 0 && receipt->logged > 0)
+        error_format_prefix(err, "only the first %zu readings were taken", receipt->logged);
+    if (result == 0 && count > 0)
+        result = wait_until_refined(refinery, LOG_AFTER(receipt->positions[count - 1]), err);
+    receipts_close(&refinery->receipts, receipt);
+    return result;
+}
+
+int refinery_change(struct refinery *refinery, bool reroutes,
+                    int (*change)(void *context, struct error *err), void *context,
+                    struct error *err)
+{
+    if (refinery_catch_up(refinery, err) < 0)
+        return -1;
+    take_turn(refinery, false);
+    int result = reroutes ? lake_flush(refinery->options.lake, err) : 0;
+    if (result == 0)
+        result = change(context, err);
+    if (result == 0)
+        result = follow_catalogue(refinery, err);
+    end_turn(refinery);
+    return result;
+}

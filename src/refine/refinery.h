@@ -1,0 +1,52 @@
+/* The thread that reads the synced log, has its records refined, and feeds the lake. Any thread
+ * may call, and all but refinery_status block. */
+#pragma once
+
+#include "catalog/catalog.h"
+#include "lake/lake.h"
+#include "log/log.h"
+#include "refine/receipt.h"
+
+struct refinery;
+
+struct refinery_options {
+    struct log *log;
+    struct catalog *catalog;
+    struct lake *lake;
+    int workers;
+};
+
+/* Is given, on the refinery's thread, readings that have just been stored. */
+typedef void refinery_tap(void *context, const struct document *stream, const struct schema *schema,
+                          const struct batch *readings);
+
+struct refinery_status {
+    log_position refined; /* all before this is in the lake or its tails */
+    uint64_t stored, duplicates, rejected;
+};
+
+struct refinery_status refinery_status(struct refinery *refinery);
+/* Sets the one tap, or with NULL removes it. Waits for a call of the old one to end. */
+void refinery_set_tap(struct refinery *refinery, refinery_tap *tap, void *context);
+
+/* Starts from where the lake resumes. */
+struct refinery *refinery_start(const struct refinery_options *options, struct error *err);
+/* What has not been refined by then stays in the log. */
+void refinery_stop(struct refinery *refinery);
+
+/* Returns once all that was acknowledged before the call can be queried. It fails if
+ * refining stands still for a long time. */
+int refinery_catch_up(struct refinery *refinery, struct error *err);
+
+/* Logs each payload as a reading of `stream`, and returns once all are synced and refined. Free
+ * the receipt whatever the result. */
+int refinery_post(struct refinery *refinery, const struct document *stream, struct slice device,
+                  const struct slice *payloads, size_t count, struct receipt *receipt,
+                  struct error *err);
+
+/* Runs `change`, which alters the catalogue, while refining and all other such changes wait.
+ * If it `reroutes`, that is, can alter what becomes of a logged message, the lake is flushed
+ * first: so a replay after a crash always meets the documents that the message first met. */
+int refinery_change(struct refinery *refinery, bool reroutes,
+                    int (*change)(void *context, struct error *err), void *context,
+                    struct error *err);

@@ -1,0 +1,54 @@
+/* A strict JSON scanner (RFC 8259) for the hot path: one pass, no allocation, and tokens that
+ * point into the input. The caller pulls values in the order in which they stand. */
+#pragma once
+
+#include "base/buffer.h"
+
+#define SCAN_DEPTH_MAX 32
+
+enum token_kind {
+    TOKEN_NULL,
+    TOKEN_BOOL,
+    TOKEN_NUMBER,
+    TOKEN_STRING,
+    TOKEN_ARRAY,
+    TOKEN_OBJECT,
+};
+
+struct token {
+    enum token_kind kind;
+    struct slice raw; /* as written; of an array or object, only the bracket until scan_skip */
+    bool has_escapes;
+    bool is_integer; /* written with no fraction or exponent */
+    bool fits;       /* it is an integer, and `integer` holds it */
+    int64_t integer; /* also 0 or 1 for a boolean */
+    double real;     /* the nearest; infinite if the number is too large */
+};
+
+struct scan {
+    const char *start, *at, *end;
+    const char *problem; /* once set, `at` is where it is, and every call is false */
+    int depth;
+    bool just_opened;
+};
+
+static inline struct scan scan_begin(struct slice text)
+{
+    return (struct scan){.start = text.data, .at = text.data, .end = text.data + text.length};
+}
+
+/* Reads a scalar, or enters an array or object. */
+bool scan_value(struct scan *scan, struct token *token);
+/* In an object, reads the next key; its value follows. False after the last, or on a problem. */
+bool scan_member(struct scan *scan, struct token *key);
+/* In an array, whether another value follows. */
+bool scan_item(struct scan *scan);
+/* Checks and leaves the array or object that `token` entered. It does nothing for a scalar. */
+bool scan_skip(struct scan *scan, struct token *token);
+/* Requires that only white space is left. */
+bool scan_finish(struct scan *scan);
+/* Reads a text that is exactly one value. */
+bool scan_whole(struct scan *scan, struct token *token);
+
+/* A string's text. It is put in `scratch` only if it has escapes. */
+struct slice scan_text(const struct token *token, struct buffer *scratch);

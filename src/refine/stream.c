@@ -1,0 +1,238 @@
+#include "refine/stream.h"
+
+#include "access/party.h"
+#include "base/memory.h"
+#include "base/quantity.h"
+#include "catalog/keys.h"
+#include "mqtt/topic.h"
+#include "refine/field.h"
+
+#define DEVICE_MARK "{device}"
+#define STREAMS_PER_PARTY_MAX 10000
+
+static const struct key stream_keys[] = {
+    {"topic", KEY_TEXT, false},
+    {"device", KEY_TEXT, false},
+    {"time", KEY_OBJECT, false},
+    {"every", KEY_TEXT, false},
+    {"fields", KEY_OBJECT, false},
+    {"invalid", KEY_TEXT, false},
+    {0},
+};
+
+static const struct key time_keys[] = {{"from", KEY_TEXT, false}, {"zone", KEY_TEXT, false}, {0}};
+
+static void free_stream(void *opaque)
+{
+    struct stream_spec *spec = opaque;
+    for (size_t i = 0; i < spec->field_count; i++)
+        field_free(&spec->fields[i]);
+    free(spec->fields);
+    free(spec->filter);
+    free(spec->device_from);
+    free(spec->time_from);
+    zone_free(spec->zone);
+    free(spec);
+}
+
+static const char *make_filter(struct stream_spec *spec, struct slice topic)
+{
+    struct buffer filter = {0};
+    struct slice level;
+    for (int index = 0; slice_split(&topic, '/', &level); index++) {
+        if (slice_is(level, DEVICE_MARK) && spec->device_level < 0) {
+            spec->device_level = index;
+            level = SLICE("+");
+        }
+        buffer_printf(&filter, "%s%.*s", index ? "/" : "", SLICE_ARGS(level));
+    }
+    spec->filter = buffer_text(&filter);
+    if (topic_is_reserved(slice_of(spec->filter)))
+        return "topics that start with $ are the hub's";
+    return topic_filter_problem(slice_of(spec->filter));
+}
+
+static int parse_topic(struct stream_spec *spec, const json_t *body, struct error *err)
+{
+    const char *topic = keys_get_text(body, "topic");
+    const char *problem = topic ? make_filter(spec, slice_of(topic)) : NULL;
+    if (problem)
+        return error_set(err, ERROR_INVALID, "topic \"%.200s\": %s", topic, problem);
+    if (spec->device_level >= 0 && keys_get(body, "device"))
+        return error_set(err, ERROR_INVALID,
+                         "the device comes from " DEVICE_MARK " or from \"device\", not both");
+    return field_parse_path(body, "device", &spec->device_from, err);
+}
+
+static int parse_time(struct stream_spec *spec, json_t *time, struct error *err)
+{
+    if (time && (keys_check(time, time_keys, err) < 0 ||
+                 field_parse_path(time, "from", &spec->time_from, err) < 0))
+        return error_prefix(err, "time");
+    const char *zone = keys_get_text(time, "zone");
+    if (zone)
+        spec->zone = zone_load(zone, err);
+    return zone && !spec->zone ? -1 : 0;
+}
+
+static int check_distinct(const struct stream_spec *spec, const struct field *field,
+                          struct error *err)
+{
+    for (const struct field *other = spec->fields; other < field; other++) {
+        if (strcmp(other->name, field->name) == 0)
+            return error_set(err, ERROR_INVALID, "two fields make the column \"%s\"", field->name);
+        if (strcmp(other->from, field->from) == 0)
+            return error_set(err, ERROR_INVALID, "the fields \"%s\" and \"%s\" both read \"%s\"",
+                             other->name, field->name, field->from);
+    }
+    return 0;
+}
+
+static int parse_fields(struct stream_spec *spec, json_t *fields, struct error *err)
+{
+    spec->infers_fields = !fields;
+    if (json_object_size(fields) > STREAM_FIELDS_MAX)
+        return error_set(err, ERROR_INVALID, "a stream has at most %d fields", STREAM_FIELDS_MAX);
+    spec->fields = memory_new(json_object_size(fields), sizeof *spec->fields);
+    const char *key = NULL;
+    json_t *body = NULL;
+    json_object_foreach(fields, key, body) {
+        struct field *field = &spec->fields[spec->field_count++];
+        if (field_parse(field, key, body, err) < 0 || check_distinct(spec, field, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int parse_options(struct stream_spec *spec, const json_t *body, struct error *err)
+{
+    static const char *const treatments[] = {"reject", "blank", NULL};
+    const char *every = keys_get_text(body, "every");
+    int64_t interval = 0;
+    int treatment = 0;
+    if (every && quantity_parse_duration(every, &interval, err) < 0)
+        return error_prefix(err, "every");
+    if (keys_get_choice(body, "invalid", treatments, &treatment, err) < 0)
+        return -1;
+    spec->blanks_invalid = treatment == 1;
+    return 0;
+}
+
+static void *parse_stream(json_t *body, struct error *err)
+{
+    struct stream_spec *spec = memory_new(1, sizeof *spec);
+    spec->device_level = -1;
+    if (parse_topic(spec, body, err) == 0 && parse_time(spec, keys_get(body, "time"), err) == 0 &&
+        parse_fields(spec, keys_get(body, "fields"), err) == 0 &&
+        parse_options(spec, body, err) == 0)
+        return spec;
+    free_stream(spec);
+    return NULL;
+}
+
+bool stream_name_is_reserved(const char *name)
+{
+    static const char *const endings[] = {STREAM_REJECTS_ENDING, "_minute", "_hour", "_day"};
+    const char *ending = strrchr(name, '_');
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return true;
+    return strcmp(name, "audit") == 0;
+}
+
+/* A stream takes only messages that its owner owns. So admin's may reach across other parties'
+ * topics, but one that lies wholly in them would take nothing. */
+static int check_declared_topic(const struct snapshot *snapshot, const struct document *stream,
+                                const char *filter, struct error *err)
+{
+    if (strpbrk(filter, "{}"))
+        return error_set(err, ERROR_INVALID,
+                         "in a topic, only " DEVICE_MARK
+                         " may be in braces, once, and filling a whole level");
+    const struct document *covering = party_covering(snapshot, slice_of(filter));
+    if (covering ? covering->id == stream->owner : stream->owner == PARTY_ADMIN_ID)
+        return 0;
+    if (covering && stream->owner == PARTY_ADMIN_ID)
+        return error_set(err, ERROR_INVALID,
+                         "the topic %.200s belongs to \"%s\": add \"owner: %s\"", filter,
+                         covering->name, covering->name);
+    return error_set(err, ERROR_FORBIDDEN, "the topic %.200s is not within its owner's topics",
+                     filter);
+}
+
+static bool is_rival(const struct document *stream, const struct document *other)
+{
+    const char *filter = ((const struct stream_spec *)stream->spec)->filter;
+    const char *other_filter = ((const struct stream_spec *)other->spec)->filter;
+    return filter && other_filter && !stream->automatic && !other->automatic &&
+           strcmp(filter, other_filter) == 0;
+}
+
+static int admit_stream(const struct snapshot *snapshot, const struct document *stream,
+                        struct error *err)
+{
+    const struct stream_spec *spec = stream->spec;
+    if (!snapshot_find_id(snapshot, &party_kind, stream->owner))
+        return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
+    if (stream_name_is_reserved(stream->name))
+        return error_set(err, ERROR_INVALID,
+                         "the name is reserved: audit, and those that end in _rejects, _minute, "
+                         "_hour or _day");
+    /* An automatic stream has all of a first level, of which its owner may have only part. */
+    if (spec->filter && !stream->automatic &&
+        check_declared_topic(snapshot, stream, spec->filter, err) < 0)
+        return -1;
+    const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
+    size_t owned = 0;
+    for (size_t i = 0; i < streams->count; i++) {
+        const struct document *other = streams->documents[i];
+        if (other->owner != stream->owner || strcmp(other->name, stream->name) == 0)
+            continue;
+        if (is_rival(stream, other))
+            return error_set(err, ERROR_CONFLICT, "the stream \"%s\" has that topic already",
+                             other->name);
+        owned++;
+    }
+    /* Those made for a topic have their own, lower limit, and a message must not be refused. */
+    if (owned >= STREAMS_PER_PARTY_MAX && !(stream->automatic && spec->filter))
+        return error_set(err, ERROR_TOO_LARGE, "a party has at most %d streams",
+                         STREAMS_PER_PARTY_MAX);
+    return 0;
+}
+
+const struct kind stream_kind = {
+    .name = "stream",
+    .plural = "streams",
+    .owned = true,
+    .keys = stream_keys,
+    .parse = parse_stream,
+    .free = free_stream,
+    .admit = admit_stream,
+};
+
+struct schema *stream_spec_schema(const struct stream_spec *spec)
+{
+    struct schema *schema = schema_for_readings();
+    for (size_t i = 0; i < spec->field_count; i++)
+        schema_add(schema, spec->fields[i].name, spec->fields[i].type, spec->fields[i].from);
+    return schema;
+}
+
+void stream_spec_device(const struct stream_spec *spec, struct slice topic, struct buffer *device)
+{
+    struct slice filter = slice_of(spec->filter);
+    struct slice pattern;
+    struct slice level;
+    bool is_first = true;
+    for (int index = 0; topic.data && slice_split(&filter, '/', &pattern); index++) {
+        struct slice rest = topic;
+        slice_split(&topic, '/', &level);
+        bool is_wild = slice_is(pattern, "+") || slice_is(pattern, "#");
+        if (spec->device_level >= 0 ? index != spec->device_level : !is_wild)
+            continue;
+        if (!is_first)
+            buffer_append_byte(device, '/');
+        buffer_append_slice(device, slice_is(pattern, "#") ? rest : level);
+        is_first = false;
+    }
+}

@@ -1,0 +1,158 @@
+#include "refine/streams.h"
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "base/report.h"
+#include "mqtt/topic.h"
+#include "mqtt/topic_tree.h"
+#include "refine/automatic.h"
+
+struct entry {
+    struct stream stream;
+    struct topic_entry *in_tree;
+};
+
+struct streams {
+    struct catalog *catalog;
+    struct lake *lake;
+    struct snapshot *snapshot;
+    uint64_t version; /* of the shelf that the entries follow */
+    bool loaded;
+    struct map entries; /* by id */
+    struct topic_tree *tree;
+};
+
+struct match {
+    uint64_t party;
+    struct stream *best;
+};
+
+struct streams *streams_new(struct catalog *catalog, struct lake *lake)
+{
+    struct streams *streams = memory_new(1, sizeof *streams);
+    streams->catalog = catalog;
+    streams->lake = lake;
+    streams->tree = topic_tree_new();
+    return streams;
+}
+
+static void remove_entry(struct streams *streams, struct entry *entry)
+{
+    if (entry->in_tree)
+        topic_tree_remove(entry->in_tree);
+    document_release(entry->stream.document);
+    map_remove(&streams->entries, entry);
+}
+
+void streams_free(struct streams *streams)
+{
+    if (!streams)
+        return;
+    for (struct entry *entry; (entry = map_first(&streams->entries));)
+        remove_entry(streams, entry);
+    topic_tree_free(streams->tree);
+    snapshot_release(streams->snapshot);
+    free(streams);
+}
+
+/* Takes the schema. */
+static struct lake_table *define(struct lake *lake, const struct document *document,
+                                 const char *ending, struct schema *schema, struct error *err)
+{
+    char *name = memory_printf("%s%s", document->name, ending);
+    struct lake_table *table = lake_table_define(lake, name, document->id, schema, err);
+    schema_release(schema);
+    free(name);
+    return table;
+}
+
+static struct stream *add_entry(struct streams *streams, const struct document *document,
+                                struct error *err)
+{
+    struct stream stream = {.spec = document->spec};
+    stream.readings = define(streams->lake, document, "", stream_spec_schema(stream.spec), err);
+    if (stream.readings)
+        stream.rejects =
+            define(streams->lake, document, STREAM_REJECTS_ENDING, schema_for_rejects(), err);
+    if (!stream.rejects)
+        return NULL;
+    struct entry *entry = map_add(&streams->entries, MAP_KEY(document->id), sizeof *entry);
+    entry->stream = stream;
+    entry->stream.document = document_retain(document);
+    if (stream.spec->filter)
+        entry->in_tree =
+            topic_tree_add(streams->tree, slice_of(stream.spec->filter), &entry->stream);
+    return &entry->stream;
+}
+
+struct stream *streams_find(const struct streams *streams, uint64_t id)
+{
+    struct entry *entry = map_find(&streams->entries, MAP_KEY(id));
+    return entry ? &entry->stream : NULL;
+}
+
+static bool is_running(void *streams, uint64_t id)
+{
+    return streams_find(streams, id) != NULL;
+}
+
+int streams_refresh(struct streams *streams, struct error *err)
+{
+    catalog_refresh(streams->catalog, &streams->snapshot);
+    const struct shelf *shelf = snapshot_shelf(streams->snapshot, &stream_kind);
+    if (streams->loaded && streams->version == shelf->version)
+        return 0;
+    for (struct entry *entry = map_first(&streams->entries), *next; entry; entry = next) {
+        const struct document *document = entry->stream.document;
+        next = map_next(entry);
+        if (snapshot_find(streams->snapshot, &stream_kind, document->name) != document)
+            remove_entry(streams, entry);
+    }
+    for (size_t i = 0; i < shelf->count; i++)
+        if (!streams_find(streams, shelf->documents[i]->id) &&
+            !add_entry(streams, shelf->documents[i], err))
+            return -1;
+    if (lake_drop_unwanted(streams->lake, is_running, streams, err) < 0)
+        report(REPORT_ERROR, "the files of a deleted stream remain: %s", err->message);
+    streams->loaded = true;
+    streams->version = shelf->version;
+    return 1;
+}
+
+static bool is_better(const struct stream *stream, const struct stream *than)
+{
+    if (stream->document->automatic != than->document->automatic)
+        return than->document->automatic;
+    return topic_compare_specificity(slice_of(stream->spec->filter), slice_of(than->spec->filter)) >
+           0;
+}
+
+static void consider(void *context, void *value)
+{
+    struct match *match = context;
+    struct stream *stream = value;
+    if (stream->document->owner == match->party && (!match->best || is_better(stream, match->best)))
+        match->best = stream;
+}
+
+struct stream *streams_match(const struct streams *streams, uint64_t party, struct slice topic)
+{
+    struct match match = {.party = party};
+    topic_tree_match(streams->tree, topic, consider, &match);
+    return match.best;
+}
+
+struct stream *streams_add_automatic(struct streams *streams, uint64_t party, struct slice topic,
+                                     struct error *err)
+{
+    catalog_refresh(streams->catalog, &streams->snapshot);
+    struct document *document = automatic_stream_for(streams->snapshot, party, topic, err);
+    struct stream *stream = NULL;
+    if (document && catalog_put(streams->catalog, document, err) == 0)
+        stream = add_entry(streams, document, err);
+    if (stream)
+        report(REPORT_INFO, "made the stream \"%s\" for the topics %s", document->name,
+               stream->spec->filter);
+    document_release(document);
+    return stream;
+}

@@ -1,0 +1,33 @@
+/* The streams that are running: each stream document joined to its tables, and found by topic.
+ * Any number of threads may look streams up while none changes the set. */
+#pragma once
+
+#include "catalog/catalog.h"
+#include "lake/lake.h"
+#include "refine/stream.h"
+
+struct stream {
+    struct document *document;
+    const struct stream_spec *spec;
+    struct lake_table *readings;
+    struct lake_table *rejects;
+};
+
+struct streams;
+
+struct streams *streams_new(struct catalog *catalog, struct lake *lake);
+void streams_free(struct streams *streams);
+
+/* Follows the catalogue, making and dropping tables. Returns 1 if a stream's address or document
+ * may have changed, else 0, or -1. Blocks. */
+int streams_refresh(struct streams *streams, struct error *err);
+
+struct stream *streams_find(const struct streams *streams, uint64_t id);
+/* The one stream that takes a message: the party's declared stream with the most specific topic,
+ * else an automatic one. NULL if there is none yet. */
+struct stream *streams_match(const struct streams *streams, uint64_t party, struct slice topic);
+
+/* Makes the automatic stream for a message that none takes. Streams already found stay valid.
+ * ERROR_NOT_FOUND means that the party is gone. Blocks. */
+struct stream *streams_add_automatic(struct streams *streams, uint64_t party, struct slice topic,
+                                     struct error *err);
