@@ -1,0 +1,30 @@
+/* The event-loop thread: it owns the MQTT connections and the broker, and never waits for the
+ * disk. Any thread may call these. */
+#pragma once
+
+#include "broker/broker.h"
+#include "catalog/catalog.h"
+#include "log/log.h"
+#include "reading/batch.h"
+#include "reading/schema.h"
+
+struct listener;
+
+struct listener_options {
+    int socket; /* listening; stays the caller's */
+    size_t connections_max;
+    bool allows_anonymous;
+    struct log *log;
+    struct catalog *catalog;
+};
+
+struct listener *listener_start(const struct listener_options *options, struct error *err);
+/* Acknowledges what has been received, once it is synced, and closes every connection. Blocks. */
+void listener_stop(struct listener *listener);
+
+struct broker_status listener_status(struct listener *listener);
+
+/* Hands stored readings to the subscribers of $weir/stream/…, if there are any. Blocks while the
+ * loop is behind. One thread at a time; `listener` is untyped so that this can be a tap. */
+void listener_offer_readings(void *listener, const struct document *stream,
+                             const struct schema *schema, const struct batch *readings);

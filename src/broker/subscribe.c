@@ -1,0 +1,89 @@
+/* SUBSCRIBE and UNSUBSCRIBE. Rights are judged again at every delivery, so a filter may be wider
+ * than what its client may see. */
+#include "base/memory.h"
+#include "broker/internal.h"
+#include "mqtt/property.h"
+#include "mqtt/topic.h"
+#include "reading/render.h"
+
+#define SUBSCRIPTIONS_MAX 10000
+
+static enum mqtt_reason judge(const struct client *client, struct slice filter)
+{
+    if (topic_filter_problem(filter))
+        return MQTT_TOPIC_FILTER_INVALID;
+    if (slice_starts_with(filter, SLICE("$share/")))
+        return MQTT_SHARED_SUBSCRIPTIONS_NOT_SUPPORTED;
+    if (topic_is_reserved(filter) &&
+        !topic_filters_overlap(filter, SLICE(RENDER_STREAM_PREFIX "#")))
+        return MQTT_TOPIC_FILTER_INVALID;
+    if (!rights_may_subscribe(client->broker->snapshot, client->session.caller, filter))
+        return MQTT_NOT_AUTHORIZED;
+    return MQTT_SUCCESS;
+}
+
+/* Returns the QoS granted, or the reason for refusing. */
+static uint8_t subscribe(struct client *client, const struct mqtt_filter *wanted)
+{
+    struct broker *broker = client->broker;
+    struct map *subscriptions = &client->session.subscriptions;
+    enum mqtt_reason reason = judge(client, wanted->filter);
+    if (reason != MQTT_SUCCESS)
+        return reason;
+    struct subscription *subscription = map_find(subscriptions, wanted->filter);
+    if (!subscription && map_count(subscriptions) >= SUBSCRIPTIONS_MAX)
+        return MQTT_QUOTA_EXCEEDED;
+    if (!subscription) {
+        subscription = map_add(subscriptions, wanted->filter, sizeof *subscription);
+        subscription->client = client;
+        subscription->entry = topic_tree_add(broker->subscriptions, wanted->filter, subscription);
+        broker->status.stream_subscriptions += topic_is_reserved(wanted->filter);
+    }
+    subscription->qos = MIN(wanted->qos, 1);
+    subscription->no_local = wanted->no_local;
+    subscription->retain_as_published = wanted->retain_as_published;
+    broker->subscriptions_version++;
+    return subscription->qos;
+}
+
+static void remove_subscription(struct client *client, struct subscription *subscription)
+{
+    client->broker->status.stream_subscriptions -= topic_is_reserved(map_key(subscription));
+    client->broker->subscriptions_version++;
+    topic_tree_remove(subscription->entry);
+    map_remove(&client->session.subscriptions, subscription);
+}
+
+static uint8_t unsubscribe(struct client *client, struct slice filter)
+{
+    struct subscription *subscription = map_find(&client->session.subscriptions, filter);
+    if (!subscription)
+        return MQTT_NO_SUBSCRIPTION_EXISTED;
+    remove_subscription(client, subscription);
+    return MQTT_SUCCESS;
+}
+
+void subscribe_handle(struct client *client, const struct mqtt_packet *packet)
+{
+    if (mqtt_property_is_present(packet->properties, MQTT_SUBSCRIPTION_ID)) {
+        client_close(client, MQTT_SUBSCRIPTION_IDS_NOT_SUPPORTED,
+                     "it used a subscription identifier");
+        return;
+    }
+    bool is_adding = packet->type == MQTT_SUBSCRIBE;
+    struct buffer *reasons = &client->broker->scratch;
+    reasons->length = 0;
+    struct reader filters = {.rest = packet->filters};
+    for (struct mqtt_filter each; mqtt_next_filter(&filters, packet->type, &each);)
+        buffer_append_byte(reasons,
+                           is_adding ? subscribe(client, &each) : unsubscribe(client, each.filter));
+    client_send(client, &(struct mqtt_packet){.type = is_adding ? MQTT_SUBACK : MQTT_UNSUBACK,
+                                              .id = packet->id,
+                                              .reasons = buffer_slice(reasons)});
+}
+
+void subscribe_remove_all(struct client *client)
+{
+    for (struct subscription *each; (each = map_first(&client->session.subscriptions));)
+        remove_subscription(client, each);
+}
