@@ -1,0 +1,101 @@
+#include "query/channel.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+struct frame_header {
+    uint32_t type;
+    uint32_t length;
+};
+
+enum column_form {
+    FORM_ABSENT,
+    FORM_NUMBERS,
+    FORM_TEXT,
+};
+
+static int transfer(struct channel *channel, char *bytes, size_t length, bool sending,
+                    struct error *err)
+{
+    for (size_t done = 0; done < length;) {
+        int64_t left = channel->deadline - clock_steady();
+        if (left <= 0)
+            return error_set(err, ERROR_BUSY, "the time is up");
+        ssize_t count = sending ? send(channel->socket, bytes + done, length - done,
+                                       MSG_DONTWAIT | MSG_NOSIGNAL)
+                                : recv(channel->socket, bytes + done, length - done, MSG_DONTWAIT);
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || (errno != EAGAIN && errno != EINTR))
+            return error_set(err, ERROR_IO, "the other process is gone");
+        else
+            poll(&(struct pollfd){channel->socket, sending ? POLLOUT : POLLIN, 0}, 1,
+                 (int)MIN(left / MILLISECOND + 1, INT_MAX));
+    }
+    return 0;
+}
+
+int channel_send(struct channel *channel, enum frame_type type, struct slice body,
+                 struct error *err)
+{
+    struct frame_header header = {type, (uint32_t)body.length};
+    if (transfer(channel, (char *)&header, sizeof header, true, err) < 0)
+        return -1;
+    return transfer(channel, (char *)body.data, body.length, true, err);
+}
+
+int channel_receive(struct channel *channel, struct reader *body, struct error *err)
+{
+    struct frame_header header = {0};
+    if (transfer(channel, (char *)&header, sizeof header, false, err) < 0)
+        return -1;
+    if (header.type > FRAME_FAILED || header.length > channel->frame_max)
+        return error_set(err, ERROR_IO, "the other process sent a malformed frame");
+    channel->frame.length = 0;
+    if (transfer(channel, buffer_reserve(&channel->frame, header.length), header.length, false,
+                 err) < 0)
+        return -1;
+    channel->frame.length = header.length;
+    *body = (struct reader){.rest = buffer_slice(&channel->frame)};
+    return (int)header.type;
+}
+
+void channel_write_rows(struct buffer *out, const struct batch *batch, const size_t *columns,
+                        size_t column_count)
+{
+    bool has_text = false;
+    buffer_append_varint(out, batch->rows);
+    for (size_t i = 0; i < column_count; i++) {
+        if (!batch_has_column(batch, columns[i])) {
+            buffer_append_byte(out, FORM_ABSENT);
+            continue;
+        }
+        const struct batch_column *column = &batch->columns[columns[i]];
+        has_text |= column->is_text;
+        buffer_append_byte(out, column->is_text ? FORM_TEXT : FORM_NUMBERS);
+        buffer_append(out, column->present, batch->rows);
+        buffer_append(out, column->cells, batch->rows * sizeof *column->cells);
+    }
+    buffer_append_sized(out, has_text ? buffer_slice(&batch->text) : SLICE(""));
+}
+
+void channel_read_rows(struct reader *body, size_t column_count, struct batch *batch)
+{
+    batch->rows = batch->capacity = reader_varint(body);
+    for (size_t i = 0; i < column_count; i++) {
+        uint8_t form = reader_byte(body);
+        if (form == FORM_ABSENT)
+            continue;
+        batch_add_column(batch, i);
+        struct batch_column *column = &batch->columns[i];
+        column->is_text = form == FORM_TEXT;
+        reader_copy(body, column->present, batch->rows);
+        reader_copy(body, column->cells, batch->rows * sizeof *column->cells);
+    }
+    buffer_append_slice(&batch->text, reader_sized(body));
+}

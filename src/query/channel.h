@@ -1,0 +1,44 @@
+/* The frames that the hub and a worker exchange over a socket. One query goes:
+ *
+ *   hub     QUERY
+ *   worker  any number of SCAN, each answered by FILES, some ROWS and END; and of DATA
+ *   worker  DONE or FAILED
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/reader.h"
+#include "reading/batch.h"
+
+/* The worker's end of the socket. */
+#define CHANNEL_DESCRIPTOR 3
+
+enum frame_type {
+    FRAME_QUERY = 1, /* format, SQL, and each table's name, size and columns as shown */
+    FRAME_SCAN,      /* table, condition, and the places of the wanted columns */
+    FRAME_FILES,     /* how many files may hold such rows, and the SQL that reads them */
+    FRAME_ROWS,      /* the wanted columns of one chunk of the tail */
+    FRAME_END,
+    FRAME_DATA,   /* more of the result */
+    FRAME_DONE,   /* whether the worker can take another query */
+    FRAME_FAILED, /* the same, an error code and a message */
+};
+
+struct channel {
+    int socket;
+    int64_t deadline; /* by the steady clock */
+    size_t frame_max;
+    struct buffer frame; /* the last that was received */
+};
+
+/* ERROR_BUSY means that the deadline has passed, and ERROR_IO that the other end is gone. */
+
+int channel_send(struct channel *channel, enum frame_type type, struct slice body,
+                 struct error *err);
+/* Returns the frame's type, or -1. *body is valid until the next call. */
+int channel_receive(struct channel *channel, struct reader *body, struct error *err);
+
+/* The body of a ROWS frame. Column i of what is read is columns[i] of what was written. */
+void channel_write_rows(struct buffer *out, const struct batch *batch, const size_t *columns,
+                        size_t column_count);
+void channel_read_rows(struct reader *body, size_t column_count, struct batch *batch);

@@ -1,0 +1,141 @@
+#include "query/conversation.h"
+
+#include "base/memory.h"
+#include "lake/condition.h"
+
+struct conversation {
+    struct channel *channel;
+    const struct query *query;
+    struct buffer frame;
+};
+
+static int send_frame(struct conversation *conversation, enum frame_type type, struct error *err)
+{
+    int result = channel_send(conversation->channel, type, buffer_slice(&conversation->frame), err);
+    conversation->frame.length = 0;
+    return result;
+}
+
+static void write_table(struct buffer *out, const struct lake_snapshot *table)
+{
+    buffer_append_sized(out, slice_of(table->name));
+    buffer_append_varint(out, lake_snapshot_rows(table));
+    buffer_append_varint(out, table->file_count);
+    buffer_append_varint(out, table->schema->count);
+    for (size_t place = 0; place < table->schema->count; place++) {
+        const struct column *column = &table->schema->columns[schema_shown(table->schema, place)];
+        buffer_append_sized(out, slice_of(column->name));
+        buffer_append_byte(out, column->type);
+    }
+}
+
+static int send_query(struct conversation *conversation, struct error *err)
+{
+    const struct query *query = conversation->query;
+    struct buffer *frame = &conversation->frame;
+    buffer_append_byte(frame, query->format);
+    buffer_append_sized(frame, slice_of(query->sql));
+    buffer_append_varint(frame, query->table_count);
+    for (size_t i = 0; i < query->table_count; i++)
+        write_table(frame, &query->tables[i]);
+    return send_frame(conversation, FRAME_QUERY, err);
+}
+
+static int send_files(struct conversation *conversation, const struct lake_snapshot *table,
+                      struct slice condition, const size_t *columns, size_t column_count,
+                      struct error *err)
+{
+    bool *wanted = memory_new(table->file_count, sizeof *wanted);
+    size_t count = 0;
+    for (size_t i = 0; i < table->file_count; i++) {
+        wanted[i] = condition_may_hold(condition, table->files[i]);
+        count += wanted[i];
+    }
+    buffer_append_varint(&conversation->frame, count);
+    /* A worker runs in the lake's directory, so no error can show where that is. */
+    if (count > 0)
+        lake_snapshot_write_select(table, ".", wanted, columns, column_count, &conversation->frame);
+    free(wanted);
+    return send_frame(conversation, FRAME_FILES, err);
+}
+
+static int send_table(struct conversation *conversation, const struct lake_snapshot *table,
+                      struct slice condition, const size_t *columns, size_t column_count,
+                      struct error *err)
+{
+    int result = send_files(conversation, table, condition, columns, column_count, err);
+    for (size_t i = 0; result == 0 && i < table->chunk_count; i++) {
+        channel_write_rows(&conversation->frame, &table->chunks[i]->batch, columns, column_count);
+        result = send_frame(conversation, FRAME_ROWS, err);
+    }
+    return result < 0 ? -1 : send_frame(conversation, FRAME_END, err);
+}
+
+static int refuse_frame(struct error *err)
+{
+    return error_set(err, ERROR_IO, "the worker sent a malformed frame");
+}
+
+static int answer_scan(struct conversation *conversation, struct reader *request, struct error *err)
+{
+    uint64_t index = reader_varint(request);
+    struct slice condition = reader_sized(request);
+    if (index >= conversation->query->table_count)
+        return refuse_frame(err);
+    const struct lake_snapshot *table = &conversation->query->tables[index];
+    size_t *columns = memory_new(table->schema->count, sizeof *columns);
+    size_t count = 0;
+    while (reader_has_more(request) && count < table->schema->count) {
+        uint64_t place = reader_varint(request);
+        request->failed |= place >= table->schema->count;
+        columns[count++] = schema_shown(table->schema, place);
+    }
+    int result = request->failed ? refuse_frame(err)
+                                 : send_table(conversation, table, condition, columns, count, err);
+    free(columns);
+    return result;
+}
+
+static int add_data(struct buffer *result, struct slice data, struct error *err)
+{
+    if (result->length + data.length > QUERY_RESULT_MAX)
+        return error_set(err, ERROR_TOO_LARGE,
+                         "the result is larger than %zu MB: aggregate it, or take it in parts",
+                         QUERY_RESULT_MAX / MIB);
+    buffer_append_slice(result, data);
+    return 0;
+}
+
+static int take_ending(int type, struct reader *body, bool *reusable, struct error *err)
+{
+    *reusable = reader_byte(body);
+    if (type == FRAME_DONE)
+        return 0;
+    uint8_t code = reader_byte(body);
+    return error_set(err, code == ERROR_TOO_LARGE ? ERROR_TOO_LARGE : ERROR_INVALID, "%.*s",
+                     SLICE_ARGS(body->rest));
+}
+
+int conversation_run(struct channel *channel, const struct query *query, struct buffer *result,
+                     bool *reusable, struct error *err)
+{
+    struct conversation conversation = {.channel = channel, .query = query};
+    *reusable = false;
+    int outcome = send_query(&conversation, err);
+    while (outcome == 0) {
+        struct reader body;
+        int type = channel_receive(channel, &body, err);
+        if (type == FRAME_DONE || type == FRAME_FAILED) {
+            outcome = take_ending(type, &body, reusable, err);
+            break;
+        }
+        if (type == FRAME_SCAN)
+            outcome = answer_scan(&conversation, &body, err);
+        else if (type == FRAME_DATA)
+            outcome = add_data(result, body.rest, err);
+        else
+            outcome = type < 0 ? -1 : refuse_frame(err);
+    }
+    buffer_free(&conversation.frame);
+    return outcome;
+}

@@ -1,0 +1,9 @@
+/* The hub's side of one query. It alone decides which rows a worker is sent. */
+#pragma once
+
+#include "query/channel.h"
+#include "query/query.h"
+
+/* Sets *reusable if the worker has come to the end in good order, failed SQL included. */
+int conversation_run(struct channel *channel, const struct query *query, struct buffer *result,
+                     bool *reusable, struct error *err);

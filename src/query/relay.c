@@ -1,0 +1,178 @@
+/* The table function through which the caller's instance sees a table: first the rows of its
+ * files, by reference to the trusted instance's chunks, and then those of its tail. */
+#include "base/memory.h"
+#include "query/job.h"
+
+/* One pass over one table. */
+struct relay {
+    const struct job_table *table;
+    size_t *columns;
+    size_t column_count;
+
+    duckdb_connection connection;
+    duckdb_result files;
+    bool reading_files;
+    duckdb_data_chunk chunk; /* that the last output refers to */
+
+    struct batch *tail;
+    size_t tail_count, tail_capacity;
+    struct row_place next;
+    struct row_place *places;
+};
+
+static void bind(duckdb_bind_info info)
+{
+    struct job *job = duckdb_bind_get_extra_info(info);
+    duckdb_value parameter = duckdb_bind_get_parameter(info, 0);
+    int64_t index = duckdb_is_null_value(parameter) ? -1 : duckdb_get_int64(parameter);
+    duckdb_destroy_value(&parameter);
+    if (index < 0 || (uint64_t)index >= job->table_count) {
+        duckdb_bind_set_error(info, "there is no such table");
+        return;
+    }
+    struct job_table *table = &job->tables[index];
+    for (size_t i = 0; i < table->schema->count; i++)
+        duck_bind_column(info, table->schema->columns[i].name, table->schema->columns[i].type);
+    duckdb_bind_set_cardinality(info, table->rows, false);
+    duckdb_bind_set_bind_data(info, table, NULL);
+}
+
+static void free_relay(void *opaque)
+{
+    struct relay *relay = opaque;
+    duckdb_destroy_data_chunk(&relay->chunk);
+    if (relay->reading_files)
+        duckdb_destroy_result(&relay->files);
+    duckdb_disconnect(&relay->connection);
+    for (size_t i = 0; i < relay->tail_count; i++)
+        batch_free(&relay->tail[i]);
+    free(relay->tail);
+    free(relay->places);
+    free(relay->columns);
+    free(relay);
+}
+
+static int send_request(struct job *job, const struct relay *relay, struct error *err)
+{
+    struct buffer request = {0};
+    buffer_append_varint(&request, (uint64_t)(relay->table - job->tables));
+    buffer_append_sized(&request, buffer_slice(&relay->table->condition));
+    for (size_t i = 0; i < relay->column_count; i++)
+        buffer_append_varint(&request, relay->columns[i]);
+    int result = channel_send(&job->channel, FRAME_SCAN, buffer_slice(&request), err);
+    buffer_free(&request);
+    return result;
+}
+
+/* Takes in the tail, and the SQL that reads the files. */
+static int receive_answer(struct job *job, struct job_table *table, struct relay *relay,
+                          struct buffer *sql, struct error *err)
+{
+    struct reader body;
+    int type = 0;
+    while ((type = channel_receive(&job->channel, &body, err)) == FRAME_FILES ||
+           type == FRAME_ROWS) {
+        if (type == FRAME_FILES) {
+            table->is_scanned = true;
+            table->files_read = reader_varint(&body);
+            buffer_append_slice(sql, body.rest);
+            continue;
+        }
+        struct batch rows = {0};
+        channel_read_rows(&body, relay->column_count, &rows);
+        ARRAY_PUSH(relay->tail, relay->tail_count, relay->tail_capacity, rows);
+    }
+    return type < 0 ? -1 : 0;
+}
+
+static int open_table(struct job *job, struct job_table *table, struct relay *relay,
+                      struct error *err)
+{
+    struct buffer sql = {0};
+    pthread_mutex_lock(&job->channel_lock);
+    int result =
+        send_request(job, relay, err) < 0 ? -1 : receive_answer(job, table, relay, &sql, err);
+    pthread_mutex_unlock(&job->channel_lock);
+    if (result == 0 && sql.length > 0) {
+        duckdb_connect(job->trusted.database, &relay->connection);
+        result = duck_stream(relay->connection, buffer_text(&sql), &relay->files, err);
+        relay->reading_files = result == 0;
+    }
+    buffer_free(&sql);
+    return result;
+}
+
+static void init(duckdb_init_info info)
+{
+    struct job_table *table = duckdb_init_get_bind_data(info);
+    struct relay *relay = memory_new(1, sizeof *relay);
+    relay->table = table;
+    relay->places = memory_new(duckdb_vector_size(), sizeof *relay->places);
+    relay->column_count = duckdb_init_get_column_count(info);
+    relay->columns = memory_new(relay->column_count, sizeof *relay->columns);
+    for (size_t i = 0; i < relay->column_count; i++)
+        relay->columns[i] = duckdb_init_get_column_index(info, i);
+    duckdb_init_set_init_data(info, relay, free_relay);
+    struct error err;
+    if (open_table(duckdb_init_get_extra_info(info), table, relay, &err) < 0)
+        duckdb_init_set_error(info, err.message);
+}
+
+static enum column_type type_of(const struct relay *relay, size_t index)
+{
+    return relay->table->schema->columns[relay->columns[index]].type;
+}
+
+static int relay_files(struct relay *relay, duckdb_data_chunk output, struct error *err)
+{
+    duckdb_destroy_data_chunk(&relay->chunk);
+    int fetched = duck_fetch(&relay->files, &relay->chunk, err);
+    if (fetched <= 0) {
+        duckdb_destroy_result(&relay->files);
+        relay->reading_files = false;
+        return fetched;
+    }
+    duck_refer(output, relay->chunk);
+    return 1;
+}
+
+static void relay_tail(struct relay *relay, duckdb_data_chunk output)
+{
+    if (relay->next.batch == relay->tail_count)
+        return;
+    const struct batch *batch = &relay->tail[relay->next.batch];
+    size_t count = MIN(duckdb_vector_size(), batch->rows - relay->next.row);
+    for (size_t i = 0; i < count; i++)
+        relay->places[i] = (struct row_place){0, relay->next.row++};
+    for (size_t i = 0; i < relay->column_count; i++)
+        duck_fill(duckdb_data_chunk_get_vector(output, i), type_of(relay, i), i, &batch,
+                  relay->places, count);
+    duckdb_data_chunk_set_size(output, count);
+    if (relay->next.row == batch->rows)
+        relay->next = (struct row_place){relay->next.batch + 1, 0};
+}
+
+static void scan(duckdb_function_info info, duckdb_data_chunk output)
+{
+    struct relay *relay = duckdb_function_get_init_data(info);
+    struct error err;
+    int relayed = relay->reading_files ? relay_files(relay, output, &err) : 0;
+    if (relayed < 0)
+        duckdb_function_set_error(info, err.message);
+    else if (relayed == 0)
+        relay_tail(relay, output);
+}
+
+int relay_register(struct job *job, struct error *err)
+{
+    struct duck_function function = {
+        .name = JOB_SCAN_FUNCTION,
+        .takes_index = true,
+        .projects = true,
+        .bind = bind,
+        .init = init,
+        .scan = scan,
+        .context = job,
+    };
+    return duck_register(&job->callers, &function, err);
+}
