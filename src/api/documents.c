@@ -1,0 +1,239 @@
+/* The routes of documents, the same for every kind. */
+#include "access/credential.h"
+#include "access/party.h"
+#include "access/rights.h"
+#include "api/resources.h"
+#include "api/routes.h"
+#include "catalog/keys.h"
+#include "catalog/notation.h"
+
+/* A PUT on its way to the catalogue. */
+struct writing {
+    struct request *request;
+    json_t *body;  /* without the keys that all kinds have */
+    json_t *owner; /* as given, or NULL */
+    bool is_new, is_unchanged;
+};
+
+static json_t *render(const struct request *request, const struct snapshot *snapshot,
+                      const struct document *document)
+{
+    json_t *out = json_pack("{ssss}", "kind", document->kind->name, "name", document->name);
+    const struct document *owner = snapshot_find_id(snapshot, &party_kind, document->owner);
+    if (owner)
+        json_object_set_new(out, "owner", json_string(owner->name));
+    json_object_update_new(out, json_loads(document->body, 0, NULL));
+    json_object_set_new(out, "status", request->resource->status(request->hub, snapshot, document));
+    return out;
+}
+
+/* Messages make streams, so one that was acknowledged should show. If refining is stuck, what is
+ * known is still worth showing. */
+static void catch_up_if_possible(const struct request *request)
+{
+    struct error ignored;
+    if (request->resource->reroutes)
+        refinery_catch_up(request->hub->refinery, &ignored);
+}
+
+int documents_list(struct request *request, struct error *err)
+{
+    (void)err;
+    catch_up_if_possible(request);
+    struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
+    const struct shelf *shelf = snapshot_shelf(snapshot, request->resource->kind);
+    json_t *items = json_array();
+    for (size_t i = 0; i < shelf->count; i++)
+        if (rights_may_see(request->caller, shelf->documents[i]))
+            json_array_append_new(items, render(request, snapshot, shelf->documents[i]));
+    snapshot_release(snapshot);
+    request_reply_json(request, json_pack("{so}", "items", items));
+    return 0;
+}
+
+int documents_get(struct request *request, struct error *err)
+{
+    catch_up_if_possible(request);
+    struct document *document = request_document(request, request->resource->kind, err);
+    if (!document)
+        return -1;
+    struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
+    request_reply_json(request, render(request, snapshot, document));
+    snapshot_release(snapshot);
+    document_release(document);
+    return 0;
+}
+
+static int take_routed_key(json_t *body, const char *key, const char *routed, struct error *err)
+{
+    const char *given = keys_get_text(body, key);
+    if (keys_get(body, key) && (!given || strcmp(given, routed) != 0))
+        return error_set(err, ERROR_INVALID,
+                         "the body's \"%s\" is not \"%.100s\", as the route says", key, routed);
+    json_object_del(body, key);
+    return 0;
+}
+
+static int read_body(struct writing *writing, struct error *err)
+{
+    const struct request *request = writing->request;
+    json_t *documents = notation_read(buffer_slice(&request->body), "the body", err);
+    if (!documents)
+        return -1;
+    size_t count = json_array_size(documents);
+    writing->body = count == 0 ? json_object()
+                               : json_incref(keys_get(json_array_get(documents, 0), "document"));
+    json_decref(documents);
+    if (count > 1 || !json_is_object(writing->body))
+        return error_set(err, ERROR_INVALID, "the body must be one document, in JSON or YAML");
+    json_object_del(writing->body, "status");
+    if (request->resource->kind->owned) {
+        writing->owner = json_incref(keys_get(writing->body, "owner"));
+        json_object_del(writing->body, "owner");
+    }
+    if (take_routed_key(writing->body, "kind", request->resource->kind->name, err) < 0)
+        return -1;
+    return take_routed_key(writing->body, "name", request->name, err);
+}
+
+static int choose_owner(const struct writing *writing, const struct snapshot *snapshot,
+                        const struct document *before, uint64_t *owner, struct error *err)
+{
+    const struct request *request = writing->request;
+    *owner = before ? before->owner : request->resource->kind->owned ? request->caller : 0;
+    if (!writing->owner)
+        return 0;
+    const char *name = json_string_value(writing->owner);
+    const struct document *party = name ? snapshot_find(snapshot, &party_kind, name) : NULL;
+    if (!rights_is_admin(request->caller) && (!party || party->id != request->caller))
+        return error_set(err, ERROR_FORBIDDEN, "only admin may name another party as \"owner\"");
+    if (!party)
+        return error_set(err, ERROR_INVALID, "the owner \"%.100s\" is not a party",
+                         name ? name : "");
+    if (before && before->owner != party->id)
+        return error_set(
+            err, ERROR_CONFLICT,
+            "its owner cannot change, for that would hand over its past: use a new name");
+    *owner = party->id;
+    return 0;
+}
+
+static int check_may_write(const struct request *request, uint64_t owner, struct error *err)
+{
+    const struct kind *kind = request->resource->kind;
+    if (rights_may_write(request->caller, kind, owner))
+        return 0;
+    return kind->owned ? error_set(err, ERROR_CONFLICT, "the name is taken by another party")
+                       : error_set(err, ERROR_FORBIDDEN, "only admin may change %s", kind->plural);
+}
+
+static struct document *prepare_in(struct writing *writing, const struct snapshot *snapshot,
+                                   struct error *err)
+{
+    const struct request *request = writing->request;
+    const struct kind *kind = request->resource->kind;
+    const struct document *before = snapshot_find(snapshot, kind, request->name);
+    uint64_t owner = 0;
+    if (check_may_write(request, before ? before->owner : request->caller, err) < 0 ||
+        choose_owner(writing, snapshot, before, &owner, err) < 0)
+        return NULL;
+    struct document *document = document_new(kind, request->name, owner, writing->body, err);
+    writing->is_new = !before;
+    writing->is_unchanged =
+        document && before && !before->automatic && strcmp(before->body, document->body) == 0;
+    return document;
+}
+
+/* The document that the PUT would store, as things are now. */
+static struct document *prepare(struct writing *writing, struct error *err)
+{
+    struct snapshot *snapshot = catalog_snapshot(writing->request->hub->catalog);
+    struct document *document = prepare_in(writing, snapshot, err);
+    snapshot_release(snapshot);
+    return document;
+}
+
+static int store(void *context, struct error *err)
+{
+    struct writing *writing = context;
+    const struct resource *resource = writing->request->resource;
+    struct hub *hub = writing->request->hub;
+    struct document *document = prepare(writing, err);
+    bool stored = document && (!resource->check || resource->check(hub, document, err) == 0) &&
+                  catalog_put(hub->catalog, document, err) == 0;
+    document_release(document);
+    return stored ? 0 : -1;
+}
+
+/* Preparing it once beforehand keeps a wrong or unchanged document from pausing the hub. */
+static int write_document(struct writing *writing, struct error *err)
+{
+    const struct request *request = writing->request;
+    struct document *trial = read_body(writing, err) < 0 ? NULL : prepare(writing, err);
+    if (!trial)
+        return -1;
+    document_release(trial);
+    if (writing->is_unchanged)
+        return 0;
+    return refinery_change(request->hub->refinery, request->resource->reroutes, store, writing,
+                           err);
+}
+
+int documents_put(struct request *request, struct error *err)
+{
+    struct writing writing = {.request = request};
+    int result = write_document(&writing, err);
+    json_decref(writing.body);
+    json_decref(writing.owner);
+    if (result < 0)
+        return error_prefix(err, "%s \"%.100s\"", request->resource->kind->name, request->name);
+    request->status = writing.is_new ? STATUS_CREATED : STATUS_OK;
+    return documents_get(request, err);
+}
+
+static struct document *find_deletable(const struct request *request, struct error *err)
+{
+    struct document *document = request_document(request, request->resource->kind, err);
+    if (document && check_may_write(request, document->owner, err) == 0)
+        return document;
+    document_release(document);
+    return NULL;
+}
+
+static int remove_document(void *context, struct error *err)
+{
+    const struct request *request = context;
+    struct document *document = find_deletable(request, err);
+    int result = document ? catalog_delete(request->hub->catalog, document, err) : -1;
+    if (document && result < 0)
+        error_format_prefix(err, "%s \"%s\"", document->kind->name, document->name);
+    document_release(document);
+    return result;
+}
+
+int documents_delete(struct request *request, struct error *err)
+{
+    catch_up_if_possible(request);
+    struct document *trial = find_deletable(request, err);
+    if (!trial)
+        return -1;
+    document_release(trial);
+    request->status = STATUS_NO_CONTENT;
+    return refinery_change(request->hub->refinery, request->resource->reroutes, remove_document,
+                           request, err);
+}
+
+int tokens_post(struct request *request, struct error *err)
+{
+    json_t *body = request_object(request, (const struct key[]){{0}}, err);
+    struct document *party = body ? request_document(request, &party_kind, err) : NULL;
+    char token[CREDENTIAL_TOKEN_SIZE];
+    int result = party ? credential_issue(request->hub->catalog, party, token, err) : -1;
+    if (result == 0) {
+        request->status = STATUS_CREATED;
+        request_reply_json(request, json_pack("{ssss}", "token", token, "username", party->name));
+    }
+    document_release(party);
+    json_decref(body);
+    return result;
+}

@@ -1,0 +1,18 @@
+/* The running parts of a hub, as the routes see them. */
+#pragma once
+
+#include "broker/listener.h"
+#include "catalog/catalog.h"
+#include "lake/lake.h"
+#include "log/log.h"
+#include "query/query.h"
+#include "refine/refinery.h"
+
+struct hub {
+    struct catalog *catalog;
+    struct log *log;
+    struct lake *lake;
+    struct refinery *refinery;
+    struct listener *listener;
+    struct query_pool *queries;
+};

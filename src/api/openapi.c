@@ -1,0 +1,75 @@
+/* The API's description, made from the tables of routes and resources. */
+#include "api/resources.h"
+#include "api/routes.h"
+#include "base/memory.h"
+#include "catalog/keys.h"
+
+#include <ctype.h>
+
+static json_t *describe_keys(const struct kind *kind)
+{
+    static const char *const types[] = {"string", "number", "boolean", "array", "object"};
+    json_t *properties = json_pack("{s{ss}s{ss}s{sssb}}", "kind", "const", kind->name, "name",
+                                   "type", "string", "status", "type", "object", "readOnly", 1);
+    if (kind->owned)
+        json_object_set_new(properties, "owner", json_pack("{ss}", "type", "string"));
+    for (const struct key *key = kind->keys; key->name; key++)
+        json_object_set_new(properties, key->name,
+                            json_pack("{ss}", "type", types[__builtin_ctz(key->types)]));
+    return json_pack("{sssosb}", "type", "object", "properties", properties, "additionalProperties",
+                     0);
+}
+
+static json_t *describe_operation(const struct api_route *route, const struct kind *kind)
+{
+    json_t *operation = json_pack("{sss{s{ss}s{ss}}}", "summary", route->summary, "responses",
+                                  "2XX", "description", "Done", "default", "description",
+                                  "A problem document (RFC 9457), whose detail names the cause");
+    if (route->audience == AUDIENCE_ANYONE)
+        json_object_set_new(operation, "security", json_array());
+    if (strstr(route->path, "{name}"))
+        json_object_set_new(operation, "parameters",
+                            json_pack("[{sssssbs{ss}}]", "name", "name", "in", "path", "required",
+                                      1, "schema", "type", "string"));
+    if (route->body_max > 0)
+        json_object_set_new(operation, "requestBody",
+                            json_pack("{s{s{so}}}", "content", MEDIA_JSON, "schema",
+                                      kind ? describe_keys(kind) : json_object()));
+    return operation;
+}
+
+/* `kind` is NULL for a route that is not one of documents. */
+static void add_operation(json_t *paths, const struct api_route *route, const struct kind *kind)
+{
+    const char *mark = strstr(route->path, "{kinds}");
+    char *path = kind && mark ? memory_printf("%.*s%s%s", (int)(mark - route->path), route->path,
+                                              kind->plural, mark + strlen("{kinds}"))
+                              : memory_copy_text(route->path);
+    char *method = memory_copy_text(route->method);
+    for (char *at = method; *at; at++)
+        *at = (char)tolower(*at);
+    if (!json_object_get(paths, path))
+        json_object_set_new(paths, path, json_object());
+    json_object_set_new(json_object_get(paths, path), method, describe_operation(route, kind));
+    free(method);
+    free(path);
+}
+
+int openapi_get(struct request *request, struct error *err)
+{
+    (void)err;
+    json_t *paths = json_object();
+    for (const struct api_route *route = routes; route->method; route++) {
+        bool is_for_each_kind = strstr(route->path, "{kinds}") != NULL;
+        for (const struct resource *each = resources; is_for_each_kind && each->kind; each++)
+            add_operation(paths, route, each->kind);
+        if (!is_for_each_kind)
+            add_operation(paths, route, NULL);
+    }
+    request_reply_json(request,
+                       json_pack("{sss{ssss}s[{s[]}]s{s{s{ssss}}}so}", "openapi", "3.1.0", "info",
+                                 "title", "Weir", "version", WEIR_VERSION, "security", "token",
+                                 "components", "securitySchemes", "token", "type", "http", "scheme",
+                                 "bearer", "paths", paths));
+    return 0;
+}

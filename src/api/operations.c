@@ -1,0 +1,66 @@
+/* The routes for whoever runs the hub. */
+#include "api/routes.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+int health_get(struct request *request, struct error *err)
+{
+    enum log_state state = log_status(request->hub->log).state;
+    if (state == LOG_FULL)
+        return error_set(err, ERROR_FULL,
+                         "the disk is full: messages are refused until it has room");
+    if (state == LOG_FAILED)
+        return error_set(err, ERROR_IO, "the log has failed: messages are refused until a restart");
+    request_reply_json(request, json_pack("{ss}", "status", "ok"));
+    return 0;
+}
+
+int flush_post(struct request *request, struct error *err)
+{
+    if (refinery_catch_up(request->hub->refinery, err) < 0 ||
+        lake_flush(request->hub->lake, err) < 0)
+        return -1;
+    request_reply_json(request, json_pack("{ss}", "status", "ok"));
+    return 0;
+}
+
+int metrics_get(struct request *request, struct error *err)
+{
+    (void)err;
+    struct hub *hub = request->hub;
+    struct broker_status broker = listener_status(hub->listener);
+    struct refinery_status refinery = refinery_status(hub->refinery);
+    struct log_status log = log_status(hub->log);
+    struct lake_status lake = lake_status(hub->lake);
+    const struct {
+        const char *name; /* a counter's ends in _total */
+        uint64_t value;
+        const char *help;
+    } metrics[] = {
+        {"mqtt_clients", broker.clients, "Open MQTT connections"},
+        {"mqtt_received_total", broker.received, "Messages appended to the log"},
+        {"mqtt_refused_total", broker.refused, "Messages not allowed, or not storable"},
+        {"mqtt_delivered_total", broker.delivered, "Messages sent to subscribers"},
+        {"mqtt_dropped_total", broker.dropped, "Messages that a subscriber could not take"},
+        {"log_writable", log.state == LOG_RUNNING, "1 unless the disk is full or has failed"},
+        {"log_bytes", log_stored_bytes(hub->log), "Size of the log"},
+        {"log_syncs_total", log.syncs, "Syncs of the log"},
+        {"log_damaged_ranges_total", log.damaged_ranges, "Damaged parts of the log found"},
+        {"refine_lag_records", log_distance(refinery.refined, log.end), "Records not yet refined"},
+        {"readings_stored_total", refinery.stored, "Readings stored"},
+        {"readings_duplicate_total", refinery.duplicates, "Readings that were stored already"},
+        {"readings_rejected_total", refinery.rejected, "Readings sent to the rejects"},
+        {"lake_tail_bytes", lake.tail_bytes, "Memory held by rows not yet in a file"},
+        {"lake_files_written_total", lake.files_written, "Parquet files written"},
+    };
+    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+        const char *name = metrics[i].name;
+        buffer_printf(&request->reply,
+                      "# HELP weir_%s %s.\n# TYPE weir_%s %s\nweir_%s %" PRIu64 "\n", name,
+                      metrics[i].help, name, strstr(name, "_total") ? "counter" : "gauge", name,
+                      metrics[i].value);
+    }
+    request->media_type = "text/plain; version=0.0.4; charset=utf-8";
+    return 0;
+}

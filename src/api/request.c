@@ -1,0 +1,63 @@
+#include "api/request.h"
+
+#include "access/rights.h"
+#include "base/text.h"
+#include "catalog/keys.h"
+
+#include <microhttpd.h>
+
+const char *request_header(const struct request *request, const char *name)
+{
+    const char *value = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+    return value ? value : "";
+}
+
+int request_parameter(const struct request *request, const char *name, const char **value,
+                      struct error *err)
+{
+    size_t length = 0;
+    *value = NULL;
+    MHD_lookup_connection_value_n(request->connection, MHD_GET_ARGUMENT_KIND, name, strlen(name),
+                                  value, &length);
+    if (*value && (strlen(*value) != length || !text_is_utf8(slice_of(*value))))
+        return error_set(err, ERROR_INVALID, "the parameter \"%s\" is not UTF-8 text", name);
+    return 0;
+}
+
+json_t *request_object(const struct request *request, const struct key *keys, struct error *err)
+{
+    struct slice text = slice_trim(text_without_byte_order_mark(buffer_slice(&request->body)));
+    json_error_t problem;
+    json_t *object = text.length == 0
+                         ? json_object()
+                         : json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &problem);
+    if (!object)
+        error_format(err, ERROR_INVALID, "the body is not JSON: %s, on line %d", problem.text,
+                     problem.line);
+    else if (keys_check(object, keys, err) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+struct document *request_document(const struct request *request, const struct kind *kind,
+                                  struct error *err)
+{
+    struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
+    const struct document *found = snapshot_find(snapshot, kind, request->name);
+    struct document *document =
+        found && rights_may_see(request->caller, found) ? document_retain(found) : NULL;
+    snapshot_release(snapshot);
+    if (!document)
+        error_format(err, ERROR_NOT_FOUND, "there is no %s \"%.100s\"", kind->name, request->name);
+    return document;
+}
+
+void request_reply_json(struct request *request, json_t *value)
+{
+    char *text = keys_to_text(value);
+    buffer_append_text(&request->reply, text);
+    buffer_append_byte(&request->reply, '\n');
+    free(text);
+    json_decref(value);
+}

@@ -1,0 +1,47 @@
+/* One HTTP request and its reply, as a route's handler sees them. */
+#pragma once
+
+#include "api/hub.h"
+
+#include <jansson.h>
+
+#define MEDIA_JSON "application/json"
+#define MEDIA_NDJSON "application/x-ndjson"
+#define MEDIA_CSV "text/csv"
+#define MEDIA_PARQUET "application/vnd.apache.parquet"
+
+enum status {
+    STATUS_OK = 200,
+    STATUS_CREATED = 201,
+    STATUS_NO_CONTENT = 204,
+};
+
+struct request {
+    struct hub *hub;
+    struct MHD_Connection *connection;
+    const struct resource *resource; /* for a route of documents */
+    char *name;                      /* what stood for {name} in the path */
+    uint64_t caller;
+    struct buffer body;
+
+    /* The reply, if the handler succeeds. It starts as 200 and JSON. */
+    unsigned status;
+    const char *media_type;
+    struct buffer reply;
+};
+
+/* An error becomes a problem document. */
+typedef int request_handler(struct request *request, struct error *err);
+
+/* "" if it is absent. */
+const char *request_header(const struct request *request, const char *name);
+/* Sets *value to a query parameter, which must be text, or to NULL. */
+int request_parameter(const struct request *request, const char *name, const char **value,
+                      struct error *err);
+/* The body as a JSON object with only these keys. An empty body is an empty object. */
+json_t *request_object(const struct request *request, const struct key *keys, struct error *err);
+/* The document of that kind which the path names, if the caller may see it. Release it. */
+struct document *request_document(const struct request *request, const struct kind *kind,
+                                  struct error *err);
+/* Takes the value. */
+void request_reply_json(struct request *request, json_t *value);

@@ -1,0 +1,93 @@
+#include "api/resources.h"
+
+#include "access/credential.h"
+#include "access/party.h"
+#include "base/memory.h"
+#include "refine/stream.h"
+
+static json_t *party_status(struct hub *hub, const struct snapshot *snapshot,
+                            const struct document *party)
+{
+    (void)hub;
+    return json_pack("{sI}", "tokens", (json_int_t)credential_count(snapshot, party->id));
+}
+
+static int check_stream(struct hub *hub, const struct document *stream, struct error *err)
+{
+    struct schema *schema = stream_spec_schema(stream->spec);
+    int result = lake_check_schema(hub->lake, stream->name, schema, err);
+    schema_release(schema);
+    return result;
+}
+
+static json_t *describe_fields(const struct schema *schema)
+{
+    json_t *fields = json_object();
+    for (size_t i = READING_FIRST_FIELD; schema && i < schema->count; i++) {
+        const struct column *column = &schema->columns[i];
+        json_t *field = json_pack("{ss}", "type", column_type_names[column->type]);
+        if (strcmp(column->source, column->name) != 0)
+            json_object_set_new(field, "from", json_string(column->source));
+        json_object_set_new(fields, column->name, field);
+    }
+    return fields;
+}
+
+static json_t *stream_status(struct hub *hub, const struct snapshot *snapshot,
+                             const struct document *stream)
+{
+    (void)snapshot;
+    struct lake_snapshot readings = {0};
+    struct lake_snapshot rejects = {0};
+    char *rejects_name = memory_printf("%s" STREAM_REJECTS_ENDING, stream->name);
+    lake_snapshot(hub->lake, stream->name, stream->id, &readings);
+    lake_snapshot(hub->lake, rejects_name, stream->id, &rejects);
+    json_int_t bytes = 0;
+    for (size_t i = 0; i < readings.file_count; i++)
+        bytes += readings.files[i]->bytes;
+    json_t *status = json_pack("{sbsIsIsIsIso}", "automatic", stream->automatic, "readings",
+                               (json_int_t)lake_snapshot_rows(&readings), "rejects",
+                               (json_int_t)lake_snapshot_rows(&rejects), "files",
+                               (json_int_t)readings.file_count, "bytes", bytes, "fields",
+                               describe_fields(readings.schema));
+    lake_snapshot_free(&readings);
+    lake_snapshot_free(&rejects);
+    free(rejects_name);
+    return status;
+}
+
+const struct resource resources[] = {
+    {
+        .kind = &party_kind,
+        .status = party_status,
+        .columns = (const char *const[]){"topics", "tokens", NULL},
+    },
+    {
+        .kind = &stream_kind,
+        .reroutes = true,
+        .check = check_stream,
+        .status = stream_status,
+        .columns =
+            (const char *const[]){"owner", "topic", "automatic", "readings", "rejects", NULL},
+    },
+    {0},
+};
+
+const struct kind *const resource_kinds[] = {&party_kind, &credential_kind, &stream_kind, NULL};
+
+const struct resource *resource_find(const char *name, struct error *err)
+{
+    struct buffer known = {0};
+    const struct resource *resource = resources;
+    for (; resource->kind; resource++) {
+        if (slice_is_any_case(slice_of(name), resource->kind->name) ||
+            slice_is_any_case(slice_of(name), resource->kind->plural))
+            break;
+        buffer_printf(&known, "%s%s", known.length ? ", " : "", resource->kind->name);
+    }
+    if (!resource->kind)
+        error_format(err, ERROR_INVALID, "unknown kind \"%.100s\" (there are: %s)", name,
+                     buffer_text(&known));
+    buffer_free(&known);
+    return resource->kind ? resource : NULL;
+}

@@ -1,0 +1,26 @@
+/* The kinds of document that users handle. This one table drives the routes, the API's description
+ * and the command line. */
+#pragma once
+
+#include "api/hub.h"
+
+struct resource {
+    const struct kind *kind;
+    /* A change can alter what becomes of a logged message: see refinery_change. */
+    bool reroutes;
+    /* Whether the document suits what the hub has stored. May be NULL. */
+    int (*check)(struct hub *hub, const struct document *document, struct error *err);
+    /* The read-only part of a reply. */
+    json_t *(*status)(struct hub *hub, const struct snapshot *snapshot,
+                      const struct document *document);
+    /* What a listing shows after the name: keys of the document or its status. Ends with NULL. */
+    const char *const *columns;
+};
+
+/* In the order in which documents must be applied. Ends with a zeroed one. */
+extern const struct resource resources[];
+/* Those, and the internal ones: for catalog_open. */
+extern const struct kind *const resource_kinds[];
+
+/* By its singular or plural name. */
+const struct resource *resource_find(const char *name, struct error *err);

@@ -1,0 +1,72 @@
+#include "api/routes.h"
+
+#include "api/resources.h"
+#include "base/memory.h"
+
+const struct api_route routes[] = {
+    {"GET", "/healthz", health_get, AUDIENCE_ANYONE, 0, "Whether the hub takes messages"},
+    {"GET", "/metrics", metrics_get, AUDIENCE_ADMIN, 0, "Figures for Prometheus"},
+    {"GET", "/v1/openapi.json", openapi_get, AUDIENCE_ANYONE, 0, "This description"},
+    {"GET", "/v1/sql", sql_get, AUDIENCE_PARTIES, 0, "Run the SELECT in the parameter q"},
+    {"POST", "/v1/sql", sql_post, AUDIENCE_PARTIES, 2 * MIB, "Run the SELECT in the body's sql"},
+    {"POST", "/v1/flush", flush_post, AUDIENCE_PARTIES, KIB,
+     "Write all that was acknowledged to the lake"},
+    {"GET", "/v1/{kinds}", documents_list, AUDIENCE_PARTIES, 0, "List the visible documents"},
+    {"GET", "/v1/{kinds}/{name}", documents_get, AUDIENCE_PARTIES, 0, "Get a document"},
+    {"PUT", "/v1/{kinds}/{name}", documents_put, AUDIENCE_PARTIES, MIB,
+     "Create or replace a document"},
+    {"DELETE", "/v1/{kinds}/{name}", documents_delete, AUDIENCE_PARTIES, 0,
+     "Delete a document, and any data that is its own"},
+    {"POST", "/v1/parties/{name}/tokens", tokens_post, AUDIENCE_PARTIES, KIB, "Make a token"},
+    {"POST", "/v1/streams/{name}/readings", readings_post, AUDIENCE_PARTIES, 16 * MIB,
+     "Store readings, making the stream if it is absent"},
+    {0},
+};
+
+struct match {
+    const struct resource *resource;
+    struct slice name;
+};
+
+static bool match_level(struct slice pattern, struct slice level, struct match *match)
+{
+    if (slice_is(pattern, "{name}")) {
+        match->name = level;
+        return level.length > 0;
+    }
+    if (!slice_is(pattern, "{kinds}"))
+        return slice_equal(pattern, level);
+    for (match->resource = resources; match->resource->kind; match->resource++)
+        if (slice_is(level, match->resource->kind->plural))
+            return true;
+    return false;
+}
+
+static bool match_path(struct slice patterns, struct slice levels, struct match *match)
+{
+    struct slice pattern;
+    struct slice level;
+    while (slice_split(&patterns, '/', &pattern))
+        if (!slice_split(&levels, '/', &level) || !match_level(pattern, level, match))
+            return false;
+    return !levels.data;
+}
+
+const struct api_route *routes_find(struct request *request, const char *method, const char *path,
+                                    struct buffer *allowed)
+{
+    if (strcmp(method, "HEAD") == 0)
+        method = "GET";
+    for (const struct api_route *route = routes; route->method; route++) {
+        struct match match = {0};
+        if (!match_path(slice_of(route->path), slice_of(path), &match))
+            continue;
+        if (strcmp(route->method, method) == 0) {
+            request->resource = match.resource;
+            request->name = slice_copy(match.name);
+            return route;
+        }
+        buffer_printf(allowed, "%s%s", allowed->length ? ", " : "", route->method);
+    }
+    return NULL;
+}

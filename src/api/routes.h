@@ -1,0 +1,33 @@
+/* Every route, declared once: dispatch, permission and the API's description all come from here. */
+#pragma once
+
+#include "api/request.h"
+
+enum audience {
+    AUDIENCE_PARTIES, /* any with a token; the handler judges the rest */
+    AUDIENCE_ADMIN,
+    AUDIENCE_ANYONE,
+};
+
+struct api_route {
+    const char *method;
+    const char *path; /* {kinds} stands for each resource's plural, and {name} for any word */
+    request_handler *handle;
+    enum audience audience;
+    size_t body_max;
+    const char *summary;
+};
+
+/* Ends with a zeroed one. */
+extern const struct api_route routes[];
+
+/* Sets the request's `resource` and `name`. Where there is no route, `allowed` lists the methods
+ * that the path has, which may be none. */
+const struct api_route *routes_find(struct request *request, const char *method, const char *path,
+                                    struct buffer *allowed);
+
+request_handler documents_list, documents_get, documents_put, documents_delete, tokens_post;
+request_handler readings_post;
+request_handler sql_get, sql_post;
+request_handler health_get, metrics_get, flush_post;
+request_handler openapi_get;

@@ -1,0 +1,206 @@
+#include "api/server.h"
+
+#include "access/credential.h"
+#include "access/rights.h"
+#include "api/routes.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <microhttpd.h>
+
+#define IDLE_SECONDS 60
+#define HEADER_BYTES (256 * KIB)
+/* A refused body is still read, or the sender would get a reset instead of the reason. */
+#define DISCARDED_BYTES_MAX (256 * MIB)
+
+struct server {
+    struct hub *hub;
+    struct MHD_Daemon *daemon;
+};
+
+/* A request while its body arrives. */
+struct exchange {
+    struct request request;
+    const struct api_route *route;
+    struct buffer allowed;
+    size_t received;
+    bool is_refused;
+    struct error error;
+};
+
+static unsigned status_of(const struct exchange *exchange)
+{
+    static const unsigned statuses[] = {
+        [ERROR_INVALID] = MHD_HTTP_BAD_REQUEST,
+        [ERROR_UNAUTHENTICATED] = MHD_HTTP_UNAUTHORIZED,
+        [ERROR_FORBIDDEN] = MHD_HTTP_FORBIDDEN,
+        [ERROR_NOT_FOUND] = MHD_HTTP_NOT_FOUND,
+        [ERROR_CONFLICT] = MHD_HTTP_CONFLICT,
+        [ERROR_TOO_LARGE] = MHD_HTTP_CONTENT_TOO_LARGE,
+        [ERROR_BUSY] = MHD_HTTP_TOO_MANY_REQUESTS,
+        [ERROR_FULL] = MHD_HTTP_SERVICE_UNAVAILABLE,
+        [ERROR_IO] = MHD_HTTP_SERVICE_UNAVAILABLE,
+        [ERROR_UNSUPPORTED] = MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
+    };
+    if (!exchange->route && exchange->allowed.length > 0)
+        return MHD_HTTP_METHOD_NOT_ALLOWED;
+    return statuses[exchange->error.code];
+}
+
+/* RFC 9457. */
+static void write_problem(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    request->status = status_of(exchange);
+    request->media_type = "application/problem+json";
+    buffer_free(&request->reply);
+    buffer_printf(&request->reply,
+                  "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%u,\"detail\":",
+                  MHD_get_reason_phrase_for(request->status), request->status);
+    text_append_json_string(&request->reply, slice_of(exchange->error.message));
+    buffer_append_text(&request->reply, "}\n");
+}
+
+static enum MHD_Result send_reply(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    if (exchange->is_refused)
+        write_problem(exchange);
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        request->reply.length, request->reply.data, MHD_RESPMEM_MUST_FREE);
+    if (!response)
+        return MHD_NO;
+    request->reply = (struct buffer){0};
+    MHD_add_response_header(response, "Content-Type", request->media_type);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    if (request->status == MHD_HTTP_UNAUTHORIZED)
+        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    if (request->status == MHD_HTTP_METHOD_NOT_ALLOWED)
+        MHD_add_response_header(response, "Allow", buffer_text(&exchange->allowed));
+    enum MHD_Result result = MHD_queue_response(request->connection, request->status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static int authorise(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    if (exchange->route->audience == AUDIENCE_ANYONE)
+        return 0;
+    struct slice token = slice_of(request_header(request, "Authorization"));
+    struct slice scheme;
+    slice_split(&token, ' ', &scheme);
+    if (!token.data || !slice_is_any_case(scheme, "Bearer"))
+        return error_set(&exchange->error, ERROR_UNAUTHENTICATED,
+                         "send a token, as \"Authorization: Bearer TOKEN\"");
+
+    struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
+    const struct document *credential = credential_find(snapshot, slice_trim(token));
+    request->caller = credential ? credential->owner : CALLER_ANONYMOUS;
+    snapshot_release(snapshot);
+    if (request->caller == CALLER_ANONYMOUS)
+        return error_set(&exchange->error, ERROR_UNAUTHENTICATED,
+                         "the token is not valid on this hub");
+    if (exchange->route->audience == AUDIENCE_ADMIN && !rights_is_admin(request->caller))
+        return error_set(&exchange->error, ERROR_FORBIDDEN, "this is only for admin");
+    return 0;
+}
+
+/* Judges the headers, so that nothing is kept for a stranger. */
+static struct exchange *begin(struct server *server, struct MHD_Connection *connection,
+                              const char *method, const char *path)
+{
+    struct exchange *exchange = memory_new(1, sizeof *exchange);
+    exchange->request = (struct request){.hub = server->hub,
+                                         .connection = connection,
+                                         .status = STATUS_OK,
+                                         .media_type = MEDIA_JSON};
+    exchange->route = routes_find(&exchange->request, method, path, &exchange->allowed);
+    if (!exchange->route)
+        error_format(&exchange->error, ERROR_NOT_FOUND,
+                     "there is no route %.20s %.200s; /v1/openapi.json lists those that there are",
+                     method, path);
+    exchange->is_refused = !exchange->route || authorise(exchange) < 0;
+    return exchange;
+}
+
+static void take_body(struct exchange *exchange, struct slice part)
+{
+    exchange->received += part.length;
+    if (exchange->is_refused || exchange->route->body_max == 0)
+        return;
+    exchange->is_refused = exchange->received > exchange->route->body_max;
+    if (exchange->is_refused)
+        error_format(&exchange->error, ERROR_TOO_LARGE,
+                     "the body is larger than this route's %zu KB",
+                     exchange->route->body_max / KIB);
+    else
+        buffer_append_slice(&exchange->request.body, part);
+}
+
+static enum MHD_Result on_request(void *server, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *data,
+                                  size_t *length, void **state)
+{
+    (void)version;
+    struct exchange *exchange = *state;
+    if (!exchange) {
+        *state = begin(server, connection, method, path);
+        return MHD_YES;
+    }
+    if (*length > 0) {
+        take_body(exchange, (struct slice){data, *length});
+        *length = 0;
+        return exchange->received > DISCARDED_BYTES_MAX ? MHD_NO : MHD_YES;
+    }
+    /* A body can take long enough to arrive for its token to be revoked. */
+    exchange->is_refused = exchange->is_refused ||
+                           (exchange->received > 0 && authorise(exchange) < 0) ||
+                           exchange->route->handle(&exchange->request, &exchange->error) < 0;
+    return send_reply(exchange);
+}
+
+static void on_end(void *server, struct MHD_Connection *connection, void **state,
+                   enum MHD_RequestTerminationCode why)
+{
+    (void)server;
+    (void)connection;
+    (void)why;
+    struct exchange *exchange = *state;
+    if (!exchange)
+        return;
+    buffer_free(&exchange->request.body);
+    buffer_free(&exchange->request.reply);
+    buffer_free(&exchange->allowed);
+    free(exchange->request.name);
+    free(exchange);
+}
+
+struct server *server_start(struct hub *hub, int socket, struct error *err)
+{
+    struct server *server = memory_new(1, sizeof *server);
+    server->hub = hub;
+    int own = fcntl(socket, F_DUPFD_CLOEXEC, 0);
+    if (own >= 0)
+        server->daemon = MHD_start_daemon(
+            MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
+            NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, own, MHD_OPTION_NOTIFY_COMPLETED,
+            on_end, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)SERVER_CONNECTIONS_MAX,
+            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+            MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADER_BYTES, MHD_OPTION_END);
+    if (server->daemon)
+        return server;
+    error_format_system(err, errno, "cannot start the HTTP server");
+    free(server);
+    return NULL;
+}
+
+void server_stop(struct server *server)
+{
+    if (server)
+        MHD_stop_daemon(server->daemon);
+    free(server);
+}

@@ -1,0 +1,136 @@
+#include "api/request.h"
+#include "api/resources.h"
+#include "base/memory.h"
+#include "catalog/keys.h"
+#include "catalog/notation.h"
+#include "cli/remote.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#define FILE_BYTES_MAX (16 * MIB)
+
+/* Each entry is one of notation_read's, with the name of its "file". */
+
+static int blame(const json_t *entry, struct error *err)
+{
+    return error_prefix(err, "%s:%lld", keys_get_text(entry, "file"),
+                        json_integer_value(keys_get(entry, "line")));
+}
+
+static const struct resource *resource_of(const json_t *entry, struct error *err)
+{
+    const json_t *document = keys_get(entry, "document");
+    const char *kind = keys_get_text(document, "kind");
+    if (kind && keys_get_text(document, "name"))
+        return resource_find(kind, err);
+    error_format(err, ERROR_INVALID, "a document needs \"%s\", as text", kind ? "name" : "kind");
+    return NULL;
+}
+
+static int read_file(const char *path, json_t *entries, struct error *err)
+{
+    struct buffer text = {0};
+    json_t *read = command_read_input(path, FILE_BYTES_MAX, &text, err) < 0
+                       ? NULL
+                       : notation_read(buffer_slice(&text), path, err);
+    buffer_free(&text);
+    int result = read ? 0 : -1;
+    for (size_t i = 0; result == 0 && i < json_array_size(read); i++) {
+        json_t *entry = json_array_get(read, i);
+        json_object_set_new(entry, "file", json_string_nocheck(path));
+        json_array_append(entries, entry);
+        result = resource_of(entry, err) ? 0 : blame(entry, err);
+    }
+    json_decref(read);
+    return result;
+}
+
+static bool is_document_file(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    return name[0] != '.' && ending &&
+           (strcasecmp(ending, ".yaml") == 0 || strcasecmp(ending, ".yml") == 0 ||
+            strcasecmp(ending, ".json") == 0);
+}
+
+static int read_path(const char *path, json_t *entries, struct error *err)
+{
+    struct fs_names names;
+    if (fs_list(fs_system(), path, &names, err) < 0)
+        return read_file(path, entries, err);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < names.count; i++)
+        if (is_document_file(names.names[i]))
+            result = read_file(PATH_JOIN(path, names.names[i]), entries, err);
+    fs_names_free(&names);
+    return result;
+}
+
+static int put(struct remote *remote, const struct kind *kind, const json_t *entry,
+               struct error *err)
+{
+    json_t *document = keys_get(entry, "document");
+    const char *name = keys_get_text(document, "name");
+    json_object_set_new(document, "kind", json_string(kind->name)); /* it may be in another case */
+    struct slice reply;
+    int status = remote_call(remote, &(struct call){"PUT", {kind->plural, name}, document, NULL},
+                             &reply, err);
+    if (status < 0)
+        return blame(entry, err);
+    printf("%s %s %s\n", kind->name, name, status == STATUS_CREATED ? "created" : "applied");
+    return command_write_output(SLICE(""), err);
+}
+
+/* Kind by kind, so that the order of files does not matter. */
+static int put_all(struct remote *remote, const json_t *entries, struct error *err)
+{
+    for (const struct resource *resource = resources; resource->kind; resource++) {
+        for (size_t i = 0; i < json_array_size(entries); i++) {
+            const json_t *entry = json_array_get(entries, i);
+            if (resource_of(entry, err) == resource && put(remote, resource->kind, entry, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static int apply(struct remote *remote, struct arguments *arguments, struct error *err)
+{
+    const char *path = arguments_text(arguments, "file");
+    json_t *entries = json_array();
+    int result = read_path(path, entries, err);
+    /* What a shell makes of -f *.yaml. */
+    for (int i = 0; result == 0 && i < arguments->word_count; i++)
+        result = read_path(arguments->words[i], entries, err);
+    if (result == 0 && json_array_size(entries) == 0)
+        result = error_set(err, ERROR_INVALID, "%s holds no document", path);
+    if (result == 0)
+        result = put_all(remote, entries, err);
+    json_decref(entries);
+    return result;
+}
+
+static int check_usage(struct arguments *arguments, struct error *err)
+{
+    if (arguments_has(arguments, "file"))
+        return 0;
+    error_format(err, ERROR_INVALID, "it needs -f FILE or -f DIR");
+    return arguments_blame(arguments);
+}
+
+static const struct flag flags[] = {
+    {"file", "FILE|DIR", NULL, "YAML or JSON documents; - for standard input", 'f'},
+    {0},
+};
+
+const struct command apply_command = {
+    .name = "apply",
+    .usage = "-f FILE|DIR...",
+    .summary = "Create or replace the parties and streams that documents describe",
+    .example = "weir apply -f examples/heat.yaml",
+    .words_max = INT_MAX,
+    .flags = {flags, remote_flags},
+    .run = check_usage,
+    .run_on_hub = apply,
+};

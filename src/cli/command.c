@@ -1,0 +1,179 @@
+#include "cli/command.h"
+
+#include "base/memory.h"
+#include "cli/remote.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+
+/* getopt_long returns this plus a flag's index. */
+#define FIRST_CODE 256
+
+static void print_help(const struct command *command, const struct arguments *arguments)
+{
+    printf("%s.\n\nUsage: weir %s%s%s [FLAGS]\n\nFlags:\n", command->summary, command->name,
+           *command->usage ? " " : "", command->usage);
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        const struct flag *flag = arguments->flags[i];
+        struct buffer spelling = {0};
+        if (flag->letter)
+            buffer_printf(&spelling, "-%c, ", flag->letter);
+        buffer_printf(&spelling, "--%s %s", flag->name, flag->value_name ? flag->value_name : "");
+        printf("  %-26s%s", buffer_text(&spelling), flag->help);
+        printf(flag->fallback ? " (default %s)\n" : "\n", flag->fallback);
+        buffer_free(&spelling);
+    }
+    printf("\nExample:\n  %s\n", command->example);
+}
+
+static void list_flags(const struct command *command, struct arguments *arguments)
+{
+    for (size_t list = 0; list < COUNT_OF(command->flags); list++) {
+        for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++) {
+            assert(arguments->flag_count < COMMAND_FLAGS_MAX);
+            arguments->flags[arguments->flag_count++] = flag;
+        }
+    }
+}
+
+static int take_flag(struct arguments *arguments, int code, const char *word, struct error *err)
+{
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        if (code != FIRST_CODE + (int)i && code != arguments->flags[i]->letter)
+            continue;
+        if (arguments->values[i])
+            return error_set(err, ERROR_INVALID, "--%s is given twice", arguments->flags[i]->name);
+        arguments->values[i] = optarg ? optarg : "";
+        return 0;
+    }
+    return error_set(err, ERROR_INVALID, code == ':' ? "%s needs a value" : "unknown flag %s",
+                     word);
+}
+
+/* Returns 1 if help is wanted. */
+static int parse(const struct command *command, int count, char **words,
+                 struct arguments *arguments, struct error *err)
+{
+    struct option options[COMMAND_FLAGS_MAX + 2] = {{"help", no_argument, NULL, 'h'}};
+    char letters[2 * COMMAND_FLAGS_MAX + 3] = ":h";
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        const struct flag *flag = arguments->flags[i];
+        options[i + 1] =
+            (struct option){flag->name, flag->value_name != NULL, NULL, FIRST_CODE + (int)i};
+        if (flag->letter)
+            snprintf(strchr(letters, '\0'), 3, "%c%s", flag->letter, flag->value_name ? ":" : "");
+    }
+    for (int code; (code = getopt_long(count, words, letters, options, NULL)) != -1;) {
+        if (code == 'h')
+            return 1;
+        if (take_flag(arguments, code, words[optind - 1], err) < 0)
+            return -1;
+    }
+    arguments->words = words + optind;
+    arguments->word_count = count - optind;
+    if (arguments->word_count > command->words_max)
+        return error_set(err, ERROR_INVALID, "\"%s\" is one word too many (are quotes missing?)",
+                         arguments->words[command->words_max]);
+    if (arguments->word_count < command->words_min)
+        return error_set(err, ERROR_INVALID, "it needs %s", command->usage);
+    return 0;
+}
+
+int command_run(const struct command *command, int count, char **words)
+{
+    struct arguments arguments = {0};
+    struct error err;
+    list_flags(command, &arguments);
+    int result = parse(command, count, words, &arguments, &err);
+    arguments.is_misused = result < 0;
+    if (result > 0)
+        print_help(command, &arguments);
+    if (result == 0 && command->run)
+        result = command->run(&arguments, &err);
+    if (result == 0 && command->run_on_hub)
+        result = remote_run(&arguments, command->run_on_hub, &err);
+    if (result >= 0 && command_write_output(SLICE(""), &err) == 0)
+        return EXIT_DONE;
+    fprintf(stderr, "weir %s: %s\n", command->name, err.message);
+    if (arguments.is_misused)
+        fprintf(stderr, "Try: weir %s --help\n", command->name);
+    return arguments.is_misused ? EXIT_USAGE : EXIT_FAILED;
+}
+
+static size_t index_of(const struct arguments *arguments, const char *name)
+{
+    size_t i = 0;
+    while (i < arguments->flag_count && strcmp(arguments->flags[i]->name, name) != 0)
+        i++;
+    assert(i < arguments->flag_count);
+    return i;
+}
+
+const char *arguments_text(const struct arguments *arguments, const char *name)
+{
+    size_t index = index_of(arguments, name);
+    return arguments->values[index] ? arguments->values[index] : arguments->flags[index]->fallback;
+}
+
+bool arguments_has(const struct arguments *arguments, const char *name)
+{
+    return arguments->values[index_of(arguments, name)] != NULL;
+}
+
+int arguments_blame(struct arguments *arguments)
+{
+    arguments->is_misused = true;
+    return -1;
+}
+
+int arguments_quantity(struct arguments *arguments, const char *name,
+                       quantity_parser *parse_quantity, int64_t minimum, int64_t maximum,
+                       int64_t *value, struct error *err)
+{
+    const char *text = arguments_text(arguments, name);
+    if (parse_quantity(text, value, err) == 0) {
+        if (*value >= minimum && *value <= maximum)
+            return 0;
+        error_format(err, ERROR_INVALID, "%s is too %s", text,
+                     *value < minimum ? "small" : "large");
+    }
+    error_format_prefix(err, "--%s", name);
+    return arguments_blame(arguments);
+}
+
+int arguments_choice(struct arguments *arguments, const char *name, const char *const *choices,
+                     struct error *err)
+{
+    const char *text = arguments_text(arguments, name);
+    for (int i = 0; choices[i]; i++)
+        if (strcmp(text, choices[i]) == 0)
+            return i;
+    error_format(err, ERROR_INVALID, "--%s is \"%s\", but must be %s", name, text,
+                 arguments->flags[index_of(arguments, name)]->help);
+    return arguments_blame(arguments);
+}
+
+int command_read_input(const char *path, size_t limit, struct buffer *out, struct error *err)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file)
+        return error_system(err, errno, "cannot open %s", path);
+    while (out->length <= limit && !feof(file) && !ferror(file))
+        out->length += fread(buffer_reserve(out, BUFSIZ), 1, BUFSIZ, file);
+    int result = ferror(file) ? error_system(err, errno, "cannot read %s", path) : 0;
+    if (out->length > limit)
+        result = error_set(err, ERROR_TOO_LARGE, "%s is larger than %zu KB", path, limit / KIB);
+    if (file != stdin)
+        fclose(file);
+    return result;
+}
+
+int command_write_output(struct slice bytes, struct error *err)
+{
+    fwrite(bytes.data, 1, bytes.length, stdout);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return error_system(err, errno, "cannot write the output");
+    return 0;
+}

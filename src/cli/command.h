@@ -1,0 +1,72 @@
+/* A command and its flags, declared once: parsing and help both come from here. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#define COMMAND_FLAGS_MAX 24
+
+enum exit_status {
+    EXIT_DONE,
+    EXIT_FAILED,
+    EXIT_USAGE,
+};
+
+/* A list of flags ends with a zeroed one. */
+struct flag {
+    const char *name;
+    const char *value_name; /* NULL for a switch */
+    const char *fallback;
+    const char *help;
+    char letter;
+};
+
+struct arguments {
+    const struct flag *flags[COMMAND_FLAGS_MAX];
+    const char *values[COMMAND_FLAGS_MAX]; /* NULL where the flag is not given */
+    size_t flag_count;
+    char **words; /* all that is not a flag */
+    int word_count;
+    bool is_misused; /* the command's error is one of usage */
+};
+
+struct remote;
+
+struct command {
+    const char *name;
+    const char *usage; /* its words */
+    const char *summary;
+    const char *example;
+    int words_min, words_max;
+    const struct flag *flags[2]; /* its own, and those that it shares with others */
+    /* One of these, or both: then the first only checks the usage. */
+    int (*run)(struct arguments *arguments, struct error *err);
+    int (*run_on_hub)(struct remote *remote, struct arguments *arguments, struct error *err);
+};
+
+extern const struct command serve_command, demo_command, apply_command, get_command, delete_command,
+    token_command, sql_command, tail_command, flush_command, bench_command;
+
+/* `words` starts with the command's name. Returns the exit status. */
+int command_run(const struct command *command, int count, char **words);
+
+/* The flag's value, or else its fallback. */
+const char *arguments_text(const struct arguments *arguments, const char *name);
+bool arguments_has(const struct arguments *arguments, const char *name);
+
+/* One of those in base/quantity.h. */
+typedef int quantity_parser(const char *text, int64_t *value, struct error *err);
+
+/* The errors of these three are ones of usage. */
+int arguments_quantity(struct arguments *arguments, const char *name, quantity_parser *parse,
+                       int64_t minimum, int64_t maximum, int64_t *value, struct error *err);
+/* Returns the index of the flag's value among `choices`, which end with NULL, or -1. The flag's
+ * help must list them. */
+int arguments_choice(struct arguments *arguments, const char *name, const char *const *choices,
+                     struct error *err);
+/* Returns -1. */
+int arguments_blame(struct arguments *arguments);
+
+/* Reads a whole file, or standard input for "-". */
+int command_read_input(const char *path, size_t limit, struct buffer *out, struct error *err);
+int command_write_output(struct slice bytes, struct error *err);

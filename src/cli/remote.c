@@ -1,0 +1,237 @@
+#include "cli/remote.h"
+
+#include "base/memory.h"
+#include "catalog/keys.h"
+#include "cli/assembly.h"
+
+#include <curl/curl.h>
+
+#define CONNECT_SECONDS 10L
+#define REPLY_BYTES_MAX (256 * MIB)
+
+struct remote {
+    CURL *curl;
+    char *url;
+    char *token;
+    struct addresses addresses;
+    struct buffer reply;
+};
+
+const struct flag remote_flags[] = {
+    {"data", "DIR", DIRECTORY_DEFAULT, "find the hub and admin's token here; or WEIR_DATA", 0},
+    {"url", "URL", NULL, "the hub's address; or WEIR_URL", 0},
+    {"token", "TOKEN", NULL, "a party's token; or WEIR_TOKEN", 0},
+    {0},
+};
+
+static size_t take_reply(char *bytes, size_t size, size_t count, void *context)
+{
+    struct buffer *reply = context;
+    if (reply->length > REPLY_BYTES_MAX)
+        return 0;
+    buffer_append(reply, bytes, size * count);
+    return size * count;
+}
+
+static struct remote *remote_new(const char *url, const char *token, const char *directory,
+                                 struct error *err)
+{
+    struct remote *remote = memory_new(1, sizeof *remote);
+    struct slice base = slice_of(url);
+    base.length -= base.length > 0 && base.data[base.length - 1] == '/';
+    remote->url = memory_printf("%s%.*s", strstr(url, "://") ? "" : "http://", SLICE_ARGS(base));
+    remote->token =
+        token ? slice_copy(slice_trim(slice_of(token))) : directory_read_token(directory, err);
+    remote->curl = curl_easy_init();
+    if (!remote->token)
+        error_format_prefix(err, "no token: give --token, or the hub's directory as --data");
+    else if (strpbrk(remote->token, "\r\n"))
+        error_format(err, ERROR_INVALID, "the token holds a line break");
+    else if (!remote->curl)
+        error_format(err, ERROR_IO, "cannot start libcurl");
+    else
+        return remote;
+    remote_free(remote);
+    return NULL;
+}
+
+static const char *setting(const struct arguments *arguments, const char *flag,
+                           const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value && !arguments_has(arguments, flag) ? value
+                                                              : arguments_text(arguments, flag);
+}
+
+static struct remote *find(const struct arguments *arguments, struct error *err)
+{
+    const char *directory = setting(arguments, "data", "WEIR_DATA");
+    const char *url = setting(arguments, "url", "WEIR_URL");
+    const char *token = setting(arguments, "token", "WEIR_TOKEN");
+    struct addresses addresses = {ASSEMBLY_DEFAULT_MQTT, ASSEMBLY_DEFAULT_HTTP};
+    bool is_running = directory_read_addresses(directory, &addresses);
+    /* A directory's token goes only to its own hub, or to one that the user has named. */
+    if (!is_running && !url && (!token || arguments_has(arguments, "data"))) {
+        error_format(
+            err, ERROR_NOT_FOUND,
+            "no hub is running in %s: start one with \"weir serve\", or give --data or --url",
+            directory);
+        return NULL;
+    }
+    struct remote *remote = remote_new(url ? url : addresses.http, token, directory, err);
+    if (remote)
+        remote->addresses = addresses;
+    return remote;
+}
+
+int remote_run(struct arguments *arguments, remote_work *work, struct error *err)
+{
+    struct remote *remote = find(arguments, err);
+    int result = remote ? work(remote, arguments, err) : -1;
+    remote_free(remote);
+    return result;
+}
+
+struct remote *remote_of_own_hub(const char *address, const char *directory, struct error *err)
+{
+    return remote_new(address, NULL, directory, err);
+}
+
+void remote_free(struct remote *remote)
+{
+    if (!remote)
+        return;
+    curl_easy_cleanup(remote->curl);
+    buffer_free(&remote->reply);
+    free(remote->url);
+    free(remote->token);
+    free(remote);
+}
+
+const char *remote_token(const struct remote *remote)
+{
+    return remote->token;
+}
+
+const char *remote_mqtt_address(const struct remote *remote)
+{
+    return remote->addresses.mqtt;
+}
+
+static int write_url(const struct remote *remote, const struct call *call, struct buffer *url,
+                     struct error *err)
+{
+    buffer_printf(url, "%s/v1", remote->url);
+    for (size_t i = 0; i < COUNT_OF(call->path) && call->path[i]; i++) {
+        /* A server decodes %2F before it splits the path, so escaping would not be enough. */
+        if (document_check_name(call->path[i], err) < 0)
+            return -1;
+        buffer_printf(url, "/%s", call->path[i]);
+    }
+    return 0;
+}
+
+static struct curl_slist *add_header(struct curl_slist *headers, const char *start,
+                                     const char *value)
+{
+    char *line = memory_printf("%s%s", start, value);
+    headers = curl_slist_append(headers, line);
+    free(line);
+    return headers;
+}
+
+static CURLcode perform(struct remote *remote, const struct call *call, const char *url)
+{
+    struct curl_slist *headers = add_header(NULL, "Authorization: Bearer ", remote->token);
+    headers = add_header(headers, "Accept: ", call->accept ? call->accept : "application/json");
+    headers = add_header(headers, "Content-Type: ", "application/json");
+    char *body = call->body ? keys_to_text(call->body) : memory_copy_text("");
+    const char *no_proxy = getenv("no_proxy");
+    char *direct = memory_printf("localhost,127.0.0.1,::1,%s", no_proxy ? no_proxy : "");
+
+    CURL *curl = remote->curl;
+    curl_easy_reset(curl);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, direct);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    if (call->method[0] == 'P')
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_reply);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &remote->reply);
+    remote->reply.length = 0;
+    CURLcode code = curl_easy_perform(curl);
+    curl_slist_free_all(headers);
+    free(direct);
+    free(body);
+    return code;
+}
+
+static int explain_refusal(const struct remote *remote, long status, struct error *err)
+{
+    json_t *problem = json_loadb(buffer_slice(&remote->reply).data, remote->reply.length, 0, NULL);
+    const char *detail = keys_get_text(problem, "detail");
+    if (detail)
+        error_format(err, ERROR_INVALID, "%s", detail);
+    else
+        error_format(err, ERROR_IO, "%s answered %ld, and is perhaps no hub", remote->url, status);
+    json_decref(problem);
+    return -1;
+}
+
+int remote_call(struct remote *remote, const struct call *call, struct slice *reply,
+                struct error *err)
+{
+    struct buffer url = {0};
+    int result = write_url(remote, call, &url, err);
+    CURLcode code = result < 0 ? CURLE_OK : perform(remote, call, buffer_text(&url));
+    buffer_free(&url);
+    if (result < 0)
+        return -1;
+    if (code != CURLE_OK)
+        return error_set(err, ERROR_IO, "cannot reach a hub at %s: %s", remote->url,
+                         curl_easy_strerror(code));
+    long status = 0;
+    curl_easy_getinfo(remote->curl, CURLINFO_RESPONSE_CODE, &status);
+    *reply = buffer_slice(&remote->reply);
+    return status / 100 == 2 ? (int)status : explain_refusal(remote, status, err);
+}
+
+json_t *remote_call_json(struct remote *remote, const struct call *call, struct error *err)
+{
+    struct slice reply;
+    if (remote_call(remote, call, &reply, err) < 0)
+        return NULL;
+    json_t *value = json_loadb(reply.data, reply.length, 0, NULL);
+    if (!value)
+        error_format(err, ERROR_IO, "%s did not answer with JSON, and is perhaps no hub",
+                     remote->url);
+    return value;
+}
+
+int remote_sql(struct remote *remote, const char *sql, const char *accept, struct slice *reply,
+               struct error *err)
+{
+    json_t *body = json_pack("{ss}", "sql", sql);
+    if (!body)
+        return error_set(err, ERROR_INVALID, "the query is not UTF-8");
+    int result = remote_call(remote, &(struct call){"POST", {"sql"}, body, accept}, reply, err);
+    json_decref(body);
+    return result < 0 ? -1 : 0;
+}
+
+int remote_sql_integer(struct remote *remote, const char *sql, int64_t *value, struct error *err)
+{
+    struct slice reply;
+    if (remote_sql(remote, sql, NULL, &reply, err) < 0)
+        return -1;
+    json_t *result = json_loadb(reply.data, reply.length, 0, NULL);
+    const json_t *cell = json_array_get(json_array_get(keys_get(result, "rows"), 0), 0);
+    bool found = json_is_integer(cell);
+    *value = json_integer_value(cell);
+    json_decref(result);
+    return found ? 0 : error_set(err, ERROR_IO, "the hub did not answer with a number");
+}

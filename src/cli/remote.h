@@ -1,0 +1,42 @@
+/* A running hub, as a command reaches it over HTTP. */
+#pragma once
+
+#include "cli/command.h"
+#include "cli/directory.h"
+
+#include <jansson.h>
+
+/* --data, --url and --token. */
+extern const struct flag remote_flags[];
+
+struct remote;
+
+typedef int remote_work(struct remote *remote, struct arguments *arguments, struct error *err);
+
+/* Finds the hub by the flags, else the environment, else the data directory, and does `work`. */
+int remote_run(struct arguments *arguments, remote_work *work, struct error *err);
+/* The hub at HOST:PORT whose data is in `directory`, as admin. */
+struct remote *remote_of_own_hub(const char *address, const char *directory, struct error *err);
+void remote_free(struct remote *remote);
+
+const char *remote_token(const struct remote *remote);
+/* Where the data directory says that MQTT is, or else the usual place. */
+const char *remote_mqtt_address(const struct remote *remote);
+
+struct call {
+    const char *method;
+    /* After /v1/, joined by slashes. Each must be a valid name. */
+    const char *path[3];
+    const json_t *body;
+    const char *accept;
+};
+
+/* Returns the HTTP status of a success, or -1 with the hub's own words. *reply is valid until the
+ * next call. */
+int remote_call(struct remote *remote, const struct call *call, struct slice *reply,
+                struct error *err);
+json_t *remote_call_json(struct remote *remote, const struct call *call, struct error *err);
+int remote_sql(struct remote *remote, const char *sql, const char *accept, struct slice *reply,
+               struct error *err);
+/* For a query that yields one whole number. */
+int remote_sql_integer(struct remote *remote, const char *sql, int64_t *value, struct error *err);

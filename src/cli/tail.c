@@ -1,0 +1,93 @@
+/* Follows a stream by asking for the rows after the last _position seen, so it needs only HTTP,
+ * and misses nothing however slowly its output is read. */
+#include "api/request.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/quantity.h"
+#include "cli/remote.h"
+#include "refine/scan.h"
+
+#include <inttypes.h>
+
+#define POLL_INTERVAL (400 * MILLISECOND)
+#define POSITIONS_PER_POLL 50000
+
+static void read_position(struct slice line, int64_t *position)
+{
+    struct scan scan = scan_begin(line);
+    struct token key;
+    struct token value;
+    scan_value(&scan, &value);
+    while (scan_member(&scan, &key) && scan_value(&scan, &value) && scan_skip(&scan, &value))
+        if (slice_is(key.raw, "\"_position\""))
+            *position = value.integer;
+}
+
+/* Prints at most *left lines, and moves *position to the last of them. */
+static int print_new(struct remote *remote, const char *stream, int64_t *position, int64_t *left,
+                     struct error *err)
+{
+    /* The readings of one message share a position, and must not be cut apart. */
+    char *sql = memory_printf(
+        "WITH new AS NOT MATERIALIZED (FROM main.\"%s\" WHERE _position > %" PRId64 ")"
+        " FROM new WHERE _position <= (SELECT max(_position) FROM"
+        " (SELECT _position FROM new ORDER BY 1 LIMIT %d)) ORDER BY _position, ts",
+        stream, *position, POSITIONS_PER_POLL);
+    struct slice reply;
+    int result = remote_sql(remote, sql, MEDIA_NDJSON, &reply, err);
+    free(sql);
+    if (result < 0)
+        return -1;
+    struct slice rest = reply;
+    size_t length = 0;
+    for (struct slice line; *left > 0 && slice_split(&rest, '\n', &line) && line.length > 0;
+         --*left) {
+        read_position(line, position);
+        length += line.length + 1;
+    }
+    if (length == 0)
+        clock_sleep(POLL_INTERVAL);
+    return command_write_output((struct slice){reply.data, MIN(length, reply.length)}, err);
+}
+
+static int follow(struct remote *remote, struct arguments *arguments, struct error *err)
+{
+    const char *stream = arguments->words[0];
+    int64_t last = 0;
+    int64_t left = INT64_MAX;
+    struct slice reply;
+    if (arguments_quantity(arguments, "last", quantity_parse_count, 0, 1000000, &last, err) < 0 ||
+        (arguments_has(arguments, "count") &&
+         arguments_quantity(arguments, "count", quantity_parse_count, 1, INT64_MAX, &left, err) <
+             0) ||
+        remote_call(remote, &(struct call){"GET", .path = {"streams", stream}}, &reply, err) < 0)
+        return -1;
+
+    int64_t position = 0;
+    char *sql = memory_printf(
+        "SELECT coalesce(%s, 0) FROM (SELECT _position FROM \"%s\" ORDER BY 1 DESC LIMIT %" PRId64
+        ")",
+        last > 0 ? "min(_position) - 1" : "max(_position)", stream, MAX(last, 1));
+    int result = remote_sql_integer(remote, sql, &position, err);
+    free(sql);
+    while (result == 0 && left > 0)
+        result = print_new(remote, stream, &position, &left, err);
+    return result;
+}
+
+static const struct flag flags[] = {
+    {"last", "N", "10", "start this many readings back", 'n'},
+    {"count", "N", NULL, "stop after this many readings", 0},
+    {0},
+};
+
+const struct command tail_command = {
+    .name = "tail",
+    .usage = "STREAM",
+    .summary = "Print a stream's latest readings, and then each new one, as lines of JSON",
+    .example = "weir tail rooms",
+    .words_min = 1,
+    .words_max = 1,
+    .flags = {flags, remote_flags},
+    .run_on_hub = follow,
+};
