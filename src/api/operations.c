@@ -53,6 +53,7 @@ int metrics_get(struct request *request, struct error *err)
         {"readings_rejected_total", refinery.rejected, "Readings sent to the rejects"},
         {"lake_tail_bytes", lake.tail_bytes, "Memory held by rows not yet in a file"},
         {"lake_files_written_total", lake.files_written, "Parquet files written"},
+        {"sql_running", query_pool_running(hub->queries), "Queries that have a worker"},
     };
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
         const char *name = metrics[i].name;

@@ -147,6 +147,16 @@ void query_pool_free(struct query_pool *pool)
     free(pool);
 }
 
+size_t query_pool_running(struct query_pool *pool)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&pool->lock);
+    for (int i = 0; i < pool->options.workers; i++)
+        count += pool->workers[i].is_lent;
+    pthread_mutex_unlock(&pool->lock);
+    return count;
+}
+
 static struct worker *find_free(struct query_pool *pool)
 {
     struct worker *found = NULL;

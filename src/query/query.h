@@ -40,6 +40,8 @@ void query_pool_cancel(struct query_pool *pool);
 /* No query may be running. */
 void query_pool_free(struct query_pool *pool);
 
+size_t query_pool_running(struct query_pool *pool);
+
 /* Whether the SQL could be about a table of this name. Leaving out the others saves time. */
 bool query_may_need_table(const char *sql, const char *table);
 

@@ -1,0 +1,37 @@
+import re
+
+import pytest
+
+from hub import Hub
+
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
+
+
+def close(hub):
+    if hub.process:
+        hub.stop()
+    # A worker's report does not reach the hub's exit status.
+    if hub.output_path.exists():
+        assert not SANITIZER_REPORT.search(hub.output), hub.output
+
+
+@pytest.fixture
+def new_hub(tmp_path):
+    """A hub that has not been started. Its directory's name is awkward on purpose."""
+    hub = Hub(tmp_path / "it's a [data]=dir*", tmp_path / "output")
+    yield hub
+    close(hub)
+
+
+@pytest.fixture
+def hub(new_hub):
+    return new_hub.start()
+
+
+@pytest.fixture(scope="module")
+def shared_hub(tmp_path_factory):
+    """One for all of a file's tests, which must keep out of each other's streams."""
+    directory = tmp_path_factory.mktemp("shared")
+    hub = Hub(directory / "data", directory / "output").start()
+    yield hub
+    close(hub)

@@ -1,0 +1,172 @@
+"""Runs the built program, and reaches it as users do."""
+
+import http.client
+import json
+import os
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+WEIR = os.environ.get("WEIR", str(REPOSITORY / "build" / "weir"))
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("WEIR_")}
+ANY_PORTS = ["--mqtt", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+PATIENCE = 60
+
+
+def wait_until(condition, what="the condition"):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return result
+
+
+def weir(*words, status=0, env=None, **options):
+    options.setdefault("text", True)
+    result = subprocess.run(
+        [WEIR, *map(str, words)],
+        capture_output=True,
+        timeout=PATIENCE,
+        env=ENVIRONMENT | (env or {}),
+        **options,
+    )
+    assert result.returncode == status, result.stderr
+    return result
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def json(self):
+        def refuse(word):
+            raise AssertionError(f"{word} is not JSON")
+
+        return json.loads(self.body, parse_constant=refuse)
+
+    @property
+    def detail(self):
+        assert self.headers["Content-Type"] == "application/problem+json"
+        return self.json["detail"]
+
+
+class Hub:
+    def __init__(self, data, output):
+        self.data = data
+        self.output_path = output
+        self.process = None
+
+    def start(self, *flags, command="serve", wrapper=()):
+        self.flags = flags
+        addresses = self.data / "addresses.json"
+        addresses.unlink(missing_ok=True)
+        with self.output_path.open("a") as output:
+            self.process = subprocess.Popen(
+                [*wrapper, WEIR, command, "--data", self.data, *ANY_PORTS, *flags],
+                stdout=output,
+                stderr=output,
+                env=ENVIRONMENT,
+            )
+        wait_until(lambda: addresses.exists() or self.process.poll() is not None, "the hub")
+        assert self.process.poll() is None, self.output
+        ports = {k: int(v.split(":")[1]) for k, v in json.loads(addresses.read_text()).items()}
+        self.mqtt_port, self.http_port = ports["mqtt"], ports["http"]
+        self.token = (self.data / "admin.token").read_text().strip()
+        return self
+
+    @property
+    def output(self):
+        return self.output_path.read_text(errors="replace")
+
+    def stop(self):
+        process, self.process = self.process, None
+        process.send_signal(signal.SIGTERM)
+        try:
+            assert process.wait(PATIENCE) == 0, self.output
+        finally:
+            process.kill()
+
+    def kill(self):
+        process, self.process = self.process, None
+        process.kill()
+        process.wait()
+
+    def restart(self):
+        self.stop()
+        return self.start(*self.flags)
+
+    def crash_and_restart(self):
+        self.kill()
+        return self.start(*self.flags)
+
+    def run(self, command, *words, **options):
+        return weir(command, "--data", self.data, *words, **options)
+
+    def request(self, method, path, body=None, token=None, **headers):
+        """Is made as admin unless a token is given; an empty one sends none."""
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        if token != "":
+            headers["Authorization"] = f"Bearer {token or self.token}"
+        if isinstance(body, dict | list):
+            body = json.dumps(body)
+        connection = http.client.HTTPConnection("127.0.0.1", self.http_port, timeout=PATIENCE)
+        try:
+            connection.request(
+                method, path, body.encode() if isinstance(body, str) else body, headers
+            )
+            reply = connection.getresponse()
+            return Reply(reply.status, reply.headers, reply.read())
+        finally:
+            connection.close()
+
+    def succeed(self, *request, **options):
+        reply = self.request(*request, **options)
+        assert reply.status < 300, reply.body
+        return reply
+
+    def query(self, sql, token=None, **headers):
+        return self.request("POST", "/v1/sql", {"sql": sql}, token, **headers)
+
+    def sql(self, sql, token=None):
+        return self.succeed("POST", "/v1/sql", {"sql": sql}, token).json["rows"]
+
+    def value(self, sql, token=None):
+        [[value]] = self.sql(sql, token)
+        return value
+
+    def declare(self, name, token=None, **document):
+        self.succeed("PUT", f"/v1/streams/{name}", document, token)
+
+    def post(self, stream, readings, device=None, token=None):
+        path = f"/v1/streams/{stream}/readings" + (f"?device={device}" if device else "")
+        return self.succeed("POST", path, readings, token).json
+
+    def flush(self):
+        self.succeed("POST", "/v1/flush")
+
+    def add_party(self, name, *topics):
+        """Returns its token."""
+        self.succeed("PUT", f"/v1/parties/{name}", {"topics": topics})
+        return self.succeed("POST", f"/v1/parties/{name}/tokens").json["token"]
+
+    def metric(self, name):
+        lines = self.succeed("GET", "/metrics").body.decode().splitlines()
+        return int(dict(line.split() for line in lines if line[0] != "#")[f"weir_{name}"])
+
+    def mosquitto(self, program, *words, login=None):
+        """The command line of one of Mosquitto's clients; as admin unless `login` is given."""
+        user, token = login or ("admin", self.token)
+        credentials = ["-u", user, "-P", token] if user else []
+        return [program, "-h", "127.0.0.1", "-p", str(self.mqtt_port), *credentials, *words]
+
+    def publish(self, topic, *payloads, login=None):
+        lines = "".join((p if isinstance(p, str) else json.dumps(p)) + "\n" for p in payloads)
+        command = self.mosquitto("mosquitto_pub", "-q", "1", "-t", topic, login=login)
+        command += ["-m", lines[:-1]] if len(payloads) == 1 else ["-l"]
+        subprocess.run(command, input=lines, text=True, check=True, timeout=PATIENCE)

@@ -1,0 +1,210 @@
+import collections
+import contextlib
+import random
+import shutil
+import sqlite3
+import subprocess
+import threading
+import time
+
+import pytest
+
+from hub import ANY_PORTS, wait_until, weir
+from wire import Socket
+
+WINDOW = 200
+QUOTA_EXCEEDED = 0x97
+
+
+class Publisher(threading.Thread):
+    """Publishes numbered messages until the hub goes away, and notes which were acknowledged.
+
+    They carry no time of their own, so that nothing but the log and the lake keeps them single.
+    Every tenth fails its check, and belongs in the rejects.
+    """
+
+    def __init__(self, hub, topic):
+        super().__init__()
+        self.socket, self.topic = Socket(hub), topic
+        self.sent = self.acknowledged = 0
+        self.start()
+
+    def run(self):
+        with self.socket as client, contextlib.suppress(OSError):
+            while self.sent == self.acknowledged and self.sent < 200_000:
+                numbers = range(self.sent, self.sent + WINDOW)
+                self.sent += WINDOW
+                client.send(self.topic, [b'{"n":%d,"ok":%d}' % (n, n % 10) for n in numbers])
+                while self.acknowledged < self.sent and client.acknowledgement() == 0:
+                    self.acknowledged += 1
+
+
+def declare_streams(hub):
+    for name in ["a", "b"]:
+        hub.declare(name, topic=name + "/{device}", fields={"n": "int", "ok": {"min": 1}})
+
+
+def start_publishers(hub, round_number):
+    publishers = [Publisher(hub, f"{name}/{round_number}-{i}") for i, name in enumerate("aab")]
+    wait_until(lambda: all(publisher.acknowledged for publisher in publishers))
+    return publishers
+
+
+def stored_numbers(hub):
+    stored = collections.defaultdict(list)
+    for name in ["a", "b"]:
+        sql = f"""SELECT topic, list(n ORDER BY n) FROM (
+                      SELECT '{name}/' || device AS topic, n FROM {name} UNION ALL
+                      SELECT topic, (payload->>'n')::BIGINT FROM {name}_rejects) GROUP BY topic"""
+        stored.update(hub.sql(sql))
+    return stored
+
+
+@pytest.mark.parametrize("flags", [["--flush", "20ms", "--log-size", "1MB"], ["--workers", "3"]])
+def test_after_kill_9_under_load_each_acknowledged_message_is_there_once(new_hub, flags):
+    hub = new_hub.start(*flags)
+    declare_streams(hub)
+    chance = random.Random(1)
+    publishers = []
+    for round_number in range(8):
+        publishers += start_publishers(hub, round_number)
+        time.sleep(chance.uniform(0, 0.25))
+        hub.kill()
+        for publisher in publishers:
+            publisher.join()
+        hub.start(*flags)
+
+    stored = stored_numbers(hub)
+    assert set(stored) == {publisher.topic for publisher in publishers}
+    for publisher in publishers:
+        numbers = stored[publisher.topic]
+        assert numbers == list(range(len(numbers)))
+        assert publisher.acknowledged <= len(numbers) <= publisher.sent
+    assert "damaged" not in hub.output
+
+
+def test_sigterm_under_load_leaves_everything_in_the_lake(hub):
+    declare_streams(hub)
+    publishers = start_publishers(hub, 0)
+    hub.stop()
+    shutil.rmtree(hub.data / "log")
+    stored = stored_numbers(hub.start())
+    for publisher in publishers:
+        publisher.join()
+        assert stored[publisher.topic][: publisher.acknowledged] == list(
+            range(publisher.acknowledged)
+        )
+
+
+def test_with_a_sync_interval_queries_still_see_all_that_was_acknowledged(new_hub):
+    hub = new_hub.start("--sync", "1h")
+    with Socket(hub) as client:
+        assert [client.publish("a/b", [{"n": n}]) for n in range(50)] == [[0]] * 50
+    assert hub.metric("log_syncs_total") == 0
+    assert hub.value("SELECT count(*) FROM a") == 50
+
+
+def test_the_log_is_trimmed_only_behind_the_lake(new_hub):
+    hub = new_hub.start("--log-size", "1MB", "--flush", "1h")
+    with Socket(hub) as client:
+        for _ in range(40):
+            assert set(client.publish("a/b", [{"pad": "x" * 1000}] * 100)) == {0}
+    hub.crash_and_restart()
+    assert hub.metric("log_bytes") > 4_000_000
+    hub.flush()
+    wait_until(lambda: hub.metric("log_bytes") <= 1 << 20)
+    assert hub.crash_and_restart().value("SELECT count(*) FROM a") == 4000
+
+
+def test_a_damaged_log_is_reported_and_the_rest_is_kept(hub):
+    for n in range(3):
+        hub.publish("a/b", {"marker": f"message-{n}"})
+    hub.kill()
+    [segment] = hub.data.glob("log/*.log")
+    segment.write_bytes(segment.read_bytes().replace(b"message-1", b"massage-1"))
+    hub.start()
+    assert hub.sql("SELECT marker FROM a") == [["message-0"], ["message-2"]]
+    assert "positions 2 to 2" in hub.output
+    [copy] = hub.data.glob("log/damaged/*")
+    assert b"massage-1" in copy.read_bytes()
+
+
+def contents(directory):
+    return {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
+
+
+def raise_catalogue_version(data):
+    with contextlib.closing(sqlite3.connect(data / "catalog.db")) as database:
+        database.execute("PRAGMA user_version = 2")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (raise_catalogue_version, "catalogue format 2"),
+        (lambda data: (data / "lake" / "_weir_format").write_text("2\n"), "lake format 2"),
+    ],
+)
+def test_a_newer_format_is_refused_untouched(hub, change, cause):
+    hub.post("s", {"n": 1})
+    hub.stop()
+    change(hub.data)
+    before = contents(hub.data)
+    assert cause in weir("serve", "--data", hub.data, *ANY_PORTS, status=1).stderr
+    assert contents(hub.data) == before
+
+
+def test_a_lake_without_its_catalogue_is_left_alone(hub):
+    hub.post("s", {"n": 1})
+    hub.stop()
+    (hub.data / "catalog.db").unlink()
+    before = contents(hub.data / "lake")
+    assert (
+        "restore the catalog.db" in weir("serve", "--data", hub.data, *ANY_PORTS, status=1).stderr
+    )
+    assert contents(hub.data / "lake") == before
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    command = ["mount", "-t", "tmpfs", "-o", "size=160m", "tmpfs", disk]
+    if subprocess.run(command, capture_output=True).returncode != 0:
+        pytest.skip("a small file system cannot be mounted without root")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def fill(path):
+    with contextlib.suppress(OSError), path.open("ab", buffering=0) as file:
+        while file.write(bytes(1 << 20)):
+            pass
+
+
+def test_a_really_full_disk(small_disk, new_hub):
+    hub = new_hub
+    hub.data = small_disk / "data"
+    hub.start()
+    hub.publish("a/b", {"pad": ""})
+    hub.flush()
+    fill(small_disk / "ballast")
+    reasons = []
+    with Socket(hub) as client:
+        while QUOTA_EXCEEDED not in reasons:
+            reasons += client.publish("a/b", [{"pad": "x" * 10000}] * 100)
+    expected = 1 + reasons.count(0)
+    assert set(reasons) == {0, QUOTA_EXCEEDED}
+    assert hub.request("GET", "/healthz").status == 503
+    assert hub.request("POST", "/v1/streams/a/readings", {}).status == 503
+    assert hub.value("SELECT count(*) FROM a") == expected
+
+    hub.kill()
+    fill(small_disk / "ballast")
+    hub.start()
+    assert hub.value("SELECT count(*) FROM a") == expected
+
+    (small_disk / "ballast").unlink()
+    wait_until(lambda: hub.request("GET", "/healthz").status == 200)
+    hub.publish("a/b", {"pad": ""})
+    assert hub.restart().value("SELECT count(*) FROM a") == expected + 1

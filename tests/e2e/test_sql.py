@@ -1,0 +1,225 @@
+import csv
+import io
+import subprocess
+import threading
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from hub import WEIR, wait_until
+from parquet import duckdb
+from wire import Socket
+
+START = 1700000000 // 3600 * 3600  # 2023-11-14 22:00 UTC
+
+
+@pytest.fixture(scope="module")
+def hours(shared_hub):
+    """Six files of an hour each, and a seventh hour in the tail."""
+    fields = {"v": "float", "n": "int", "label": "text", "rare": "bool"}
+    shared_hub.declare("hours", fields=fields)
+    for hour in range(7):
+        shared_hub.flush()
+        readings = [
+            {
+                "ts": START + hour * 3600 + step * 900,
+                "device": f"d{hour // 2}",
+                "v": hour + step / 4,
+            }
+            | {"n": hour * 4 + step, "label": "abcdefg"[hour] * (1 + step)}
+            | ({"rare": step > 1} if hour == 3 else {})
+            for step in range(4)
+        ]
+        shared_hub.post("hours", readings)
+    return shared_hub
+
+
+@pytest.mark.parametrize(
+    ("where", "rows", "files"),
+    [
+        ("true", 28, 6),
+        ("ts >= '2023-11-14 23:00:00Z' AND ts < '2023-11-15 00:00:00Z'", 4, 1),
+        ("ts BETWEEN '2023-11-14 23:45' AND TIMESTAMP '2023-11-15 00:00'", 2, 2),
+        ("ts > now() - INTERVAL 1 DAY", 0, 0),
+        ("device = 'd1'", 8, 2),
+        ("device IN ('d0', 'd3')", 12, 2),
+        ("v > 5 OR n <= 0", 8, 2),
+        ("2 > v", 8, 2),
+        ("n IN (1, 2, 3, 5, 8, 100, 200)", 5, 6),
+        ("label >= 'f'", 8, 1),
+        ("rare IS NOT NULL", 4, 1),
+        ("rare IS NULL", 24, 6),
+        ("v::INT = 3", 3, 6),
+    ],
+)
+def test_files_are_skipped_by_their_bounds(hours, where, rows, files):
+    reply = hours.query(f"SELECT count(*) FROM hours WHERE {where}").json
+    assert reply["rows"] == [[rows]]
+    assert (reply["stats"]["files_read"], reply["stats"]["files_total"]) == (files, 6)
+
+
+def comparisons(column, values):
+    operators = st.sampled_from(["=", "<", "<=", ">", ">=", "<>", "IS DISTINCT FROM"])
+    return st.one_of(
+        st.builds(f"{column} {{}} {{}}".format, operators, values),
+        st.builds(f"{{1}} {{0}} {column}".format, operators, values),
+        st.builds(f"{column} BETWEEN {{}} AND {{}}".format, values, values),
+        st.builds(f"{column} IN ({{}}, {{}})".format, values, values),
+    )
+
+
+CONDITIONS = st.recursive(
+    st.one_of(
+        comparisons("v", st.integers(-1, 29).map(lambda n: n / 4) | st.just("'nan'::DOUBLE")),
+        comparisons("n", st.integers(-1, 29) | st.sampled_from([3.5, "NULL"])),
+        comparisons("label", st.sampled_from(["'b'", "'cc'", "'dddd'", "'C' COLLATE nocase"])),
+        comparisons("ts", st.integers(-1, 29).map(lambda n: f"to_timestamp({START + n * 900})")),
+        st.sampled_from(["rare", "rare = false", "rare IS NULL", "rare IS NOT NULL"]),
+    ),
+    lambda inner: st.builds("({} AND {})".format, inner, inner)
+    | st.builds("({} OR {})".format, inner, inner)
+    | st.builds("(NOT {})".format, inner),
+    max_leaves=4,
+)
+
+
+@settings(
+    max_examples=60,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+@given(CONDITIONS, CONDITIONS)
+def test_skipping_never_changes_an_answer(hours, first, second):
+    filtered = (
+        f"SELECT count(*) FROM hours WHERE {first}",
+        f"SELECT count(*) FROM hours WHERE {second}",
+    )
+    reference = (
+        f"SELECT countif(coalesce({first}, false)), countif(coalesce({second}, false)) FROM hours"
+    )
+    [expected] = hours.sql(reference)
+    assert hours.value(filtered[0]) == expected[0]
+    assert hours.sql("SELECT ({}), ({})".format(*filtered)) == [expected]
+
+
+def test_values_are_exact_json(shared_hub):
+    reply = shared_hub.query(
+        """SELECT 9007199254740993 AS big, 170141183460469231731687303715884105727 AS huge,
+                  'nan'::DOUBLE, ['-inf'::FLOAT], 0.5::DECIMAL(1, 1), {'a': 'NaN'}, 'é"' || chr(1),
+                  TIMESTAMPTZ '2020-01-02 03:04:05.25+01', DATE '2020-01-02', NULL; -- done"""
+    ).json
+    assert reply["rows"] == [
+        [
+            2**53 + 1,
+            2**127 - 1,
+            None,
+            [None],
+            0.5,
+            {"a": "NaN"},
+            'é"\x01',
+            "2020-01-02T02:04:05.250Z",
+            "2020-01-02",
+            None,
+        ]
+    ]
+    assert reply["columns"][0] == {"name": "big", "type": "BIGINT"}
+
+
+def test_other_formats_by_accept(shared_hub):
+    sql = """SELECT -1 AS n, '=1+1' AS "@name", '-2.5' AS code, 'a,"b"' || chr(10) AS text, NULL AS no"""
+    reply = shared_hub.query(sql, Accept="text/csv")
+    assert list(csv.reader(io.StringIO(reply.body.decode()))) == [
+        ["n", "'@name", "code", "text", "no"],
+        ["-1", "'=1+1", "-2.5", 'a,"b"\n', ""],
+    ]
+    lines = shared_hub.succeed("GET", "/v1/sql?q=FROM+range(2)+t(n)", Accept="application/x-ndjson")
+    assert lines.body == b'{"n":0}\n{"n":1}\n'
+
+
+def test_a_result_as_parquet(hours, tmp_path):
+    path = tmp_path / "result.parquet"
+    path.write_bytes(
+        hours.run("sql", "SELECT n, [v] AS l FROM hours", "--format", "parquet", text=False).stdout
+    )
+    assert duckdb(f"SELECT sum(n) || ' ' || max(l[1]) FROM '{path}'") == "378 6.75"
+
+
+def test_a_long_result_keeps_its_order(shared_hub):
+    assert shared_hub.sql("FROM range(300000) ORDER BY 1 DESC") == [
+        [n] for n in range(299999, -1, -1)
+    ]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "FROM read_parquet('{data}/lake/hours/*.parquet')",
+        "FROM read_parquet('./hours/part-0000000000.parquet')",
+        "FROM 'hours/part-0000000000.parquet'",
+        "FROM read_text('{data}/admin.token')",
+        "FROM read_blob('../admin.token')",
+        "FROM glob('*')",
+        "FROM parquet_metadata('hours/*.parquet')",
+        "FROM query('FROM read_csv(''../admin.token'')')",
+        "FROM weir_result()",
+        "COPY hours TO '{data}/stolen.csv'",
+        "EXPORT DATABASE '{data}/stolen'",
+        "ATTACH '{data}/stolen.db'",
+        "SET enable_external_access = true",
+        "LOAD json",
+        "CREATE TABLE t AS SELECT 1",
+        "DROP VIEW hours",
+        "SELECT 1; SELECT 2",
+        "SELECT $1",
+        "",
+    ],
+)
+def test_sql_reaches_no_file_and_changes_nothing(hours, sql):
+    reply = hours.query(sql.format(data=hours.data))
+    assert reply.status == 400
+    assert hours.token not in reply.detail
+    assert not list(hours.data.rglob("stolen*"))
+
+
+def test_nothing_carries_over_between_queries_or_shows_a_path(hours):
+    hours.query("SELECT stats(v), (SELECT count(*) FROM enable_logging()) FROM hours")
+    token = hours.add_party("curious")
+    assert hours.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal", token) == []
+    assert hours.sql("FROM duckdb_logs", token) == []
+    assert hours.sql("SELECT name FROM duckdb_settings() WHERE value LIKE '/%'", token) == []
+
+
+def test_runaway_queries_get_errors_while_ingest_goes_on(new_hub):
+    hub = new_hub.start("--sql-timeout", "3s", "--sql-memory", "400MB")
+    replies = []
+    endless = "SELECT max(hash(range)) FROM range(1000000000000)"
+    asker = threading.Thread(target=lambda: replies.append(hub.query(endless)))
+    asker.start()
+    acknowledged = 0
+    with Socket(hub) as client:
+        while asker.is_alive() and acknowledged < 1000:
+            acknowledged += client.publish("a/b", [{"n": 1}]).count(0)
+    assert not replies or acknowledged > 10
+    asker.join()
+    assert (replies[0].status, "--sql-timeout" in replies[0].detail) == (413, True)
+
+    greedy = hub.query("SELECT len(range(300000000))")
+    assert (greedy.status, "--sql-memory" in greedy.detail) == (413, True)
+    assert hub.value("SELECT count(*) FROM a") == acknowledged
+
+
+def test_a_result_past_its_limit_is_refused(shared_hub):
+    reply = shared_hub.query("SELECT repeat('x', 1000) FROM range(10000000)")
+    assert (reply.status, "128 MB" in reply.detail) == (413, True)
+
+
+def test_stopping_does_not_wait_for_a_query(new_hub):
+    hub = new_hub.start("--sql-timeout", "10m")
+    command = [WEIR, "sql", "--data", hub.data, "SELECT max(hash(range)) FROM range(1000000000000)"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as asker:
+        wait_until(lambda: hub.metric("sql_running") == 1)
+        hub.stop()
+        assert asker.wait() == 1

@@ -1,0 +1,127 @@
+"""Two ways to speak MQTT: paho, and a bare socket for exact control of what is in flight."""
+
+import json
+import queue
+import socket
+import struct
+
+import paho.mqtt.client as paho
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+
+from hub import PATIENCE
+
+VERSIONS = [paho.MQTTv311, paho.MQTTv5]
+
+
+def publish_properties(**values):
+    properties = Properties(PacketTypes.PUBLISH)
+    for name, value in values.items():
+        setattr(properties, name, value)
+    return properties
+
+
+def number(code):
+    return getattr(code, "value", code)
+
+
+class Client:
+    """paho, with its callbacks turned into calls that wait."""
+
+    def __init__(self, hub, login=None, version=paho.MQTTv5, will=None):
+        user, token = login or ("admin", hub.token)
+        old_callbacks = (
+            [paho.CallbackAPIVersion.VERSION1] if hasattr(paho, "CallbackAPIVersion") else []
+        )
+        self.paho = paho.Client(*old_callbacks, protocol=version, reconnect_on_failure=False)
+        self.messages, self.replies, self.endings = queue.Queue(), queue.Queue(), queue.Queue()
+        self.paho.on_message = lambda _, __, message: self.messages.put(message)
+        self.paho.on_connect = lambda _, __, ___, code, *rest: self.replies.put(number(code))
+        self.paho.on_subscribe = lambda _, __, ___, codes, *rest: self.replies.put(number(codes[0]))
+        self.paho.on_disconnect = lambda _, __, code, *rest: self.endings.put(number(code))
+        if user:
+            self.paho.username_pw_set(user, token)
+        if will:
+            self.paho.will_set(*will)
+        self.paho.connect("127.0.0.1", hub.mqtt_port)
+        self.paho.loop_start()
+        self.result = self.replies.get(timeout=PATIENCE)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.paho.disconnect()
+        self.paho.loop_stop()
+
+    def subscribe(self, topic, qos=1):
+        self.paho.subscribe(topic, qos)
+        return self.replies.get(timeout=PATIENCE)
+
+    def publish(self, topic, payload, qos=1, **options):
+        sent = self.paho.publish(topic, payload, qos, **options)
+        sent.wait_for_publish(PATIENCE)
+        assert sent.is_published()
+
+    def receive(self):
+        return self.messages.get(timeout=PATIENCE)
+
+
+def string(text):
+    return struct.pack(">H", len(text.encode())) + text.encode()
+
+
+def packet(first_byte, body):
+    header, length = bytearray([first_byte]), len(body)
+    while length > 127:
+        header.append(length & 127 | 128)
+        length >>= 7
+    return bytes(header) + bytes([length]) + body
+
+
+class Socket:
+    """An MQTT 5 connection with no library behind it."""
+
+    def __init__(self, hub, login=None, keep_alive=0):
+        user, token = login or ("admin", hub.token)
+        self.socket = socket.create_connection(("127.0.0.1", hub.mqtt_port), PATIENCE)
+        self.input = self.socket.makefile("rb")
+        header = string("MQTT") + struct.pack(">BBHB", 5, 0xC2, keep_alive, 0)
+        self.socket.sendall(packet(0x10, header + string("") + string(user) + string(token)))
+        kind, body = self.receive()
+        assert (kind, body[1]) == (2, 0)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.input.close()
+        self.socket.close()
+
+    def receive(self):
+        """The type and body of a short packet, or None at the end."""
+        header = self.input.read(2)
+        if len(header) < 2:
+            return None
+        length = header[1] if header[1] < 128 else header[1] & 127 | self.input.read(1)[0] << 7
+        body = self.input.read(length)
+        return (header[0] >> 4, body) if len(body) == length else None
+
+    def send(self, topic, payloads):
+        """Publishes at QoS 1, with packet identifiers from 1."""
+        encoded = (p if isinstance(p, bytes) else json.dumps(p).encode() for p in payloads)
+        self.socket.sendall(
+            b"".join(
+                packet(0x32, string(topic) + struct.pack(">HB", index, 0) + payload)
+                for index, payload in enumerate(encoded, 1)
+            )
+        )
+
+    def acknowledgement(self):
+        """The reason code of the next PUBACK, or None if the connection ends instead."""
+        kind, body = self.receive() or (None, b"")
+        return None if kind != 4 else body[2] if len(body) > 2 else 0
+
+    def publish(self, topic, payloads):
+        self.send(topic, payloads)
+        return [self.acknowledgement() for _ in payloads]
