@@ -48,7 +48,7 @@ lint:
 	$(PYTHON) -m mypy --strict $(TYPED_PYTHON)
 	shellcheck scripts/setup .ci/run
 	@echo clang-tidy
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 4 -P "$$(nproc)" clang-tidy --quiet -p $(BUILD)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P "$$(nproc)" clang-tidy --quiet -p $(BUILD)
 
 format:
 	@scripts/setup lint

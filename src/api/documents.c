@@ -175,8 +175,8 @@ static int write_document(struct writing *writing, struct error *err)
     document_release(trial);
     if (writing->is_unchanged)
         return 0;
-    return refinery_change(request->hub->refinery, request->resource->reroutes, store, writing,
-                           err);
+    struct refinery_change change = {store, writing, request->resource->reroutes, 0};
+    return refinery_change(request->hub->refinery, &change, err);
 }
 
 int documents_put(struct request *request, struct error *err)
@@ -217,10 +217,11 @@ int documents_delete(struct request *request, struct error *err)
     struct document *trial = find_deletable(request, err);
     if (!trial)
         return -1;
+    struct refinery_change change = {remove_document, request, request->resource->reroutes,
+                                     trial->id};
     document_release(trial);
     request->status = STATUS_NO_CONTENT;
-    return refinery_change(request->hub->refinery, request->resource->reroutes, remove_document,
-                           request, err);
+    return refinery_change(request->hub->refinery, &change, err);
 }
 
 int tokens_post(struct request *request, struct error *err)

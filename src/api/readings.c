@@ -99,8 +99,8 @@ static int create_if_absent(void *context, struct error *err)
 static struct document *find_or_create(struct request *request, struct error *err)
 {
     struct document *stream = request_document(request, &stream_kind, err);
-    if (stream ||
-        refinery_change(request->hub->refinery, false, create_if_absent, request, err) < 0)
+    struct refinery_change change = {.make = create_if_absent, .context = request};
+    if (stream || refinery_change(request->hub->refinery, &change, err) < 0)
         return stream;
     stream = request_document(request, &stream_kind, err);
     if (!stream)

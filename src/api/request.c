@@ -6,6 +6,12 @@
 
 #include <microhttpd.h>
 
+int request_socket(const struct request *request)
+{
+    return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+        ->connect_fd;
+}
+
 const char *request_header(const struct request *request, const char *name)
 {
     const char *value = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -15,11 +21,8 @@ const char *request_header(const struct request *request, const char *name)
 int request_parameter(const struct request *request, const char *name, const char **value,
                       struct error *err)
 {
-    size_t length = 0;
-    *value = NULL;
-    MHD_lookup_connection_value_n(request->connection, MHD_GET_ARGUMENT_KIND, name, strlen(name),
-                                  value, &length);
-    if (*value && (strlen(*value) != length || !text_is_utf8(slice_of(*value))))
+    *value = MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    if (*value && !text_is_utf8(slice_of(*value)))
         return error_set(err, ERROR_INVALID, "the parameter \"%s\" is not UTF-8 text", name);
     return 0;
 }
@@ -27,7 +30,7 @@ int request_parameter(const struct request *request, const char *name, const cha
 json_t *request_object(const struct request *request, const struct key *keys, struct error *err)
 {
     struct slice text = slice_trim(text_without_byte_order_mark(buffer_slice(&request->body)));
-    json_error_t problem;
+    json_error_t problem = {0};
     json_t *object = text.length == 0
                          ? json_object()
                          : json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &problem);

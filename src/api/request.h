@@ -33,6 +33,7 @@ struct request {
 /* An error becomes a problem document. */
 typedef int request_handler(struct request *request, struct error *err);
 
+int request_socket(const struct request *request);
 /* "" if it is absent. */
 const char *request_header(const struct request *request, const char *name);
 /* Sets *value to a query parameter, which must be text, or to NULL. */

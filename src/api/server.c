@@ -10,7 +10,11 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 
-#define IDLE_SECONDS 60
+#define IDLE_SECONDS 60U
+#define STRANGER_IDLE_SECONDS 5U /* until a connection has shown a token */
+/* Large replies that their callers have not read yet may add up to this. */
+#define LARGE_REPLY_BYTES MIB
+#define UNREAD_BYTES_MAX (2 * QUERY_RESULT_MAX)
 #define HEADER_BYTES (256 * KIB)
 /* A refused body is still read, or the sender would get a reset instead of the reason. */
 #define DISCARDED_BYTES_MAX (256 * MIB)
@@ -18,6 +22,7 @@
 struct server {
     struct hub *hub;
     struct MHD_Daemon *daemon;
+    atomic_size_t unread_bytes;
 };
 
 /* A request while its body arrives. */
@@ -26,6 +31,7 @@ struct exchange {
     const struct api_route *route;
     struct buffer allowed;
     size_t received;
+    size_t unread_bytes; /* its part of the server's */
     bool is_refused;
     struct error error;
 };
@@ -106,6 +112,7 @@ static int authorise(struct exchange *exchange)
                          "the token is not valid on this hub");
     if (exchange->route->audience == AUDIENCE_ADMIN && !rights_is_admin(request->caller))
         return error_set(&exchange->error, ERROR_FORBIDDEN, "this is only for admin");
+    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, IDLE_SECONDS);
     return 0;
 }
 
@@ -141,6 +148,31 @@ static void take_body(struct exchange *exchange, struct slice part)
         buffer_append_slice(&exchange->request.body, part);
 }
 
+static int admit_reply(struct server *server, struct exchange *exchange)
+{
+    size_t length = exchange->request.reply.length;
+    if (length < LARGE_REPLY_BYTES)
+        return 0;
+    if ((server->unread_bytes += length) <= UNREAD_BYTES_MAX) {
+        exchange->unread_bytes = length;
+        return 0;
+    }
+    server->unread_bytes -= length;
+    return error_set(&exchange->error, ERROR_BUSY,
+                     "too many large replies wait to be read: try again");
+}
+
+/* A NUL would cut a path or parameter short, so it becomes a byte that no name or text has. */
+static size_t unescape(void *unused, struct MHD_Connection *connection, char *text)
+{
+    (void)unused;
+    (void)connection;
+    size_t length = MHD_http_unescape(text);
+    for (char *at = text; (at = memchr(at, '\0', length - (size_t)(at - text)));)
+        *at = '\xff';
+    return length;
+}
+
 static enum MHD_Result on_request(void *server, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *data,
                                   size_t *length, void **state)
@@ -159,19 +191,20 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
     /* A body can take long enough to arrive for its token to be revoked. */
     exchange->is_refused = exchange->is_refused ||
                            (exchange->received > 0 && authorise(exchange) < 0) ||
-                           exchange->route->handle(&exchange->request, &exchange->error) < 0;
+                           exchange->route->handle(&exchange->request, &exchange->error) < 0 ||
+                           admit_reply(server, exchange) < 0;
     return send_reply(exchange);
 }
 
 static void on_end(void *server, struct MHD_Connection *connection, void **state,
                    enum MHD_RequestTerminationCode why)
 {
-    (void)server;
     (void)connection;
     (void)why;
     struct exchange *exchange = *state;
     if (!exchange)
         return;
+    ((struct server *)server)->unread_bytes -= exchange->unread_bytes;
     buffer_free(&exchange->request.body);
     buffer_free(&exchange->request.reply);
     buffer_free(&exchange->allowed);
@@ -189,8 +222,8 @@ struct server *server_start(struct hub *hub, int socket, struct error *err)
             MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
             NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, own, MHD_OPTION_NOTIFY_COMPLETED,
             on_end, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)SERVER_CONNECTIONS_MAX,
-            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-            MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADER_BYTES, MHD_OPTION_END);
+            MHD_OPTION_CONNECTION_TIMEOUT, STRANGER_IDLE_SECONDS, MHD_OPTION_UNESCAPE_CALLBACK,
+            unescape, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADER_BYTES, MHD_OPTION_END);
     if (server->daemon)
         return server;
     error_format_system(err, errno, "cannot start the HTTP server");

@@ -68,7 +68,8 @@ static int answer(struct request *request, const char *sql, struct error *err)
     if (refinery_catch_up(request->hub->refinery, err) < 0)
         return -1;
     struct tables tables = visible_tables(request, sql);
-    struct query query = {sql, choose_format(request), tables.snapshots, tables.count};
+    struct query query = {sql,          choose_format(request), tables.snapshots,
+                          tables.count, request->caller,        request_socket(request)};
     int result = query_run(request->hub->queries, &query, &request->reply, err);
     for (size_t i = 0; i < tables.count; i++)
         lake_snapshot_free(&tables.snapshots[i]);

@@ -223,6 +223,12 @@ int fs_sync_directory(struct fs *fs, const char *path, struct error *err)
     return check(fs->operations->sync_directory(fs, path), "sync", path, err);
 }
 
+int64_t fs_available(struct fs *fs, const char *path, struct error *err)
+{
+    int64_t bytes = fs->operations->available(fs, path);
+    return check(bytes, "measure the disk of", path, err) < 0 ? -1 : bytes;
+}
+
 static void add_name(void *context, const char *name)
 {
     struct fs_names *names = context;

@@ -33,6 +33,7 @@ struct fs_operations {
     int (*remove)(struct fs *fs, const char *path);
     int (*make_directory)(struct fs *fs, const char *path);
     int (*sync_directory)(struct fs *fs, const char *path);
+    int64_t (*available)(struct fs *fs, const char *path);
     int (*list)(struct fs *fs, const char *path, fs_visit *visit, void *context);
 };
 
@@ -80,6 +81,9 @@ int fs_remove_tree(struct fs *fs, const char *path, struct error *err);
 /* With any missing parents, durably. One that exists is success. */
 int fs_make_directory(struct fs *fs, const char *path, struct error *err);
 int fs_sync_directory(struct fs *fs, const char *path, struct error *err);
+
+/* How many more bytes the disk that holds `path` can take, or -1. */
+int64_t fs_available(struct fs *fs, const char *path, struct error *err);
 
 struct fs_names {
     char **names; /* sorted */

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static int64_t outcome(int64_t result)
@@ -99,6 +100,16 @@ static int system_sync_directory(struct fs *fs, const char *path)
     return result;
 }
 
+static int64_t system_available(struct fs *fs, const char *path)
+{
+    (void)fs;
+    struct statvfs disk;
+    if (statvfs(path, &disk) < 0)
+        return -errno;
+    /* Some file systems have no size. */
+    return disk.f_blocks == 0 ? INT64_MAX : (int64_t)(disk.f_bavail * disk.f_frsize);
+}
+
 static int system_list(struct fs *fs, const char *path, fs_visit *visit, void *context)
 {
     (void)fs;
@@ -133,6 +144,7 @@ struct fs *fs_system(void)
         .remove = system_remove,
         .make_directory = system_make_directory,
         .sync_directory = system_sync_directory,
+        .available = system_available,
         .list = system_list,
     };
     static struct fs fs = {&operations};

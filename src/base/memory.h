@@ -26,8 +26,8 @@ char *memory_printf(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size) NEVER_NULL;
 
 /* Appends to an array that is kept as a pointer, a count and a capacity. */
-#define ARRAY_PUSH(items, count, capacity, item)                                \
-    ((items) = memory_grow((items), &(capacity), (count) + 1, sizeof *(items)), \
+#define ARRAY_PUSH(items, count, capacity, item)                                             \
+    ((items) = memory_grow((items), &(capacity), (count) + 1, sizeof(__typeof__(*(items)))), \
      (items)[(count)++] = (item))
 
 /* Reference counts, for immutable values that threads share. They start at 1. */

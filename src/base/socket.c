@@ -10,16 +10,22 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static struct addrinfo *resolve(const char *address, struct error *err)
+int socket_check_address(const char *address, struct error *err)
 {
     const char *colon = strrchr(address, ':');
     int64_t port = 0;
     if (!colon || colon == address || quantity_parse_count(colon + 1, &port, err) < 0 ||
-        port > UINT16_MAX) {
-        error_format(err, ERROR_INVALID, "\"%s\" is not HOST:PORT, such as 127.0.0.1:1883",
-                     address);
+        port > UINT16_MAX)
+        return error_set(err, ERROR_INVALID, "\"%s\" is not HOST:PORT, such as 127.0.0.1:1883",
+                         address);
+    return 0;
+}
+
+static struct addrinfo *resolve(const char *address, struct error *err)
+{
+    if (socket_check_address(address, err) < 0)
         return NULL;
-    }
+    const char *colon = strrchr(address, ':');
     bool bracketed = address[0] == '[' && colon[-1] == ']';
     char *host = slice_copy(slice_between(address + bracketed, colon - bracketed));
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};

@@ -8,6 +8,8 @@
 
 #define SOCKET_ADDRESS_SIZE 64
 
+/* Only its form. */
+int socket_check_address(const char *address, struct error *err);
 /* Returns a descriptor that does not block, or -1. Port 0 takes any free one, and
  * ERROR_CONFLICT means that the port is taken. */
 int socket_listen(const char *address, struct error *err);

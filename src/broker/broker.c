@@ -25,6 +25,7 @@ void broker_free(struct broker *broker)
         free(will);
     }
     route_forget_all(broker);
+    map_clear(&broker->subscription_bytes);
     topic_tree_free(broker->subscriptions);
     topic_owners_free(broker->owners);
     snapshot_release(broker->snapshot);
@@ -121,6 +122,29 @@ void broker_tick(struct broker *broker)
         release_if_idle(&client->output.bytes);
         release_if_idle(&client->session.waiting.bytes);
     }
+}
+
+static struct client *furthest_behind(const struct broker *broker)
+{
+    struct client *found = NULL;
+    for (struct client *client = broker->clients; client; client = client->next)
+        if (client->state != CLIENT_CLOSING &&
+            (!found || client_backlog(client) > client_backlog(found)))
+            found = client;
+    return found;
+}
+
+bool broker_end_turn(struct broker *broker)
+{
+    struct client *client = NULL;
+    for (size_t left = broker->backlog;
+         left > BROKER_BACKLOG_MAX && (client = furthest_behind(broker));) {
+        left -= client_backlog(client);
+        client_close(client, MQTT_QUOTA_EXCEEDED, "it is the furthest behind, and memory is short");
+    }
+    bool was_cut_short = broker->turn_bytes > TURN_BYTES_MAX;
+    broker->turn_bytes = 0;
+    return was_cut_short;
 }
 
 void broker_shut_down(struct broker *broker)

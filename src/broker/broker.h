@@ -42,6 +42,9 @@ void broker_log_advanced(struct broker *broker, log_position end);
 void broker_log_failed(struct broker *broker);
 /* Closes clients that have been silent for too long. Call it about twice a second. */
 void broker_tick(struct broker *broker);
+/* Follows each writing of all output, and may close clients. If it returns true, publishers are
+ * waiting for this, and broker_log_advanced must be called soon. */
+bool broker_end_turn(struct broker *broker);
 /* Closes every client. */
 void broker_shut_down(struct broker *broker);
 /* Delivers a message of the hub's own, which is not logged, to those who may see `party`'s. */

@@ -82,6 +82,7 @@ void client_send(struct client *client, const struct mqtt_packet *packet)
     size_t before = bytes->length;
     mqtt_encode(bytes, client->version, packet);
     client->broker->backlog += bytes->length - before;
+    client->broker->turn_bytes += bytes->length - before;
     client_mark_changed(client);
 }
 
@@ -114,15 +115,32 @@ void client_close(struct client *client, enum mqtt_reason reason, const char *wo
         return;
     if (client->state == CLIENT_NEW && has_connack(client, reason))
         send_farewell(client, MQTT_CONNACK, reason, words);
-    else if (client->state == CLIENT_CONNECTED && client->version == MQTT_5 &&
-             reason != MQTT_SUCCESS)
+    else if (client->state != CLIENT_NEW && client->version == MQTT_5 && reason != MQTT_SUCCESS)
         send_farewell(client, MQTT_DISCONNECT, reason, words);
     client->state = CLIENT_CLOSING;
-    client->complaint = words ? memory_copy_text(words) : NULL;
+    if (words && !client->complaint)
+        client->complaint = memory_copy_text(words);
     if (client->by_id)
         map_remove(&client->broker->by_id, client->by_id);
     client->by_id = NULL;
     client_mark_changed(client);
+}
+
+void client_close_when_acknowledged(struct client *client, enum mqtt_reason reason,
+                                    const char *words)
+{
+    if (queue_length(&client->acknowledgements) == 0) {
+        client_close(client, reason, words);
+        return;
+    }
+    client->state = CLIENT_DRAINING;
+    client->closing_reason = reason;
+    client->complaint = memory_copy_text(words);
+}
+
+size_t client_backlog(const struct client *client)
+{
+    return queue_length(&client->output) + queue_length(&client->session.waiting);
 }
 
 void broker_drop(struct client *client)
@@ -136,7 +154,7 @@ void broker_drop(struct client *client)
     unmark_changed(client);
     DL_DELETE(broker->clients, client);
     broker->status.clients--;
-    broker->backlog -= queue_length(&client->output) + queue_length(&session->waiting);
+    broker->backlog -= client_backlog(client);
 
     buffer_free(&session->waiting.bytes);
     free(session->in_flight);
@@ -167,8 +185,8 @@ static void handle_pingreq(struct client *client, const struct mqtt_packet *pack
 /* False if the packet must be offered again. */
 static bool handle(struct client *client, const struct mqtt_packet *packet)
 {
-    static void (*const handlers[CLIENT_CLOSING][MQTT_AUTH + 1])(struct client *,
-                                                                 const struct mqtt_packet *) = {
+    static void (*const handlers[CLIENT_DRAINING][MQTT_AUTH + 1])(struct client *,
+                                                                  const struct mqtt_packet *) = {
         [CLIENT_NEW][MQTT_CONNECT] = connect_handle,
         [CLIENT_CONNECTED][MQTT_PUBACK] = deliver_handle_puback,
         [CLIENT_CONNECTED][MQTT_SUBSCRIBE] = subscribe_handle,
@@ -191,7 +209,7 @@ static bool handle(struct client *client, const struct mqtt_packet *packet)
 static size_t handle_packets(struct client *client, struct slice bytes)
 {
     size_t used = 0;
-    while (client->state != CLIENT_CLOSING && !client->is_stalled) {
+    while (client->state < CLIENT_DRAINING && !client->is_stalled) {
         struct mqtt_packet packet;
         struct mqtt_problem problem;
         bool is_new = client->state == CLIENT_NEW;
@@ -203,11 +221,11 @@ static size_t handle_packets(struct client *client, struct slice bytes)
         if (is_new && packet.type == MQTT_CONNECT && packet.connect.version == MQTT_5)
             client->version = MQTT_5;
         if (length < 0)
-            client_close(client, problem.reason, problem.words);
+            client_close_when_acknowledged(client, problem.reason, problem.words);
         else if (handle(client, &packet))
             used += (size_t)length;
     }
-    return client->state == CLIENT_CLOSING ? bytes.length : used;
+    return client->state < CLIENT_DRAINING ? used : bytes.length;
 }
 
 void client_take_input(struct client *client)

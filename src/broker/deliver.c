@@ -3,10 +3,6 @@
 #include "base/memory.h"
 #include "broker/internal.h"
 
-/* Once all clients' backlogs add up to the first, each may have only the second. */
-#define BROKER_BACKLOG_MAX (128 * MIB)
-#define SQUEEZED_BACKLOG_MAX (64 * KIB)
-
 static bool is_in_flight(const struct session *session, uint16_t id)
 {
     return session->in_flight && session->in_flight[id / 64] >> id % 64 & 1;
@@ -33,11 +29,11 @@ static void send_publish(struct client *client, struct mqtt_packet *packet)
     client->broker->status.delivered++;
 }
 
+/* One large message to very many subscribers cannot wait for the end of the turn to be stopped. */
 static bool is_too_far_behind(const struct client *client)
 {
-    size_t backlog = queue_length(&client->output) + queue_length(&client->session.waiting);
-    bool is_squeezed = client->broker->backlog > BROKER_BACKLOG_MAX;
-    return backlog > (is_squeezed ? SQUEEZED_BACKLOG_MAX : CLIENT_BACKLOG_MAX);
+    return client_backlog(client) > CLIENT_BACKLOG_MAX ||
+           client->broker->backlog > 4 * BROKER_BACKLOG_MAX;
 }
 
 static void deliver_to(struct client *client, struct mqtt_packet *packet)

@@ -9,6 +9,11 @@
 
 /* What may wait to be sent to one client. */
 #define CLIENT_BACKLOG_MAX ((size_t)16 << 20)
+/* And to all: past this, those furthest behind are closed at the end of the turn. */
+#define BROKER_BACKLOG_MAX ((size_t)128 << 20)
+
+/* Publishers wait for the next turn once this much output has been made in one. */
+#define TURN_BYTES_MAX ((size_t)8 << 20)
 
 /* Bytes that are taken from the front. */
 struct queue {
@@ -19,6 +24,7 @@ struct queue {
 enum client_state {
     CLIENT_NEW, /* no CONNECT yet */
     CLIENT_CONNECTED,
+    CLIENT_DRAINING, /* refused, but still owed PUBACKs for what it sent before */
     CLIENT_CLOSING,
 };
 
@@ -60,6 +66,7 @@ struct client {
     struct client **by_id; /* its entry in the broker's map */
     struct will *will;
     char *complaint;
+    enum mqtt_reason closing_reason; /* while draining */
 
     int64_t patience; /* how long it may be silent; zero for ever */
     int64_t heard;
@@ -92,7 +99,9 @@ struct broker {
     struct client *expectant; /* those that wait for the log: stalled, or to be acknowledged */
     struct map by_id;         /* by caller and client identifier */
     uint64_t assigned_ids;
-    size_t backlog; /* of all clients */
+    size_t backlog;                /* of all clients */
+    size_t turn_bytes;             /* added to it since the sockets were last written to */
+    struct map subscription_bytes; /* by caller */
     log_position acknowledged;
 
     struct topic_tree *subscriptions;
@@ -122,13 +131,17 @@ void client_mark_changed(struct client *client);
 void client_send(struct client *client, const struct mqtt_packet *packet);
 /* Tells the client why, where its version can. NULL `words` keep it from the operator. */
 void client_close(struct client *client, enum mqtt_reason reason, const char *words);
+/* The same, once the messages that it has had stored are acknowledged. */
+void client_close_when_acknowledged(struct client *client, enum mqtt_reason reason,
+                                    const char *words);
+size_t client_backlog(const struct client *client);
 void client_take_input(struct client *client);
 
 /* connect.c */
 void connect_handle(struct client *client, const struct mqtt_packet *packet);
 
 /* publish.c */
-/* False if the packet must be offered again once the log has advanced. */
+/* False if the packet must be offered again, once the log has advanced or the turn has ended. */
 bool publish_handle(struct client *client, const struct mqtt_packet *packet);
 void publish_set_expectant(struct client *client, bool is_expectant);
 void publish_acknowledge(struct client *client);

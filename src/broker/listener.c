@@ -45,6 +45,13 @@ static void bring_up_to_date(struct connections *connections)
         broker_set_snapshot(listener->broker, listener->snapshot);
 }
 
+static void publish_status(struct listener *listener)
+{
+    pthread_mutex_lock(&listener->lock);
+    listener->status = broker_status(listener->broker);
+    pthread_mutex_unlock(&listener->lock);
+}
+
 static void on_tick(uv_timer_t *ticker);
 
 static void on_acceptable(uv_poll_t *acceptor, int status, int events)
@@ -81,16 +88,10 @@ static void on_tick(uv_timer_t *ticker)
     broker_tick(listener->broker);
     connections_flush(&listener->connections);
     log_submit(listener->options.log);
+    publish_status(listener);
     uv_poll_start(&listener->acceptor, UV_READABLE, on_acceptable);
     if (broker_status(listener->broker).clients == 0)
         uv_timer_stop(ticker);
-}
-
-static void publish_status(struct listener *listener)
-{
-    pthread_mutex_lock(&listener->lock);
-    listener->status = broker_status(listener->broker);
-    pthread_mutex_unlock(&listener->lock);
 }
 
 /* Ends each turn of the loop: one group for the log, and one write for each socket. */
@@ -101,6 +102,9 @@ static void on_turn_end(uv_check_t *flusher)
     publish_status(listener);
     log_submit(listener->options.log);
     uint64_t clients = broker_status(listener->broker).clients;
+    connections_flush(&listener->connections);
+    if (broker_end_turn(listener->broker))
+        uv_async_send(&listener->waker);
     connections_flush(&listener->connections);
     if (broker_status(listener->broker).clients != clients) {
         publish_status(listener);

@@ -25,6 +25,6 @@ void listener_stop(struct listener *listener);
 struct broker_status listener_status(struct listener *listener);
 
 /* Hands stored readings to the subscribers of $weir/stream/…, if there are any. Blocks while the
- * loop is behind. One thread at a time; `listener` is untyped so that this can be a tap. */
-void listener_offer_readings(void *listener, const struct document *stream,
+ * loop is behind. One thread at a time; the listener is `opaque` so that this can be a tap. */
+void listener_offer_readings(void *opaque, const struct document *stream,
                              const struct schema *schema, const struct batch *readings);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
+#include "mqtt/topic.h"
 
 #include <utlist.h>
 
@@ -31,7 +32,7 @@ void publish_acknowledge(struct client *client)
     struct reader queue = {.rest = queue_front(&client->acknowledgements)};
     struct mqtt_packet puback = {.type = MQTT_PUBACK};
     size_t done = 0;
-    while (reader_has_more(&queue) && client->state == CLIENT_CONNECTED) {
+    while (reader_has_more(&queue) && client->state != CLIENT_CLOSING) {
         struct acknowledgement next;
         reader_copy(&queue, &next, sizeof next);
         if (next.after > client->broker->acknowledged)
@@ -42,6 +43,8 @@ void publish_acknowledge(struct client *client)
         done += sizeof next;
     }
     queue_take(&client->acknowledgements, done);
+    if (client->state == CLIENT_DRAINING && queue_length(&client->acknowledgements) == 0)
+        client_close(client, client->closing_reason, client->complaint);
 }
 
 static void promise(struct client *client, struct acknowledgement acknowledgement)
@@ -50,35 +53,48 @@ static void promise(struct client *client, struct acknowledgement acknowledgemen
     publish_set_expectant(client, true);
 }
 
-/* Only a PUBACK of MQTT 5 can say no. Otherwise closing is the one way not to claim success. */
+/* Only a PUBACK of MQTT 5 can say no, and not to a breach of the protocol. Otherwise closing is the
+ * one way not to claim success. */
 static void refuse(struct client *client, const struct mqtt_packet *packet, enum mqtt_reason reason,
                    const char *why)
 {
     client->broker->status.refused++;
-    if (client->version == MQTT_5 && packet->message.qos == 1) {
+    if (client->version == MQTT_5 && packet->message.qos == 1 &&
+        reason != MQTT_TOPIC_NAME_INVALID) {
         promise(client, (struct acknowledgement){LOG_START, packet->id, reason});
         publish_acknowledge(client);
         return;
     }
     char *words = memory_printf("its message on \"%.*s\" is refused: %s",
                                 SLICE_ARGS(text_shorten(packet->message.topic, 200)), why);
-    client_close(client, reason, words);
+    client_close_when_acknowledged(client, reason, words);
     free(words);
 }
 
-static bool is_offered(struct client *client, const struct mqtt_message *message)
+/* What is wrong with how a message is sent, if anything is. */
+static struct mqtt_problem judge_manner(const struct client *client,
+                                        const struct mqtt_message *message)
 {
     if (message->qos > 1)
-        client_close(client, MQTT_QOS_NOT_SUPPORTED, "it published at QoS 2: use 0 or 1");
-    else if (message->retain && client->version == MQTT_5)
-        client_close(client, MQTT_RETAIN_NOT_SUPPORTED, "it asked for a message to be retained");
-    else if (message->properties.length == 0)
-        return true;
-    else if (mqtt_property_is_present(message->properties, MQTT_TOPIC_ALIAS))
-        client_close(client, MQTT_TOPIC_ALIAS_INVALID, "it used a topic alias");
-    else if (mqtt_property_is_present(message->properties, MQTT_SUBSCRIPTION_ID))
-        client_close(client, MQTT_PROTOCOL_ERROR, "it published with a subscription identifier");
-    return client->state == CLIENT_CONNECTED;
+        return (struct mqtt_problem){MQTT_QOS_NOT_SUPPORTED, "it published at QoS 2: use 0 or 1"};
+    if (message->retain && client->version == MQTT_5)
+        return (struct mqtt_problem){MQTT_RETAIN_NOT_SUPPORTED,
+                                     "it asked for a message to be retained"};
+    if (message->properties.length == 0)
+        return (struct mqtt_problem){0};
+    if (mqtt_property_is_present(message->properties, MQTT_TOPIC_ALIAS))
+        return (struct mqtt_problem){MQTT_TOPIC_ALIAS_INVALID, "it used a topic alias"};
+    if (mqtt_property_is_present(message->properties, MQTT_SUBSCRIPTION_ID))
+        return (struct mqtt_problem){MQTT_PROTOCOL_ERROR,
+                                     "it published with a subscription identifier"};
+    return (struct mqtt_problem){0};
+}
+
+static bool must_wait(const struct client *client)
+{
+    return client->broker->turn_bytes > TURN_BYTES_MAX ||
+           queue_length(&client->acknowledgements) >=
+               UNACKNOWLEDGED_MAX * sizeof(struct acknowledgement);
 }
 
 int publish_store(struct broker *broker, const struct mqtt_message *message, struct slice client_id,
@@ -113,17 +129,21 @@ bool publish_handle(struct client *client, const struct mqtt_packet *packet)
 {
     struct broker *broker = client->broker;
     const struct mqtt_message *message = &packet->message;
-    if (!is_offered(client, message))
+    struct mqtt_problem problem = judge_manner(client, message);
+    if (problem.words) {
+        client_close_when_acknowledged(client, problem.reason, problem.words);
         return true;
-    if (queue_length(&client->acknowledgements) >=
-        UNACKNOWLEDGED_MAX * sizeof(struct acknowledgement))
+    }
+    if (must_wait(client))
         return stall(client);
 
     const struct route *route = route_find(broker, message->topic, NULL);
     log_position position = 0;
     struct error err;
     if (!route) {
-        refuse(client, packet, MQTT_TOPIC_NAME_INVALID, route_problem(message->topic));
+        refuse(client, packet,
+               topic_is_reserved(message->topic) ? MQTT_NOT_AUTHORIZED : MQTT_TOPIC_NAME_INVALID,
+               route_problem(message->topic));
     } else if (!rights_may_use(client->session.caller, route->owner)) {
         refuse(client, packet, MQTT_NOT_AUTHORIZED, "the topic is not its party's");
     } else if (publish_store(broker, message, slice_of(client->session.id), route->owner.party,

@@ -1,5 +1,6 @@
 #include "catalog/database.h"
 
+#include "base/fs.h"
 #include "base/memory.h"
 #include "base/slice.h"
 
@@ -65,11 +66,13 @@ static int read_version(void *version, sqlite3_stmt *row, struct error *err)
 static int prepare_file(struct database *database, struct error *err)
 {
     int version = 0;
-    if (execute(database, "PRAGMA locking_mode = EXCLUSIVE", err) < 0 ||
+    int had_log = fs_exists(fs_system(), PATH_FORMAT("%s-wal", database->path), err);
+    if (had_log < 0 || execute(database, "PRAGMA locking_mode = EXCLUSIVE", err) < 0 ||
         database_each(database, "PRAGMA user_version", read_version, &version, err) < 0)
         return -1;
     if (version > FORMAT_VERSION) {
-        sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        /* Closing would otherwise fold a write-ahead log into the file. */
+        sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log, NULL);
         return error_set(
             err, ERROR_UNSUPPORTED,
             "%s has catalogue format %d, and this Weir knows only %d: run a newer Weir",

@@ -98,6 +98,10 @@ static int put_all(struct remote *remote, const json_t *entries, struct error *e
 static int apply(struct remote *remote, struct arguments *arguments, struct error *err)
 {
     const char *path = arguments_text(arguments, "file");
+    if (!path) {
+        error_format(err, ERROR_INVALID, "it needs -f FILE or -f DIR");
+        return arguments_blame(arguments);
+    }
     json_t *entries = json_array();
     int result = read_path(path, entries, err);
     /* What a shell makes of -f *.yaml. */
@@ -109,14 +113,6 @@ static int apply(struct remote *remote, struct arguments *arguments, struct erro
         result = put_all(remote, entries, err);
     json_decref(entries);
     return result;
-}
-
-static int check_usage(struct arguments *arguments, struct error *err)
-{
-    if (arguments_has(arguments, "file"))
-        return 0;
-    error_format(err, ERROR_INVALID, "it needs -f FILE or -f DIR");
-    return arguments_blame(arguments);
 }
 
 static const struct flag flags[] = {
@@ -131,6 +127,6 @@ const struct command apply_command = {
     .example = "weir apply -f examples/heat.yaml",
     .words_max = INT_MAX,
     .flags = {flags, remote_flags},
-    .run = check_usage,
+
     .run_on_hub = apply,
 };

@@ -119,9 +119,11 @@ static int open_storage(struct assembly *assembly, struct error *err)
     return directory_ensure_token(settings->directory, hub->catalog, err);
 }
 
-static void trim_log(void *log, log_position resume)
+static void tend_log(void *log, log_position resume)
 {
     struct error err;
+    /* If the lake has just found the disk full, this frees the reserve for it. */
+    log_check_room(log);
     if (log_trim(log, resume, clock_now(), &err) < 0)
         report(REPORT_WARNING, "%s", err.message);
 }
@@ -131,7 +133,7 @@ static int start_refining(struct assembly *assembly, struct error *err)
     struct hub *hub = &assembly->hub;
     hub->queries = query_pool_start(&(struct query_options){
         .lake_directory = PATH_JOIN(assembly->directory, "lake"),
-        .workers = MIN(MAX(thread_processors(), 2), SQL_WORKERS_MAX),
+        .workers = MIN(thread_processors() + 1, SQL_WORKERS_MAX),
         .timeout = assembly->settings.sql_timeout,
         .memory_bytes = assembly->settings.sql_memory,
     });
@@ -139,7 +141,7 @@ static int start_refining(struct assembly *assembly, struct error *err)
                                         (int)assembly->settings.workers};
     if (!(hub->refinery = refinery_start(&refinery, err)))
         return -1;
-    lake_start(hub->lake, trim_log, hub->log);
+    lake_start(hub->lake, tend_log, hub->log);
     /* What a crash left in the log is old news to subscribers, and its backlog is not paced. */
     if (refinery_catch_up(hub->refinery, err) < 0)
         report(REPORT_ERROR, "%s", err->message);

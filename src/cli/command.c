@@ -5,11 +5,8 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <getopt.h>
-#include <stdio.h>
 
-/* getopt_long returns this plus a flag's index. */
-#define FIRST_CODE 256
+#include <stdio.h>
 
 static void print_help(const struct command *command, const struct arguments *arguments)
 {
@@ -38,41 +35,55 @@ static void list_flags(const struct command *command, struct arguments *argument
     }
 }
 
-static int take_flag(struct arguments *arguments, int code, const char *word, struct error *err)
+/* SQL may start with a comment, so a word with white space in its name is no flag. */
+static bool is_flag(const char *word)
 {
-    for (size_t i = 0; i < arguments->flag_count; i++) {
-        if (code != FIRST_CODE + (int)i && code != arguments->flags[i]->letter)
-            continue;
-        if (arguments->values[i])
-            return error_set(err, ERROR_INVALID, "--%s is given twice", arguments->flags[i]->name);
-        arguments->values[i] = optarg ? optarg : "";
-        return 0;
-    }
-    return error_set(err, ERROR_INVALID, code == ':' ? "%s needs a value" : "unknown flag %s",
-                     word);
+    return word[0] == '-' && word[1] && strcspn(word, " \t\n") >= strcspn(word, "=");
 }
 
-/* Returns 1 if help is wanted. */
-static int parse(const struct command *command, int count, char **words,
-                 struct arguments *arguments, struct error *err)
+static bool spells(struct slice word, const struct flag *flag)
 {
-    struct option options[COMMAND_FLAGS_MAX + 2] = {{"help", no_argument, NULL, 'h'}};
-    char letters[2 * COMMAND_FLAGS_MAX + 3] = ":h";
-    for (size_t i = 0; i < arguments->flag_count; i++) {
-        const struct flag *flag = arguments->flags[i];
-        options[i + 1] =
-            (struct option){flag->name, flag->value_name != NULL, NULL, FIRST_CODE + (int)i};
-        if (flag->letter)
-            snprintf(strchr(letters, '\0'), 3, "%c%s", flag->letter, flag->value_name ? ":" : "");
-    }
-    for (int code; (code = getopt_long(count, words, letters, options, NULL)) != -1;) {
-        if (code == 'h')
+    return word.data[1] == '-' ? slice_is(slice_after(word, 2), flag->name)
+                               : word.length == 2 && word.data[1] == flag->letter;
+}
+
+/* Takes --name, --name VALUE, --name=VALUE or -n VALUE from words that end with NULL. Returns how
+ * many words that was, or -1. Not getopt, whose abbreviations a new flag would break. */
+static int take_flag(struct arguments *arguments, char **words, struct error *err)
+{
+    struct slice rest = slice_of(words[0]);
+    struct slice spelling = rest;
+    slice_split(&rest, '=', &spelling);
+    size_t i = 0;
+    while (i < arguments->flag_count && !spells(spelling, arguments->flags[i]))
+        i++;
+    if (i == arguments->flag_count)
+        return error_set(err, ERROR_INVALID, "unknown flag %.*s", SLICE_ARGS(spelling));
+    const struct flag *flag = arguments->flags[i];
+    if (arguments->values[i])
+        return error_set(err, ERROR_INVALID, "--%s is given twice", flag->name);
+    if (!flag->value_name && rest.data)
+        return error_set(err, ERROR_INVALID, "--%s takes no value", flag->name);
+    bool takes_next = flag->value_name && !rest.data;
+    arguments->values[i] = takes_next ? words[1] : rest.data ? rest.data : "";
+    return arguments->values[i] ? 1 + takes_next
+                                : error_set(err, ERROR_INVALID, "--%s needs a value", flag->name);
+}
+
+/* Gathers the words that are not flags at the front. Returns 1 if help is wanted. */
+static int parse(const struct command *command, char **words, struct arguments *arguments,
+                 struct error *err)
+{
+    arguments->words = words;
+    for (int taken = 1; *words; words += taken) {
+        if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
             return 1;
-        if (take_flag(arguments, code, words[optind - 1], err) < 0)
+        taken = is_flag(*words) ? take_flag(arguments, words, err) : 1;
+        if (taken < 0)
             return -1;
+        if (!is_flag(*words))
+            arguments->words[arguments->word_count++] = *words;
     }
-    arguments->words = words + optind;
-    arguments->word_count = count - optind;
     if (arguments->word_count > command->words_max)
         return error_set(err, ERROR_INVALID, "\"%s\" is one word too many (are quotes missing?)",
                          arguments->words[command->words_max]);
@@ -81,19 +92,18 @@ static int parse(const struct command *command, int count, char **words,
     return 0;
 }
 
-int command_run(const struct command *command, int count, char **words)
+int command_run(const struct command *command, char **words)
 {
     struct arguments arguments = {0};
     struct error err;
     list_flags(command, &arguments);
-    int result = parse(command, count, words, &arguments, &err);
+    int result = parse(command, words, &arguments, &err);
     arguments.is_misused = result < 0;
     if (result > 0)
         print_help(command, &arguments);
-    if (result == 0 && command->run)
-        result = command->run(&arguments, &err);
-    if (result == 0 && command->run_on_hub)
-        result = remote_run(&arguments, command->run_on_hub, &err);
+    if (result == 0)
+        result = command->run ? command->run(&arguments, &err)
+                              : remote_run(&arguments, command->run_on_hub, &err);
     if (result >= 0 && command_write_output(SLICE(""), &err) == 0)
         return EXIT_DONE;
     fprintf(stderr, "weir %s: %s\n", command->name, err.message);

@@ -39,7 +39,7 @@ struct command {
     const char *example;
     int words_min, words_max;
     const struct flag *flags[2]; /* its own, and those that it shares with others */
-    /* One of these, or both: then the first only checks the usage. */
+    /* One of these. */
     int (*run)(struct arguments *arguments, struct error *err);
     int (*run_on_hub)(struct remote *remote, struct arguments *arguments, struct error *err);
 };
@@ -47,8 +47,8 @@ struct command {
 extern const struct command serve_command, demo_command, apply_command, get_command, delete_command,
     token_command, sql_command, tail_command, flush_command, bench_command;
 
-/* `words` starts with the command's name. Returns the exit status. */
-int command_run(const struct command *command, int count, char **words);
+/* `words` are those after the command's name, and end with NULL. Returns the exit status. */
+int command_run(const struct command *command, char **words);
 
 /* The flag's value, or else its fallback. */
 const char *arguments_text(const struct arguments *arguments, const char *name);

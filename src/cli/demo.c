@@ -23,13 +23,11 @@ struct demo {
 static int declare_stream(const char *directory, const struct addresses *addresses,
                           struct error *err)
 {
-    struct remote *remote = remote_of_own_hub(addresses->http, directory, err);
+    struct remote *remote = remote_of_own_hub(addresses->http, directory);
     json_t *stream = sensor_stream(TOPIC "{device}");
     struct slice reply;
-    int status = remote
-                     ? remote_call(remote, &(struct call){"PUT", {"streams", STREAM}, stream, NULL},
-                                   &reply, err)
-                     : -1;
+    int status =
+        remote_call(remote, &(struct call){"PUT", {"streams", STREAM}, stream, NULL}, &reply, err);
     json_decref(stream);
     remote_free(remote);
     return status < 0 ? -1 : 0;

@@ -42,8 +42,7 @@ int main(int count, char **words)
     name = wants_help ? words[2] : name;
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i]->name) == 0)
-            return wants_help ? command_run(commands[i], 2, (char *[]){words[2], "--help", NULL})
-                              : command_run(commands[i], count - 1, words + 1);
+            return command_run(commands[i], wants_help ? (char *[]){"--help", NULL} : words + 2);
     fprintf(stderr, "weir: unknown command \"%s\"\nTry: weir --help\n", name);
     return EXIT_USAGE;
 }

@@ -15,6 +15,8 @@ struct remote {
     char *token;
     struct addresses addresses;
     struct buffer reply;
+    /* Why it cannot be called. This waits for the first call, so that wrong usage is told first. */
+    struct error problem;
 };
 
 const struct flag remote_flags[] = {
@@ -33,26 +35,23 @@ static size_t take_reply(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
-static struct remote *remote_new(const char *url, const char *token, const char *directory,
-                                 struct error *err)
+static struct remote *remote_new(const char *url, const char *token, const char *directory)
 {
     struct remote *remote = memory_new(1, sizeof *remote);
     struct slice base = slice_of(url);
     base.length -= base.length > 0 && base.data[base.length - 1] == '/';
     remote->url = memory_printf("%s%.*s", strstr(url, "://") ? "" : "http://", SLICE_ARGS(base));
-    remote->token =
-        token ? slice_copy(slice_trim(slice_of(token))) : directory_read_token(directory, err);
+    remote->token = token ? slice_copy(slice_trim(slice_of(token)))
+                          : directory_read_token(directory, &remote->problem);
     remote->curl = curl_easy_init();
     if (!remote->token)
-        error_format_prefix(err, "no token: give --token, or the hub's directory as --data");
+        error_format_prefix(&remote->problem,
+                            "no token: give --token, or the hub's directory as --data");
     else if (strpbrk(remote->token, "\r\n"))
-        error_format(err, ERROR_INVALID, "the token holds a line break");
+        error_format(&remote->problem, ERROR_INVALID, "the token holds a line break");
     else if (!remote->curl)
-        error_format(err, ERROR_IO, "cannot start libcurl");
-    else
-        return remote;
-    remote_free(remote);
-    return NULL;
+        error_format(&remote->problem, ERROR_IO, "cannot start libcurl");
+    return remote;
 }
 
 static const char *setting(const struct arguments *arguments, const char *flag,
@@ -63,44 +62,39 @@ static const char *setting(const struct arguments *arguments, const char *flag,
                                                               : arguments_text(arguments, flag);
 }
 
-static struct remote *find(const struct arguments *arguments, struct error *err)
+static struct remote *find(const struct arguments *arguments)
 {
     const char *directory = setting(arguments, "data", "WEIR_DATA");
     const char *url = setting(arguments, "url", "WEIR_URL");
     const char *token = setting(arguments, "token", "WEIR_TOKEN");
     struct addresses addresses = {ASSEMBLY_DEFAULT_MQTT, ASSEMBLY_DEFAULT_HTTP};
     bool is_running = directory_read_addresses(directory, &addresses);
+    struct remote *remote = remote_new(url ? url : addresses.http, token, directory);
+    remote->addresses = addresses;
     /* A directory's token goes only to its own hub, or to one that the user has named. */
-    if (!is_running && !url && (!token || arguments_has(arguments, "data"))) {
+    if (!is_running && !url && (!token || arguments_has(arguments, "data")))
         error_format(
-            err, ERROR_NOT_FOUND,
+            &remote->problem, ERROR_NOT_FOUND,
             "no hub is running in %s: start one with \"weir serve\", or give --data or --url",
             directory);
-        return NULL;
-    }
-    struct remote *remote = remote_new(url ? url : addresses.http, token, directory, err);
-    if (remote)
-        remote->addresses = addresses;
     return remote;
 }
 
 int remote_run(struct arguments *arguments, remote_work *work, struct error *err)
 {
-    struct remote *remote = find(arguments, err);
-    int result = remote ? work(remote, arguments, err) : -1;
+    struct remote *remote = find(arguments);
+    int result = work(remote, arguments, err);
     remote_free(remote);
     return result;
 }
 
-struct remote *remote_of_own_hub(const char *address, const char *directory, struct error *err)
+struct remote *remote_of_own_hub(const char *address, const char *directory)
 {
-    return remote_new(address, NULL, directory, err);
+    return remote_new(address, NULL, directory);
 }
 
 void remote_free(struct remote *remote)
 {
-    if (!remote)
-        return;
     curl_easy_cleanup(remote->curl);
     buffer_free(&remote->reply);
     free(remote->url);
@@ -185,6 +179,10 @@ static int explain_refusal(const struct remote *remote, long status, struct erro
 int remote_call(struct remote *remote, const struct call *call, struct slice *reply,
                 struct error *err)
 {
+    if (remote->problem.code) {
+        *err = remote->problem;
+        return -1;
+    }
     struct buffer url = {0};
     int result = write_url(remote, call, &url, err);
     CURLcode code = result < 0 ? CURLE_OK : perform(remote, call, buffer_text(&url));

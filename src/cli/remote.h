@@ -16,7 +16,7 @@ typedef int remote_work(struct remote *remote, struct arguments *arguments, stru
 /* Finds the hub by the flags, else the environment, else the data directory, and does `work`. */
 int remote_run(struct arguments *arguments, remote_work *work, struct error *err);
 /* The hub at HOST:PORT whose data is in `directory`, as admin. */
-struct remote *remote_of_own_hub(const char *address, const char *directory, struct error *err);
+struct remote *remote_of_own_hub(const char *address, const char *directory);
 void remote_free(struct remote *remote);
 
 const char *remote_token(const struct remote *remote);

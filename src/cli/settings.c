@@ -44,6 +44,9 @@ int settings_read(struct arguments *arguments, struct settings *settings, struct
         settings->workers = thread_processors() / 2;
     settings->mqtt = arguments_text(arguments, "mqtt");
     settings->http = arguments_text(arguments, "http");
+    if (socket_check_address(settings->mqtt, err) < 0 ||
+        socket_check_address(settings->http, err) < 0)
+        return arguments_blame(arguments);
     settings->sync_interval = 0;
     if (strcmp(arguments_text(arguments, "sync"), "always") == 0)
         return 0;

@@ -83,34 +83,33 @@ static const char *const formats[] = {"table", "csv", "json", "ndjson", "parquet
 static const char *const media_types[] = {MEDIA_JSON, MEDIA_CSV, MEDIA_JSON, MEDIA_NDJSON,
                                           MEDIA_PARQUET};
 
-static int ask(struct remote *remote, struct arguments *arguments, struct error *err)
+static int ask(struct remote *remote, const char *sql, enum format format, struct error *err)
 {
-    int format = arguments_choice(arguments, "format", formats, err);
-    const char *sql = arguments->words[0];
-    struct buffer input = {0};
-    struct slice reply;
-    int result = format < 0 ? -1 : 0;
-    if (result == 0 && strcmp(sql, "-") == 0) {
-        result = command_read_input(sql, QUERY_SQL_MAX, &input, err);
-        sql = text_without_byte_order_mark(slice_of(buffer_text(&input))).data;
-    }
-    if (result == 0)
-        result = remote_sql(remote, sql, media_types[format], &reply, err);
-    buffer_free(&input);
-    if (result < 0)
+    struct slice reply = {0};
+    if (remote_sql(remote, sql, media_types[format], &reply, err) < 0)
         return -1;
     return format == FORMAT_TABLE ? print_table(reply, err) : command_write_output(reply, err);
 }
 
-static int check_usage(struct arguments *arguments, struct error *err)
+static int sql(struct remote *remote, struct arguments *arguments, struct error *err)
 {
     int format = arguments_choice(arguments, "format", formats, err);
+    if (format < 0)
+        return -1;
     if (format == FORMAT_PARQUET && isatty(STDOUT_FILENO)) {
         error_format(err, ERROR_INVALID,
                      "Parquet is binary: send it to a file with > result.parquet");
         return arguments_blame(arguments);
     }
-    return format < 0 ? -1 : 0;
+    if (strcmp(arguments->words[0], "-") != 0)
+        return ask(remote, arguments->words[0], format, err);
+    struct buffer input = {0};
+    int result = command_read_input("-", QUERY_SQL_MAX, &input, err);
+    if (result == 0)
+        result = ask(remote, text_without_byte_order_mark(slice_of(buffer_text(&input))).data,
+                     format, err);
+    buffer_free(&input);
+    return result;
 }
 
 static const struct flag flags[] = {
@@ -126,6 +125,6 @@ const struct command sql_command = {
     .words_min = 1,
     .words_max = 1,
     .flags = {flags, remote_flags},
-    .run = check_usage,
-    .run_on_hub = ask,
+
+    .run_on_hub = sql,
 };

@@ -212,9 +212,10 @@ static void read_value(duckdb_vector vector, size_t row, enum column_type type, 
 void duck_read(duckdb_data_chunk chunk, const struct schema *schema, struct batch *batch)
 {
     size_t rows = duckdb_data_chunk_get_size(chunk);
+    size_t columns = duckdb_data_chunk_get_column_count(chunk);
     for (size_t row = 0; row < rows; row++) {
         batch_open_row(batch);
-        for (size_t i = 0; i < schema->count; i++)
+        for (size_t i = 0; i < columns; i++)
             read_value(duckdb_data_chunk_get_vector(chunk, i), row, schema->columns[i].type, batch,
                        i);
         batch_keep_row(batch);

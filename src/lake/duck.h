@@ -54,7 +54,7 @@ void duck_fill(duckdb_vector vector, enum column_type type, size_t column,
                const struct batch *const *batches, const struct row_place *places, size_t count);
 /* Makes a table function's output show `chunk`, which may be another instance's, without a copy. */
 void duck_refer(duckdb_data_chunk output, duckdb_data_chunk chunk);
-/* Appends a chunk that has the schema's columns. */
+/* Appends a chunk whose columns are the schema's first. */
 void duck_read(duckdb_data_chunk chunk, const struct schema *schema, struct batch *batch);
 
 bool duck_is_null(duckdb_vector vector, size_t row);

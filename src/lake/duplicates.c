@@ -1,24 +1,14 @@
 /* A reading that is newer than its device's newest cannot be a duplicate, and most are. The
  * rest are suspects, and are looked for a batch at a time: in the batch, in the tail, and in the
- * files that their times overlap. Readings are compared by a 128-bit hash of all their values. */
+ * files that their times overlap. */
 #include "base/memory.h"
 #include "base/report.h"
+#include "lake/fingerprint.h"
 #include "lake/internal.h"
 
-#include <inttypes.h>
-#include <xxhash.h>
-
-/* Past this, every table forgets its devices. That costs look-ups, never correctness. */
-#define DEVICE_BYTES_MAX (64 * MIB)
-#define DEVICE_OVERHEAD 112
-#define READER_MEMORY_BYTES (256 * MIB)
 #define TIME_FILTER_BITS 16
-
-struct device {
-    int64_t newest;
-    int64_t newest_sealed; /* none of its readings outside the open tail is newer */
-    uint64_t seals;        /* the table's, when `newest_sealed` was set */
-};
+/* Up to this many suspects are asked for by their devices and times. */
+#define LISTED_MAX 64
 
 struct suspect {
     XXH128_hash_t fingerprint;
@@ -27,6 +17,7 @@ struct suspect {
 };
 
 struct search {
+    const struct batch *batch;
     struct suspect *suspects; /* by fingerprint, once sorted */
     size_t count, capacity;
     int64_t oldest, newest;
@@ -48,43 +39,6 @@ static size_t filter_index(int64_t time)
     return (uint64_t)time * 0x9e3779b97f4a7c15 >> (64 - TIME_FILTER_BITS);
 }
 
-static XXH128_hash_t fingerprint(struct search *search, const struct batch *batch, size_t row)
-{
-    struct buffer *bytes = &search->scratch;
-    bytes->length = 0;
-    for (size_t i = 0; i < batch->column_count; i++) {
-        if (i == READING_RECEIVED || i == READING_POSITION || !batch_has(batch, i, row))
-            continue;
-        buffer_append_varint(bytes, i);
-        if (batch->columns[i].is_text)
-            buffer_append_sized(bytes, batch_text(batch, i, row));
-        else
-            buffer_append(bytes, &batch->columns[i].cells[row], sizeof(union cell));
-    }
-    return XXH3_128bits(bytes->data, bytes->length);
-}
-
-static void forget_devices(struct lake *lake)
-{
-    for (struct lake_table *table = map_first(&lake->tables); table; table = map_next(table)) {
-        for (struct device *device = map_first(&table->devices); device; device = map_next(device))
-            table->newest_unknown = MAX(table->newest_unknown, device->newest);
-        map_clear(&table->devices);
-    }
-    lake->device_bytes = 0;
-}
-
-static struct device *find_device(struct lake_table *table, struct slice name)
-{
-    struct device *device = map_find(&table->devices, name);
-    if (device)
-        return device;
-    device = map_add(&table->devices, name, sizeof *device);
-    device->newest = device->newest_sealed = table->newest_unknown;
-    table->lake->device_bytes += DEVICE_OVERHEAD + name.length;
-    return device;
-}
-
 static void add_suspect(struct search *search, const struct batch *batch, size_t row, bool is_old)
 {
     int64_t time = time_of(batch, row);
@@ -93,7 +47,7 @@ static void add_suspect(struct search *search, const struct batch *batch, size_t
     search->time_filter[filter_index(time)] = 1;
     search->oldest = MIN(search->oldest, time);
     search->newest = MAX(search->newest, time);
-    struct suspect suspect = {fingerprint(search, batch, row), row, time};
+    struct suspect suspect = {fingerprint_reading(batch, row, &search->scratch), row, time};
     ARRAY_PUSH(search->suspects, search->count, search->capacity, suspect);
     if (is_old)
         ARRAY_PUSH(search->old_times, search->old_count, search->old_capacity, time);
@@ -108,7 +62,7 @@ static void find_suspects(struct lake_table *table, const struct batch *batch, c
     for (size_t row = 0; row < batch->rows; row++) {
         if (!device || !slice_equal(name, batch_text(batch, READING_DEVICE, row))) {
             name = batch_text(batch, READING_DEVICE, row);
-            device = find_device(table, name);
+            device = devices_find(table, name);
         }
         if (device->seals != seals)
             *device = (struct device){device->newest, device->newest, seals};
@@ -152,7 +106,7 @@ static void search_batch(struct search *search, const struct batch *batch, bool 
         if (time < search->oldest || time > search->newest ||
             !search->time_filter[filter_index(time)])
             continue;
-        struct suspect key = {fingerprint(search, batch, row), row, time};
+        struct suspect key = {fingerprint_reading(batch, row, &search->scratch), row, time};
         const struct suspect *found =
             bsearch(&key, search->suspects, search->count, sizeof key, compare_fingerprints);
         if (found && (!is_own || row < found->row))
@@ -180,63 +134,51 @@ static bool file_may_hold_suspect(const struct search *search, const struct lake
     return low < search->old_count && search->old_times[low] <= bounds->maximum.cell.integer;
 }
 
-/* Appends nothing if no file is worth reading. */
-static void write_query(const struct search *search, const struct lake *lake,
-                        const struct lake_snapshot *snapshot, struct buffer *sql)
+static void write_filter(const struct search *search, struct buffer *sql)
 {
-    bool *wanted = memory_new(snapshot->file_count, sizeof *wanted);
-    size_t *columns = memory_new(snapshot->schema->count, sizeof *columns);
-    for (size_t i = 0; i < snapshot->schema->count; i++)
-        columns[i] = i;
-    for (size_t i = 0; i < snapshot->file_count; i++)
-        wanted[i] = file_may_hold_suspect(search, snapshot->files[i]);
-    if (memchr(wanted, true, snapshot->file_count)) {
-        lake_snapshot_write_select(snapshot, lake->options.directory, wanted, columns,
-                                   snapshot->schema->count, sql);
-        buffer_printf(sql,
-                      " WHERE c%d BETWEEN make_timestamptz(%" PRId64 "::BIGINT)"
-                      " AND make_timestamptz(%" PRId64 "::BIGINT)",
-                      READING_TS, search->old_times[0], search->old_times[search->old_count - 1]);
+    buffer_printf(sql, "c%d BETWEEN ", READING_TS);
+    lake_write_time(sql, search->old_times[0]);
+    buffer_append_text(sql, " AND ");
+    lake_write_time(sql, search->old_times[search->old_count - 1]);
+    if (search->count > LISTED_MAX || slice_contains(buffer_slice(&search->batch->text), '\0'))
+        return;
+    buffer_printf(sql, " AND c%d IN (", READING_TS);
+    for (size_t i = 0; i < search->count; i++) {
+        lake_write_time(sql, search->suspects[i].time);
+        buffer_append_byte(sql, ',');
     }
-    free(columns);
-    free(wanted);
+    buffer_printf(sql, ") AND c%d IN (", READING_DEVICE);
+    for (size_t i = 0; i < search->count; i++) {
+        buffer_append_quoted(
+            sql, batch_text(search->batch, READING_DEVICE, search->suspects[i].row), '\'');
+        buffer_append_byte(sql, ',');
+    }
+    buffer_append_byte(sql, ')');
 }
 
-static int search_query(struct search *search, struct duck *reader, const char *sql,
-                        const struct schema *schema, struct error *err)
+static void search_stored(void *search, const struct batch *batch)
 {
-    duckdb_result result;
-    if ((!reader->database &&
-         duck_open(reader, (struct duck_options){1, READER_MEMORY_BYTES}, err) < 0) ||
-        duck_stream(reader->connection, sql, &result, err) < 0)
-        return -1;
-    struct batch stored = {0};
-    duckdb_data_chunk chunk = NULL;
-    int fetched = 0;
-    while ((fetched = duck_fetch(&result, &chunk, err)) > 0) {
-        batch_clear(&stored);
-        duck_read(chunk, schema, &stored);
-        duckdb_destroy_data_chunk(&chunk);
-        search_batch(search, &stored, false);
-    }
-    batch_free(&stored);
-    duckdb_destroy_result(&result);
-    return fetched;
+    search_batch(search, batch, false);
 }
 
 static void search_files(struct search *search, struct lake *lake,
                          const struct lake_snapshot *snapshot)
 {
-    struct buffer sql = {0};
-    struct error err;
     qsort(search->old_times, search->old_count, sizeof *search->old_times, compare_times);
-    write_query(search, lake, snapshot, &sql);
+    bool *wanted = memory_new(snapshot->file_count, sizeof *wanted);
+    for (size_t i = 0; i < snapshot->file_count; i++)
+        wanted[i] = file_may_hold_suspect(search, snapshot->files[i]);
+    struct buffer where = {0};
+    write_filter(search, &where);
+    struct readback readback = {wanted, snapshot->schema->count, buffer_text(&where), search_stored,
+                                search};
+    struct error err;
     /* One unreadable file must not stop the whole hub, and a repeat is better than a loss. */
-    if (sql.length > 0 &&
-        search_query(search, &lake->reader, buffer_text(&sql), snapshot->schema, &err) < 0)
+    if (lake_read_back(lake, snapshot, &readback, &err) < 0)
         report(REPORT_ERROR, "re-sent readings may be stored twice in \"%s\": %s", snapshot->name,
                err.message);
-    buffer_free(&sql);
+    buffer_free(&where);
+    free(wanted);
 }
 
 static void suspect_all_of_being_old(struct search *search)
@@ -254,7 +196,7 @@ static void search_table(struct search *search, struct lake_table *table)
     for (size_t i = 0; i < snapshot.chunk_count; i++) {
         const struct lake_chunk *chunk = snapshot.chunks[i];
         if (chunk->oldest <= search->newest && chunk->newest >= search->oldest)
-            search_batch(search, &chunk->batch, false);
+            search_stored(search, &chunk->batch);
     }
     /* What was the open tail when the suspects were judged may be a file by now. */
     if (table->seals != search->seals)
@@ -267,10 +209,10 @@ static void search_table(struct search *search, struct lake_table *table)
 size_t lake_find_duplicates(struct lake_table *table, const struct batch *batch,
                             const bool *own_time, bool *duplicate)
 {
-    struct search search = {.oldest = INT64_MAX, .newest = INT64_MIN, .duplicate = duplicate};
+    struct search search = {
+        .batch = batch, .oldest = INT64_MAX, .newest = INT64_MIN, .duplicate = duplicate};
     memset(duplicate, 0, batch->rows);
-    if (table->lake->device_bytes > DEVICE_BYTES_MAX)
-        forget_devices(table->lake);
+    devices_prepare(table);
 
     find_suspects(table, batch, own_time, &search);
     if (search.count > 0) {

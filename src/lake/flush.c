@@ -12,6 +12,7 @@
 #include <inttypes.h>
 
 #define RETRY_INTERVAL SECOND
+#define NO_STREAM 0
 /* A quiet table must not make a busy hub read much of the log again after a crash. */
 #define REPLAY_RECORDS_MAX 4000000
 
@@ -132,13 +133,14 @@ static log_position oldest_unwritten(const struct lake_table *table)
     return table->open.count > 0 ? table->open.start : UINT64_MAX;
 }
 
-/* With the flush lock. */
-static int save_resume(struct lake *lake, struct error *err)
+/* With the flush lock. The rows of the stream `forsaken` do not hold it back. */
+static int save_resume(struct lake *lake, uint64_t forsaken, struct error *err)
 {
     pthread_mutex_lock(&lake->lock);
     log_position resume = lake->advanced;
     for (const struct lake_table *table = map_first(&lake->tables); table; table = map_next(table))
-        resume = MIN(resume, oldest_unwritten(table));
+        if (table->stream != forsaken)
+            resume = MIN(resume, oldest_unwritten(table));
     pthread_mutex_unlock(&lake->lock);
     if (resume <= lake->status.resume)
         return 0;
@@ -146,28 +148,46 @@ static int save_resume(struct lake *lake, struct error *err)
         return -1;
     pthread_mutex_lock(&lake->lock);
     lake->status.resume = resume;
+    pthread_cond_signal(&lake->work);
     pthread_mutex_unlock(&lake->lock);
     return 0;
 }
 
-int lake_flush(struct lake *lake, struct error *err)
+/* With both locks, though it lets the lake's go while it writes. */
+static int flush_all_rows(struct lake_table *table, struct error *err)
+{
+    int result = 0;
+    log_position goal = table->open.count > 0 ? table->open.end : table->sealed.end;
+    while (result == 0 && (oldest_unwritten(table) < goal || table->unpublished)) {
+        pthread_mutex_unlock(&table->lake->lock);
+        result = flush_table(table, err);
+        pthread_mutex_lock(&table->lake->lock);
+    }
+    return result;
+}
+
+int lake_flush_forsaking(struct lake *lake, uint64_t stream, struct error *err)
 {
     int result = 0;
     pthread_mutex_lock(&lake->flush_lock);
     pthread_mutex_lock(&lake->lock);
     for (struct lake_table *table = map_first(&lake->tables); table; table = map_next(table)) {
-        log_position goal = table->open.count > 0 ? table->open.end : table->sealed.end;
-        while (result == 0 && (oldest_unwritten(table) < goal || table->unpublished)) {
-            pthread_mutex_unlock(&lake->lock);
-            result = flush_table(table, err);
-            pthread_mutex_lock(&lake->lock);
+        struct error failure;
+        if (flush_all_rows(table, &failure) < 0 && table->stream != stream) {
+            *err = failure;
+            result = -1;
         }
     }
     pthread_mutex_unlock(&lake->lock);
     if (result == 0)
-        result = save_resume(lake, err);
+        result = save_resume(lake, stream, err);
     pthread_mutex_unlock(&lake->flush_lock);
     return result;
+}
+
+int lake_flush(struct lake *lake, struct error *err)
+{
+    return lake_flush_forsaking(lake, NO_STREAM, err);
 }
 
 /* When the table should next be flushed, by the steady clock. With both locks. */
@@ -204,38 +224,45 @@ static struct lake_table *choose_table(const struct lake *lake, int64_t *due)
     return largest;
 }
 
-/* Flushes one table, or waits for one to be due. Returns false when it is time to stop. */
-static bool take_turn(struct lake *lake)
+/* What the lake's thread last told its watcher, and when it must again. */
+struct round {
+    log_position resume;
+    int64_t due;
+};
+
+/* Returns with the flush lock held, and the table that is due, if any. */
+static struct lake_table *wait_for_work(struct lake *lake, const struct round *round, bool *go_on)
 {
-    struct error err;
-    int64_t due = NEVER;
-    pthread_mutex_lock(&lake->flush_lock);
-    pthread_mutex_lock(&lake->lock);
-    struct lake_table *table = choose_table(lake, &due);
-    bool go_on = !lake->stopping;
-    if (go_on && due > clock_steady()) {
-        pthread_mutex_unlock(&lake->flush_lock);
-        bool woken = thread_wait_until(&lake->work, &lake->lock, MIN(due, clock_steady() + MINUTE));
-        pthread_mutex_unlock(&lake->lock);
-        if (woken)
-            return true;
-        table = NULL;
+    for (;;) {
+        int64_t due = NEVER;
         pthread_mutex_lock(&lake->flush_lock);
-    } else {
+        pthread_mutex_lock(&lake->lock);
+        struct lake_table *table = choose_table(lake, &due);
+        int64_t now = clock_steady();
+        *go_on = !lake->stopping;
+        if (lake->stopping || MIN(due, round->due) <= now || lake->status.resume != round->resume) {
+            pthread_mutex_unlock(&lake->lock);
+            return *go_on && due <= now ? table : NULL;
+        }
+        pthread_mutex_unlock(&lake->flush_lock);
+        thread_wait_until(&lake->work, &lake->lock, MIN(due, round->due));
         pthread_mutex_unlock(&lake->lock);
     }
-    if (go_on && (!table || flush_table(table, &err) == 0) && save_resume(lake, &err) < 0)
-        report(REPORT_WARNING, "%s", err.message);
-    log_position resume = lake->status.resume;
-    pthread_mutex_unlock(&lake->flush_lock);
-    lake->stored(lake->stored_context, resume);
-    return go_on;
 }
 
-static void *run(void *lake)
+static void *run(void *argument)
 {
-    while (take_turn(lake))
-        continue;
+    struct lake *lake = argument;
+    struct round round = {0};
+    for (bool go_on = true; go_on;) {
+        struct error err;
+        struct lake_table *table = wait_for_work(lake, &round, &go_on);
+        if ((!table || flush_table(table, &err) == 0) && save_resume(lake, NO_STREAM, &err) < 0)
+            report(REPORT_WARNING, "%s", err.message);
+        round = (struct round){lake->status.resume, clock_steady() + MINUTE};
+        pthread_mutex_unlock(&lake->flush_lock);
+        lake->stored(lake->stored_context, round.resume);
+    }
     return NULL;
 }
 

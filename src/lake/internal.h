@@ -41,7 +41,8 @@ struct lake_table {
 
     /* The feeder's. */
     log_position stored_end_when_defined;
-    struct map devices;     /* see duplicates.c */
+    struct map devices; /* see devices.c */
+    bool knows_devices;
     int64_t newest_unknown; /* no reading of a device that is not in `devices` is newer */
 };
 
@@ -76,6 +77,33 @@ void tail_clear(struct tail *tail);
 
 /* table.c. Takes the lock. */
 void lake_table_snapshot(struct lake_table *table, struct lake_snapshot *out);
+
+/* readback.c: for the feeder. */
+
+struct readback {
+    const bool *wanted_files;
+    size_t column_count; /* the table's first so many */
+    const char *where;   /* SQL, in which column N is called cN */
+    void (*visit)(void *context, const struct batch *rows);
+    void *context;
+};
+
+int lake_read_back(struct lake *lake, const struct lake_snapshot *snapshot,
+                   const struct readback *readback, struct error *err);
+/* Appends a time as a SQL constant. */
+void lake_write_time(struct buffer *sql, int64_t time);
+
+/* devices.c: for the feeder. */
+
+struct device {
+    int64_t newest;
+    int64_t newest_sealed; /* none of its readings outside the open tail is newer */
+    uint64_t seals;        /* the table's, when `newest_sealed` was set */
+};
+
+/* Comes before each batch's look-ups. May block on the disk. */
+void devices_prepare(struct lake_table *table);
+struct device *devices_find(struct lake_table *table, struct slice name);
 
 /* listing.c: the lake's rows in the catalogue. */
 

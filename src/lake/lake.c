@@ -193,16 +193,6 @@ static void merge_schema(struct lake_table *table, const struct schema *wanted)
     table->schema = schema;
 }
 
-static int64_t newest_in_files(const struct lake_table *table)
-{
-    int64_t newest = INT64_MIN;
-    for (size_t i = 0; i < table->file_count; i++) {
-        const struct bounds *bounds = lake_file_bounds(table->files[i], "ts");
-        newest = MAX(newest, bounds ? bounds->maximum.cell.integer : INT64_MIN);
-    }
-    return newest;
-}
-
 struct lake_table *lake_table_define(struct lake *lake, const char *name, uint64_t stream,
                                      const struct schema *schema, struct error *err)
 {
@@ -217,7 +207,7 @@ struct lake_table *lake_table_define(struct lake *lake, const char *name, uint64
         table = lake_table_add(lake, name, stream);
     merge_schema(table, schema);
     table->stored_end_when_defined = table->stored_end;
-    table->newest_unknown = newest_in_files(table);
+
     pthread_mutex_unlock(&lake->lock);
     return table;
 }

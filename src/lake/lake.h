@@ -31,8 +31,8 @@ struct lake_status {
 
 /* A newer format, or tables that the catalogue does not know, are refused untouched. Blocks. */
 struct lake *lake_open(const struct lake_options *options, struct error *err);
-/* Starts the lake's thread, which calls `stored` when `resume` may have moved, and at least once
- * a minute. */
+/* Starts the lake's thread, which calls `stored` when `resume` has moved, after each try at a file,
+ * and at least once a minute. */
 void lake_start(struct lake *lake, void (*stored)(void *context, log_position resume),
                 void *context);
 void lake_stop(struct lake *lake);
@@ -43,6 +43,9 @@ struct lake_status lake_status(struct lake *lake);
 
 /* Returns once every row that has been appended is in a file. Blocks. */
 int lake_flush(struct lake *lake, struct error *err);
+/* The same, but gives up any rows that cannot be written of a stream that is about to be deleted.
+ */
+int lake_flush_forsaking(struct lake *lake, uint64_t stream, struct error *err);
 
 /* False if the stream with this id has no table of this name. */
 bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct lake_snapshot *out);

@@ -5,6 +5,9 @@
 #include "lake/order.h"
 
 #define MEMORY_BYTES (512 * MIB)
+/* DuckDB holds a whole row group, in which a NULL takes as much room as a value. */
+#define ROW_GROUP_CELLS 2000000
+#define ROW_GROUP_ROWS_MAX 122880
 
 /* DuckDB's COPY pulls the rows from a table function, already in order: its own ORDER BY takes
  * several times the time and memory. */
@@ -82,8 +85,10 @@ static int copy_rows(struct parquet_writer *writer, const char *path, struct err
     struct buffer sql = {0};
     buffer_append_text(&sql, "COPY (FROM weir_rows()) TO ");
     buffer_append_quoted(&sql, slice_of(path), '\'');
-    buffer_append_text(&sql, " (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2,"
-                             " USE_TMP_FILE false)");
+    buffer_printf(&sql,
+                  " (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, USE_TMP_FILE false,"
+                  " ROW_GROUP_SIZE %zu)",
+                  MIN(ROW_GROUP_CELLS / MAX(writer->column_count, 1), ROW_GROUP_ROWS_MAX));
     int result = duck_execute(writer->duck.connection, buffer_text(&sql), err);
     buffer_free(&sql);
     return result;

@@ -5,6 +5,7 @@
 #include "log/record.h"
 
 #define LOG_FORMAT_VERSION 1
+#define LOG_FIRST_POSITION 1
 #define LOG_BLOCK_MAGIC "WBLK"
 /* No block is longer, which bounds what a damaged length can make a reader allocate. */
 #define LOG_BLOCK_MAX ((size_t)64 << 20)

@@ -37,7 +37,7 @@ struct log {
     uint64_t backlog;
     bool turned_away; /* someone got ERROR_BUSY and waits to hear of a change */
     log_position sync_wanted;
-    bool roll_wanted;
+    bool roll_wanted, check_wanted;
     bool stopping;
     struct error refusal; /* why the state is not LOG_RUNNING */
     void (*changed)(void *context);
@@ -48,7 +48,7 @@ struct log {
 void log_announce(struct log *log);
 
 /* writer.c: the log's thread, and its first step, which may run before it starts. */
-void *log_writer_run(void *log);
+void *log_writer_run(void *argument);
 void log_writer_make_room(struct log *log);
 
 /* recovery.c: fills in the segments, the positions, the salt and the active segment. */

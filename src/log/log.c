@@ -174,6 +174,24 @@ void log_pace(struct log *log, const struct log_batch *batch)
     pthread_mutex_unlock(&log->lock);
 }
 
+void log_check_room(struct log *log)
+{
+    pthread_mutex_lock(&log->lock);
+    log->check_wanted = true;
+    pthread_cond_signal(&log->work);
+    pthread_mutex_unlock(&log->lock);
+}
+
+void log_expect(struct log *log, log_position needed)
+{
+    pthread_mutex_lock(&log->lock);
+    log_position oldest = log->segment_count > 0 ? log->segments[0].first : log->status.synced;
+    pthread_mutex_unlock(&log->lock);
+    needed = MAX(needed, LOG_FIRST_POSITION);
+    if (needed < oldest)
+        log_set_aside(log, &(struct damage){.segment = oldest, .first = needed, .end = oldest});
+}
+
 static uint64_t stored_bytes(const struct log *log)
 {
     uint64_t bytes = 0;

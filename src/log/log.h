@@ -67,6 +67,11 @@ bool log_wait_for_room(struct log *log, const struct log_record *record, int64_t
 /* Blocks until all before `end` is synced, without waiting for the sync interval. */
 int log_sync(struct log *log, log_position end, struct error *err);
 
+/* Has the log look at the disk's free room soon, as it does after each write. */
+void log_check_room(struct log *log);
+/* Reports as damage any records from `needed` on that are older than the log's oldest. */
+void log_expect(struct log *log, log_position needed);
+
 /* Removes the oldest records while they are older than `keep_age` or the log is larger than
  * `keep_bytes`, but none at or after `needed`. Blocks. */
 int log_trim(struct log *log, log_position needed, int64_t now, struct error *err);

@@ -6,8 +6,6 @@
 #include "log/internal.h"
 #include "log/scanner.h"
 
-#define FIRST_POSITION 1
-
 /* How much of the newest segment stays. */
 struct extent {
     uint64_t length;
@@ -140,7 +138,7 @@ static int recover_newest(struct log *log, log_position *synced, struct error *e
 int log_recover(struct log *log, struct error *err)
 {
     const struct log_options *options = &log->options;
-    log_position synced = MAX(options->floor, FIRST_POSITION);
+    log_position synced = MAX(options->floor, LOG_FIRST_POSITION);
     random_fill(&log->salt, sizeof log->salt);
     if (fs_make_directory(options->fs, options->directory, err) < 0 ||
         load_mark(log, &synced, err) < 0 || load_segments(log, err) < 0 ||
@@ -148,8 +146,7 @@ int log_recover(struct log *log, struct error *err)
         return -1;
     if (log->segment_count > 0 && recover_newest(log, &synced, err) < 0)
         return -1;
-    if (log->segment_count == 0 && synced > FIRST_POSITION)
-        report(REPORT_WARNING, "%s has lost its segments", options->directory);
+
     log->status.end = log->status.acknowledged = log->status.synced = synced;
     log_write_mark(log, synced);
     return 0;

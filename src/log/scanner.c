@@ -1,8 +1,45 @@
 #include "log/scanner.h"
 
 #include "base/memory.h"
+#include "base/report.h"
+
+#include <inttypes.h>
 
 #define WINDOW_BYTES (2 * MIB)
+#define PAGE_BYTES 4096
+#define READ_TRIES 3
+#define BAD_PAGES_MAX 64
+
+static int64_t read_page(struct file *file, char *data, size_t length, uint64_t offset,
+                         struct error *err)
+{
+    int64_t count = -1;
+    for (int i = 0; count < 0 && i < READ_TRIES; i++)
+        count = file_read(file, data, length, offset, err);
+    return count;
+}
+
+int64_t scanner_read(struct file *file, void *data, size_t length, uint64_t offset,
+                     struct error *err)
+{
+    int64_t count = file_read(file, data, length, offset, err);
+    if (count >= 0)
+        return count;
+    int bad_pages = 0;
+    size_t done = 0;
+    for (; done < length && count != 0; done += (size_t)count) {
+        size_t part = MIN(length - done, PAGE_BYTES - (offset + done) % PAGE_BYTES);
+        count = read_page(file, (char *)data + done, part, offset + done, err);
+        if (count < 0 && ++bad_pages > BAD_PAGES_MAX)
+            return -1;
+        if (count < 0) {
+            report(REPORT_ERROR, "%s, at byte %" PRIu64, err->message, offset + done);
+            memset((char *)data + done, 0, part);
+            count = (int64_t)part;
+        }
+    }
+    return (int64_t)done;
+}
 
 static struct slice buffered(const struct scanner *scanner)
 {
@@ -20,7 +57,7 @@ static int look(struct scanner *scanner, size_t needed, struct slice *bytes, str
         scanner->window.length = 0;
         scanner->window_offset = scanner->offset;
         char *room = buffer_reserve(&scanner->window, wanted);
-        int64_t count = file_read(scanner->file, room, wanted, scanner->offset, err);
+        int64_t count = scanner_read(scanner->file, room, wanted, scanner->offset, err);
         if (count < 0)
             return -1;
         scanner->window.length = (size_t)count;

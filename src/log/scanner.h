@@ -21,6 +21,11 @@ struct block {
     bool sound; /* else only the header can be trusted */
 };
 
+/* As file_read, but a few pages that stay unreadable come as zeroes, and so count as damage. More
+ * than a few is a failing disk, and an error. */
+int64_t scanner_read(struct file *file, void *data, size_t length, uint64_t offset,
+                     struct error *err);
+
 /* Returns 1 with the next block whose header is sound, 0 at the limit, or -1. */
 int scanner_next(struct scanner *scanner, struct block *block, struct error *err);
 /* Whether the next call will leave the blocks returned so far where they are in memory. */

@@ -119,14 +119,28 @@ static bool roll_is_due(const struct log *log)
            (has_records && (log->active.length >= log->options.segment_bytes || log->roll_wanted));
 }
 
+/* The lake and the catalogue must not be the first to run out, for the log may have room allocated
+ * for days. Once full, it waits for enough that it will not be full again at once. */
+static int check_disk(const struct log *log, struct error *err)
+{
+    uint64_t needed = log->options.reserve_bytes / 4;
+    if (log->status.state == LOG_FULL)
+        needed += log->options.reserve_bytes + 2 * headroom(log);
+    int64_t available = fs_available(log->options.fs, log->options.directory, err);
+    if (available >= 0 && (uint64_t)available < needed)
+        return error_set(err, ERROR_FULL, "the disk that holds %s is full", log->options.directory);
+    return available < 0 ? -1 : 0;
+}
+
 void log_writer_make_room(struct log *log)
 {
     pthread_mutex_lock(&log->lock);
     bool roll = roll_is_due(log) && log->status.synced == log->status.acknowledged;
+    log->check_wanted = false;
     pthread_mutex_unlock(&log->lock);
 
     struct error err;
-    if (set_reserve(log, true, &err) == 0 &&
+    if (check_disk(log, &err) == 0 && set_reserve(log, true, &err) == 0 &&
         (roll ? start_segment(log, &err) : extend_active(log, &err)) == 0) {
         set_state(log, LOG_RUNNING, NULL);
     } else if (log->status.state != LOG_FAILED) {
@@ -153,7 +167,7 @@ static bool wait_for_work(const struct writer *writer)
     while (log->filling_count == 0 && !sync_is_due(writer)) {
         if (log->stopping)
             return false;
-        if (log->status.state == LOG_RUNNING && roll_is_due(log))
+        if (log->check_wanted || (log->status.state == LOG_RUNNING && roll_is_due(log)))
             break;
         int64_t retry = log->status.state == LOG_FULL ? writer->retry_due : NEVER;
         if (!thread_wait_until(&log->work, &log->lock, MIN(writer->sync_due, retry)))

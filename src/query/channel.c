@@ -13,11 +13,19 @@ struct frame_header {
     uint32_t length;
 };
 
-enum column_form {
-    FORM_ABSENT,
-    FORM_NUMBERS,
-    FORM_TEXT,
+enum column_shape {
+    SHAPE_ABSENT,
+    SHAPE_NUMBERS,
+    SHAPE_TEXT,
 };
+
+static int wait_for(const struct channel *channel, short events, int64_t duration,
+                    struct error *err)
+{
+    struct pollfd sockets[] = {{channel->socket, events, 0}, {channel->asker, POLLRDHUP, 0}};
+    poll(sockets, COUNT_OF(sockets), (int)MIN(duration / MILLISECOND + 1, INT_MAX));
+    return sockets[1].revents ? error_set(err, ERROR_NOT_FOUND, "the caller has hung up") : 0;
+}
 
 static int transfer(struct channel *channel, char *bytes, size_t length, bool sending,
                     struct error *err)
@@ -33,9 +41,8 @@ static int transfer(struct channel *channel, char *bytes, size_t length, bool se
             done += (size_t)count;
         else if (count == 0 || (errno != EAGAIN && errno != EINTR))
             return error_set(err, ERROR_IO, "the other process is gone");
-        else
-            poll(&(struct pollfd){channel->socket, sending ? POLLOUT : POLLIN, 0}, 1,
-                 (int)MIN(left / MILLISECOND + 1, INT_MAX));
+        else if (wait_for(channel, sending ? POLLOUT : POLLIN, left, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -72,12 +79,12 @@ void channel_write_rows(struct buffer *out, const struct batch *batch, const siz
     buffer_append_varint(out, batch->rows);
     for (size_t i = 0; i < column_count; i++) {
         if (!batch_has_column(batch, columns[i])) {
-            buffer_append_byte(out, FORM_ABSENT);
+            buffer_append_byte(out, SHAPE_ABSENT);
             continue;
         }
         const struct batch_column *column = &batch->columns[columns[i]];
         has_text |= column->is_text;
-        buffer_append_byte(out, column->is_text ? FORM_TEXT : FORM_NUMBERS);
+        buffer_append_byte(out, column->is_text ? SHAPE_TEXT : SHAPE_NUMBERS);
         buffer_append(out, column->present, batch->rows);
         buffer_append(out, column->cells, batch->rows * sizeof *column->cells);
     }
@@ -88,12 +95,12 @@ void channel_read_rows(struct reader *body, size_t column_count, struct batch *b
 {
     batch->rows = batch->capacity = reader_varint(body);
     for (size_t i = 0; i < column_count; i++) {
-        uint8_t form = reader_byte(body);
-        if (form == FORM_ABSENT)
+        uint8_t shape = reader_byte(body);
+        if (shape == SHAPE_ABSENT)
             continue;
         batch_add_column(batch, i);
         struct batch_column *column = &batch->columns[i];
-        column->is_text = form == FORM_TEXT;
+        column->is_text = shape == SHAPE_TEXT;
         reader_copy(body, column->present, batch->rows);
         reader_copy(body, column->cells, batch->rows * sizeof *column->cells);
     }

@@ -77,11 +77,30 @@ static int copy_and_send(struct job *job, struct export *export, struct error *e
     return result;
 }
 
-int export_send(struct job *job, struct error *err)
+/* A sum of integers has 128 bits, which DuckDB would write as a DOUBLE. */
+static void write_select(const struct job *job, duckdb_prepared_statement statement,
+                         struct buffer *sql)
+{
+    buffer_append_text(sql, "SELECT ");
+    for (idx_t i = 0; i < duckdb_prepared_statement_column_count(statement); i++) {
+        bool is_wide = duckdb_prepared_statement_column_type(statement, i) == DUCKDB_TYPE_HUGEINT;
+        char *name = (char *)duckdb_prepared_statement_column_name(statement, i);
+        buffer_printf(sql, "#%d%s AS ", (int)i + 1, is_wide ? "::DECIMAL(38, 0)" : "");
+        buffer_append_quoted(sql, slice_of(name), '"');
+        buffer_append_text(sql, ", ");
+        duckdb_free(name);
+    }
+    job_write_source(job, sql);
+}
+
+int export_send(struct job *job, duckdb_prepared_statement statement, struct error *err)
 {
     struct buffer sql = {0};
+    /* The outer query gives repeated names a number. */
+    buffer_append_text(&sql, "FROM (");
+    write_select(job, statement, &sql);
+    buffer_append_text(&sql, ")");
     struct export export = {0};
-    job_write_source(job, &sql);
     int result = duck_stream(job->callers.connection, buffer_text(&sql), &export.rows, err);
     buffer_free(&sql);
     if (result < 0)

@@ -46,7 +46,7 @@ int result_send(struct job *job, duckdb_prepared_statement statement, struct err
 
 /* export.c: the same as Parquet, which the trusted instance must first be made ready for. */
 int export_register(struct job *job, struct error *err);
-int export_send(struct job *job, struct error *err);
+int export_send(struct job *job, duckdb_prepared_statement statement, struct error *err);
 
 /* worker.c */
 /* Appends a FROM clause that yields the caller's query. */

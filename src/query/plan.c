@@ -1,15 +1,22 @@
-/* Reads DuckDB's optimised plan, in which constants are folded and filters lie directly over
+/* Reads DuckDB's optimised plan, in which constants are folded and filters lie close above
  * their scans, to learn what rows a query can use. The C API pushes down no filters itself.
  * Whatever is not recognised rules nothing out. */
 #include "base/memory.h"
+#include "base/timestamp.h"
 #include "catalog/keys.h"
 #include "lake/condition.h"
 #include "query/job.h"
 
-/* A scan, and where its condition is written. */
+/* A node of the plan, with the way back to the root. */
+struct trail {
+    const json_t *node;
+    const struct trail *parent;
+};
+
+/* What a filter reads: a node with only filters and projections between it and a table's scan. */
 struct source {
     const struct job_table *table;
-    const json_t *scan;
+    const json_t *node;
     struct buffer *out;
 };
 
@@ -19,16 +26,34 @@ static bool has(const json_t *node, const char *key, const char *value)
     return text && strcmp(text, value) == 0;
 }
 
+static const json_t *item_at(const json_t *node, const char *key, const json_t *index)
+{
+    return json_is_integer(index)
+               ? json_array_get(keys_get(node, key), (size_t)json_integer_value(index))
+               : NULL;
+}
+
+static const json_t *index_of(const json_t *expression)
+{
+    return has(expression, "type", "BOUND_REF") ? keys_get(expression, "index") : NULL;
+}
+
+/* The table's column that `expression` is, unchanged, or NULL. */
 static const struct column *column_of(const struct source *source, const json_t *expression)
 {
-    if (!has(expression, "type", "BOUND_REF"))
-        return NULL;
-    size_t output = (size_t)json_integer_value(keys_get(expression, "index"));
-    const json_t *read = json_array_get(keys_get(source->scan, "column_indexes"), output);
-    const json_t *index = keys_get(read, "index");
+    const json_t *node = source->node;
+    const json_t *index = index_of(expression);
+    for (; !has(node, "type", "LOGICAL_GET");
+         node = json_array_get(keys_get(node, "children"), 0)) {
+        if (has(node, "type", "LOGICAL_PROJECTION"))
+            index = index_of(item_at(node, "expressions", index));
+        else if (keys_get(node, "projection_map"))
+            index = item_at(node, "projection_map", index);
+    }
+    index = keys_get(item_at(node, "column_indexes", index), "index");
     const struct schema *schema = source->table->schema;
     if (!json_is_integer(index) || (size_t)json_integer_value(index) >= schema->count ||
-        keys_get(source->scan, "projection_ids"))
+        keys_get(node, "projection_ids"))
         return NULL;
     return &schema->columns[json_integer_value(index)];
 }
@@ -54,6 +79,30 @@ static bool constant_of(const json_t *expression, enum column_type type, struct 
                                 : json_is_integer(value) || json_is_boolean(value);
 }
 
+/* A time cast to DATE, which is in UTC, against a constant. */
+static bool write_if_by_day(const struct source *source, const json_t *cast,
+                            enum comparison comparison, const json_t *other)
+{
+    const struct column *column = column_of(source, keys_get(cast, "child"));
+    const json_t *constant = keys_get(other, "value");
+    const json_t *days = keys_get(constant, "value");
+    if (!has(cast, "type", "OPERATOR_CAST") || !has(keys_get(cast, "return_type"), "id", "DATE") ||
+        !column || column->type != COLUMN_TIME || !has(keys_get(constant, "type"), "id", "DATE") ||
+        !json_is_integer(days) || llabs(json_integer_value(days)) > TIMESTAMP_MAX / DAY)
+        return false;
+    struct scalar first = {.cell.integer = json_integer_value(days) * DAY};
+    struct scalar last = {.cell.integer = first.cell.integer + DAY - 1};
+    if (comparison == COMPARE_EQUAL) {
+        condition_all_of(source->out, 2);
+        condition_compare(source->out, column->name, COLUMN_TIME, COMPARE_GREATER_OR_EQUAL, &first);
+        comparison = COMPARE_LESS_OR_EQUAL;
+    }
+    bool is_from_first = comparison == COMPARE_LESS || comparison == COMPARE_GREATER_OR_EQUAL;
+    condition_compare(source->out, column->name, COLUMN_TIME, comparison,
+                      is_from_first ? &first : &last);
+    return true;
+}
+
 static void write_comparison(const struct source *source, const json_t *subject,
                              enum comparison comparison, const json_t *other)
 {
@@ -61,8 +110,27 @@ static void write_comparison(const struct source *source, const json_t *subject,
     struct scalar value;
     if (column && constant_of(other, column->type, &value))
         condition_compare(source->out, column->name, column->type, comparison, &value);
-    else
+    else if (!write_if_by_day(source, subject, comparison, other))
         condition_unknown(source->out);
+}
+
+/* What LIKE 'text%' becomes. No UTF-8 holds the byte 0xff. */
+static void write_prefix(const struct source *source, const struct column *column,
+                         const json_t *prefix)
+{
+    struct scalar value;
+    if (!constant_of(prefix, COLUMN_TEXT, &value)) {
+        condition_unknown(source->out);
+        return;
+    }
+    struct buffer beyond = {0};
+    buffer_append_slice(&beyond, value.text);
+    buffer_append_byte(&beyond, 0xff);
+    condition_all_of(source->out, 2);
+    condition_compare(source->out, column->name, COLUMN_TEXT, COMPARE_GREATER_OR_EQUAL, &value);
+    condition_compare(source->out, column->name, COLUMN_TEXT, COMPARE_LESS,
+                      &(struct scalar){.text = buffer_slice(&beyond)});
+    buffer_free(&beyond);
 }
 
 static bool write_if_comparison(const struct source *source, const json_t *expression)
@@ -82,7 +150,7 @@ static bool write_if_comparison(const struct source *source, const json_t *expre
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (!has(expression, "type", forms[i].type))
             continue;
-        if (column_of(source, left))
+        if (!has(left, "type", "VALUE_CONSTANT"))
             write_comparison(source, left, forms[i].as_written, right);
         else
             write_comparison(source, right, forms[i].mirrored, left);
@@ -128,6 +196,11 @@ static void write_expression(const struct source *source, const json_t *expressi
             write_comparison(source, first, COMPARE_EQUAL, json_array_get(children, i));
     } else if (column && has(expression, "type", "OPERATOR_IS_NOT_NULL")) {
         condition_not_null(source->out, column->name);
+    } else if (column && has(expression, "name", "prefix")) {
+        write_prefix(source, column, json_array_get(children, 1));
+    } else if (column_of(source, expression)) {
+        condition_compare(source->out, column_of(source, expression)->name, COLUMN_BOOL,
+                          COMPARE_EQUAL, &(struct scalar){.cell.integer = true});
     } else if (has(expression, "type", "COMPARE_BETWEEN")) {
         write_between(source, expression);
     } else if (!write_if_comparison(source, expression)) {
@@ -135,10 +208,27 @@ static void write_expression(const struct source *source, const json_t *expressi
     }
 }
 
-/* A table may be scanned more than once, and then a file is needed if any scan needs it. */
-static void add_scan(struct job *job, const json_t *scan, const json_t *parent)
+/* Every filter above the scan must hold, up to the first node that could make rows of its own. */
+static void write_filters(const struct job_table *table, const struct trail *below,
+                          struct buffer *out)
 {
-    const json_t *parameter = json_array_get(keys_get(scan, "parameters"), 0);
+    for (const struct trail *above; (above = below->parent); below = above) {
+        bool is_filter = has(above->node, "type", "LOGICAL_FILTER");
+        if (!is_filter && !has(above->node, "type", "LOGICAL_PROJECTION"))
+            break;
+        if (is_filter) {
+            condition_all_of(out, 2);
+            write_each(&(struct source){table, below->node, out}, condition_all_of,
+                       keys_get(above->node, "expressions"));
+        }
+    }
+    condition_unknown(out);
+}
+
+/* A table may be scanned more than once, and then a file is needed if any scan needs it. */
+static void add_scan(struct job *job, const struct trail *scan)
+{
+    const json_t *parameter = json_array_get(keys_get(scan->node, "parameters"), 0);
     size_t index = (size_t)json_integer_value(keys_get(parameter, "value"));
     if (index >= job->table_count)
         return;
@@ -147,22 +237,18 @@ static void add_scan(struct job *job, const json_t *scan, const json_t *parent)
     if (table->condition.length > 0)
         condition_any_of(&condition, 2);
     buffer_append_slice(&condition, buffer_slice(&table->condition));
-    if (has(parent, "type", "LOGICAL_FILTER"))
-        write_each(&(struct source){table, scan, &condition}, condition_all_of,
-                   keys_get(parent, "expressions"));
-    else
-        condition_unknown(&condition);
+    write_filters(table, scan, &condition);
     buffer_free(&table->condition);
     table->condition = condition;
 }
 
-static void walk(struct job *job, const json_t *nodes, const json_t *parent)
+static void walk(struct job *job, const json_t *nodes, const struct trail *parent)
 {
     for (size_t i = 0; i < json_array_size(nodes); i++) {
-        const json_t *node = json_array_get(nodes, i);
-        if (has(node, "type", "LOGICAL_GET") && has(node, "name", JOB_SCAN_FUNCTION))
-            add_scan(job, node, parent);
-        walk(job, keys_get(node, "children"), node);
+        struct trail trail = {json_array_get(nodes, i), parent};
+        if (has(trail.node, "type", "LOGICAL_GET") && has(trail.node, "name", JOB_SCAN_FUNCTION))
+            add_scan(job, &trail);
+        walk(job, keys_get(trail.node, "children"), &trail);
     }
 }
 
@@ -195,7 +281,13 @@ void plan_find_conditions(struct job *job)
     bool has_files = false;
     for (size_t i = 0; i < job->table_count; i++)
         has_files |= job->tables[i].files > 0;
-    json_t *plan = has_files ? fetch_plan(job) : NULL;
+    if (!has_files)
+        return;
+    /* A long IN list is best run as a join, but can only be read as a list. */
+    struct error ignored;
+    duck_execute(job->callers.connection, "SET disabled_optimizers = 'in_clause'", &ignored);
+    json_t *plan = fetch_plan(job);
+    duck_execute(job->callers.connection, "RESET disabled_optimizers", &ignored);
     walk(job, keys_get(plan, "plans"), NULL);
     json_decref(plan);
 }

@@ -18,6 +18,7 @@ struct worker {
     pid_t process; /* zero if it is not running; changed under the pool's lock */
     int socket;
     bool is_lent;
+    uint64_t caller; /* to whom */
 };
 
 struct query_pool {
@@ -157,13 +158,17 @@ size_t query_pool_running(struct query_pool *pool)
     return count;
 }
 
-static struct worker *find_free(struct query_pool *pool)
+static struct worker *find_free(struct query_pool *pool, uint64_t caller)
 {
     struct worker *found = NULL;
-    for (struct worker *each = pool->workers; each < pool->workers + pool->options.workers; each++)
+    int held = 0;
+    for (struct worker *each = pool->workers; each < pool->workers + pool->options.workers;
+         each++) {
+        held += each->is_lent && each->caller == caller;
         if (!each->is_lent && (!found || (each->process && !found->process)))
             found = each;
-    return found;
+    }
+    return held < pool->options.workers - 1 ? found : NULL;
 }
 
 /* An idle worker says nothing, so anything to read means that it has died. */
@@ -177,13 +182,13 @@ static int refuse_cancelled(struct error *err)
     return error_set(err, ERROR_IO, "the hub is stopping");
 }
 
-static int borrow_locked(struct query_pool *pool, struct worker **worker, struct error *err)
+static int borrow_locked(struct query_pool *pool, uint64_t caller, struct worker **worker,
+                         struct error *err)
 {
     int64_t deadline = clock_steady() + 2 * pool->options.timeout;
-    while (!pool->cancelled && !(*worker = find_free(pool)))
+    while (!pool->cancelled && !(*worker = find_free(pool, caller)))
         if (!thread_wait_until(&pool->returned, &pool->lock, deadline))
-            return error_set(err, ERROR_BUSY, "all %d SQL workers are busy: try again",
-                             pool->options.workers);
+            return error_set(err, ERROR_BUSY, "the SQL workers are busy: try again");
     if (pool->cancelled)
         return refuse_cancelled(err);
     if ((*worker)->process && has_died(*worker))
@@ -191,6 +196,7 @@ static int borrow_locked(struct query_pool *pool, struct worker **worker, struct
     if (!(*worker)->process && start_worker(pool, *worker, err) < 0)
         return -1;
     (*worker)->is_lent = true;
+    (*worker)->caller = caller;
     return 0;
 }
 
@@ -216,13 +222,14 @@ int query_run(struct query_pool *pool, const struct query *query, struct buffer 
         return error_set(err, ERROR_TOO_LARGE, "the SQL is longer than 1 MB");
     struct worker *worker = NULL;
     pthread_mutex_lock(&pool->lock);
-    int outcome = borrow_locked(pool, &worker, err);
+    int outcome = borrow_locked(pool, query->caller, &worker, err);
     pthread_mutex_unlock(&pool->lock);
     if (outcome < 0)
         return -1;
 
     struct channel channel = {
         .socket = worker->socket,
+        .asker = query->socket,
         .deadline = clock_steady() + pool->options.timeout,
         .frame_max = 16 * MIB,
     };
@@ -237,7 +244,7 @@ int query_run(struct query_pool *pool, const struct query *query, struct buffer 
         end_worker(worker);
     keep_one_ready(pool, worker);
     worker->is_lent = false;
-    pthread_cond_signal(&pool->returned);
+    pthread_cond_broadcast(&pool->returned);
     pthread_mutex_unlock(&pool->lock);
     return outcome;
 }

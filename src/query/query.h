@@ -18,7 +18,7 @@ enum query_format {
 
 struct query_options {
     const char *lake_directory;
-    int workers;
+    int workers; /* at least two */
     int64_t timeout;
     int64_t memory_bytes; /* for each worker */
 };
@@ -29,6 +29,8 @@ struct query {
     /* All that it can reach. */
     const struct lake_snapshot *tables;
     size_t table_count;
+    uint64_t caller; /* one caller never gets the last worker as well as the others */
+    int socket;      /* the query ends if this is closed */
 };
 
 struct query_pool;

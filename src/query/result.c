@@ -1,22 +1,15 @@
-/* A result as JSON, NDJSON or CSV. DuckDB has many types, so it is asked to turn each column into
- * text or a time, and only the quoting is done here. */
+/* A result as JSON, NDJSON or CSV. */
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "query/cell.h"
+#include "query/form.h"
 #include "query/job.h"
 
 #include <inttypes.h>
 
 #define SEND_BYTES (256 * KIB)
-
-enum form {
-    FORM_TEXT,    /* a string that a user may have written */
-    FORM_WRITTEN, /* an interval, as DuckDB writes it */
-    FORM_LITERAL, /* a number or boolean */
-    FORM_TIME,
-    FORM_JSON,
-};
 
 struct result_column {
     char *name;
@@ -28,87 +21,61 @@ struct result {
     struct result_column *columns;
     size_t count;
     uint64_t rows;
+    struct buffer select;
     struct buffer out;
-    struct buffer scratch;
 };
 
-static enum form form_of(duckdb_logical_type type)
+/* An object cannot have a key twice. */
+static char *name_apart(struct map *taken, const char *wanted)
 {
-    switch (duckdb_get_type_id(type)) {
-    case DUCKDB_TYPE_BOOLEAN:
-    case DUCKDB_TYPE_TINYINT:
-    case DUCKDB_TYPE_SMALLINT:
-    case DUCKDB_TYPE_INTEGER:
-    case DUCKDB_TYPE_BIGINT:
-    case DUCKDB_TYPE_HUGEINT:
-    case DUCKDB_TYPE_UTINYINT:
-    case DUCKDB_TYPE_USMALLINT:
-    case DUCKDB_TYPE_UINTEGER:
-    case DUCKDB_TYPE_UBIGINT:
-    case DUCKDB_TYPE_UHUGEINT:
-    case DUCKDB_TYPE_BIGNUM:
-    case DUCKDB_TYPE_FLOAT:
-    case DUCKDB_TYPE_DOUBLE:
-    case DUCKDB_TYPE_DECIMAL:
-        return FORM_LITERAL;
-    case DUCKDB_TYPE_TIMESTAMP:
-    case DUCKDB_TYPE_TIMESTAMP_S:
-    case DUCKDB_TYPE_TIMESTAMP_MS:
-    case DUCKDB_TYPE_TIMESTAMP_NS:
-    case DUCKDB_TYPE_TIMESTAMP_TZ:
-        return FORM_TIME;
-    case DUCKDB_TYPE_LIST:
-    case DUCKDB_TYPE_ARRAY:
-    case DUCKDB_TYPE_STRUCT:
-    case DUCKDB_TYPE_MAP:
-    case DUCKDB_TYPE_UNION:
-        return FORM_JSON;
-    case DUCKDB_TYPE_INTERVAL:
-        return FORM_WRITTEN;
-    default: {
-        char *alias = duckdb_logical_type_get_alias(type);
-        bool is_json = alias && strcmp(alias, "JSON") == 0;
-        duckdb_free(alias);
-        return is_json ? FORM_JSON : FORM_TEXT;
+    char *name = memory_copy_text(wanted);
+    for (int number = 2; map_find(taken, slice_of(name)); number++) {
+        free(name);
+        name = memory_printf("%s_%d", wanted, number);
     }
-    }
+    map_add(taken, slice_of(name), 1);
+    return name;
 }
 
 static void describe_columns(struct result *result, duckdb_prepared_statement statement)
 {
+    struct map names = {0};
     result->count = duckdb_prepared_statement_column_count(statement);
     result->columns = memory_new(result->count, sizeof *result->columns);
+    buffer_append_text(&result->select, "SELECT ");
     for (size_t i = 0; i < result->count; i++) {
         duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(statement, i);
-        result->columns[i].name = (char *)duckdb_prepared_statement_column_name(statement, i);
-        result->columns[i].form = form_of(type);
+        char *name = (char *)duckdb_prepared_statement_column_name(statement, i);
+        char *subject = memory_printf("#%zu", i + 1);
+        result->columns[i] = (struct result_column){
+            result->job->format == QUERY_NDJSON ? name_apart(&names, name) : memory_copy_text(name),
+            form_write(&result->select, subject, type),
+        };
+        buffer_append_text(&result->select, ", ");
+        free(subject);
+        duckdb_free(name);
         duckdb_destroy_logical_type(&type);
     }
-}
-
-static void write_select(const struct result *result, struct buffer *sql)
-{
-    buffer_append_text(sql, "SELECT ");
-    for (size_t i = 0; i < result->count; i++) {
-        enum form form = result->columns[i].form;
-        buffer_printf(sql,
-                      form == FORM_TIME   ? "#%zu::TIMESTAMPTZ, "
-                      : form == FORM_JSON ? "to_json(#%zu)::VARCHAR, "
-                                          : "#%zu::VARCHAR, ",
-                      i + 1);
-    }
-    job_write_source(result->job, sql);
+    job_write_source(result->job, &result->select);
+    map_clear(&names);
 }
 
 /* The types, as DuckDB names them. */
+static int start_describing(const struct job *job, duckdb_result *types, struct error *err)
+{
+    struct buffer sql = {0};
+    buffer_append_text(&sql, "SELECT column_type FROM (DESCRIBE ");
+    job_write_source(job, &sql);
+    buffer_append_text(&sql, ")");
+    int outcome = duck_stream(job->callers.connection, buffer_text(&sql), types, err);
+    buffer_free(&sql);
+    return outcome;
+}
+
 static int write_json_columns(struct result *result, struct error *err)
 {
-    struct buffer *sql = &result->scratch;
-    buffer_append_text(sql, "SELECT column_type FROM (DESCRIBE ");
-    job_write_source(result->job, sql);
-    buffer_append_text(sql, ")");
     duckdb_result types;
-    if (duck_stream(result->job->callers.connection, buffer_text(sql), &types, err) < 0)
+    if (start_describing(result->job, &types, err) < 0)
         return -1;
     buffer_append_text(&result->out, "{\"columns\":[");
     size_t index = 0;
@@ -213,9 +180,8 @@ static int send_written(struct result *result, struct error *err)
 static int write_rows(struct result *result, struct error *err)
 {
     duckdb_result rows;
-    result->scratch.length = 0;
-    write_select(result, &result->scratch);
-    if (duck_stream(result->job->callers.connection, buffer_text(&result->scratch), &rows, err) < 0)
+
+    if (duck_stream(result->job->callers.connection, buffer_text(&result->select), &rows, err) < 0)
         return -1;
     duckdb_data_chunk chunk = NULL;
     int outcome = 0;
@@ -241,9 +207,9 @@ int result_send(struct job *job, duckdb_prepared_statement statement, struct err
     if (outcome == 0)
         outcome = send_written(&result, err);
     for (size_t i = 0; i < result.count; i++)
-        duckdb_free(result.columns[i].name);
+        free(result.columns[i].name);
     free(result.columns);
     buffer_free(&result.out);
-    buffer_free(&result.scratch);
+    buffer_free(&result.select);
     return outcome;
 }

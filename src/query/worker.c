@@ -71,6 +71,7 @@ static int open_callers(struct job *job, const struct limits *limits, struct err
 {
     static const char seal[] = "SET TimeZone = 'UTC'; SET enable_external_access = false;"
                                "SET disabled_filesystems = 'LocalFileSystem';"
+                               "SET allowed_configs = ['disabled_optimizers'];"
                                "SET lock_configuration = true;";
     if (duck_open(&job->callers, duck_options_for(limits), err) < 0 || relay_register(job, err) < 0)
         return -1;
@@ -157,8 +158,11 @@ static int run_query(struct job *job, struct error *err)
     int result = prepare_one_select(job, statements, count, &statement, err);
     if (result == 0) {
         plan_find_conditions(job);
-        result =
-            job->format == QUERY_PARQUET ? export_send(job, err) : result_send(job, statement, err);
+        result = (job->format == QUERY_PARQUET ? export_send : result_send)(job, statement, err);
+        /* From here on, the line that DuckDB quotes is not one that the caller wrote. */
+        char *quotation = result < 0 ? strstr(err->message, "\n\nLINE ") : NULL;
+        if (quotation)
+            *quotation = '\0';
     }
     duckdb_destroy_prepare(&statement);
     duckdb_destroy_extracted(&statements);
@@ -218,7 +222,9 @@ static bool serve_one(struct job *job, const struct limits *limits)
     bool reusable = failure.code != ERROR_TOO_LARGE &&
                     memory_in_use(RESIDENT_FIELD) < (int64_t)RETIREMENT_BYTES;
     struct buffer ending = {0};
-    buffer_printf(&ending, "%c%c%s", reusable, failure.code, failure.message);
+    buffer_append_byte(&ending, reusable);
+    buffer_append_byte(&ending, failure.code);
+    buffer_append_text(&ending, failure.message);
     int sent = channel_send(&job->channel, failed ? FRAME_FAILED : FRAME_DONE,
                             buffer_slice(&ending), &err);
     buffer_free(&ending);
@@ -231,7 +237,10 @@ static bool serve_one(struct job *job, const struct limits *limits)
 int query_worker_main(int count, char **arguments)
 {
     struct job job = {
-        .channel = {.socket = CHANNEL_DESCRIPTOR, .deadline = NEVER, .frame_max = UINT32_MAX},
+        .channel = {.socket = CHANNEL_DESCRIPTOR,
+                    .asker = -1,
+                    .deadline = NEVER,
+                    .frame_max = UINT32_MAX},
         .channel_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     struct limits limits;

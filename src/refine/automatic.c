@@ -52,6 +52,15 @@ static bool is_at_limit(const struct snapshot *snapshot, uint64_t party)
     return count >= AUTOMATIC_STREAMS_MAX;
 }
 
+bool automatic_takes_rest(const struct snapshot *snapshot, uint64_t party, struct slice topic)
+{
+    struct slice level = topic;
+    slice_split(&topic, '/', &level);
+    /* These two levels cannot be written as the start of a stream's topic. */
+    return slice_is(level, "{device}") || level.length + strlen("/#") > TOPIC_MAX_BYTES ||
+           is_at_limit(snapshot, party);
+}
+
 struct document *automatic_stream_for(const struct snapshot *snapshot, uint64_t party,
                                       struct slice topic, struct error *err)
 {
@@ -60,11 +69,9 @@ struct document *automatic_stream_for(const struct snapshot *snapshot, uint64_t 
         error_format(err, ERROR_NOT_FOUND, "the message's party has been deleted");
         return NULL;
     }
+    bool takes_rest = automatic_takes_rest(snapshot, party, topic);
     struct slice level = topic;
     slice_split(&topic, '/', &level);
-    /* These two levels cannot be written as the start of a stream's topic. */
-    bool takes_rest = is_at_limit(snapshot, party) || slice_is(level, "{device}") ||
-                      level.length + strlen("/#") > TOPIC_MAX_BYTES;
     char name[DOCUMENT_NAME_MAX + 1];
     choose_name(snapshot, owner, takes_rest ? SLICE("other") : level, name);
 

@@ -21,11 +21,24 @@ static const struct token *as_number(const struct token *token, struct token *in
                                                                                          : NULL;
 }
 
+/* 20270131, 202701310930 and 20270131093000 would pass for epochs of 1970, 1976 and 2612. */
+static bool looks_like_date(const struct token *number)
+{
+    size_t digits = number->raw.length;
+    if (!number->fits || (digits != 8 && digits != 12 && digits != 14))
+        return false;
+    int64_t date = number->integer / (digits == 8 ? 1 : digits == 12 ? 10000 : 1000000);
+    int64_t month = date / 100 % 100;
+    int64_t day = date % 100;
+    return date >= 19700101 && date < 21000101 && month >= 1 && month <= 12 && day >= 1 &&
+           day <= 31;
+}
+
 /* 10^11 is the year 5138 in seconds, and 1973 in milliseconds. */
 static bool convert_epoch(const struct token *number, int64_t *time)
 {
     double size = fabs(number->real);
-    if (size >= TWO_TO_63)
+    if (size >= TWO_TO_63 || looks_like_date(number))
         return false;
     int64_t unit = size < 1e11 ? SECOND : size < 1e14 ? MILLISECOND : 1;
     if (size >= 1e17)

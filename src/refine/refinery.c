@@ -179,6 +179,7 @@ struct refinery *refinery_start(const struct refinery_options *options, struct e
     pthread_mutex_init(&refinery->lock, NULL);
     pthread_cond_init(&refinery->changed, NULL);
     refinery->status.refined = refinery->counted.refined = lake_status(options->lake).resume;
+    log_expect(options->log, refinery->status.refined);
     refinery->cursor = log_cursor_open(options->log, refinery->status.refined);
     refinery->streams = streams_new(options->catalog, options->lake);
     refinery->crew = crew_start(refinery->streams, options->workers);
@@ -269,18 +270,21 @@ int refinery_post(struct refinery *refinery, const struct document *stream, stru
     return result;
 }
 
-int refinery_change(struct refinery *refinery, bool reroutes,
-                    int (*change)(void *context, struct error *err), void *context,
+int refinery_change(struct refinery *refinery, const struct refinery_change *change,
                     struct error *err)
 {
-    if (refinery_catch_up(refinery, err) < 0)
+    /* A deletion may be the very thing that gets refining going again. */
+    if (refinery_catch_up(refinery, err) < 0 && !change->deletes)
         return -1;
     take_turn(refinery, false);
-    int result = reroutes ? lake_flush(refinery->options.lake, err) : 0;
+    int result =
+        change->reroutes ? lake_flush_forsaking(refinery->options.lake, change->deletes, err) : 0;
     if (result == 0)
-        result = change(context, err);
+        result = change->make(change->context, err);
     if (result == 0)
         result = follow_catalogue(refinery, err);
     end_turn(refinery);
+    if (result < 0)
+        log_check_room(refinery->options.log);
     return result;
 }

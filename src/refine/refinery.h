@@ -44,9 +44,16 @@ int refinery_post(struct refinery *refinery, const struct document *stream, stru
                   const struct slice *payloads, size_t count, struct receipt *receipt,
                   struct error *err);
 
-/* Runs `change`, which alters the catalogue, while refining and all other such changes wait.
- * If it `reroutes`, that is, can alter what becomes of a logged message, the lake is flushed
- * first: so a replay after a crash always meets the documents that the message first met. */
-int refinery_change(struct refinery *refinery, bool reroutes,
-                    int (*change)(void *context, struct error *err), void *context,
+/* A change to the catalogue. */
+struct refinery_change {
+    int (*make)(void *context, struct error *err);
+    void *context;
+    /* It can alter what becomes of a logged message. The lake is then flushed first, so that a
+     * replay after a crash always meets the documents that the message first met. */
+    bool reroutes;
+    uint64_t deletes; /* the id of the document that it deletes, or zero */
+};
+
+/* Makes the change while refining and all other such changes wait. */
+int refinery_change(struct refinery *refinery, const struct refinery_change *change,
                     struct error *err);

@@ -101,22 +101,24 @@ static bool take_device(struct row *row, const struct path_use *use, const struc
     return row->has_device || use->is_device;
 }
 
-static void set_value(struct row *row, const struct path_use *use, const struct scalar *value)
+/* Of two keys for one column, the first has it. */
+static bool set_value(struct row *row, const struct path_use *use, const struct scalar *value)
 {
+    if (batch_has(row->batch, (size_t)use->column, row->batch->rows))
+        return false;
     if (use->type == COLUMN_TEXT)
         batch_set_text(row->batch, (size_t)use->column, value->text);
     else
         batch_set(row->batch, (size_t)use->column, value->cell);
+    return true;
 }
 
 static bool take_declared(struct row *row, const struct path_use *use, const struct token *token)
 {
     struct scalar value;
     enum verdict verdict = convert_and_check(&row->builder->converter, token, use->field, &value);
-    if (verdict == VERDICT_VALID) {
-        set_value(row, use, &value);
-        return true;
-    }
+    if (verdict == VERDICT_VALID)
+        return set_value(row, use, &value);
     struct buffer *reason =
         verdict == VERDICT_INEXACT || row->spec->blanks_invalid ? NULL : next_reason(row);
     if (reason)
@@ -154,15 +156,11 @@ static bool take_field(struct row *row, struct path_use *use, const struct token
 {
     if (use->column < 0 && !(row->spec->infers_fields && learn_column(row, use, token)))
         return false;
-    if (batch_has(row->batch, (size_t)use->column, row->batch->rows))
-        return false;
     if (use->field)
         return take_declared(row, use, token);
     struct scalar value;
-    if (!convert_exactly(&row->builder->converter, token, use->type, &value))
-        return false;
-    set_value(row, use, &value);
-    return true;
+    return convert_exactly(&row->builder->converter, token, use->type, &value) &&
+           set_value(row, use, &value);
 }
 
 static bool take_value(struct row *row, struct path_use *use, const struct token *value)

@@ -11,11 +11,16 @@
 static const char escapes[] = "\"\\/bfnrt";
 static const char escaped[] = "\"\\/\b\f\n\r\t";
 
-static bool fail(struct scan *scan, const char *problem)
+static void stop(struct scan *scan, const char *problem)
 {
     if (!scan->problem)
         scan->problem = scan->at == scan->end ? "it ends too soon" : problem;
     scan->end = scan->at;
+}
+
+static bool fail(struct scan *scan, const char *problem)
+{
+    stop(scan, problem);
     return false;
 }
 

@@ -139,7 +139,10 @@ struct stream *streams_match(const struct streams *streams, uint64_t party, stru
 {
     struct match match = {.party = party};
     topic_tree_match(streams->tree, topic, consider, &match);
-    return match.best;
+    bool is_last_resort =
+        match.best && match.best->document->automatic && strcmp(match.best->spec->filter, "#") == 0;
+    return is_last_resort && !automatic_takes_rest(streams->snapshot, party, topic) ? NULL
+                                                                                    : match.best;
 }
 
 struct stream *streams_add_automatic(struct streams *streams, uint64_t party, struct slice topic,
@@ -154,5 +157,6 @@ struct stream *streams_add_automatic(struct streams *streams, uint64_t party, st
         report(REPORT_INFO, "made the stream \"%s\" for the topics %s", document->name,
                stream->spec->filter);
     document_release(document);
+    catalog_refresh(streams->catalog, &streams->snapshot);
     return stream;
 }

@@ -53,7 +53,11 @@ def test_without_a_hub_commands_say_so(tmp_path):
 
 def test_a_second_hub_on_the_same_directory_is_refused(shared_hub):
     assert "another hub" in weir("serve", "--data", shared_hub.data, *ANY_PORTS, status=1).stderr
-    assert shared_hub.run("sql", "SELECT 1 AS one").stdout.split() == ["one", "---", "1"]
+    assert shared_hub.run("sql", "-- a comment\nSELECT 1 AS one").stdout.split() == [
+        "one",
+        "---",
+        "1",
+    ]
 
 
 def test_the_hub_is_found_by_flags_or_environment(shared_hub, tmp_path):

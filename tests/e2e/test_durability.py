@@ -129,6 +129,28 @@ def test_a_damaged_log_is_reported_and_the_rest_is_kept(hub):
     assert b"massage-1" in copy.read_bytes()
 
 
+def test_a_missing_segment_is_reported(hub):
+    hub.publish("a/b", {"n": 1})
+    hub.kill()
+    [segment] = hub.data.glob("log/*.log")
+    hub.start().kill()
+    segment.unlink()
+    assert hub.start().metric("log_damaged_ranges_total") == 1
+    assert "positions 1 to 1" in hub.output
+
+
+def test_a_table_that_cannot_be_written_holds_up_no_other_and_can_be_deleted(hub):
+    for name in ["broken", "sound"]:
+        hub.publish(f"{name}/a", {"n": 1})
+    hub.sql("FROM sound")
+    (hub.data / "lake" / "broken").write_text("a file, where its directory should be")
+    assert '"broken"' in hub.request("POST", "/v1/flush").detail
+    assert list(hub.data.glob("lake/sound/*.parquet"))
+    assert hub.value("SELECT count(*) FROM broken") == 1
+    hub.succeed("DELETE", "/v1/streams/broken")
+    assert hub.crash_and_restart().sql("SHOW TABLES") == [["sound"], ["sound_rejects"]]
+
+
 def contents(directory):
     return {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
 
@@ -187,10 +209,15 @@ def test_a_really_full_disk(small_disk, new_hub):
     hub.data = small_disk / "data"
     hub.start()
     hub.publish("a/b", {"pad": ""})
-    hub.flush()
+    hub.sql("FROM a")
     fill(small_disk / "ballast")
-    reasons = []
     with Socket(hub) as client:
+        # The reserve lets the catalogue take a new stream, which this needs.
+        assert client.publish("new/b", [{}]) == [0]
+        assert hub.value("SELECT count(*) FROM new") == 1
+        (small_disk / "ballast").unlink()
+        wait_until(lambda: hub.request("GET", "/healthz").status == 200)
+        reasons = []
         while QUOTA_EXCEEDED not in reasons:
             reasons += client.publish("a/b", [{"pad": "x" * 10000}] * 100)
     expected = 1 + reasons.count(0)
@@ -204,7 +231,7 @@ def test_a_really_full_disk(small_disk, new_hub):
     hub.start()
     assert hub.value("SELECT count(*) FROM a") == expected
 
-    (small_disk / "ballast").unlink()
+    subprocess.run(["mount", "-o", "remount,size=400m", small_disk], check=True)
     wait_until(lambda: hub.request("GET", "/healthz").status == 200)
     hub.publish("a/b", {"pad": ""})
     assert hub.restart().value("SELECT count(*) FROM a") == expected + 1

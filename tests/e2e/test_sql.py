@@ -46,10 +46,14 @@ def hours(shared_hub):
         ("device IN ('d0', 'd3')", 12, 2),
         ("v > 5 OR n <= 0", 8, 2),
         ("2 > v", 8, 2),
-        ("n IN (1, 2, 3, 5, 8, 100, 200)", 5, 6),
+        ("n IN (1, 2, 3, 5, 8, 100, 200)", 5, 3),
         ("label >= 'f'", 8, 1),
         ("rare IS NOT NULL", 4, 1),
         ("rare IS NULL", 24, 6),
+        ("rare", 2, 1),
+        ("label LIKE 'cc%'", 3, 1),
+        ("ts::DATE = '2023-11-14'", 8, 2),
+        ("ts::DATE > '2023-11-14' AND n < 12", 4, 1),
         ("v::INT = 3", 3, 6),
     ],
 )
@@ -73,8 +77,10 @@ CONDITIONS = st.recursive(
     st.one_of(
         comparisons("v", st.integers(-1, 29).map(lambda n: n / 4) | st.just("'nan'::DOUBLE")),
         comparisons("n", st.integers(-1, 29) | st.sampled_from([3.5, "NULL"])),
-        comparisons("label", st.sampled_from(["'b'", "'cc'", "'dddd'", "'C' COLLATE nocase"])),
+        comparisons("label", st.sampled_from(["'b'", "'cc'", "'dddd'", "('C' COLLATE nocase)"])),
         comparisons("ts", st.integers(-1, 29).map(lambda n: f"to_timestamp({START + n * 900})")),
+        comparisons("ts::DATE", st.integers(13, 16).map("DATE '2023-11-{}'".format)),
+        st.sampled_from(["label LIKE 'b%'", "label LIKE 'ggg%'", "n IN (1, 5, 6, 7, 9, 14, 27)"]),
         st.sampled_from(["rare", "rare = false", "rare IS NULL", "rare IS NOT NULL"]),
     ),
     lambda inner: st.builds("({} AND {})".format, inner, inner)
@@ -85,7 +91,7 @@ CONDITIONS = st.recursive(
 
 
 @settings(
-    max_examples=60,
+    max_examples=100,
     deadline=None,
     derandomize=True,
     database=None,
@@ -128,6 +134,28 @@ def test_values_are_exact_json(shared_hub):
     assert reply["columns"][0] == {"name": "big", "type": "BIGINT"}
 
 
+def test_nested_values_keep_their_shape_and_their_times(shared_hub):
+    sql = """SELECT (1, 'a'), [t, NULL], {'at': [t + INTERVAL 1 MICROSECOND], 'no': NULL::STRUCT(a INT)},
+                    MAP {'k': t + INTERVAL 250 MILLISECOND}, [[1], []]::INT[][2]
+             FROM (SELECT TIMESTAMPTZ '2020-01-02 04:00:00+01' AS t)"""
+    assert shared_hub.sql(sql) == [
+        [
+            [1, "a"],
+            ["2020-01-02T03:00:00Z", None],
+            {"at": ["2020-01-02T03:00:00.000001Z"], "no": None},
+            {"k": "2020-01-02T03:00:00.250Z"},
+            [[1], []],
+        ]
+    ]
+    twice = shared_hub.query("SELECT 1 AS a, 2 AS a", Accept="application/x-ndjson")
+    assert twice.json == {"a": 1, "a_2": 2}
+
+
+def test_errors_quote_only_the_callers_sql(shared_hub):
+    assert "LINE 1: SELECT nope" in shared_hub.query("SELECT nope").detail
+    assert "query(" not in shared_hub.query("SELECT ('x' || range)::INT FROM range(1)").detail
+
+
 def test_other_formats_by_accept(shared_hub):
     sql = """SELECT -1 AS n, '=1+1' AS "@name", '-2.5' AS code, 'a,"b"' || chr(10) AS text, NULL AS no"""
     reply = shared_hub.query(sql, Accept="text/csv")
@@ -142,9 +170,15 @@ def test_other_formats_by_accept(shared_hub):
 def test_a_result_as_parquet(hours, tmp_path):
     path = tmp_path / "result.parquet"
     path.write_bytes(
-        hours.run("sql", "SELECT n, [v] AS l FROM hours", "--format", "parquet", text=False).stdout
+        hours.run(
+            "sql",
+            "SELECT sum(n) + 9007199254740993 AS n, list(v) AS l, 1 AS n FROM hours",
+            "--format",
+            "parquet",
+            text=False,
+        ).stdout
     )
-    assert duckdb(f"SELECT sum(n) || ' ' || max(l[1]) FROM '{path}'") == "378 6.75"
+    assert duckdb(f"SELECT n || ' ' || list_max(l) FROM '{path}'") == "9007199254741371 6.75"
 
 
 def test_a_long_result_keeps_its_order(shared_hub):
@@ -223,3 +257,12 @@ def test_stopping_does_not_wait_for_a_query(new_hub):
         wait_until(lambda: hub.metric("sql_running") == 1)
         hub.stop()
         assert asker.wait() == 1
+
+
+def test_a_caller_who_hangs_up_frees_the_worker(new_hub):
+    hub = new_hub.start("--sql-timeout", "10m")
+    command = [WEIR, "sql", "--data", hub.data, "SELECT max(hash(range)) FROM range(1000000000000)"]
+    with subprocess.Popen(command) as asker:
+        wait_until(lambda: hub.metric("sql_running") == 1)
+        asker.kill()
+    wait_until(lambda: hub.metric("sql_running") == 0)

@@ -187,3 +187,31 @@ def test_documents_over_http(shared_hub):
     assert hub.request("PUT", "/v1/streams/other", document).status == 400
     assert hub.request("PUT", "/v1/streams/other", {"topic": "doc/#"}).status == 409
     assert hub.request("POST", "/v1/streams/doc").headers["Allow"] == "GET, PUT, DELETE"
+    assert hub.request("DELETE", "/v1/streams/doc%00junk").status == 404
+
+
+def test_the_spelling_of_extra_values_makes_no_new_reading(shared_hub):
+    spellings = ['"a":[1,{"x":"} "}],"b":[2]', '"b":[2], "a":[ 1 , {"x": "} "}]']
+    others = [
+        '"a":[{"x":"} "},1],"b":[2]',
+        '"a":[1,{"x":"}"}],"b":[2]',
+        '"b":[1,{"x":"} "}],"a":[2]',
+    ]
+    result = shared_hub.post(
+        "spelt", "\n".join(f'{{"ts":1700000000,{text}}}' for text in spellings + others)
+    )
+    assert (result["stored"], result["duplicates"]) == (4, 1)
+
+
+def test_a_clock_that_is_years_ahead_does_not_hide_duplicates(hub):
+    hub.declare("s", time={"from": "ts"})
+    readings = [{"device": "ahead", "ts": "2090-01-01"}, {"device": "it's", "ts": "2020-01-01"}]
+    hub.post("s", readings)
+    assert hub.restart().post("s", readings)["duplicates"] == 2
+
+
+def test_one_very_wide_reading_among_many_narrow_ones(hub):
+    hub.post("s", {f"f{n}": "text" for n in range(255)})
+    hub.post("s", '{"v":1}\n' * 130000)
+    hub.flush()
+    assert hub.sql("SELECT count(v), count(f254) FROM s") == [[130000, 1]]

@@ -13,7 +13,7 @@ static struct {
     struct world world;
     struct broker *broker;
     char estate_token[CREDENTIAL_TOKEN_SIZE];
-    struct client *clients[8];
+    struct client *clients[16];
     size_t client_count;
     log_position end;
     uint64_t last_party;
@@ -306,10 +306,13 @@ TEST(a_subscriber_that_does_not_read_has_a_bounded_backlog)
     struct client *exact = join_subscriber();
     struct client *publisher = join(MQTT_3_1_1);
     char *payload = memory_new(MIB, 1);
-    for (uint16_t id = 1; id <= 20; id++)
+    for (uint16_t id = 1; id <= 20; id++) {
         says_packet(publisher, MQTT_3_1_1,
                     (struct mqtt_packet){MQTT_PUBLISH, .id = id,
                                          .message = {SLICE("t"), {payload, MIB}, .qos = 1}});
+        if (broker_end_turn(hub.broker))
+            broker_log_advanced(hub.broker, hub.end);
+    }
     free(payload);
     assert_in_range(broker_needs(lossy).output.length, 16 * MIB, 17 * MIB);
     assert_false(broker_needs(lossy).is_closing);
@@ -317,10 +320,54 @@ TEST(a_subscriber_that_does_not_read_has_a_bounded_backlog)
     assert_int_equal(broker_status(hub.broker).dropped, 4 + 1);
 }
 
+TEST(when_memory_is_short_those_furthest_behind_go_and_the_others_stay)
+{
+    struct client *healthy = join_subscriber();
+    for (int i = 0; i < 12; i++)
+        says(join(MQTT_3_1_1), "82 06 00 01 00 01 '#' 00");
+    struct client *publisher = join(MQTT_3_1_1);
+    char *payload = memory_new(MIB, 1);
+    for (int i = 0; i < 12; i++) {
+        says_packet(
+            publisher, MQTT_3_1_1,
+            (struct mqtt_packet){MQTT_PUBLISH, .message = {SLICE("t"), .payload = {payload, MIB}}});
+        assert_in_range(broker_needs(healthy).output.length, MIB, MIB + 16);
+        discard_output(healthy);
+        broker_end_turn(hub.broker);
+        for (size_t j = hub.client_count; j-- > 0;)
+            if (broker_needs(hub.clients[j]).is_closing)
+                drop(hub.clients[j]);
+    }
+    free(payload);
+    assert_int_equal(broker_status(hub.broker).clients, 2 + 10);
+}
+
+TEST(a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed)
+{
+    struct client *client = join(MQTT_3_1_1);
+    says(client, PUBLISH_1 " 32 0c 00 08 'estate/a' 00 02  32 06 00 01 't' 00 03 'z'");
+    assert_false(broker_needs(client).is_closing);
+    broker_log_advanced(hub.broker, hub.end);
+    hears(client, "40 02 00 01");
+    assert_true(broker_needs(client).is_closing);
+    assert_int_equal(hub.end, 2);
+}
+
+TEST(a_malformed_topic_or_filter_closes_the_connection)
+{
+    struct client *publisher = join(MQTT_5);
+    says(publisher, "32 06 00 01 '#' 00 01 00");
+    is_closed_with(publisher, MQTT_TOPIC_NAME_INVALID);
+    struct client *subscriber = join(MQTT_5);
+    says(subscriber, "82 09 00 01 00 00 03 '#/a' 00");
+    is_closed_with(subscriber, MQTT_TOPIC_FILTER_INVALID);
+}
+
 TEST(a_will_is_published_unless_the_client_says_goodbye)
 {
     struct client *subscriber = join_subscriber();
-    struct mqtt_connect connect = {.has_will = true, .will = {SLICE("w"), SLICE("gone")}};
+    struct mqtt_connect connect = {.has_will = true,
+                                   .will = {SLICE("w"), .payload = SLICE("gone")}};
     struct client *polite = join_as(MQTT_3_1_1, connect);
     says(polite, "e0 00");
     drop(polite);
@@ -377,7 +424,7 @@ TEST(the_hubs_own_topics_reach_only_their_party_and_cannot_be_forged)
     broker_announce(hub.broker, WORLD_ESTATE_ID, SLICE("$weir/stream/s/d"), SLICE("2"));
     hears(estate, "30 14 00 10 '$weir/stream/s/d' 00 '2'");
     says(estate, "32 15 00 10 '$weir/stream/s/d' 00 01 00");
-    hears(estate, "40 04 00 01 90 00");
+    hears(estate, "40 04 00 01 87 00");
 }
 
 int main(void)
@@ -405,6 +452,12 @@ int main(void)
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_subscriber_that_does_not_read_has_a_bounded_backlog,
                                         set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            when_memory_is_short_those_furthest_behind_go_and_the_others_stay, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_malformed_topic_or_filter_closes_the_connection, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_will_is_published_unless_the_client_says_goodbye, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(an_identifier_is_taken_over_only_within_its_party, set_up,

@@ -247,6 +247,27 @@ TEST(later_block_headers_tell_damage_from_a_torn_tail)
     memory_fs_free(fs);
 }
 
+TEST(an_unreadable_page_is_damage_like_any_other)
+{
+    struct error err;
+    struct fs *fs = memory_fs_new();
+    struct log_options options = small_log_options(fs);
+    options.segment_bytes = MIB;
+    struct log *log = small_log_open(options);
+    for (int i = 0; i < 100; i++)
+        SUCCEEDS(small_log_publish(log, 1, &err));
+    log_close(log);
+
+    memory_fs_set_faults(fs, (struct memory_faults){.unreadable_offset = 9000});
+    log = small_log_open(options);
+    struct small_log_contents contents = small_log_read(log, LOG_START);
+    assert_true(contents.first == 1 && contents.end == 101);
+    assert_in_range(contents.count, 70, 99);
+    assert_true(log_status(log).damaged_ranges > 0);
+    log_close(log);
+    memory_fs_free(fs);
+}
+
 TEST(positions_known_to_the_lake_are_not_reused_when_the_log_is_gone)
 {
     struct error err;
@@ -271,6 +292,7 @@ int main(void)
         cmocka_unit_test(a_full_disk_refuses_writes_serves_reads_restarts_and_resumes),
         cmocka_unit_test(damage_costs_only_its_block_and_positions_are_not_reused),
         cmocka_unit_test(later_block_headers_tell_damage_from_a_torn_tail),
+        cmocka_unit_test(an_unreadable_page_is_damage_like_any_other),
         cmocka_unit_test(positions_known_to_the_lake_are_not_reused_when_the_log_is_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

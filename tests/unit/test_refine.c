@@ -126,6 +126,8 @@ TEST(declared_fields_are_checked)
         {"{`a`:{`b`:1,`c`:[2]},`z`:{`y`:null},`x`:`q`}",
          ROW(",`deep`:1") " + {`a`:{`c`:[2]},`x`:`q`}"},
         {"{`t`:1,`t`:2}", ROW(",`t`:1") " + {`t`:2}"},
+        {"{`T`:1,`t`:99}", "field `t`: 99 is above the maximum 60"},
+        {"{`seen`:20270131093000}", "field `seen`: 20270131093000 is not a time (type time)"},
         {"{`t`:-5.01}", "field `t`: -5.01 is below the minimum -5"},
         {"{`t`:1e999}", "field `t`: 1e999 is not a number (type float)"},
         {"{`t`:61,`n`:1.5}",
@@ -237,11 +239,19 @@ TEST(automatic_names_are_bent_to_fit)
         check_route(PARTY_ADMIN_ID, cases[i][0], cases[i][1], "default");
 }
 
+TEST(a_topic_that_cannot_have_a_stream_does_not_keep_others_from_theirs)
+{
+    check_route(PARTY_ADMIN_ID, "{device}/a", "other", "{device}/a");
+    check_route(PARTY_ADMIN_ID, "kitchen/a", "kitchen", "a");
+    check_route(PARTY_ADMIN_ID, "{device}/b", "other", "{device}/b");
+}
+
 TEST(topics_past_the_limit_of_streams_share_one)
 {
     for (int i = 0; i < AUTOMATIC_STREAMS_MAX; i++)
         refine_as(PARTY_ADMIN_ID, PATH_FORMAT("t%d", i), "{}");
     check_route(PARTY_ADMIN_ID, "late/comer", "other", "late/comer");
+    check_route(PARTY_ADMIN_ID, "later", "other", "later");
     check_route(PARTY_ADMIN_ID, "t7/x", "t7", "x");
 }
 
@@ -309,6 +319,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(fields_past_the_limit_go_to_extra, set_up, tear_down),
         cmocka_unit_test_setup_teardown(one_stream_takes_each_message, set_up, tear_down),
         cmocka_unit_test_setup_teardown(automatic_names_are_bent_to_fit, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            a_topic_that_cannot_have_a_stream_does_not_keep_others_from_theirs, set_up, tear_down),
         cmocka_unit_test_setup_teardown(topics_past_the_limit_of_streams_share_one, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(several_workers_make_what_one_would, set_up, tear_down),

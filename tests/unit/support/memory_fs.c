@@ -116,6 +116,9 @@ static int64_t memory_read(struct fs *fs, int handle, void *data, size_t length,
     struct memory_fs *self = enter(fs);
     const struct buffer *cached = &inode_of(self, handle)->cached;
     size_t count = offset < cached->length ? MIN(length, cached->length - offset) : 0;
+    uint64_t bad = self->faults.unreadable_offset;
+    if (bad && bad >= offset && bad < offset + count)
+        return leave(self, -EIO);
     if (count > 0)
         memcpy(data, cached->data + offset, count);
     return leave(self, (int64_t)count);
@@ -221,6 +224,14 @@ static int memory_sync_directory(struct fs *fs, const char *path)
     return (int)leave(self, 0);
 }
 
+static int64_t memory_available(struct fs *fs, const char *path)
+{
+    (void)path;
+    struct memory_fs *self = enter(fs);
+    size_t capacity = self->faults.capacity;
+    return leave(self, capacity ? (int64_t)(capacity - MIN(capacity, used(self))) : INT64_MAX);
+}
+
 static int memory_list(struct fs *fs, const char *path, fs_visit *visit, void *context)
 {
     struct memory_fs *self = enter(fs);
@@ -245,6 +256,7 @@ struct fs *memory_fs_new(void)
         .remove = memory_remove,
         .make_directory = memory_make_directory,
         .sync_directory = memory_sync_directory,
+        .available = memory_available,
         .list = memory_list,
     };
     struct memory_fs *self = memory_new(1, sizeof *self);

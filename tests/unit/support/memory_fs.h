@@ -9,8 +9,9 @@ struct memory_faults {
     long fails_at; /* only this one does */
     /* A failed sync also forgets what was waiting to be written, as Linux does. */
     bool fails_next_sync;
-    bool ignores_syncs; /* as if the program never made them */
-    size_t capacity;    /* bytes in all files; zero for no limit */
+    bool ignores_syncs;         /* as if the program never made them */
+    uint64_t unreadable_offset; /* in every file; zero for none */
+    size_t capacity;            /* bytes in all files; zero for no limit */
 };
 
 struct fs *memory_fs_new(void);
