@@ -90,6 +90,12 @@ int file_sync(struct file *file, struct error *err)
     return check(file->fs->operations->sync(file->fs, file->handle), "sync", file->path, err);
 }
 
+int file_drop_cache(struct file *file, struct error *err)
+{
+    return check(file->fs->operations->drop_cache(file->fs, file->handle), "reread", file->path,
+                 err);
+}
+
 int file_allocate(struct file *file, uint64_t size, struct error *err)
 {
     int result = file->fs->operations->allocate(file->fs, file->handle, size);

@@ -27,6 +27,7 @@ struct fs_operations {
     int64_t (*write)(struct fs *fs, int handle, const void *data, size_t length, uint64_t offset);
     int64_t (*size)(struct fs *fs, int handle);
     int (*sync)(struct fs *fs, int handle);
+    int (*drop_cache)(struct fs *fs, int handle);
     int (*allocate)(struct fs *fs, int handle, uint64_t size);
     int (*truncate)(struct fs *fs, int handle, uint64_t size);
     int (*rename)(struct fs *fs, const char *from, const char *to);
@@ -60,6 +61,8 @@ int file_write(struct file *file, struct slice data, uint64_t offset, struct err
 int64_t file_size(struct file *file, struct error *err);
 /* After a failure the file's state on disk is unknown, whatever a second try says. */
 int file_sync(struct file *file, struct error *err);
+/* Makes later reads of what has been synced come from the disk. */
+int file_drop_cache(struct file *file, struct error *err);
 /* Grows the file with zeroes, so that writes below `size` will find room. */
 int file_allocate(struct file *file, uint64_t size, struct error *err);
 int file_truncate(struct file *file, uint64_t size, struct error *err);

@@ -59,6 +59,12 @@ static int system_sync(struct fs *fs, int handle)
     return (int)outcome(fdatasync(handle));
 }
 
+static int system_drop_cache(struct fs *fs, int handle)
+{
+    (void)fs;
+    return -posix_fadvise(handle, 0, 0, POSIX_FADV_DONTNEED);
+}
+
 static int system_allocate(struct fs *fs, int handle, uint64_t size)
 {
     (void)fs;
@@ -138,6 +144,7 @@ struct fs *fs_system(void)
         .write = system_write,
         .size = system_size,
         .sync = system_sync,
+        .drop_cache = system_drop_cache,
         .allocate = system_allocate,
         .truncate = system_truncate,
         .rename = system_rename,

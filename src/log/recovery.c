@@ -69,15 +69,6 @@ static int find_synced(struct scanner *scanner, log_position *synced, struct err
     return found;
 }
 
-/* After a failed sync the cache can hold what the disk does not, so what was never known to be
- * synced is written again before it is trusted. */
-static int write_again(struct file *file, const struct block *block, struct error *err)
-{
-    struct slice bytes = {block->records.data - sizeof block->header,
-                          sizeof block->header + block->records.length};
-    return file_write(file, bytes, block->offset, err);
-}
-
 /* A gap before `synced` is damage, and what follows it is kept. Any other gap is a torn write,
  * and nothing after it was acknowledged. */
 static int find_extent(struct log *log, struct scanner *scanner, log_position synced,
@@ -95,8 +86,7 @@ static int find_extent(struct log *log, struct scanner *scanner, log_position sy
         if (block.header.first > extent->end)
             log_set_aside(log, &(struct damage){scanner->file, segment, extent->length,
                                                 block.offset, extent->end, block.header.first});
-        if (block_end(&block) > synced && write_again(scanner->file, &block, err) < 0)
-            return -1;
+
         *extent = (struct extent){block_end_offset(&block), block_end(&block)};
     }
     return found < 0 ? -1 : 0;
@@ -110,6 +100,9 @@ static int recover_newest(struct log *log, log_position *synced, struct error *e
     char path[PATH_MAX];
     if (file_open(file, log->options.fs, log_segment_path(log, segment->first, path), FS_UPDATE,
                   err) < 0)
+        return -1;
+    /* After a failed sync the cache can hold what the disk does not, and only the disk counts. */
+    if (file_sync(file, err) < 0 || file_drop_cache(file, err) < 0)
         return -1;
 
     struct scanner scanner = {.file = file, .salt = log->salt, .limit = segment->length};
@@ -126,9 +119,8 @@ static int recover_newest(struct log *log, log_position *synced, struct error *e
         log_set_aside(log,
                       &(struct damage){file, segment->first, extent.length,
                                        MAX(segment->length, extent.length), extent.end, *synced});
-        result = file_sync(file, err);
         file_close(file);
-        return result;
+        return 0;
     }
     *synced = extent.end;
     segment->length = log->active.length = log->active.allocated = extent.length;

@@ -170,9 +170,11 @@ TEST(a_newer_format_is_refused_untouched)
     struct fs *fs = memory_fs_new();
     struct log_options options = small_log_options(fs);
     log_close(small_log_open(options));
-    struct file_header *header = (void *)memory_fs_contents(fs, SMALL_LOG_FIRST_SEGMENT)->data;
-    header->version++;
-    header->checksum = XXH3_64bits(header, offsetof(struct file_header, checksum));
+    struct file_header header = file_header_make(1, 1, 0);
+    header.version++;
+    header.checksum = XXH3_64bits(&header, offsetof(struct file_header, checksum));
+    memory_fs_overwrite(fs, SMALL_LOG_FIRST_SEGMENT, 0,
+                        (struct slice){(char *)&header, sizeof header});
 
     long syncs = memory_fs_syncs(fs);
     size_t used = memory_fs_used(fs);

@@ -12,6 +12,7 @@
 struct ledger {
     log_position acknowledged;
     log_position trimmed;
+    bool has_lost; /* noticed on the way, before later messages took those positions */
 };
 
 /* Publishes, rolls and trims until the work is done or the log refuses. */
@@ -21,9 +22,10 @@ static void work(struct fs *fs, uint64_t seed, struct ledger *ledger)
     struct log_options options = small_log_options(fs);
     options.keep_bytes = 8192;
     struct log *log = log_open(&options, &err);
+    ledger->has_lost |= log && log_status(log).end < ledger->acknowledged;
     for (int i = 0; log && i < GROUPS; i++) {
         int result = small_log_publish(log, 1 + (int)random_below(&seed, 4), &err);
-        ledger->acknowledged = log_status(log).acknowledged;
+        ledger->acknowledged = MAX(ledger->acknowledged, log_status(log).acknowledged);
         if (result < 0)
             break;
         if (i % 8 == 7) {
@@ -44,7 +46,7 @@ static bool promise_is_kept(struct fs *fs, const struct ledger *ledger)
     log_position needed = MAX(ledger->trimmed, 1);
     bool has_all = ledger->acknowledged <= needed ||
                    (contents.first <= needed && contents.end >= ledger->acknowledged);
-    return has_all && contents.count == contents.end - contents.first &&
+    return has_all && !ledger->has_lost && contents.count == contents.end - contents.first &&
            status.damaged_ranges == 0 && status.end >= ledger->acknowledged;
 }
 
@@ -73,9 +75,9 @@ static int cut_power_everywhere(bool without_syncs)
                 fs, (struct memory_faults){.dies_at = cut, .ignores_syncs = without_syncs});
             work(fs, seed, &ledger);
             memory_fs_lose_power(fs, &random);
-            if (cut % 2 && !without_syncs) {
-                memory_fs_set_faults(
-                    fs, (struct memory_faults){.dies_at = 1 + random_below(&random, 40)});
+            for (int again = 0; again < cut % 4 && !without_syncs; again++) {
+                uint32_t calls_allowed = random_below(&random, again ? 12 : 40);
+                memory_fs_set_faults(fs, (struct memory_faults){.dies_at = 1 + calls_allowed});
                 work(fs, seed, &ledger);
                 memory_fs_lose_power(fs, &random);
             }
@@ -152,7 +154,7 @@ TEST(a_full_disk_refuses_writes_serves_reads_restarts_and_resumes)
     assert_int_equal(full.acknowledged, full.end);
     assert_int_equal(small_log_read(log, LOG_START).count, full.end - 1);
     log_close(log);
-    assert_int_equal(memory_fs_contents(fs, "/log/reserve")->length, 0);
+    assert_int_equal(memory_fs_contents(fs, "/log/reserve").length, 0);
 
     memory_fs_set_faults(fs, (struct memory_faults){.capacity = memory_fs_used(fs)});
     log = small_log_open(small_log_options(fs));
@@ -190,11 +192,17 @@ static size_t count_files(struct fs *fs, const char *directory)
     return count;
 }
 
+static void flip_bit(struct fs *fs, const char *path, size_t offset)
+{
+    char byte = (char)(memory_fs_contents(fs, path).data[offset] ^ 0x10);
+    memory_fs_overwrite(fs, path, offset, (struct slice){&byte, 1});
+}
+
 static void check_flipped_bit(const char *segment, size_t offset)
 {
     struct error err;
     struct fs *fs = make_closed_log();
-    memory_fs_contents(fs, PATH_JOIN(SMALL_LOG_DIRECTORY, segment))->data[offset] ^= 0x10;
+    flip_bit(fs, PATH_JOIN(SMALL_LOG_DIRECTORY, segment), offset);
     size_t lost = offset < 48 ? 0 : 1;
 
     struct log *log = small_log_open(small_log_options(fs));
@@ -216,7 +224,7 @@ TEST(damage_costs_only_its_block_and_positions_are_not_reused)
     size_t segments = 0;
     for (size_t i = 0; i < names.count && strstr(names.names[i], ".log"); i++, segments++) {
         size_t length =
-            memory_fs_contents(fs, PATH_JOIN(SMALL_LOG_DIRECTORY, names.names[i]))->length;
+            memory_fs_contents(fs, PATH_JOIN(SMALL_LOG_DIRECTORY, names.names[i])).length;
         for (size_t offset = 0; offset < length; offset += 37)
             check_flipped_bit(names.names[i], offset);
         check_flipped_bit(names.names[i], length - 1);
@@ -236,7 +244,7 @@ TEST(later_block_headers_tell_damage_from_a_torn_tail)
     memory_fs_set_faults(fs, (struct memory_faults){.dies_at = 1});
     log_close(log);
     memory_fs_set_faults(fs, (struct memory_faults){0});
-    memory_fs_contents(fs, SMALL_LOG_FIRST_SEGMENT)->data[90] ^= 1;
+    flip_bit(fs, SMALL_LOG_FIRST_SEGMENT, 90);
 
     log = small_log_open(small_log_options(fs));
     struct small_log_contents contents = small_log_read(log, LOG_START);

@@ -164,6 +164,16 @@ static int memory_sync(struct fs *fs, int handle)
     return (int)leave(self, failed ? -EIO : 0);
 }
 
+static int memory_drop_cache(struct fs *fs, int handle)
+{
+    struct memory_fs *self = enter(fs);
+    struct inode *inode = inode_of(self, handle);
+    for (size_t i = 0; i < MIN(inode->cached.length, inode->on_disk.length); i++)
+        if (!inode->is_dirty.data[i])
+            inode->cached.data[i] = inode->on_disk.data[i];
+    return (int)leave(self, 0);
+}
+
 static int memory_allocate(struct fs *fs, int handle, uint64_t size)
 {
     struct memory_fs *self = enter(fs);
@@ -250,6 +260,7 @@ struct fs *memory_fs_new(void)
         .write = memory_write,
         .size = memory_size,
         .sync = memory_sync,
+        .drop_cache = memory_drop_cache,
         .allocate = memory_allocate,
         .truncate = memory_truncate,
         .rename = memory_rename,
@@ -343,11 +354,19 @@ void memory_fs_lose_power(struct fs *fs, uint64_t *seed)
     leave(self, 0);
 }
 
-struct buffer *memory_fs_contents(struct fs *fs, const char *path)
+struct slice memory_fs_contents(struct fs *fs, const char *path)
 {
     struct memory_fs *self = enter(fs);
-    int handle = name_of(self, path)->cached;
-    struct buffer *contents = handle ? &inode_of(self, handle)->cached : NULL;
+    struct slice contents = buffer_slice(&inode_of(self, name_of(self, path)->cached)->cached);
     leave(self, 0);
     return contents;
+}
+
+void memory_fs_overwrite(struct fs *fs, const char *path, size_t offset, struct slice bytes)
+{
+    struct memory_fs *self = enter(fs);
+    struct inode *inode = inode_of(self, name_of(self, path)->cached);
+    memcpy(inode->cached.data + offset, bytes.data, bytes.length);
+    memcpy(inode->on_disk.data + offset, bytes.data, bytes.length);
+    leave(self, 0);
 }

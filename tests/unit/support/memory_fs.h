@@ -26,5 +26,7 @@ size_t memory_fs_used(struct fs *fs);
  * changed since its directory's last sync is kept or changed back. Clears the faults. */
 void memory_fs_lose_power(struct fs *fs, uint64_t *seed);
 
-/* A file's bytes as a program would read them, to look at or damage; NULL if it is absent. */
-struct buffer *memory_fs_contents(struct fs *fs, const char *path);
+/* For these two, the file must exist. */
+struct slice memory_fs_contents(struct fs *fs, const char *path);
+/* Changes synced bytes behind the program's back. */
+void memory_fs_overwrite(struct fs *fs, const char *path, size_t offset, struct slice bytes);
