@@ -2,7 +2,7 @@
 #
 #   weir apply -f examples/heat.yaml
 #   mosquitto_pub -u estate -P "$(weir token estate)" -q 1 -t estate/heat/flat1 \
-#       -m '{"ts": "2027-01-05 08:00:00", "flowTemp": 61.5, "energy": 1042.7, "mode": "eco"}'
+#       -m '{"ts": "2026-01-05 08:00:00", "flowTemp": 61.5, "energy": 1042.7, "mode": "eco"}'
 #   weir sql "SELECT ts, device, flow_temp, energy, mode FROM heat"
 kind: party
 name: estate

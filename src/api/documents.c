@@ -23,7 +23,9 @@ static json_t *render(const struct request *request, const struct snapshot *snap
     if (owner)
         json_object_set_new(out, "owner", json_string(owner->name));
     json_object_update_new(out, json_loads(document->body, 0, NULL));
-    json_object_set_new(out, "status", request->resource->status(request->hub, snapshot, document));
+    json_object_set_new(
+        out, "status",
+        request->resource->status(request->hub, request->caller, snapshot, document));
     return out;
 }
 

@@ -6,16 +6,23 @@
 
 #include <ctype.h>
 
-static json_t *describe_keys(const struct kind *kind)
+static json_t *describe_types(unsigned allowed)
 {
     static const char *const types[] = {"string", "number", "boolean", "array", "object"};
+    json_t *names = json_array();
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (allowed >> i & 1)
+            json_array_append_new(names, json_string(types[i]));
+    return json_pack("{so}", "type", names);
+}
+
+static json_t *describe_keys(const struct kind *kind)
+{
     json_t *properties = json_pack("{s{ss}s{ss}s{sssb}}", "kind", "const", kind->name, "name",
                                    "type", "string", "status", "type", "object", "readOnly", 1);
-    if (kind->owned)
-        json_object_set_new(properties, "owner", json_pack("{ss}", "type", "string"));
+
     for (const struct key *key = kind->keys; key->name; key++)
-        json_object_set_new(properties, key->name,
-                            json_pack("{ss}", "type", types[__builtin_ctz(key->types)]));
+        json_object_set_new(properties, key->name, describe_types(key->types));
     return json_pack("{sssosb}", "type", "object", "properties", properties, "additionalProperties",
                      0);
 }

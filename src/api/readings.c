@@ -62,9 +62,10 @@ static int split_body(const struct request *request, struct readings *readings, 
 {
     const char *media_type = request_header(request, "Content-Type");
     struct slice body = slice_trim(text_without_byte_order_mark(buffer_slice(&request->body)));
-    if (strcasestr(media_type, MEDIA_CSV) ||
-        strcasestr(request_header(request, "Content-Encoding"), "zip"))
-        return error_set(err, ERROR_UNSUPPORTED, "send JSON or NDJSON, not compressed");
+    if (strcasestr(media_type, MEDIA_CSV))
+        return error_set(err, ERROR_UNSUPPORTED, "CSV is not taken: send JSON or NDJSON");
+    if (strcasestr(request_header(request, "Content-Encoding"), "zip"))
+        return error_set(err, ERROR_UNSUPPORTED, "a compressed body is not taken");
     struct scan scan = scan_begin(body);
     struct token token;
     if (scan_whole(&scan, &token))
@@ -143,6 +144,9 @@ int readings_post(struct request *request, struct error *err)
     const char *device = NULL;
     if (request_parameter(request, "device", &device, err) < 0)
         return -1;
+    /* A misspelt one would put readings under the wrong device. */
+    if (request_parameter_count(request) > (device != NULL))
+        return error_set(err, ERROR_INVALID, "the only parameter is \"device\", once");
     if (device && strlen(device) > STREAM_DEVICE_MAX)
         return error_set(err, ERROR_INVALID, "the device is longer than %d bytes",
                          STREAM_DEVICE_MAX);

@@ -27,6 +27,11 @@ int request_parameter(const struct request *request, const char *name, const cha
     return 0;
 }
 
+int request_parameter_count(const struct request *request)
+{
+    return MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL);
+}
+
 json_t *request_object(const struct request *request, const struct key *keys, struct error *err)
 {
     struct slice text = slice_trim(text_without_byte_order_mark(buffer_slice(&request->body)));

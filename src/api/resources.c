@@ -2,14 +2,40 @@
 
 #include "access/credential.h"
 #include "access/party.h"
+#include "access/rights.h"
 #include "base/memory.h"
 #include "refine/stream.h"
 
-static json_t *party_status(struct hub *hub, const struct snapshot *snapshot,
+static void warn_if_cut_off(json_t *status, const struct snapshot *snapshot,
+                            const struct document *stream)
+{
+    struct error err;
+    if (stream_check_topic(snapshot, stream, &err) == 0)
+        return;
+    if (!json_object_get(status, "warnings"))
+        json_object_set_new(status, "warnings", json_array());
+    json_array_append_new(
+        json_object_get(status, "warnings"),
+        json_sprintf(
+            "the stream \"%s\" gets no messages, because its topic is no longer its owner's",
+            stream->name));
+}
+
+/* Taking topics from a party is never refused, or its streams could keep admin from doing so. */
+static json_t *party_status(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                             const struct document *party)
 {
     (void)hub;
-    return json_pack("{sI}", "tokens", (json_int_t)credential_count(snapshot, party->id));
+    json_t *status = json_pack("{sI}", "tokens", (json_int_t)credential_count(snapshot, party->id));
+    const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
+    for (size_t i = 0; i < streams->count; i++) {
+        const struct document *stream = streams->documents[i];
+        const char *filter = ((const struct stream_spec *)stream->spec)->filter;
+        if (filter && rights_may_see(caller, stream) &&
+            (stream->owner == party->id || party_covers(party, slice_of(filter))))
+            warn_if_cut_off(status, snapshot, stream);
+    }
+    return status;
 }
 
 static int check_stream(struct hub *hub, const struct document *stream, struct error *err)
@@ -33,10 +59,10 @@ static json_t *describe_fields(const struct schema *schema)
     return fields;
 }
 
-static json_t *stream_status(struct hub *hub, const struct snapshot *snapshot,
+static json_t *stream_status(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                              const struct document *stream)
 {
-    (void)snapshot;
+    (void)caller;
     struct lake_snapshot readings = {0};
     struct lake_snapshot rejects = {0};
     char *rejects_name = memory_printf("%s" STREAM_REJECTS_ENDING, stream->name);
@@ -50,6 +76,7 @@ static json_t *stream_status(struct hub *hub, const struct snapshot *snapshot,
                                (json_int_t)lake_snapshot_rows(&rejects), "files",
                                (json_int_t)readings.file_count, "bytes", bytes, "fields",
                                describe_fields(readings.schema));
+    warn_if_cut_off(status, snapshot, stream);
     lake_snapshot_free(&readings);
     lake_snapshot_free(&rejects);
     free(rejects_name);

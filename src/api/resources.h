@@ -10,8 +10,8 @@ struct resource {
     bool reroutes;
     /* Whether the document suits what the hub has stored. May be NULL. */
     int (*check)(struct hub *hub, const struct document *document, struct error *err);
-    /* The read-only part of a reply. */
-    json_t *(*status)(struct hub *hub, const struct snapshot *snapshot,
+    /* The read-only part of a reply. `weir apply` shows its "warnings". */
+    json_t *(*status)(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                       const struct document *document);
     /* What a listing shows after the name: keys of the document or its status. Ends with NULL. */
     const char *const *columns;

@@ -153,7 +153,7 @@ static int admit_reply(struct server *server, struct exchange *exchange)
     size_t length = exchange->request.reply.length;
     if (length < LARGE_REPLY_BYTES)
         return 0;
-    if ((server->unread_bytes += length) <= UNREAD_BYTES_MAX) {
+    if (atomic_fetch_add(&server->unread_bytes, length) + length <= UNREAD_BYTES_MAX) {
         exchange->unread_bytes = length;
         return 0;
     }

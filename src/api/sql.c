@@ -5,6 +5,8 @@
 #include "catalog/keys.h"
 #include "refine/stream.h"
 
+#define SUGGESTED_TABLES_MAX 32
+
 struct tables {
     struct lake_snapshot *snapshots;
     size_t count, capacity;
@@ -42,12 +44,13 @@ static void add_table(struct tables *tables, struct lake *lake, const char *sql,
 {
     char *name = memory_printf("%s%s", stream->name, ending);
     struct lake_snapshot snapshot;
-    if (query_may_need_table(sql, name) && lake_snapshot(lake, name, stream->id, &snapshot))
+    if ((sql ? query_may_need_table(sql, name) : tables->count < SUGGESTED_TABLES_MAX) &&
+        lake_snapshot(lake, name, stream->id, &snapshot))
         ARRAY_PUSH(tables->snapshots, tables->count, tables->capacity, snapshot);
     free(name);
 }
 
-/* A worker learns of no table but these. */
+/* A worker learns of no table but these. With NULL for the SQL, they are the first few. */
 static struct tables visible_tables(const struct request *request, const char *sql)
 {
     struct tables tables = {0};
@@ -68,6 +71,9 @@ static int answer(struct request *request, const char *sql, struct error *err)
     if (refinery_catch_up(request->hub->refinery, err) < 0)
         return -1;
     struct tables tables = visible_tables(request, sql);
+    /* Then a name is probably misspelt, and DuckDB can suggest the right one. */
+    if (tables.count == 0)
+        tables = visible_tables(request, NULL);
     struct query query = {sql,          choose_format(request), tables.snapshots,
                           tables.count, request->caller,        request_socket(request)};
     int result = query_run(request->hub->queries, &query, &request->reply, err);

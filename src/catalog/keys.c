@@ -34,10 +34,11 @@ static int refuse_unknown(const char *name, const struct key *keys, struct error
             nearest = key;
     }
     if (nearest->name && text_distance(nearest->name, name) <= NEAR_MISS)
-        error_format(err, ERROR_INVALID, "unknown key \"%s\" (did you mean \"%s\"?)", name,
-                     nearest->name);
+        error_format(err, ERROR_INVALID,
+                     "unknown key \"%s\" (did you mean \"%s\"?); known here: %s", name,
+                     nearest->name, buffer_text(&known));
     else
-        error_format(err, ERROR_INVALID, "unknown key \"%.100s\" (known here: %s)", name,
+        error_format(err, ERROR_INVALID, "unknown key \"%.100s\"; known here: %s", name,
                      known.length ? buffer_text(&known) : "none");
     buffer_free(&known);
     return -1;

@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 /* Reads YAML or JSON into an array of {"line": N, "document": D}: one for each document, and for
- * each item of a document that is a list. An error starts with "name:line". */
+ * each item of a document that is a list, or {"items": list}. An error starts with "name:line". */
 json_t *notation_read(struct slice text, const char *name, struct error *err);
 
 /* Appends YAML that reads back as the same value. */

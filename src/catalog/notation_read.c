@@ -162,9 +162,12 @@ static json_t *read_value(struct reading *reading, int depth)
 /* Takes the value. */
 static void add_documents(json_t *documents, json_t *value, size_t line)
 {
-    size_t count = json_is_array(value) ? json_array_size(value) : !json_is_null(value);
+    json_t *list = json_object_size(value) == 1 && json_object_get(value, "items")
+                       ? json_object_get(value, "items")
+                       : value;
+    size_t count = json_is_array(list) ? json_array_size(list) : !json_is_null(value);
     for (size_t i = 0; i < count; i++) {
-        json_t *document = json_is_array(value) ? json_array_get(value, i) : value;
+        json_t *document = json_is_array(list) ? json_array_get(list, i) : value;
         json_array_append_new(documents,
                               json_pack("{sIsO}", "line", (json_int_t)line, "document", document));
     }

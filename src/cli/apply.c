@@ -30,15 +30,16 @@ static const struct resource *resource_of(const json_t *entry, struct error *err
 
 static int read_file(const char *path, json_t *entries, struct error *err)
 {
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     struct buffer text = {0};
     json_t *read = command_read_input(path, FILE_BYTES_MAX, &text, err) < 0
                        ? NULL
-                       : notation_read(buffer_slice(&text), path, err);
+                       : notation_read(buffer_slice(&text), name, err);
     buffer_free(&text);
     int result = read ? 0 : -1;
     for (size_t i = 0; result == 0 && i < json_array_size(read); i++) {
         json_t *entry = json_array_get(read, i);
-        json_object_set_new(entry, "file", json_string_nocheck(path));
+        json_object_set_new(entry, "file", json_string_nocheck(name));
         json_array_append(entries, entry);
         result = resource_of(entry, err) ? 0 : blame(entry, err);
     }
@@ -67,6 +68,16 @@ static int read_path(const char *path, json_t *entries, struct error *err)
     return result;
 }
 
+static void print_warnings(struct slice reply)
+{
+    json_t *document = json_loadb(reply.data, reply.length, 0, NULL);
+    const json_t *warnings = keys_get(keys_get(document, "status"), "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        fprintf(stderr, "weir apply: warning: %s\n",
+                json_string_value(json_array_get(warnings, i)));
+    json_decref(document);
+}
+
 static int put(struct remote *remote, const struct kind *kind, const json_t *entry,
                struct error *err)
 {
@@ -79,7 +90,9 @@ static int put(struct remote *remote, const struct kind *kind, const json_t *ent
     if (status < 0)
         return blame(entry, err);
     printf("%s %s %s\n", kind->name, name, status == STATUS_CREATED ? "created" : "applied");
-    return command_write_output(SLICE(""), err);
+    int result = command_write_output(SLICE(""), err);
+    print_warnings(reply);
+    return result;
 }
 
 /* Kind by kind, so that the order of files does not matter. */

@@ -123,8 +123,8 @@ static int bench(struct arguments *arguments, struct error *err)
 
 static const struct flag flags[] = {
     {"messages", "N", "1000000", "how many readings to send", 0},
-    {"publishers", "N", "16", "connections, each one device", 0},
-    {"in-flight", "N", "64", "unacknowledged messages on each", 0},
+    {"publishers", "N", "16", "connections, each one device, up to 10000", 0},
+    {"in-flight", "N", "64", "unacknowledged messages on each, up to 10000", 0},
     {"mqtt", "HOST:PORT", NULL, "the broker, on loopback; by default the hub's", 0},
     {"broker-only", NULL, NULL, "any broker, anonymously: time only its acknowledgements", 0},
     {"keep", NULL, NULL, "leave the run's stream, instead of deleting it", 0},

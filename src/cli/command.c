@@ -132,6 +132,14 @@ bool arguments_has(const struct arguments *arguments, const char *name)
     return arguments->values[index_of(arguments, name)] != NULL;
 }
 
+const char *arguments_or_environment(const struct arguments *arguments, const char *name,
+                                     const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value && !arguments_has(arguments, name) ? value
+                                                              : arguments_text(arguments, name);
+}
+
 int arguments_blame(struct arguments *arguments)
 {
     arguments->is_misused = true;

@@ -52,6 +52,9 @@ int command_run(const struct command *command, char **words);
 
 /* The flag's value, or else its fallback. */
 const char *arguments_text(const struct arguments *arguments, const char *name);
+/* The same, with an environment variable between the two. */
+const char *arguments_or_environment(const struct arguments *arguments, const char *name,
+                                     const char *variable);
 bool arguments_has(const struct arguments *arguments, const char *name);
 
 /* One of those in base/quantity.h. */

@@ -54,19 +54,11 @@ static struct remote *remote_new(const char *url, const char *token, const char 
     return remote;
 }
 
-static const char *setting(const struct arguments *arguments, const char *flag,
-                           const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value && !arguments_has(arguments, flag) ? value
-                                                              : arguments_text(arguments, flag);
-}
-
 static struct remote *find(const struct arguments *arguments)
 {
-    const char *directory = setting(arguments, "data", "WEIR_DATA");
-    const char *url = setting(arguments, "url", "WEIR_URL");
-    const char *token = setting(arguments, "token", "WEIR_TOKEN");
+    const char *directory = arguments_or_environment(arguments, "data", "WEIR_DATA");
+    const char *url = arguments_or_environment(arguments, "url", "WEIR_URL");
+    const char *token = arguments_or_environment(arguments, "token", "WEIR_TOKEN");
     struct addresses addresses = {ASSEMBLY_DEFAULT_MQTT, ASSEMBLY_DEFAULT_HTTP};
     bool is_running = directory_read_addresses(directory, &addresses);
     struct remote *remote = remote_new(url ? url : addresses.http, token, directory);

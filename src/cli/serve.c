@@ -5,7 +5,7 @@
 static int serve(struct arguments *arguments, struct error *err)
 {
     struct settings settings = {
-        .directory = arguments_text(arguments, "data"),
+        .directory = arguments_or_environment(arguments, "data", "WEIR_DATA"),
         .allows_anonymous = arguments_has(arguments, "anonymous"),
     };
     struct assembly *assembly =
@@ -27,7 +27,7 @@ static int serve(struct arguments *arguments, struct error *err)
 }
 
 static const struct flag flags[] = {
-    {"data", "DIR", DIRECTORY_DEFAULT, "where the hub keeps everything", 0},
+    {"data", "DIR", DIRECTORY_DEFAULT, "where the hub keeps everything; or WEIR_DATA", 0},
     {"anonymous", NULL, NULL, "let MQTT clients with no token use the topics that no party owns",
      0},
     {0},

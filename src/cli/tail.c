@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "cli/remote.h"
 #include "refine/scan.h"
+#include "refine/stream.h"
 
 #include <inttypes.h>
 
@@ -56,6 +57,9 @@ static int follow(struct remote *remote, struct arguments *arguments, struct err
     int64_t last = 0;
     int64_t left = INT64_MAX;
     struct slice reply;
+    if (stream_name_is_reserved(stream))
+        return error_set(err, ERROR_INVALID, "\"%s\" is no stream; for a table, use weir sql",
+                         stream);
     if (arguments_quantity(arguments, "last", quantity_parse_count, 0, 1000000, &last, err) < 0 ||
         (arguments_has(arguments, "count") &&
          arguments_quantity(arguments, "count", quantity_parse_count, 1, INT64_MAX, &left, err) <

@@ -139,10 +139,12 @@ static int prepare_one_select(struct job *job, duckdb_extracted_statements state
         return error_set(err, ERROR_INVALID, "give exactly one SELECT%s",
                          strcasestr(job->sql, "pivot") ? ", and list a PIVOT's values with IN"
                                                        : "");
-    if (duckdb_prepare_extracted_statement(job->callers.connection, statements, 0, statement) !=
-        DuckDBSuccess)
-        return error_set(err, ERROR_INVALID, "%s", duckdb_prepare_error(*statement));
-    if (duckdb_prepared_statement_type(*statement) != DUCKDB_STATEMENT_TYPE_SELECT ||
+    duckdb_prepare_extracted_statement(job->callers.connection, statements, 0, statement);
+    problem = duckdb_prepare_error(*statement);
+    /* DELETE and UPDATE fail this early, for wanting a table where there is a view. */
+    if (problem && !strstr(problem, "base table"))
+        return error_set(err, ERROR_INVALID, "%s", problem);
+    if (problem || duckdb_prepared_statement_type(*statement) != DUCKDB_STATEMENT_TYPE_SELECT ||
         duckdb_nparams(*statement) > 0)
         return error_set(err, ERROR_INVALID, "only a SELECT can be run, and without parameters");
     return 0;

@@ -125,10 +125,11 @@ static const struct route *find_route(struct refiner *refiner, const struct log_
 }
 
 /* Bytes that are not text are spelled as in a BLOB literal, so that payload::BLOB restores them. */
-static struct slice as_text(struct buffer *scratch, struct slice payload)
+static struct slice as_text(struct buffer *scratch, struct slice payload, struct buffer *reason)
 {
     if (text_is_utf8(payload) && !slice_contains(payload, '\0'))
         return payload;
+    buffer_append_text(reason, "; it is binary, and is kept with \\xNN escapes");
     scratch->length = 0;
     for (size_t i = 0; i < payload.length; i++) {
         uint8_t byte = (uint8_t)payload.data[i];
@@ -159,7 +160,8 @@ static void reject(struct refiner *refiner, struct output *output, const struct 
     batch_open_row(batch);
     batch_set_integer(batch, REJECT_RECEIVED, record->time);
     batch_set_text(batch, REJECT_TOPIC, topic);
-    batch_set_text(batch, REJECT_PAYLOAD, as_text(&refiner->scratch, payload));
+    batch_set_text(batch, REJECT_PAYLOAD,
+                   as_text(&refiner->scratch, payload, &refiner->builder.reason));
     batch_set_text(batch, REJECT_REASON, buffer_slice(&refiner->builder.reason));
     batch_keep_row(batch);
     buffer_append(&output->reject_positions, &record->position, sizeof record->position);

@@ -77,7 +77,7 @@ static bool take_time(struct row *row, const struct path_use *use, const struct 
         return false;
     bool is_time = convert_time(&row->builder->converter, value, &time, &is_absolute);
     if (use->is_time && !is_time)
-        refuse(row, "time", use, value, "is neither an epoch nor a time like 2027-01-31T09:30:00Z");
+        refuse(row, "time", use, value, "is neither an epoch nor a time like 2026-01-31T09:30:00Z");
     bool is_plausible = (is_absolute || !row->paths->stream->document->automatic) &&
                         time >= EARLIEST_GUESS && time <= row->origin->received + DAY;
     row->has_time = is_time && (use->is_time || is_plausible);

@@ -11,10 +11,11 @@
 #define STREAMS_PER_PARTY_MAX 10000
 
 static const struct key stream_keys[] = {
+    {"owner", KEY_TEXT, false},
     {"topic", KEY_TEXT, false},
     {"device", KEY_TEXT, false},
-    {"time", KEY_OBJECT, false},
-    {"every", KEY_TEXT, false},
+    {"time", KEY_OBJECT | KEY_TEXT, false},
+    {"every", KEY_TEXT | KEY_NUMBER, false},
     {"fields", KEY_OBJECT, false},
     {"invalid", KEY_TEXT, false},
     {0},
@@ -55,6 +56,8 @@ static const char *make_filter(struct stream_spec *spec, struct slice topic)
 static int parse_topic(struct stream_spec *spec, const json_t *body, struct error *err)
 {
     const char *topic = keys_get_text(body, "topic");
+    if (json_is_null(json_object_get(body, "topic")))
+        return error_set(err, ERROR_INVALID, "\"topic\" is empty: in YAML, put a lone # in quotes");
     const char *problem = topic ? make_filter(spec, slice_of(topic)) : NULL;
     if (problem)
         return error_set(err, ERROR_INVALID, "topic \"%.200s\": %s", topic, problem);
@@ -64,8 +67,12 @@ static int parse_topic(struct stream_spec *spec, const json_t *body, struct erro
     return field_parse_path(body, "device", &spec->device_from, err);
 }
 
-static int parse_time(struct stream_spec *spec, json_t *time, struct error *err)
+static int parse_time(struct stream_spec *spec, const json_t *body, struct error *err)
 {
+    json_t *time = keys_get(body, "time");
+    /* `time: ts` is short for `time: {from: ts}`. */
+    if (json_is_string(time))
+        return field_parse_path(body, "time", &spec->time_from, err);
     if (time && (keys_check(time, time_keys, err) < 0 ||
                  field_parse_path(time, "from", &spec->time_from, err) < 0))
         return error_prefix(err, "time");
@@ -110,6 +117,8 @@ static int parse_options(struct stream_spec *spec, const json_t *body, struct er
     const char *every = keys_get_text(body, "every");
     int64_t interval = 0;
     int treatment = 0;
+    if (!every && keys_get(body, "every"))
+        return error_set(err, ERROR_INVALID, "\"every\" needs a unit, as in 10s or 5m");
     if (every && quantity_parse_duration(every, &interval, err) < 0)
         return error_prefix(err, "every");
     if (keys_get_choice(body, "invalid", treatments, &treatment, err) < 0)
@@ -122,7 +131,7 @@ static void *parse_stream(json_t *body, struct error *err)
 {
     struct stream_spec *spec = memory_new(1, sizeof *spec);
     spec->device_level = -1;
-    if (parse_topic(spec, body, err) == 0 && parse_time(spec, keys_get(body, "time"), err) == 0 &&
+    if (parse_topic(spec, body, err) == 0 && parse_time(spec, body, err) == 0 &&
         parse_fields(spec, keys_get(body, "fields"), err) == 0 &&
         parse_options(spec, body, err) == 0)
         return spec;
@@ -140,11 +149,20 @@ bool stream_name_is_reserved(const char *name)
     return strcmp(name, "audit") == 0;
 }
 
+static const char *filter_of(const struct document *stream)
+{
+    return ((const struct stream_spec *)stream->spec)->filter;
+}
+
 /* A stream takes only messages that its owner owns. So admin's may reach across other parties'
  * topics, but one that lies wholly in them would take nothing. */
-static int check_declared_topic(const struct snapshot *snapshot, const struct document *stream,
-                                const char *filter, struct error *err)
+int stream_check_topic(const struct snapshot *snapshot, const struct document *stream,
+                       struct error *err)
 {
+    const char *filter = filter_of(stream);
+    /* An automatic stream has all of a first level, of which its owner may have only part. */
+    if (!filter || stream->automatic)
+        return 0;
     if (strpbrk(filter, "{}"))
         return error_set(err, ERROR_INVALID,
                          "in a topic, only " DEVICE_MARK
@@ -162,8 +180,8 @@ static int check_declared_topic(const struct snapshot *snapshot, const struct do
 
 static bool is_rival(const struct document *stream, const struct document *other)
 {
-    const char *filter = ((const struct stream_spec *)stream->spec)->filter;
-    const char *other_filter = ((const struct stream_spec *)other->spec)->filter;
+    const char *filter = filter_of(stream);
+    const char *other_filter = filter_of(other);
     return filter && other_filter && !stream->automatic && !other->automatic &&
            strcmp(filter, other_filter) == 0;
 }
@@ -178,9 +196,12 @@ static int admit_stream(const struct snapshot *snapshot, const struct document *
         return error_set(err, ERROR_INVALID,
                          "the name is reserved: audit, and those that end in _rejects, _minute, "
                          "_hour or _day");
-    /* An automatic stream has all of a first level, of which its owner may have only part. */
-    if (spec->filter && !stream->automatic &&
-        check_declared_topic(snapshot, stream, spec->filter, err) < 0)
+    const struct document *before = snapshot_find(snapshot, &stream_kind, stream->name);
+    if (before && before->automatic && filter_of(before) && !spec->filter)
+        return error_set(err, ERROR_INVALID,
+                         "it takes the topics %.200s, and would stop: add that as \"topic\"",
+                         filter_of(before));
+    if (stream_check_topic(snapshot, stream, err) < 0)
         return -1;
     const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
     size_t owned = 0;

@@ -41,5 +41,9 @@ struct schema *stream_spec_schema(const struct stream_spec *spec);
  * wildcards matched. That may be nothing. */
 void stream_spec_device(const struct stream_spec *spec, struct slice topic, struct buffer *device);
 
+/* Whether a declared stream's topic is its owner's. A change to a party can end that. */
+int stream_check_topic(const struct snapshot *snapshot, const struct document *stream,
+                       struct error *err);
+
 /* Whether the name is kept for another table. */
 bool stream_name_is_reserved(const char *name);

@@ -160,3 +160,13 @@ def test_the_include_check_refuses_reaching_up(tmp_path):
     assert result.returncode == 1
     assert result.stderr.count("\n") == 1
     assert "a.c:2: lake/lake.h reaches up" in result.stderr
+
+
+def test_apply_warns_of_a_stream_that_a_party_cuts_off(hub):
+    hub.run("apply", "-f", HEAT)
+    result = hub.run("apply", "-f", "-", input="kind: party\nname: estate\ntopics: [other/#]")
+    assert 'the stream "heat" gets no messages' in result.stderr
+    assert "gets no messages" in hub.run("get", "stream", "heat").stdout
+    assert hub.run("apply", "-f", HEAT).stderr == ""
+    listing = hub.run("get", "streams", "--format", "json").stdout
+    assert hub.run("apply", "-f", "-", input=listing).stdout == "stream heat applied\n"

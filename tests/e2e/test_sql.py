@@ -135,7 +135,8 @@ def test_values_are_exact_json(shared_hub):
 
 
 def test_nested_values_keep_their_shape_and_their_times(shared_hub):
-    sql = """SELECT (1, 'a'), [t, NULL], {'at': [t + INTERVAL 1 MICROSECOND], 'no': NULL::STRUCT(a INT)},
+    sql = """SELECT (1, 'a'), [t, NULL],
+                    {'at': [t + INTERVAL 1 MICROSECOND], 'no': NULL::STRUCT(a INT)},
                     MAP {'k': t + INTERVAL 250 MILLISECOND}, [[1], []]::INT[][2]
              FROM (SELECT TIMESTAMPTZ '2020-01-02 04:00:00+01' AS t)"""
     assert shared_hub.sql(sql) == [
@@ -151,13 +152,18 @@ def test_nested_values_keep_their_shape_and_their_times(shared_hub):
     assert twice.json == {"a": 1, "a_2": 2}
 
 
-def test_errors_quote_only_the_callers_sql(shared_hub):
+def test_errors_speak_of_the_callers_sql(shared_hub):
+    token = shared_hub.add_party("typist")
+    shared_hub.declare("meters", token)
+    assert 'Did you mean "meters"' in shared_hub.query("FROM metres", token).detail
+    assert "only a SELECT" in shared_hub.query("DELETE FROM meters", token).detail
     assert "LINE 1: SELECT nope" in shared_hub.query("SELECT nope").detail
     assert "query(" not in shared_hub.query("SELECT ('x' || range)::INT FROM range(1)").detail
 
 
 def test_other_formats_by_accept(shared_hub):
-    sql = """SELECT -1 AS n, '=1+1' AS "@name", '-2.5' AS code, 'a,"b"' || chr(10) AS text, NULL AS no"""
+    sql = """SELECT -1 AS n, '=1+1' AS "@name", '-2.5' AS code,
+                    'a,"b"' || chr(10) AS text, NULL AS no"""
     reply = shared_hub.query(sql, Accept="text/csv")
     assert list(csv.reader(io.StringIO(reply.body.decode()))) == [
         ["n", "'@name", "code", "text", "no"],

@@ -47,7 +47,9 @@ def test_a_bad_reading_leaves_its_connection_and_neighbours_alone(shared_hub):
     rejects = hub.sql("SELECT topic, payload, reason FROM checked_rejects")
     assert rejects[0] == ["checked/a", '{"t": -1}', 'field "t": -1 is below the minimum 0']
     assert rejects[1][1] == "{oops"
-    restored = hub.value("SELECT hex(payload::BLOB) FROM checked_rejects OFFSET 2")
+    restored = hub.value(
+        "SELECT hex(payload::BLOB) FROM checked_rejects WHERE reason LIKE '%binary%'"
+    )
     assert bytes.fromhex(restored) == binary
 
 
@@ -120,10 +122,11 @@ def test_http_takes_more_than_the_log_holds_in_memory(shared_hub):
         ("never/readings", '{"t":1}'.encode("utf-16"), 400, "UTF-16"),
         ("never/readings?device=%ff", "{}", 400, "UTF-8"),
         ("never/readings", b" " * (17 << 20), 413, "larger"),
+        ("never/readings?devcie=a", "{}", 400, "only parameter"),
         ("Never/readings", "{}", 400, "lower-case"),
         ("audit/readings", "{}", 400, "reserved"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_post_names_its_cause_and_stores_nothing(shared_hub, path, body, status, cause):
     reply = shared_hub.request("POST", f"/v1/streams/{path}", body)
@@ -215,3 +218,13 @@ def test_one_very_wide_reading_among_many_narrow_ones(hub):
     hub.post("s", '{"v":1}\n' * 130000)
     hub.flush()
     assert hub.sql("SELECT count(v), count(f254) FROM s") == [[130000, 1]]
+
+
+def test_declaring_an_automatic_stream_keeps_its_readings_and_needs_its_topic(shared_hub):
+    hub = shared_hub
+    hub.publish("grown/a", {"t": 20})
+    checks = {"time": "at", "fields": {"t": {"max": 50}}}
+    assert "grown/#" in hub.request("PUT", "/v1/streams/grown", checks).detail
+    hub.declare("grown", topic="grown/#", **checks)
+    hub.publish("grown/a", {"t": 200}, {"t": 21, "at": 1700000000})
+    assert hub.sql("SELECT t, year(ts) = 2023 FROM grown") == [[20, False], [21, True]]

@@ -162,7 +162,7 @@ TEST(a_declared_time_and_device_come_from_the_payload)
         {"{`id`:`\\u00e9`,`m`:{`at`:41}}", "{`ts`:`1970-01-01T00:00:41Z`,`device`:`é`}"},
         {"{`id`:`d`}", ROW("")},
         {"{`id`:`d`,`m`:{`at`:`noon`}}",
-         "time `m.at`: `noon` is neither an epoch nor a time like 2027-01-31T09:30:00Z"},
+         "time `m.at`: `noon` is neither an epoch nor a time like 2026-01-31T09:30:00Z"},
         {"{`id`:[]}", "device `id`: [] is not a name of 1 to 1024 bytes"},
         {"{}", "device `id`: it is missing"},
     };
@@ -296,6 +296,8 @@ TEST(wrong_documents_say_what_is_wrong)
         {"topic: estate/x", "add \"owner: estate\""},
         {"{topic: 'a/{device}', device: id}", "not both"},
         {"time: {zone: CEST+}", "unknown time zone"},
+        {"topic: #", "put a lone # in quotes"},
+        {"every: 10", "needs a unit"},
         {"every: often", "is not a duration"},
         {"a: 1\na: 2", "test:2: the key \"a\" comes twice"},
         {"topic: a\n\tevery: 1s", "test:2: "},
