@@ -35,9 +35,15 @@ static int split_array(struct slice body, struct readings *readings, struct erro
     return 0;
 }
 
+static char line_end(struct slice body)
+{
+    return slice_contains(body, '\n') ? '\n' : '\r';
+}
+
 static int split_lines(struct slice body, struct readings *readings, struct error *err)
 {
-    for (struct slice line; slice_split(&body, '\n', &line);)
+    char end = line_end(body);
+    for (struct slice line; slice_split(&body, end, &line);)
         if (slice_trim(line).length > 0 && add_reading(readings, slice_trim(line), err) < 0)
             return -1;
     return 0;
@@ -46,8 +52,9 @@ static int split_lines(struct slice body, struct readings *readings, struct erro
 /* Lines of JSON, unlike one broken value, have a whole object on one of the first two. */
 static bool looks_like_lines(struct slice body)
 {
+    char end = line_end(body);
     struct slice line;
-    for (int i = 0; i < 2 && slice_split(&body, '\n', &line); i++) {
+    for (int i = 0; i < 2 && slice_split(&body, end, &line); i++) {
         struct scan scan = scan_begin(line);
         struct token token;
         if (i == 0 && slice_starts_with(line, SLICE("[")))

@@ -96,6 +96,25 @@ def test_sigterm_under_load_leaves_everything_in_the_lake(hub):
         )
 
 
+def test_no_sync_means_no_acknowledgement(new_hub, tmp_path):
+    """The real program's third sync of its log fails, by strace's doing."""
+    hub = new_hub
+    strace = ["strace", "-qq", "-D", "-f", "-o", tmp_path / "trace", "-e", "trace=fdatasync"]
+    if subprocess.run([*strace, "true"], capture_output=True).stderr:
+        pytest.skip("processes cannot be traced here")
+    segment = hub.data / "log" / f"{1:020}.log"
+    hub.start(wrapper=[*strace, "-P", segment, "-e", "inject=fdatasync:error=EIO:when=3"])
+    with Socket(hub) as client:
+        assert [client.publish("a/b", [{"n": n}]) for n in range(3)] == [[0], [0], [None]]
+    with Socket(hub) as client:
+        assert client.publish("a/b", [{"n": 3}]) == [0x80]
+    assert hub.request("POST", "/v1/streams/a/readings", {}).status == 503
+    assert hub.request("GET", "/healthz").status == 503
+    assert hub.sql("SELECT n FROM a") == [[0], [1]]
+    hub.crash_and_restart().publish("a/b", {"n": 4})
+    assert hub.sql("SELECT n FROM a WHERE n <> 2") == [[0], [1], [4]]
+
+
 def test_with_a_sync_interval_queries_still_see_all_that_was_acknowledged(new_hub):
     hub = new_hub.start("--sync", "1h")
     with Socket(hub) as client:

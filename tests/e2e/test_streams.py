@@ -92,6 +92,7 @@ def test_only_an_equal_reading_with_its_own_time_is_a_duplicate(hub):
     [
         ("as_array", '[{"t":1},\n{"t":-1}, {"t":2}]'),
         ("as_lines", '{"t":1}\n{"t":-1}\n{"t":2}'),
+        ("as_old_mac", '{"t":1}\r{"t":-1}\r{"t":2}\r'),
         ("as_saved", '\ufeff{"t":1}\r\n\r\n{"t":-1}\r\n{"t":2}\r\n'),
     ],
 )
