@@ -20,7 +20,6 @@ static json_t *describe_keys(const struct kind *kind)
 {
     json_t *properties = json_pack("{s{ss}s{ss}s{sssb}}", "kind", "const", kind->name, "name",
                                    "type", "string", "status", "type", "object", "readOnly", 1);
-
     for (const struct key *key = kind->keys; key->name; key++)
         json_object_set_new(properties, key->name, describe_types(key->types));
     return json_pack("{sssosb}", "type", "object", "properties", properties, "additionalProperties",

@@ -114,15 +114,20 @@ static int sync_parent(struct fs *fs, const char *path, struct error *err)
     return fs_sync_directory(fs, parent_of(path, parent), err);
 }
 
+int fs_rename(struct fs *fs, const char *from, const char *to, struct error *err)
+{
+    if (check(fs->operations->rename(fs, from, to), "rename", from, err) < 0)
+        return -1;
+    return sync_parent(fs, to, err);
+}
+
 int file_publish(struct file *file, const char *path, struct error *err)
 {
-    struct fs *fs = file->fs;
-    if (file_sync(file, err) < 0 ||
-        check(fs->operations->rename(fs, file->path, path), "rename", file->path, err) < 0)
+    if (file_sync(file, err) < 0 || fs_rename(file->fs, file->path, path, err) < 0)
         return -1;
     free(file->path);
     file->path = memory_copy_text(path);
-    return sync_parent(fs, path, err);
+    return 0;
 }
 
 static int read_all(struct file *file, size_t limit, struct buffer *out, struct error *err)

@@ -77,6 +77,8 @@ int fs_write_file(struct fs *fs, const char *path, struct slice data, struct err
 int fs_write_secret(struct fs *fs, const char *path, struct slice data, struct error *err);
 /* Returns 1 or 0, or -1 if it cannot tell. */
 int fs_exists(struct fs *fs, const char *path, struct error *err);
+/* Within one directory, durably. */
+int fs_rename(struct fs *fs, const char *from, const char *to, struct error *err);
 /* A file or an empty directory. Absence is success, and the removal is not synced. */
 int fs_remove(struct fs *fs, const char *path, struct error *err);
 /* A directory and all in it, durably. */

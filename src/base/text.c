@@ -50,12 +50,6 @@ static size_t append_character(struct buffer *out, struct slice text)
     return MAX(length, 1);
 }
 
-void text_append_repaired(struct buffer *out, struct slice text)
-{
-    while (text.length > 0)
-        text = slice_after(text, append_character(out, text));
-}
-
 static void append_ascii_escaped(struct buffer *out, uint8_t byte)
 {
     if (byte == '"' || byte == '\\')

@@ -12,9 +12,7 @@ bool text_is_utf8(struct slice text);
 struct slice text_shorten(struct slice text, size_t limit);
 struct slice text_without_byte_order_mark(struct slice text);
 
-/* Replaces what is not UTF-8 with U+FFFD. */
-void text_append_repaired(struct buffer *out, struct slice text);
-/* In quotes, escaped and repaired. */
+/* In quotes and escaped, with U+FFFD for what is not UTF-8. */
 void text_append_json_string(struct buffer *out, struct slice text);
 void text_append_integer(struct buffer *out, int64_t value);
 /* Writes value / 10^decimals, with up to 18 decimals. */

@@ -79,7 +79,7 @@ void broker_log_advanced(struct broker *broker, log_position end)
 {
     broker->acknowledged = end;
     will_retry_all(broker);
-    /* Whoever still waits goes to the back, so that each gets a turn at a busy log. */
+    /* Once round the list: whoever still waits goes to its back. */
     struct client *last = broker->expectant ? broker->expectant->prev_expectant : NULL;
     for (struct client *client = NULL; client != last;) {
         client = broker->expectant;

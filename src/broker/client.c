@@ -199,9 +199,10 @@ static bool handle(struct client *client, const struct mqtt_packet *packet)
     if (handlers[client->state][packet->type])
         handlers[client->state][packet->type](client, packet);
     else
-        client_close(client, MQTT_PROTOCOL_ERROR,
-                     client->state == CLIENT_NEW ? "its first packet is not CONNECT"
-                                                 : "it sent a packet that is out of place");
+        client_close_when_acknowledged(client, MQTT_PROTOCOL_ERROR,
+                                       client->state == CLIENT_NEW
+                                           ? "its first packet is not CONNECT"
+                                           : "it sent a packet that is out of place");
     return true;
 }
 

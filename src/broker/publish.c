@@ -117,9 +117,11 @@ int publish_store(struct broker *broker, const struct mqtt_message *message, str
     return 0;
 }
 
+/* It goes behind those who have waited longer, so that each gets a turn at a busy log. */
 static bool stall(struct client *client)
 {
     client->is_stalled = true;
+    publish_set_expectant(client, false);
     publish_set_expectant(client, true);
     client_mark_changed(client);
     return false;

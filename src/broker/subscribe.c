@@ -28,7 +28,6 @@ static size_t *bytes_of_party(const struct client *client)
 
 static enum mqtt_reason judge(const struct client *client, struct slice filter)
 {
-
     if (slice_starts_with(filter, SLICE("$share/")))
         return MQTT_SHARED_SUBSCRIPTIONS_NOT_SUPPORTED;
     if (topic_is_reserved(filter) &&
@@ -95,12 +94,13 @@ static bool has_malformed_filter(const struct mqtt_packet *packet)
 void subscribe_handle(struct client *client, const struct mqtt_packet *packet)
 {
     if (has_malformed_filter(packet)) {
-        client_close(client, MQTT_TOPIC_FILTER_INVALID, "a topic filter is malformed or too long");
+        client_close_when_acknowledged(client, MQTT_TOPIC_FILTER_INVALID,
+                                       "a topic filter is malformed or too long");
         return;
     }
     if (mqtt_property_is_present(packet->properties, MQTT_SUBSCRIPTION_ID)) {
-        client_close(client, MQTT_SUBSCRIPTION_IDS_NOT_SUPPORTED,
-                     "it used a subscription identifier");
+        client_close_when_acknowledged(client, MQTT_SUBSCRIPTION_IDS_NOT_SUPPORTED,
+                                       "it used a subscription identifier");
         return;
     }
     bool is_adding = packet->type == MQTT_SUBSCRIBE;

@@ -140,6 +140,5 @@ const struct command apply_command = {
     .example = "weir apply -f examples/heat.yaml",
     .words_max = INT_MAX,
     .flags = {flags, remote_flags},
-
     .run_on_hub = apply,
 };

@@ -5,7 +5,6 @@
 
 #include <assert.h>
 #include <errno.h>
-
 #include <stdio.h>
 
 static void print_help(const struct command *command, const struct arguments *arguments)

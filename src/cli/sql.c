@@ -125,6 +125,5 @@ const struct command sql_command = {
     .words_min = 1,
     .words_max = 1,
     .flags = {flags, remote_flags},
-
     .run_on_hub = sql,
 };

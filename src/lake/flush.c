@@ -133,14 +133,14 @@ static log_position oldest_unwritten(const struct lake_table *table)
     return table->open.count > 0 ? table->open.start : UINT64_MAX;
 }
 
-/* With the flush lock. The rows of the stream `forsaken` do not hold it back. */
-static int save_resume(struct lake *lake, uint64_t forsaken, struct error *err)
+/* With the flush lock. */
+static int save_resume(struct lake *lake, struct error *err)
 {
     pthread_mutex_lock(&lake->lock);
     log_position resume = lake->advanced;
     for (const struct lake_table *table = map_first(&lake->tables); table; table = map_next(table))
-        if (table->stream != forsaken)
-            resume = MIN(resume, oldest_unwritten(table));
+
+        resume = MIN(resume, oldest_unwritten(table));
     pthread_mutex_unlock(&lake->lock);
     if (resume <= lake->status.resume)
         return 0;
@@ -166,7 +166,7 @@ static int flush_all_rows(struct lake_table *table, struct error *err)
     return result;
 }
 
-int lake_flush_forsaking(struct lake *lake, uint64_t stream, struct error *err)
+int lake_flush_excusing(struct lake *lake, uint64_t stream, struct error *err)
 {
     int result = 0;
     pthread_mutex_lock(&lake->flush_lock);
@@ -180,14 +180,14 @@ int lake_flush_forsaking(struct lake *lake, uint64_t stream, struct error *err)
     }
     pthread_mutex_unlock(&lake->lock);
     if (result == 0)
-        result = save_resume(lake, stream, err);
+        result = save_resume(lake, err);
     pthread_mutex_unlock(&lake->flush_lock);
     return result;
 }
 
 int lake_flush(struct lake *lake, struct error *err)
 {
-    return lake_flush_forsaking(lake, NO_STREAM, err);
+    return lake_flush_excusing(lake, NO_STREAM, err);
 }
 
 /* When the table should next be flushed, by the steady clock. With both locks. */
@@ -257,7 +257,7 @@ static void *run(void *argument)
     for (bool go_on = true; go_on;) {
         struct error err;
         struct lake_table *table = wait_for_work(lake, &round, &go_on);
-        if ((!table || flush_table(table, &err) == 0) && save_resume(lake, NO_STREAM, &err) < 0)
+        if ((!table || flush_table(table, &err) == 0) && save_resume(lake, &err) < 0)
             report(REPORT_WARNING, "%s", err.message);
         round = (struct round){lake->status.resume, clock_steady() + MINUTE};
         pthread_mutex_unlock(&lake->flush_lock);

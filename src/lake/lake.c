@@ -1,9 +1,13 @@
 /* Opening the lake, and the set of its tables. */
 #include "base/memory.h"
+#include "base/report.h"
 #include "lake/internal.h"
+
+#include <inttypes.h>
 
 #define FORMAT_FILE "_weir_format"
 #define FORMAT_VERSION 1
+#define DELETED_PREFIX "_deleted-"
 #define DEFAULT_FILE_BYTES (32 * MIB)
 
 const char *lake_table_directory(const struct lake_table *table, char path[PATH_MAX])
@@ -29,16 +33,25 @@ void tail_clear(struct tail *tail)
     *tail = (struct tail){0};
 }
 
+/* With both locks. Leaves the table nothing to write. */
+static void abandon_rows(struct lake_table *table)
+{
+    table->lake->status.tail_bytes -= table->sealed.bytes + table->open.bytes;
+    tail_clear(&table->sealed);
+    tail_clear(&table->open);
+    free(table->unpublished);
+    table->unpublished = NULL;
+    table->retry_at = 0;
+    pthread_cond_broadcast(&table->lake->room);
+}
+
 static void remove_from_memory(struct lake_table *table)
 {
     struct lake *lake = table->lake;
-    lake->status.tail_bytes -= table->sealed.bytes + table->open.bytes;
-    tail_clear(&table->sealed);
-    tail_clear(&table->open);
+    abandon_rows(table);
     for (size_t i = 0; i < table->file_count; i++)
         lake_file_release(table->files[i]);
     free(table->files);
-    free(table->unpublished);
     schema_release(table->schema);
     schema_release(table->committed_schema);
     map_clear(&table->devices);
@@ -63,23 +76,39 @@ static int check_format(const struct lake_options *options, struct error *err)
     return result;
 }
 
-/* A Delta log follows the catalogue. If one is ahead, writing on would overwrite its files. */
-static int check_catalogue_is_current(struct lake *lake, struct error *err)
+static void remove_deleted(struct fs *fs, const char *directory)
+{
+    struct error err;
+    if (fs_remove_tree(fs, directory, &err) < 0)
+        report(REPORT_ERROR, "the files of a deleted stream remain: %s", err.message);
+}
+
+static int check_directory(struct lake *lake, const char *name, struct error *err)
+{
+    const char *directory = PATH_JOIN(lake->options.directory, name);
+    if (slice_starts_with(slice_of(name), SLICE(DELETED_PREFIX))) {
+        remove_deleted(lake->options.fs, directory);
+        return 0;
+    }
+    /* A Delta log follows the catalogue. If one is ahead, writing on would overwrite its files. */
+    const struct lake_table *table = map_find(&lake->tables, slice_of(name));
+    int ahead = delta_has_version(lake->options.fs, directory, table ? table->versions : 0, err);
+    if (ahead <= 0)
+        return ahead;
+    return error_set(err, ERROR_CONFLICT,
+                     "%s holds more than the catalogue lists: restore the catalog.db that "
+                     "belongs with it, or move the directory away",
+                     directory);
+}
+
+static int check_directories(struct lake *lake, struct error *err)
 {
     struct fs_names names;
-    int ahead = fs_list(lake->options.fs, lake->options.directory, &names, err);
-    for (size_t i = 0; ahead == 0 && i < names.count; i++) {
-        const struct lake_table *table = map_find(&lake->tables, slice_of(names.names[i]));
-        const char *directory = PATH_JOIN(lake->options.directory, names.names[i]);
-        ahead = delta_has_version(lake->options.fs, directory, table ? table->versions : 0, err);
-        if (ahead > 0)
-            error_format(err, ERROR_CONFLICT,
-                         "%s holds more than the catalogue lists: restore the catalog.db that "
-                         "belongs with it, or move the directory away",
-                         directory);
-    }
+    int result = fs_list(lake->options.fs, lake->options.directory, &names, err);
+    for (size_t i = 0; result == 0 && i < names.count; i++)
+        result = check_directory(lake, names.names[i], err);
     fs_names_free(&names);
-    return ahead == 0 ? 0 : -1;
+    return result;
 }
 
 struct lake *lake_open(const struct lake_options *options, struct error *err)
@@ -94,7 +123,7 @@ struct lake *lake_open(const struct lake_options *options, struct error *err)
     pthread_cond_init(&lake->work, NULL);
     pthread_cond_init(&lake->room, NULL);
     if (check_format(options, err) == 0 && listing_load(lake, err) == 0 &&
-        check_catalogue_is_current(lake, err) == 0)
+        check_directories(lake, err) == 0)
         return lake;
     lake_close(lake);
     return NULL;
@@ -121,23 +150,24 @@ struct lake_status lake_status(struct lake *lake)
     return status;
 }
 
-/* Files go first: until the listing has gone too, the next start finishes the job. */
+/* Its directory is moved aside first, so that its name is free even if its files cannot be removed.
+ * Until the listing has gone too, the next start finishes the job. */
 static int drop_table(struct lake_table *table, struct error *err)
 {
     struct lake *lake = table->lake;
     char directory[PATH_MAX];
+    const char *aside = PATH_FORMAT("%s/" DELETED_PREFIX "%" PRIu64 "-%s", lake->options.directory,
+                                    table->stream, table->name);
     pthread_mutex_lock(&lake->flush_lock);
-    free(table->unpublished);
-    table->unpublished = NULL;
     bool gone =
-        fs_remove_tree(lake->options.fs, lake_table_directory(table, directory), err) == 0 &&
+        (fs_rename(lake->options.fs, lake_table_directory(table, directory), aside, err) == 0 ||
+         err->code == ERROR_NOT_FOUND) &&
         listing_remove(lake, table->name, err) == 0;
-    if (gone) {
-        pthread_mutex_lock(&lake->lock);
-        remove_from_memory(table);
-        pthread_mutex_unlock(&lake->lock);
-    }
+    pthread_mutex_lock(&lake->lock);
+    (gone ? remove_from_memory : abandon_rows)(table);
+    pthread_mutex_unlock(&lake->lock);
     pthread_mutex_unlock(&lake->flush_lock);
+    remove_deleted(lake->options.fs, aside);
     return gone ? 0 : -1;
 }
 
@@ -207,7 +237,6 @@ struct lake_table *lake_table_define(struct lake *lake, const char *name, uint64
         table = lake_table_add(lake, name, stream);
     merge_schema(table, schema);
     table->stored_end_when_defined = table->stored_end;
-
     pthread_mutex_unlock(&lake->lock);
     return table;
 }

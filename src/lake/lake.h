@@ -43,9 +43,8 @@ struct lake_status lake_status(struct lake *lake);
 
 /* Returns once every row that has been appended is in a file. Blocks. */
 int lake_flush(struct lake *lake, struct error *err);
-/* The same, but gives up any rows that cannot be written of a stream that is about to be deleted.
- */
-int lake_flush_forsaking(struct lake *lake, uint64_t stream, struct error *err);
+/* The same, but it is no failure if the tables of this one stream cannot be written. */
+int lake_flush_excusing(struct lake *lake, uint64_t stream, struct error *err);
 
 /* False if the stream with this id has no table of this name. */
 bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct lake_snapshot *out);

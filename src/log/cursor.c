@@ -68,6 +68,9 @@ static int enter_segment(struct log_cursor *cursor, const struct segment *segmen
                          struct error *err)
 {
     cursor->scanner.limit = segment->length;
+    /* A read error may pass, so a record is given up only if a restart has not helped. */
+    cursor->scanner.salvages = cursor->next < cursor->log->recovered;
+
     if (cursor->file.fs && cursor->segment == segment->first)
         return 0;
     char path[PATH_MAX];

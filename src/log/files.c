@@ -31,8 +31,9 @@ int log_read_header(const struct log *log, const char *path, struct file_header 
     struct file file;
     if (file_open(&file, log->options.fs, path, FS_READ, err) < 0)
         return err->code == ERROR_NOT_FOUND ? 0 : -1;
-    int64_t length =
-        scanner_read(&file, header, sizeof *header, 0, err) < 0 ? -1 : file_size(&file, err);
+    int64_t length = scanner_salvage(&file, header, sizeof *header, 0, &(uint64_t){0}, err) < 0
+                         ? -1
+                         : file_size(&file, err);
     file_close(&file);
     if (length < 0)
         return -1;
@@ -64,7 +65,8 @@ static int copy_aside(const struct log *log, const struct damage *damage, char p
                 damage->offset);
     size_t length = MIN(damage->end_offset - damage->offset, LOG_BLOCK_MAX);
     char *bytes = memory_new(length, 1);
-    int64_t count = scanner_read(damage->file, bytes, length, damage->offset, err);
+    int64_t count =
+        scanner_salvage(damage->file, bytes, length, damage->offset, &(uint64_t){0}, err);
     int result = count < 0 || fs_make_directory(fs, directory, err) < 0
                      ? -1
                      : fs_write_file(fs, path, (struct slice){bytes, (size_t)count}, err);

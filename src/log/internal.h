@@ -22,6 +22,7 @@ struct active_segment {
 struct log {
     struct log_options options;
     uint64_t salt;
+    log_position recovered; /* the end of the log when it was opened */
     pthread_t thread;
     struct active_segment active;
     bool holds_reserve;

@@ -86,7 +86,6 @@ static int find_extent(struct log *log, struct scanner *scanner, log_position sy
         if (block.header.first > extent->end)
             log_set_aside(log, &(struct damage){scanner->file, segment, extent->length,
                                                 block.offset, extent->end, block.header.first});
-
         *extent = (struct extent){block_end_offset(&block), block_end(&block)};
     }
     return found < 0 ? -1 : 0;
@@ -105,7 +104,8 @@ static int recover_newest(struct log *log, log_position *synced, struct error *e
     if (file_sync(file, err) < 0 || file_drop_cache(file, err) < 0)
         return -1;
 
-    struct scanner scanner = {.file = file, .salt = log->salt, .limit = segment->length};
+    struct scanner scanner = {
+        .file = file, .salt = log->salt, .limit = segment->length, .salvages = true};
     struct extent extent = {sizeof(struct file_header), segment->first};
     int result = find_synced(&scanner, synced, err) < 0
                      ? -1
@@ -114,6 +114,9 @@ static int recover_newest(struct log *log, log_position *synced, struct error *e
     if (result < 0)
         return -1;
 
+    /* What could not be read may be records, and must not be cut off as a torn write. */
+    if (scanner.lost_end > extent.length)
+        *synced = MAX(*synced, LOG_AFTER(extent.end));
     if (extent.end < *synced) {
         /* The damage stays where it is, for a copy of it may not fit on the disk. */
         log_set_aside(log,
@@ -138,7 +141,7 @@ int log_recover(struct log *log, struct error *err)
         return -1;
     if (log->segment_count > 0 && recover_newest(log, &synced, err) < 0)
         return -1;
-
+    log->recovered = synced;
     log->status.end = log->status.acknowledged = log->status.synced = synced;
     log_write_mark(log, synced);
     return 0;

@@ -1,5 +1,6 @@
 #include "log/scanner.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/report.h"
 
@@ -7,20 +8,23 @@
 
 #define WINDOW_BYTES (2 * MIB)
 #define PAGE_BYTES 4096
-#define READ_TRIES 3
+#define READ_TRIES 4
+#define RETRY_INTERVAL (100 * MILLISECOND)
 #define BAD_PAGES_MAX 64
 
 static int64_t read_page(struct file *file, char *data, size_t length, uint64_t offset,
                          struct error *err)
 {
-    int64_t count = -1;
-    for (int i = 0; count < 0 && i < READ_TRIES; i++)
+    int64_t count = file_read(file, data, length, offset, err);
+    for (int i = 1; count < 0 && i < READ_TRIES; i++) {
+        clock_sleep(RETRY_INTERVAL);
         count = file_read(file, data, length, offset, err);
+    }
     return count;
 }
 
-int64_t scanner_read(struct file *file, void *data, size_t length, uint64_t offset,
-                     struct error *err)
+int64_t scanner_salvage(struct file *file, void *data, size_t length, uint64_t offset,
+                        uint64_t *lost_end, struct error *err)
 {
     int64_t count = file_read(file, data, length, offset, err);
     if (count >= 0)
@@ -36,6 +40,7 @@ int64_t scanner_read(struct file *file, void *data, size_t length, uint64_t offs
             report(REPORT_ERROR, "%s, at byte %" PRIu64, err->message, offset + done);
             memset((char *)data + done, 0, part);
             count = (int64_t)part;
+            *lost_end = MAX(*lost_end, offset + done + part);
         }
     }
     return (int64_t)done;
@@ -57,7 +62,10 @@ static int look(struct scanner *scanner, size_t needed, struct slice *bytes, str
         scanner->window.length = 0;
         scanner->window_offset = scanner->offset;
         char *room = buffer_reserve(&scanner->window, wanted);
-        int64_t count = scanner_read(scanner->file, room, wanted, scanner->offset, err);
+        int64_t count = scanner->salvages
+                            ? scanner_salvage(scanner->file, room, wanted, scanner->offset,
+                                              &scanner->lost_end, err)
+                            : file_read(scanner->file, room, wanted, scanner->offset, err);
         if (count < 0)
             return -1;
         scanner->window.length = (size_t)count;

@@ -10,6 +10,8 @@ struct scanner {
     uint64_t salt;
     uint64_t offset; /* where the search goes on */
     uint64_t limit;  /* nothing at or past this is read; it may be raised between calls */
+    bool salvages;   /* reads with scanner_salvage */
+    uint64_t lost_end;
     struct buffer window;
     uint64_t window_offset;
 };
@@ -22,9 +24,9 @@ struct block {
 };
 
 /* As file_read, but a few pages that stay unreadable come as zeroes, and so count as damage. More
- * than a few is a failing disk, and an error. */
-int64_t scanner_read(struct file *file, void *data, size_t length, uint64_t offset,
-                     struct error *err);
+ * than a few is a failing disk, and an error. Raises *lost_end to the end of the last of them. */
+int64_t scanner_salvage(struct file *file, void *data, size_t length, uint64_t offset,
+                        uint64_t *lost_end, struct error *err);
 
 /* Returns 1 with the next block whose header is sound, 0 at the limit, or -1. */
 int scanner_next(struct scanner *scanner, struct block *block, struct error *err);

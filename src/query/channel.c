@@ -8,6 +8,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#define GRACE_MILLISECONDS 1000
+
 struct frame_header {
     uint32_t type;
     uint32_t length;
@@ -19,12 +21,19 @@ enum column_shape {
     SHAPE_TEXT,
 };
 
+/* Some clients close their sending side after a request, which looks the same as hanging up. So
+ * that they can still run short queries, only a long wait is ended. */
 static int wait_for(const struct channel *channel, short events, int64_t duration,
                     struct error *err)
 {
     struct pollfd sockets[] = {{channel->socket, events, 0}, {channel->asker, POLLRDHUP, 0}};
-    poll(sockets, COUNT_OF(sockets), (int)MIN(duration / MILLISECOND + 1, INT_MAX));
-    return sockets[1].revents ? error_set(err, ERROR_NOT_FOUND, "the caller has hung up") : 0;
+    int milliseconds = (int)MIN(duration / MILLISECOND + 1, INT_MAX);
+    if (poll(sockets, 1, MIN(milliseconds, GRACE_MILLISECONDS)) == 0 &&
+        milliseconds > GRACE_MILLISECONDS)
+        poll(sockets, COUNT_OF(sockets), milliseconds - GRACE_MILLISECONDS);
+    return sockets[1].revents
+               ? error_set(err, ERROR_INVALID, "the caller has closed its connection")
+               : 0;
 }
 
 static int transfer(struct channel *channel, char *bytes, size_t length, bool sending,

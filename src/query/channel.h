@@ -26,13 +26,13 @@ enum frame_type {
 
 struct channel {
     int socket;
-    int asker;        /* a socket whose closing ends any wait, or -1 */
+    int asker;        /* a socket whose closing ends a long wait, or -1 */
     int64_t deadline; /* by the steady clock */
     size_t frame_max;
     struct buffer frame; /* the last that was received */
 };
 
-/* ERROR_BUSY means that the deadline has passed, ERROR_NOT_FOUND that the asker has hung up, and
+/* ERROR_BUSY means that the deadline has passed, ERROR_INVALID that the asker has hung up, and
  * ERROR_IO that the other end is gone. */
 
 int channel_send(struct channel *channel, enum frame_type type, struct slice body,

@@ -47,6 +47,14 @@ static enum form form_of(duckdb_logical_type type)
 static void write_json(struct buffer *sql, const char *subject, duckdb_logical_type type,
                        int depth);
 
+static void write_time(struct buffer *sql, const char *subject)
+{
+    buffer_printf(sql,
+                  "regexp_replace(strftime(%s::TIMESTAMP, '%%Y-%%m-%%dT%%H:%%M:%%S.%%fZ'),"
+                  " '([.]000)?000Z', 'Z')",
+                  subject);
+}
+
 /* Takes the type. */
 static void write_each(struct buffer *sql, const char *list, duckdb_logical_type item_type,
                        int depth)
@@ -62,7 +70,14 @@ static void write_each(struct buffer *sql, const char *list, duckdb_logical_type
 static void write_map(struct buffer *sql, const char *subject, duckdb_logical_type type, int depth)
 {
     char *values = memory_printf("map_values(%s)", subject);
-    buffer_printf(sql, "map(map_keys(%s), ", subject);
+    duckdb_logical_type key_type = duckdb_map_type_key_type(type);
+    buffer_printf(sql, "map(list_transform(map_keys(%s), lambda k: ", subject);
+    if (form_of(key_type) == FORM_TIME)
+        write_time(sql, "k");
+    else
+        buffer_append_text(sql, "k");
+    buffer_append_text(sql, "), ");
+    duckdb_destroy_logical_type(&key_type);
     write_each(sql, values, duckdb_map_type_value_type(type), depth);
     buffer_append_byte(sql, ')');
     free(values);
@@ -104,10 +119,7 @@ static void write_json(struct buffer *sql, const char *subject, duckdb_logical_t
     else if (id == DUCKDB_TYPE_STRUCT)
         write_struct(sql, subject, type, depth);
     else if (form_of(type) == FORM_TIME)
-        buffer_printf(sql,
-                      "regexp_replace(strftime(%s::TIMESTAMP, '%%Y-%%m-%%dT%%H:%%M:%%S.%%fZ'),"
-                      " '([.]000)?000Z', 'Z')",
-                      subject);
+        write_time(sql, subject);
     else
         buffer_append_text(sql, subject);
     buffer_append_byte(sql, ')');

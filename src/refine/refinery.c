@@ -278,11 +278,14 @@ int refinery_change(struct refinery *refinery, const struct refinery_change *cha
         return -1;
     take_turn(refinery, false);
     int result =
-        change->reroutes ? lake_flush_forsaking(refinery->options.lake, change->deletes, err) : 0;
+        change->reroutes ? lake_flush_excusing(refinery->options.lake, change->deletes, err) : 0;
     if (result == 0)
         result = change->make(change->context, err);
     if (result == 0)
         result = follow_catalogue(refinery, err);
+    /* Rows that went with their stream no longer hold back where a replay would start. */
+    if (result == 0 && change->reroutes && change->deletes)
+        result = lake_flush(refinery->options.lake, err);
     end_turn(refinery);
     if (result < 0)
         log_check_room(refinery->options.log);

@@ -32,6 +32,6 @@ def hub(new_hub):
 def shared_hub(tmp_path_factory):
     """One for all of a file's tests, which must keep out of each other's streams."""
     directory = tmp_path_factory.mktemp("shared")
-    hub = Hub(directory / "data", directory / "output").start()
+    hub = Hub(directory / "data", directory / "output").start("--flush", "1h")
     yield hub
     close(hub)

@@ -91,6 +91,7 @@ class Hub:
             assert process.wait(PATIENCE) == 0, self.output
         finally:
             process.kill()
+        return self
 
     def kill(self):
         process, self.process = self.process, None

@@ -1,5 +1,6 @@
 import collections
 import contextlib
+import os
 import random
 import shutil
 import sqlite3
@@ -96,14 +97,31 @@ def test_sigterm_under_load_leaves_everything_in_the_lake(hub):
         )
 
 
-def test_no_sync_means_no_acknowledgement(new_hub, tmp_path):
-    """The real program's third sync of its log fails, by strace's doing."""
-    hub = new_hub
-    strace = ["strace", "-qq", "-D", "-f", "-o", tmp_path / "trace", "-e", "trace=fdatasync"]
+def start_with_fault(hub, call, occurrences):
+    """strace makes some of each thread's calls on the log's first segment fail."""
+    strace = ["strace", "-qq", "-D", "-f", "-o", "/dev/null", "-e", f"trace={call}"]
     if subprocess.run([*strace, "true"], capture_output=True).stderr:
         pytest.skip("processes cannot be traced here")
-    segment = hub.data / "log" / f"{1:020}.log"
-    hub.start(wrapper=[*strace, "-P", segment, "-e", "inject=fdatasync:error=EIO:when=3"])
+    fault = [
+        "-P",
+        hub.data / "log" / f"{1:020}.log",
+        "-e",
+        f"inject={call}:error=EIO:when={occurrences}",
+    ]
+    return hub.start(wrapper=[*strace, *fault])
+
+
+def test_a_passing_read_error_loses_nothing(new_hub):
+    hub = start_with_fault(new_hub, "pread64", "2..7")
+    for n in range(3):
+        hub.publish("a/b", {"n": n})
+    assert hub.sql("SELECT n FROM a") == [[0], [1], [2]]
+    assert "Input/output error" in hub.output
+    hub.kill()  # LeakSanitizer cannot finish under strace
+
+
+def test_no_sync_means_no_acknowledgement(new_hub):
+    hub = start_with_fault(new_hub, "fdatasync", "3")
     with Socket(hub) as client:
         assert [client.publish("a/b", [{"n": n}]) for n in range(3)] == [[0], [0], [None]]
     with Socket(hub) as client:
@@ -168,6 +186,23 @@ def test_a_table_that_cannot_be_written_holds_up_no_other_and_can_be_deleted(hub
     assert hub.value("SELECT count(*) FROM broken") == 1
     hub.succeed("DELETE", "/v1/streams/broken")
     assert hub.crash_and_restart().sql("SHOW TABLES") == [["sound"], ["sound_rejects"]]
+
+
+def test_files_that_cannot_be_removed_do_not_keep_their_streams_name(new_hub):
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    hub = new_hub.start(wrapper=as_a_user)
+    hub.publish("x/a", {"n": 1})
+    hub.flush()
+    (hub.data / "lake" / "x").chmod(0o555)
+    hub.publish("x/a", {"n": 2})
+    hub.succeed("DELETE", "/v1/streams/x")
+    hub.publish("x/a", {"n": 3})
+    hub.flush()
+    assert hub.sql("SELECT n FROM x") == [[3]]
+    [remains] = hub.data.glob("lake/_deleted-*")
+    remains.chmod(0o755)
+    assert hub.crash_and_restart().sql("SELECT n FROM x") == [[3]]
+    assert not remains.exists()
 
 
 def contents(directory):

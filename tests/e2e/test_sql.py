@@ -7,10 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hub import WEIR, wait_until
+from hub import ENVIRONMENT, WEIR, wait_until
 from parquet import duckdb
 from wire import Socket
 
+ENDLESS = "SELECT max(hash(range)) FROM range(1000000000000)"
 START = 1700000000 // 3600 * 3600  # 2023-11-14 22:00 UTC
 
 
@@ -137,7 +138,7 @@ def test_values_are_exact_json(shared_hub):
 def test_nested_values_keep_their_shape_and_their_times(shared_hub):
     sql = """SELECT (1, 'a'), [t, NULL],
                     {'at': [t + INTERVAL 1 MICROSECOND], 'no': NULL::STRUCT(a INT)},
-                    MAP {'k': t + INTERVAL 250 MILLISECOND}, [[1], []]::INT[][2]
+                    MAP {'k': t + INTERVAL 250 MILLISECOND}, [[1], []]::INT[][2], MAP {t: 1}
              FROM (SELECT TIMESTAMPTZ '2020-01-02 04:00:00+01' AS t)"""
     assert shared_hub.sql(sql) == [
         [
@@ -146,6 +147,7 @@ def test_nested_values_keep_their_shape_and_their_times(shared_hub):
             {"at": ["2020-01-02T03:00:00.000001Z"], "no": None},
             {"k": "2020-01-02T03:00:00.250Z"},
             [[1], []],
+            {"2020-01-02T03:00:00Z": 1},
         ]
     ]
     twice = shared_hub.query("SELECT 1 AS a, 2 AS a", Accept="application/x-ndjson")
@@ -233,22 +235,25 @@ def test_nothing_carries_over_between_queries_or_shows_a_path(hours):
 
 
 def test_runaway_queries_get_errors_while_ingest_goes_on(new_hub):
-    hub = new_hub.start("--sql-timeout", "3s", "--sql-memory", "400MB")
+    hub = new_hub.start("--sql-timeout", "3s")
     replies = []
-    endless = "SELECT max(hash(range)) FROM range(1000000000000)"
-    asker = threading.Thread(target=lambda: replies.append(hub.query(endless)))
+    asker = threading.Thread(target=lambda: replies.append(hub.query(ENDLESS)))
     asker.start()
     acknowledged = 0
     with Socket(hub) as client:
         while asker.is_alive() and acknowledged < 1000:
             acknowledged += client.publish("a/b", [{"n": 1}]).count(0)
-    assert not replies or acknowledged > 10
+    assert acknowledged > 10
     asker.join()
     assert (replies[0].status, "--sql-timeout" in replies[0].detail) == (413, True)
+    assert hub.stop().start().value("SELECT count(*) FROM a") == acknowledged
 
+
+def test_a_greedy_query_gets_an_error_and_the_next_is_answered(new_hub):
+    hub = new_hub.start("--sql-memory", "400MB")
     greedy = hub.query("SELECT len(range(300000000))")
     assert (greedy.status, "--sql-memory" in greedy.detail) == (413, True)
-    assert hub.value("SELECT count(*) FROM a") == acknowledged
+    assert hub.value("SELECT 1") == 1
 
 
 def test_a_result_past_its_limit_is_refused(shared_hub):
@@ -256,19 +261,24 @@ def test_a_result_past_its_limit_is_refused(shared_hub):
     assert (reply.status, "128 MB" in reply.detail) == (413, True)
 
 
-def test_stopping_does_not_wait_for_a_query(new_hub):
+@pytest.fixture
+def asker(new_hub):
+    """A `weir sql` whose query is running, and would for ten minutes."""
     hub = new_hub.start("--sql-timeout", "10m")
-    command = [WEIR, "sql", "--data", hub.data, "SELECT max(hash(range)) FROM range(1000000000000)"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as asker:
+    process = subprocess.Popen([WEIR, "sql", "--data", hub.data, ENDLESS], env=ENVIRONMENT)
+    try:
         wait_until(lambda: hub.metric("sql_running") == 1)
-        hub.stop()
-        assert asker.wait() == 1
+        yield process
+    finally:
+        process.kill()
+        process.wait()
 
 
-def test_a_caller_who_hangs_up_frees_the_worker(new_hub):
-    hub = new_hub.start("--sql-timeout", "10m")
-    command = [WEIR, "sql", "--data", hub.data, "SELECT max(hash(range)) FROM range(1000000000000)"]
-    with subprocess.Popen(command) as asker:
-        wait_until(lambda: hub.metric("sql_running") == 1)
-        asker.kill()
-    wait_until(lambda: hub.metric("sql_running") == 0)
+def test_stopping_does_not_wait_for_a_query(new_hub, asker):
+    new_hub.stop()
+    assert asker.wait() == 1
+
+
+def test_a_caller_who_hangs_up_frees_the_worker(new_hub, asker):
+    asker.kill()
+    wait_until(lambda: new_hub.metric("sql_running") == 0)

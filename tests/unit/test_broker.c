@@ -213,6 +213,21 @@ TEST(a_busy_log_slows_a_publisher_without_timing_it_out)
     hears(client, "40 02 00 01  40 02 00 02");
 }
 
+TEST(a_busy_log_takes_stalled_publishers_in_the_order_in_which_they_stalled)
+{
+    struct client *eager = join(MQTT_3_1_1);
+    struct client *patient = join(MQTT_3_1_1);
+    says(eager, PUBLISH_1);
+    hub.refusal = ERROR_BUSY;
+    says(patient, PUBLISH_1);
+    says(eager, "32 06 00 01 't' 00 02 'y'");
+    hub.refusal = 0;
+    broker_log_advanced(hub.broker, 1);
+    broker_log_advanced(hub.broker, 3);
+    hears(patient, "40 02 00 01");
+    hears(eager, "40 02 00 01");
+}
+
 TEST(silence_for_one_and_a_half_keep_alives_closes)
 {
     struct client *client = join_as(MQTT_5, (struct mqtt_connect){.keep_alive = 10});
@@ -353,6 +368,15 @@ TEST(a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed)
     assert_int_equal(hub.end, 2);
 }
 
+TEST(a_wrong_subscription_does_not_cost_earlier_pubacks)
+{
+    struct client *client = join(MQTT_3_1_1);
+    says(client, PUBLISH_1 " 82 08 00 02 00 03 '#/a' 00");
+    broker_log_advanced(hub.broker, hub.end);
+    hears(client, "40 02 00 01");
+    assert_true(broker_needs(client).is_closing);
+}
+
 TEST(a_malformed_topic_or_filter_closes_the_connection)
 {
     struct client *publisher = join(MQTT_5);
@@ -440,6 +464,9 @@ int main(void)
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_busy_log_slows_a_publisher_without_timing_it_out, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(
+            a_busy_log_takes_stalled_publishers_in_the_order_in_which_they_stalled, set_up,
+            tear_down),
         cmocka_unit_test_setup_teardown(silence_for_one_and_a_half_keep_alives_closes, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_trickle_before_connect_buys_no_time, set_up, tear_down),
@@ -456,6 +483,8 @@ int main(void)
             when_memory_is_short_those_furthest_behind_go_and_the_others_stay, set_up, tear_down),
         cmocka_unit_test_setup_teardown(
             a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_wrong_subscription_does_not_cost_earlier_pubacks, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_malformed_topic_or_filter_closes_the_connection, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_will_is_published_unless_the_client_says_goodbye, set_up,
