@@ -19,9 +19,7 @@ static int add_topic(struct party_spec *party, const char *filter, struct error 
 {
     if (!filter)
         return error_set(err, ERROR_INVALID, "\"topics\" must be a list of topic filters");
-    const char *problem = topic_is_reserved(slice_of(filter))
-                              ? "topics that start with $ are the hub's"
-                              : topic_filter_problem(slice_of(filter));
+    const char *problem = topic_ordinary_filter_problem(slice_of(filter));
     if (problem)
         return error_set(err, ERROR_INVALID, "topic \"%.200s\": %s", filter, problem);
     if (party->topic_count == TOPICS_MAX)

@@ -29,7 +29,7 @@ static int split_array(struct slice body, struct readings *readings, struct erro
     struct scan scan = scan_begin(body);
     struct token token;
     scan_value(&scan, &token);
-    while (scan_item(&scan) && scan_value(&scan, &token) && scan_skip(&scan, &token))
+    while (scan_whole_item(&scan, &token))
         if (add_reading(readings, token.raw, err) < 0)
             return -1;
     return 0;

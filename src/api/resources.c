@@ -30,7 +30,7 @@ static json_t *party_status(struct hub *hub, uint64_t caller, const struct snaps
     const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
     for (size_t i = 0; i < streams->count; i++) {
         const struct document *stream = streams->documents[i];
-        const char *filter = ((const struct stream_spec *)stream->spec)->filter;
+        const char *filter = stream_filter(stream);
         if (filter && rights_may_see(caller, stream) &&
             (stream->owner == party->id || party_covers(party, slice_of(filter))))
             warn_if_cut_off(status, snapshot, stream);

@@ -34,14 +34,19 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     }
 }
 
-void buffer_append_quoted(struct buffer *buffer, struct slice text, char quote)
+void buffer_append_doubling(struct buffer *buffer, struct slice text, char quote)
 {
-    buffer_append_byte(buffer, quote);
     for (size_t i = 0; i < text.length; i++) {
         if (text.data[i] == quote)
             buffer_append_byte(buffer, quote);
         buffer_append_byte(buffer, text.data[i]);
     }
+}
+
+void buffer_append_quoted(struct buffer *buffer, struct slice text, char quote)
+{
+    buffer_append_byte(buffer, quote);
+    buffer_append_doubling(buffer, text, quote);
     buffer_append_byte(buffer, quote);
 }
 

@@ -72,7 +72,9 @@ static inline struct slice buffer_slice(const struct buffer *buffer)
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
-/* Between two `quote`s, with any inside doubled: a SQL string or name, or a CSV cell. */
+/* With each `quote` doubled: the inside of a SQL string or name, or of a CSV cell. */
+void buffer_append_doubling(struct buffer *buffer, struct slice text, char quote);
+/* The same, between two of them. */
 void buffer_append_quoted(struct buffer *buffer, struct slice text, char quote);
 /* Drops the first `count` bytes. */
 void buffer_consume(struct buffer *buffer, size_t count);

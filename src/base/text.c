@@ -7,12 +7,22 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
+size_t text_decode_character(struct slice text, int32_t *code)
+{
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const uint8_t *)text.data, (utf8proc_ssize_t)text.length, code);
+    return length > 0 ? (size_t)length : 0;
+}
+
 size_t text_character_length(struct slice text)
 {
-    utf8proc_int32_t code = 0;
-    utf8proc_ssize_t length =
-        utf8proc_iterate((const uint8_t *)text.data, (utf8proc_ssize_t)text.length, &code);
-    return length > 0 ? (size_t)length : 0;
+    return text_decode_character(text, &(int32_t){0});
+}
+
+void text_encode_character(struct buffer *out, int32_t code)
+{
+    uint8_t *room = (uint8_t *)buffer_reserve(out, 4);
+    out->length += (size_t)utf8proc_encode_char(code, room);
 }
 
 bool text_is_utf8(struct slice text)

@@ -7,6 +7,9 @@
 
 /* The length of the well-formed character that starts `text`, or 0. */
 size_t text_character_length(struct slice text);
+/* The same, and sets *code to the character, or to -1. */
+size_t text_decode_character(struct slice text, int32_t *code);
+void text_encode_character(struct buffer *out, int32_t code);
 bool text_is_utf8(struct slice text);
 /* At most `limit` bytes, not cutting a character. */
 struct slice text_shorten(struct slice text, size_t limit);

@@ -176,10 +176,9 @@ struct route {
 };
 
 /* `owner` is given for the hub's own topics, else NULL. The result is valid until the next call.
- * A topic on which clients cannot publish has none, and route_problem says why. */
+ * A topic on which clients cannot publish has none. */
 const struct route *route_find(struct broker *broker, struct slice topic,
                                const struct topic_owner *owner);
-const char *route_problem(struct slice topic);
 void route_forget_all(struct broker *broker);
 
 /* deliver.c */

@@ -145,7 +145,7 @@ bool publish_handle(struct client *client, const struct mqtt_packet *packet)
     if (!route) {
         refuse(client, packet,
                topic_is_reserved(message->topic) ? MQTT_NOT_AUTHORIZED : MQTT_TOPIC_NAME_INVALID,
-               route_problem(message->topic));
+               topic_ordinary_name_problem(message->topic));
     } else if (!rights_may_use(client->session.caller, route->owner)) {
         refuse(client, packet, MQTT_NOT_AUTHORIZED, "the topic is not its party's");
     } else if (publish_store(broker, message, slice_of(client->session.id), route->owner.party,

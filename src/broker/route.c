@@ -50,19 +50,13 @@ static void gather_targets(struct broker *broker, struct route *route)
     broker->route_bytes += (route->capacity - capacity) * sizeof *route->targets;
 }
 
-const char *route_problem(struct slice topic)
-{
-    return topic_is_reserved(topic) ? "topics that start with $ are the hub's"
-                                    : topic_name_problem(topic);
-}
-
 const struct route *route_find(struct broker *broker, struct slice topic,
                                const struct topic_owner *owner)
 {
     if (broker->route_bytes > ROUTE_BYTES_MAX)
         route_forget_all(broker);
     struct route *route = map_find(&broker->routes, topic);
-    if (!owner && (route ? topic_is_reserved(topic) : route_problem(topic) != NULL))
+    if (!owner && (route ? topic_is_reserved(topic) : topic_ordinary_name_problem(topic) != NULL))
         return NULL;
     if (!route) {
         route = map_add(&broker->routes, topic, sizeof *route);

@@ -26,7 +26,7 @@ static void read_column(struct reading *reading)
     struct scan *scan = &reading->scan;
     struct token key;
     struct token value;
-    while (scan_member(scan, &key) && scan_value(scan, &value) && scan_skip(scan, &value))
+    while (scan_whole_member(scan, &key, &value))
         if (slice_is(key.raw, "\"name\""))
             add_value(reading, &value);
     reading->table.columns = reading->table.count;
@@ -39,7 +39,7 @@ static void read_row(struct reading *reading)
     /* The reply's own brackets must not count against a value's depth. */
     int depth = scan->depth;
     scan->depth = 0;
-    while (scan_item(scan) && scan_value(scan, &value) && scan_skip(scan, &value))
+    while (scan_whole_item(scan, &value))
         add_value(reading, &value);
     scan->depth += depth;
 }

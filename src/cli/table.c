@@ -1,6 +1,7 @@
 #include "cli/table.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <utf8proc.h>
 
@@ -12,18 +13,17 @@ void table_add(struct table *table, struct slice text, bool is_number)
 {
     struct table_cell cell = {.offset = table->text.length, .is_number = is_number};
     while (text.length > 0) {
-        utf8proc_int32_t code = 0;
-        utf8proc_ssize_t length =
-            utf8proc_iterate((const uint8_t *)text.data, (utf8proc_ssize_t)text.length, &code);
+        int32_t code = 0;
+        size_t length = text_decode_character(text, &code);
         size_t before = table->text.length;
         if (length > 0 && utf8proc_category(code) != UTF8PROC_CATEGORY_CC) {
-            buffer_append(&table->text, text.data, (size_t)length);
+            buffer_append(&table->text, text.data, length);
             cell.width += (size_t)utf8proc_charwidth(code);
         } else {
             buffer_printf(&table->text, code == '\n' ? "\\n" : "\\x%02x", code & 0xff);
             cell.width += table->text.length - before;
         }
-        text = slice_after(text, (size_t)MAX(length, 1));
+        text = slice_after(text, MAX(length, 1));
     }
     cell.length = table->text.length - cell.offset;
     ARRAY_PUSH(table->cells, table->count, table->capacity, cell);

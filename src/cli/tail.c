@@ -19,7 +19,7 @@ static void read_position(struct slice line, int64_t *position)
     struct token key;
     struct token value;
     scan_value(&scan, &value);
-    while (scan_member(&scan, &key) && scan_value(&scan, &value) && scan_skip(&scan, &value))
+    while (scan_whole_member(&scan, &key, &value))
         if (slice_is(key.raw, "\"_position\""))
             *position = value.integer;
 }

@@ -39,8 +39,9 @@ static size_t filter_index(int64_t time)
     return (uint64_t)time * 0x9e3779b97f4a7c15 >> (64 - TIME_FILTER_BITS);
 }
 
-static void add_suspect(struct search *search, const struct batch *batch, size_t row, bool is_old)
+static void add_suspect(struct search *search, size_t row, bool is_old)
 {
+    const struct batch *batch = search->batch;
     int64_t time = time_of(batch, row);
     if (!search->time_filter)
         search->time_filter = memory_new(1 << TIME_FILTER_BITS, 1);
@@ -53,9 +54,9 @@ static void add_suspect(struct search *search, const struct batch *batch, size_t
         ARRAY_PUSH(search->old_times, search->old_count, search->old_capacity, time);
 }
 
-static void find_suspects(struct lake_table *table, const struct batch *batch, const bool *own_time,
-                          struct search *search)
+static void find_suspects(struct lake_table *table, const bool *own_time, struct search *search)
 {
+    const struct batch *batch = search->batch;
     uint64_t seals = search->seals = table->seals;
     struct device *device = NULL;
     struct slice name = {0};
@@ -70,7 +71,7 @@ static void find_suspects(struct lake_table *table, const struct batch *batch, c
         if (time > device->newest)
             device->newest = time;
         else if (own_time[row])
-            add_suspect(search, batch, row, time <= device->newest_sealed);
+            add_suspect(search, row, time <= device->newest_sealed);
     }
 }
 
@@ -99,7 +100,7 @@ static void sort_suspects(struct search *search)
 }
 
 /* Within the suspects' own batch, only an earlier row counts. */
-static void search_batch(struct search *search, const struct batch *batch, bool is_own)
+static void search_batch(struct search *search, const struct batch *batch)
 {
     for (size_t row = 0; row < batch->rows; row++) {
         int64_t time = time_of(batch, row);
@@ -109,7 +110,7 @@ static void search_batch(struct search *search, const struct batch *batch, bool 
         struct suspect key = {fingerprint_reading(batch, row, &search->scratch), row, time};
         const struct suspect *found =
             bsearch(&key, search->suspects, search->count, sizeof key, compare_fingerprints);
-        if (found && (!is_own || row < found->row))
+        if (found && (batch != search->batch || row < found->row))
             search->duplicate[found->row] = true;
     }
 }
@@ -158,7 +159,7 @@ static void write_filter(const struct search *search, struct buffer *sql)
 
 static void search_stored(void *search, const struct batch *batch)
 {
-    search_batch(search, batch, false);
+    search_batch(search, batch);
 }
 
 static void search_files(struct search *search, struct lake *lake,
@@ -196,7 +197,7 @@ static void search_table(struct search *search, struct lake_table *table)
     for (size_t i = 0; i < snapshot.chunk_count; i++) {
         const struct lake_chunk *chunk = snapshot.chunks[i];
         if (chunk->oldest <= search->newest && chunk->newest >= search->oldest)
-            search_stored(search, &chunk->batch);
+            search_batch(search, &chunk->batch);
     }
     /* What was the open tail when the suspects were judged may be a file by now. */
     if (table->seals != search->seals)
@@ -214,10 +215,10 @@ size_t lake_find_duplicates(struct lake_table *table, const struct batch *batch,
     memset(duplicate, 0, batch->rows);
     devices_prepare(table);
 
-    find_suspects(table, batch, own_time, &search);
+    find_suspects(table, own_time, &search);
     if (search.count > 0) {
         sort_suspects(&search);
-        search_batch(&search, batch, true);
+        search_batch(&search, batch);
         search_table(&search, table);
     }
     free(search.suspects);

@@ -199,7 +199,7 @@ static int64_t due_time(const struct lake_table *table)
         return table->retry_at;
     if (tail->count == 0)
         return NEVER;
-    bool is_large = tail->bytes >= lake->options.file_bytes;
+    bool is_large = tail->bytes >= LAKE_FILE_BYTES;
     bool is_far_behind = log_distance(tail->start, lake->advanced) > REPLAY_RECORDS_MAX;
     return is_large || is_far_behind ? 0 : tail->began + lake->options.flush_interval;
 }
@@ -218,7 +218,7 @@ static struct lake_table *choose_table(const struct lake *lake, int64_t *due)
         if (!table->retry_at && table->open.bytes > (largest ? largest->open.bytes : 0))
             largest = table;
     }
-    if (!largest || *due == 0 || lake->status.tail_bytes < 2 * lake->options.file_bytes)
+    if (!largest || *due == 0 || lake->status.tail_bytes < 2 * LAKE_FILE_BYTES)
         return first;
     *due = 0;
     return largest;

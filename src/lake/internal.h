@@ -9,6 +9,9 @@
 
 #include <pthread.h>
 
+/* A tail this large becomes a file. */
+#define LAKE_FILE_BYTES ((size_t)32 << 20)
+
 /* Chunks, and the part of the log that they stand for. */
 struct tail {
     struct lake_chunk **chunks;
@@ -74,6 +77,9 @@ struct lake {
 struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t stream);
 const char *lake_table_directory(const struct lake_table *table, char path[PATH_MAX]);
 void tail_clear(struct tail *tail);
+
+/* flush.c */
+void lake_stop(struct lake *lake);
 
 /* table.c. Takes the lock. */
 void lake_table_snapshot(struct lake_table *table, struct lake_snapshot *out);

@@ -8,7 +8,6 @@
 #define FORMAT_FILE "_weir_format"
 #define FORMAT_VERSION 1
 #define DELETED_PREFIX "_deleted-"
-#define DEFAULT_FILE_BYTES (32 * MIB)
 
 const char *lake_table_directory(const struct lake_table *table, char path[PATH_MAX])
 {
@@ -116,8 +115,6 @@ struct lake *lake_open(const struct lake_options *options, struct error *err)
     struct lake *lake = memory_new(1, sizeof *lake);
     lake->options = *options;
     lake->options.directory = memory_copy_text(options->directory);
-    if (!options->file_bytes)
-        lake->options.file_bytes = DEFAULT_FILE_BYTES;
     pthread_mutex_init(&lake->flush_lock, NULL);
     pthread_mutex_init(&lake->lock, NULL);
     pthread_cond_init(&lake->work, NULL);

@@ -19,7 +19,6 @@ struct lake_options {
     struct database *database;
     const char *directory;  /* absolute */
     int64_t flush_interval; /* the longest that a row stays in a tail */
-    size_t file_bytes;      /* a tail this large becomes a file; zero for the default */
 };
 
 struct lake_status {
@@ -35,8 +34,7 @@ struct lake *lake_open(const struct lake_options *options, struct error *err);
  * and at least once a minute. */
 void lake_start(struct lake *lake, void (*stored)(void *context, log_position resume),
                 void *context);
-void lake_stop(struct lake *lake);
-/* Tails are dropped: flush first. */
+/* Stops that thread. Tails are dropped: flush first. */
 void lake_close(struct lake *lake);
 
 struct lake_status lake_status(struct lake *lake);

@@ -167,7 +167,7 @@ static void write_literal_path(struct buffer *sql, const char *path)
         if (strchr("*?[", *path))
             buffer_printf(sql, "[%c]", *path);
         else
-            buffer_append(sql, *path == '\'' ? "''" : path, *path == '\'' ? 2 : 1);
+            buffer_append_doubling(sql, (struct slice){path, 1}, '\'');
     }
 }
 

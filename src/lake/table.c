@@ -58,7 +58,7 @@ void lake_append(struct lake_table *table, const struct batch *batch, log_positi
     size_t added = batch_memory(&chunk->batch) - before;
 
     /* The lake's thread sleeps until the oldest tail is due, or one has grown too large. */
-    if (lake->status.tail_bytes == 0 || lake->status.tail_bytes + added >= lake->options.file_bytes)
+    if (lake->status.tail_bytes == 0 || lake->status.tail_bytes + added >= LAKE_FILE_BYTES)
         pthread_cond_signal(&lake->work);
     tail->bytes += added;
     lake->status.tail_bytes += added;
@@ -76,7 +76,7 @@ bool lake_wait_for_room(struct lake *lake, int64_t deadline)
 {
     bool in_time = true;
     pthread_mutex_lock(&lake->lock);
-    while (in_time && lake->status.tail_bytes >= TAIL_LIMIT_FILES * lake->options.file_bytes)
+    while (in_time && lake->status.tail_bytes >= TAIL_LIMIT_FILES * LAKE_FILE_BYTES)
         in_time = thread_wait_until(&lake->room, &lake->lock, deadline);
     pthread_mutex_unlock(&lake->lock);
     return in_time;

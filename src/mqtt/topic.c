@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+static const char reserved_problem[] = "topics that start with $ are the hub's";
+
 enum level_kind {
     LEVEL_REST, /* # */
     LEVEL_ANY,  /* + */
@@ -53,6 +55,16 @@ const char *topic_filter_problem(struct slice filter)
             return "+ and # must fill a whole level";
     }
     return shape_problem(filter);
+}
+
+const char *topic_ordinary_name_problem(struct slice topic)
+{
+    return topic_is_reserved(topic) ? reserved_problem : topic_name_problem(topic);
+}
+
+const char *topic_ordinary_filter_problem(struct slice filter)
+{
+    return topic_is_reserved(filter) ? reserved_problem : topic_filter_problem(filter);
 }
 
 bool topic_matches(struct slice filter, struct slice topic)

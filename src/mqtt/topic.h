@@ -10,6 +10,10 @@
 const char *topic_name_problem(struct slice topic);
 const char *topic_filter_problem(struct slice filter);
 
+/* The same, where the broker's own topics are not allowed either. */
+const char *topic_ordinary_name_problem(struct slice topic);
+const char *topic_ordinary_filter_problem(struct slice filter);
+
 /* The rest take valid names and filters. */
 
 bool topic_matches(struct slice filter, struct slice topic);

@@ -29,11 +29,7 @@ void cell_write_csv(struct buffer *out, struct slice text, bool is_users)
         return;
     }
     buffer_append_text(out, is_guarded ? "\"'" : "\"");
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.data[i] == '"')
-            buffer_append_byte(out, '"');
-        buffer_append_byte(out, text.data[i]);
-    }
+    buffer_append_doubling(out, text, '"');
     buffer_append_byte(out, '"');
 }
 

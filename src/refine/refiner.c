@@ -216,7 +216,7 @@ static bool check_array(struct row_builder *builder, struct slice payload)
     struct token token;
     size_t count = 0;
     scan_value(&scan, &token);
-    while (scan_item(&scan) && scan_value(&scan, &token) && scan_skip(&scan, &token))
+    while (scan_whole_item(&scan, &token))
         count++;
     builder->reason.length = 0;
     if (!scan_finish(&scan))
@@ -244,7 +244,7 @@ static bool refine_payload(struct refiner *refiner, const struct delivery *deliv
     struct scan scan = scan_begin(payload);
     struct token item;
     scan_value(&scan, &item);
-    while (scan_item(&scan) && scan_value(&scan, &item) && scan_skip(&scan, &item))
+    while (scan_whole_item(&scan, &item))
         if (!refine_reading(refiner, delivery, item.raw))
             return false;
     return true;

@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <utf8proc.h>
 
 #define EXACT_DIGITS 19 /* fit in 64 bits */
 
@@ -257,6 +256,16 @@ bool scan_skip(struct scan *scan, struct token *token)
     return !scan->problem;
 }
 
+bool scan_whole_item(struct scan *scan, struct token *value)
+{
+    return scan_item(scan) && scan_value(scan, value) && scan_skip(scan, value);
+}
+
+bool scan_whole_member(struct scan *scan, struct token *key, struct token *value)
+{
+    return scan_member(scan, key) && scan_value(scan, value) && scan_skip(scan, value);
+}
+
 bool scan_finish(struct scan *scan)
 {
     peek(scan);
@@ -281,8 +290,7 @@ struct slice scan_text(const struct token *token, struct buffer *scratch)
         }
         int32_t code = 0;
         at += decode_escape(at, end, &code);
-        uint8_t *room = (uint8_t *)buffer_reserve(scratch, 4);
-        scratch->length += (size_t)utf8proc_encode_char(code, room);
+        text_encode_character(scratch, code);
     }
     return buffer_slice(scratch);
 }

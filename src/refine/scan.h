@@ -45,6 +45,9 @@ bool scan_member(struct scan *scan, struct token *key);
 bool scan_item(struct scan *scan);
 /* Checks and leaves the array or object that `token` entered. It does nothing for a scalar. */
 bool scan_skip(struct scan *scan, struct token *token);
+/* Read the next item or member, without entering it. */
+bool scan_whole_item(struct scan *scan, struct token *value);
+bool scan_whole_member(struct scan *scan, struct token *key, struct token *value);
 /* Requires that only white space is left. */
 bool scan_finish(struct scan *scan);
 /* Reads a text that is exactly one value. */

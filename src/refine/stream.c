@@ -48,9 +48,7 @@ static const char *make_filter(struct stream_spec *spec, struct slice topic)
         buffer_printf(&filter, "%s%.*s", index ? "/" : "", SLICE_ARGS(level));
     }
     spec->filter = buffer_text(&filter);
-    if (topic_is_reserved(slice_of(spec->filter)))
-        return "topics that start with $ are the hub's";
-    return topic_filter_problem(slice_of(spec->filter));
+    return topic_ordinary_filter_problem(slice_of(spec->filter));
 }
 
 static int parse_topic(struct stream_spec *spec, const json_t *body, struct error *err)
@@ -149,7 +147,7 @@ bool stream_name_is_reserved(const char *name)
     return strcmp(name, "audit") == 0;
 }
 
-static const char *filter_of(const struct document *stream)
+const char *stream_filter(const struct document *stream)
 {
     return ((const struct stream_spec *)stream->spec)->filter;
 }
@@ -159,7 +157,7 @@ static const char *filter_of(const struct document *stream)
 int stream_check_topic(const struct snapshot *snapshot, const struct document *stream,
                        struct error *err)
 {
-    const char *filter = filter_of(stream);
+    const char *filter = stream_filter(stream);
     /* An automatic stream has all of a first level, of which its owner may have only part. */
     if (!filter || stream->automatic)
         return 0;
@@ -180,8 +178,8 @@ int stream_check_topic(const struct snapshot *snapshot, const struct document *s
 
 static bool is_rival(const struct document *stream, const struct document *other)
 {
-    const char *filter = filter_of(stream);
-    const char *other_filter = filter_of(other);
+    const char *filter = stream_filter(stream);
+    const char *other_filter = stream_filter(other);
     return filter && other_filter && !stream->automatic && !other->automatic &&
            strcmp(filter, other_filter) == 0;
 }
@@ -197,10 +195,10 @@ static int admit_stream(const struct snapshot *snapshot, const struct document *
                          "the name is reserved: audit, and those that end in _rejects, _minute, "
                          "_hour or _day");
     const struct document *before = snapshot_find(snapshot, &stream_kind, stream->name);
-    if (before && before->automatic && filter_of(before) && !spec->filter)
+    if (before && before->automatic && stream_filter(before) && !spec->filter)
         return error_set(err, ERROR_INVALID,
                          "it takes the topics %.200s, and would stop: add that as \"topic\"",
-                         filter_of(before));
+                         stream_filter(before));
     if (stream_check_topic(snapshot, stream, err) < 0)
         return -1;
     const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);

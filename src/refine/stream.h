@@ -41,6 +41,8 @@ struct schema *stream_spec_schema(const struct stream_spec *spec);
  * wildcards matched. That may be nothing. */
 void stream_spec_device(const struct stream_spec *spec, struct slice topic, struct buffer *device);
 
+/* NULL if it takes no topic. */
+const char *stream_filter(const struct document *stream);
 /* Whether a declared stream's topic is its owner's. A change to a party can end that. */
 int stream_check_topic(const struct snapshot *snapshot, const struct document *stream,
                        struct error *err);

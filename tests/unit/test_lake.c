@@ -57,7 +57,7 @@ static void reopen(void)
     struct error err;
     lake_close(hub.lake);
     hub.lake = lake_open(
-        &(struct lake_options){&hub.fs, hub.world.database, hub.world.directory, HOUR, 0}, &err);
+        &(struct lake_options){&hub.fs, hub.world.database, hub.world.directory, HOUR}, &err);
     CHECK(hub.lake, "%s", err.message);
     hub.table = define("t");
 }

@@ -27,8 +27,7 @@ static int set_up(void **state)
     report_set_threshold(REPORT_WARNING);
     world_make(&hub.world);
     hub.lake = lake_open(
-        &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, MINUTE, 0},
-        &err);
+        &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, MINUTE}, &err);
     CHECK(hub.lake, "%s", err.message);
     hub.streams = streams_new(hub.world.catalog, hub.lake);
     hub.crew = crew_start(hub.streams, 4);
