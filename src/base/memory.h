@@ -1,5 +1,5 @@
-/* Allocation that cannot fail. Every queue and input is bounded, so running out of memory is
- * not an input's doing: the process stops, and starts again from what is on disk. */
+/* Allocation that cannot fail. If memory runs out in spite of the bounds in docs/limits.md, the
+ * process stops; the next start recovers from what is on disk. */
 #pragma once
 
 #include "base/error.h"
