@@ -38,6 +38,14 @@ struct broker_status broker_status(const struct broker *broker)
     return broker->status;
 }
 
+void broker_configure(struct broker *broker, struct broker_settings settings)
+{
+    broker->settings = settings;
+    for (struct client *client = broker->clients; client; client = client->next)
+        if (client->state != CLIENT_NEW && !client->credential && !settings.allows_anonymous)
+            client_close(client, MQTT_NOT_AUTHORIZED, "the hub is no longer --anonymous");
+}
+
 void broker_set_time(struct broker *broker, int64_t wall, int64_t steady)
 {
     broker->wall = wall;

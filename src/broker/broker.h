@@ -10,8 +10,13 @@
 struct broker;
 struct client;
 
-struct broker_options {
+/* What can change while it runs. */
+struct broker_settings {
     bool allows_anonymous;
+    uint16_t keep_alive_max; /* seconds; zero for no limit */
+};
+
+struct broker_options {
     /* As log_append. */
     int (*store)(void *context, const struct log_record *record, log_position *position,
                  struct error *err);
@@ -33,6 +38,8 @@ struct broker_status broker_status(const struct broker *broker);
 
 /* Events. */
 
+/* Closes clients that the new settings would not have let in. */
+void broker_configure(struct broker *broker, struct broker_settings settings);
 void broker_set_time(struct broker *broker, int64_t wall, int64_t steady);
 /* Closes clients whose credentials are gone. Keeps its own reference. */
 void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot);
@@ -52,6 +59,8 @@ void broker_announce(struct broker *broker, uint64_t party, struct slice topic,
                      struct slice payload);
 
 struct client *broker_accept(struct broker *broker, void *transport);
+/* Its transport has verified a certificate with this name. Before its first bytes. */
+void broker_vouch(struct client *client, const char *name);
 void broker_receive(struct client *client, struct slice bytes);
 /* The connection is gone. Publishes any will, and frees the client. */
 void broker_drop(struct client *client);

@@ -32,6 +32,11 @@ struct client *broker_accept(struct broker *broker, void *transport)
     return client;
 }
 
+void broker_vouch(struct client *client, const char *name)
+{
+    client->certified_name = memory_copy_text(name);
+}
+
 void client_mark_changed(struct client *client)
 {
     if (client->is_changed)
@@ -164,6 +169,7 @@ void broker_drop(struct client *client)
     buffer_free(&client->acknowledgements.bytes);
     document_release(client->credential);
     free(client->complaint);
+    free(client->certified_name);
     free(client);
 }
 

@@ -24,7 +24,7 @@ static bool authenticate(struct client *client, const struct mqtt_packet *packet
                       "give a user name and a token instead");
     if (connect->username.length == 0 && connect->password.length == 0) {
         client->session.caller = CALLER_ANONYMOUS;
-        return broker->options.allows_anonymous ||
+        return broker->settings.allows_anonymous ||
                refuse(client, MQTT_NOT_AUTHORIZED,
                       "it gave no user name and token, and the hub is not --anonymous");
     }

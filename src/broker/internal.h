@@ -62,6 +62,7 @@ struct client {
     enum client_state state;
     enum mqtt_version version;
     struct document *credential; /* NULL if anonymous */
+    char *certified_name;
     struct session session;
     struct client **by_id; /* its entry in the broker's map */
     struct will *will;
@@ -89,6 +90,7 @@ struct client {
 
 struct broker {
     struct broker_options options;
+    struct broker_settings settings;
     struct broker_status status;
     int64_t wall, steady;
     struct snapshot *snapshot;

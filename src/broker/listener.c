@@ -210,8 +210,9 @@ struct listener *listener_start(const struct listener_options *options, struct e
         return NULL;
     }
     listener->options = *options;
-    listener->broker =
-        broker_new(&(struct broker_options){options->allows_anonymous, store, options->log});
+    listener->broker = broker_new(&(struct broker_options){store, options->log});
+    broker_configure(listener->broker,
+                     (struct broker_settings){.allows_anonymous = options->allows_anonymous});
     listener->connections.loop = &listener->loop;
     listener->connections.broker = listener->broker;
     listener->connections.before_input = bring_up_to_date;

@@ -7,7 +7,7 @@ enum {
     FLAG_RETAIN = 0x04,
     FLAG_ENDED = 0x08,
     SLICE_COUNT = 4,
-    NUMBER_COUNT = 7,
+    NUMBER_COUNT = 8,
     VARINT_MAX = 10,
 };
 
@@ -22,7 +22,7 @@ static const size_t number_offsets[NUMBER_COUNT] = {
     offsetof(struct log_record, party),           offsetof(struct log_record, time),
     offsetof(struct log_record, stream),          offsetof(struct log_record, reference),
     offsetof(struct log_record, packet_id),       offsetof(struct log_record, origin_hub),
-    offsetof(struct log_record, origin_sequence),
+    offsetof(struct log_record, origin_sequence), offsetof(struct log_record, session),
 };
 
 static struct slice *slice_field(const struct log_record *record, int index)
@@ -78,4 +78,20 @@ bool log_record_decode(struct reader *reader, struct log_record *record)
     for (int i = 0; i < NUMBER_COUNT; i++, present >>= 1)
         *number_field(record, i) = present & 1 ? reader_varint(reader) : 0;
     return !reader->failed && present == 0;
+}
+
+void log_record_pack(const struct log_record *record, struct buffer *out)
+{
+    buffer_append_varint(out, record->position);
+    log_record_encode(record, out);
+}
+
+bool log_record_unpack(struct reader *reader, struct log_record *record)
+{
+    if (!reader_has_more(reader))
+        return false;
+    log_position position = reader_varint(reader);
+    bool is_sound = log_record_decode(reader, record);
+    record->position = position;
+    return is_sound;
 }

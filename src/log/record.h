@@ -30,6 +30,8 @@ enum log_record_type {
     LOG_SHARED = 8,       /* a message that a shared group has not acknowledged */
     LOG_RETAINED = 9,     /* a topic's retained message */
     LOG_CHECKPOINT = 10,  /* all state has been written again since `reference` */
+    LOG_WILL = 11,        /* a kept session's */
+    LOG_NOTICE = 12,      /* a message on a topic of the hub's own, which no stream takes */
 };
 
 /* Numbers that are zero and slices that are empty take no room. */
@@ -49,12 +51,24 @@ struct log_record {
     uint64_t packet_id;
     uint64_t origin_hub; /* zero for this one */
     uint64_t origin_sequence;
+    uint64_t session; /* the number of the one that it belongs to, or that sent it */
 
     log_position position; /* set when it is read */
 };
+
+/* Whether it is for subscribers. */
+static inline bool log_record_is_published(const struct log_record *record)
+{
+    return record->type == LOG_MESSAGE || record->type == LOG_NOTICE;
+}
 
 /* No less than encoding will take. */
 size_t log_record_bound(const struct log_record *record);
 void log_record_encode(const struct log_record *record, struct buffer *out);
 /* Leaves `position` zero, and the slices pointing into the reader's bytes. */
 bool log_record_decode(struct reader *reader, struct log_record *record);
+
+/* Records in memory, each with its position, as threads and queues hand them on. */
+void log_record_pack(const struct log_record *record, struct buffer *out);
+/* False at the end. */
+bool log_record_unpack(struct reader *reader, struct log_record *record);

@@ -18,7 +18,9 @@ def test_each_command_has_help_with_an_example_and_is_in_the_manual(command):
     assert re.search(rf"^  {command} ", weir("--help").stdout, re.M)
     text = weir(command, "--help").stdout
     assert f"weir {command}" in text.split("Example:")[1]
-    manual = (REPOSITORY / "docs" / "commands.md").read_text()
+    manual = "".join(
+        (REPOSITORY / "docs" / page).read_text() for page in ["commands.md", "serve.md"]
+    )
     assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
 
 

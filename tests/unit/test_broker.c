@@ -49,7 +49,8 @@ static int set_up(void **state)
     SUCCEEDS(credential_issue(hub.world.catalog, snapshot_find(snapshot, &party_kind, "estate"),
                               hub.estate_token, &err));
     snapshot_release(snapshot);
-    hub.broker = broker_new(&(struct broker_options){true, store, NULL});
+    hub.broker = broker_new(&(struct broker_options){store, NULL});
+    broker_configure(hub.broker, (struct broker_settings){.allows_anonymous = true});
     follow_catalogue();
     return 0;
 }
