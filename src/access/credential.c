@@ -1,21 +1,75 @@
 #include "access/credential.h"
 
 #include "access/party.h"
+#include "access/password.h"
+#include "access/scope.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/timestamp.h"
 #include "catalog/keys.h"
 
 #include <openssl/sha.h>
+#include <stdio.h>
 
 #define TOKEN_PREFIX "weir_"
 #define SECRET_BYTES 32
 #define HASH_SIZE (2 * SHA256_DIGEST_LENGTH + 1)
+#define USER_PREFIX "user:" /* which no hash starts with */
+#define USER_NAME_SIZE (sizeof USER_PREFIX + CREDENTIAL_USERNAME_MAX)
 #define CREDENTIALS_PER_PARTY_MAX 100000
+
+static void free_credential(void *spec)
+{
+    struct credential_spec *credential = spec;
+    free(credential->username);
+    free(credential->password);
+    scope_free(credential->scope);
+    free(credential);
+}
+
+static int parse_username(const json_t *body, struct credential_spec *credential, struct error *err)
+{
+    credential->username = memory_copy_text(keys_get_text(body, "username"));
+    if (!*credential->username || strlen(credential->username) > CREDENTIAL_USERNAME_MAX)
+        return error_set(err, ERROR_INVALID, "a user name must have from 1 to %d bytes",
+                         CREDENTIAL_USERNAME_MAX);
+    return 0;
+}
+
+static int parse_proof(const json_t *body, struct credential_spec *credential, struct error *err)
+{
+    const char *hash = keys_get_text(body, "password");
+    if (json_is_true(keys_get(body, "certificate"))) {
+        credential->proof = CREDENTIAL_CERTIFICATE;
+    } else if (hash) {
+        credential->proof = CREDENTIAL_PASSWORD;
+        credential->password = password_parse(slice_of(hash), err);
+        return credential->password ? 0 : -1;
+    }
+    return 0;
+}
+
+static int parse_terms(const json_t *body, struct credential_spec *credential, struct error *err)
+{
+    const char *expires = keys_get_text(body, "expires");
+    credential->is_imported = json_is_true(keys_get(body, "imported"));
+    credential->expiry = NEVER;
+    if (expires && !timestamp_parse(slice_of(expires), &credential->expiry, &(bool){false}))
+        return error_set(err, ERROR_INVALID, "\"expires\" is not a time");
+    if (!scope_is_given(body))
+        return 0;
+    credential->scope = scope_parse(body, err);
+    return credential->scope ? 0 : -1;
+}
 
 static void *parse_credential(json_t *body, struct error *err)
 {
-    (void)err;
-    return memory_copy_text(keys_get_text(body, "username"));
+    struct credential_spec *credential = memory_new(1, sizeof *credential);
+    if (parse_username(body, credential, err) == 0 && parse_proof(body, credential, err) == 0 &&
+        parse_terms(body, credential, err) == 0)
+        return credential;
+    free_credential(credential);
+    return NULL;
 }
 
 size_t credential_count(const struct snapshot *snapshot, uint64_t party)
@@ -38,13 +92,21 @@ static int admit_credential(const struct snapshot *snapshot, const struct docume
     return 0;
 }
 
+static const struct key credential_keys[] = {
+    {"username", KEY_TEXT, true},     {"password", KEY_TEXT, false}, /* its hash */
+    {"certificate", KEY_BOOL, false}, {"publish", KEY_LIST, false},
+    {"subscribe", KEY_LIST, false},   {"deny", KEY_LIST, false},
+    {"created", KEY_TEXT, false},     {"expires", KEY_TEXT, false},
+    {"imported", KEY_BOOL, false},    {0},
+};
+
 const struct kind credential_kind = {
     .name = "credential",
     .plural = "credentials",
     .internal = true,
-    .keys = (const struct key[]){{"username", KEY_TEXT, true}, {0}},
+    .keys = credential_keys,
     .parse = parse_credential,
-    .free = free,
+    .free = free_credential,
     .admit = admit_credential,
 };
 
@@ -89,7 +151,46 @@ const struct document *credential_find(const struct snapshot *snapshot, struct s
     return snapshot_find(snapshot, &credential_kind, hash_token(token, hash));
 }
 
+static const struct document *find_user(const struct snapshot *snapshot, struct slice username,
+                                        enum credential_proof proof)
+{
+    if (username.length > CREDENTIAL_USERNAME_MAX || slice_contains(username, '\0'))
+        return NULL;
+    char name[USER_NAME_SIZE];
+    snprintf(name, sizeof name, USER_PREFIX "%.*s", SLICE_ARGS(username));
+    const struct document *found = snapshot_find(snapshot, &credential_kind, name);
+    return found && credential_spec(found)->proof == proof ? found : NULL;
+}
+
+const struct document *credential_find_password(const struct snapshot *snapshot,
+                                                struct slice username)
+{
+    return find_user(snapshot, username, CREDENTIAL_PASSWORD);
+}
+
+const struct document *credential_find_certificate(const struct snapshot *snapshot,
+                                                   struct slice name)
+{
+    return find_user(snapshot, name, CREDENTIAL_CERTIFICATE);
+}
+
+bool credential_password_matches(const struct document *credential, struct slice password)
+{
+    const struct password *known = credential_spec(credential)->password;
+    return known && password_matches(known, password);
+}
+
 const char *credential_username(const struct document *credential)
 {
-    return credential->spec;
+    return credential_spec(credential)->username;
+}
+
+bool credential_is_narrowed(const struct document *credential)
+{
+    return credential_spec(credential)->scope != NULL;
+}
+
+int64_t credential_expiry(const struct document *credential)
+{
+    return credential_spec(credential)->expiry;
 }

@@ -1,19 +1,55 @@
-/* Credentials. A token is 256 random bits, so one round of SHA-256 is enough to store it by: a
- * credential is a document that is named by that hash and owned by its party. */
+/* Credentials: what lets a client act for a party. Each is a document that its party owns.
+ *
+ * A token is 256 random bits, so one round of SHA-256 is enough to store it by, and that hash names
+ * its document. A password or a certificate is found by its user name, so that names the document,
+ * and no two of them in a hub share one. */
 #pragma once
 
 #include "base/slice.h"
 #include "catalog/catalog.h"
 
 #define CREDENTIAL_TOKEN_SIZE (sizeof "weir_" + 64)
+#define CREDENTIAL_USERNAME_MAX 1024
 
 extern const struct kind credential_kind;
 
-/* Stores a new credential for `party`. Its token cannot be had again. Blocks on the disk. */
+enum credential_proof {
+    CREDENTIAL_TOKEN,
+    CREDENTIAL_PASSWORD,
+    CREDENTIAL_CERTIFICATE, /* a verified one, whose common name is the user name */
+};
+
+struct credential_spec {
+    enum credential_proof proof;
+    char *username;
+    struct password *password; /* NULL for the other proofs */
+    struct scope *scope;       /* NULL unless it is narrowed */
+    int64_t expiry;
+    bool is_imported;
+};
+
+static inline const struct credential_spec *credential_spec(const struct document *credential)
+{
+    return credential->spec;
+}
+
+/* Stores a new token with all the rights of `party`. It cannot be had again. Blocks on the disk. */
 int credential_issue(struct catalog *catalog, const struct document *party,
                      char token[CREDENTIAL_TOKEN_SIZE], struct error *err);
 
-/* The credential that has this token, or NULL. It lives as long as the snapshot. */
+/* Each returns NULL, or a credential that lives as long as the snapshot. It may have expired. */
 const struct document *credential_find(const struct snapshot *snapshot, struct slice token);
+const struct document *credential_find_password(const struct snapshot *snapshot,
+                                                struct slice username);
+const struct document *credential_find_certificate(const struct snapshot *snapshot,
+                                                   struct slice name);
+
+/* Slow on purpose. Any thread may call. */
+bool credential_password_matches(const struct document *credential, struct slice password);
+
 const char *credential_username(const struct document *credential);
+/* Whether it has filters of its own, and so fewer rights than its party. */
+bool credential_is_narrowed(const struct document *credential);
+/* The wall time from which it is void, or NEVER. */
+int64_t credential_expiry(const struct document *credential);
 size_t credential_count(const struct snapshot *snapshot, uint64_t party);

@@ -5,6 +5,7 @@
 #include "mqtt/topic.h"
 
 #define TOPICS_MAX 1024
+#define LIMIT_MAX 1000000000
 
 static void free_party(void *spec)
 {
@@ -28,18 +29,47 @@ static int add_topic(struct party_spec *party, const char *filter, struct error 
     return 0;
 }
 
+static int parse_topics(const json_t *topics, struct party_spec *party, struct error *err)
+{
+    party->topics = memory_new(json_array_size(topics), sizeof *party->topics);
+    for (size_t i = 0; i < json_array_size(topics); i++)
+        if (add_topic(party, json_string_value(json_array_get(topics, i)), err) < 0)
+            return -1;
+    return 0;
+}
+
+/* Zero is refused, since it could be meant as "none at all" or as "no limit". */
+static int parse_limit(const json_t *limits, const char *key, int64_t *limit, struct error *err)
+{
+    const json_t *value = keys_get(limits, key);
+    *limit = json_integer_value(value);
+    if (value && (*limit < 1 || *limit > LIMIT_MAX))
+        return error_set(err, ERROR_INVALID,
+                         "\"%s\" must be a whole number from 1 to %d; leave it out for no limit",
+                         key, LIMIT_MAX);
+    return 0;
+}
+
+static int parse_limits(json_t *limits, struct party_spec *party, struct error *err)
+{
+    static const struct key keys[] = {
+        {"connections", KEY_NUMBER, false}, {"messages_per_second", KEY_NUMBER, false}, {0}};
+    if (limits &&
+        (keys_check(limits, keys, err) < 0 ||
+         parse_limit(limits, "connections", &party->connections_max, err) < 0 ||
+         parse_limit(limits, "messages_per_second", &party->messages_per_second, err) < 0))
+        return error_prefix(err, "limits");
+    return 0;
+}
+
 static void *parse_party(json_t *body, struct error *err)
 {
-    const json_t *topics = keys_get(body, "topics");
     struct party_spec *party = memory_new(1, sizeof *party);
-    party->topics = memory_new(json_array_size(topics), sizeof *party->topics);
-    for (size_t i = 0; i < json_array_size(topics); i++) {
-        if (add_topic(party, json_string_value(json_array_get(topics, i)), err) < 0) {
-            free_party(party);
-            return NULL;
-        }
-    }
-    return party;
+    if (parse_topics(keys_get(body, "topics"), party, err) == 0 &&
+        parse_limits(keys_get(body, "limits"), party, err) == 0)
+        return party;
+    free_party(party);
+    return NULL;
 }
 
 static bool any_topic(const struct document *party, bool (*relation)(struct slice, struct slice),
@@ -105,7 +135,7 @@ static int allow_deleting_party(const struct snapshot *snapshot, const struct do
 const struct kind party_kind = {
     .name = "party",
     .plural = "parties",
-    .keys = (const struct key[]){{"topics", KEY_LIST, false}, {0}},
+    .keys = (const struct key[]){{"topics", KEY_LIST, false}, {"limits", KEY_OBJECT, false}, {0}},
     .parse = parse_party,
     .free = free_party,
     .admit = admit_party,

@@ -13,6 +13,7 @@ extern const struct kind party_kind;
 struct party_spec {
     char **topics;
     size_t topic_count;
+    int64_t connections_max, messages_per_second; /* over MQTT; zero for no limit */
 };
 
 /* Adds admin to a new catalogue. */

@@ -1,6 +1,8 @@
 #include "access/rights.h"
 
+#include "access/credential.h"
 #include "access/party.h"
+#include "access/scope.h"
 #include "base/memory.h"
 #include "mqtt/topic.h"
 #include "mqtt/topic_tree.h"
@@ -37,11 +39,30 @@ bool rights_may_use(uint64_t caller, struct topic_owner owner)
 bool rights_may_subscribe(const struct snapshot *snapshot, uint64_t caller, struct slice filter)
 {
     if (caller == CALLER_ANONYMOUS)
-        return !topic_is_reserved(filter) && !party_covering(snapshot, filter);
+        return topic_is_reserved(filter) ? topic_filter_covers(SLICE("$SYS/#"), filter)
+                                         : !party_covering(snapshot, filter);
     if (rights_is_admin(caller) || topic_is_reserved(filter))
         return true;
     const struct document *party = snapshot_find_id(snapshot, &party_kind, caller);
     return party && party_overlaps(party, filter);
+}
+
+bool rights_credential_allows(const struct document *credential, struct slice client_id,
+                              enum rights_use use, struct slice topic)
+{
+    if (!credential || !credential_is_narrowed(credential))
+        return true;
+    const struct credential_spec *spec = credential_spec(credential);
+    return scope_admits(spec->scope, use == RIGHTS_PUBLISH ? SCOPE_PUBLISH : SCOPE_SUBSCRIBE,
+                        (struct scope_names){client_id, slice_of(spec->username)}, topic);
+}
+
+/* Mosquitto grants every subscription, and a device that came from it may give up if refused. */
+bool rights_credential_may_subscribe(const struct document *credential, struct slice client_id,
+                                     struct slice filter)
+{
+    return (credential && credential_spec(credential)->is_imported) ||
+           rights_credential_allows(credential, client_id, RIGHTS_RECEIVE, filter);
 }
 
 struct topic_owners *topic_owners_new(const struct snapshot *snapshot)

@@ -23,6 +23,19 @@ bool rights_may_use(uint64_t caller, struct topic_owner owner);
 /* Whether the filter could ever match something that the caller may receive. */
 bool rights_may_subscribe(const struct snapshot *snapshot, uint64_t caller, struct slice filter);
 
+enum rights_use {
+    RIGHTS_PUBLISH,
+    RIGHTS_RECEIVE,
+};
+
+/* A credential's own filters, which apply on top of its party's rights. NULL, for an anonymous
+ * client, has none. Allocates nothing. */
+bool rights_credential_allows(const struct document *credential, struct slice client_id,
+                              enum rights_use use, struct slice topic);
+/* Whether to grant a subscription. Each delivery must still be judged. */
+bool rights_credential_may_subscribe(const struct document *credential, struct slice client_id,
+                                     struct slice filter);
+
 /* An index of who owned each topic in one snapshot. Immutable. */
 struct topic_owners;
 

@@ -6,6 +6,13 @@
 
 #include <microhttpd.h>
 
+void request_free(struct request *request)
+{
+    free(request->name);
+    buffer_free(&request->body);
+    buffer_free(&request->reply);
+}
+
 int request_socket(const struct request *request)
 {
     return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)

@@ -33,6 +33,9 @@ struct request {
 /* An error becomes a problem document. */
 typedef int request_handler(struct request *request, struct error *err);
 
+/* Frees what it holds. */
+void request_free(struct request *request);
+
 int request_socket(const struct request *request);
 /* "" if it is absent. */
 const char *request_header(const struct request *request, const char *name);

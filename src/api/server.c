@@ -1,7 +1,6 @@
 #include "api/server.h"
 
-#include "access/credential.h"
-#include "access/rights.h"
+#include "api/caller.h"
 #include "api/routes.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -94,25 +93,10 @@ static enum MHD_Result send_reply(struct exchange *exchange)
 static int authorise(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
-    if (exchange->route->audience == AUDIENCE_ANYONE)
-        return 0;
-    struct slice token = slice_of(request_header(request, "Authorization"));
-    struct slice scheme;
-    slice_split(&token, ' ', &scheme);
-    if (!token.data || !slice_is_any_case(scheme, "Bearer"))
-        return error_set(&exchange->error, ERROR_UNAUTHENTICATED,
-                         "send a token, as \"Authorization: Bearer TOKEN\"");
-
-    struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
-    const struct document *credential = credential_find(snapshot, slice_trim(token));
-    request->caller = credential ? credential->owner : CALLER_ANONYMOUS;
-    snapshot_release(snapshot);
-    if (request->caller == CALLER_ANONYMOUS)
-        return error_set(&exchange->error, ERROR_UNAUTHENTICATED,
-                         "the token is not valid on this hub");
-    if (exchange->route->audience == AUDIENCE_ADMIN && !rights_is_admin(request->caller))
-        return error_set(&exchange->error, ERROR_FORBIDDEN, "this is only for admin");
-    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, IDLE_SECONDS);
+    if (caller_authorise(request, exchange->route->audience, &exchange->error) < 0)
+        return -1;
+    if (exchange->route->audience != AUDIENCE_ANYONE)
+        MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, IDLE_SECONDS);
     return 0;
 }
 
@@ -205,10 +189,8 @@ static void on_end(void *server, struct MHD_Connection *connection, void **state
     if (!exchange)
         return;
     ((struct server *)server)->unread_bytes -= exchange->unread_bytes;
-    buffer_free(&exchange->request.body);
-    buffer_free(&exchange->request.reply);
+    request_free(&exchange->request);
     buffer_free(&exchange->allowed);
-    free(exchange->request.name);
     free(exchange);
 }
 
