@@ -29,8 +29,9 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  jansson libcrypto libcurl libmicrohttpd libutf8proc libuv libxxhash sqlite3
-                  yaml-0.1)
+                  gnutls jansson libcrypto libcurl libmicrohttpd libssl libutf8proc libuv libxxhash
+                  sqlite3 yaml-0.1)
+find_library(WSLAY wslay REQUIRED)
 add_library(duckdb SHARED IMPORTED)
 set_target_properties(duckdb PROPERTIES IMPORTED_LOCATION "${DUCKDB_DIR}/libduckdb.so"
                                         INTERFACE_INCLUDE_DIRECTORIES "${DUCKDB_DIR}")
@@ -39,7 +40,7 @@ file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES "${CMAKE_SOURCE_DIR}/src/cli/main.c")
 add_library(weir_core STATIC ${SOURCES})
 target_include_directories(weir_core PUBLIC src)
-target_link_libraries(weir_core PUBLIC PkgConfig::LIBRARIES duckdb Threads::Threads m)
+target_link_libraries(weir_core PUBLIC PkgConfig::LIBRARIES ${WSLAY} duckdb Threads::Threads m)
 
 add_executable(weir src/cli/main.c)
 target_link_libraries(weir PRIVATE weir_core)

@@ -130,6 +130,19 @@ void socket_disable_delay(int socket)
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 }
 
+bool socket_would_block(ssize_t count)
+{
+    return count < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+size_t socket_send_some(int socket, struct slice bytes)
+{
+    ssize_t count = send(socket, bytes.data, bytes.length, MSG_NOSIGNAL);
+    if (count >= 0)
+        return (size_t)count;
+    return socket_would_block(count) ? 0 : bytes.length;
+}
+
 bool socket_send_all(int socket, struct slice bytes)
 {
     while (bytes.length > 0) {

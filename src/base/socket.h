@@ -22,5 +22,10 @@ void socket_format_address(const struct sockaddr_storage *address, char text[SOC
 
 /* Small packets are sent at once: callers do their own batching. */
 void socket_disable_delay(int socket);
+/* Whether a call that returned `count` has only to be tried again later. */
+bool socket_would_block(ssize_t count);
+/* Returns how many bytes are done with. A broken socket swallows them all, so that what its peer
+ * sent before the break can still be read. */
+size_t socket_send_some(int socket, struct slice bytes);
 /* On a blocking socket. False with errno set if it is broken. */
 bool socket_send_all(int socket, struct slice bytes);

@@ -4,108 +4,216 @@
 #include "base/memory.h"
 #include "base/report.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #define COMPLAINTS_PER_SECOND 10
+/* A tunnel takes the broker's output a piece at a time, each once the socket has had the last. */
+#define PIECE_BYTES (64 * KIB)
+#define PIECES_PER_TURN 64
+/* Only a tunnel's own replies can add up to this, and then it is given no more to reply to. */
+#define UNSENT_BYTES_MAX (2 * PIECE_BYTES)
 
 struct connection {
     uv_poll_t poll;
     struct connections *shared;
     struct client *client;
+    struct tunnel *tunnel; /* NULL for plain TCP */
+    struct buffer unsent;  /* made by the tunnel, and not yet taken by the socket */
     int socket;
-    int events; /* being polled for */
+    int events;     /* being polled for */
+    bool has_ended; /* the tunnel will yield no more */
     char peer[SOCKET_ADDRESS_SIZE];
 };
 
 static void free_connection(uv_handle_t *handle)
 {
-    free(handle->data);
+    struct connection *connection = handle->data;
+    tunnel_free(connection->tunnel);
+    buffer_free(&connection->unsent);
+    free(connection);
 }
 
-static void close_connection(struct connection *connection)
+/* Leaves the socket to the caller. */
+static void release(struct connection *connection)
 {
     broker_drop(connection->client);
+    connection->shared->count--;
     uv_close((uv_handle_t *)&connection->poll, free_connection);
-    close(connection->socket);
 }
 
-static void complain(const struct connection *connection, const struct client_needs *needs)
+static void close_gently(struct connection *connection, struct slice output)
+{
+    /* One that is far behind would never get to the end of it. */
+    if (output.length > 0 && output.length <= PIECE_BYTES) {
+        if (connection->tunnel)
+            tunnel_send(connection->tunnel, output, &connection->unsent);
+        else
+            buffer_append_slice(&connection->unsent, output);
+    }
+    if (connection->tunnel)
+        tunnel_close(connection->tunnel, &connection->unsent);
+    release(connection);
+    linger_add(&connection->shared->lingerers, connection->socket,
+               buffer_slice(&connection->unsent));
+}
+
+static void complain(const struct connection *connection, const char *complaint)
 {
     struct connections *shared = connection->shared;
     int64_t second = clock_steady() / SECOND;
     if (second != shared->complaint_second)
         shared->complaints = 0;
     shared->complaint_second = second;
-    if (shared->complaints++ < COMPLAINTS_PER_SECOND)
-        report(REPORT_WARNING, "closed the client \"%.100s\" at %s: %s", needs->name,
-               connection->peer, needs->complaint);
+    if (shared->complaints++ >= COMPLAINTS_PER_SECOND)
+        return;
+    const char *handshake = connection->tunnel ? tunnel_handshake(connection->tunnel) : NULL;
+    if (handshake)
+        report(REPORT_WARNING, "closed the client at %s in its %s handshake: %s", connection->peer,
+               handshake, complaint);
+    else
+        report(REPORT_WARNING, "closed the client \"%.100s\" at %s: %s",
+               broker_needs(connection->client).name, connection->peer, complaint);
 }
 
-static bool is_passing(ssize_t count)
+static void send_unsent(struct connection *connection)
 {
-    return count < 0 && (errno == EAGAIN || errno == EINTR);
+    struct buffer *unsent = &connection->unsent;
+    buffer_consume(unsent, socket_send_some(connection->socket, buffer_slice(unsent)));
+    if (unsent->length == 0)
+        buffer_free(unsent);
+}
+
+static void send_piece(struct connection *connection, struct slice piece)
+{
+    struct buffer *wire = &connection->shared->wire;
+    wire->length = 0;
+    tunnel_send(connection->tunnel, piece, wire);
+    broker_sent(connection->client, piece.length);
+    size_t count = socket_send_some(connection->socket, buffer_slice(wire));
+    buffer_append_slice(&connection->unsent, slice_after(buffer_slice(wire), count));
+}
+
+static void send_through_tunnel(struct connection *connection)
+{
+    if (connection->unsent.length > 0)
+        send_unsent(connection);
+    for (int i = 0; i < PIECES_PER_TURN && connection->unsent.length == 0; i++) {
+        struct slice output = broker_needs(connection->client).output;
+        if (output.length == 0)
+            return;
+        send_piece(connection, (struct slice){output.data, MIN(output.length, PIECE_BYTES)});
+    }
+}
+
+static void send_plain(struct connection *connection)
+{
+    struct slice output = broker_needs(connection->client).output;
+    size_t count = output.length > 0 ? socket_send_some(connection->socket, output) : 0;
+    if (count > 0)
+        broker_sent(connection->client, count);
+}
+
+static bool may_read(const struct connection *connection, const struct client_needs *needs)
+{
+    return needs->wants_input && !connection->has_ended &&
+           connection->unsent.length <= UNSENT_BYTES_MAX;
 }
 
 static void on_ready(uv_poll_t *poll, int status, int events);
 
 static void serve(struct connection *connection)
 {
+    if (connection->tunnel)
+        send_through_tunnel(connection);
+    else
+        send_plain(connection);
     struct client_needs needs = broker_needs(connection->client);
-    if (needs.output.length > 0) {
-        ssize_t count =
-            send(connection->socket, needs.output.data, needs.output.length, MSG_NOSIGNAL);
-        /* If it is broken, what it sent before that is still read. */
-        if (!is_passing(count))
-            broker_sent(connection->client, count < 0 ? needs.output.length : (size_t)count);
-        needs = broker_needs(connection->client);
-    }
-    if (needs.is_closing) {
-        if (needs.complaint)
-            complain(connection, &needs);
-        close_connection(connection);
+    /* Until the broker wants more, it has not dealt with all that came before the end. */
+    if (needs.is_closing || (connection->has_ended && needs.wants_input)) {
+        if (needs.is_closing && needs.complaint)
+            complain(connection, needs.complaint);
+        close_gently(connection, needs.output);
         return;
     }
-    int events =
-        (needs.wants_input ? UV_READABLE : 0) | (needs.output.length > 0 ? UV_WRITABLE : 0);
+    bool has_output = needs.output.length > 0 || connection->unsent.length > 0;
+    int events = (may_read(connection, &needs) ? UV_READABLE : 0) | (has_output ? UV_WRITABLE : 0);
     if (events != connection->events)
         uv_poll_start(&connection->poll, events, on_ready);
     connection->events = events;
 }
 
+static struct slice unwrap(struct connection *connection, struct slice bytes)
+{
+    struct slice content;
+    struct error err;
+    enum layer_result result =
+        tunnel_receive(connection->tunnel, bytes, &content, &connection->unsent, &err);
+    connection->has_ended = result != LAYER_CONTINUES;
+    if (result == LAYER_FAILED)
+        complain(connection, err.message);
+    char *name = tunnel_take_name(connection->tunnel);
+    if (name)
+        broker_vouch(connection->client, name);
+    free(name);
+    return content;
+}
+
+/* False if the peer has gone. */
+static bool receive(struct connection *connection)
+{
+    struct connections *shared = connection->shared;
+    ssize_t count = recv(connection->socket, shared->input, sizeof shared->input, 0);
+    bool is_open = count > 0 || socket_would_block(count);
+    shared->before_input(shared);
+    if (count <= 0)
+        return is_open;
+    struct slice bytes = {shared->input, (size_t)count};
+    if (connection->tunnel)
+        bytes = unwrap(connection, bytes);
+    /* A ping of WebSocket's does not stand for one of MQTT's. */
+    if (bytes.length > 0)
+        broker_receive(connection->client, bytes);
+    return true;
+}
+
 static void on_ready(uv_poll_t *poll, int status, int events)
 {
     struct connection *connection = poll->data;
-    struct connections *shared = connection->shared;
+    struct client_needs needs = broker_needs(connection->client);
     /* libuv stops polling after an error, which reading then reports. */
     if (status < 0)
         connection->events = 0;
-    if ((status < 0 || events & UV_READABLE) && broker_needs(connection->client).wants_input) {
-        ssize_t count = recv(connection->socket, shared->input, sizeof shared->input, 0);
-        bool has_ended = count <= 0 && !is_passing(count);
-        shared->before_input(shared);
-        if (has_ended) {
-            close_connection(connection);
-            return;
-        }
-        broker_receive(connection->client, (struct slice){shared->input, (size_t)MAX(count, 0)});
+    if ((status < 0 || events & UV_READABLE) && may_read(connection, &needs) &&
+        !receive(connection)) {
+        release(connection);
+        close(connection->socket);
+        return;
     }
-    if (status < 0 || events & UV_WRITABLE)
+    /* The broker knows nothing of what a tunnel has to say, and will not ask for it to be sent. */
+    if (status < 0 || events & UV_WRITABLE || connection->unsent.length > 0 ||
+        connection->has_ended)
         serve(connection);
 }
 
 void connection_open(struct connections *connections, int socket,
-                     const struct sockaddr_storage *peer)
+                     const struct sockaddr_storage *peer, struct layers layers)
 {
     struct connection *connection = memory_new(1, sizeof *connection);
-    if (uv_poll_init_socket(connections->loop, &connection->poll, socket) != 0) {
+    bool is_plain = !layers.has_tls && !layers.has_websocket;
+    if (!is_plain)
+        connection->tunnel = tunnel_new(layers, connections->certificates, &connections->scratch);
+    if ((!is_plain && !connection->tunnel) ||
+        uv_poll_init_socket(connections->loop, &connection->poll, socket) != 0) {
+        tunnel_free(connection->tunnel);
         free(connection);
         close(socket);
         return;
     }
+    connections->count++;
     connection->poll.data = connection;
     connection->shared = connections;
     connection->socket = socket;
+    /* Now, so that the time allowed for CONNECT covers the handshakes too. */
     connection->client = broker_accept(connections->broker, connection);
     socket_format_address(peer, connection->peer);
     socket_disable_delay(socket);
@@ -118,4 +226,29 @@ void connections_flush(struct connections *connections)
 {
     for (struct client *client; (client = broker_next_changed(connections->broker));)
         serve(broker_needs(client).transport);
+}
+
+void connections_init(struct connections *connections, uv_loop_t *loop, struct broker *broker,
+                      void (*before_input)(struct connections *connections))
+{
+    connections->loop = loop;
+    connections->broker = broker;
+    connections->before_input = before_input;
+    linger_init(&connections->lingerers, loop);
+}
+
+void connections_set_certificates(struct connections *connections,
+                                  struct certificates *certificates)
+{
+    struct certificates *former = connections->certificates;
+    connections->certificates = certificates_retain(certificates);
+    certificates_release(former);
+}
+
+void connections_end(struct connections *connections)
+{
+    linger_end(&connections->lingerers);
+    connections_set_certificates(connections, NULL);
+    tunnel_scratch_free(&connections->scratch);
+    buffer_free(&connections->wire);
 }

@@ -3,6 +3,8 @@
 
 #include "base/socket.h"
 #include "broker/broker.h"
+#include "broker/linger.h"
+#include "broker/tunnel.h"
 
 #include <uv.h>
 
@@ -11,13 +13,28 @@ struct connections {
     uv_loop_t *loop;
     struct broker *broker;
     void (*before_input)(struct connections *connections);
+    struct certificates *certificates; /* for those that open from now on */
+    size_t count;
+    struct lingerers lingerers;
     int64_t complaint_second; /* so that a flood of bad clients is not a flood of reports */
     int complaints;
+    struct tunnel_scratch scratch;
+    struct buffer wire; /* what a tunnel has made, on its way to the socket */
     char input[256 * 1024];
 };
 
+/* `connections` starts zeroed. `before_input` is called before the broker is told of anything. */
+void connections_init(struct connections *connections, uv_loop_t *loop, struct broker *broker,
+                      void (*before_input)(struct connections *connections));
+/* Keeps its own reference. */
+void connections_set_certificates(struct connections *connections,
+                                  struct certificates *certificates);
+/* Once the broker has no clients. The loop must then run until it has no handles, which takes up
+ * to a second if clients are slow to hang up. */
+void connections_end(struct connections *connections);
+
 /* Takes the socket. */
 void connection_open(struct connections *connections, int socket,
-                     const struct sockaddr_storage *peer);
-/* Writes once to each connection that has output, and closes those that are done. */
+                     const struct sockaddr_storage *peer, struct layers layers);
+/* Writes to each connection that has output, and closes those that are done. */
 void connections_flush(struct connections *connections);

@@ -7,11 +7,7 @@
 #include "broker/connection.h"
 #include "reading/render.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #define TICK_MILLISECONDS 500
-#define ACCEPTS_PER_TURN 256
 #define OFFERED_BYTES_MAX (4 * MIB)
 
 struct listener {
@@ -21,11 +17,11 @@ struct listener {
     struct snapshot *snapshot;
     pthread_t thread;
     uv_loop_t loop;
-    uv_poll_t acceptor;
+    struct acceptor *acceptor;
     uv_timer_t ticker;
     uv_async_t waker;
     uv_check_t flusher;
-    atomic_bool stopping;
+    atomic_bool stopping, has_new_settings;
     struct buffer announcing;
 
     struct buffer rendered, topic, payload; /* of the thread that offers readings */
@@ -33,8 +29,19 @@ struct listener {
     pthread_mutex_t lock; /* over what follows */
     pthread_cond_t drained;
     struct broker_status status;
+    struct listener_settings settings;
     struct buffer offered; /* party, topic and payload, again and again */
 };
+
+static void adopt_settings(struct listener *listener)
+{
+    pthread_mutex_lock(&listener->lock);
+    listener->has_new_settings = false;
+    struct broker_settings settings = listener->settings.broker;
+    connections_set_certificates(&listener->connections, listener->settings.certificates);
+    pthread_mutex_unlock(&listener->lock);
+    broker_configure(listener->broker, settings);
+}
 
 /* Before any event, so that a change of rights holds from the moment that it is made. */
 static void bring_up_to_date(struct connections *connections)
@@ -43,6 +50,8 @@ static void bring_up_to_date(struct connections *connections)
     broker_set_time(listener->broker, clock_now(), clock_steady());
     if (catalog_refresh(listener->options.catalog, &listener->snapshot))
         broker_set_snapshot(listener->broker, listener->snapshot);
+    if (listener->has_new_settings)
+        adopt_settings(listener);
 }
 
 static void publish_status(struct listener *listener)
@@ -50,35 +59,6 @@ static void publish_status(struct listener *listener)
     pthread_mutex_lock(&listener->lock);
     listener->status = broker_status(listener->broker);
     pthread_mutex_unlock(&listener->lock);
-}
-
-static void on_tick(uv_timer_t *ticker);
-
-static void on_acceptable(uv_poll_t *acceptor, int status, int events)
-{
-    (void)status;
-    (void)events;
-    struct listener *listener = acceptor->data;
-    bring_up_to_date(&listener->connections);
-    if (!uv_is_active((uv_handle_t *)&listener->ticker))
-        uv_timer_start(&listener->ticker, on_tick, TICK_MILLISECONDS, TICK_MILLISECONDS);
-    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
-        struct sockaddr_storage peer = {0};
-        int socket = accept4(listener->options.socket, (struct sockaddr *)&peer,
-                             &(socklen_t){sizeof peer}, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (socket < 0 && errno != EMFILE && errno != ENFILE)
-            return;
-        if (socket < 0 ||
-            broker_status(listener->broker).clients >= listener->options.connections_max) {
-            report(REPORT_WARNING, "no more MQTT connections can be taken: raise the limit on open "
-                                   "files (ulimit -n)");
-            if (socket >= 0)
-                close(socket);
-            uv_poll_stop(acceptor); /* until the next tick */
-            return;
-        }
-        connection_open(&listener->connections, socket, &peer);
-    }
 }
 
 static void on_tick(uv_timer_t *ticker)
@@ -89,7 +69,6 @@ static void on_tick(uv_timer_t *ticker)
     connections_flush(&listener->connections);
     log_submit(listener->options.log);
     publish_status(listener);
-    uv_poll_start(&listener->acceptor, UV_READABLE, on_acceptable);
     if (broker_status(listener->broker).clients == 0)
         uv_timer_stop(ticker);
 }
@@ -110,6 +89,8 @@ static void on_turn_end(uv_check_t *flusher)
         publish_status(listener);
         log_submit(listener->options.log); /* their wills */
     }
+    if (clients > 0 && !uv_is_active((uv_handle_t *)&listener->ticker))
+        uv_timer_start(&listener->ticker, on_tick, TICK_MILLISECONDS, TICK_MILLISECONDS);
 }
 
 static void announce_offered(struct listener *listener)
@@ -164,20 +145,22 @@ static void *run(void *listener)
     return NULL;
 }
 
-static void close_handle(uv_handle_t *handle, void *unused)
+static void close_if_own(uv_handle_t *handle, void *listener)
 {
-    (void)unused;
-    if (!uv_is_closing(handle))
+    if (handle->data == listener)
         uv_close(handle, NULL);
 }
 
 static void listener_free(struct listener *listener)
 {
-    uv_walk(&listener->loop, close_handle, NULL);
+    uv_walk(&listener->loop, close_if_own, listener);
+    acceptor_stop(listener->acceptor);
+    connections_end(&listener->connections);
     uv_run(&listener->loop, UV_RUN_DEFAULT);
     uv_loop_close(&listener->loop);
     broker_free(listener->broker);
     snapshot_release(listener->snapshot);
+    certificates_release(listener->settings.certificates);
     buffer_free(&listener->announcing);
     buffer_free(&listener->offered);
     buffer_free(&listener->rendered);
@@ -186,18 +169,18 @@ static void listener_free(struct listener *listener)
     free(listener);
 }
 
-static int start_handles(struct listener *listener)
+static int start_handles(struct listener *listener, struct error *err)
 {
     uv_loop_t *loop = &listener->loop;
-    listener->acceptor.data = listener->ticker.data = listener;
-    listener->waker.data = listener->flusher.data = listener;
+    listener->ticker.data = listener->waker.data = listener->flusher.data = listener;
     uv_timer_init(loop, &listener->ticker);
     uv_check_init(loop, &listener->flusher);
     uv_check_start(&listener->flusher, on_turn_end);
     int status = uv_async_init(loop, &listener->waker, on_wake);
-    if (status == 0)
-        status = uv_poll_init_socket(loop, &listener->acceptor, listener->options.socket);
-    return status == 0 ? uv_poll_start(&listener->acceptor, UV_READABLE, on_acceptable) : status;
+    if (status != 0)
+        return error_system(err, -status, "cannot start the event loop");
+    listener->acceptor = acceptor_start(&listener->options.acceptor, &listener->connections, err);
+    return listener->acceptor ? 0 : -1;
 }
 
 struct listener *listener_start(const struct listener_options *options, struct error *err)
@@ -211,19 +194,14 @@ struct listener *listener_start(const struct listener_options *options, struct e
     }
     listener->options = *options;
     listener->broker = broker_new(&(struct broker_options){store, options->log});
-    broker_configure(listener->broker,
-                     (struct broker_settings){.allows_anonymous = options->allows_anonymous});
-    listener->connections.loop = &listener->loop;
-    listener->connections.broker = listener->broker;
-    listener->connections.before_input = bring_up_to_date;
+    connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
     pthread_cond_init(&listener->drained, NULL);
-    status = start_handles(listener);
-    if (status != 0) {
-        error_format_system(err, -status, "cannot start the event loop");
+    if (start_handles(listener, err) < 0) {
         listener_free(listener);
         return NULL;
     }
+    listener_configure(listener, options->settings);
     log_watch(options->log, wake, listener);
     catalog_watch(options->catalog, wake, listener);
     listener->thread = thread_start("mqtt", run, listener);
@@ -252,6 +230,17 @@ void listener_stop(struct listener *listener)
     broker_shut_down(listener->broker);
     connections_flush(&listener->connections);
     listener_free(listener);
+}
+
+void listener_configure(struct listener *listener, struct listener_settings settings)
+{
+    certificates_retain(settings.certificates);
+    pthread_mutex_lock(&listener->lock);
+    certificates_release(listener->settings.certificates);
+    listener->settings = settings;
+    listener->has_new_settings = true;
+    pthread_mutex_unlock(&listener->lock);
+    wake(listener);
 }
 
 struct broker_status listener_status(struct listener *listener)

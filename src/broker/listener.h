@@ -2,6 +2,7 @@
  * disk. Any thread may call these. */
 #pragma once
 
+#include "broker/acceptor.h"
 #include "broker/broker.h"
 #include "catalog/catalog.h"
 #include "log/log.h"
@@ -10,10 +11,15 @@
 
 struct listener;
 
+/* What can change while it runs. It takes its own reference to the certificates. */
+struct listener_settings {
+    struct broker_settings broker;
+    struct certificates *certificates; /* NULL if no socket has TLS */
+};
+
 struct listener_options {
-    int socket; /* listening; stays the caller's */
-    size_t connections_max;
-    bool allows_anonymous;
+    struct acceptor_options acceptor;
+    struct listener_settings settings;
     struct log *log;
     struct catalog *catalog;
 };
@@ -21,6 +27,9 @@ struct listener_options {
 struct listener *listener_start(const struct listener_options *options, struct error *err);
 /* Acknowledges what has been received, once it is synced, and closes every connection. Blocks. */
 void listener_stop(struct listener *listener);
+
+/* They hold for every connection and packet that comes after the call. */
+void listener_configure(struct listener *listener, struct listener_settings settings);
 
 struct broker_status listener_status(struct listener *listener);
 

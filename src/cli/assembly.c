@@ -152,9 +152,8 @@ static int start_serving(struct assembly *assembly, struct error *err)
 {
     struct hub *hub = &assembly->hub;
     struct listener_options listener = {
-        .socket = assembly->mqtt_socket,
-        .connections_max = mqtt_connections_max(),
-        .allows_anonymous = assembly->settings.allows_anonymous,
+        .acceptor = {{{.socket = assembly->mqtt_socket}}, 1, mqtt_connections_max()},
+        .settings.broker.allows_anonymous = assembly->settings.allows_anonymous,
         .log = hub->log,
         .catalog = hub->catalog,
     };
