@@ -52,7 +52,7 @@ static bool locate(struct log_cursor *cursor, struct span *span)
     struct log *log = cursor->log;
     pthread_mutex_lock(&log->lock);
     size_t count = log->segment_count;
-    cursor->next = MAX(cursor->next, count > 0 ? log->segments[0].first : log->status.synced);
+    cursor->next = MAX(cursor->next, log_oldest(log));
     bool has_more = cursor->next < log->status.synced;
     if (has_more) {
         span->end = log->status.synced;

@@ -74,8 +74,23 @@ static int copy_aside(const struct log *log, const struct damage *damage, char p
     return result;
 }
 
+/* A range is known by its end, because readers that start inside it see different starts. */
+static bool count_if_new(struct log *log, const struct damage *damage)
+{
+    bool is_new = true;
+    pthread_mutex_lock(&log->lock);
+    for (size_t i = 0; i < REPORTED_DAMAGE_MAX; i++)
+        is_new &= log->reported_damage[i] != damage->end;
+    if (is_new)
+        log->reported_damage[log->status.damaged_ranges++ % REPORTED_DAMAGE_MAX] = damage->end;
+    pthread_mutex_unlock(&log->lock);
+    return is_new;
+}
+
 void log_set_aside(struct log *log, const struct damage *damage)
 {
+    if (!count_if_new(log, damage))
+        return;
     char path[PATH_MAX];
     report(REPORT_ERROR,
            "the log is damaged in or before %s: positions %" PRIu64 " to %" PRIu64
@@ -88,7 +103,4 @@ void log_set_aside(struct log *log, const struct damage *damage)
         else
             report(REPORT_ERROR, "cannot copy the damaged bytes: %s", err.message);
     }
-    pthread_mutex_lock(&log->lock);
-    log->status.damaged_ranges++;
-    pthread_mutex_unlock(&log->lock);
 }

@@ -9,7 +9,8 @@
 struct segment {
     log_position first;
     int64_t created;
-    uint64_t length; /* of what cursors may read */
+    uint64_t length;  /* of what cursors may read */
+    uint32_t version; /* zero if its header is damaged */
 };
 
 /* The segment that is being written. Only the log's thread touches it. */
@@ -19,6 +20,9 @@ struct active_segment {
     uint64_t allocated;
 };
 
+/* Damage is reported again only if this many other ranges have been since. */
+#define REPORTED_DAMAGE_MAX 1024
+
 struct log {
     struct log_options options;
     uint64_t salt;
@@ -27,10 +31,10 @@ struct log {
     struct active_segment active;
     bool holds_reserve;
 
-    pthread_mutex_t lock;    /* over all that follows */
-    pthread_cond_t work;     /* wakes the log's thread */
-    pthread_cond_t progress; /* wakes those who wait for the status to change */
-    struct log_status status;
+    pthread_mutex_t lock;     /* over all that follows */
+    pthread_cond_t work;      /* wakes the log's thread */
+    pthread_cond_t progress;  /* wakes those who wait for the status to change */
+    struct log_status status; /* but for `oldest` and `newest`, which the segments give */
     struct segment *segments; /* oldest first */
     size_t segment_count, segment_capacity;
     struct buffer filling; /* room for a block header, then records */
@@ -40,13 +44,16 @@ struct log {
     log_position sync_wanted;
     bool roll_wanted, check_wanted;
     bool stopping;
-    struct error refusal; /* why the state is not LOG_RUNNING */
+    struct error refusal;                              /* why the state is not LOG_RUNNING */
+    log_position reported_damage[REPORTED_DAMAGE_MAX]; /* a ring of the ranges' ends */
     void (*changed)(void *context);
     void *changed_context;
 };
 
 /* log.c. With the lock held: tells every waiter that something has changed. */
 void log_announce(struct log *log);
+/* With the lock held: the first position that is still in the log. */
+log_position log_oldest(const struct log *log);
 
 /* writer.c: the log's thread, and its first step, which may run before it starts. */
 void *log_writer_run(void *argument);
@@ -72,7 +79,7 @@ struct damage {
     log_position first, end;
 };
 
-/* Reports lost records, and copies their bytes aside. Takes the lock. */
+/* Reports lost records and copies their bytes aside, unless that has been done. Takes the lock. */
 void log_set_aside(struct log *log, const struct damage *damage);
 
 #define LOG_MARK_NAME "mark"

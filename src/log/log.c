@@ -107,6 +107,7 @@ static int append_locked(struct log *log, const struct log_record *record, log_p
     size_t before = log->filling.length;
     log_record_encode(record, &log->filling);
     log->backlog += log->filling.length - before;
+    log->status.appended_bytes += log->filling.length - before;
     *position = log->status.end++;
     return 0;
 }
@@ -129,10 +130,18 @@ void log_submit(struct log *log)
         pthread_cond_signal(&log->work);
 }
 
+log_position log_oldest(const struct log *log)
+{
+    return log->segment_count > 0 ? log->segments[0].first : log->status.synced;
+}
+
 struct log_status log_status(struct log *log)
 {
     pthread_mutex_lock(&log->lock);
     struct log_status status = log->status;
+    size_t count = log->segment_count;
+    status.oldest = log_oldest(log);
+    status.newest = count > 0 ? log->segments[count - 1].first : status.oldest;
     pthread_mutex_unlock(&log->lock);
     return status;
 }
@@ -184,9 +193,7 @@ void log_check_room(struct log *log)
 
 void log_expect(struct log *log, log_position needed)
 {
-    pthread_mutex_lock(&log->lock);
-    log_position oldest = log->segment_count > 0 ? log->segments[0].first : log->status.synced;
-    pthread_mutex_unlock(&log->lock);
+    log_position oldest = log_status(log).oldest;
     needed = MAX(needed, LOG_FIRST_POSITION);
     if (needed < oldest)
         log_set_aside(log, &(struct damage){.segment = oldest, .first = needed, .end = oldest});
@@ -237,6 +244,7 @@ int log_trim(struct log *log, log_position needed, int64_t now, struct error *er
         char path[PATH_MAX];
         log_segment_path(log, log->segments[0].first, path);
         memmove(log->segments, log->segments + 1, --log->segment_count * sizeof *log->segments);
+        log_announce(log);
         pthread_mutex_unlock(&log->lock);
         /* Synced one by one: a crash must not bring back a segment from before a gap. */
         result = fs_remove(log->options.fs, path, err) < 0

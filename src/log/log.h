@@ -39,8 +39,12 @@ struct log_status {
     log_position end;          /* after all that was appended */
     log_position acknowledged; /* what lies before this may be acknowledged */
     log_position synced;
+    log_position oldest; /* the first that is still in the log */
+    log_position newest; /* the first of the newest segment */
     uint64_t syncs;
     uint64_t damaged_ranges;
+    uint64_t appended_bytes; /* since it was opened, as are the other counts */
+    uint64_t searched_bytes; /* of the log, that searches have read */
 };
 
 /* Recovers what a crash left. It opens on a full disk, and in spite of damage. Blocks. */
@@ -75,6 +79,11 @@ void log_expect(struct log *log, log_position needed);
 /* Removes the oldest records while they are older than `keep_age` or the log is larger than
  * `keep_bytes`, but none at or after `needed`. Blocks. */
 int log_trim(struct log *log, log_position needed, int64_t now, struct error *err);
+
+/* Finds the last synced record of a type, without its slices. Returns 1, 0 if there is none, or
+ * -1. Blocks while it reads whole segments, from the newest back to the one that has it. */
+int log_find_last(struct log *log, enum log_record_type type, struct log_record *found,
+                  struct error *err);
 
 /* A reader's place in the log. Not thread-safe, log_cursor_interrupt apart. */
 struct log_cursor;

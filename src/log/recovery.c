@@ -24,6 +24,7 @@ static int load_segment(struct log *log, log_position first, struct error *err)
     if (sound) {
         log->salt = header.salt;
         segment.created = header.created;
+        segment.version = header.version;
     } else {
         report(REPORT_WARNING, "the header of %s is damaged; its records are still read", path);
     }
@@ -127,7 +128,12 @@ static int recover_newest(struct log *log, log_position *synced, struct error *e
     }
     *synced = extent.end;
     segment->length = log->active.length = log->active.allocated = extent.length;
-    return file_truncate(file, extent.length, err) < 0 ? -1 : file_sync(file, err);
+    if (file_truncate(file, extent.length, err) < 0 || file_sync(file, err) < 0)
+        return -1;
+    /* New records must lie behind a header that makes an older program refuse them. */
+    if (segment->version != LOG_FORMAT_VERSION)
+        file_close(file);
+    return 0;
 }
 
 int log_recover(struct log *log, struct error *err)

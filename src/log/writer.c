@@ -66,11 +66,24 @@ static void seal_active(struct log *log)
     file_close(&log->active.file);
 }
 
+static void list_segment(struct log *log, struct segment segment)
+{
+    pthread_mutex_lock(&log->lock);
+    /* An empty segment of an older format has just been replaced by its namesake. */
+    if (log->segment_count > 0 && log->segments[log->segment_count - 1].first == segment.first)
+        log->segment_count--;
+    ARRAY_PUSH(log->segments, log->segment_count, log->segment_capacity, segment);
+    log->roll_wanted = false;
+    log_announce(log);
+    pthread_mutex_unlock(&log->lock);
+}
+
 /* Everything written must have been synced. */
 static int start_segment(struct log *log, struct error *err)
 {
     struct fs *fs = log->options.fs;
-    struct segment segment = {log->status.synced, clock_now(), sizeof(struct file_header)};
+    struct segment segment = {log->status.synced, clock_now(), sizeof(struct file_header),
+                              LOG_FORMAT_VERSION};
     struct file_header header = file_header_make(log->salt, segment.first, segment.created);
     struct active_segment next = {.length = segment.length, .allocated = 2 * headroom(log)};
     const char *draft = PATH_JOIN(log->options.directory, "segment.tmp");
@@ -90,10 +103,7 @@ static int start_segment(struct log *log, struct error *err)
     }
     seal_active(log);
     log->active = next;
-    pthread_mutex_lock(&log->lock);
-    ARRAY_PUSH(log->segments, log->segment_count, log->segment_capacity, segment);
-    log->roll_wanted = false;
-    pthread_mutex_unlock(&log->lock);
+    list_segment(log, segment);
     return 0;
 }
 

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/report.h"
 #include "log/format.h"
 #include "support/memory_fs.h"
 #include "support/small_log.h"
@@ -21,6 +22,8 @@ TEST(every_type_of_record_reads_back_with_its_fields)
         {LOG_SHARED, .topic = SLICE("$share/g/a"), .reference = 2},
         {LOG_RETAINED, .party = 2, .topic = SLICE("a"), .payload = SLICE("on")},
         {LOG_CHECKPOINT, .reference = 1},
+        {LOG_WILL, .session = 1234567, .topic = SLICE("a"), .payload = SLICE("gone")},
+        {LOG_NOTICE, .party = 2, .topic = SLICE("$weir/a")},
     };
     struct error err;
     struct fs *fs = memory_fs_new();
@@ -40,7 +43,7 @@ TEST(every_type_of_record_reads_back_with_its_fields)
         const struct log_record *b = &records[i];
         assert_int_equal(a->position, positions[i]);
         assert_true(a->type == b->type && a->qos == b->qos && a->retain == b->retain &&
-                    a->ended == b->ended);
+                    a->ended == b->ended && a->session == b->session);
         assert_true(a->party == b->party && a->time == b->time && a->stream == b->stream);
         assert_true(a->reference == b->reference && a->packet_id == b->packet_id);
         assert_true(a->origin_hub == b->origin_hub && a->origin_sequence == b->origin_sequence);
@@ -186,8 +189,137 @@ TEST(a_newer_format_is_refused_untouched)
     memory_fs_free(fs);
 }
 
+static uint32_t version_of(struct fs *fs, const char *path)
+{
+    struct file_header header;
+    memcpy(&header, memory_fs_contents(fs, path).data, sizeof header);
+    return header.version;
+}
+
+/* As version 1 wrote it: a segment, with `count` times the format page's record in one block. */
+static struct buffer make_old_segment(uint32_t count)
+{
+    const uint64_t salt = 77;
+    struct file_header header = {"WEIRLOG\n", .version = 1, .salt = salt, .position = 1};
+    header.checksum = XXH3_64bits(&header, offsetof(struct file_header, checksum));
+    struct buffer record = bytes_of("02 01 3a 03 'a/b' 01 '7' 01 ac 02");
+    struct buffer records = {0};
+    for (uint32_t i = 0; i < count; i++)
+        buffer_append_slice(&records, buffer_slice(&record));
+    struct block_header block = {.count = count, .first = 1, .synced = 1};
+    block_header_seal(&block, buffer_slice(&records), salt);
+
+    struct buffer bytes = {0};
+    buffer_append(&bytes, &header, sizeof header);
+    buffer_append(&bytes, &block, count > 0 ? sizeof block : 0);
+    buffer_append_slice(&bytes, buffer_slice(&records));
+    buffer_free(&record);
+    buffer_free(&records);
+    return bytes;
+}
+
+static size_t count_records(struct log *log)
+{
+    struct error err;
+    struct log_cursor *cursor = log_cursor_open(log, LOG_START);
+    size_t count = 0;
+    for (struct log_batch batch; log_cursor_next(cursor, &batch, &err) > 0;)
+        count += batch.count;
+    log_cursor_close(cursor);
+    return count;
+}
+
+static void check_old_log(uint32_t count)
+{
+    struct error err;
+    struct fs *fs = memory_fs_new();
+    struct buffer old = make_old_segment(count);
+    SUCCEEDS(fs_make_directory(fs, SMALL_LOG_DIRECTORY, &err));
+    SUCCEEDS(fs_write_file(fs, SMALL_LOG_FIRST_SEGMENT, buffer_slice(&old), &err));
+    for (uint32_t added = 2; added <= 4; added += 2) {
+        struct log *log = small_log_open(small_log_options(fs));
+        SUCCEEDS(small_log_publish(log, 2, &err));
+        SUCCEEDS(log_trim(log, 1, clock_now() + 2 * DAY * (added == 2), &err));
+        assert_int_equal(count_records(log), count + added);
+        assert_int_equal(log_status(log).damaged_ranges, 0);
+        log_close(log);
+    }
+    /* Either of these makes a program that knows only version 1 refuse the log. */
+    assert_int_equal(version_of(fs, "/log/mark"), 2);
+    assert_int_equal(version_of(fs, PATH_FORMAT("/log/%020u.log", count + 1)), 2);
+    if (count > 0)
+        assert_true(
+            slice_equal(memory_fs_contents(fs, SMALL_LOG_FIRST_SEGMENT), buffer_slice(&old)));
+    buffer_free(&old);
+    memory_fs_free(fs);
+}
+
+TEST(a_log_of_version_1_opens_whole_and_goes_on_in_a_new_segment)
+{
+    check_old_log(3);
+    check_old_log(0);
+}
+
+static void count_call(void *calls)
+{
+    ++*(atomic_int *)calls;
+}
+
+TEST(the_status_follows_rolls_and_trims)
+{
+    struct error err;
+    struct fs *fs = memory_fs_new();
+    struct log_options options = small_log_options(fs);
+    options.keep_bytes = 10000;
+    struct log *log = small_log_open(options);
+    for (int i = 0; i < 40; i++)
+        SUCCEEDS(small_log_publish(log, 5, &err));
+    assert_in_range(log_status(log).appended_bytes, log_stored_bytes(log) * 3 / 4,
+                    log_stored_bytes(log));
+    log_close(log);
+
+    log = small_log_open(options);
+    atomic_int calls = 0;
+    log_watch(log, count_call, &calls);
+    assert_int_equal(log_status(log).oldest, 1);
+    SUCCEEDS(log_trim(log, 150, clock_now(), &err));
+    struct log_status status = log_status(log);
+    assert_true(calls > 0);
+    assert_int_equal(status.oldest, small_log_read(log, LOG_START).first);
+    assert_in_range(status.oldest, 100, 150);
+    assert_in_range(status.newest, 170, status.end);
+    log_close(log);
+    memory_fs_free(fs);
+}
+
+TEST(the_last_record_of_a_type_is_found_without_reading_older_segments)
+{
+    struct error err;
+    struct fs *fs = memory_fs_new();
+    struct log *log = small_log_open(small_log_options(fs));
+    struct log_record found;
+    assert_int_equal(log_find_last(log, LOG_CHECKPOINT, &found, &err), 0);
+    log_position position = 0;
+    for (log_position i = 1; i <= 6; i++) {
+        struct log_record checkpoint = {LOG_CHECKPOINT, .reference = i};
+        SUCCEEDS(log_append(log, &checkpoint, &position, &err));
+        SUCCEEDS(small_log_publish(log, i % 2 ? 1 : 60, &err));
+    }
+    memory_fs_overwrite(fs, SMALL_LOG_FIRST_SEGMENT, 100, SLICE("damage"));
+    assert_int_equal(log_find_last(log, LOG_CHECKPOINT, &found, &err), 1);
+    assert_true(found.position == position && found.reference == 6);
+    assert_int_equal(log_status(log).damaged_ranges, 0);
+
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(log_find_last(log, LOG_WILL, &found, &err), 0);
+    assert_int_equal(log_status(log).damaged_ranges, 1);
+    log_close(log);
+    memory_fs_free(fs);
+}
+
 int main(void)
 {
+    report_set_threshold(REPORT_NOTHING);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_of_record_reads_back_with_its_fields),
         cmocka_unit_test(a_record_has_the_bytes_that_the_format_page_gives),
@@ -197,6 +329,9 @@ int main(void)
         cmocka_unit_test(appends_are_busy_while_the_pacing_reader_is_behind),
         cmocka_unit_test(retention_goes_by_size_and_age_but_never_past_what_is_needed),
         cmocka_unit_test(a_newer_format_is_refused_untouched),
+        cmocka_unit_test(a_log_of_version_1_opens_whole_and_goes_on_in_a_new_segment),
+        cmocka_unit_test(the_status_follows_rolls_and_trims),
+        cmocka_unit_test(the_last_record_of_a_type_is_found_without_reading_older_segments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
