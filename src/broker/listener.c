@@ -262,12 +262,9 @@ static void hand_over_rendered(struct listener *listener)
     wake(listener);
 }
 
-void listener_offer_readings(void *opaque, const struct document *stream,
-                             const struct schema *schema, const struct batch *readings)
+static void offer_stream(struct listener *listener, const struct document *stream,
+                         const struct schema *schema, const struct batch *readings)
 {
-    struct listener *listener = opaque;
-    if (listener_status(listener).stream_subscriptions == 0)
-        return;
     for (size_t row = 0; row < readings->rows; row++) {
         listener->topic.length = listener->payload.length = 0;
         render_stream_topic(&listener->topic, stream->name,
@@ -279,4 +276,10 @@ void listener_offer_readings(void *opaque, const struct document *stream,
         if (row + 1 == readings->rows || listener->rendered.length > OFFERED_BYTES_MAX / 4)
             hand_over_rendered(listener);
     }
+}
+
+void listener_offer_readings(void *opaque, const struct stream_readings *streams, size_t count)
+{
+    for (size_t i = 0; i < count && listener_status(opaque).stream_subscriptions > 0; i++)
+        offer_stream(opaque, streams[i].stream, streams[i].schema, streams[i].batch);
 }

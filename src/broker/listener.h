@@ -6,8 +6,7 @@
 #include "broker/broker.h"
 #include "catalog/catalog.h"
 #include "log/log.h"
-#include "reading/batch.h"
-#include "reading/schema.h"
+#include "refine/refinery.h"
 
 struct listener;
 
@@ -35,5 +34,4 @@ struct broker_status listener_status(struct listener *listener);
 
 /* Hands stored readings to the subscribers of $weir/stream/…, if there are any. Blocks while the
  * loop is behind. One thread at a time; the listener is `opaque` so that this can be a tap. */
-void listener_offer_readings(void *opaque, const struct document *stream,
-                             const struct schema *schema, const struct batch *readings);
+void listener_offer_readings(void *opaque, const struct stream_readings *streams, size_t count);

@@ -70,7 +70,7 @@ static void learn_from_files(struct lake_table *table)
                                 table};
     struct error err;
     table->newest_unknown = MIN(newest, now);
-    if (lake_read_back(table->lake, &snapshot, &readback, &err) < 0) {
+    if (lake_read_back(table->lake, &table->lake->reader, &snapshot, &readback, &err) < 0) {
         report(REPORT_WARNING, "cannot read the table \"%s\": %s", table->name, err.message);
         map_clear(&table->devices);
         table->newest_unknown = newest;

@@ -175,7 +175,7 @@ static void search_files(struct search *search, struct lake *lake,
                                 search};
     struct error err;
     /* One unreadable file must not stop the whole hub, and a repeat is better than a loss. */
-    if (lake_read_back(lake, snapshot, &readback, &err) < 0)
+    if (lake_read_back(lake, &lake->reader, snapshot, &readback, &err) < 0)
         report(REPORT_ERROR, "re-sent readings may be stored twice in \"%s\": %s", snapshot->name,
                err.message);
     buffer_free(&where);

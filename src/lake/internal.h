@@ -84,7 +84,7 @@ void lake_stop(struct lake *lake);
 /* table.c. Takes the lock. */
 void lake_table_snapshot(struct lake_table *table, struct lake_snapshot *out);
 
-/* readback.c: for the feeder. */
+/* readback.c */
 
 struct readback {
     const bool *wanted_files;
@@ -94,7 +94,8 @@ struct readback {
     void *context;
 };
 
-int lake_read_back(struct lake *lake, const struct lake_snapshot *snapshot,
+/* Opens `reader` if it has to. Blocks. */
+int lake_read_back(struct lake *lake, struct duck *reader, const struct lake_snapshot *snapshot,
                    const struct readback *readback, struct error *err);
 /* Appends a time as a SQL constant. */
 void lake_write_time(struct buffer *sql, int64_t time);

@@ -46,6 +46,9 @@ int lake_flush_excusing(struct lake *lake, uint64_t stream, struct error *err);
 
 /* False if the stream with this id has no table of this name. */
 bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct lake_snapshot *out);
+/* The same, without the files and chunks that end before `from`. */
+bool lake_snapshot_from(struct lake *lake, const char *name, uint64_t stream, log_position from,
+                        struct lake_snapshot *out);
 
 /* The rest is for the feeder. */
 

@@ -47,6 +47,7 @@ struct lake_chunk {
     atomic_int references;
     struct batch batch;
     int64_t oldest, newest; /* in its first column, which is always a time */
+    log_position log_end;   /* it ends the table's rows from the records before this */
 };
 
 struct lake_chunk *lake_chunk_new(void);

@@ -22,12 +22,11 @@ static int visit_result(duckdb_result *result, const struct schema *schema,
     return fetched;
 }
 
-int lake_read_back(struct lake *lake, const struct lake_snapshot *snapshot,
+int lake_read_back(struct lake *lake, struct duck *reader, const struct lake_snapshot *snapshot,
                    const struct readback *readback, struct error *err)
 {
     if (!memchr(readback->wanted_files, true, snapshot->file_count))
         return 0;
-    struct duck *reader = &lake->reader;
     if (!reader->database &&
         duck_open(reader, (struct duck_options){1, READER_MEMORY_BYTES}, err) < 0)
         return -1;

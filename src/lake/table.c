@@ -55,6 +55,7 @@ void lake_append(struct lake_table *table, const struct batch *batch, log_positi
     struct lake_chunk *chunk = chunk_to_fill(tail);
     size_t before = batch_memory(&chunk->batch);
     lake_chunk_append(chunk, batch);
+    chunk->log_end = end;
     size_t added = batch_memory(&chunk->batch) - before;
 
     /* The lake's thread sleeps until the oldest tail is due, or one has grown too large. */
@@ -82,41 +83,59 @@ bool lake_wait_for_room(struct lake *lake, int64_t deadline)
     return in_time;
 }
 
-static void add_chunks(struct lake_snapshot *snapshot, const struct tail *tail)
+static void add_files(struct lake_snapshot *snapshot, const struct lake_table *table,
+                      log_position from)
 {
-    for (size_t i = 0; i < tail->count; i++)
+    size_t first = table->file_count;
+    while (first > 0 && table->files[first - 1]->log_end > from)
+        first--;
+    snapshot->files = memory_new(table->file_count - first, sizeof(struct lake_file *));
+    for (size_t i = first; i < table->file_count; i++)
+        snapshot->files[snapshot->file_count++] = lake_file_retain(table->files[i]);
+}
+
+static void add_chunks(struct lake_snapshot *snapshot, const struct tail *tail, log_position from)
+{
+    size_t first = tail->count;
+    while (first > 0 && tail->chunks[first - 1]->log_end > from)
+        first--;
+    for (size_t i = first; i < tail->count; i++)
         snapshot->chunks[snapshot->chunk_count++] = lake_chunk_retain(tail->chunks[i]);
 }
 
-static void take_snapshot(const struct lake_table *table, struct lake_snapshot *out)
+static void take_snapshot(const struct lake_table *table, log_position from,
+                          struct lake_snapshot *out)
 {
     *out = (struct lake_snapshot){
         .name = memory_copy_text(table->name),
         .schema = schema_retain(table->schema),
-        .files = memory_new(table->file_count, sizeof(struct lake_file *)),
-        .file_count = table->file_count,
         .chunks = memory_new(table->sealed.count + table->open.count, sizeof(struct lake_chunk *)),
     };
-    for (size_t i = 0; i < table->file_count; i++)
-        out->files[i] = lake_file_retain(table->files[i]);
-    add_chunks(out, &table->sealed);
-    add_chunks(out, &table->open);
+    add_files(out, table, from);
+    add_chunks(out, &table->sealed, from);
+    add_chunks(out, &table->open, from);
 }
 
 void lake_table_snapshot(struct lake_table *table, struct lake_snapshot *out)
 {
     pthread_mutex_lock(&table->lake->lock);
-    take_snapshot(table, out);
+    take_snapshot(table, LOG_START, out);
     pthread_mutex_unlock(&table->lake->lock);
 }
 
 bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct lake_snapshot *out)
 {
+    return lake_snapshot_from(lake, name, stream, LOG_START, out);
+}
+
+bool lake_snapshot_from(struct lake *lake, const char *name, uint64_t stream, log_position from,
+                        struct lake_snapshot *out)
+{
     pthread_mutex_lock(&lake->lock);
     const struct lake_table *table = map_find(&lake->tables, slice_of(name));
     bool found = table && table->stream == stream;
     if (found)
-        take_snapshot(table, out);
+        take_snapshot(table, from, out);
     pthread_mutex_unlock(&lake->lock);
     return found;
 }

@@ -27,6 +27,8 @@ struct refinery {
     struct refinery_status counted;
     refinery_tap *tap;
     void *tap_context;
+    struct stream_readings *tapped;
+    size_t tapped_capacity;
 
     pthread_mutex_t lock; /* over what follows */
     pthread_cond_t changed;
@@ -89,9 +91,20 @@ static void store_output(struct refinery *refinery, struct output *output, log_p
     lake_append(stream->rejects, &output->rejects, start, end);
     refinery->counted.stored += output->readings.rows;
     refinery->counted.rejected += output->rejects.rows;
-    if (refinery->tap && output->readings.rows > 0)
-        refinery->tap(refinery->tap_context, stream->document, lake_table_schema(stream->readings),
-                      &output->readings);
+}
+
+static void feed_tap(struct refinery *refinery, const struct run *run)
+{
+    size_t count = 0;
+    for (const struct output *output = run->outputs; output; output = output->next) {
+        const struct stream *stream = output->paths.stream;
+        struct stream_readings readings = {stream->document, lake_table_schema(stream->readings),
+                                           &output->readings};
+        if (output->readings.rows > 0)
+            ARRAY_PUSH(refinery->tapped, count, refinery->tapped_capacity, readings);
+    }
+    if (refinery->tap && count > 0)
+        refinery->tap(refinery->tap_context, refinery->tapped, count);
 }
 
 static void advance(struct refinery *refinery, log_position end)
@@ -106,6 +119,7 @@ static void store_run(void *context, const struct run *run)
     log_position end = LOG_AFTER(run->records[run->done - 1].position);
     for (struct output *output = run->outputs; output; output = output->next)
         store_output(context, output, start, end);
+    feed_tap(context, run);
     advance(context, end);
 }
 
@@ -168,6 +182,7 @@ static void refinery_free(struct refinery *refinery)
     crew_stop(refinery->crew);
     streams_free(refinery->streams);
     buffer_free(&refinery->duplicate);
+    free(refinery->tapped);
     free(refinery);
 }
 
@@ -217,6 +232,16 @@ void refinery_set_tap(struct refinery *refinery, refinery_tap *tap, void *contex
     refinery->tap = tap;
     refinery->tap_context = context;
     end_turn(refinery);
+}
+
+bool refinery_wait(struct refinery *refinery, log_position end, int64_t deadline)
+{
+    bool in_time = true;
+    pthread_mutex_lock(&refinery->lock);
+    while (in_time && refinery->status.refined < end)
+        in_time = thread_wait_until(&refinery->changed, &refinery->lock, deadline);
+    pthread_mutex_unlock(&refinery->lock);
+    return in_time;
 }
 
 static int wait_until_refined(struct refinery *refinery, log_position end, struct error *err)

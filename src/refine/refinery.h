@@ -16,9 +16,14 @@ struct refinery_options {
     int workers;
 };
 
-/* Is given, on the refinery's thread, readings that have just been stored. */
-typedef void refinery_tap(void *context, const struct document *stream, const struct schema *schema,
-                          const struct batch *readings);
+struct stream_readings {
+    const struct document *stream;
+    const struct schema *schema;
+    const struct batch *batch; /* in the order of the log */
+};
+
+/* Is given, on the refinery's thread, all that was just stored from the next stretch of the log. */
+typedef void refinery_tap(void *context, const struct stream_readings *streams, size_t count);
 
 struct refinery_status {
     log_position refined; /* all before this is in the lake or its tails */
@@ -37,6 +42,9 @@ void refinery_stop(struct refinery *refinery);
 /* Returns once all that was acknowledged before the call can be queried. It fails if
  * refining stands still for a long time. */
 int refinery_catch_up(struct refinery *refinery, struct error *err);
+
+/* Waits until all before `end` is refined; false if the steady `deadline` came first. */
+bool refinery_wait(struct refinery *refinery, log_position end, int64_t deadline);
 
 /* Logs each payload as a reading of `stream`, and returns once all are synced and refined. Free
  * the receipt whatever the result. */

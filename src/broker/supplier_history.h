@@ -1,0 +1,14 @@
+/* Answers FETCH_READINGS from the lake's files and tails. Private to the supplier. */
+#pragma once
+
+#include "broker/supplier.h"
+#include "broker/supplier_desk.h"
+
+struct history;
+
+struct history *history_new(const struct supplier_options *options);
+void history_free(struct history *history);
+
+/* These are a desk's, with the history as its clerk. */
+int history_answer(void *clerk, struct fetch *fetch, const struct round *round, struct error *err);
+void history_rest(void *clerk);

@@ -1,0 +1,14 @@
+/* Readings on their way from the refinery's tap to the event loop. Private to the supplier, whose
+ * header has the contract. */
+#pragma once
+
+#include "broker/supplier.h"
+
+struct live_readings;
+
+struct live_readings *live_readings_start(const struct supplier_options *options);
+/* Drops what has not been taken, and frees it. */
+void live_readings_stop(struct live_readings *live);
+
+void live_readings_want(struct live_readings *live, bool is_wanted);
+struct slice live_readings_take(struct live_readings *live);

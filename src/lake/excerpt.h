@@ -1,0 +1,26 @@
+/* The readings in one file that come from a range of the log, in its order. Private to src/lake. */
+#pragma once
+
+#include "lake/duck.h"
+#include "lake/replay.h"
+
+struct excerpt {
+    struct lake_file *file;
+    struct schema *schema;
+    struct buffer devices; /* as in the request */
+    log_position start, end;
+    struct batch batch;
+    struct sequence sequence;
+    size_t cost; /* as in struct replay_rows */
+    struct excerpt *prev, *next;
+};
+
+/* Reads from `request->from` on, about `bytes` of rows: at most twice that, or one position's. */
+struct excerpt *excerpt_read(struct lake *lake, struct duck *reader,
+                             const struct replay_request *request, size_t file_index, size_t bytes,
+                             struct error *err);
+void excerpt_free(struct excerpt *excerpt);
+
+size_t excerpt_memory(const struct excerpt *excerpt);
+bool excerpt_serves(const struct excerpt *excerpt, const struct replay_request *request,
+                    const struct lake_file *file);

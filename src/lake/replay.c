@@ -1,0 +1,142 @@
+#include "lake/replay.h"
+
+#include "base/memory.h"
+#include "lake/excerpt.h"
+
+#include <utlist.h>
+
+#define KEPT_BYTES_MAX (64 * MIB)
+#define KEPT_EXCERPTS_MAX 4096
+/* Arrays grow by doubling, and the excerpt that a reader has just left is still kept. */
+#define SHARED_BYTES (KEPT_BYTES_MAX / 4)
+#define EXCERPT_BYTES_MIN (16 * KIB)
+
+struct lake_replay {
+    struct lake *lake;
+    struct duck reader;
+    struct excerpt *excerpts; /* the one that was used longest ago is first */
+    size_t excerpt_count, excerpt_bytes;
+    struct sequence of_chunk;
+};
+
+struct lake_replay *lake_replay_new(struct lake *lake)
+{
+    struct lake_replay *replay = memory_new(1, sizeof *replay);
+    replay->lake = lake;
+    return replay;
+}
+
+static void unlist(struct lake_replay *replay, struct excerpt *excerpt)
+{
+    DL_DELETE(replay->excerpts, excerpt);
+    replay->excerpt_count--;
+    replay->excerpt_bytes -= excerpt_memory(excerpt);
+}
+
+static void drop_oldest(struct lake_replay *replay)
+{
+    struct excerpt *oldest = replay->excerpts;
+    unlist(replay, oldest);
+    excerpt_free(oldest);
+}
+
+static void list_as_newest(struct lake_replay *replay, struct excerpt *excerpt)
+{
+    size_t bytes = excerpt_memory(excerpt);
+    while (replay->excerpts && (replay->excerpt_count >= KEPT_EXCERPTS_MAX ||
+                                replay->excerpt_bytes + bytes > KEPT_BYTES_MAX))
+        drop_oldest(replay);
+    DL_APPEND(replay->excerpts, excerpt);
+    replay->excerpt_count++;
+    replay->excerpt_bytes += bytes;
+}
+
+void lake_replay_forget(struct lake_replay *replay)
+{
+    while (replay->excerpts)
+        drop_oldest(replay);
+    sequence_free(&replay->of_chunk);
+    duck_close(&replay->reader);
+}
+
+void lake_replay_free(struct lake_replay *replay)
+{
+    lake_replay_forget(replay);
+    free(replay);
+}
+
+static struct replay_rows rows_from(const struct sequence *sequence, log_position from,
+                                    log_position end)
+{
+    size_t low = 0;
+    for (size_t high = sequence->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (sequence->entries[middle].position < from)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    size_t count = sequence->count - low;
+    return (struct replay_rows){count > 0 ? sequence->entries + low : NULL, count, end, 0};
+}
+
+static int read_file(struct lake_replay *replay, const struct replay_request *request, size_t index,
+                     struct replay_rows *rows, struct error *err)
+{
+    struct excerpt *excerpt = replay->excerpts;
+    while (excerpt && !excerpt_serves(excerpt, request, request->table->files[index]))
+        excerpt = excerpt->next;
+    bool is_new = !excerpt;
+    size_t bytes = MAX(SHARED_BYTES / MAX(request->readers, 1), EXCERPT_BYTES_MIN);
+    if (excerpt)
+        unlist(replay, excerpt);
+    else if (!(excerpt = excerpt_read(replay->lake, &replay->reader, request, index, bytes, err)))
+        return -1;
+    list_as_newest(replay, excerpt);
+    *rows = rows_from(&excerpt->sequence, request->from, excerpt->end);
+    rows->cost = is_new ? excerpt->cost : 0;
+    return 0;
+}
+
+static struct replay_rows read_chunk(struct lake_replay *replay, const struct lake_chunk *chunk,
+                                     log_position from)
+{
+    size_t first = chunk->batch.rows;
+    while (first > 0 && reading_position(&chunk->batch, first - 1) >= from)
+        first--;
+    replay->of_chunk.count = 0;
+    sequence_add(&replay->of_chunk, &chunk->batch, first, 0);
+    sequence_sort(&replay->of_chunk);
+    return rows_from(&replay->of_chunk, from, chunk->log_end);
+}
+
+static bool may_have_rows(const struct lake_file *file, const struct replay_request *request)
+{
+    if (file->log_end <= request->from)
+        return false;
+    const struct bounds *received =
+        lake_file_bounds(file, request->table->schema->columns[READING_RECEIVED].name);
+    return !request->since || !received || received->maximum.cell.integer >= request->since;
+}
+
+int lake_replay_next(struct lake_replay *replay, const struct replay_request *request,
+                     struct replay_rows *rows, struct error *err)
+{
+    const struct lake_snapshot *table = request->table;
+    *rows = (struct replay_rows){.end = request->to};
+    for (size_t i = 0; i < table->file_count; i++) {
+        if (!may_have_rows(table->files[i], request))
+            continue;
+        if (table->files[i]->log_start <= request->from)
+            return read_file(replay, request, i, rows, err);
+        rows->end = table->files[i]->log_start;
+        return 0;
+    }
+    for (size_t i = 0; i < table->chunk_count; i++) {
+        if (table->chunks[i]->log_end > request->from) {
+            *rows = read_chunk(replay, table->chunks[i], request->from);
+            break;
+        }
+    }
+    return 0;
+}
