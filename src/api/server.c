@@ -1,6 +1,7 @@
 #include "api/server.h"
 
 #include "api/caller.h"
+#include "api/https.h"
 #include "api/routes.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -20,7 +21,7 @@
 
 struct server {
     struct hub *hub;
-    struct MHD_Daemon *daemon;
+    struct MHD_Daemon *plain, *tls; /* or NULL */
     atomic_size_t unread_bytes;
 };
 
@@ -194,28 +195,65 @@ static void on_end(void *server, struct MHD_Connection *connection, void **state
     free(exchange);
 }
 
-struct server *server_start(struct hub *hub, int socket, struct error *err)
+static struct MHD_Daemon *start_daemon(struct server *server, int socket, bool has_tls,
+                                       struct error *err)
+{
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+                     (has_tls ? MHD_USE_TLS : 0);
+    int own = fcntl(socket, F_DUPFD_CLOEXEC, 0);
+    struct MHD_Daemon *daemon = NULL;
+    /* Without TLS, the options end before those that are for it. */
+    if (own >= 0)
+        daemon = MHD_start_daemon(
+            flags, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, own,
+            MHD_OPTION_NOTIFY_COMPLETED, on_end, server, MHD_OPTION_CONNECTION_LIMIT,
+            (unsigned)SERVER_CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT, STRANGER_IDLE_SECONDS,
+            MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+            HEADER_BYTES, has_tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, HTTPS_PRIORITIES,
+            MHD_OPTION_HTTPS_CERT_CALLBACK2, https_retrieve, MHD_OPTION_END);
+    if (!daemon)
+        error_format_system(err, errno, "cannot start the HTTP%s server", has_tls ? "S" : "");
+    return daemon;
+}
+
+static int start_daemons(struct server *server, const struct server_options *options,
+                         struct error *err)
+{
+    if (options->plain_socket >= 0 &&
+        !(server->plain = start_daemon(server, options->plain_socket, false, err)))
+        return -1;
+    if (options->tls_socket >= 0 &&
+        (https_show(options->certificates, err) < 0 ||
+         !(server->tls = start_daemon(server, options->tls_socket, true, err))))
+        return -1;
+    return 0;
+}
+
+struct server *server_start(struct hub *hub, const struct server_options *options,
+                            struct error *err)
 {
     struct server *server = memory_new(1, sizeof *server);
     server->hub = hub;
-    int own = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-    if (own >= 0)
-        server->daemon = MHD_start_daemon(
-            MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
-            NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, own, MHD_OPTION_NOTIFY_COMPLETED,
-            on_end, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)SERVER_CONNECTIONS_MAX,
-            MHD_OPTION_CONNECTION_TIMEOUT, STRANGER_IDLE_SECONDS, MHD_OPTION_UNESCAPE_CALLBACK,
-            unescape, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADER_BYTES, MHD_OPTION_END);
-    if (server->daemon)
+    if (start_daemons(server, options, err) == 0)
         return server;
-    error_format_system(err, errno, "cannot start the HTTP server");
-    free(server);
+    server_stop(server);
     return NULL;
+}
+
+int server_set_certificates(struct server *server, struct certificates *certificates,
+                            struct error *err)
+{
+    return server->tls ? https_show(certificates, err) : 0;
 }
 
 void server_stop(struct server *server)
 {
-    if (server)
-        MHD_stop_daemon(server->daemon);
+    if (!server)
+        return;
+    if (server->plain)
+        MHD_stop_daemon(server->plain);
+    if (server->tls)
+        MHD_stop_daemon(server->tls);
+    https_forget();
     free(server);
 }

@@ -7,6 +7,8 @@
 #include <openssl/ssl.h>
 #include <pthread.h>
 
+#define REFUSED "its certificate is refused: "
+
 struct tls {
     SSL *ssl;
     /* What OpenSSL reads and writes during a call. Its own memory BIOs would copy each byte once
@@ -88,7 +90,7 @@ void tls_free(struct tls *tls)
 static enum layer_result fail(struct tls *tls, const char *what, const char *why, struct error *err)
 {
     tls->has_failed = true;
-    error_format(err, ERROR_INVALID, "%s: %s", what, why ? why : "no reason given");
+    error_format(err, ERROR_INVALID, "%s%s", what, why ? why : "no reason given");
     return LAYER_FAILED;
 }
 
@@ -102,11 +104,10 @@ static enum layer_result explain(struct tls *tls, int status, struct error *err)
         return LAYER_ENDED;
     long verdict = SSL_get_verify_result(tls->ssl);
     if (verdict != X509_V_OK)
-        return fail(tls, "its certificate is refused", X509_verify_cert_error_string(verdict), err);
+        return fail(tls, REFUSED, X509_verify_cert_error_string(verdict), err);
     unsigned long code = ERR_peek_error();
-    const char *what = ERR_GET_REASON(code) >= SSL_AD_REASON_OFFSET ? "it broke off TLS"
-                       : tls->is_established                        ? "its TLS failed"
-                                                                    : "its TLS handshake failed";
+    bool is_alert = ERR_GET_REASON(code) >= SSL_AD_REASON_OFFSET;
+    const char *what = is_alert ? "it broke off: " : "TLS failed: ";
     return fail(tls, what, ERR_reason_error_string(code), err);
 }
 
@@ -140,13 +141,13 @@ static enum layer_result shake_hands(struct tls *tls, struct error *err)
 {
     /* OpenSSL would call this a wrong version number. */
     if (!tls->has_begun && tls->input.length > 0 && tls->input.data[0] == MQTT_CONNECT << 4)
-        return fail(tls, "this port takes only TLS", "it sent plain MQTT", err);
+        return fail(tls, "this port takes only TLS: ", "it sent plain MQTT", err);
     tls->has_begun = true;
     int status = SSL_do_handshake(tls->ssl);
     if (status != 1)
         return explain(tls, status, err);
     if (!note_name(tls))
-        return fail(tls, "its certificate is refused", "its common name is not plain text", err);
+        return fail(tls, REFUSED, "its common name is not plain text", err);
     tls->is_established = true;
     return LAYER_CONTINUES;
 }

@@ -15,40 +15,24 @@
 #include <unistd.h>
 
 #define MQTT_CONNECTIONS_MAX 100000
-/* Kept from MQTT clients, so that they cannot leave the log without one. */
-#define SPARE_DESCRIPTORS (SERVER_CONNECTIONS_MAX + 128)
+/* Kept from clients, so that they cannot leave the log without one. */
+#define SPARE_DESCRIPTORS 128
 #define SQL_WORKERS_MAX 8
 
 struct assembly {
     struct settings settings;
     char *directory; /* absolute */
-    int lock, mqtt_socket, http_socket;
+    int lock, sockets[DOORS];
+    struct certificates *certificates; /* NULL if no door has TLS */
     struct addresses addresses;
     struct database *database;
     struct hub hub;
     struct server *server;
 };
 
-static sigset_t stop_signals(void)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    return signals;
-}
-
-bool assembly_wait_for_signal(int64_t timeout)
-{
-    sigset_t signals = stop_signals();
-    struct timespec time = {timeout / SECOND, timeout % SECOND * 1000};
-    return TEMP_FAILURE_RETRY(sigtimedwait(&signals, NULL, timeout == NEVER ? NULL : &time)) > 0;
-}
-
 static void prepare_process(void)
 {
-    sigset_t signals = stop_signals();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signals_hold_stop();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     /* SQLite and DuckDB make files too, and readings are not for the machine's other users. */
@@ -56,22 +40,38 @@ static void prepare_process(void)
 }
 
 /* Raises the limit on open files as far as it goes. */
-static size_t mqtt_connections_max(void)
+static size_t mqtt_connections_max(const struct settings *settings)
 {
+    size_t spare = SPARE_DESCRIPTORS;
+    for (enum door door = 0; door < DOORS; door++)
+        if (settings->doors[door] && door_kinds[door].is_http)
+            spare += SERVER_CONNECTIONS_MAX;
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = MIN(limit.rlim_max, MQTT_CONNECTIONS_MAX + SPARE_DESCRIPTORS);
+    limit.rlim_cur = MIN(limit.rlim_max, MQTT_CONNECTIONS_MAX + spare);
     setrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur - MIN(SPARE_DESCRIPTORS, limit.rlim_cur / 2);
+    return limit.rlim_cur - MIN(spare, limit.rlim_cur / 2);
 }
 
-static int listen_for(const struct settings *settings, const char *flag, const char *address,
-                      struct error *err)
+static int listen_for(const struct settings *settings, enum door door, struct error *err)
 {
-    int socket = socket_listen(address, err);
+    int socket = socket_listen(settings->doors[door], err);
     if (socket < 0 && err->code == ERROR_CONFLICT && settings->takes_any_port)
         socket = socket_listen("127.0.0.1:0", err);
-    return socket < 0 ? error_prefix(err, "%s", flag) : socket;
+    return socket < 0 ? error_prefix(err, "--%s", door_kinds[door].name) : socket;
+}
+
+/* A hub whose certificate is out of date still has its other doors, and its readings to keep. */
+static int load_certificates(struct assembly *assembly, struct error *err)
+{
+    const struct certificate_files *files = &assembly->settings.live.tls;
+    if (!files->chain)
+        return 0;
+    if (!(assembly->certificates = certificates_load(files, err)))
+        return -1;
+    if (certificates_check_dates(assembly->certificates, err) < 0)
+        report(REPORT_WARNING, "%s: %s", files->chain, err->message);
+    return 0;
 }
 
 static int claim(struct assembly *assembly, struct error *err)
@@ -82,11 +82,13 @@ static int claim(struct assembly *assembly, struct error *err)
     directory_remove_addresses(settings->directory);
     if (!(assembly->directory = realpath(settings->directory, NULL)))
         return error_system(err, errno, "cannot resolve %s", settings->directory);
-    if ((assembly->mqtt_socket = listen_for(settings, "--mqtt", settings->mqtt, err)) < 0 ||
-        (assembly->http_socket = listen_for(settings, "--http", settings->http, err)) < 0)
-        return -1;
-    socket_local_address(assembly->mqtt_socket, assembly->addresses.mqtt);
-    socket_local_address(assembly->http_socket, assembly->addresses.http);
+    for (enum door door = 0; door < DOORS; door++) {
+        if (!settings->doors[door])
+            continue;
+        if ((assembly->sockets[door] = listen_for(settings, door, err)) < 0)
+            return -1;
+        socket_local_address(assembly->sockets[door], assembly->addresses.of[door]);
+    }
     return 0;
 }
 
@@ -148,22 +150,84 @@ static int start_refining(struct assembly *assembly, struct error *err)
     return 0;
 }
 
+static struct acceptor_options mqtt_doors(const struct assembly *assembly)
+{
+    struct acceptor_options options = {.connections_max =
+                                           mqtt_connections_max(&assembly->settings)};
+    for (enum door door = 0; door < DOORS; door++)
+        if (assembly->sockets[door] >= 0 && !door_kinds[door].is_http)
+            options.sockets[options.socket_count++] =
+                (struct listening_socket){assembly->sockets[door], door_kinds[door].layers};
+    return options;
+}
+
+static void publish_public_key(const struct assembly *assembly)
+{
+    struct error err;
+    if (assembly->settings.doors[DOOR_HTTPS] &&
+        directory_write_public_key(
+            assembly->directory, certificates_pem(assembly->certificates, CERTIFICATES_PUBLIC_KEY),
+            &err) < 0)
+        report(REPORT_WARNING, "commands may need --url: %s", err.message);
+}
+
 static int start_serving(struct assembly *assembly, struct error *err)
 {
     struct hub *hub = &assembly->hub;
     struct listener_options listener = {
-        .acceptor = {{{.socket = assembly->mqtt_socket}}, 1, mqtt_connections_max()},
-        .settings.broker.allows_anonymous = assembly->settings.allows_anonymous,
+        .acceptor = mqtt_doors(assembly),
+        .settings = {assembly->settings.live.broker, assembly->certificates},
         .log = hub->log,
         .catalog = hub->catalog,
     };
     if (!(hub->listener = listener_start(&listener, err)))
         return -1;
     refinery_set_tap(hub->refinery, listener_offer_readings, hub->listener);
-    if (!(assembly->server = server_start(hub, assembly->http_socket, err)))
+    struct server_options server = {assembly->sockets[DOOR_HTTP], assembly->sockets[DOOR_HTTPS],
+                                    assembly->certificates};
+    if (!(assembly->server = server_start(hub, &server, err)))
         return -1;
+    publish_public_key(assembly);
     if (directory_write_addresses(assembly->directory, &assembly->addresses, err) < 0)
         report(REPORT_WARNING, "commands may need --url: %s", err->message);
+    return 0;
+}
+
+/* A certificate that works is not given up for one that clients would refuse. */
+static int check_successor(const struct assembly *assembly, const struct certificates *successor,
+                           struct error *err)
+{
+    bool is_current = certificates_check_dates(assembly->certificates, err) == 0;
+    return is_current ? certificates_check_dates(successor, err) : 0;
+}
+
+static int replace_certificates(struct assembly *assembly, const struct certificate_files *files,
+                                struct error *err)
+{
+    if (!files->chain)
+        return error_set(err, ERROR_INVALID, "--%s is open until a restart, and needs --tls-cert",
+                         settings_tls_door(&assembly->settings));
+    struct certificates *successor = certificates_load(files, err);
+    if (!successor)
+        return -1;
+    if (check_successor(assembly, successor, err) < 0 ||
+        server_set_certificates(assembly->server, successor, err) < 0) {
+        certificates_release(successor);
+        return error_prefix(err, "%s", files->chain);
+    }
+    certificates_release(assembly->certificates);
+    assembly->certificates = successor;
+    publish_public_key(assembly);
+    return 0;
+}
+
+int assembly_configure(struct assembly *assembly, const struct live_settings *settings,
+                       struct error *err)
+{
+    if (assembly->certificates && replace_certificates(assembly, &settings->tls, err) < 0)
+        return -1;
+    listener_configure(assembly->hub.listener,
+                       (struct listener_settings){settings->broker, assembly->certificates});
     return 0;
 }
 
@@ -173,6 +237,13 @@ static void close_if_open(int descriptor)
         close(descriptor);
 }
 
+static void shut_doors(const struct assembly *assembly, bool is_http)
+{
+    for (enum door door = 0; door < DOORS; door++)
+        if (door_kinds[door].is_http == is_http)
+            close_if_open(assembly->sockets[door]);
+}
+
 static void stop_serving(struct assembly *assembly)
 {
     struct hub *hub = &assembly->hub;
@@ -180,11 +251,11 @@ static void stop_serving(struct assembly *assembly)
         directory_remove_addresses(assembly->directory);
     query_pool_cancel(hub->queries);
     server_stop(assembly->server);
-    close_if_open(assembly->http_socket);
+    shut_doors(assembly, true);
     if (hub->refinery)
         refinery_set_tap(hub->refinery, NULL, NULL);
     listener_stop(hub->listener);
-    close_if_open(assembly->mqtt_socket);
+    shut_doors(assembly, false);
 }
 
 int assembly_stop(struct assembly *assembly, struct error *err)
@@ -202,6 +273,7 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     catalog_close(hub->catalog);
     database_close(assembly->database);
     close_if_open(assembly->lock);
+    certificates_release(assembly->certificates);
     free(assembly->directory);
     free(assembly);
     return result;
@@ -211,10 +283,13 @@ struct assembly *assembly_start(const struct settings *settings, struct error *e
 {
     struct assembly *assembly = memory_new(1, sizeof *assembly);
     assembly->settings = *settings;
-    assembly->lock = assembly->mqtt_socket = assembly->http_socket = -1;
+    assembly->lock = -1;
+    for (enum door door = 0; door < DOORS; door++)
+        assembly->sockets[door] = -1;
     prepare_process();
-    if (claim(assembly, err) == 0 && open_storage(assembly, err) == 0 &&
-        start_refining(assembly, err) == 0 && start_serving(assembly, err) == 0)
+    if (load_certificates(assembly, err) == 0 && claim(assembly, err) == 0 &&
+        open_storage(assembly, err) == 0 && start_refining(assembly, err) == 0 &&
+        start_serving(assembly, err) == 0)
         return assembly;
     assembly_stop(assembly, &(struct error){0});
     return NULL;

@@ -2,10 +2,10 @@
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "base/random.h"
-#include "cli/assembly.h"
 #include "cli/load.h"
 #include "cli/remote.h"
 #include "cli/sensor.h"
+#include "cli/settings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -82,6 +82,8 @@ static int measure_hub(struct remote *remote, struct arguments *arguments, struc
     bench.load.login.password = remote_token(remote);
     if (!bench.load.login.address)
         bench.load.login.address = remote_mqtt_address(remote);
+    if (!*bench.load.login.address)
+        return error_set(err, ERROR_INVALID, "it needs plain MQTT, and the hub has --mqtt none");
 
     struct slice reply;
     char *topic = memory_printf("%s/{device}", bench.name);
@@ -108,7 +110,7 @@ static int measure_broker(struct arguments *arguments, struct error *err)
     if (read_flags(arguments, &bench, err) < 0)
         return -1;
     if (!bench.load.login.address)
-        bench.load.login.address = ASSEMBLY_DEFAULT_MQTT;
+        bench.load.login.address = SETTINGS_DEFAULT_MQTT;
     if (load_run(&bench.load, err) < 0)
         return -1;
     print_result(arguments, &bench);

@@ -17,7 +17,7 @@ static void print_help(const struct command *command, const struct arguments *ar
         if (flag->letter)
             buffer_printf(&spelling, "-%c, ", flag->letter);
         buffer_printf(&spelling, "--%s %s", flag->name, flag->value_name ? flag->value_name : "");
-        printf("  %-26s%s", buffer_text(&spelling), flag->help);
+        printf("  %-25s %s", buffer_text(&spelling), flag->help);
         printf(flag->fallback ? " (default %s)\n" : "\n", flag->fallback);
         buffer_free(&spelling);
     }
@@ -145,6 +145,16 @@ int arguments_blame(struct arguments *arguments)
     return -1;
 }
 
+int arguments_blame_flag(struct arguments *arguments, const char *name, struct error *err)
+{
+    const char *file = arguments->files[index_of(arguments, name)];
+    if (file)
+        error_format_prefix(err, "%s: \"%s\"", file, name);
+    else
+        error_format_prefix(err, "--%s", name);
+    return arguments_blame(arguments);
+}
+
 int arguments_quantity(struct arguments *arguments, const char *name,
                        quantity_parser *parse_quantity, int64_t minimum, int64_t maximum,
                        int64_t *value, struct error *err)
@@ -156,8 +166,7 @@ int arguments_quantity(struct arguments *arguments, const char *name,
         error_format(err, ERROR_INVALID, "%s is too %s", text,
                      *value < minimum ? "small" : "large");
     }
-    error_format_prefix(err, "--%s", name);
-    return arguments_blame(arguments);
+    return arguments_blame_flag(arguments, name, err);
 }
 
 int arguments_choice(struct arguments *arguments, const char *name, const char *const *choices,

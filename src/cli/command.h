@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-#define COMMAND_FLAGS_MAX 24
+#define COMMAND_FLAGS_MAX 32
 
 enum exit_status {
     EXIT_DONE,
@@ -24,6 +24,7 @@ struct flag {
 struct arguments {
     const struct flag *flags[COMMAND_FLAGS_MAX];
     const char *values[COMMAND_FLAGS_MAX]; /* NULL where the flag is not given */
+    const char *files[COMMAND_FLAGS_MAX];  /* where a value is from, if not the command line */
     size_t flag_count;
     char **words; /* all that is not a flag */
     int word_count;
@@ -38,7 +39,7 @@ struct command {
     const char *summary;
     const char *example;
     int words_min, words_max;
-    const struct flag *flags[2]; /* its own, and those that it shares with others */
+    const struct flag *flags[3]; /* its own, and those that it shares with others */
     /* One of these. */
     int (*run)(struct arguments *arguments, struct error *err);
     int (*run_on_hub)(struct remote *remote, struct arguments *arguments, struct error *err);
@@ -69,6 +70,8 @@ int arguments_choice(struct arguments *arguments, const char *name, const char *
                      struct error *err);
 /* Returns -1. */
 int arguments_blame(struct arguments *arguments);
+/* The same, and puts the flag, or the file and key that stood for it, before the error. */
+int arguments_blame_flag(struct arguments *arguments, const char *name, struct error *err);
 
 /* Reads a whole file, or standard input for "-". */
 int command_read_input(const char *path, size_t limit, struct buffer *out, struct error *err);

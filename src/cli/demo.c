@@ -23,7 +23,7 @@ struct demo {
 static int declare_stream(const char *directory, const struct addresses *addresses,
                           struct error *err)
 {
-    struct remote *remote = remote_of_own_hub(addresses->http, directory);
+    struct remote *remote = remote_of_own_hub(addresses, directory);
     json_t *stream = sensor_stream(TOPIC "{device}");
     struct slice reply;
     int status =
@@ -74,17 +74,20 @@ static void write_weir_line(struct buffer *out, const char *directory, const cha
 
 static int print_guide(const char *directory, const struct addresses *addresses, struct error *err)
 {
-    const char *colon = strrchr(addresses->mqtt, ':');
-    bool bracketed = addresses->mqtt[0] == '[';
-    struct slice host = slice_between(addresses->mqtt + bracketed, colon - bracketed);
+    const char *mqtt = addresses->of[DOOR_MQTT];
+    const char *colon = strrchr(mqtt, ':');
+    bool bracketed = mqtt[0] == '[';
+    struct slice host = slice_between(mqtt + bracketed, colon - bracketed);
     struct buffer out = {0};
-    buffer_printf(&out,
-                  "\nWeir is running: MQTT on %s, HTTP on http://%s\n"
-                  "%zu simulated rooms report each second. In another terminal, send a reading:\n\n"
-                  "  mosquitto_pub -h %.*s -p %s -q 1 -t " TOPIC
-                  "kitchen -m '{\"temperature\": 21.5, \"humidity\": 48}'\n\n"
-                  "Ask for it, beside the others:\n\n",
-                  addresses->mqtt, addresses->http, COUNT_OF(rooms), SLICE_ARGS(host), colon + 1);
+    buffer_append_text(&out, "\nWeir is running: ");
+    doors_describe(addresses, &out);
+    buffer_printf(
+        &out,
+        "\n%zu simulated rooms report each second. In another terminal, send a reading:\n\n"
+        "  mosquitto_pub -h %.*s -p %s -q 1 -t " TOPIC
+        "kitchen -m '{\"temperature\": 21.5, \"humidity\": 48}'\n\n"
+        "Ask for it, beside the others:\n\n",
+        COUNT_OF(rooms), SLICE_ARGS(host), colon + 1);
     write_weir_line(
         &out, directory, "sql",
         "\"SELECT device, count(*) AS readings, round(avg(temperature), 1) AS temperature"
@@ -103,10 +106,10 @@ static int simulate(const char *directory, const struct addresses *addresses, st
     struct demo demo = {0};
     for (size_t i = 0; i < COUNT_OF(rooms); i++)
         demo.sensors[i] = sensor_new(i);
-    struct publisher_login login = {.address = addresses->mqtt};
+    struct publisher_login login = {.address = addresses->of[DOOR_MQTT]};
     bool running = publisher_connect(&demo.publisher, &login, "weir-demo", err) == 0 &&
                    report_once(&demo, err) == 0 && print_guide(directory, addresses, err) == 0;
-    while (running && !assembly_wait_for_signal(SECOND))
+    while (running && signals_wait(SECOND) == SIGNAL_NONE)
         running = report_once(&demo, err) == 0;
     publisher_close(&demo.publisher);
     buffer_free(&demo.payload);
@@ -118,11 +121,16 @@ static int demo(struct arguments *arguments, struct error *err)
     struct settings settings = {
         .directory = arguments_text(arguments, "data"),
         .takes_any_port = true,
-        .allows_anonymous = true,
     };
+    if (settings_read(arguments, &settings, err) < 0)
+        return -1;
+    if (!settings.doors[DOOR_MQTT]) {
+        error_format(err, ERROR_INVALID, "the simulated devices need plain MQTT");
+        return arguments_blame_flag(arguments, "mqtt", err);
+    }
+    settings.live.broker.allows_anonymous = true;
     report_set_threshold(REPORT_WARNING);
-    struct assembly *assembly =
-        settings_read(arguments, &settings, err) < 0 ? NULL : assembly_start(&settings, err);
+    struct assembly *assembly = assembly_start(&settings, err);
     if (!assembly)
         return -1;
     const struct addresses *addresses = assembly_addresses(assembly);
@@ -143,6 +151,6 @@ const struct command demo_command = {
     .usage = "",
     .summary = "Run an anonymous hub with simulated devices, on other ports if the usual are taken",
     .example = "weir demo",
-    .flags = {flags, settings_flags},
+    .flags = {flags, settings_flags, settings_live_flags},
     .run = demo,
 };

@@ -76,28 +76,36 @@ int directory_ensure_token(const char *directory, struct catalog *catalog, struc
 int directory_write_addresses(const char *directory, const struct addresses *addresses,
                               struct error *err)
 {
-    char *text =
-        memory_printf("{\"mqtt\": \"%s\", \"http\": \"%s\"}\n", addresses->mqtt, addresses->http);
+    struct buffer text = {0};
+    for (enum door door = 0; door < DOORS; door++)
+        if (*addresses->of[door])
+            buffer_printf(&text, "%s\"%s\": \"%s\"", text.length ? ", " : "{",
+                          door_kinds[door].name, addresses->of[door]);
+    buffer_append_text(&text, "}\n");
     int result =
-        fs_write_file(fs_system(), PATH_JOIN(directory, ADDRESS_FILE), slice_of(text), err);
-    free(text);
+        fs_write_file(fs_system(), PATH_JOIN(directory, ADDRESS_FILE), buffer_slice(&text), err);
+    buffer_free(&text);
     return result;
+}
+
+int directory_write_public_key(const char *directory, struct slice pem, struct error *err)
+{
+    return fs_write_file(fs_system(), PATH_JOIN(directory, DIRECTORY_PUBLIC_KEY_FILE), pem, err);
 }
 
 void directory_remove_addresses(const char *directory)
 {
     fs_remove(fs_system(), PATH_JOIN(directory, ADDRESS_FILE), &(struct error){0});
+    fs_remove(fs_system(), PATH_JOIN(directory, DIRECTORY_PUBLIC_KEY_FILE), &(struct error){0});
 }
 
 bool directory_read_addresses(const char *directory, struct addresses *addresses)
 {
     json_t *file = json_load_file(PATH_JOIN(directory, ADDRESS_FILE), 0, NULL);
-    const char *mqtt = keys_get_text(file, "mqtt");
-    const char *http = keys_get_text(file, "http");
-    bool found = mqtt && http;
-    if (found) {
-        snprintf(addresses->mqtt, sizeof addresses->mqtt, "%s", mqtt);
-        snprintf(addresses->http, sizeof addresses->http, "%s", http);
+    bool found = json_object_size(file) > 0;
+    for (enum door door = 0; found && door < DOORS; door++) {
+        const char *address = keys_get_text(file, door_kinds[door].name);
+        snprintf(addresses->of[door], SOCKET_ADDRESS_SIZE, "%s", address ? address : "");
     }
     json_decref(file);
     return found;

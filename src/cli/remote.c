@@ -1,8 +1,9 @@
 #include "cli/remote.h"
 
+#include "base/fs.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
-#include "cli/assembly.h"
+#include "cli/settings.h"
 
 #include <curl/curl.h>
 
@@ -13,6 +14,9 @@ struct remote {
     CURL *curl;
     char *url;
     char *token;
+    const char *authorities; /* a file of those to trust instead of the system's, or NULL */
+    char *public_key;        /* a file with the only one to trust, or NULL */
+    char curl_problem[CURL_ERROR_SIZE];
     struct addresses addresses;
     struct buffer reply;
     /* Why it cannot be called. This waits for the first call, so that wrong usage is told first. */
@@ -23,6 +27,7 @@ const struct flag remote_flags[] = {
     {"data", "DIR", DIRECTORY_DEFAULT, "find the hub and admin's token here; or WEIR_DATA", 0},
     {"url", "URL", NULL, "the hub's address; or WEIR_URL", 0},
     {"token", "TOKEN", NULL, "a party's token; or WEIR_TOKEN", 0},
+    {"ca-file", "FILE", NULL, "the authorities to trust for an https URL; or WEIR_CA_FILE", 0},
     {0},
 };
 
@@ -54,14 +59,33 @@ static struct remote *remote_new(const char *url, const char *token, const char 
     return remote;
 }
 
+/* Its certificate need not name the local address, so over HTTPS it is known by its key. */
+static struct remote *remote_in(const char *directory, const struct addresses *addresses,
+                                const char *token)
+{
+    const char *plain = addresses->of[DOOR_HTTP];
+    const char *secure = addresses->of[DOOR_HTTPS];
+    if (*plain)
+        return remote_new(plain, token, directory);
+    struct remote *remote = remote_new(PATH_FORMAT("https://%s", secure), token, directory);
+    remote->public_key = memory_copy_text(PATH_JOIN(directory, DIRECTORY_PUBLIC_KEY_FILE));
+    if (!*secure)
+        error_format(&remote->problem, ERROR_NOT_FOUND,
+                     "the hub in %s has neither --http nor --https", directory);
+    return remote;
+}
+
 static struct remote *find(const struct arguments *arguments)
 {
     const char *directory = arguments_or_environment(arguments, "data", "WEIR_DATA");
     const char *url = arguments_or_environment(arguments, "url", "WEIR_URL");
     const char *token = arguments_or_environment(arguments, "token", "WEIR_TOKEN");
-    struct addresses addresses = {ASSEMBLY_DEFAULT_MQTT, ASSEMBLY_DEFAULT_HTTP};
+    struct addresses addresses = {
+        {[DOOR_MQTT] = SETTINGS_DEFAULT_MQTT, [DOOR_HTTP] = SETTINGS_DEFAULT_HTTP}};
     bool is_running = directory_read_addresses(directory, &addresses);
-    struct remote *remote = remote_new(url ? url : addresses.http, token, directory);
+    struct remote *remote =
+        url ? remote_new(url, token, directory) : remote_in(directory, &addresses, token);
+    remote->authorities = arguments_or_environment(arguments, "ca-file", "WEIR_CA_FILE");
     remote->addresses = addresses;
     /* A directory's token goes only to its own hub, or to one that the user has named. */
     if (!is_running && !url && (!token || arguments_has(arguments, "data")))
@@ -80,9 +104,9 @@ int remote_run(struct arguments *arguments, remote_work *work, struct error *err
     return result;
 }
 
-struct remote *remote_of_own_hub(const char *address, const char *directory)
+struct remote *remote_of_own_hub(const struct addresses *addresses, const char *directory)
 {
-    return remote_new(address, NULL, directory);
+    return remote_in(directory, addresses, NULL);
 }
 
 void remote_free(struct remote *remote)
@@ -91,6 +115,7 @@ void remote_free(struct remote *remote)
     buffer_free(&remote->reply);
     free(remote->url);
     free(remote->token);
+    free(remote->public_key);
     free(remote);
 }
 
@@ -101,7 +126,7 @@ const char *remote_token(const struct remote *remote)
 
 const char *remote_mqtt_address(const struct remote *remote)
 {
-    return remote->addresses.mqtt;
+    return remote->addresses.of[DOOR_MQTT];
 }
 
 static int write_url(const struct remote *remote, const struct call *call, struct buffer *url,
@@ -124,6 +149,21 @@ static struct curl_slist *add_header(struct curl_slist *headers, const char *sta
     headers = curl_slist_append(headers, line);
     free(line);
     return headers;
+}
+
+static CURLcode choose_trust(const struct remote *remote)
+{
+    CURL *curl = remote->curl;
+    if (remote->public_key) {
+        /* libcurl checks a pinned key whether or not it checks the certificate. */
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+        return curl_easy_setopt(curl, CURLOPT_PINNEDPUBLICKEY, remote->public_key);
+    }
+    if (!remote->authorities)
+        return CURLE_OK;
+    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    return curl_easy_setopt(curl, CURLOPT_CAINFO, remote->authorities);
 }
 
 static CURLcode perform(struct remote *remote, const struct call *call, const char *url)
@@ -149,11 +189,25 @@ static CURLcode perform(struct remote *remote, const struct call *call, const ch
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_reply);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &remote->reply);
     remote->reply.length = 0;
-    CURLcode code = curl_easy_perform(curl);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, remote->curl_problem);
+    CURLcode code = choose_trust(remote);
+    if (code == CURLE_OK)
+        code = curl_easy_perform(curl);
     curl_slist_free_all(headers);
     free(direct);
     free(body);
     return code;
+}
+
+static int explain_failure(const struct remote *remote, CURLcode code, struct error *err)
+{
+    if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
+        return error_set(err, ERROR_IO,
+                         "cannot trust %s: %s (its certificate must name that host, and come from "
+                         "an authority of the system's or in --ca-file)",
+                         remote->url, remote->curl_problem);
+    return error_set(err, ERROR_IO, "cannot reach a hub at %s: %s", remote->url,
+                     curl_easy_strerror(code));
 }
 
 static int explain_refusal(const struct remote *remote, long status, struct error *err)
@@ -182,8 +236,7 @@ int remote_call(struct remote *remote, const struct call *call, struct slice *re
     if (result < 0)
         return -1;
     if (code != CURLE_OK)
-        return error_set(err, ERROR_IO, "cannot reach a hub at %s: %s", remote->url,
-                         curl_easy_strerror(code));
+        return explain_failure(remote, code, err);
     long status = 0;
     curl_easy_getinfo(remote->curl, CURLINFO_RESPONSE_CODE, &status);
     *reply = buffer_slice(&remote->reply);

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/* --data, --url and --token. */
+/* --data, --url, --token and --ca-file. */
 extern const struct flag remote_flags[];
 
 struct remote;
@@ -15,12 +15,12 @@ typedef int remote_work(struct remote *remote, struct arguments *arguments, stru
 
 /* Finds the hub by the flags, else the environment, else the data directory, and does `work`. */
 int remote_run(struct arguments *arguments, remote_work *work, struct error *err);
-/* The hub at HOST:PORT whose data is in `directory`, as admin. */
-struct remote *remote_of_own_hub(const char *address, const char *directory);
+/* The hub whose data is in `directory`, as admin. */
+struct remote *remote_of_own_hub(const struct addresses *addresses, const char *directory);
 void remote_free(struct remote *remote);
 
 const char *remote_token(const struct remote *remote);
-/* Where the data directory says that MQTT is, or else the usual place. */
+/* Where the data directory says that plain MQTT is, which may be "", or else the usual place. */
 const char *remote_mqtt_address(const struct remote *remote);
 
 struct call {

@@ -1,13 +1,21 @@
+#include "cli/settings.h"
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "base/thread.h"
-#include "cli/assembly.h"
 #include "refine/crew.h"
 
+#define SHUT "none"
+
 const struct flag settings_flags[] = {
-    {"mqtt", "HOST:PORT", ASSEMBLY_DEFAULT_MQTT, "where to listen for MQTT; port 0 takes any", 0},
-    {"http", "HOST:PORT", ASSEMBLY_DEFAULT_HTTP, "where to listen for HTTP", 0},
+    {"mqtt", "HOST:PORT", SETTINGS_DEFAULT_MQTT,
+     "where to listen for MQTT, or " SHUT "; port 0 takes any", 0},
+    {"mqtts", "HOST:PORT", NULL, "for MQTT over TLS", 0},
+    {"ws", "HOST:PORT", NULL, "for MQTT over WebSocket", 0},
+    {"wss", "HOST:PORT", NULL, "for MQTT over WebSocket and TLS", 0},
+    {"http", "HOST:PORT", SETTINGS_DEFAULT_HTTP, "for HTTP, or " SHUT, 0},
+    {"https", "HOST:PORT", NULL, "for HTTP over TLS", 0},
     {"sync", "always|DURATION", "always",
      "with a duration, up to 1h, a power cut can lose that much that was acknowledged", 0},
     {"flush", "DURATION", "1m", "the longest before a reading is in a Parquet file, up to 1d", 0},
@@ -19,7 +27,104 @@ const struct flag settings_flags[] = {
     {0},
 };
 
-int settings_read(struct arguments *arguments, struct settings *settings, struct error *err)
+const struct flag settings_live_flags[] = {
+    {"anonymous", NULL, NULL, "let MQTT clients with no token use the topics that no party owns",
+     0},
+    {"max-keep-alive", "DURATION", NULL, "the longest that an MQTT client may ask for, 1s to 18h",
+     0},
+    {"tls-cert", "FILE", NULL, "the hub's certificate and its chain, in PEM", 0},
+    {"tls-key", "FILE", NULL, "its private key, in PEM", 0},
+    {"tls-client-ca", "FILE", NULL, "ask MQTT clients for a certificate from these authorities", 0},
+    {"tls-client-certs", "optional|required", "required", "whether they must have one", 0},
+    {0},
+};
+
+bool settings_is_live(const char *flag_name)
+{
+    const struct flag *flag = settings_live_flags;
+    while (flag->name && strcmp(flag->name, flag_name) != 0)
+        flag++;
+    return flag->name != NULL;
+}
+
+const char *settings_tls_door(const struct settings *settings)
+{
+    for (enum door door = 0; door < DOORS; door++)
+        if (settings->doors[door] && door_kinds[door].layers.has_tls)
+            return door_kinds[door].name;
+    return NULL;
+}
+
+static int refuse(struct arguments *arguments, const char *name, const char *why, struct error *err)
+{
+    error_format(err, ERROR_INVALID, "%s", why);
+    return arguments_blame_flag(arguments, name, err);
+}
+
+static int read_doors(struct arguments *arguments, struct settings *settings, struct error *err)
+{
+    bool is_any_open = false;
+    for (enum door door = 0; door < DOORS; door++) {
+        const char *address = arguments_text(arguments, door_kinds[door].name);
+        bool is_open = address && strcmp(address, SHUT) != 0;
+        if (is_open && socket_check_address(address, err) < 0)
+            return arguments_blame_flag(arguments, door_kinds[door].name, err);
+        settings->doors[door] = is_open ? address : NULL;
+        is_any_open |= is_open;
+    }
+    return is_any_open ? 0 : refuse(arguments, "mqtt", "the hub would listen nowhere", err);
+}
+
+static int read_pem_path(struct arguments *arguments, const char *name, const char **path,
+                         struct error *err)
+{
+    *path = arguments_text(arguments, name);
+    /* The error of opening it would print a key that stands in place of its path. */
+    if (*path && (!**path || strstr(*path, "-----") || strchr(*path, '\n')))
+        return refuse(arguments, name, "it must be the path of a file", err);
+    return 0;
+}
+
+static int read_tls(struct arguments *arguments, struct settings *settings, struct error *err)
+{
+    struct certificate_files *tls = &settings->live.tls;
+    if (read_pem_path(arguments, "tls-cert", &tls->chain, err) < 0 ||
+        read_pem_path(arguments, "tls-key", &tls->key, err) < 0 ||
+        read_pem_path(arguments, "tls-client-ca", &tls->client_authorities, err) < 0)
+        return -1;
+    const char *need = arguments_text(arguments, "tls-client-certs");
+    tls->requires_client_certificate = strcmp(need, "required") == 0;
+    if (!tls->requires_client_certificate && strcmp(need, "optional") != 0)
+        return refuse(arguments, "tls-client-certs", "it must be optional or required", err);
+    if (arguments_has(arguments, "tls-client-certs") && !tls->client_authorities)
+        return refuse(arguments, "tls-client-certs", "it needs --tls-client-ca", err);
+    const char *door = settings_tls_door(settings);
+    if (door && (!tls->chain || !tls->key))
+        return refuse(arguments, door, "it needs --tls-cert and --tls-key", err);
+    /* Or the operator would believe that the plain ports ask for certificates. */
+    if (tls->client_authorities && !settings->doors[DOOR_MQTTS] && !settings->doors[DOOR_WSS])
+        return refuse(arguments, "tls-client-ca", "it applies only to --mqtts and --wss", err);
+    if (!door && (tls->chain || tls->key))
+        return refuse(arguments, tls->chain ? "tls-cert" : "tls-key",
+                      "it applies only to --mqtts, --wss and --https", err);
+    return 0;
+}
+
+static int read_broker(struct arguments *arguments, struct broker_settings *broker,
+                       struct error *err)
+{
+    int64_t keep_alive = 0;
+    if (arguments_has(arguments, "max-keep-alive") &&
+        arguments_quantity(arguments, "max-keep-alive", quantity_parse_duration, SECOND,
+                           UINT16_MAX * SECOND, &keep_alive, err) < 0)
+        return -1;
+    broker->keep_alive_max = (uint16_t)(keep_alive / SECOND);
+    broker->allows_anonymous = arguments_has(arguments, "anonymous");
+    return 0;
+}
+
+static int read_quantities(struct arguments *arguments, struct settings *settings,
+                           struct error *err)
 {
     const struct {
         const char *name;
@@ -42,14 +147,17 @@ int settings_read(struct arguments *arguments, struct settings *settings, struct
     /* The other half is for the event loop, the log, the lake and queries. */
     if (settings->workers == 0)
         settings->workers = thread_processors() / 2;
-    settings->mqtt = arguments_text(arguments, "mqtt");
-    settings->http = arguments_text(arguments, "http");
-    if (socket_check_address(settings->mqtt, err) < 0 ||
-        socket_check_address(settings->http, err) < 0)
-        return arguments_blame(arguments);
     settings->sync_interval = 0;
     if (strcmp(arguments_text(arguments, "sync"), "always") == 0)
         return 0;
     return arguments_quantity(arguments, "sync", quantity_parse_duration, MILLISECOND, HOUR,
                               &settings->sync_interval, err);
+}
+
+int settings_read(struct arguments *arguments, struct settings *settings, struct error *err)
+{
+    if (read_quantities(arguments, settings, err) < 0 || read_doors(arguments, settings, err) < 0 ||
+        read_tls(arguments, settings, err) < 0)
+        return -1;
+    return read_broker(arguments, &settings->live.broker, err);
 }
