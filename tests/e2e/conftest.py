@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from authority import Authority
+from doors import listen_flags
 from hub import Hub
 
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
@@ -34,4 +36,25 @@ def shared_hub(tmp_path_factory):
     directory = tmp_path_factory.mktemp("shared")
     hub = Hub(directory / "data", directory / "output").start("--flush", "1h")
     yield hub
+    close(hub)
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))
+
+
+@pytest.fixture(scope="session")
+def other_authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"), "Another authority")
+
+
+@pytest.fixture(scope="module")
+def secure_hub(tmp_path_factory, authority):
+    """A shared hub with every door open."""
+    directory = tmp_path_factory.mktemp("secure")
+    hub = Hub(directory / "data", directory / "output")
+    hub.tls = authority.context()
+    flags = listen_flags("mqtts", "ws", "wss", "https") + authority.issue("hub").flags
+    yield hub.start("--flush", "1h", *flags)
     close(hub)

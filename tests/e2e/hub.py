@@ -61,24 +61,38 @@ class Hub:
         self.data = data
         self.output_path = output
         self.process = None
+        self.tls = None  # how its clients trust it
 
-    def start(self, *flags, command="serve", wrapper=()):
+    def start(self, *flags, **options):
+        self.launch(*flags, **options)
+        return self.wait_until_ready()
+
+    def launch(self, *flags, command="serve", wrapper=(), ports=ANY_PORTS):
         self.flags = flags
-        addresses = self.data / "addresses.json"
-        addresses.unlink(missing_ok=True)
+        (self.data / "addresses.json").unlink(missing_ok=True)
         with self.output_path.open("a") as output:
             self.process = subprocess.Popen(
-                [*wrapper, WEIR, command, "--data", self.data, *ANY_PORTS, *flags],
+                [*wrapper, WEIR, command, "--data", self.data, *ports, *flags],
                 stdout=output,
                 stderr=output,
                 env=ENVIRONMENT,
             )
+
+    def wait_until_ready(self):
+        addresses = self.data / "addresses.json"
         wait_until(lambda: addresses.exists() or self.process.poll() is not None, "the hub")
         assert self.process.poll() is None, self.output
-        ports = {k: int(v.split(":")[1]) for k, v in json.loads(addresses.read_text()).items()}
-        self.mqtt_port, self.http_port = ports["mqtt"], ports["http"]
+        self.ports = {k: int(v.split(":")[1]) for k, v in json.loads(addresses.read_text()).items()}
+        self.mqtt_port, self.http_port = self.ports.get("mqtt"), self.ports.get("http")
         self.token = (self.data / "admin.token").read_text().strip()
         return self
+
+    def reload(self):
+        """Returns what the hub reports meanwhile."""
+        before = len(self.output)
+        self.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: "reloaded" in self.output[before:], "the reload")
+        return self.output[before:]
 
     @property
     def output(self):
@@ -160,11 +174,11 @@ class Hub:
         lines = self.succeed("GET", "/metrics").body.decode().splitlines()
         return int(dict(line.split() for line in lines if line[0] != "#")[f"weir_{name}"])
 
-    def mosquitto(self, program, *words, login=None):
+    def mosquitto(self, program, *words, login=None, port=None):
         """The command line of one of Mosquitto's clients; as admin unless `login` is given."""
         user, token = login or ("admin", self.token)
         credentials = ["-u", user, "-P", token] if user else []
-        return [program, "-h", "127.0.0.1", "-p", str(self.mqtt_port), *credentials, *words]
+        return [program, "-h", "127.0.0.1", "-p", str(port or self.mqtt_port), *credentials, *words]
 
     def publish(self, topic, *payloads, login=None):
         lines = "".join((p if isinstance(p, str) else json.dumps(p)) + "\n" for p in payloads)

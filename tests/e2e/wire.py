@@ -2,13 +2,13 @@
 
 import json
 import queue
-import socket
 import struct
 
 import paho.mqtt.client as paho
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
+import doors
 from hub import PATIENCE
 
 VERSIONS = [paho.MQTTv311, paho.MQTTv5]
@@ -28,12 +28,17 @@ def number(code):
 class Client:
     """paho, with its callbacks turned into calls that wait."""
 
-    def __init__(self, hub, login=None, version=paho.MQTTv5, will=None):
+    def __init__(self, hub, login=None, version=paho.MQTTv5, will=None, door="mqtt"):
         user, token = login or ("admin", hub.token)
         old_callbacks = (
             [paho.CallbackAPIVersion.VERSION1] if hasattr(paho, "CallbackAPIVersion") else []
         )
-        self.paho = paho.Client(*old_callbacks, protocol=version, reconnect_on_failure=False)
+        transport = "websockets" if door in doors.WEBSOCKET_DOORS else "tcp"
+        self.paho = paho.Client(
+            *old_callbacks, protocol=version, transport=transport, reconnect_on_failure=False
+        )
+        if door in doors.TLS_DOORS:
+            self.paho.tls_set_context(hub.tls)
         self.messages, self.replies, self.endings = queue.Queue(), queue.Queue(), queue.Queue()
         self.paho.on_message = lambda _, __, message: self.messages.put(message)
         self.paho.on_connect = lambda _, __, ___, code, *rest: self.replies.put(number(code))
@@ -43,7 +48,7 @@ class Client:
             self.paho.username_pw_set(user, token)
         if will:
             self.paho.will_set(*will)
-        self.paho.connect("127.0.0.1", hub.mqtt_port)
+        self.paho.connect("127.0.0.1", hub.ports[door])
         self.paho.loop_start()
         self.result = self.replies.get(timeout=PATIENCE)
 
@@ -82,13 +87,15 @@ def packet(first_byte, body):
 class Socket:
     """An MQTT 5 connection with no library behind it."""
 
-    def __init__(self, hub, login=None, keep_alive=0):
+    def __init__(self, hub, login=None, keep_alive=0, door="mqtt", tls=None):
         user, token = login or ("admin", hub.token)
-        self.socket = socket.create_connection(("127.0.0.1", hub.mqtt_port), PATIENCE)
+        self.socket = doors.connect(hub, door, tls)
         self.input = self.socket.makefile("rb")
         header = string("MQTT") + struct.pack(">BBHB", 5, 0xC2, keep_alive, 0)
         self.socket.sendall(packet(0x10, header + string("") + string(user) + string(token)))
-        kind, body = self.receive()
+        if not (reply := self.receive()):
+            raise ConnectionError("the hub hung up")
+        kind, body = reply
         assert (kind, body[1]) == (2, 0)
 
     def __enter__(self):
@@ -99,13 +106,20 @@ class Socket:
         self.socket.close()
 
     def receive(self):
-        """The type and body of a short packet, or None at the end."""
+        """The type and body of a packet, or None at the end."""
         header = self.input.read(2)
         if len(header) < 2:
             return None
-        length = header[1] if header[1] < 128 else header[1] & 127 | self.input.read(1)[0] << 7
+        digits = [header[1]]
+        while digits[-1] > 127:
+            digits += self.input.read(1) or b"\0"
+        length = sum((digit & 127) << 7 * place for place, digit in enumerate(digits))
         body = self.input.read(length)
         return (header[0] >> 4, body) if len(body) == length else None
+
+    def subscribe(self, topic, qos):
+        self.socket.sendall(packet(0x82, b"\0\1\0" + string(topic) + bytes([qos])))
+        assert self.receive() == (9, b"\0\1\0" + bytes([qos]))
 
     def send(self, topic, payloads):
         """Publishes at QoS 1, with packet identifiers from 1."""
