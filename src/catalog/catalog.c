@@ -14,9 +14,12 @@ struct catalog {
     void *changed_context;
 };
 
+/* Each step is made alike in the database and in the next snapshot. */
 struct change {
-    struct document *document;
+    struct database *database; /* NULL in a rehearsal */
     struct snapshot *next;
+    catalog_edit *edit;
+    void *context;
 };
 
 static const struct kind *kind_named(const struct snapshot *snapshot, const char *name)
@@ -97,13 +100,18 @@ void catalog_watch(struct catalog *catalog, void (*changed)(void *context), void
     pthread_mutex_unlock(&catalog->lock);
 }
 
-/* `work` makes the same change to the database and to the next snapshot. */
-static int make_change(struct catalog *catalog, database_work *work, struct document *document,
-                       struct error *err)
+static int run_edit(struct database *database, void *context, struct error *err)
+{
+    struct change *change = context;
+    change->database = database;
+    return change->edit(change, change->context, err);
+}
+
+int catalog_change(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err)
 {
     pthread_mutex_lock(&catalog->change_lock);
-    struct change change = {document, snapshot_copy(catalog->current)};
-    int result = database_transact(catalog->database, work, &change, err);
+    struct change change = {NULL, snapshot_copy(catalog->current), edit, context};
+    int result = database_transact(catalog->database, run_edit, &change, err);
     if (result == 0) {
         pthread_mutex_lock(&catalog->lock);
         change.next = atomic_exchange(&catalog->current, change.next);
@@ -116,55 +124,90 @@ static int make_change(struct catalog *catalog, database_work *work, struct docu
     return result;
 }
 
-static int put(struct database *database, void *context, struct error *err)
+int catalog_rehearse(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err)
 {
-    struct change *change = context;
-    struct document *document = change->document;
-    const struct kind *kind = document->kind;
-    if (kind->admit && kind->admit(change->next, document, err) < 0)
-        return -1;
-    const struct document *before = snapshot_find(change->next, kind, document->name);
-    if (database_run(database, err, "REPLACE INTO documents VALUES (nullif(?, 0), ?, ?, ?, ?, ?)",
-                     "ittiit", before ? before->id : 0, kind->name, document->name, document->owner,
+    struct snapshot *now = catalog_snapshot(catalog);
+    struct change change = {NULL, snapshot_copy(now), edit, context};
+    int result = run_edit(NULL, &change, err);
+    snapshot_release(change.next);
+    snapshot_release(now);
+    return result;
+}
+
+const struct snapshot *change_snapshot(const struct change *change)
+{
+    return change->next;
+}
+
+static int write_row(struct change *change, struct document *document, struct error *err)
+{
+    const struct document *before = snapshot_find(change->next, document->kind, document->name);
+    if (database_run(change->database, err,
+                     "REPLACE INTO documents VALUES (nullif(?, 0), ?, ?, ?, ?, ?)", "ittiit",
+                     before ? before->id : 0, document->kind->name, document->name, document->owner,
                      (int64_t)document->automatic, document->body) < 0)
         return -1;
-    document->id = (uint64_t)database_last_id(database);
+    document->id = (uint64_t)database_last_id(change->database);
+    return 0;
+}
+
+int change_put(struct change *change, struct document *document, struct error *err)
+{
+    const struct kind *kind = document->kind;
+    if ((kind->admit && kind->admit(change->next, document, err) < 0) ||
+        (change->database && write_row(change, document, err) < 0))
+        return -1;
     snapshot_put(change->next, document);
     return 0;
 }
 
-static int remove_one(struct database *database, struct snapshot *next,
-                      const struct document *document, struct error *err)
+static int remove_one(struct change *change, const struct document *document, struct error *err)
 {
-    if (database_run(database, err, "DELETE FROM documents WHERE id = ?", "i", document->id) < 0)
+    if (change->database &&
+        database_run(change->database, err, "DELETE FROM documents WHERE id = ?", "i",
+                     document->id) < 0)
         return -1;
-    snapshot_remove(next, document);
+    snapshot_remove(change->next, document);
     return 0;
 }
 
-static int remove_with_dependents(struct database *database, void *context, struct error *err)
+static int remove_dependents(struct change *change, const struct document *owner, struct error *err)
 {
-    struct change *change = context;
-    const struct document *document = change->document;
-    const struct kind *kind = document->kind;
-    if (kind->allow_delete && kind->allow_delete(change->next, document, err) < 0)
-        return -1;
     for (size_t i = 0; i < change->next->shelf_count; i++) {
         const struct shelf *shelf = &change->next->shelves[i];
         for (size_t j = shelf->kind->internal ? shelf->count : 0; j-- > 0;)
-            if (shelf->documents[j]->owner == document->id &&
-                remove_one(database, change->next, shelf->documents[j], err) < 0)
+            if (shelf->documents[j]->owner == owner->id &&
+                remove_one(change, shelf->documents[j], err) < 0)
                 return -1;
     }
-    return remove_one(database, change->next, document, err);
+    return 0;
+}
+
+int change_delete(struct change *change, const struct document *document, struct error *err)
+{
+    const struct kind *kind = document->kind;
+    if ((kind->allow_delete && kind->allow_delete(change->next, document, err) < 0) ||
+        (!kind->internal && remove_dependents(change, document, err) < 0))
+        return -1;
+    return remove_one(change, document, err);
+}
+
+static int put_alone(struct change *change, void *document, struct error *err)
+{
+    return change_put(change, document, err);
+}
+
+static int delete_alone(struct change *change, void *document, struct error *err)
+{
+    return change_delete(change, document, err);
 }
 
 int catalog_put(struct catalog *catalog, struct document *document, struct error *err)
 {
-    return make_change(catalog, put, document, err);
+    return catalog_change(catalog, put_alone, document, err);
 }
 
 int catalog_delete(struct catalog *catalog, const struct document *document, struct error *err)
 {
-    return make_change(catalog, remove_with_dependents, (struct document *)document, err);
+    return catalog_change(catalog, delete_alone, (struct document *)document, err);
 }

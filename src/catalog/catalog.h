@@ -23,3 +23,18 @@ void catalog_watch(struct catalog *catalog, void (*changed)(void *context), void
 /* Stores a new document, or one in place of its namesake, and sets its id. */
 int catalog_put(struct catalog *catalog, struct document *document, struct error *err);
 int catalog_delete(struct catalog *catalog, const struct document *document, struct error *err);
+
+/* Any number of those, judged and made with no other change in between: all of them, or none. */
+struct change;
+
+/* Must not call the catalogue but through `change`, and must fail if any of those calls does. */
+typedef int catalog_edit(struct change *change, void *context, struct error *err);
+
+int catalog_change(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err);
+/* Has the same result, but keeps nothing. */
+int catalog_rehearse(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err);
+
+/* The documents with the change so far. Each put and delete moves those on its shelf. */
+const struct snapshot *change_snapshot(const struct change *change);
+int change_put(struct change *change, struct document *document, struct error *err);
+int change_delete(struct change *change, const struct document *document, struct error *err);

@@ -37,6 +37,7 @@ struct document *document_new(const struct kind *kind, const char *name, uint64_
         .body = keys_to_text(body),
         .spec = spec,
     };
+    document->body_length = strlen(document->body);
     return document;
 }
 

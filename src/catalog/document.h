@@ -19,7 +19,7 @@ struct kind {
     const char *plural;
     /* Its documents have an `owner`, who may write them. Otherwise only admin may. */
     bool owned;
-    /* Its documents have no routes, and go when their owner does. */
+    /* Its documents lack the usual routes, own nothing, and go when their owner does. */
     bool internal;
     const struct key *keys; /* see catalog/keys.h */
 
@@ -41,6 +41,7 @@ struct document {
     uint64_t owner; /* a party's id, or zero */
     bool automatic; /* the hub made it, and no one has changed it */
     char *body;     /* JSON, without kind, name, owner and status */
+    size_t body_length;
     void *spec;
 };
 
