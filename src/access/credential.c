@@ -16,7 +16,6 @@
 #define HASH_SIZE (2 * SHA256_DIGEST_LENGTH + 1)
 #define USER_PREFIX "user:" /* which no hash starts with */
 #define USER_NAME_SIZE (sizeof USER_PREFIX + CREDENTIAL_USERNAME_MAX)
-#define CREDENTIALS_PER_PARTY_MAX 100000
 
 static void free_credential(void *spec)
 {
@@ -27,10 +26,9 @@ static void free_credential(void *spec)
     free(credential);
 }
 
-static int parse_username(const json_t *body, struct credential_spec *credential, struct error *err)
+int credential_check_username(struct slice username, struct error *err)
 {
-    credential->username = memory_copy_text(keys_get_text(body, "username"));
-    if (!*credential->username || strlen(credential->username) > CREDENTIAL_USERNAME_MAX)
+    if (username.length == 0 || username.length > CREDENTIAL_USERNAME_MAX)
         return error_set(err, ERROR_INVALID, "a user name must have from 1 to %d bytes",
                          CREDENTIAL_USERNAME_MAX);
     return 0;
@@ -65,8 +63,9 @@ static int parse_terms(const json_t *body, struct credential_spec *credential, s
 static void *parse_credential(json_t *body, struct error *err)
 {
     struct credential_spec *credential = memory_new(1, sizeof *credential);
-    if (parse_username(body, credential, err) == 0 && parse_proof(body, credential, err) == 0 &&
-        parse_terms(body, credential, err) == 0)
+    credential->username = memory_copy_text(keys_get_text(body, "username"));
+    if (credential_check_username(slice_of(credential->username), err) == 0 &&
+        parse_proof(body, credential, err) == 0 && parse_terms(body, credential, err) == 0)
         return credential;
     free_credential(credential);
     return NULL;
@@ -86,10 +85,27 @@ static int admit_credential(const struct snapshot *snapshot, const struct docume
 {
     if (!snapshot_find_id(snapshot, &party_kind, credential->owner))
         return error_set(err, ERROR_NOT_FOUND, "the party has been deleted");
-    if (credential_count(snapshot, credential->owner) >= CREDENTIALS_PER_PARTY_MAX)
-        return error_set(err, ERROR_TOO_LARGE, "a party has at most %d tokens",
-                         CREDENTIALS_PER_PARTY_MAX);
     return 0;
+}
+
+static bool can_run_hub(const struct document *credential)
+{
+    const struct credential_spec *spec = credential_spec(credential);
+    return credential->owner == PARTY_ADMIN_ID && spec->proof == CREDENTIAL_TOKEN && !spec->scope &&
+           spec->expiry == NEVER;
+}
+
+static int allow_deleting_credential(const struct snapshot *snapshot,
+                                     const struct document *credential, struct error *err)
+{
+    if (!can_run_hub(credential))
+        return 0;
+    const struct shelf *shelf = snapshot_shelf(snapshot, &credential_kind);
+    for (size_t i = 0; i < shelf->count; i++)
+        if (shelf->documents[i]->id != credential->id && can_run_hub(shelf->documents[i]))
+            return 0;
+    return error_set(err, ERROR_CONFLICT,
+                     "it is admin's last token with no filters and no expiry: make another first");
 }
 
 static const struct key credential_keys[] = {
@@ -108,6 +124,7 @@ const struct kind credential_kind = {
     .parse = parse_credential,
     .free = free_credential,
     .admit = admit_credential,
+    .allow_delete = allow_deleting_credential,
 };
 
 static void write_hex(char *text, const unsigned char *bytes, size_t count)
@@ -128,17 +145,29 @@ static const char *hash_token(struct slice token, char hash[HASH_SIZE])
     return hash;
 }
 
-int credential_issue(struct catalog *catalog, const struct document *party,
-                     char token[CREDENTIAL_TOKEN_SIZE], struct error *err)
+struct document *credential_new_token(uint64_t party, json_t *body,
+                                      char token[CREDENTIAL_TOKEN_SIZE], struct error *err)
 {
     unsigned char secret[SECRET_BYTES];
     random_fill(secret, sizeof secret);
     write_hex(stpcpy(token, TOKEN_PREFIX), secret, sizeof secret);
-
     char hash[HASH_SIZE];
+    return document_new(&credential_kind, hash_token(slice_of(token), hash), party, body, err);
+}
+
+struct document *credential_new_user(uint64_t party, json_t *body, struct error *err)
+{
+    char *name = memory_printf(USER_PREFIX "%s", keys_get_text(body, "username"));
+    struct document *credential = document_new(&credential_kind, name, party, body, err);
+    free(name);
+    return credential;
+}
+
+int credential_issue(struct catalog *catalog, const struct document *party,
+                     char token[CREDENTIAL_TOKEN_SIZE], struct error *err)
+{
     json_t *body = json_pack("{ss}", "username", party->name);
-    struct document *credential =
-        document_new(&credential_kind, hash_token(slice_of(token), hash), party->id, body, err);
+    struct document *credential = credential_new_token(party->id, body, token, err);
     int result = credential ? catalog_put(catalog, credential, err) : -1;
     document_release(credential);
     json_decref(body);

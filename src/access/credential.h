@@ -33,7 +33,18 @@ static inline const struct credential_spec *credential_spec(const struct documen
     return credential->spec;
 }
 
-/* Stores a new token with all the rights of `party`. It cannot be had again. Blocks on the disk. */
+int credential_check_username(struct slice username, struct error *err);
+
+/* These two make a credential that is not yet stored. The body must have a "username". */
+
+/* Its token cannot be had again. */
+struct document *credential_new_token(uint64_t party, json_t *body,
+                                      char token[CREDENTIAL_TOKEN_SIZE], struct error *err);
+/* For a body with a "password" or a "certificate". */
+struct document *credential_new_user(uint64_t party, json_t *body, struct error *err);
+
+/* Stores a new token with all the rights of `party`, however many it has: this is how admin gets
+ * back in. Requests go through access/keyring.h instead. Blocks on the disk. */
 int credential_issue(struct catalog *catalog, const struct document *party,
                      char token[CREDENTIAL_TOKEN_SIZE], struct error *err);
 

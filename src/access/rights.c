@@ -65,6 +65,44 @@ bool rights_credential_may_subscribe(const struct document *credential, struct s
            rights_credential_allows(credential, client_id, RIGHTS_RECEIVE, filter);
 }
 
+static const char *reserved_filter_problem(const struct document *party, enum scope_list list,
+                                           struct slice filter)
+{
+    if (list == SCOPE_PUBLISH)
+        return "only the hub publishes on topics that start with $";
+    if (topic_filter_covers(SLICE("$SYS/#"), filter))
+        return rights_is_admin(party->id) ? NULL : "$SYS topics are only for admin's credentials";
+    if (topic_filter_covers(SLICE("$weir/#"), filter))
+        return NULL;
+    return "no message has such a topic ($share and $replay are judged by the filter after them)";
+}
+
+const char *rights_filter_problem(const struct document *party, enum scope_list list,
+                                  const char *filter)
+{
+    char *widest = scope_widest(filter);
+    const char *problem = NULL;
+    if (topic_is_reserved(slice_of(widest)))
+        problem = reserved_filter_problem(party, list, slice_of(widest));
+    else if (!rights_is_admin(party->id) && !party_overlaps(party, slice_of(widest)))
+        problem = "it is outside the party's topics";
+    free(widest);
+    return problem;
+}
+
+int rights_check_grant(struct grantor grantor, const struct document *credential, struct error *err)
+{
+    /* A party could otherwise take the name in another's certificate, or keep it from them. */
+    if (credential_spec(credential)->proof != CREDENTIAL_TOKEN && !rights_is_admin(grantor.caller))
+        return error_set(err, ERROR_FORBIDDEN,
+                         "only admin may admit a certificate or a password, because the whole hub "
+                         "shares their user names");
+    if (credential_expiry(credential) > grantor.expiry)
+        return error_set(err, ERROR_FORBIDDEN,
+                         "a token that expires cannot make a credential that outlasts it");
+    return 0;
+}
+
 struct topic_owners *topic_owners_new(const struct snapshot *snapshot)
 {
     const struct shelf *parties = snapshot_shelf(snapshot, &party_kind);

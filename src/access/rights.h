@@ -1,6 +1,7 @@
 /* Who may do what. No other code decides. */
 #pragma once
 
+#include "access/scope.h"
 #include "base/slice.h"
 #include "catalog/document.h"
 
@@ -35,6 +36,19 @@ bool rights_credential_allows(const struct document *credential, struct slice cl
 /* Whether to grant a subscription. Each delivery must still be judged. */
 bool rights_credential_may_subscribe(const struct document *credential, struct slice client_id,
                                      struct slice filter);
+
+/* Why a credential of `party` could never use a valid filter in that list, or NULL if it could. */
+const char *rights_filter_problem(const struct document *party, enum scope_list list,
+                                  const char *filter);
+
+/* Who asks for a new credential. */
+struct grantor {
+    uint64_t caller;
+    int64_t expiry; /* of the token that it showed */
+};
+
+int rights_check_grant(struct grantor grantor, const struct document *credential,
+                       struct error *err);
 
 /* An index of who owned each topic in one snapshot. Immutable. */
 struct topic_owners;

@@ -28,6 +28,7 @@ static int accept_credential(struct request *request, const struct document *cre
         return error_set(err, ERROR_FORBIDDEN,
                          "the token is narrowed to topics, and so is only for MQTT");
     request->caller = credential->owner;
+    request->caller_expiry = credential_expiry(credential);
     return 0;
 }
 

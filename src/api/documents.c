@@ -1,5 +1,4 @@
 /* The routes of documents, the same for every kind. */
-#include "access/credential.h"
 #include "access/party.h"
 #include "access/rights.h"
 #include "api/resources.h"
@@ -224,19 +223,4 @@ int documents_delete(struct request *request, struct error *err)
     document_release(trial);
     request->status = STATUS_NO_CONTENT;
     return refinery_change(request->hub->refinery, &change, err);
-}
-
-int tokens_post(struct request *request, struct error *err)
-{
-    json_t *body = request_object(request, (const struct key[]){{0}}, err);
-    struct document *party = body ? request_document(request, &party_kind, err) : NULL;
-    char token[CREDENTIAL_TOKEN_SIZE];
-    int result = party ? credential_issue(request->hub->catalog, party, token, err) : -1;
-    if (result == 0) {
-        request->status = STATUS_CREATED;
-        request_reply_json(request, json_pack("{ssss}", "token", token, "username", party->name));
-    }
-    document_release(party);
-    json_decref(body);
-    return result;
 }

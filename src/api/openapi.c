@@ -26,6 +26,15 @@ static json_t *describe_keys(const struct kind *kind)
                      0);
 }
 
+static void add_parameter(json_t *operation, const char *name)
+{
+    if (!json_object_get(operation, "parameters"))
+        json_object_set_new(operation, "parameters", json_array());
+    json_array_append_new(json_object_get(operation, "parameters"),
+                          json_pack("{sssssbs{ss}}", "name", name, "in", "path", "required", 1,
+                                    "schema", "type", "string"));
+}
+
 static json_t *describe_operation(const struct api_route *route, const struct kind *kind)
 {
     json_t *operation = json_pack("{sss{s{ss}s{ss}}}", "summary", route->summary, "responses",
@@ -34,9 +43,9 @@ static json_t *describe_operation(const struct api_route *route, const struct ki
     if (route->audience == AUDIENCE_ANYONE)
         json_object_set_new(operation, "security", json_array());
     if (strstr(route->path, "{name}"))
-        json_object_set_new(operation, "parameters",
-                            json_pack("[{sssssbs{ss}}]", "name", "name", "in", "path", "required",
-                                      1, "schema", "type", "string"));
+        add_parameter(operation, "name");
+    if (strstr(route->path, "{id}"))
+        add_parameter(operation, "id");
     if (route->body_max > 0)
         json_object_set_new(operation, "requestBody",
                             json_pack("{s{s{so}}}", "content", MEDIA_JSON, "schema",

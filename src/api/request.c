@@ -9,6 +9,7 @@
 void request_free(struct request *request)
 {
     free(request->name);
+    free(request->id);
     buffer_free(&request->body);
     buffer_free(&request->reply);
 }

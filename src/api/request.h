@@ -21,7 +21,9 @@ struct request {
     struct MHD_Connection *connection;
     const struct resource *resource; /* for a route of documents */
     char *name;                      /* what stood for {name} in the path */
+    char *id;                        /* and for {id} */
     uint64_t caller;
+    int64_t caller_expiry; /* of its token */
     struct buffer body;
 
     /* The reply, if the handler succeeds. It starts as 200 and JSON. */

@@ -17,7 +17,17 @@ const struct api_route routes[] = {
      "Create or replace a document"},
     {"DELETE", "/v1/{kinds}/{name}", documents_delete, AUDIENCE_PARTIES, 0,
      "Delete a document, and any data that is its own"},
-    {"POST", "/v1/parties/{name}/tokens", tokens_post, AUDIENCE_PARTIES, KIB, "Make a token"},
+    {"POST", "/v1/parties/{name}/tokens", tokens_post, AUDIENCE_PARTIES, MIB,
+     "Make a token, or admit a client certificate"},
+    {"GET", "/v1/parties/{name}/tokens", tokens_list, AUDIENCE_PARTIES, 0,
+     "List a party's credentials, without their secrets"},
+    {"DELETE", "/v1/parties/{name}/tokens/{id}", tokens_delete, AUDIENCE_PARTIES, 0,
+     "Revoke a party's credential"},
+    {"POST", "/v1/parties/{name}/mosquitto", mosquitto_post, AUDIENCE_ADMIN, 80 * MIB,
+     "Import Mosquitto's password and ACL files as a party's credentials"},
+    {"GET", "/v1/tokens", tokens_list, AUDIENCE_PARTIES, 0, "List all visible credentials"},
+    {"DELETE", "/v1/tokens/{id}", tokens_delete, AUDIENCE_PARTIES, 0,
+     "Revoke a credential, whichever visible party has it"},
     {"POST", "/v1/streams/{name}/readings", readings_post, AUDIENCE_PARTIES, 16 * MIB,
      "Store readings, making the stream if it is absent"},
     {0},
@@ -25,13 +35,13 @@ const struct api_route routes[] = {
 
 struct match {
     const struct resource *resource;
-    struct slice name;
+    struct slice name, id;
 };
 
 static bool match_level(struct slice pattern, struct slice level, struct match *match)
 {
-    if (slice_is(pattern, "{name}")) {
-        match->name = level;
+    if (slice_is(pattern, "{name}") || slice_is(pattern, "{id}")) {
+        *(slice_is(pattern, "{id}") ? &match->id : &match->name) = level;
         return level.length > 0;
     }
     if (!slice_is(pattern, "{kinds}"))
@@ -64,6 +74,7 @@ const struct api_route *routes_find(struct request *request, const char *method,
         if (strcmp(route->method, method) == 0) {
             request->resource = match.resource;
             request->name = slice_copy(match.name);
+            request->id = slice_copy(match.id);
             return route;
         }
         buffer_printf(allowed, "%s%s", allowed->length ? ", " : "", route->method);

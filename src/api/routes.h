@@ -11,7 +11,7 @@ enum audience {
 
 struct api_route {
     const char *method;
-    const char *path; /* {kinds} stands for each resource's plural, and {name} for any word */
+    const char *path; /* {kinds} stands for each resource's plural, {name} and {id} for any word */
     request_handler *handle;
     enum audience audience;
     size_t body_max;
@@ -21,12 +21,13 @@ struct api_route {
 /* Ends with a zeroed one. */
 extern const struct api_route routes[];
 
-/* Sets the request's `resource` and `name`. Where there is no route, `allowed` lists the methods
- * that the path has, which may be none. */
+/* Sets the request's `resource`, `name` and `id`. Where there is no route, `allowed` lists the
+ * methods that the path has, which may be none. */
 const struct api_route *routes_find(struct request *request, const char *method, const char *path,
                                     struct buffer *allowed);
 
-request_handler documents_list, documents_get, documents_put, documents_delete, tokens_post;
+request_handler documents_list, documents_get, documents_put, documents_delete;
+request_handler tokens_post, tokens_list, tokens_delete, mosquitto_post;
 request_handler readings_post;
 request_handler sql_get, sql_post;
 request_handler health_get, metrics_get, flush_post;

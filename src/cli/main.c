@@ -5,8 +5,9 @@
 #include <stdio.h>
 
 static const struct command *const commands[] = {
-    &serve_command, &demo_command, &apply_command, &get_command,   &delete_command,
-    &token_command, &sql_command,  &tail_command,  &flush_command, &bench_command,
+    &serve_command,  &demo_command,  &apply_command,     &get_command,
+    &delete_command, &token_command, &mosquitto_command, &sql_command,
+    &tail_command,   &flush_command, &bench_command,
 };
 
 static void print_overview(FILE *out)
@@ -15,7 +16,7 @@ static void print_overview(FILE *out)
           "Usage: weir COMMAND [FLAGS]\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-8s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nEach has --help, with an example. To see it all working: weir demo\n", out);
 }
 

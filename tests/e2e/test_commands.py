@@ -9,7 +9,19 @@ import pytest
 
 from hub import ANY_PORTS, PATIENCE, REPOSITORY, WEIR, wait_until, weir
 
-COMMANDS = ["serve", "apply", "get", "delete", "token", "sql", "tail", "flush", "demo", "bench"]
+COMMANDS = [
+    "serve",
+    "apply",
+    "get",
+    "delete",
+    "token",
+    "mosquitto",
+    "sql",
+    "tail",
+    "flush",
+    "demo",
+    "bench",
+]
 HEAT = REPOSITORY / "examples" / "heat.yaml"
 
 
@@ -35,6 +47,8 @@ def test_each_command_has_help_with_an_example_and_is_in_the_manual(command):
         ["apply"],
         ["get", "gadgets"],
         ["delete", "gadget", "x"],
+        ["mosquitto", "estate"],
+        ["mosquitto", "estate", "--acl", "acl"],
         ["tail", "s", "--count", "few"],
         ["bench", "--messages", "0"],
         ["serve", "--wrong"],

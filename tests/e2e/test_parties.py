@@ -35,7 +35,8 @@ def test_http_needs_a_token_everywhere_but_health_and_its_description(shared_hub
         expected = 200 if path in ["/healthz", "/v1/openapi.json"] else 401
         for method in methods:
             for token in ["", "weir_wrong"]:
-                reply = shared_hub.request(method.upper(), path.format(name="admin"), token=token)
+                filled = path.format(name="admin", id="t2")
+                reply = shared_hub.request(method.upper(), filled, token=token)
                 assert reply.status == expected, (method, path)
 
 
@@ -87,7 +88,11 @@ def test_a_party_queries_only_its_tables(shared_hub, logins):
         ("DELETE", "/v1/parties/ann", None, 403),
         ("POST", "/v1/parties/bob/tokens", None, 404),
         ("POST", "/v1/parties/admin/tokens", None, 404),
-        ("POST", "/v1/parties/ann/tokens", {"publish": ["ann/x"]}, 400),
+        ("POST", "/v1/parties/ann/tokens", {"publish": ["bob/x"]}, 400),
+        ("POST", "/v1/parties/ann/tokens", {"username": "bob", "certificate": True}, 403),
+        ("POST", "/v1/parties/ann/tokens", {"password": "$6$a$b"}, 400),
+        ("POST", "/v1/parties/ann/mosquitto", {"passwords": ""}, 403),
+        ("GET", "/v1/parties/bob/tokens", None, 404),
         ("GET", "/v1/credentials", None, 404),
         ("GET", "/metrics", None, 403),
     ],
