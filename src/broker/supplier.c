@@ -45,6 +45,11 @@ static int answer_from_log(void *searcher, struct fetch *fetch, const struct rou
     return 0;
 }
 
+static void rest_searcher(void *searcher)
+{
+    log_searcher_forget(searcher);
+}
+
 static void deliver(void *context, struct fetch *fetch)
 {
     struct supplier *supplier = context;
@@ -66,6 +71,7 @@ struct supplier *supplier_start(const struct supplier_options *options)
         .name = "log-fetch",
         .log = options->log,
         .answer = answer_from_log,
+        .rest = rest_searcher,
         .clerk = supplier->searcher,
         .deliver = deliver,
         .context = supplier,

@@ -94,7 +94,7 @@ static void do_round(struct desk *desk)
             put_off(desk, fetch, &err);
     }
     desk->has_reported = desk->failed.first != NULL;
-    desk->rest_at = options->rest ? clock_steady() + REST_AFTER : NEVER;
+    desk->rest_at = clock_steady() + REST_AFTER;
 }
 
 static void *run(void *argument)

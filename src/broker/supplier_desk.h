@@ -19,7 +19,7 @@ struct desk_options {
     struct log *log;
     /* After a failure it is called again for that fetch, after a pause. */
     int (*answer)(void *clerk, struct fetch *fetch, const struct round *round, struct error *err);
-    /* Lets go of caches when nothing has been asked for a while. May be NULL. */
+    /* Lets go of caches when nothing has been asked for a while. */
     void (*rest)(void *clerk);
     void *clerk;
     void (*deliver)(void *context, struct fetch *fetch);

@@ -1,4 +1,4 @@
-/* The log's directory: segments, the mark, and damage that has been set aside. */
+/* The log's directory: segments, their summaries, the mark, and damage that has been set aside. */
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/report.h"
@@ -9,18 +9,54 @@
 
 #define SEGMENT_DIGITS 20
 #define SEGMENT_ENDING ".log"
+#define SUMMARY_ENDING ".summary"
+
+static const char *numbered_path(const struct log *log, log_position first, const char *ending,
+                                 char path[PATH_MAX])
+{
+    return path_format(path, "%s/%0*" PRIu64 "%s", log->options.directory, SEGMENT_DIGITS, first,
+                       ending);
+}
+
+static bool parse_name(const char *name, const char *ending, log_position *first)
+{
+    *first = strtoull(name, NULL, 10);
+    return strspn(name, "0123456789") == SEGMENT_DIGITS &&
+           strcmp(name + SEGMENT_DIGITS, ending) == 0;
+}
 
 const char *log_segment_path(const struct log *log, log_position first, char path[PATH_MAX])
 {
-    return path_format(path, "%s/%0*" PRIu64 SEGMENT_ENDING, log->options.directory, SEGMENT_DIGITS,
-                       first);
+    return numbered_path(log, first, SEGMENT_ENDING, path);
 }
 
 bool log_segment_parse_name(const char *name, log_position *first)
 {
-    *first = strtoull(name, NULL, 10);
-    return strspn(name, "0123456789") == SEGMENT_DIGITS &&
-           strcmp(name + SEGMENT_DIGITS, SEGMENT_ENDING) == 0;
+    return parse_name(name, SEGMENT_ENDING, first);
+}
+
+const char *log_summary_path(const struct log *log, log_position first, char path[PATH_MAX])
+{
+    return numbered_path(log, first, SUMMARY_ENDING, path);
+}
+
+void log_remove_summary(const struct log *log, log_position first)
+{
+    char path[PATH_MAX];
+    fs_remove(log->options.fs, log_summary_path(log, first, path), &(struct error){0});
+}
+
+void log_remove_stray_summaries(const struct log *log)
+{
+    struct fs_names names;
+    if (fs_list(log->options.fs, log->options.directory, &names, &(struct error){0}) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        log_position first = 0;
+        if (parse_name(names.names[i], SUMMARY_ENDING, &first) && first < log_oldest(log))
+            log_remove_summary(log, first);
+    }
+    fs_names_free(&names);
 }
 
 int log_read_header(const struct log *log, const char *path, struct file_header *header,
@@ -45,7 +81,7 @@ void log_write_mark(const struct log *log, log_position synced)
 {
     /* In place, which needs no new room on a full disk. A torn one fails its checksum. */
     const struct log_options *options = &log->options;
-    struct file_header mark = file_header_make(log->salt, synced, clock_now());
+    struct file_header mark = file_header_make(log->salt, synced, clock_now(), 0);
     struct file file;
     struct error err;
     if (file_open(&file, options->fs, PATH_JOIN(options->directory, LOG_MARK_NAME), FS_UPDATE,

@@ -9,10 +9,16 @@ static uint64_t file_checksum(const struct file_header *header)
     return XXH3_64bits(header, offsetof(struct file_header, checksum));
 }
 
-struct file_header file_header_make(uint64_t salt, log_position position, int64_t created)
+struct file_header file_header_make(uint64_t salt, log_position position, int64_t created,
+                                    uint32_t flags)
 {
     struct file_header header = {
-        .version = LOG_FORMAT_VERSION, .salt = salt, .position = position, .created = created};
+        .version = LOG_FORMAT_VERSION,
+        .flags = flags,
+        .salt = salt,
+        .position = position,
+        .created = created,
+    };
     memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
     header.checksum = file_checksum(&header);
     return header;

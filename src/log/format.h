@@ -10,11 +10,14 @@
 /* No block is longer, which bounds what a damaged length can make a reader allocate. */
 #define LOG_BLOCK_MAX ((size_t)64 << 20)
 
+/* No record of the segment before this one has a time later than `created`. */
+#define FILE_POSTDATES_PREVIOUS 1u
+
 /* Starts each segment, and is the whole of the mark file. */
 struct file_header {
     char magic[8];
     uint32_t version;
-    uint32_t unused;
+    uint32_t flags;
     uint64_t salt;         /* random for each log, so that no payload can pose as a block */
     log_position position; /* a segment's first; in the mark, the end of what was synced */
     int64_t created;
@@ -35,7 +38,8 @@ struct block_header {
 _Static_assert(sizeof(struct file_header) == 48, "no padding");
 _Static_assert(sizeof(struct block_header) == 40, "no padding");
 
-struct file_header file_header_make(uint64_t salt, log_position position, int64_t created);
+struct file_header file_header_make(uint64_t salt, log_position position, int64_t created,
+                                    uint32_t flags);
 /* Returns 1 if it is sound, 0 if it is damaged, or -1 if it is of a newer version. */
 int file_header_check(const struct file_header *header, const char *path, struct error *err);
 

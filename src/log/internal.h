@@ -11,6 +11,7 @@ struct segment {
     int64_t created;
     uint64_t length;  /* of what cursors may read */
     uint32_t version; /* zero if its header is damaged */
+    uint32_t flags;
 };
 
 /* The segment that is being written. Only the log's thread touches it. */
@@ -18,6 +19,7 @@ struct active_segment {
     struct file file; /* closed when the next write must start a new segment */
     uint64_t length;
     uint64_t allocated;
+    bool is_new; /* it was started since the log was opened */
 };
 
 /* Damage is reported again only if this many other ranges have been since. */
@@ -39,6 +41,7 @@ struct log {
     size_t segment_count, segment_capacity;
     struct buffer filling; /* room for a block header, then records */
     uint32_t filling_count;
+    int64_t latest; /* of the times of all that was appended since the log was opened */
     uint64_t backlog;
     bool turned_away; /* someone got ERROR_BUSY and waits to hear of a change */
     log_position sync_wanted;
@@ -50,10 +53,18 @@ struct log {
     void *changed_context;
 };
 
+/* A read error may pass, so a record is given up only if a restart has not helped. */
+static inline bool log_gives_up_on(const struct log *log, log_position unreadable)
+{
+    return unreadable < log->recovered;
+}
+
 /* log.c. With the lock held: tells every waiter that something has changed. */
 void log_announce(struct log *log);
 /* With the lock held: the first position that is still in the log. */
 log_position log_oldest(const struct log *log);
+/* Takes the lock. */
+void log_count_searched(struct log *log, uint64_t bytes);
 
 /* writer.c: the log's thread, and its first step, which may run before it starts. */
 void *log_writer_run(void *argument);
@@ -66,6 +77,11 @@ int log_recover(struct log *log, struct error *err);
 
 const char *log_segment_path(const struct log *log, log_position first, char path[PATH_MAX]);
 bool log_segment_parse_name(const char *name, log_position *first);
+const char *log_summary_path(const struct log *log, log_position first, char path[PATH_MAX]);
+/* One that stays does no harm, so these two may fail. */
+void log_remove_summary(const struct log *log, log_position first);
+/* Those that have outlived their segments in a crash. Only before the log's thread starts. */
+void log_remove_stray_summaries(const struct log *log);
 /* As file_header_check. An absent or short file counts as damaged, and has *size 0 if absent. */
 int log_read_header(const struct log *log, const char *path, struct file_header *header,
                     uint64_t *size, struct error *err);

@@ -8,6 +8,7 @@
 #define DEFAULT_GROUP_BYTES (5 * MIB)
 #define DEFAULT_RESERVE_BYTES (32 * MIB)
 #define DEFAULT_BACKLOG_BYTES (32 * MIB)
+#define DEFAULT_STRETCH_BYTES (64 * KIB)
 
 _Static_assert(LOG_RECORD_MAX < DEFAULT_GROUP_BYTES, "any record fits in a group");
 
@@ -22,6 +23,8 @@ static struct log_options with_defaults(struct log_options options)
         options.reserve_bytes = DEFAULT_RESERVE_BYTES;
     if (!options.backlog_bytes)
         options.backlog_bytes = DEFAULT_BACKLOG_BYTES;
+    if (!options.stretch_bytes)
+        options.stretch_bytes = DEFAULT_STRETCH_BYTES;
     return options;
 }
 
@@ -108,6 +111,7 @@ static int append_locked(struct log *log, const struct log_record *record, log_p
     log_record_encode(record, &log->filling);
     log->backlog += log->filling.length - before;
     log->status.appended_bytes += log->filling.length - before;
+    log->latest = MAX(log->latest, record->time);
     *position = log->status.end++;
     return 0;
 }
@@ -144,6 +148,13 @@ struct log_status log_status(struct log *log)
     status.newest = count > 0 ? log->segments[count - 1].first : status.oldest;
     pthread_mutex_unlock(&log->lock);
     return status;
+}
+
+void log_count_searched(struct log *log, uint64_t bytes)
+{
+    pthread_mutex_lock(&log->lock);
+    log->status.searched_bytes += bytes;
+    pthread_mutex_unlock(&log->lock);
 }
 
 bool log_wait_for_room(struct log *log, const struct log_record *record, int64_t deadline)
@@ -235,21 +246,27 @@ static void roll_if_old(struct log *log, int64_t now)
     }
 }
 
+static int remove_segment(const struct log *log, log_position first, struct error *err)
+{
+    char path[PATH_MAX];
+    log_remove_summary(log, first);
+    if (fs_remove(log->options.fs, log_segment_path(log, first, path), err) < 0)
+        return -1;
+    /* Synced one by one: a crash must not bring back a segment from before a gap. */
+    return fs_sync_directory(log->options.fs, log->options.directory, err);
+}
+
 int log_trim(struct log *log, log_position needed, int64_t now, struct error *err)
 {
     int result = 0;
     pthread_mutex_lock(&log->lock);
     roll_if_old(log, now);
     while (result == 0 && oldest_may_go(log, needed, now)) {
-        char path[PATH_MAX];
-        log_segment_path(log, log->segments[0].first, path);
+        log_position first = log->segments[0].first;
         memmove(log->segments, log->segments + 1, --log->segment_count * sizeof *log->segments);
         log_announce(log);
         pthread_mutex_unlock(&log->lock);
-        /* Synced one by one: a crash must not bring back a segment from before a gap. */
-        result = fs_remove(log->options.fs, path, err) < 0
-                     ? -1
-                     : fs_sync_directory(log->options.fs, log->options.directory, err);
+        result = remove_segment(log, first, err);
         pthread_mutex_lock(&log->lock);
     }
     pthread_mutex_unlock(&log->lock);

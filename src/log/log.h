@@ -26,6 +26,7 @@ struct log_options {
     size_t group_bytes;
     size_t reserve_bytes; /* held back, and freed for the lake when the disk is full */
     size_t backlog_bytes; /* see log_pace */
+    size_t stretch_bytes; /* the least that a search reads */
 };
 
 enum log_state {

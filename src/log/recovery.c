@@ -25,6 +25,7 @@ static int load_segment(struct log *log, log_position first, struct error *err)
         log->salt = header.salt;
         segment.created = header.created;
         segment.version = header.version;
+        segment.flags = header.flags;
     } else {
         report(REPORT_WARNING, "the header of %s is damaged; its records are still read", path);
     }
@@ -150,5 +151,6 @@ int log_recover(struct log *log, struct error *err)
     log->recovered = synced;
     log->status.end = log->status.acknowledged = log->status.synced = synced;
     log_write_mark(log, synced);
+    log_remove_stray_summaries(log);
     return 0;
 }

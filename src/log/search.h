@@ -1,5 +1,8 @@
 /* Finding synced records by topic or by position. A call does a bounded amount of work, and blocks
- * on the disk. Damage is reported, set aside and stepped over. */
+ * on the disk. Damage is reported, set aside and stepped over.
+ *
+ * The first search to reach a segment reads all of it, to summarise it. Later ones read only the
+ * stretches that may have what they want. */
 #pragma once
 
 #include "log/log.h"
@@ -10,9 +13,11 @@ struct log_searcher;
 
 struct log_searcher *log_searcher_new(struct log *log);
 void log_searcher_free(struct log_searcher *searcher);
+/* Gives back nearly all of its memory. */
+void log_searcher_forget(struct log_searcher *searcher);
 
 struct log_answer {
-    struct buffer *records; /* appended to, as by log_record_pack */
+    struct buffer *records; /* empty at first; filled as by log_record_pack */
     size_t bytes_max;       /* no more are added once they are this long */
     log_position start;     /* later than `from` if records in between have been trimmed */
     log_position end;       /* all before this has been looked at */

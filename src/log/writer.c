@@ -66,6 +66,22 @@ static void seal_active(struct log *log)
     file_close(&log->active.file);
 }
 
+static struct segment plan_segment(struct log *log)
+{
+    pthread_mutex_lock(&log->lock);
+    int64_t now = clock_now();
+    /* The clock can be set back, and the times in a recovered segment are not known. */
+    bool postdates = log->active.is_new && log->latest <= now;
+    pthread_mutex_unlock(&log->lock);
+    return (struct segment){
+        .first = log->status.synced,
+        .created = now,
+        .length = sizeof(struct file_header),
+        .version = LOG_FORMAT_VERSION,
+        .flags = postdates ? FILE_POSTDATES_PREVIOUS : 0,
+    };
+}
+
 static void list_segment(struct log *log, struct segment segment)
 {
     pthread_mutex_lock(&log->lock);
@@ -82,10 +98,11 @@ static void list_segment(struct log *log, struct segment segment)
 static int start_segment(struct log *log, struct error *err)
 {
     struct fs *fs = log->options.fs;
-    struct segment segment = {log->status.synced, clock_now(), sizeof(struct file_header),
-                              LOG_FORMAT_VERSION};
-    struct file_header header = file_header_make(log->salt, segment.first, segment.created);
-    struct active_segment next = {.length = segment.length, .allocated = 2 * headroom(log)};
+    struct segment segment = plan_segment(log);
+    struct file_header header =
+        file_header_make(log->salt, segment.first, segment.created, segment.flags);
+    struct active_segment next = {
+        .length = segment.length, .allocated = 2 * headroom(log), .is_new = true};
     const char *draft = PATH_JOIN(log->options.directory, "segment.tmp");
     if (file_open(&next.file, fs, draft, FS_REPLACE, err) < 0 ||
         file_allocate(&next.file, next.allocated, err) < 0 ||

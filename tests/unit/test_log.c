@@ -173,7 +173,7 @@ TEST(a_newer_format_is_refused_untouched)
     struct fs *fs = memory_fs_new();
     struct log_options options = small_log_options(fs);
     log_close(small_log_open(options));
-    struct file_header header = file_header_make(1, 1, 0);
+    struct file_header header = file_header_make(1, 1, 0, 0);
     header.version++;
     header.checksum = XXH3_64bits(&header, offsetof(struct file_header, checksum));
     memory_fs_overwrite(fs, SMALL_LOG_FIRST_SEGMENT, 0,
