@@ -15,7 +15,13 @@ static int read_text(const char *path, struct buffer *text, struct error *err)
     if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return error_set(err, ERROR_INVALID, "%s: --" CONFIG_FLAG " must name an ordinary file",
                          path);
-    return command_read_input(path, FILE_BYTES_MAX, text, err);
+    if (command_read_input(path, FILE_BYTES_MAX, text, err) < 0)
+        return -1;
+    if (text->length == 0)
+        return error_set(err, ERROR_INVALID,
+                         "%s: it is empty, as if it were being written (for no settings, write {})",
+                         path);
+    return 0;
 }
 
 static json_t *read_document(const char *path, struct error *err)

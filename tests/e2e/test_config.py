@@ -71,6 +71,7 @@ def test_the_example_needs_only_its_certificate(tmp_path):
     [
         ("anonymus: true", ': unknown key "anonymus" (did you mean "anonymous"?)'),
         ("tls_client_ca: a", ': unknown key "tls_client_ca" (did you mean "tls-client-ca"?)'),
+        ("", ": it is empty"),
         ("config: other.yaml", ': unknown key "config"'),
         ("anonymous: yes", ': "anonymous" must be true or false, not text'),
         ("flush: soon", ': "flush": "soon" is not a duration'),
