@@ -196,3 +196,22 @@ def test_a_client_that_distrusts_the_hub_is_reported(quiet_hub, other_authority,
     with pytest.raises(OSError, match="CERTIFICATE_VERIFY_FAILED"):
         doors.connect(quiet_hub, door, other_authority.context())
     wait_until(lambda: "it broke off: tlsv1 alert unknown ca" in quiet_hub.output)
+
+
+def test_one_that_pings_and_does_not_read_is_not_read_from(secure_hub):
+    pings = frame(doors.PING, bytes(125)) * 8_000
+    with Socket(secure_hub, door="ws") as client:
+        carrier = client.socket.carrier
+        carrier.settimeout(0.3)
+        with pytest.raises(TimeoutError):
+            for _ in range(200):  # far more than sockets hold
+                carrier.sendall(pings)
+
+
+def test_a_stop_says_goodbye_and_outlasts_a_client_that_stays(quiet_hub, authority):
+    with Socket(quiet_hub, door="wss", tls=authority.context()) as client:
+        quiet_hub.process.terminate()
+        kind, body = client.receive()
+        assert (kind, body[0]) == (14, 0x8B)
+        assert client.socket.receive_frame() == (doors.CLOSE, b"\x03\xe8")
+        assert quiet_hub.process.wait(PATIENCE) == 0

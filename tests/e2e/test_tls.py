@@ -1,6 +1,7 @@
 """Certificates: the hub's, its clients', and their reloading."""
 
 import http.client
+import json
 import ssl
 
 import pytest
@@ -166,6 +167,15 @@ def test_a_bad_certificate_stops_the_start_and_an_old_one_is_warned_of(
     assert "absent.pem" in weir("serve", *ANY_PORTS, *flags, status=1, cwd=tmp_path).stderr
     assert not (tmp_path / "weir-data").exists()
     assert "has expired" in start(new_hub, authority, authority.issue("hub", days=-1)).output
+
+
+def test_large_bodies_pass_through_https(secure_hub):
+    web, bearer = https(secure_hub), {"Authorization": f"Bearer {secure_hub.token}"}
+    readings = [{"n": n, "note": "x" * 1000} for n in range(5000)]
+    web.request("POST", "/v1/streams/secure/readings", json.dumps(readings), bearer)
+    assert json.load(web.getresponse())["stored"] == 5000
+    web.request("POST", "/v1/sql", json.dumps({"sql": "SELECT note FROM secure"}), bearer)
+    assert json.load(web.getresponse())["rows"] == [["x" * 1000]] * 5000
 
 
 def test_commands_take_an_https_url(secure_hub, authority, other_authority):
