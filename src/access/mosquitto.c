@@ -1,7 +1,7 @@
 #include "access/mosquitto.h"
 
+#include "access/mosquitto_syntax.h"
 #include "access/mosquitto_users.h"
-#include "base/text.h"
 
 struct merging {
     const struct mosquitto_import *import;
@@ -52,7 +52,7 @@ static int merge_absent(struct change *change, const struct merging *merging,
                    0,
                    "the user \"%.*s\" of an earlier import is not among these, and stays valid "
                    "unless the import prunes",
-                   SLICE_ARGS(text_shorten(slice_of(credential_username(credential)), 200)));
+                   MOSQUITTO_EXCERPT(slice_of(credential_username(credential))));
     return 0;
 }
 

@@ -2,12 +2,10 @@
 
 #include "access/scope.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "mqtt/topic.h"
 
 /* What stands for a byte that was not UTF-8, once a file has travelled as JSON. */
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
-#define QUOTED(slice) SLICE_ARGS(text_shorten(slice, 200))
 #define READ_AND_WRITE (1U << SCOPE_SUBSCRIBE | 1U << SCOPE_PUBLISH)
 
 struct mosquitto_lines mosquitto_lines_of(struct slice text)
@@ -77,7 +75,7 @@ static int read_access(struct slice word, unsigned *lists, struct error *err)
     return error_set(err, ERROR_INVALID,
                      "\"%.*s\" is not read, write, readwrite or deny (a topic with spaces needs "
                      "one of those before it)",
-                     QUOTED(word));
+                     MOSQUITTO_EXCERPT(word));
 }
 
 /* As in Mosquitto, a lone word is the filter, even if it is "read". */
@@ -89,9 +87,9 @@ static int read_rule(struct slice rest, struct acl_line *out, struct error *err)
     if (rest.length > 0 && read_access(first, &out->lists, err) < 0)
         return -1;
     const char *problem = topic_filter_problem(out->text);
-    return problem
-               ? error_set(err, ERROR_INVALID, "filter \"%.*s\": %s", QUOTED(out->text), problem)
-               : 0;
+    return problem ? error_set(err, ERROR_INVALID, "filter \"%.*s\": %s",
+                               MOSQUITTO_EXCERPT(out->text), problem)
+                   : 0;
 }
 
 int mosquitto_read_acl(struct slice line, struct acl_line *out, struct error *err)

@@ -1,8 +1,10 @@
 /* The lines of Mosquitto's password and ACL files. Every slice points into the file's text. */
 #pragma once
 
-#include "base/error.h"
-#include "base/slice.h"
+#include "base/text.h"
+
+/* The arguments for "%.*s", to show part of a line in a message. */
+#define MOSQUITTO_EXCERPT(slice) SLICE_ARGS(text_shorten(slice, 200))
 
 struct mosquitto_lines {
     struct slice rest;

@@ -3,13 +3,10 @@
 #include "access/mosquitto_syntax.h"
 #include "access/party.h"
 #include "access/password.h"
-#include "base/text.h"
 #include "mqtt/topic.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-
-#define QUOTED(slice) SLICE_ARGS(text_shorten(slice, 200))
 
 struct reading {
     const struct mosquitto_import *import;
@@ -76,12 +73,12 @@ static int read_password(struct reading *reading, struct slice line, struct erro
         return -1;
     if (user->password_line)
         mosquitto_note(reading->report, file, user->password_line,
-                       "left out: line %zu names \"%.*s\" again", number, QUOTED(name));
+                       "left out: line %zu names \"%.*s\" again", number, MOSQUITTO_EXCERPT(name));
     user->password_line = number;
     user->hash = check_login(name, hash, err) == 0 ? hash : SLICE("");
     if (user->hash.length == 0)
         mosquitto_note(reading->report, file, number, "the user \"%.*s\" is left out: %s",
-                       QUOTED(name), err->message);
+                       MOSQUITTO_EXCERPT(name), err->message);
     return 0;
 }
 
@@ -95,11 +92,12 @@ static bool judge_filter(struct reading *reading, const struct acl_line *rule, c
     char *widest = scope_widest(filter);
     if (problem)
         mosquitto_note(reading->report, file, reading->lines.number, "\"%.*s\" is left out: %s",
-                       QUOTED(rule->text), problem);
+                       MOSQUITTO_EXCERPT(rule->text), problem);
     else if (!rights_is_admin(party->id) && !topic_is_reserved(rule->text) &&
              !party_covers(party, slice_of(widest)))
         mosquitto_note(reading->report, file, reading->lines.number,
-                       "\"%.*s\" holds only within the party's topics", QUOTED(rule->text));
+                       "\"%.*s\" holds only within the party's topics",
+                       MOSQUITTO_EXCERPT(rule->text));
     free(widest);
     return !problem;
 }
@@ -149,7 +147,7 @@ static int read_acl(struct reading *reading, struct slice line, struct error *er
         return add_rule(reading, &rule, reading->user->filters, err);
     mosquitto_note(reading->report, &reading->import->acl, reading->lines.number,
                    "\"%.*s\" is left out: it is for anonymous clients, who have no credential",
-                   QUOTED(rule.text));
+                   MOSQUITTO_EXCERPT(rule.text));
     return 0;
 }
 
@@ -190,7 +188,7 @@ static void note_denying_patterns(const struct reading *reading, const struct mo
             mosquitto_note(reading->report, &reading->import->acl, user->acl_line,
                            "\"pattern deny %.*s\" now wins over the topic lines of \"%.*s\", which "
                            "Mosquitto put first",
-                           QUOTED(slice_of(pattern)), QUOTED(user->name));
+                           MOSQUITTO_EXCERPT(slice_of(pattern)), MOSQUITTO_EXCERPT(user->name));
         free(widest);
     }
 }
@@ -227,7 +225,8 @@ static int make_credential(const struct reading *reading, struct mosquitto_user 
     user->credential = credential_new_user(import->party->id, body, err);
     json_decref(body);
     if (!user->credential)
-        return error_prefix(err, "%s: the user \"%.*s\"", import->acl.name, QUOTED(user->name));
+        return error_prefix(err, "%s: the user \"%.*s\"", import->acl.name,
+                            MOSQUITTO_EXCERPT(user->name));
     return rights_check_grant(import->grantor, user->credential, err);
 }
 
@@ -256,7 +255,7 @@ void mosquitto_user_note(const struct mosquitto_import *import, const struct mos
 {
     mosquitto_note(report, user->password_line ? &import->passwords : &import->acl,
                    user->password_line ? user->password_line : user->acl_line,
-                   "the user \"%.*s\" %s", QUOTED(user->name), words);
+                   "the user \"%.*s\" %s", MOSQUITTO_EXCERPT(user->name), words);
 }
 
 int mosquitto_users_read(const struct mosquitto_import *import, struct map *users,

@@ -13,7 +13,7 @@ const char *const token_columns[] = {"party",     "username", "proof",   "publis
 /* Each is the key of the same name in the request. */
 static const struct flag flags[] = {
     {"username", "NAME", NULL, "the MQTT user name, in place of the party's", 0},
-    {"publish", "FILTERS", NULL, "publish only on these, which commas part", 0},
+    {"publish", "FILTERS", NULL, "publish only on these, with commas between", 0},
     {"subscribe", "FILTERS", NULL, "receive only these", 0},
     {"deny", "FILTERS", NULL, "neither publish on nor receive these", 0},
     {"expires", "WHEN", NULL, "a duration or a time", 0},

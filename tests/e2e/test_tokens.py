@@ -1,24 +1,12 @@
 """Making, listing, revoking and importing credentials, over HTTP and on the command line."""
 
-import base64
-import hashlib
 import json
 import re
 
 import pytest
 
+from credentials import issue, password_line
 from hub import wait_until
-
-SALT = b"twelve bytes"
-
-
-def password_line(user, password):
-    digest = hashlib.pbkdf2_hmac("sha512", password.encode(), SALT, 1)
-    return f"{user}:$7$1${base64.b64encode(SALT).decode()}${base64.b64encode(digest).decode()}\n"
-
-
-def issue(hub, party, token=None, **terms):
-    return hub.succeed("POST", f"/v1/parties/{party}/tokens", terms, token).json
 
 
 def listing(hub, party, token=None):
