@@ -29,7 +29,6 @@ void fetch_queue_push(struct fetch_queue *queue, struct fetch *fetch)
     fetch->next = NULL;
     *(queue->first ? &queue->last->next : &queue->first) = fetch;
     queue->last = fetch;
-    queue->count++;
 }
 
 struct fetch *fetch_queue_pop(struct fetch_queue *queue)
@@ -37,7 +36,6 @@ struct fetch *fetch_queue_pop(struct fetch_queue *queue)
     struct fetch *fetch = queue->first;
     if (fetch) {
         queue->first = fetch->next;
-        queue->count--;
         fetch->next = NULL;
     }
     return fetch;
@@ -83,7 +81,7 @@ static void put_off(struct desk *desk, struct fetch *fetch, const struct error *
 static void do_round(struct desk *desk)
 {
     const struct desk_options *options = &desk->options;
-    struct round round = {sync_all(options->log), desk->in_hand.count, clock_steady()};
+    struct round round = {sync_all(options->log), clock_steady()};
     for (struct fetch *fetch; !desk->stopping && (fetch = fetch_queue_pop(&desk->in_hand));) {
         struct error err;
         fetch->records.length = 0;

@@ -10,8 +10,7 @@ struct desk;
 
 struct round {
     log_position goal; /* an answer that reaches this is complete; all before it is synced */
-    size_t fetches;
-    int64_t began; /* by the steady clock */
+    int64_t began;     /* by the steady clock */
 };
 
 struct desk_options {
@@ -35,7 +34,6 @@ void desk_ask(struct desk *desk, struct fetch *fetch);
 /* Fetches in the order in which they came. A zeroed queue is empty. */
 struct fetch_queue {
     struct fetch *first, *last;
-    size_t count;
 };
 
 void fetch_queue_push(struct fetch_queue *queue, struct fetch *fetch);

@@ -39,7 +39,6 @@ struct job {
     struct log_sieve sieve;
     struct source *sources;
     size_t source_count, source_capacity;
-    size_t readers; /* as in struct replay_request */
     struct draft draft;
 };
 
@@ -155,7 +154,6 @@ static int read_source(struct job *job, const struct source *source, struct erro
     size_t work = 0;
     struct replay_request request = {.table = &source->table,
                                      .from = job->fetch->from,
-                                     .readers = job->readers,
                                      .devices = buffer_slice(&source->devices),
                                      .since = job->fetch->since};
     while (request.from < draft->end) {
@@ -191,7 +189,6 @@ int history_answer(void *clerk, struct fetch *fetch, const struct round *round, 
                       .sieve = log_sieve_make(&wish),
                       .draft = {.bytes_max = fetch->bytes_max, .end = MAX(refined, fetch->from)}};
     find_sources(&job);
-    job.readers = job.source_count * round->fetches;
     int result = 0;
     for (size_t i = 0; i < job.source_count; i++) {
         if (result == 0)

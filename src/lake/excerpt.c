@@ -86,6 +86,14 @@ static int fill(struct lake *lake, struct duck *reader, const struct lake_snapsh
     }
 }
 
+static void drop_spare_room(struct batch *batch)
+{
+    struct batch exact = {0};
+    batch_append(&exact, batch);
+    batch_free(batch);
+    *batch = exact;
+}
+
 struct excerpt *excerpt_read(struct lake *lake, struct duck *reader,
                              const struct replay_request *request, size_t file_index, size_t bytes,
                              struct error *err)
@@ -100,6 +108,7 @@ struct excerpt *excerpt_read(struct lake *lake, struct duck *reader,
         excerpt_free(excerpt);
         return NULL;
     }
+    drop_spare_room(&excerpt->batch);
     sequence_add(&excerpt->sequence, &excerpt->batch, 0, 0);
     sequence_sort(&excerpt->sequence);
     return excerpt;

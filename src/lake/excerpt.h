@@ -12,6 +12,10 @@ struct excerpt {
     struct batch batch;
     struct sequence sequence;
     size_t cost; /* as in struct replay_rows */
+
+    /* Its keeper's. */
+    int64_t used_at; /* by the steady clock */
+    bool is_spent;   /* a reader has gone on from its end */
     struct excerpt *prev, *next;
 };
 
@@ -22,5 +26,6 @@ struct excerpt *excerpt_read(struct lake *lake, struct duck *reader,
 void excerpt_free(struct excerpt *excerpt);
 
 size_t excerpt_memory(const struct excerpt *excerpt);
+/* Whether it has the first rows that are asked for, which lie in `file`. */
 bool excerpt_serves(const struct excerpt *excerpt, const struct replay_request *request,
                     const struct lake_file *file);

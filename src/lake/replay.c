@@ -1,5 +1,6 @@
 #include "lake/replay.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "lake/excerpt.h"
 
@@ -7,9 +8,11 @@
 
 #define KEPT_BYTES_MAX (64 * MIB)
 #define KEPT_EXCERPTS_MAX 4096
-/* Arrays grow by doubling, and the excerpt that a reader has just left is still kept. */
-#define SHARED_BYTES (KEPT_BYTES_MAX / 4)
-#define EXCERPT_BYTES_MIN (16 * KIB)
+/* Less, because an excerpt's size is guessed before it is read. */
+#define SHARED_BYTES (KEPT_BYTES_MAX / 4 * 3)
+#define EXCERPT_BYTES_MAX (16 * MIB)
+/* An excerpt that has not been used for this long is taken to have no reader. */
+#define ABANDONED_AFTER (30 * SECOND)
 
 struct lake_replay {
     struct lake *lake;
@@ -33,11 +36,15 @@ static void unlist(struct lake_replay *replay, struct excerpt *excerpt)
     replay->excerpt_bytes -= excerpt_memory(excerpt);
 }
 
-static void drop_oldest(struct lake_replay *replay)
+/* What a fast reader leaves behind must not push out what a slow one still needs. */
+static void drop_one(struct lake_replay *replay)
 {
-    struct excerpt *oldest = replay->excerpts;
-    unlist(replay, oldest);
-    excerpt_free(oldest);
+    struct excerpt *excerpt = replay->excerpts;
+    while (excerpt && !excerpt->is_spent)
+        excerpt = excerpt->next;
+    excerpt = excerpt ? excerpt : replay->excerpts;
+    unlist(replay, excerpt);
+    excerpt_free(excerpt);
 }
 
 static void list_as_newest(struct lake_replay *replay, struct excerpt *excerpt)
@@ -45,7 +52,9 @@ static void list_as_newest(struct lake_replay *replay, struct excerpt *excerpt)
     size_t bytes = excerpt_memory(excerpt);
     while (replay->excerpts && (replay->excerpt_count >= KEPT_EXCERPTS_MAX ||
                                 replay->excerpt_bytes + bytes > KEPT_BYTES_MAX))
-        drop_oldest(replay);
+        drop_one(replay);
+    excerpt->used_at = clock_steady();
+    excerpt->is_spent = false;
     DL_APPEND(replay->excerpts, excerpt);
     replay->excerpt_count++;
     replay->excerpt_bytes += bytes;
@@ -54,7 +63,7 @@ static void list_as_newest(struct lake_replay *replay, struct excerpt *excerpt)
 void lake_replay_forget(struct lake_replay *replay)
 {
     while (replay->excerpts)
-        drop_oldest(replay);
+        drop_one(replay);
     sequence_free(&replay->of_chunk);
     duck_close(&replay->reader);
 }
@@ -80,6 +89,24 @@ static struct replay_rows rows_from(const struct sequence *sequence, log_positio
     return (struct replay_rows){count > 0 ? sequence->entries + low : NULL, count, end, 0};
 }
 
+/* A schema belongs to one table. */
+static void mark_spent(struct lake_replay *replay, const struct replay_request *request)
+{
+    for (struct excerpt *excerpt = replay->excerpts; excerpt; excerpt = excerpt->next)
+        if (excerpt->end == request->from && excerpt->schema == request->table->schema)
+            excerpt->is_spent = true;
+}
+
+/* How large a new excerpt may be. */
+static size_t fair_share(const struct lake_replay *replay)
+{
+    int64_t recently = clock_steady() - ABANDONED_AFTER;
+    size_t readers = 1;
+    for (const struct excerpt *excerpt = replay->excerpts; excerpt; excerpt = excerpt->next)
+        readers += !excerpt->is_spent && excerpt->used_at > recently;
+    return MIN(SHARED_BYTES / readers, EXCERPT_BYTES_MAX);
+}
+
 static int read_file(struct lake_replay *replay, const struct replay_request *request, size_t index,
                      struct replay_rows *rows, struct error *err)
 {
@@ -87,10 +114,12 @@ static int read_file(struct lake_replay *replay, const struct replay_request *re
     while (excerpt && !excerpt_serves(excerpt, request, request->table->files[index]))
         excerpt = excerpt->next;
     bool is_new = !excerpt;
-    size_t bytes = MAX(SHARED_BYTES / MAX(request->readers, 1), EXCERPT_BYTES_MIN);
-    if (excerpt)
+    if (is_new)
+        excerpt =
+            excerpt_read(replay->lake, &replay->reader, request, index, fair_share(replay), err);
+    else
         unlist(replay, excerpt);
-    else if (!(excerpt = excerpt_read(replay->lake, &replay->reader, request, index, bytes, err)))
+    if (!excerpt)
         return -1;
     list_as_newest(replay, excerpt);
     *rows = rows_from(&excerpt->sequence, request->from, excerpt->end);
@@ -124,6 +153,7 @@ int lake_replay_next(struct lake_replay *replay, const struct replay_request *re
 {
     const struct lake_snapshot *table = request->table;
     *rows = (struct replay_rows){.end = request->to};
+    mark_spent(replay, request);
     for (size_t i = 0; i < table->file_count; i++) {
         if (!may_have_rows(table->files[i], request))
             continue;

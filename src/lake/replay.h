@@ -2,7 +2,7 @@
  *
  * Files are sorted by device, so getting the next few rows means reading through a whole file.
  * Each such pass therefore keeps an excerpt, with all rows from a range of the log, for the calls
- * that follow. */
+ * that follow. The more places are being read by turns, the shorter excerpts get. */
 #pragma once
 
 #include "lake/lake.h"
@@ -19,7 +19,6 @@ void lake_replay_forget(struct lake_replay *replay);
 struct replay_request {
     const struct lake_snapshot *table;
     log_position from, to;
-    size_t readers; /* about how many places in tables are being read by turns */
     /* Hints: other rows may come too. */
     struct slice devices; /* each as by buffer_append_sized; empty for all */
     int64_t since;        /* the least `_received`, or zero */

@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "base/report.h"
 #include "lake/condition.h"
-#include "lake/lake.h"
+#include "lake/replay.h"
 #include "support/unit.h"
 #include "support/world.h"
 
@@ -266,6 +266,95 @@ TEST(bounds_survive_a_restart_and_rule_files_out)
     lake_snapshot_free(&snapshot);
 }
 
+#define REPLAYED_ROWS 800000
+
+/* One file. The first rows are `gap` positions apart, and the others crowd at the end. */
+static void make_large_file(log_position gap)
+{
+    struct error err;
+    struct batch batch = {0};
+    log_position start = hub.end;
+    for (int64_t i = 1; i <= REPLAYED_ROWS; i++) {
+        add_row(&batch, (struct reading){i % 1000, i, 1});
+        hub.end += i <= 100 ? gap : 0;
+        if (i % 1000 > 0)
+            continue;
+        lake_append(hub.table, &batch, start, hub.end);
+        batch_clear(&batch);
+        start = hub.end;
+    }
+    batch_free(&batch);
+    SUCCEEDS(lake_flush(hub.lake, &err));
+}
+
+struct follower {
+    log_position from;
+    int64_t second; /* of the last row */
+};
+
+/* Takes up to 2,000 rows, as one answer would. Returns how often the file was read for that. */
+static size_t follow(struct lake_replay *replay, struct replay_request request,
+                     struct follower *follower, int64_t step)
+{
+    struct error err;
+    struct replay_rows rows;
+    request.from = follower->from;
+    SUCCEEDS(lake_replay_next(replay, &request, &rows, &err));
+    assert_true(rows.end > request.from && rows.count < REPLAYED_ROWS / 2);
+    size_t taken = MIN(rows.count, 2000);
+    for (const struct sequence_entry *each = rows.entries; each < rows.entries + taken; each++)
+        assert_int_equal(batch_cell(each->batch, READING_TS, each->row).integer,
+                         (follower->second += step) * SECOND);
+    follower->from = taken < rows.count ? rows.entries[taken].position : rows.end;
+    return rows.cost / REPLAYED_ROWS;
+}
+
+TEST(a_large_file_is_replayed_in_order_in_a_few_passes)
+{
+    make_large_file(1000000);
+    struct lake_snapshot table;
+    assert_true(lake_snapshot(hub.lake, "t", 1, &table));
+    struct lake_replay *replay = lake_replay_new(hub.lake);
+    struct replay_request request = {&table, .to = hub.end};
+    struct follower follower = {.from = 1};
+    size_t passes = 0;
+    while (follower.from < hub.end)
+        passes += follow(replay, request, &follower, 1);
+    assert_int_equal(follower.second, REPLAYED_ROWS);
+    assert_in_range(passes, 3, 25);
+
+    lake_replay_forget(replay);
+    request.devices = SLICE("\x0f"
+                            "device number 0");
+    follower = (struct follower){.from = 1};
+    assert_int_equal(follow(replay, request, &follower, 1000), 1);
+    assert_true(follower.from == hub.end && follower.second == REPLAYED_ROWS);
+
+    request.devices = SLICE("");
+    request.since = (int64_t)hub.end;
+    assert_int_equal(follow(replay, request, &(struct follower){.from = 1}, 1), 0);
+    lake_replay_free(replay);
+    lake_snapshot_free(&table);
+}
+
+TEST(readers_at_many_places_do_not_keep_pushing_each_other_out)
+{
+    make_large_file(0);
+    struct lake_snapshot table;
+    assert_true(lake_snapshot(hub.lake, "t", 1, &table));
+    struct lake_replay *replay = lake_replay_new(hub.lake);
+    struct follower followers[12];
+    for (int64_t i = 0; i < (int64_t)COUNT_OF(followers); i++)
+        followers[i] = (struct follower){(log_position)(700001 - i * 60000), 700000 - i * 60000};
+    size_t passes = 0;
+    for (size_t turn = 0; turn < 25 * COUNT_OF(followers); turn++)
+        passes += follow(replay, (struct replay_request){&table, .to = hub.end},
+                         &followers[turn % COUNT_OF(followers)], 1);
+    assert_in_range(passes, COUNT_OF(followers), 3 * COUNT_OF(followers));
+    lake_replay_free(replay);
+    lake_snapshot_free(&table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -278,6 +367,10 @@ int main(void)
                                         tear_down),
         cmocka_unit_test_setup_teardown(bounds_survive_a_restart_and_rule_files_out, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(a_large_file_is_replayed_in_order_in_a_few_passes, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(readers_at_many_places_do_not_keep_pushing_each_other_out,
+                                        set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,6 +120,7 @@ static void refine_all(void)
         is_done = refinery_wait(hub.refinery, end, clock_steady() + MILLISECOND);
         struct reader taken = {.rest = supplier_take_readings(hub.supplier)};
         log_position before = taken.rest.length > 0 ? last_position(buffer_slice(&hub.live)) : 0;
+        assert_true(taken.rest.length < 6 * MIB);
         buffer_append_slice(&hub.live, taken.rest);
         struct log_record first;
         assert_true(!log_record_unpack(&taken, &first) || first.position > before);
@@ -427,15 +428,19 @@ static int delete_heat(void *context, struct error *err)
     return 0;
 }
 
-TEST(a_stream_that_takes_a_deleted_ones_name_gives_only_its_own_readings)
+TEST(a_stream_may_be_deleted_under_a_fetch_and_its_name_taken)
 {
     struct error err;
     publish("heat/a", "{\"n\":1}");
     publish("heat/a", "{\"n\":2}");
     flush();
-    assert_int_equal(count_all(FETCH_READINGS, "$weir/#"), 2);
+    struct fetch overtaken = fetch_of(FETCH_READINGS, "$weir/#", KIB);
+    supplier_ask(hub.supplier, &overtaken);
     SUCCEEDS(
         refinery_change(hub.refinery, &(struct refinery_change){delete_heat, NULL, true, 0}, &err));
+    assert_ptr_equal(next_answer(), &overtaken);
+    assert_true(overtaken.is_complete);
+    fetch_free(&overtaken);
     assert_int_equal(count_all(FETCH_READINGS, "$weir/#"), 0);
     world_put(&hub.world, &stream_kind, "heat", WORLD_ESTATE_ID, "topic: 'estate/{device}/heat'");
     publish("estate/a/heat", "{\"n\":3}");
@@ -470,7 +475,7 @@ int main(void)
         HUB_TEST(readings_are_not_kept_while_nobody_wants_them),
         HUB_TEST(many_live_readings_come_in_bounded_takes_of_whole_positions),
         HUB_TEST(refining_waits_for_the_loop_and_stopping_returns_every_fetch),
-        HUB_TEST(a_stream_that_takes_a_deleted_ones_name_gives_only_its_own_readings),
+        HUB_TEST(a_stream_may_be_deleted_under_a_fetch_and_its_name_taken),
         HUB_TEST(the_brokers_own_records_make_no_rows_and_hold_nothing_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
