@@ -1,11 +1,12 @@
 /* The events that concern the broker as a whole. */
 #include "access/credential.h"
 #include "access/party.h"
-#include "base/memory.h"
+#include "base/clock.h"
 #include "broker/internal.h"
 
-#include <utlist.h>
-
+#define TICK_INTERVAL (250 * MILLISECOND)
+/* The wall clock may jump, so a deadline that is far off is looked at again this often. */
+#define IDLE_TICK_INTERVAL MINUTE
 #define IDLE_BUFFER_BYTES (4 * KIB)
 
 struct broker *broker_new(const struct broker_options *options)
@@ -14,22 +15,31 @@ struct broker *broker_new(const struct broker_options *options)
     broker->options = *options;
     broker->subscriptions = topic_tree_new();
     broker->subscriptions_version = 1;
+    broker->retained_topics = topic_tree_new();
+    broker->next_deadline = NEVER;
     return broker;
 }
 
 void broker_free(struct broker *broker)
 {
-    while (broker->wills) {
-        struct will *will = broker->wills;
-        broker->wills = will->next;
-        free(will);
-    }
+    for (struct session *session; (session = map_first(&broker->sessions));)
+        session_free(session);
+    retained_free_all(broker);
     route_forget_all(broker);
-    map_clear(&broker->subscription_bytes);
+    map_clear(&broker->accounts);
     topic_tree_free(broker->subscriptions);
     topic_owners_free(broker->owners);
     snapshot_release(broker->snapshot);
-    buffer_free(&broker->scratch);
+    struct buffer *buffers[] = {&broker->journal.endings.bytes,
+                                &broker->journal.room,
+                                &broker->unposted.bytes,
+                                &broker->key,
+                                &broker->incoming_properties,
+                                &broker->outgoing_properties,
+                                &broker->identifiers,
+                                &broker->reasons};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
     free(broker);
 }
 
@@ -41,32 +51,21 @@ struct broker_status broker_status(const struct broker *broker)
 void broker_configure(struct broker *broker, struct broker_settings settings)
 {
     broker->settings = settings;
-    for (struct client *client = broker->clients; client; client = client->next)
-        if (client->state != CLIENT_NEW && !client->credential && !settings.allows_anonymous)
-            client_close(client, MQTT_NOT_AUTHORIZED, "the hub is no longer --anonymous");
+    login_close_invalid(broker);
 }
 
 void broker_set_time(struct broker *broker, int64_t wall, int64_t steady)
 {
     broker->wall = wall;
     broker->steady = steady;
+    if (wall >= broker->next_expiry)
+        login_close_invalid(broker);
 }
 
 static bool shelf_changed(const struct snapshot *before, const struct snapshot *after,
                           const struct kind *kind)
 {
     return !before || snapshot_shelf(before, kind)->version != snapshot_shelf(after, kind)->version;
-}
-
-static void close_revoked(struct broker *broker)
-{
-    for (struct client *client = broker->clients; client; client = client->next)
-        if (client->credential &&
-            !snapshot_find(broker->snapshot, &credential_kind, client->credential->name)) {
-            free(client->will);
-            client->will = NULL;
-            client_close(client, MQTT_NOT_AUTHORIZED, "its credential is gone");
-        }
 }
 
 void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
@@ -77,37 +76,49 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
         topic_owners_free(broker->owners);
         broker->owners = topic_owners_new(snapshot);
         route_forget_all(broker);
+        account_read_all_limits(broker);
+        session_end_orphans(broker);
+        retained_sweep(broker);
     }
     if (shelf_changed(before, snapshot, &credential_kind))
-        close_revoked(broker);
+        login_close_invalid(broker);
     snapshot_release(before);
 }
 
-void broker_log_advanced(struct broker *broker, log_position end)
+bool broker_save(struct broker *broker)
 {
-    broker->acknowledged = end;
-    will_retry_all(broker);
-    /* Once round the list: whoever still waits goes to its back. */
-    struct client *last = broker->expectant ? broker->expectant->prev_expectant : NULL;
-    for (struct client *client = NULL; client != last;) {
-        client = broker->expectant;
-        publish_set_expectant(client, false);
-        publish_acknowledge(client);
-        if (client->is_stalled) {
-            client->is_stalled = false;
-            client->heard = broker->steady;
-            client_mark_changed(client);
-            client_take_input(client);
-        }
-        publish_set_expectant(client,
-                              client->is_stalled || queue_length(&client->acknowledgements) > 0);
-    }
+    post_flush(broker);
+    if (journal_flush(broker, &(struct error){0}) < 0)
+        return false;
+    output_seal_all(broker);
+    journal_checkpoint(broker);
+    return queue_length(&broker->unposted) == 0;
 }
 
-void broker_log_failed(struct broker *broker)
+/* Once round the list: whoever still waits goes to its back. */
+static void serve_expectant(struct broker *broker)
 {
-    for (struct client *client = broker->expectant; client; client = client->next_expectant)
-        client_close(client, MQTT_UNSPECIFIED_ERROR, "the hub cannot store messages");
+    size_t count = 0;
+    for (const struct client *each = broker->expectant; each; each = each->next_expectant)
+        count++;
+    while (count-- > 0 && broker->expectant)
+        client_follow_log(broker->expectant);
+}
+
+void broker_set_log(struct broker *broker, const struct log_status *log)
+{
+    bool is_trimmed = log->oldest > broker->log.oldest;
+    log_position end = MAX(broker->log.end, log->end);
+    broker->log = *log;
+    broker->log.end = end;
+    if (is_trimmed)
+        catch_up_note_overtaken(broker, true);
+    /* Before stalled publishers fill the log again. */
+    broker_save(broker);
+    serve_expectant(broker);
+    if (log->state == LOG_FAILED)
+        for (struct client *client = broker->expectant; client; client = client->next_expectant)
+            client_close(client, MQTT_UNSPECIFIED_ERROR, "the hub cannot store messages");
 }
 
 static void release_if_idle(struct buffer *buffer)
@@ -116,20 +127,51 @@ static void release_if_idle(struct buffer *buffer)
         buffer_free(buffer);
 }
 
+static void tend_session(struct session *session)
+{
+    /* In case it was held back for the sake of memory, which no event of its own would end. */
+    session_pump(session);
+    release_if_idle(&session->inbox.flights.bytes);
+    for (enum fetch_kind kind = 0; kind < FETCH_KINDS; kind++) {
+        release_if_idle(&session->inbox.lanes[kind].waiting.bytes);
+        for (struct subscription *each = session->aside; each; each = each->next_aside)
+            release_if_idle(&each->inbox->lanes[kind].waiting.bytes);
+    }
+}
+
+static void tend_client(struct client *client)
+{
+    /* A stalled client is silent because it is not being listened to. */
+    if (client->patience && !client->is_stalled &&
+        client->broker->steady - client->heard > client->patience)
+        client_close(client, MQTT_KEEP_ALIVE_TIMEOUT,
+                     client->state == CLIENT_NEW ? "it sent no CONNECT in time"
+                                                 : "it was silent for longer than its keep-alive");
+    if (client->state == CLIENT_CONNECTED)
+        tend_session(client->session);
+    release_if_idle(&client->input);
+    release_if_idle(&client->output.bytes);
+    release_if_idle(&client->acknowledgements.bytes);
+}
+
 void broker_tick(struct broker *broker)
 {
-    for (struct client *client = broker->clients; client; client = client->next) {
-        /* A stalled client is silent because it is not being listened to. */
-        if (client->patience && !client->is_stalled &&
-            broker->steady - client->heard > client->patience)
-            client_close(client, MQTT_KEEP_ALIVE_TIMEOUT,
-                         client->state == CLIENT_NEW
-                             ? "it sent no CONNECT in time"
-                             : "it was silent for longer than its keep-alive");
-        release_if_idle(&client->input);
-        release_if_idle(&client->output.bytes);
-        release_if_idle(&client->session.waiting.bytes);
-    }
+    for (struct client *client = broker->clients; client; client = client->next)
+        tend_client(client);
+    session_meet_deadlines(broker);
+    statistics_announce_if_due(broker);
+    journal_urge_lazy(broker);
+    broker_save(broker);
+    serve_expectant(broker); /* for those that are over their rate */
+}
+
+int64_t broker_tick_interval(const struct broker *broker)
+{
+    if (broker->clients || broker->journal.lazy)
+        return TICK_INTERVAL;
+    if (broker->next_deadline == NEVER)
+        return NEVER;
+    return MIN(MAX(broker->next_deadline - broker->wall, TICK_INTERVAL), IDLE_TICK_INTERVAL);
 }
 
 static struct client *furthest_behind(const struct broker *broker)
@@ -137,7 +179,7 @@ static struct client *furthest_behind(const struct broker *broker)
     struct client *found = NULL;
     for (struct client *client = broker->clients; client; client = client->next)
         if (client->state != CLIENT_CLOSING &&
-            (!found || client_backlog(client) > client_backlog(found)))
+            (!found || queue_length(&client->output) > queue_length(&found->output)))
             found = client;
     return found;
 }
@@ -147,23 +189,27 @@ bool broker_end_turn(struct broker *broker)
     struct client *client = NULL;
     for (size_t left = broker->backlog;
          left > BROKER_BACKLOG_MAX && (client = furthest_behind(broker));) {
-        left -= client_backlog(client);
+        left -= queue_length(&client->output);
         client_close(client, MQTT_QUOTA_EXCEEDED, "it is the furthest behind, and memory is short");
     }
+    broker_save(broker);
     bool was_cut_short = broker->turn_bytes > TURN_BYTES_MAX;
     broker->turn_bytes = 0;
-    return was_cut_short;
+    return was_cut_short || broker->changed;
 }
 
 void broker_shut_down(struct broker *broker)
 {
     for (struct client *client = broker->clients; client; client = client->next)
         client_close(client, MQTT_SERVER_SHUTTING_DOWN, NULL);
+    journal_urge_lazy(broker);
 }
 
-void broker_announce(struct broker *broker, uint64_t party, struct slice topic,
-                     struct slice payload)
+void broker_announce_readings(struct broker *broker, struct slice records)
 {
-    const struct route *route = route_find(broker, topic, &(struct topic_owner){.party = party});
-    deliver(route, &(struct mqtt_message){.topic = topic, .payload = payload, .qos = 1}, NULL);
+    struct reader reader = {.rest = records};
+    for (struct log_record reading; log_record_unpack(&reader, &reading);) {
+        broker->readings_end = LOG_AFTER(reading.position);
+        deliver(route_of_message(broker, &reading), &reading);
+    }
 }

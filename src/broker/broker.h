@@ -2,8 +2,9 @@
  * bytes to be sent; it makes no system calls. One thread. */
 #pragma once
 
+#include "broker/fetch.h"
 #include "catalog/document.h"
-#include "log/record.h"
+#include "log/log.h"
 
 #define BROKER_PACKET_MAX ((size_t)4 << 20)
 
@@ -21,20 +22,41 @@ struct broker_options {
     int (*store)(void *context, const struct log_record *record, log_position *position,
                  struct error *err);
     void *context;
+    /* How long a checkpoint may be put off because little has been logged since the last. */
+    int64_t checkpoint_patience;
 };
 
 struct broker_status {
-    uint64_t clients;
-    uint64_t stream_subscriptions; /* that could match $weir/stream/… */
+    uint64_t clients;                  /* open connections */
+    uint64_t connected, connected_max; /* of those, the ones that have logged in */
+    uint64_t sessions, subscriptions, retained;
+    uint64_t stream_subscriptions; /* of connected clients, that could match $weir/stream/… */
     uint64_t received, refused;    /* messages logged, and not */
     uint64_t delivered, dropped;
+    uint64_t gaps;
+    uint64_t packets_received, packets_sent, bytes_received, bytes_sent;
+    log_position needed; /* the log from here on holds all of the broker's state */
 };
 
-/* Give it a snapshot before any client. */
 struct broker *broker_new(const struct broker_options *options);
-/* Every client must have been dropped. */
+/* Every client must have been dropped, and every fetch and password check handed back. */
 void broker_free(struct broker *broker);
 struct broker_status broker_status(const struct broker *broker);
+
+typedef void broker_visit(void *context, const struct log_record *record);
+
+/* The log as a start finds it. */
+struct broker_past {
+    struct log_status log;
+    log_position checkpoint; /* the `reference` of its last LOG_CHECKPOINT, or LOG_START */
+    /* Visits each record from `from` on. */
+    int (*read)(void *context, log_position from, broker_visit *visit, void *visit_context,
+                struct error *err);
+    void *context;
+};
+
+/* Once, after the time, the settings and a snapshot have been given, and before any client. */
+int broker_restore(struct broker *broker, const struct broker_past *past, struct error *err);
 
 /* Events. */
 
@@ -43,26 +65,27 @@ void broker_configure(struct broker *broker, struct broker_settings settings);
 void broker_set_time(struct broker *broker, int64_t wall, int64_t steady);
 /* Closes clients whose credentials are gone. Keeps its own reference. */
 void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot);
-/* Acknowledges all before `end`, and tries again what the log was too busy for. */
-void broker_log_advanced(struct broker *broker, log_position end);
-/* What has not been acknowledged by now never will be. */
-void broker_log_failed(struct broker *broker);
-/* Closes clients that have been silent for too long. Call it about twice a second. */
+/* Acknowledges what now may be, and tries again what the log was too busy for. */
+void broker_set_log(struct broker *broker, const struct log_status *log);
+/* Does what is due by the clock. */
 void broker_tick(struct broker *broker);
-/* Follows each writing of all output, and may close clients. If it returns true, publishers are
- * waiting for this, and broker_log_advanced must be called soon. */
+/* How long after the last tick the next is due, or NEVER. */
+int64_t broker_tick_interval(const struct broker *broker);
+/* Appends changed state to the log. Returns false if the log could not take it all. */
+bool broker_save(struct broker *broker);
+/* Follows each writing of all output; may close clients, and saves. If it returns true, there is
+ * more to do at once: broker_set_log must be called soon, in a turn of its own. */
 bool broker_end_turn(struct broker *broker);
 /* Closes every client. */
 void broker_shut_down(struct broker *broker);
-/* Delivers a message of the hub's own, which is not logged, to those who may see `party`'s. */
-void broker_announce(struct broker *broker, uint64_t party, struct slice topic,
-                     struct slice payload);
+/* Delivers checked readings: packed records, in the order of their positions. */
+void broker_announce_readings(struct broker *broker, struct slice records);
 
 struct client *broker_accept(struct broker *broker, void *transport);
 /* Its transport has verified a certificate with this name. Before its first bytes. */
 void broker_vouch(struct client *client, const char *name);
 void broker_receive(struct client *client, struct slice bytes);
-/* The connection is gone. Publishes any will, and frees the client. */
+/* The connection is gone. Frees the client. */
 void broker_drop(struct client *client);
 
 /* Actions. */
@@ -82,3 +105,24 @@ struct client *broker_next_changed(struct broker *broker);
 struct client_needs broker_needs(const struct client *client);
 /* The first `count` bytes of its output have been sent. */
 void broker_sent(struct client *client, size_t count);
+
+/* Takes the next fetch that is wanted, or NULL. Each must be handed back. */
+struct fetch *broker_next_fetch(struct broker *broker);
+void broker_fetched(struct broker *broker, struct fetch *fetch);
+/* Hands one back that will not be answered, because the hub is stopping. */
+void broker_abandon_fetch(struct broker *broker, struct fetch *fetch);
+
+/* A password that takes too long to check for the broker's thread. */
+struct password_check {
+    struct document *credential;
+    struct buffer password;
+    bool matches; /* for another thread to set */
+
+    struct client *client; /* the broker's alone, as is the rest; NULL once it has gone */
+    bool is_done;
+    struct password_check *prev, *next;
+};
+
+/* Takes the next, or NULL. Each must be handed back. */
+struct password_check *broker_next_password_check(struct broker *broker);
+void broker_password_checked(struct password_check *check);

@@ -1,22 +1,12 @@
-/* One client's life: its bytes in and out, and which packet may come in which state. */
+/* One client's life, and which packet may come in which state. */
 #include "base/clock.h"
-#include "base/memory.h"
 #include "broker/internal.h"
-#include "mqtt/property.h"
-
-#include <utlist.h>
 
 #define CONNECT_PATIENCE (10 * SECOND)
 #define CONNECT_PACKET_MAX (256 * KIB)
-
-void queue_take(struct queue *queue, size_t count)
-{
-    queue->taken += count;
-    if (queue->taken >= queue_length(queue)) {
-        buffer_consume(&queue->bytes, queue->taken);
-        queue->taken = 0;
-    }
-}
+/* Past this in all, a stranger may have only a small part of a CONNECT waiting. */
+#define STRANGER_BYTES_MAX (32 * MIB)
+#define SMALL_CONNECT_BYTES KIB
 
 struct client *broker_accept(struct broker *broker, void *transport)
 {
@@ -27,6 +17,7 @@ struct client *broker_accept(struct broker *broker, void *transport)
     client->patience = CONNECT_PATIENCE;
     client->heard = broker->steady;
     client->packet_maximum = UINT32_MAX;
+    client->reason_string_types = 1U << MQTT_CONNACK | 1U << MQTT_DISCONNECT;
     DL_APPEND(broker->clients, client);
     broker->status.clients++;
     return client;
@@ -39,216 +30,194 @@ void broker_vouch(struct client *client, const char *name)
 
 void client_mark_changed(struct client *client)
 {
-    if (client->is_changed)
-        return;
-    client->is_changed = true;
-    DL_APPEND2(client->broker->changed, client, prev_changed, next_changed);
-}
-
-static void unmark_changed(struct client *client)
-{
-    if (!client->is_changed)
-        return;
-    client->is_changed = false;
-    DL_DELETE2(client->broker->changed, client, prev_changed, next_changed);
+    ENLIST(client->broker->changed, client, changed);
 }
 
 struct client *broker_next_changed(struct broker *broker)
 {
     struct client *client = broker->changed;
     if (client)
-        unmark_changed(client);
+        DELIST(broker->changed, client, changed);
     return client;
-}
-
-struct client_needs broker_needs(const struct client *client)
-{
-    struct slice output = queue_front(&client->output);
-    return (struct client_needs){
-        .transport = client->transport,
-        .output = output,
-        /* Replies are never dropped, so one that asks and does not read must stop asking. */
-        .wants_input = !client->is_stalled && output.length < 2 * CLIENT_BACKLOG_MAX,
-        .is_closing = client->state == CLIENT_CLOSING,
-        .complaint = client->complaint,
-        .name = client->session.id ? client->session.id : "",
-    };
-}
-
-void broker_sent(struct client *client, size_t count)
-{
-    queue_take(&client->output, count);
-    client->broker->backlog -= count;
-}
-
-void client_send(struct client *client, const struct mqtt_packet *packet)
-{
-    struct buffer *bytes = &client->output.bytes;
-    size_t before = bytes->length;
-    mqtt_encode(bytes, client->version, packet);
-    client->broker->backlog += bytes->length - before;
-    client->broker->turn_bytes += bytes->length - before;
-    client_mark_changed(client);
-}
-
-static void send_farewell(struct client *client, enum mqtt_type type, enum mqtt_reason reason,
-                          const char *words)
-{
-    enum {
-        OVERHEAD = 16
-    };
-    struct buffer properties = {0};
-    if (words && strlen(words) + OVERHEAD <= client->packet_maximum)
-        mqtt_property_append(&properties,
-                             (struct mqtt_property){MQTT_REASON_STRING, .text = slice_of(words)});
-    client_send(client, &(struct mqtt_packet){.type = type,
-                                              .reason = reason,
-                                              .properties = buffer_slice(&properties)});
-    buffer_free(&properties);
 }
 
 /* MQTT 3.1.1 has return codes for only a few refusals, and otherwise just closes. */
 static bool has_connack(const struct client *client, enum mqtt_reason reason)
 {
-    return client->version == MQTT_5 ||
-           (reason >= MQTT_UNSUPPORTED_VERSION && reason <= MQTT_SERVER_UNAVAILABLE);
+    if (client->version == MQTT_5)
+        return reason != MQTT_SUCCESS;
+    return (reason >= MQTT_UNSUPPORTED_VERSION && reason <= MQTT_SERVER_UNAVAILABLE) ||
+           reason == MQTT_QUOTA_EXCEEDED;
 }
 
 void client_close(struct client *client, enum mqtt_reason reason, const char *words)
 {
     if (client->state == CLIENT_CLOSING)
         return;
+    output_discard_held(client);
     if (client->state == CLIENT_NEW && has_connack(client, reason))
-        send_farewell(client, MQTT_CONNACK, reason, words);
+        output_reply(client, (struct mqtt_packet){MQTT_CONNACK, .reason = reason}, words);
     else if (client->state != CLIENT_NEW && client->version == MQTT_5 && reason != MQTT_SUCCESS)
-        send_farewell(client, MQTT_DISCONNECT, reason, words);
+        output_reply(client, (struct mqtt_packet){MQTT_DISCONNECT, .reason = reason}, words);
     client->state = CLIENT_CLOSING;
     if (words && !client->complaint)
         client->complaint = memory_copy_text(words);
-    if (client->by_id)
-        map_remove(&client->broker->by_id, client->by_id);
-    client->by_id = NULL;
     client_mark_changed(client);
 }
 
-void client_close_when_acknowledged(struct client *client, enum mqtt_reason reason,
-                                    const char *words)
+bool client_dismiss(struct client *client, enum mqtt_reason reason, const char *words)
 {
-    if (queue_length(&client->acknowledgements) == 0) {
+    if (!output_awaits_log(client)) {
         client_close(client, reason, words);
-        return;
+        return true;
     }
     client->state = CLIENT_DRAINING;
     client->closing_reason = reason;
     client->complaint = memory_copy_text(words);
-}
-
-size_t client_backlog(const struct client *client)
-{
-    return queue_length(&client->output) + queue_length(&client->session.waiting);
+    return true;
 }
 
 void broker_drop(struct client *client)
 {
     struct broker *broker = client->broker;
-    struct session *session = &client->session;
     client_close(client, MQTT_SUCCESS, NULL);
-    subscribe_remove_all(client);
-    will_publish(client);
-    publish_set_expectant(client, false);
-    unmark_changed(client);
+    if (client->session)
+        session_detach(client->session);
+    DELIST(broker->expectant, client, expectant);
+    DELIST(broker->changed, client, changed);
     DL_DELETE(broker->clients, client);
     broker->status.clients--;
-    broker->backlog -= client_backlog(client);
+    broker->stranger_bytes -= client->stranger_bytes;
 
-    buffer_free(&session->waiting.bytes);
-    free(session->in_flight);
-    free(session->id);
+    output_free(client);
+    alias_free_all(client);
+    login_forget(client);
     buffer_free(&client->input);
-    buffer_free(&client->output.bytes);
-    buffer_free(&client->acknowledgements.bytes);
-    document_release(client->credential);
+    free(client->id);
     free(client->complaint);
-    free(client->certified_name);
     free(client);
 }
 
-static void handle_disconnect(struct client *client, const struct mqtt_packet *packet)
-{
-    if (packet->reason == MQTT_SUCCESS) {
-        free(client->will);
-        client->will = NULL;
-    }
-    client_close(client, MQTT_SUCCESS, NULL);
-}
-
-static void handle_pingreq(struct client *client, const struct mqtt_packet *packet)
+static bool handle_pingreq(struct client *client, const struct mqtt_packet *packet)
 {
     (void)packet;
-    client_send(client, &(struct mqtt_packet){.type = MQTT_PINGRESP});
-}
-
-/* False if the packet must be offered again. */
-static bool handle(struct client *client, const struct mqtt_packet *packet)
-{
-    static void (*const handlers[CLIENT_DRAINING][MQTT_AUTH + 1])(struct client *,
-                                                                  const struct mqtt_packet *) = {
-        [CLIENT_NEW][MQTT_CONNECT] = connect_handle,
-        [CLIENT_CONNECTED][MQTT_PUBACK] = deliver_handle_puback,
-        [CLIENT_CONNECTED][MQTT_SUBSCRIBE] = subscribe_handle,
-        [CLIENT_CONNECTED][MQTT_UNSUBSCRIBE] = subscribe_handle,
-        [CLIENT_CONNECTED][MQTT_PINGREQ] = handle_pingreq,
-        [CLIENT_CONNECTED][MQTT_DISCONNECT] = handle_disconnect,
-    };
-    if (client->state == CLIENT_CONNECTED && packet->type == MQTT_PUBLISH)
-        return publish_handle(client, packet);
-    if (handlers[client->state][packet->type])
-        handlers[client->state][packet->type](client, packet);
-    else
-        client_close_when_acknowledged(client, MQTT_PROTOCOL_ERROR,
-                                       client->state == CLIENT_NEW
-                                           ? "its first packet is not CONNECT"
-                                           : "it sent a packet that is out of place");
+    output_send(client, &(struct mqtt_packet){.type = MQTT_PINGRESP});
     return true;
 }
 
+static bool handle(struct client *client, const struct mqtt_packet *packet)
+{
+    static packet_handler *const handlers[CLIENT_DRAINING][MQTT_AUTH + 1] = {
+        [CLIENT_NEW][MQTT_CONNECT] = connect_handle,
+        [CLIENT_CONNECTED][MQTT_PUBLISH] = publish_handle,
+        [CLIENT_CONNECTED][MQTT_PUBACK] = flight_handle_reply,
+        [CLIENT_CONNECTED][MQTT_PUBREC] = flight_handle_reply,
+        [CLIENT_CONNECTED][MQTT_PUBREL] = publish_handle_release,
+        [CLIENT_CONNECTED][MQTT_PUBCOMP] = flight_handle_reply,
+        [CLIENT_CONNECTED][MQTT_SUBSCRIBE] = subscribe_handle,
+        [CLIENT_CONNECTED][MQTT_UNSUBSCRIBE] = subscribe_handle,
+        [CLIENT_CONNECTED][MQTT_PINGREQ] = handle_pingreq,
+        [CLIENT_CONNECTED][MQTT_DISCONNECT] = connect_handle_disconnect,
+    };
+    packet_handler *handler = handlers[client->state][packet->type];
+    return handler ? handler(client, packet)
+                   : client_dismiss(client, MQTT_PROTOCOL_ERROR,
+                                    "it sent a packet that is out of place");
+}
+
+/* It goes behind those who have waited longer, so that each gets a turn at a busy log. */
+static void stall(struct client *client)
+{
+    client->is_stalled = true;
+    DELIST(client->broker->expectant, client, expectant);
+    if (client->state != CLIENT_NEW)
+        ENLIST(client->broker->expectant, client, expectant);
+    client_mark_changed(client);
+}
+
 /* Returns how many bytes it has dealt with. */
+static size_t handle_packet(struct client *client, struct slice bytes)
+{
+    struct mqtt_packet packet;
+    struct mqtt_problem problem;
+    bool is_new = client->state == CLIENT_NEW;
+    int64_t length = mqtt_decode(bytes, client->version,
+                                 is_new ? CONNECT_PACKET_MAX : BROKER_PACKET_MAX, &packet, &problem);
+    if (is_new && packet.type != MQTT_CONNECT) {
+        client_close(client, MQTT_PROTOCOL_ERROR, "its first packet is not CONNECT");
+        return 0;
+    }
+    if (is_new && packet.connect.version)
+        client->version = packet.connect.version;
+    if (length < 0)
+        client_dismiss(client, problem.reason, problem.words);
+    if (length <= 0)
+        return 0;
+    if (!handle(client, &packet)) {
+        stall(client);
+        return 0;
+    }
+    client->broker->status.packets_received++;
+    return (size_t)length;
+}
+
 static size_t handle_packets(struct client *client, struct slice bytes)
 {
     size_t used = 0;
-    while (client->state < CLIENT_DRAINING && !client->is_stalled) {
-        struct mqtt_packet packet;
-        struct mqtt_problem problem;
-        bool is_new = client->state == CLIENT_NEW;
-        int64_t length =
-            mqtt_decode(slice_after(bytes, used), client->version,
-                        is_new ? CONNECT_PACKET_MAX : BROKER_PACKET_MAX, &packet, &problem);
-        if (length == 0)
-            break;
-        if (is_new && packet.type == MQTT_CONNECT && packet.connect.version == MQTT_5)
-            client->version = MQTT_5;
-        if (length < 0)
-            client_close_when_acknowledged(client, problem.reason, problem.words);
-        else if (handle(client, &packet))
-            used += (size_t)length;
+    for (size_t length = 1; length > 0; used += length) {
+        bool goes_on = used < bytes.length && client->state < CLIENT_DRAINING && !client->is_stalled;
+        length = goes_on ? handle_packet(client, slice_after(bytes, used)) : 0;
     }
+    if (client->state == CLIENT_CONNECTED)
+        session_pump(client->session);
     return client->state < CLIENT_DRAINING ? used : bytes.length;
 }
 
-void client_take_input(struct client *client)
+static void count_stranger_bytes(struct client *client)
+{
+    struct broker *broker = client->broker;
+    broker->stranger_bytes -= client->stranger_bytes;
+    client->stranger_bytes = client->state == CLIENT_NEW ? client->input.length : 0;
+    broker->stranger_bytes += client->stranger_bytes;
+    if (client->stranger_bytes > SMALL_CONNECT_BYTES && broker->stranger_bytes > STRANGER_BYTES_MAX)
+        client_close(client, MQTT_SERVER_BUSY, "too many large CONNECT packets are unfinished");
+}
+
+static void take_input(struct client *client)
 {
     buffer_consume(&client->input, handle_packets(client, buffer_slice(&client->input)));
 }
 
+void client_resume(struct client *client)
+{
+    client->is_stalled = false;
+    client->heard = client->broker->steady;
+    client_mark_changed(client);
+    take_input(client);
+    count_stranger_bytes(client);
+}
+
+void client_follow_log(struct client *client)
+{
+    DELIST(client->broker->expectant, client, expectant);
+    output_release(client);
+    if (client->is_stalled)
+        client_resume(client);
+    if (output_awaits_log(client))
+        ENLIST(client->broker->expectant, client, expectant);
+}
+
 void broker_receive(struct client *client, struct slice bytes)
 {
+    client->broker->status.bytes_received += bytes.length;
     /* Until it has connected, a trickle of bytes buys no time. */
     if (client->state == CLIENT_CONNECTED)
         client->heard = client->broker->steady;
     if (client->input.length == 0) {
         buffer_append_slice(&client->input, slice_after(bytes, handle_packets(client, bytes)));
-        return;
+    } else {
+        buffer_append_slice(&client->input, bytes);
+        take_input(client);
     }
-    buffer_append_slice(&client->input, bytes);
-    client_take_input(client);
+    count_stranger_bytes(client);
 }

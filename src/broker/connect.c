@@ -1,13 +1,20 @@
-/* CONNECT: who the client is, and on what terms. */
-#include "access/credential.h"
+/* CONNECT and DISCONNECT: on what terms a client comes and goes, and with which session. */
 #include "base/clock.h"
-#include "base/memory.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
 
 #include <inttypes.h>
 
 #define CLIENT_ID_MAX 1024
+#define KEPT_SESSIONS_MAX 200000
+
+/* A CONNECT that has passed the log-in. */
+struct arrival {
+    const struct mqtt_connect *connect;
+    uint64_t party;
+    struct buffer realm;
+    uint32_t expiry;
+};
 
 static bool refuse(struct client *client, enum mqtt_reason reason, const char *words)
 {
@@ -15,113 +22,189 @@ static bool refuse(struct client *client, enum mqtt_reason reason, const char *w
     return false;
 }
 
-static bool authenticate(struct client *client, const struct mqtt_packet *packet)
+static void read_terms(struct client *client, const struct mqtt_packet *packet)
 {
-    const struct broker *broker = client->broker;
-    const struct mqtt_connect *connect = &packet->connect;
-    if (mqtt_property_is_present(packet->properties, MQTT_AUTHENTICATION_METHOD))
-        return refuse(client, MQTT_BAD_AUTHENTICATION_METHOD,
-                      "give a user name and a token instead");
-    if (connect->username.length == 0 && connect->password.length == 0) {
-        client->session.caller = CALLER_ANONYMOUS;
-        return broker->settings.allows_anonymous ||
-               refuse(client, MQTT_NOT_AUTHORIZED,
-                      "it gave no user name and token, and the hub is not --anonymous");
-    }
-    const struct document *credential = credential_find(broker->snapshot, connect->password);
-    if (!credential || !slice_is(connect->username, credential_username(credential)))
-        return refuse(client, MQTT_BAD_USER_NAME_OR_PASSWORD,
-                      "the user name is not a party's, or the password is not its token");
-    client->credential = document_retain(credential);
-    client->session.caller = credential->owner;
-    return true;
+    struct slice properties = packet->properties;
+    client->is_bridge = packet->connect.is_bridge;
+    client->packet_maximum = mqtt_property_number(properties, MQTT_MAXIMUM_PACKET_SIZE, UINT32_MAX);
+    client->receive_maximum = mqtt_property_number(properties, MQTT_RECEIVE_MAXIMUM, UINT16_MAX);
+    client->alias_maximum =
+        MIN(mqtt_property_number(properties, MQTT_TOPIC_ALIAS_MAXIMUM, 0), TOPIC_ALIASES_MAX);
+    /* Some clients cannot read a PUBACK that has properties, so those go only to one that asks. */
+    if (mqtt_property_number(properties, MQTT_REQUEST_PROBLEM_INFORMATION, true))
+        client->reason_string_types |= 1U << MQTT_SUBACK;
+    if (mqtt_property_number(properties, MQTT_REQUEST_PROBLEM_INFORMATION, false))
+        client->reason_string_types |= 1U << MQTT_PUBACK | 1U << MQTT_PUBREC;
 }
 
 static bool identify(struct client *client, const struct mqtt_connect *connect)
 {
-    struct broker *broker = client->broker;
     if (connect->client_id.length > CLIENT_ID_MAX)
         return refuse(client, MQTT_CLIENT_ID_NOT_VALID, "its identifier is longer than 1024 bytes");
     if (connect->client_id.length == 0 && client->version != MQTT_5 && !connect->clean_start)
         return refuse(client, MQTT_CLIENT_ID_NOT_VALID, "a kept session needs an identifier");
-    client->session.id = connect->client_id.length > 0
-                             ? slice_copy(connect->client_id)
-                             : memory_printf("weir-%" PRIx64 "-%" PRIu64, (uint64_t)broker->wall,
-                                             ++broker->assigned_ids);
+    if (!client->id)
+        client->id = connect->client_id.length > 0
+                         ? slice_copy(connect->client_id)
+                         : memory_printf("weir-%" PRIx64, ++client->broker->serials);
     return true;
 }
 
-static bool check_will(struct client *client, const struct mqtt_message *will)
+static struct log_record will_of(const struct mqtt_connect *connect)
 {
-    const struct route *route = route_find(client->broker, will->topic, NULL);
-    if (!route)
-        return refuse(client, MQTT_TOPIC_NAME_INVALID, "its will's topic is not valid");
-    if (!rights_may_use(client->session.caller, route->owner))
-        return refuse(client, MQTT_NOT_AUTHORIZED, "its will's topic is not its party's");
-    /* Only MQTT 5 can be told what is not offered. The others get the nearest that is. */
-    if (client->version == MQTT_5 && will->qos > 1)
-        return refuse(client, MQTT_QOS_NOT_SUPPORTED, "its will asks for QoS 2");
-    if (client->version == MQTT_5 && will->retain)
-        return refuse(client, MQTT_RETAIN_NOT_SUPPORTED, "its will asks to be retained");
+    const struct mqtt_message *will = &connect->will;
+    return (struct log_record){.qos = will->qos,
+                               .retain = will->retain,
+                               .topic = will->topic,
+                               .properties = will->properties,
+                               .payload = will->payload};
+}
+
+static bool check_will(struct client *client, const struct arrival *arrival)
+{
+    struct log_record will = will_of(arrival->connect);
+    const struct route *route = NULL;
+    will.client = slice_of(client->id);
+    struct mqtt_problem problem =
+        post_admit(client->broker, arrival->party, client->credential, &will, &route);
+    if (!problem.words)
+        return true;
+    char *words = memory_printf("its will is refused: %s", problem.words);
+    client_close(client, problem.reason, words);
+    free(words);
+    return false;
+}
+
+static struct session *find_session(const struct client *client, const struct arrival *arrival)
+{
+    return session_find(client->broker, arrival->party, buffer_slice(&arrival->realm),
+                        slice_of(client->id));
+}
+
+/* What the new connection replaces does not count against it. */
+static bool check_quotas(struct client *client, const struct arrival *arrival)
+{
+    const struct account *account = account_of(client->broker, arrival->party);
+    const struct session *former = find_session(client, arrival);
+    if (account->connections_max > 0 && account->connections >= account->connections_max &&
+        !(former && former->client))
+        return refuse(client, MQTT_QUOTA_EXCEEDED, "its party is at its limit of connections");
+    if (arrival->expiry > 0 && account->kept_sessions >= KEPT_SESSIONS_MAX &&
+        !(former && session_is_kept(former)))
+        return refuse(client, MQTT_QUOTA_EXCEEDED, "its party has too many kept sessions");
     return true;
 }
 
-/* Each party has its own identifiers, so none can push out another's client. */
-static void take_over(struct client *client)
+/* Returns the session that it goes on with, or NULL. */
+static struct session *take_over(const struct client *client, const struct arrival *arrival)
 {
-    struct broker *broker = client->broker;
-    struct buffer *key = &broker->scratch;
-    key->length = 0;
-    buffer_append_varint(key, client->session.caller);
-    buffer_append_text(key, client->session.id);
-    struct client **holder = map_find(&broker->by_id, buffer_slice(key));
-    struct client *former = holder ? *holder : NULL;
-    if (former)
-        client_close(former, MQTT_SESSION_TAKEN_OVER, "another connection took its identifier");
-    client->by_id = map_add(&broker->by_id, buffer_slice(key), sizeof(struct client *));
-    *client->by_id = client;
+    struct session *session = find_session(client, arrival);
+    if (session && session->client) {
+        client_close(session->client, MQTT_SESSION_TAKEN_OVER,
+                     "another connection took its identifier");
+        session_detach(session);
+    } else if (session) {
+        session_await(session, session->left); /* it may have run out since the last tick */
+    }
+    session = find_session(client, arrival);
+    if (session && arrival->connect->clean_start) {
+        session_end(session);
+        session = NULL;
+    }
     /* Now, so that the old connection's "offline" comes before the new one's "online". */
-    if (former)
-        will_publish(former);
+    post_flush(client->broker);
+    return session;
 }
 
-static void send_connack(struct client *client, const struct mqtt_packet *request)
+/* Only MQTT 5 can be told to keep to another. */
+static uint16_t keep_alive_of(const struct client *client, const struct mqtt_connect *connect)
+{
+    uint16_t limit = client->broker->settings.keep_alive_max;
+    bool is_within = connect->keep_alive > 0 && connect->keep_alive <= limit;
+    return client->version != MQTT_5 || limit == 0 || is_within ? connect->keep_alive : limit;
+}
+
+static void send_connack(struct client *client, const struct mqtt_connect *connect, bool is_resumed)
 {
     static const struct mqtt_property terms[] = {
         {MQTT_MAXIMUM_PACKET_SIZE, .number = BROKER_PACKET_MAX},
-        {MQTT_SESSION_EXPIRY, .number = 0},
-        {MQTT_MAXIMUM_QOS, .number = 1},
-        {MQTT_RETAIN_AVAILABLE, .number = 0},
-        {MQTT_SUBSCRIPTION_IDS_AVAILABLE, .number = 0},
-        {MQTT_SHARED_SUBSCRIPTIONS_AVAILABLE, .number = 0},
+        {MQTT_RECEIVE_MAXIMUM, .number = RECEIVE_MAXIMUM},
+        {MQTT_TOPIC_ALIAS_MAXIMUM, .number = TOPIC_ALIASES_MAX},
     };
-    struct buffer *properties = &client->broker->scratch;
+    struct buffer *properties = &client->broker->outgoing_properties;
     properties->length = 0;
     for (size_t i = 0; i < COUNT_OF(terms); i++)
         mqtt_property_append(properties, terms[i]);
-    if (request->connect.client_id.length == 0)
-        mqtt_property_append(
-            properties,
-            (struct mqtt_property){MQTT_ASSIGNED_CLIENT_ID, .text = slice_of(client->session.id)});
-    client_send(client, &(struct mqtt_packet){.type = MQTT_CONNACK,
+    if (connect->client_id.length == 0)
+        mqtt_property_append(properties, (struct mqtt_property){MQTT_ASSIGNED_CLIENT_ID,
+                                                                .text = slice_of(client->id)});
+    uint16_t keep_alive = keep_alive_of(client, connect);
+    if (keep_alive != connect->keep_alive)
+        mqtt_property_append(properties,
+                             (struct mqtt_property){MQTT_SERVER_KEEP_ALIVE, .number = keep_alive});
+    output_send(client, &(struct mqtt_packet){.type = MQTT_CONNACK,
+                                              .session_present = is_resumed,
                                               .properties = buffer_slice(properties)});
 }
 
-void connect_handle(struct client *client, const struct mqtt_packet *packet)
+static void welcome(struct client *client, const struct arrival *arrival)
 {
-    const struct mqtt_connect *connect = &packet->connect;
-    client->packet_maximum =
-        mqtt_property_number(packet->properties, MQTT_MAXIMUM_PACKET_SIZE, UINT32_MAX);
-    client->receive_maximum =
-        mqtt_property_number(packet->properties, MQTT_RECEIVE_MAXIMUM, UINT16_MAX);
-    if (!identify(client, connect) || !authenticate(client, packet) ||
-        (connect->has_will && !check_will(client, &connect->will)))
-        return;
-    take_over(client);
+    const struct mqtt_connect *connect = arrival->connect;
+    struct session *session = take_over(client, arrival);
+    send_connack(client, connect, session != NULL);
+    if (!session)
+        session = session_new(client->broker, arrival->party, buffer_slice(&arrival->realm),
+                              slice_of(client->id));
     client->state = CLIENT_CONNECTED;
     client->heard = client->broker->steady;
-    client->patience = connect->keep_alive * SECOND * 3 / 2;
-    if (connect->has_will)
-        client->will = will_new(&connect->will, &client->session);
-    send_connack(client, packet);
+    client->patience = keep_alive_of(client, connect) * SECOND * 3 / 2;
+    session_set_expiry(session, arrival->expiry);
+    session_attach(session, client);
+    if (connect->has_will) {
+        struct log_record will = will_of(connect);
+        will_set(session, client->credential, &will);
+    }
+}
+
+static uint32_t expiry_of(const struct client *client, const struct mqtt_packet *packet)
+{
+    if (client->version == MQTT_5)
+        return mqtt_property_number(packet->properties, MQTT_SESSION_EXPIRY, 0);
+    return packet->connect.clean_start ? 0 : UINT32_MAX;
+}
+
+bool connect_handle(struct client *client, const struct mqtt_packet *packet)
+{
+    read_terms(client, packet);
+    if (!identify(client, &packet->connect))
+        return true;
+    if (!login_authenticate(client, packet))
+        return false;
+    if (client->state == CLIENT_CLOSING)
+        return true;
+    struct arrival arrival = {
+        .connect = &packet->connect,
+        .party = client->credential ? client->credential->owner : CALLER_ANONYMOUS,
+        .expiry = expiry_of(client, packet),
+    };
+    session_realm(&arrival.realm, client->broker, client->credential);
+    if ((!packet->connect.has_will || check_will(client, &arrival)) &&
+        check_quotas(client, &arrival))
+        welcome(client, &arrival);
+    buffer_free(&arrival.realm);
+    return true;
+}
+
+bool connect_handle_disconnect(struct client *client, const struct mqtt_packet *packet)
+{
+    struct session *session = client->session;
+    uint32_t expiry = mqtt_property_number(packet->properties, MQTT_SESSION_EXPIRY, session->expiry);
+    if (expiry > 0 && !session_is_kept(session))
+        return client_dismiss(client, MQTT_PROTOCOL_ERROR,
+                              "it asked on leaving to keep a session that was not kept");
+    session_set_expiry(session, expiry);
+    if (packet->reason == MQTT_SUCCESS)
+        will_discard(session);
+    client_close(client, MQTT_SUCCESS, NULL);
+    return true;
 }

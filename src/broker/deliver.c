@@ -1,97 +1,184 @@
-/* Messages going out to live subscribers. A subscriber that falls too far behind has its QoS 0
- * messages dropped and counted; at QoS 1 it is disconnected, so that it knows. */
-#include "base/memory.h"
+/* Who gets a message, and on what terms. Whether it is live, queued, replayed or sent again, rights
+ * are judged here, at the moment of delivery. */
 #include "broker/internal.h"
+#include "mqtt/property.h"
 
-static bool is_in_flight(const struct session *session, uint16_t id)
+static bool is_echo(const struct subscription *subscription, const struct log_record *message)
 {
-    return session->in_flight && session->in_flight[id / 64] >> id % 64 & 1;
+    return subscription->no_local && message->session == subscription->session->number;
 }
 
-static void flip_in_flight(struct session *session, uint16_t id)
+/* A client gets one copy, on the most generous terms of its subscriptions. Leaves out those that
+ * start after `begun`, and returns false if that leaves none. */
+static bool merge_terms(const struct run *run, const struct log_record *message, log_position begun,
+                        struct terms *terms)
 {
-    session->in_flight[id / 64] ^= UINT64_C(1) << id % 64;
-}
-
-static void send_publish(struct client *client, struct mqtt_packet *packet)
-{
-    struct session *session = &client->session;
-    if (packet->message.qos > 0) {
-        if (!session->in_flight)
-            session->in_flight = memory_new((UINT16_MAX + 1) / 64, sizeof *session->in_flight);
-        while (++session->last_id == 0 || is_in_flight(session, session->last_id))
+    struct inbox *inbox = run->subscriptions[0]->inbox;
+    struct buffer *identifiers = &inbox->broker->identifiers;
+    bool is_wanted = false;
+    identifiers->length = 0;
+    *terms = (struct terms){.group = inbox->kind == INBOX_GROUP ? inbox : NULL};
+    for (size_t i = 0; i < run->count; i++) {
+        const struct subscription *each = run->subscriptions[i];
+        if (is_echo(each, message) || (each->start > begun && inbox->kind == INBOX_SESSION))
             continue;
-        packet->id = session->last_id;
-        flip_in_flight(session, packet->id);
-        session->in_flight_count++;
+        is_wanted = true;
+        terms->qos = MAX(terms->qos, MIN(each->qos, message->qos));
+        terms->retain |= message->retain && each->retain_as_published;
+        if (each->identifier)
+            mqtt_property_append(identifiers, (struct mqtt_property){MQTT_SUBSCRIPTION_ID,
+                                                                     .number = each->identifier});
     }
-    client_send(client, packet);
-    client->broker->status.delivered++;
+    terms->identifiers = buffer_slice(identifiers);
+    return is_wanted;
 }
 
-/* One large message to very many subscribers cannot wait for the end of the turn to be stopped. */
-static bool is_too_far_behind(const struct client *client)
+/* Whether it must wait for them rather than be dropped. */
+static bool is_owed(const struct run *run, const struct log_record *message, bool is_live)
 {
-    return client_backlog(client) > CLIENT_BACKLOG_MAX ||
-           client->broker->backlog > 4 * BROKER_BACKLOG_MAX;
-}
-
-static void deliver_to(struct client *client, struct mqtt_packet *packet)
-{
-    struct broker *broker = client->broker;
-    struct session *session = &client->session;
-    size_t length = mqtt_publish_length(client->version, &packet->message);
-    if (length > client->packet_maximum) {
-        broker->status.dropped++;
-    } else if (is_too_far_behind(client)) {
-        broker->status.dropped++;
-        if (packet->message.qos > 0)
-            client_close(client, MQTT_QUOTA_EXCEEDED,
-                         "it is too far behind with its QoS 1 messages");
-    } else if (packet->message.qos > 0 && session->in_flight_count >= client->receive_maximum) {
-        packet->id = 1; /* until it is sent */
-        mqtt_encode(&session->waiting.bytes, client->version, packet);
-        broker->backlog += length;
-    } else {
-        send_publish(client, packet);
+    if (run->subscriptions[0]->inbox->kind == INBOX_REPLAY)
+        return !is_echo(run->subscriptions[0], message);
+    for (size_t i = 0; message->qos > 0 && i < run->count; i++) {
+        const struct subscription *each = run->subscriptions[i];
+        bool is_within = is_live ? each->qos > 0
+                                 : message->position >= each->start && message->position < each->end;
+        if (is_within && !is_echo(each, message))
+            return true;
     }
+    return false;
 }
 
-void deliver(const struct route *route, const struct mqtt_message *message,
-             const struct client *sender)
+/* What was sent before a reconnection goes before anything new. */
+static bool can_take(const struct session *session, uint8_t qos)
 {
-    for (size_t i = 0; i < route->count; i++) {
-        const struct target *target = &route->targets[i];
-        if (target->client->state != CLIENT_CONNECTED ||
-            (target->no_local && target->client == sender))
+    return session->inbox.unsent == 0 && send_has_room(session, qos);
+}
+
+/* The next of a group's members that can take it, or an empty run. */
+static struct run choose_member(const struct run *members, const struct log_record *message,
+                                bool is_lossy)
+{
+    struct inbox *group = members->subscriptions[0]->inbox;
+    for (size_t tries = 0; tries < members->count; tries++) {
+        struct subscription *const *member = &members->subscriptions[group->turn++ % members->count];
+        const struct session *session = (*member)->session;
+        if (is_lossy ? send_has_lossy_room(session)
+                     : can_take(session, MIN((*member)->qos, message->qos)))
+            return (struct run){member, 1};
+    }
+    return (struct run){0};
+}
+
+static void deliver_lossy(struct run run, const struct log_record *message)
+{
+    struct inbox *inbox = run.subscriptions[0]->inbox;
+    struct terms terms;
+    if (!inbox_is_attended(inbox))
+        return;
+    if (inbox->kind == INBOX_GROUP)
+        run = choose_member(&run, message, true);
+    if (run.count == 0)
+        inbox->broker->status.dropped++;
+    else if (merge_terms(&run, message, UINT64_MAX, &terms))
+        send_lossy(run.subscriptions[0]->session, message, &terms);
+}
+
+void deliver(const struct route *route, const struct log_record *message)
+{
+    for (size_t i = 0; i < route->count;) {
+        struct run run = route_run_at(route, i);
+        struct inbox *inbox = run.subscriptions[0]->inbox;
+        i += run.count;
+        /* A will can have waited for the log while its topic changed hands. */
+        if (message->party != route->owner.party && !route_may_receive(route, inbox->party, message))
             continue;
-        struct mqtt_packet packet = {.type = MQTT_PUBLISH, .message = *message};
-        packet.message.qos = MIN(message->qos, target->qos);
-        packet.message.retain = message->retain && target->retain_as_published;
-        deliver_to(target->client, &packet);
+        if (is_owed(&run, message, true))
+            lane_offer(&inbox->lanes[route->source], &run, message);
+        else
+            deliver_lossy(run, message);
     }
 }
 
-static void send_next_waiting(struct client *client)
+static bool hand_over(struct run run, const struct log_record *message, log_position begun)
 {
-    struct queue *waiting = &client->session.waiting;
-    struct mqtt_packet packet;
-    struct mqtt_problem problem;
-    int64_t length =
-        mqtt_decode(queue_front(waiting), client->version, SIZE_MAX, &packet, &problem);
-    if (length <= 0)
-        return;
-    send_publish(client, &packet);
-    queue_take(waiting, (size_t)length);
-    client->broker->backlog -= (size_t)length;
+    const struct inbox *inbox = run.subscriptions[0]->inbox;
+    if (inbox->kind == INBOX_GROUP)
+        run = choose_member(&run, message, false);
+    if (run.count == 0)
+        return false;
+    struct session *session = run.subscriptions[0]->session;
+    struct terms terms;
+    merge_terms(&run, message, begun, &terms);
+    if (!can_take(session, terms.qos) ||
+        (inbox->kind == INBOX_SESSION && greeting_precedes(session, message->position)))
+        return false;
+    send_paced(session, message, &terms);
+    return true;
 }
 
-void deliver_handle_puback(struct client *client, const struct mqtt_packet *packet)
+/* A group's unfinished messages go before new ones. */
+static bool has_unfinished(const struct inbox *inbox)
 {
-    struct session *session = &client->session;
-    if (!is_in_flight(session, packet->id))
-        return;
-    flip_in_flight(session, packet->id);
-    session->in_flight_count--;
-    send_next_waiting(client);
+    return inbox->kind == INBOX_GROUP && inbox->unsent > 0;
+}
+
+bool deliver_live(const struct run *run, const struct log_record *message)
+{
+    return !has_unfinished(run->subscriptions[0]->inbox) && hand_over(*run, message, UINT64_MAX);
+}
+
+/* The inbox's subscriptions that may have a stored message now. */
+static struct run run_for(struct inbox *inbox, const struct log_record *message)
+{
+    const struct route *route = route_of_message(inbox->broker, message);
+    if (!route || !route_may_receive(route, inbox->party, message) ||
+        send_is_expired(inbox->broker, message))
+        return (struct run){0};
+    return route_run_of(route, inbox);
+}
+
+static bool redistribute(struct inbox *group, struct flight *flight, struct log_record message)
+{
+    struct run run = run_for(group, &message);
+    message.qos = flight->qos;
+    if (run.count > 0 && !hand_over(run, &message, UINT64_MAX))
+        return false;
+    flight_remove(group, flight);
+    return true;
+}
+
+/* It was begun, so it goes on even if it has expired or its subscription is gone. */
+static bool resend(struct session *session, struct flight *flight, const struct log_record *message)
+{
+    if (!send_has_room(session, 1))
+        return false;
+    const struct route *route = route_of_message(session->broker, message);
+    if (!route || !send_may_receive(session, route, message)) {
+        flight_settle(session, flight, false);
+        return true;
+    }
+    struct run run = route_run_of(route, flight->group ? flight->group : &session->inbox);
+    while (run.count > 0 && run.subscriptions[0]->session != session)
+        run = (struct run){run.subscriptions + 1, run.count - 1};
+    run.count = flight->group ? MIN(run.count, 1) : run.count;
+    struct terms terms = {0};
+    if (run.count > 0)
+        merge_terms(&run, message, UINT64_MAX, &terms);
+    terms.qos = flight->qos;
+    terms.retain = flight->retain;
+    flight_settle(session, flight, send_again(session, message, &terms, flight->id));
+    return true;
+}
+
+bool deliver_waiting(const struct lane *lane, const struct log_record *message)
+{
+    struct inbox *inbox = lane->inbox;
+    if (lane->kind == FETCH_POSITIONS) {
+        struct flight *flight = flight_find_unsent(inbox, message->position);
+        return !flight || (inbox->session ? resend(inbox->session, flight, message)
+                                          : redistribute(inbox, flight, *message));
+    }
+    struct run run = run_for(inbox, message);
+    return run.count == 0 || !is_owed(&run, message, false) ||
+           (!has_unfinished(inbox) && hand_over(run, message, message->position));
 }

@@ -1,189 +1,331 @@
-/* The broker's state, shared by the files that make up broker.h and by no others. */
+/* What the files that make up broker.h offer each other. A message is a log_record throughout. */
 #pragma once
 
-#include "access/rights.h"
-#include "base/map.h"
-#include "broker/broker.h"
-#include "mqtt/packet.h"
-#include "mqtt/topic_tree.h"
+#include "broker/state.h"
 
-/* What may wait to be sent to one client. */
-#define CLIENT_BACKLOG_MAX ((size_t)16 << 20)
-/* And to all: past this, those furthest behind are closed at the end of the turn. */
-#define BROKER_BACKLOG_MAX ((size_t)128 << 20)
-
+/* Output that may wait for one client: past it, QoS 0 messages are dropped. */
+#define CLIENT_BACKLOG_MAX (16 * MIB)
+/* And for all: past it, those furthest behind are closed at the end of the turn. */
+#define BROKER_BACKLOG_MAX (128 * MIB)
 /* Publishers wait for the next turn once this much output has been made in one. */
-#define TURN_BYTES_MAX ((size_t)8 << 20)
+#define TURN_BYTES_MAX (8 * MIB)
+/* QoS 2 messages from an MQTT 5 client that may await their PUBREL. */
+#define RECEIVE_MAXIMUM 16384
+#define TOPIC_ALIASES_MAX 128
+/* About what may wait in one lane, and what one fetch brings. */
+#define LANE_WAITING_MAX (256 * KIB)
 
-/* Bytes that are taken from the front. */
-struct queue {
-    struct buffer bytes;
-    size_t taken;
-};
+#define SHARE_PREFIX "$share/"
+#define REPLAY_PREFIX "$replay/"
+#define SYSTEM_PREFIX "$SYS/broker/"
+#define EVENTS_PREFIX "$weir/events/"
 
-enum client_state {
-    CLIENT_NEW, /* no CONNECT yet */
-    CLIENT_CONNECTED,
-    CLIENT_DRAINING, /* refused, but still owed PUBACKs for what it sent before */
-    CLIENT_CLOSING,
-};
+struct route;
+struct run;
 
-/* What the specification calls a session: all that could outlive a connection. */
-struct session {
-    char *id;
-    uint64_t caller;          /* see access/rights.h */
-    struct map subscriptions; /* by filter */
-    struct queue waiting;     /* QoS 1 packets for which the client's window has no room */
-    uint64_t *in_flight;      /* a bit for each packet identifier; NULL until the first */
-    uint32_t in_flight_count;
-    uint16_t last_id;
-};
+/* A handler returns false if its packet must be offered again, and the client is then stalled. */
+typedef bool packet_handler(struct client *client, const struct mqtt_packet *packet);
 
-struct subscription {
-    struct client *client;
-    struct topic_entry *entry;
-    uint8_t qos;
-    bool no_local;
-    bool retain_as_published;
-};
-
-struct will {
-    struct mqtt_message message; /* points into `bytes`, as does `client_id` */
-    struct slice client_id;
-    uint64_t caller;
-    size_t size;
-    struct will *prev, *next;
-    char bytes[];
-};
-
-struct client {
-    struct broker *broker;
-    void *transport;
-    enum client_state state;
-    enum mqtt_version version;
-    struct document *credential; /* NULL if anonymous */
-    char *certified_name;
-    struct session session;
-    struct client **by_id; /* its entry in the broker's map */
-    struct will *will;
-    char *complaint;
-    enum mqtt_reason closing_reason; /* while draining */
-
-    int64_t patience; /* how long it may be silent; zero for ever */
-    int64_t heard;
-    uint32_t receive_maximum;
-    uint32_t packet_maximum;
-
-    struct buffer input; /* an incomplete packet, or all that came since it stalled */
-    struct queue output;
-    struct queue acknowledgements; /* that wait for the log */
-    bool is_stalled;               /* its next PUBLISH waits for room in the log */
-
-    size_t target_index; /* while a route is being worked out */
-    uint64_t target_mark;
-
-    bool is_changed, is_expectant;
-    struct client *prev, *next;
-    struct client *prev_changed, *next_changed;
-    struct client *prev_expectant, *next_expectant;
-};
-
-struct broker {
-    struct broker_options options;
-    struct broker_settings settings;
-    struct broker_status status;
-    int64_t wall, steady;
-    struct snapshot *snapshot;
-    struct topic_owners *owners;
-
-    struct client *clients;
-    struct client *changed;
-    struct client *expectant; /* those that wait for the log: stalled, or to be acknowledged */
-    struct map by_id;         /* by caller and client identifier */
-    uint64_t assigned_ids;
-    size_t backlog;                /* of all clients */
-    size_t turn_bytes;             /* added to it since the sockets were last written to */
-    struct map subscription_bytes; /* by caller */
-    log_position acknowledged;
-
-    struct topic_tree *subscriptions;
-    uint64_t subscriptions_version;
-    struct map routes; /* by topic */
-    size_t route_bytes;
-    uint64_t target_marks;
-
-    struct will *wills; /* that the log was too busy for */
-    size_t will_bytes;
-    struct buffer scratch;
-};
-
-static inline struct slice queue_front(const struct queue *queue)
-{
-    return slice_after(buffer_slice(&queue->bytes), queue->taken);
-}
-
-static inline size_t queue_length(const struct queue *queue)
-{
-    return queue->bytes.length - queue->taken;
-}
+/* account.c */
+struct account *account_of(struct broker *broker, uint64_t party);
+void account_read_all_limits(struct broker *broker);
+bool account_is_over_rate(const struct account *account, int64_t steady);
+void account_count_message(struct account *account, int64_t steady);
 
 /* client.c */
-void queue_take(struct queue *queue, size_t count);
 void client_mark_changed(struct client *client);
-void client_send(struct client *client, const struct mqtt_packet *packet);
 /* Tells the client why, where its version can. NULL `words` keep it from the operator. */
 void client_close(struct client *client, enum mqtt_reason reason, const char *words);
-/* The same, once the messages that it has had stored are acknowledged. */
-void client_close_when_acknowledged(struct client *client, enum mqtt_reason reason,
-                                    const char *words);
-size_t client_backlog(const struct client *client);
-void client_take_input(struct client *client);
+/* The same, once it has had the replies that it is owed. Returns true, as a handler would. */
+bool client_dismiss(struct client *client, enum mqtt_reason reason, const char *words);
+void client_resume(struct client *client);
+/* Sends what the log's progress allows, and tries again if it is stalled. */
+void client_follow_log(struct client *client);
+
+/* output.c */
+void output_send(struct client *client, const struct mqtt_packet *packet);
+/* With `words`, if any, as its reason string, where the client wants and can take one. */
+void output_reply(struct client *client, struct mqtt_packet packet, const char *words);
+/* What is sent from now on waits until the log has all messages and urgent state up to now. */
+void output_hold(struct client *client);
+/* The journal has written all that is urgent. */
+void output_seal_all(struct broker *broker);
+/* A PUBACK, PUBREC or PUBCOMP, in its turn and once the log has acknowledged all before `after`.
+ * The outcome's words must be static. */
+void output_promise(struct client *client, enum mqtt_type type, uint16_t id,
+                    struct mqtt_problem outcome, log_position after);
+bool output_has_too_many_promises(const struct client *client);
+void output_release(struct client *client);
+bool output_awaits_log(const struct client *client);
+void output_discard_held(struct client *client);
+/* Returns false if that may have cut a packet. */
+bool output_discard_all(struct client *client);
+void output_free(struct client *client);
+
+/* login.c */
+
+/* Sets the client's credential, or closes it. False while a password is being checked. */
+bool login_authenticate(struct client *client, const struct mqtt_packet *packet);
+/* Whether this credential, or none, would still be let in. */
+bool login_is_valid(const struct broker *broker, const struct document *credential);
+void login_close_invalid(struct broker *broker);
+void login_forget(struct client *client);
 
 /* connect.c */
-void connect_handle(struct client *client, const struct mqtt_packet *packet);
+packet_handler connect_handle, connect_handle_disconnect;
+
+/* alias.c */
+
+/* Gives the message its whole topic, and takes any alias out of its properties. */
+struct mqtt_problem alias_resolve(struct client *client, struct mqtt_message *message);
+/* The alias to send `topic` with, or zero. */
+uint16_t alias_choose(const struct client *client, struct slice topic, bool *is_new);
+void alias_record(struct client *client, struct slice topic, uint16_t alias);
+void alias_free_all(struct client *client);
 
 /* publish.c */
-/* False if the packet must be offered again, once the log has advanced or the turn has ended. */
-bool publish_handle(struct client *client, const struct mqtt_packet *packet);
-void publish_set_expectant(struct client *client, bool is_expectant);
-void publish_acknowledge(struct client *client);
-int publish_store(struct broker *broker, const struct mqtt_message *message, struct slice client_id,
-                  uint64_t party, log_position *position, struct error *err);
+packet_handler publish_handle, publish_handle_release;
+void publish_set_receipt(struct session *session, uint16_t id, bool is_wanted);
+
+/* post.c */
+
+/* Appends any record, and sets its position. */
+int post_store(struct broker *broker, struct log_record *record, struct error *err);
+/* Sets the type, party and time of a client's message, or says why it may not be published. */
+struct mqtt_problem post_admit(struct broker *broker, uint64_t caller,
+                               const struct document *credential, struct log_record *message,
+                               const struct route **route);
+/* Stores, retains and delivers a message. ERROR_TOO_LARGE: it cannot be retained. */
+int post_message(struct broker *broker, const struct route *route, struct log_record *message,
+                 struct error *err);
+/* The same, at the next post_flush that finds room in the log. */
+void post_later(struct broker *broker, const struct log_record *message);
+void post_flush(struct broker *broker);
+/* Tells an inbox's party that messages between two positions are lost to it. */
+void post_gap(const struct inbox *inbox, log_position from, log_position until);
 
 /* will.c */
-struct will *will_new(const struct mqtt_message *message, const struct session *session);
-/* Takes the client's will, if it has one. */
-void will_publish(struct client *client);
-void will_retry_all(struct broker *broker);
+
+/* The message has its position if it comes from the log. */
+void will_set(struct session *session, const struct document *credential,
+              const struct log_record *message);
+/* These two do nothing if it has none. */
+void will_publish(struct session *session);
+void will_discard(struct session *session);
+
+/* session.c */
+
+/* Client identifiers are separate for each party, and within one for each realm. */
+void session_realm(struct buffer *out, const struct broker *broker,
+                   const struct document *credential);
+struct session *session_find(struct broker *broker, uint64_t party, struct slice realm,
+                             struct slice id);
+/* It is absent and not kept. */
+struct session *session_new(struct broker *broker, uint64_t party, struct slice realm,
+                            struct slice id);
+void session_set_expiry(struct session *session, uint32_t expiry);
+void session_attach(struct session *session, struct client *client);
+/* The connection has gone. That may be the session's end. */
+void session_detach(struct session *session);
+/* Starts an absent session's clocks, from `left`. That too may be its end. */
+void session_await(struct session *session, int64_t left);
+/* Of an absent one. Publishes any will. */
+void session_end(struct session *session);
+void session_free(struct session *session);
+void session_meet_deadlines(struct broker *broker);
+void session_end_orphans(struct broker *broker);
+/* Sends what its client now has room for. */
+void session_pump(struct session *session);
 
 /* subscribe.c */
-void subscribe_handle(struct client *client, const struct mqtt_packet *packet);
-void subscribe_remove_all(struct client *client);
+packet_handler subscribe_handle;
+
+/* subscription.c */
+
+/* What a client has asked for, taken apart. */
+struct wish {
+    struct slice whole, filter;
+    enum inbox_kind kind;
+    int64_t since;
+};
+
+/* Returns what is wrong with it, or NULL. */
+const char *subscription_parse(struct slice whole, int64_t now, struct wish *wish);
+bool subscription_has_room(const struct session *session, const struct wish *wish);
+/* At QoS 0, until it is given its terms. */
+struct subscription *subscription_add(struct session *session, const struct wish *wish);
+void subscription_set_terms(struct subscription *subscription, const struct mqtt_filter *terms,
+                            uint32_t identifier);
+/* Whether it could match anything from that source. */
+bool subscription_wants(const struct subscription *subscription, enum fetch_kind kind);
+void subscription_remove(struct subscription *subscription);
+/* Its session has got or lost its client; or is no longer kept. */
+void subscription_attend(struct subscription *subscription, bool is_attended);
+void subscription_stop_keeping(struct subscription *subscription);
+
+/* inbox.c */
+void inbox_start(struct inbox *inbox, struct broker *broker, enum inbox_kind kind,
+                 struct session *session, uint64_t party);
+void inbox_stop(struct inbox *inbox);
+struct inbox *inbox_find_group(struct broker *broker, uint64_t party, struct slice whole);
+/* Finds or makes the one for a session's wish. */
+struct inbox *inbox_for(struct session *session, const struct wish *wish);
+/* Frees a replay's or a group's, if it has no subscription left. */
+void inbox_release(struct inbox *inbox);
+bool inbox_is_attended(const struct inbox *inbox);
+/* Nobody is there to take its messages: it lets go of all but positions. */
+void inbox_park(struct inbox *inbox);
+/* Has the entry that holds its positions saved, if it is kept. */
+void inbox_note_change(struct inbox *inbox, bool is_urgent);
+void inbox_pump(struct inbox *inbox);
+
+/* lane.c */
+
+/* The position of the first message that it has not handed over. */
+log_position lane_cursor(const struct lane *lane);
+/* Makes it a mere position, which is no later than `position`. */
+void lane_rewind(struct lane *lane, log_position position);
+/* Forgets its waiting records and its fetch. */
+void lane_clear(struct lane *lane);
+/* Its subscriptions have changed, so a fetch that is under way would miss messages. */
+void lane_refetch(struct lane *lane);
+void lane_offer(struct lane *lane, const struct run *run, const struct log_record *message);
+/* Hands over what there is room for. */
+void lane_pump(struct lane *lane);
+
+/* catch_up.c */
+
+/* Finds the lanes that trimming has overtaken. */
+void catch_up_note_overtaken(struct broker *broker, bool reports);
+/* Has a fetch made for the lane, if it is behind and running low. */
+void catch_up_consider(struct lane *lane);
+bool catch_up_is_memory_short(const struct broker *broker);
+
+/* flight.c */
+packet_handler flight_handle_reply;
+bool flight_has_room(const struct session *session, uint8_t qos);
+uint16_t flight_next_id(struct session *session);
+void flight_add(struct inbox *inbox, struct flight flight);
+struct flight *flight_find(const struct inbox *inbox, uint16_t id);
+struct flight *flight_find_unsent(const struct inbox *inbox, log_position position);
+void flight_remove(struct inbox *inbox, struct flight *flight);
+/* Of one that was unsent: it has gone again, or else never can. */
+void flight_settle(struct session *session, struct flight *flight, bool is_sent);
+/* The session has lost its client, or has one again. */
+void flight_suspend_all(struct session *session);
+void flight_resume_all(struct session *session);
+/* The session has left the group, and will finish its flights alone. */
+void flight_leave_group(struct session *session, struct inbox *group);
 
 /* route.c */
 
-struct target {
-    struct client *client;
-    uint8_t qos;
-    bool no_local;
-    bool retain_as_published;
-};
-
-/* Whose a topic is, and who gets its messages. */
+/* Whose a topic is, and the subscriptions that get its messages, in the order of their inboxes. */
 struct route {
     struct topic_owner owner;
+    enum fetch_kind source;
     uint64_t version;
-    struct target *targets;
+    struct subscription **subscriptions;
     size_t count, capacity;
 };
 
-/* `owner` is given for the hub's own topics, else NULL. The result is valid until the next call.
- * A topic on which clients cannot publish has none. */
-const struct route *route_find(struct broker *broker, struct slice topic,
-                               const struct topic_owner *owner);
+/* Those of a route's subscriptions that share an inbox. */
+struct run {
+    struct subscription *const *subscriptions;
+    size_t count;
+};
+
+/* Both results are valid until the next call. A topic on which clients cannot publish has none. */
+const struct route *route_find(struct broker *broker, struct slice topic);
+const struct route *route_of_message(struct broker *broker, const struct log_record *message);
+struct run route_run_at(const struct route *route, size_t index);
+struct run route_run_of(const struct route *route, const struct inbox *inbox);
+/* Whether a party may have a message that was stored, as of then and as of now. */
+bool route_may_receive(const struct route *route, uint64_t party, const struct log_record *message);
 void route_forget_all(struct broker *broker);
 
 /* deliver.c */
-void deliver(const struct route *route, const struct mqtt_message *message,
-             const struct client *sender);
-void deliver_handle_puback(struct client *client, const struct mqtt_packet *packet);
+
+/* To all live subscribers. */
+void deliver(const struct route *route, const struct log_record *message);
+/* These return false if the message has to wait for room. Otherwise they are done with it. */
+bool deliver_live(const struct run *run, const struct log_record *message);
+bool deliver_waiting(const struct lane *lane, const struct log_record *message);
+
+/* send.c */
+
+struct terms {
+    uint8_t qos;
+    bool retain;
+    struct slice identifiers; /* of subscriptions, as properties */
+    struct inbox *group;
+};
+
+bool send_has_lossy_room(const struct session *session);
+bool send_has_room(const struct session *session, uint8_t qos);
+bool send_is_expired(const struct broker *broker, const struct log_record *message);
+bool send_may_receive(const struct session *session, const struct route *route,
+                      const struct log_record *message);
+/* At QoS 0, or it is dropped and counted. */
+void send_lossy(struct session *session, const struct log_record *message,
+                const struct terms *terms);
+/* There must be room. */
+void send_paced(struct session *session, const struct log_record *message,
+                const struct terms *terms);
+/* False if the client cannot take a packet that large. */
+bool send_again(struct session *session, const struct log_record *message,
+                const struct terms *terms, uint16_t id);
+
+/* retained.c */
+bool retained_has_room(struct broker *broker, const struct log_record *message);
+/* An empty payload only removes. */
+void retained_set(struct broker *broker, const struct log_record *message);
+/* A copy that is in no tree. */
+struct retained *retained_new(const struct log_record *message);
+struct log_record retained_message(const struct retained *retained);
+/* Removes those that have expired, or whose party is gone. */
+void retained_sweep(struct broker *broker);
+void retained_release(struct retained *retained);
+void retained_free_all(struct broker *broker);
+
+/* greeting.c */
+bool greeting_has_room(const struct session *session);
+/* Queues the retained messages that a subscription matches. */
+void greeting_queue(struct subscription *subscription);
+/* Whether greetings must go before the message at this position. */
+bool greeting_precedes(const struct session *session, log_position position);
+/* Says whether it got on. */
+bool greeting_pump(struct session *session);
+void greeting_free_all(struct session *session);
+
+/* statistics.c */
+/* Visits each as a retained message. */
+void statistics_each(struct broker *broker, broker_visit *visit, void *context);
+void statistics_announce_if_due(struct broker *broker);
+
+/* journal.c */
+void journal_note(struct broker *broker, struct entry *entry, bool is_urgent);
+/* Stops saving it. If it was ever saved, `ending`, unless NULL, is written to say so. */
+void journal_forget(struct broker *broker, struct entry *entry, const struct log_record *ending);
+/* For state that is as the log has it. */
+void journal_forget_changes(struct broker *broker);
+void journal_urge_lazy(struct broker *broker);
+/* Writes all that is urgent. */
+int journal_flush(struct broker *broker, struct error *err);
+/* Begins or goes on with a checkpoint, if one is due. Nothing may be urgent. */
+void journal_checkpoint(struct broker *broker);
+
+/* describe.c: each entry's record, which restore.c reads. */
+
+/* A saved flight's flags. */
+enum {
+    SAVED_QOS = 0x03,
+    SAVED_RETAIN = 0x04,
+    SAVED_RELEASED = 0x08,
+};
+
+void describe_session(struct entry *entry, struct log_record *record, struct buffer *room);
+void describe_receipts(struct entry *entry, struct log_record *record, struct buffer *room);
+void describe_subscription(struct entry *entry, struct log_record *record, struct buffer *room);
+void describe_will(struct entry *entry, struct log_record *record, struct buffer *room);
+void describe_group(struct entry *entry, struct log_record *record, struct buffer *room);
+void describe_retained(struct entry *entry, struct log_record *record, struct buffer *room);

@@ -1,19 +1,20 @@
 #include "broker/listener.h"
 
+#include "access/credential.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
 #include "broker/connection.h"
-#include "reading/render.h"
+#include "broker/supplier.h"
 
-#define TICK_MILLISECONDS 500
-#define OFFERED_BYTES_MAX (4 * MIB)
+#define LAST_SAVE_PATIENCE (20 * SECOND)
 
 struct listener {
     struct connections connections; /* first, so that one pointer serves for both */
     struct listener_options options;
     struct broker *broker;
+    struct supplier *supplier;
     struct snapshot *snapshot;
     pthread_t thread;
     uv_loop_t loop;
@@ -22,15 +23,10 @@ struct listener {
     uv_async_t waker;
     uv_check_t flusher;
     atomic_bool stopping, has_new_settings;
-    struct buffer announcing;
-
-    struct buffer rendered, topic, payload; /* of the thread that offers readings */
 
     pthread_mutex_t lock; /* over what follows */
-    pthread_cond_t drained;
     struct broker_status status;
     struct listener_settings settings;
-    struct buffer offered; /* party, topic and payload, again and again */
 };
 
 static void adopt_settings(struct listener *listener)
@@ -56,9 +52,45 @@ static void bring_up_to_date(struct connections *connections)
 
 static void publish_status(struct listener *listener)
 {
+    struct broker_status status = broker_status(listener->broker);
+    supplier_want_readings(listener->supplier, status.stream_subscriptions > 0);
+    *listener->options.needed = status.needed;
     pthread_mutex_lock(&listener->lock);
-    listener->status = broker_status(listener->broker);
+    listener->status = status;
     pthread_mutex_unlock(&listener->lock);
+}
+
+struct password_work {
+    uv_work_t request;
+    struct password_check *check;
+};
+
+static void check_password(uv_work_t *request)
+{
+    struct password_check *check = CONTAINER_OF(request, struct password_work, request)->check;
+    check->matches = credential_password_matches(check->credential, buffer_slice(&check->password));
+}
+
+static void on_password_checked(uv_work_t *request, int status)
+{
+    (void)status;
+    struct password_work *work = CONTAINER_OF(request, struct password_work, request);
+    bring_up_to_date(request->data);
+    broker_password_checked(work->check);
+    free(work);
+}
+
+/* Gives other threads what the broker must not wait for. */
+static void delegate(struct listener *listener)
+{
+    for (struct fetch *fetch; (fetch = broker_next_fetch(listener->broker));)
+        supplier_ask(listener->supplier, fetch);
+    for (struct password_check *check; (check = broker_next_password_check(listener->broker));) {
+        struct password_work *work = memory_new(1, sizeof *work);
+        work->request.data = &listener->connections;
+        work->check = check;
+        uv_queue_work(&listener->loop, &work->request, check_password, on_password_checked);
+    }
 }
 
 static void on_tick(uv_timer_t *ticker)
@@ -66,64 +98,50 @@ static void on_tick(uv_timer_t *ticker)
     struct listener *listener = ticker->data;
     bring_up_to_date(&listener->connections);
     broker_tick(listener->broker);
-    connections_flush(&listener->connections);
-    log_submit(listener->options.log);
-    publish_status(listener);
-    if (broker_status(listener->broker).clients == 0)
-        uv_timer_stop(ticker);
+    /* Timers run before the loop sleeps, and the end of the turn only after. */
+    uv_async_send(&listener->waker);
+}
+
+static void schedule_tick(struct listener *listener)
+{
+    int64_t interval = broker_tick_interval(listener->broker);
+    uint64_t milliseconds = (uint64_t)(interval / MILLISECOND);
+    if (interval != NEVER && (!uv_is_active((uv_handle_t *)&listener->ticker) ||
+                              uv_timer_get_due_in(&listener->ticker) > milliseconds))
+        uv_timer_start(&listener->ticker, on_tick, milliseconds, 0);
 }
 
 /* Ends each turn of the loop: one group for the log, and one write for each socket. */
 static void on_turn_end(uv_check_t *flusher)
 {
     struct listener *listener = flusher->data;
-    /* Before a SUBACK leaves, so that readings which follow it are offered. */
+    /* Before a SUBACK or a fetch leaves, so that the readings which follow it are announced. */
     publish_status(listener);
+    broker_save(listener->broker);
     log_submit(listener->options.log);
-    uint64_t clients = broker_status(listener->broker).clients;
     connections_flush(&listener->connections);
+    delegate(listener);
     if (broker_end_turn(listener->broker))
         uv_async_send(&listener->waker);
-    connections_flush(&listener->connections);
-    if (broker_status(listener->broker).clients != clients) {
-        publish_status(listener);
-        log_submit(listener->options.log); /* their wills */
-    }
-    if (clients > 0 && !uv_is_active((uv_handle_t *)&listener->ticker))
-        uv_timer_start(&listener->ticker, on_tick, TICK_MILLISECONDS, TICK_MILLISECONDS);
-}
-
-static void announce_offered(struct listener *listener)
-{
-    pthread_mutex_lock(&listener->lock);
-    struct buffer taken = listener->offered;
-    listener->offered = listener->announcing;
-    listener->offered.length = 0;
-    listener->announcing = taken;
-    pthread_cond_signal(&listener->drained);
-    pthread_mutex_unlock(&listener->lock);
-
-    for (struct reader reader = {.rest = buffer_slice(&taken)}; reader_has_more(&reader);) {
-        uint64_t party = reader_varint(&reader);
-        struct slice topic = reader_sized(&reader);
-        broker_announce(listener->broker, party, topic, reader_sized(&reader));
-    }
+    log_submit(listener->options.log);
+    publish_status(listener);
+    schedule_tick(listener);
 }
 
 static void follow_log(struct listener *listener)
 {
     struct log_status status = log_status(listener->options.log);
-    broker_log_advanced(listener->broker, status.acknowledged);
-    if (status.state == LOG_FAILED)
-        broker_log_failed(listener->broker);
+    broker_set_log(listener->broker, &status);
 }
 
 static void on_wake(uv_async_t *waker)
 {
     struct listener *listener = waker->data;
     bring_up_to_date(&listener->connections);
+    for (struct fetch *fetch; (fetch = supplier_take_answer(listener->supplier));)
+        broker_fetched(listener->broker, fetch);
     follow_log(listener);
-    announce_offered(listener);
+    broker_announce_readings(listener->broker, supplier_take_readings(listener->supplier));
     if (listener->stopping)
         uv_stop(&listener->loop);
 }
@@ -161,11 +179,6 @@ static void listener_free(struct listener *listener)
     broker_free(listener->broker);
     snapshot_release(listener->snapshot);
     certificates_release(listener->settings.certificates);
-    buffer_free(&listener->announcing);
-    buffer_free(&listener->offered);
-    buffer_free(&listener->rendered);
-    buffer_free(&listener->topic);
-    buffer_free(&listener->payload);
     free(listener);
 }
 
@@ -183,6 +196,31 @@ static int start_handles(struct listener *listener, struct error *err)
     return listener->acceptor ? 0 : -1;
 }
 
+static int read_log(void *log, log_position from, broker_visit *visit, void *context,
+                    struct error *err)
+{
+    struct log_cursor *cursor = log_cursor_open(log, from);
+    struct log_batch batch;
+    int result = 0;
+    while ((result = log_cursor_next(cursor, &batch, err)) > 0)
+        for (size_t i = 0; i < batch.count; i++)
+            visit(context, &batch.records[i]);
+    log_cursor_close(cursor);
+    return result;
+}
+
+static int restore(struct listener *listener, struct error *err)
+{
+    struct log *log = listener->options.log;
+    struct log_record checkpoint = {0};
+    if (log_find_last(log, LOG_CHECKPOINT, &checkpoint, err) < 0)
+        return -1;
+    bring_up_to_date(&listener->connections);
+    return broker_restore(listener->broker,
+                          &(struct broker_past){log_status(log), checkpoint.reference, read_log, log},
+                          err);
+}
+
 struct listener *listener_start(const struct listener_options *options, struct error *err)
 {
     struct listener *listener = memory_new(1, sizeof *listener);
@@ -193,42 +231,68 @@ struct listener *listener_start(const struct listener_options *options, struct e
         return NULL;
     }
     listener->options = *options;
-    listener->broker = broker_new(&(struct broker_options){store, options->log});
+    listener->broker =
+        broker_new(&(struct broker_options){store, options->log, options->log_age / 8});
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
-    pthread_cond_init(&listener->drained, NULL);
-    if (start_handles(listener, err) < 0) {
+    int result = start_handles(listener, err);
+    if (result == 0)
+        listener_configure(listener, options->settings);
+    if (result < 0 || restore(listener, err) < 0) {
         listener_free(listener);
         return NULL;
     }
-    listener_configure(listener, options->settings);
+    listener->supplier = supplier_start(&(struct supplier_options){
+        options->log, options->catalog, options->lake, options->refinery, wake, listener});
     log_watch(options->log, wake, listener);
     catalog_watch(options->catalog, wake, listener);
     listener->thread = thread_start("mqtt", run, listener);
     return listener;
 }
 
+/* All that is logged is acknowledged, or its sender would send it again. Acknowledging lets stalled
+ * clients log more, hence the loop. */
+static void acknowledge_all(struct listener *listener)
+{
+    struct log *log = listener->options.log;
+    for (log_position end = LOG_START; end != log_status(log).end;) {
+        end = log_status(log).end;
+        log_sync(log, end, &(struct error){0});
+        follow_log(listener);
+    }
+}
+
+static void save_last(struct listener *listener)
+{
+    struct log *log = listener->options.log;
+    int64_t deadline = clock_steady() + LAST_SAVE_PATIENCE;
+    while (!broker_save(listener->broker)) {
+        if (log_status(log).state != LOG_RUNNING || clock_steady() > deadline) {
+            report(REPORT_WARNING, "the latest wills and changes to sessions could not be stored");
+            return;
+        }
+        log_submit(log);
+        clock_sleep(MILLISECOND);
+    }
+}
+
 void listener_stop(struct listener *listener)
 {
     if (!listener)
         return;
-    struct log *log = listener->options.log;
     listener->stopping = true;
     wake(listener);
     pthread_join(listener->thread, NULL);
-    log_watch(log, NULL, NULL);
+    log_watch(listener->options.log, NULL, NULL);
     catalog_watch(listener->options.catalog, NULL, NULL);
-
-    /* All that is logged is acknowledged, or its sender would send it again. Acknowledging lets
-     * stalled clients log more, hence the loop. */
-    struct error err;
-    for (log_position end = LOG_START; end != log_status(log).end;) {
-        end = log_status(log).end;
-        log_sync(log, end, &err);
-        follow_log(listener);
+    for (struct fetch *fetch = supplier_stop(listener->supplier), *next; fetch; fetch = next) {
+        next = fetch->next;
+        broker_abandon_fetch(listener->broker, fetch);
     }
+    acknowledge_all(listener);
     broker_shut_down(listener->broker);
     connections_flush(&listener->connections);
+    save_last(listener);
     listener_free(listener);
 }
 
@@ -249,37 +313,4 @@ struct broker_status listener_status(struct listener *listener)
     struct broker_status status = listener->status;
     pthread_mutex_unlock(&listener->lock);
     return status;
-}
-
-static void hand_over_rendered(struct listener *listener)
-{
-    pthread_mutex_lock(&listener->lock);
-    while (listener->offered.length > OFFERED_BYTES_MAX)
-        pthread_cond_wait(&listener->drained, &listener->lock);
-    buffer_append_slice(&listener->offered, buffer_slice(&listener->rendered));
-    pthread_mutex_unlock(&listener->lock);
-    listener->rendered.length = 0;
-    wake(listener);
-}
-
-static void offer_stream(struct listener *listener, const struct document *stream,
-                         const struct schema *schema, const struct batch *readings)
-{
-    for (size_t row = 0; row < readings->rows; row++) {
-        listener->topic.length = listener->payload.length = 0;
-        render_stream_topic(&listener->topic, stream->name,
-                            batch_text(readings, READING_DEVICE, row));
-        render_reading(&listener->payload, schema, readings, row);
-        buffer_append_varint(&listener->rendered, stream->owner);
-        buffer_append_sized(&listener->rendered, buffer_slice(&listener->topic));
-        buffer_append_sized(&listener->rendered, buffer_slice(&listener->payload));
-        if (row + 1 == readings->rows || listener->rendered.length > OFFERED_BYTES_MAX / 4)
-            hand_over_rendered(listener);
-    }
-}
-
-void listener_offer_readings(void *opaque, const struct stream_readings *streams, size_t count)
-{
-    for (size_t i = 0; i < count && listener_status(opaque).stream_subscriptions > 0; i++)
-        offer_stream(opaque, streams[i].stream, streams[i].schema, streams[i].batch);
 }

@@ -21,8 +21,14 @@ struct listener_options {
     struct listener_settings settings;
     struct log *log;
     struct catalog *catalog;
+    struct lake *lake;
+    struct refinery *refinery;
+    int64_t log_age;
+    /* Is kept at the position from which the log is needed to restore the broker. */
+    _Atomic log_position *needed;
 };
 
+/* Restores the broker from the log. Blocks. */
 struct listener *listener_start(const struct listener_options *options, struct error *err);
 /* Acknowledges what has been received, once it is synced, and closes every connection. Blocks. */
 void listener_stop(struct listener *listener);
@@ -31,7 +37,3 @@ void listener_stop(struct listener *listener);
 void listener_configure(struct listener *listener, struct listener_settings settings);
 
 struct broker_status listener_status(struct listener *listener);
-
-/* Hands stored readings to the subscribers of $weir/stream/…, if there are any. Blocks while the
- * loop is behind. One thread at a time; the listener is `opaque` so that this can be a tap. */
-void listener_offer_readings(void *opaque, const struct stream_readings *streams, size_t count);

@@ -1,167 +1,188 @@
-/* Messages coming in. Each is appended to the log and delivered live; its PUBACK waits until the
- * log has it on disk. */
-#include "base/memory.h"
+/* PUBLISH and PUBREL. A message is appended to the log and delivered as it comes, and its PUBACK or
+ * PUBREC waits until the log has it on disk. A QoS 2 message's identifier is logged in the same
+ * record, so that no crash can keep the one without the other. */
 #include "base/text.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
-#include "mqtt/topic.h"
 
-#include <utlist.h>
-
-#define UNACKNOWLEDGED_MAX UINT16_MAX
-
-/* Refusals wait in the same queue, because PUBACKs must keep the order of their PUBLISHes. */
-struct acknowledgement {
-    log_position after; /* it may go once the log has acknowledged all before this */
-    uint16_t id;
-    uint8_t reason;
-};
-
-void publish_set_expectant(struct client *client, bool is_expectant)
+/* Returns where the identifier is, or would go. */
+static size_t find_receipt(const struct session *session, uint16_t id, bool *is_there)
 {
-    struct broker *broker = client->broker;
-    if (is_expectant && !client->is_expectant)
-        DL_APPEND2(broker->expectant, client, prev_expectant, next_expectant);
-    else if (!is_expectant && client->is_expectant)
-        DL_DELETE2(broker->expectant, client, prev_expectant, next_expectant);
-    client->is_expectant = is_expectant;
-}
-
-void publish_acknowledge(struct client *client)
-{
-    struct reader queue = {.rest = queue_front(&client->acknowledgements)};
-    struct mqtt_packet puback = {.type = MQTT_PUBACK};
-    size_t done = 0;
-    while (reader_has_more(&queue) && client->state != CLIENT_CLOSING) {
-        struct acknowledgement next;
-        reader_copy(&queue, &next, sizeof next);
-        if (next.after > client->broker->acknowledged)
-            break;
-        puback.id = next.id;
-        puback.reason = next.reason;
-        client_send(client, &puback);
-        done += sizeof next;
+    const uint16_t *ids = (const uint16_t *)session->receipts.data;
+    size_t count = session->receipts.length / sizeof id;
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (ids[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    queue_take(&client->acknowledgements, done);
-    if (client->state == CLIENT_DRAINING && queue_length(&client->acknowledgements) == 0)
-        client_close(client, client->closing_reason, client->complaint);
+    *is_there = low < count && ids[low] == id;
+    return low * sizeof id;
 }
 
-static void promise(struct client *client, struct acknowledgement acknowledgement)
+static bool has_receipt(const struct session *session, uint16_t id)
 {
-    buffer_append(&client->acknowledgements.bytes, &acknowledgement, sizeof acknowledgement);
-    publish_set_expectant(client, true);
+    bool is_there = false;
+    find_receipt(session, id, &is_there);
+    return is_there;
 }
 
-/* Only a PUBACK of MQTT 5 can say no, and not to a breach of the protocol. Otherwise closing is the
- * one way not to claim success. */
-static void refuse(struct client *client, const struct mqtt_packet *packet, enum mqtt_reason reason,
-                   const char *why)
+void publish_set_receipt(struct session *session, uint16_t id, bool is_wanted)
+{
+    struct buffer *receipts = &session->receipts;
+    bool is_there = false;
+    size_t at = find_receipt(session, id, &is_there);
+    if (is_wanted && !is_there) {
+        buffer_reserve(receipts, sizeof id);
+        memmove(receipts->data + at + sizeof id, receipts->data + at, receipts->length - at);
+        memcpy(receipts->data + at, &id, sizeof id);
+        receipts->length += sizeof id;
+    } else if (!is_wanted && is_there) {
+        receipts->length -= sizeof id;
+        memmove(receipts->data + at, receipts->data + at + sizeof id, receipts->length - at);
+    }
+}
+
+static void acknowledge(struct client *client, const struct mqtt_packet *publish,
+                        log_position after, struct mqtt_problem outcome)
+{
+    if (publish->message.qos > 0)
+        output_promise(client, publish->message.qos == 1 ? MQTT_PUBACK : MQTT_PUBREC, publish->id,
+                       outcome, after);
+}
+
+/* Only MQTT 5 can say no in its reply, and not to a breach of the protocol. Otherwise closing is
+ * the one way not to claim success. */
+static bool refuse(struct client *client, const struct mqtt_packet *packet, struct slice topic,
+                   struct mqtt_problem problem)
 {
     client->broker->status.refused++;
-    if (client->version == MQTT_5 && packet->message.qos == 1 &&
-        reason != MQTT_TOPIC_NAME_INVALID) {
-        promise(client, (struct acknowledgement){LOG_START, packet->id, reason});
-        publish_acknowledge(client);
-        return;
+    if (client->version == MQTT_5 && packet->message.qos > 0 &&
+        problem.reason != MQTT_TOPIC_NAME_INVALID) {
+        acknowledge(client, packet, LOG_START, problem);
+        return true;
     }
     char *words = memory_printf("its message on \"%.*s\" is refused: %s",
-                                SLICE_ARGS(text_shorten(packet->message.topic, 200)), why);
-    client_close_when_acknowledged(client, reason, words);
+                                SLICE_ARGS(text_shorten(topic, 200)), problem.words);
+    client_dismiss(client, problem.reason, words);
     free(words);
+    return true;
+}
+
+static struct mqtt_problem problem_of(const struct error *err)
+{
+    if (err->code == ERROR_TOO_LARGE)
+        return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED,
+                                     "its party is at its limit of retained messages"};
+    if (err->code == ERROR_FULL)
+        return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED, "the hub's disk is full"};
+    return (struct mqtt_problem){MQTT_UNSPECIFIED_ERROR, "the hub cannot store messages"};
 }
 
 /* What is wrong with how a message is sent, if anything is. */
-static struct mqtt_problem judge_manner(const struct client *client,
-                                        const struct mqtt_message *message)
+static struct mqtt_problem judge_manner(struct client *client, struct mqtt_message *message)
 {
-    if (message->qos > 1)
-        return (struct mqtt_problem){MQTT_QOS_NOT_SUPPORTED, "it published at QoS 2: use 0 or 1"};
-    if (message->retain && client->version == MQTT_5)
-        return (struct mqtt_problem){MQTT_RETAIN_NOT_SUPPORTED,
-                                     "it asked for a message to be retained"};
-    if (message->properties.length == 0)
-        return (struct mqtt_problem){0};
-    if (mqtt_property_is_present(message->properties, MQTT_TOPIC_ALIAS))
-        return (struct mqtt_problem){MQTT_TOPIC_ALIAS_INVALID, "it used a topic alias"};
     if (mqtt_property_is_present(message->properties, MQTT_SUBSCRIPTION_ID))
         return (struct mqtt_problem){MQTT_PROTOCOL_ERROR,
                                      "it published with a subscription identifier"};
-    return (struct mqtt_problem){0};
+    return alias_resolve(client, message);
 }
 
 static bool must_wait(const struct client *client)
 {
-    return client->broker->turn_bytes > TURN_BYTES_MAX ||
-           queue_length(&client->acknowledgements) >=
-               UNACKNOWLEDGED_MAX * sizeof(struct acknowledgement);
+    return client->broker->turn_bytes > TURN_BYTES_MAX || output_has_too_many_promises(client) ||
+           account_is_over_rate(client->session->account, client->broker->steady);
 }
 
-int publish_store(struct broker *broker, const struct mqtt_message *message, struct slice client_id,
-                  uint64_t party, log_position *position, struct error *err)
+/* The sender is named only where something will need to know it. */
+static struct log_record record_of(const struct session *session,
+                                   const struct mqtt_message *message, uint16_t id)
 {
-    struct log_record record = {
-        .type = LOG_MESSAGE,
+    bool has_kept_receipt = message->qos == 2 && session_is_kept(session);
+    return (struct log_record){
         .qos = message->qos,
         .retain = message->retain,
-        .party = party,
-        .time = broker->wall,
-        .client = client_id,
+        .client = session->id,
         .topic = message->topic,
         .properties = message->properties,
         .payload = message->payload,
+        .packet_id = has_kept_receipt ? id : 0,
+        .session = has_kept_receipt || session->uses_no_local ? session->number : 0,
     };
-    if (broker->options.store(broker->options.context, &record, position, err) < 0)
-        return -1;
-    broker->status.received++;
-    return 0;
 }
 
-/* It goes behind those who have waited longer, so that each gets a turn at a busy log. */
-static bool stall(struct client *client)
+static bool take(struct client *client, const struct mqtt_packet *packet,
+                 const struct mqtt_message *message)
 {
-    client->is_stalled = true;
-    publish_set_expectant(client, false);
-    publish_set_expectant(client, true);
-    client_mark_changed(client);
-    return false;
+    struct broker *broker = client->broker;
+    struct session *session = client->session;
+    struct log_record record = record_of(session, message, packet->id);
+    const struct route *route = NULL;
+    struct mqtt_problem problem =
+        post_admit(broker, session->account->party, client->credential, &record, &route);
+    if (problem.words)
+        return refuse(client, packet, message->topic, problem);
+
+    /* A receipt is of no use after a crash without the session that it belongs to. */
+    bool needs_session = record.packet_id && session->entry.position == LOG_START;
+    struct error err;
+    if ((needs_session && journal_flush(broker, &err) < 0) ||
+        post_message(broker, route, &record, &err) < 0) {
+        if (err.code == ERROR_BUSY)
+            return false;
+        if (message->qos > 0)
+            return refuse(client, packet, message->topic, problem_of(&err));
+        broker->status.refused++;
+        return true;
+    }
+    account_count_message(session->account, broker->steady);
+    if (message->qos == 2)
+        publish_set_receipt(session, packet->id, true);
+    acknowledge(client, packet, LOG_AFTER(record.position), (struct mqtt_problem){0});
+    return true;
 }
 
 bool publish_handle(struct client *client, const struct mqtt_packet *packet)
 {
-    struct broker *broker = client->broker;
-    const struct mqtt_message *message = &packet->message;
-    struct mqtt_problem problem = judge_manner(client, message);
-    if (problem.words) {
-        client_close_when_acknowledged(client, problem.reason, problem.words);
-        return true;
+    const struct session *session = client->session;
+    struct mqtt_message message = packet->message;
+    if (message.properties.length > 0) {
+        struct mqtt_problem problem = judge_manner(client, &message);
+        if (problem.words)
+            return client_dismiss(client, problem.reason, problem.words);
     }
     if (must_wait(client))
-        return stall(client);
-
-    const struct route *route = route_find(broker, message->topic, NULL);
-    log_position position = 0;
-    struct error err;
-    if (!route) {
-        refuse(client, packet,
-               topic_is_reserved(message->topic) ? MQTT_NOT_AUTHORIZED : MQTT_TOPIC_NAME_INVALID,
-               topic_ordinary_name_problem(message->topic));
-    } else if (!rights_may_use(client->session.caller, route->owner)) {
-        refuse(client, packet, MQTT_NOT_AUTHORIZED, "the topic is not its party's");
-    } else if (publish_store(broker, message, slice_of(client->session.id), route->owner.party,
-                             &position, &err) == 0) {
-        if (message->qos > 0)
-            promise(client,
-                    (struct acknowledgement){LOG_AFTER(position), packet->id, MQTT_SUCCESS});
-        deliver(route, message, client);
-    } else if (err.code == ERROR_BUSY) {
-        return stall(client);
-    } else if (message->qos == 0) {
-        broker->status.refused++;
-    } else {
-        bool is_full = err.code == ERROR_FULL;
-        refuse(client, packet, is_full ? MQTT_QUOTA_EXCEEDED : MQTT_UNSPECIFIED_ERROR,
-               is_full ? "the hub's disk is full" : "the hub cannot store messages");
+        return false;
+    if (message.qos == 2 && has_receipt(session, packet->id)) {
+        acknowledge(client, packet, client->broker->log.end, (struct mqtt_problem){0});
+        return true;
     }
+    if (message.qos == 2 && client->version == MQTT_5 &&
+        session->receipts.length / sizeof packet->id >= RECEIVE_MAXIMUM)
+        return client_dismiss(client, MQTT_RECEIVE_MAXIMUM_EXCEEDED,
+                              "it has more QoS 2 messages in flight than the Receive Maximum");
+    return take(client, packet, &message);
+}
+
+/* PUBCOMP frees the identifier for a new message, so a crash must not bring its receipt back. */
+bool publish_handle_release(struct client *client, const struct mqtt_packet *packet)
+{
+    struct broker *broker = client->broker;
+    struct session *session = client->session;
+    bool is_known = has_receipt(session, packet->id);
+    struct log_record ending = {
+        .type = LOG_PACKET_ID, .ended = true, .session = session->number, .packet_id = packet->id};
+    struct error err;
+    if (output_has_too_many_promises(client))
+        return false;
+    if (is_known && session_is_kept(session) && post_store(broker, &ending, &err) < 0)
+        return err.code != ERROR_BUSY &&
+               client_dismiss(client, problem_of(&err).reason, problem_of(&err).words);
+    publish_set_receipt(session, packet->id, false);
+    output_promise(client, MQTT_PUBCOMP, packet->id,
+                   (struct mqtt_problem){is_known ? MQTT_SUCCESS : MQTT_PACKET_ID_NOT_FOUND, NULL},
+                   session_is_kept(session) ? broker->log.end : LOG_START);
     return true;
 }

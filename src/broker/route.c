@@ -1,57 +1,57 @@
 /* A topic's owner and subscribers, worked out once and kept until either changes. */
-#include "base/memory.h"
+#include "access/party.h"
 #include "broker/internal.h"
 #include "mqtt/topic.h"
+#include "reading/render.h"
 
 #define ROUTE_BYTES_MAX (48 * MIB)
 #define ROUTE_OVERHEAD 128
 
-struct gathering {
-    struct route *route;
-    uint64_t mark;
-};
-
 void route_forget_all(struct broker *broker)
 {
     for (struct route *route = map_first(&broker->routes); route; route = map_next(route))
-        free(route->targets);
+        free(route->subscriptions);
     map_clear(&broker->routes);
     broker->route_bytes = 0;
 }
 
-/* A client gets one copy, on the most generous terms of its matching subscriptions. */
-static void add_target(void *context, void *value)
+/* One that is away and behind costs later messages nothing. While a session is away, its next
+ * credential is not known, so its party's rights stand in until it is sent anything. */
+static void add_subscription(void *context, void *value)
 {
-    const struct gathering *gathering = context;
-    const struct subscription *subscription = value;
-    struct route *route = gathering->route;
-    struct client *client = subscription->client;
-    if (!rights_may_use(client->session.caller, route->owner))
+    struct route *route = context;
+    struct subscription *subscription = value;
+    const struct inbox *inbox = subscription->inbox;
+    const struct session *session = subscription->session;
+    if (!rights_may_use(inbox->party, route->owner) ||
+        (inbox->lanes[route->source].is_behind && !inbox_is_attended(inbox)))
         return;
-    if (client->target_mark != gathering->mark) {
-        client->target_mark = gathering->mark;
-        client->target_index = route->count;
-        struct target target = {.client = client, .no_local = true};
-        ARRAY_PUSH(route->targets, route->count, route->capacity, target);
-    }
-    struct target *target = &route->targets[client->target_index];
-    target->qos = MAX(target->qos, subscription->qos);
-    target->no_local &= subscription->no_local;
-    target->retain_as_published |= subscription->retain_as_published;
+    if (!session->client || rights_credential_allows(session->client->credential, session->id,
+                                                     RIGHTS_RECEIVE, map_key(route)))
+        ARRAY_PUSH(route->subscriptions, route->count, route->capacity, subscription);
 }
 
-static void gather_targets(struct broker *broker, struct route *route)
+static int compare_inboxes(const void *first, const void *second)
+{
+    uint64_t a = (*(struct subscription *const *)first)->inbox->serial;
+    uint64_t b = (*(struct subscription *const *)second)->inbox->serial;
+    return (a > b) - (a < b);
+}
+
+static void gather(struct broker *broker, struct route *route)
 {
     size_t capacity = route->capacity;
     route->count = 0;
     route->version = broker->subscriptions_version;
-    topic_tree_match(broker->subscriptions, map_key(route), add_target,
-                     &(struct gathering){route, ++broker->target_marks});
-    broker->route_bytes += (route->capacity - capacity) * sizeof *route->targets;
+    topic_tree_match(broker->subscriptions, map_key(route), add_subscription, route);
+    if (route->count > 1)
+        qsort(route->subscriptions, route->count, sizeof(struct subscription *), compare_inboxes);
+    broker->route_bytes += (route->capacity - capacity) * sizeof(struct subscription *);
 }
 
-const struct route *route_find(struct broker *broker, struct slice topic,
-                               const struct topic_owner *owner)
+/* `owner` is given for the hub's own topics, else NULL. */
+static const struct route *find(struct broker *broker, struct slice topic,
+                                const struct topic_owner *owner)
 {
     if (broker->route_bytes > ROUTE_BYTES_MAX)
         route_forget_all(broker);
@@ -61,6 +61,8 @@ const struct route *route_find(struct broker *broker, struct slice topic,
     if (!route) {
         route = map_add(&broker->routes, topic, sizeof *route);
         route->owner = owner ? *owner : topic_owners_find(broker->owners, topic);
+        route->source =
+            slice_starts_with(topic, SLICE(RENDER_STREAM_PREFIX)) ? FETCH_READINGS : FETCH_MESSAGES;
         broker->route_bytes += ROUTE_OVERHEAD + topic.length;
     }
     /* A stream's name can pass to another party. */
@@ -69,6 +71,50 @@ const struct route *route_find(struct broker *broker, struct slice topic,
         route->version = 0;
     }
     if (route->version != broker->subscriptions_version)
-        gather_targets(broker, route);
+        gather(broker, route);
     return route;
+}
+
+const struct route *route_find(struct broker *broker, struct slice topic)
+{
+    return find(broker, topic, NULL);
+}
+
+const struct route *route_of_message(struct broker *broker, const struct log_record *message)
+{
+    if (!topic_is_reserved(message->topic))
+        return find(broker, message->topic, NULL);
+    bool is_unclaimed =
+        message->party == PARTY_ADMIN_ID && slice_starts_with(message->topic, SLICE(SYSTEM_PREFIX));
+    return find(broker, message->topic, &(struct topic_owner){message->party, is_unclaimed});
+}
+
+struct run route_run_at(const struct route *route, size_t index)
+{
+    size_t end = index + 1;
+    while (end < route->count &&
+           route->subscriptions[end]->inbox == route->subscriptions[index]->inbox)
+        end++;
+    return (struct run){route->subscriptions + index, end - index};
+}
+
+struct run route_run_of(const struct route *route, const struct inbox *inbox)
+{
+    size_t low = 0;
+    for (size_t high = route->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (route->subscriptions[middle]->inbox->serial < inbox->serial)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool is_there = low < route->count && route->subscriptions[low]->inbox == inbox;
+    return is_there ? route_run_at(route, low) : (struct run){0};
+}
+
+bool route_may_receive(const struct route *route, uint64_t party, const struct log_record *message)
+{
+    struct topic_owner then = {message->party,
+                               route->owner.unclaimed && message->party == route->owner.party};
+    return rights_may_use(party, route->owner) && rights_may_use(party, then);
 }

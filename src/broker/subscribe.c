@@ -1,122 +1,125 @@
 /* SUBSCRIBE and UNSUBSCRIBE. Rights are judged again at every delivery, so a filter may be wider
  * than what its client may see. */
-#include "base/memory.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
 #include "mqtt/topic.h"
 #include "reading/render.h"
 
-#define SUBSCRIPTIONS_MAX 10000
-/* For one party, counting each level as if it shared no node of the tree. */
-#define SUBSCRIPTION_BYTES_MAX (512 * MIB)
-#define LEVEL_BYTES 720
-
-static size_t cost_of(struct slice filter)
+static bool is_for_anything(const struct wish *wish)
 {
-    size_t bytes = 2 * filter.length;
-    for (struct slice level; slice_split(&filter, '/', &level);)
-        bytes += LEVEL_BYTES;
-    return bytes;
+    bool is_logged = !topic_is_reserved(wish->filter) ||
+                     topic_filters_overlap(wish->filter, SLICE(EVENTS_PREFIX "+"));
+    return is_logged || (wish->kind != INBOX_REPLAY &&
+                         (topic_filters_overlap(wish->filter, SLICE(RENDER_STREAM_PREFIX "#")) ||
+                          slice_starts_with(wish->filter, SLICE("$SYS/"))));
 }
 
-static size_t *bytes_of_party(const struct client *client)
+static struct mqtt_problem judge(const struct client *client, const struct wish *wish)
 {
-    struct map *accounts = &client->broker->subscription_bytes;
-    size_t *bytes = map_find(accounts, MAP_KEY(client->session.caller));
-    return bytes ? bytes : map_add(accounts, MAP_KEY(client->session.caller), sizeof *bytes);
+    const struct session *session = client->session;
+    if (!is_for_anything(wish))
+        return (struct mqtt_problem){MQTT_TOPIC_FILTER_INVALID,
+                                     wish->kind == INBOX_REPLAY
+                                         ? "that topic is not in the log, so it has no replay"
+                                         : "the hub has no such topic that starts with $"};
+    if (!rights_may_subscribe(client->broker->snapshot, session->account->party, wish->filter))
+        return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "no topic of its party's matches"};
+    if (!rights_credential_may_subscribe(client->credential, session->id, wish->filter))
+        return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "its credential may not subscribe there"};
+    if (!greeting_has_room(session))
+        return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED,
+                                     "too many retained messages are waiting to be sent"};
+    return (struct mqtt_problem){0};
 }
 
-static enum mqtt_reason judge(const struct client *client, struct slice filter)
+static bool is_unchanged(const struct subscription *subscription, const struct mqtt_filter *wanted,
+                         uint32_t identifier)
 {
-    if (slice_starts_with(filter, SLICE("$share/")))
-        return MQTT_SHARED_SUBSCRIPTIONS_NOT_SUPPORTED;
-    if (topic_is_reserved(filter) &&
-        !topic_filters_overlap(filter, SLICE(RENDER_STREAM_PREFIX "#")))
-        return MQTT_TOPIC_FILTER_INVALID;
-    if (!rights_may_subscribe(client->broker->snapshot, client->session.caller, filter))
-        return MQTT_NOT_AUTHORIZED;
-    return MQTT_SUCCESS;
+    return subscription && subscription->qos == wanted->qos &&
+           subscription->no_local == wanted->no_local &&
+           subscription->retain_as_published == wanted->retain_as_published &&
+           subscription->identifier == identifier;
 }
 
-/* Returns the QoS granted, or the reason for refusing. */
-static uint8_t subscribe(struct client *client, const struct mqtt_filter *wanted)
+/* If the outcome has no words, its reason is the QoS granted. */
+static struct mqtt_problem subscribe(struct client *client, struct mqtt_filter wanted,
+                                     uint32_t identifier)
 {
-    struct broker *broker = client->broker;
-    struct map *subscriptions = &client->session.subscriptions;
-    enum mqtt_reason reason = judge(client, wanted->filter);
-    if (reason != MQTT_SUCCESS)
-        return reason;
-    struct subscription *subscription = map_find(subscriptions, wanted->filter);
-    if (!subscription) {
-        size_t bytes = *bytes_of_party(client) + cost_of(wanted->filter);
-        if (map_count(subscriptions) >= SUBSCRIPTIONS_MAX || bytes > SUBSCRIPTION_BYTES_MAX)
-            return MQTT_QUOTA_EXCEEDED;
-        *bytes_of_party(client) = bytes;
-        subscription = map_add(subscriptions, wanted->filter, sizeof *subscription);
-        subscription->client = client;
-        subscription->entry = topic_tree_add(broker->subscriptions, wanted->filter, subscription);
-        broker->status.stream_subscriptions += topic_is_reserved(wanted->filter);
+    struct session *session = client->session;
+    struct wish wish;
+    const char *words = subscription_parse(wanted.filter, client->broker->wall, &wish);
+    struct mqtt_problem problem =
+        words ? (struct mqtt_problem){MQTT_TOPIC_FILTER_INVALID, words} : judge(client, &wish);
+    if (problem.words)
+        return problem;
+    if (client->is_bridge && wish.kind != INBOX_GROUP)
+        wanted.no_local = wanted.retain_as_published = true;
+
+    struct subscription *subscription = map_find(&session->subscriptions, wish.whole);
+    bool greets = wish.kind == INBOX_SESSION &&
+                  (wanted.retain_handling == MQTT_RETAINED_ALWAYS ||
+                   (wanted.retain_handling == MQTT_RETAINED_IF_NEW && !subscription));
+    if (!is_unchanged(subscription, &wanted, identifier)) {
+        if (session_is_kept(session) && client->broker->log.state != LOG_RUNNING)
+            return (struct mqtt_problem){MQTT_UNSPECIFIED_ERROR, "the hub cannot store it"};
+        if (!subscription && !subscription_has_room(session, &wish))
+            return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED, "there are too many subscriptions"};
+        subscription = subscription ? subscription : subscription_add(session, &wish);
+        subscription_set_terms(subscription, &wanted, identifier);
+        if (session_is_kept(session))
+            journal_note(client->broker, &subscription->entry, true);
     }
-    subscription->qos = MIN(wanted->qos, 1);
-    subscription->no_local = wanted->no_local;
-    subscription->retain_as_published = wanted->retain_as_published;
-    broker->subscriptions_version++;
-    return subscription->qos;
+    if (greets)
+        greeting_queue(subscription);
+    return (struct mqtt_problem){wanted.qos, NULL};
 }
 
-static void remove_subscription(struct client *client, struct subscription *subscription)
+static struct mqtt_problem unsubscribe(struct session *session, struct slice whole)
 {
-    client->broker->status.stream_subscriptions -= topic_is_reserved(map_key(subscription));
-    client->broker->subscriptions_version++;
-    *bytes_of_party(client) -= cost_of(map_key(subscription));
-    topic_tree_remove(subscription->entry);
-    map_remove(&client->session.subscriptions, subscription);
-}
-
-static uint8_t unsubscribe(struct client *client, struct slice filter)
-{
-    struct subscription *subscription = map_find(&client->session.subscriptions, filter);
+    struct subscription *subscription = map_find(&session->subscriptions, whole);
     if (!subscription)
-        return MQTT_NO_SUBSCRIPTION_EXISTED;
-    remove_subscription(client, subscription);
-    return MQTT_SUCCESS;
+        return (struct mqtt_problem){MQTT_NO_SUBSCRIPTION_EXISTED, NULL};
+    subscription_remove(subscription);
+    return (struct mqtt_problem){0};
 }
 
-static bool has_malformed_filter(const struct mqtt_packet *packet)
+static struct mqtt_problem judge_form(const struct mqtt_packet *packet)
 {
     struct reader filters = {.rest = packet->filters};
-    for (struct mqtt_filter each; mqtt_next_filter(&filters, packet->type, &each);)
+    for (struct mqtt_filter each; mqtt_next_filter(&filters, packet->type, &each);) {
         if (topic_filter_problem(each.filter))
-            return true;
-    return false;
+            return (struct mqtt_problem){MQTT_TOPIC_FILTER_INVALID,
+                                         "a topic filter is malformed or too long"};
+        if (each.no_local && slice_starts_with(each.filter, SLICE(SHARE_PREFIX)))
+            return (struct mqtt_problem){MQTT_PROTOCOL_ERROR,
+                                         "a shared subscription cannot be No Local"};
+    }
+    return (struct mqtt_problem){0};
 }
 
-void subscribe_handle(struct client *client, const struct mqtt_packet *packet)
+bool subscribe_handle(struct client *client, const struct mqtt_packet *packet)
 {
-    if (has_malformed_filter(packet)) {
-        client_close_when_acknowledged(client, MQTT_TOPIC_FILTER_INVALID,
-                                       "a topic filter is malformed or too long");
-        return;
-    }
-    if (mqtt_property_is_present(packet->properties, MQTT_SUBSCRIPTION_ID)) {
-        client_close_when_acknowledged(client, MQTT_SUBSCRIPTION_IDS_NOT_SUPPORTED,
-                                       "it used a subscription identifier");
-        return;
-    }
+    struct mqtt_problem problem = judge_form(packet);
+    if (problem.words)
+        return client_dismiss(client, problem.reason, problem.words);
     bool is_adding = packet->type == MQTT_SUBSCRIBE;
-    struct buffer *reasons = &client->broker->scratch;
+    uint32_t identifier = mqtt_property_number(packet->properties, MQTT_SUBSCRIPTION_ID, 0);
+    struct buffer *reasons = &client->broker->reasons;
+    const char *words = NULL;
     reasons->length = 0;
     struct reader filters = {.rest = packet->filters};
-    for (struct mqtt_filter each; mqtt_next_filter(&filters, packet->type, &each);)
-        buffer_append_byte(reasons,
-                           is_adding ? subscribe(client, &each) : unsubscribe(client, each.filter));
-    client_send(client, &(struct mqtt_packet){.type = is_adding ? MQTT_SUBACK : MQTT_UNSUBACK,
-                                              .id = packet->id,
-                                              .reasons = buffer_slice(reasons)});
-}
-
-void subscribe_remove_all(struct client *client)
-{
-    for (struct subscription *each; (each = map_first(&client->session.subscriptions));)
-        remove_subscription(client, each);
+    for (struct mqtt_filter each; mqtt_next_filter(&filters, packet->type, &each);) {
+        problem = is_adding ? subscribe(client, each, identifier)
+                            : unsubscribe(client->session, each.filter);
+        buffer_append_byte(reasons, problem.reason);
+        words = words ? words : problem.words;
+    }
+    if (session_is_kept(client->session) && client->broker->log.state == LOG_RUNNING)
+        output_hold(client);
+    output_reply(client,
+                 (struct mqtt_packet){is_adding ? MQTT_SUBACK : MQTT_UNSUBACK, .id = packet->id,
+                                      .reasons = buffer_slice(reasons)},
+                 words);
+    session_pump(client->session);
+    return true;
 }

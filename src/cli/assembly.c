@@ -27,6 +27,7 @@ struct assembly {
     struct addresses addresses;
     struct database *database;
     struct hub hub;
+    _Atomic log_position needed_by_broker;
     struct server *server;
 };
 
@@ -121,12 +122,15 @@ static int open_storage(struct assembly *assembly, struct error *err)
     return directory_ensure_token(settings->directory, hub->catalog, err);
 }
 
-static void tend_log(void *log, log_position resume)
+static void tend_log(void *context, log_position resume)
 {
+    struct assembly *assembly = context;
+    struct log *log = assembly->hub.log;
+    log_position needed_by_broker = assembly->needed_by_broker;
     struct error err;
     /* If the lake has just found the disk full, this frees the reserve for it. */
     log_check_room(log);
-    if (log_trim(log, resume, clock_now(), &err) < 0)
+    if (log_trim(log, MIN(resume, needed_by_broker), clock_now(), &err) < 0)
         report(REPORT_WARNING, "%s", err.message);
 }
 
@@ -143,7 +147,7 @@ static int start_refining(struct assembly *assembly, struct error *err)
                                         (int)assembly->settings.workers};
     if (!(hub->refinery = refinery_start(&refinery, err)))
         return -1;
-    lake_start(hub->lake, tend_log, hub->log);
+    lake_start(hub->lake, tend_log, assembly);
     /* What a crash left in the log is old news to subscribers, and its backlog is not paced. */
     if (refinery_catch_up(hub->refinery, err) < 0)
         report(REPORT_ERROR, "%s", err->message);
@@ -179,10 +183,13 @@ static int start_serving(struct assembly *assembly, struct error *err)
         .settings = {assembly->settings.live.broker, assembly->certificates},
         .log = hub->log,
         .catalog = hub->catalog,
+        .lake = hub->lake,
+        .refinery = hub->refinery,
+        .log_age = assembly->settings.log_age,
+        .needed = &assembly->needed_by_broker,
     };
     if (!(hub->listener = listener_start(&listener, err)))
         return -1;
-    refinery_set_tap(hub->refinery, listener_offer_readings, hub->listener);
     struct server_options server = {assembly->sockets[DOOR_HTTP], assembly->sockets[DOOR_HTTPS],
                                     assembly->certificates};
     if (!(assembly->server = server_start(hub, &server, err)))
@@ -252,8 +259,6 @@ static void stop_serving(struct assembly *assembly)
     query_pool_cancel(hub->queries);
     server_stop(assembly->server);
     shut_doors(assembly, true);
-    if (hub->refinery)
-        refinery_set_tap(hub->refinery, NULL, NULL);
     listener_stop(hub->listener);
     shut_doors(assembly, false);
 }

@@ -46,9 +46,12 @@ static void read_version(struct decoder *decoder, struct mqtt_connect *connect)
     uint8_t level = reader_byte(&decoder->body);
     require(decoder, slice_is(name, "MQTT") || slice_is(name, "MQIsdp"), MQTT_MALFORMED_PACKET,
             "the protocol is not MQTT");
-    require(decoder, slice_is(name, "MQTT") && (level == MQTT_3_1_1 || level == MQTT_5),
-            MQTT_UNSUPPORTED_VERSION, "the protocol version is neither 3.1.1 nor 5");
-    connect->version = decoder->version = level == MQTT_5 ? MQTT_5 : MQTT_3_1_1;
+    connect->is_bridge = level & LEVEL_BRIDGE;
+    level &= ~LEVEL_BRIDGE;
+    bool is_known = level >= MQTT_3_1 && level <= MQTT_5;
+    require(decoder, is_known && slice_is(name, wire_protocol_name(level)),
+            MQTT_UNSUPPORTED_VERSION, "the protocol version is not 3.1, 3.1.1 or 5");
+    connect->version = decoder->version = is_known ? level : MQTT_3_1_1;
 }
 
 static uint8_t read_connect_flags(struct decoder *decoder, struct mqtt_connect *connect)
@@ -218,6 +221,9 @@ int64_t mqtt_decode(struct slice input, enum mqtt_version version, size_t limit,
     packet->type = (uint8_t)input.data[0] >> 4;
     if (packet->type == MQTT_WILL || (packet->type == MQTT_AUTH && version != MQTT_5))
         return refuse(problem, MQTT_MALFORMED_PACKET, "the packet type is reserved");
+    /* MQTT 3.1 marks any packet that is sent again, and not only a PUBLISH. */
+    if (version == MQTT_3_1 && wire_fixed_flags(packet->type))
+        flags &= ~PUBLISH_DUPLICATE;
     if (packet->type != MQTT_PUBLISH && flags != wire_fixed_flags(packet->type))
         return refuse(problem, MQTT_MALFORMED_PACKET, "the fixed header's flags are wrong");
 

@@ -51,8 +51,8 @@ static void write_connect(struct buffer *out, enum mqtt_version version,
                           const struct mqtt_packet *packet)
 {
     const struct mqtt_connect *connect = &packet->connect;
-    wire_write_bytes(out, SLICE("MQTT"));
-    buffer_append_byte(out, version);
+    wire_write_bytes(out, slice_of(wire_protocol_name(version)));
+    buffer_append_byte(out, version | (connect->is_bridge ? LEVEL_BRIDGE : 0));
     buffer_append_byte(out, connect_flags(connect));
     wire_write_integer(out, connect->keep_alive, 2);
     write_properties(out, version, packet->properties);
@@ -108,7 +108,7 @@ static void write_body(struct buffer *out, enum mqtt_version version,
         write_connect(out, version, packet);
         break;
     case MQTT_CONNACK:
-        buffer_append_byte(out, packet->session_present);
+        buffer_append_byte(out, packet->session_present && version != MQTT_3_1);
         buffer_append_byte(out, version == MQTT_5 ? packet->reason : return_code(packet->reason));
         write_properties(out, version, packet->properties);
         break;

@@ -1,4 +1,4 @@
-/* The packets of MQTT 3.1.1 and 5.0, in both directions. No I/O and no allocation: a decoded
+/* The packets of MQTT 3.1, 3.1.1 and 5.0, in both directions. No I/O and no allocation: a decoded
  * packet points into the caller's bytes. */
 #pragma once
 
@@ -6,6 +6,7 @@
 #include "base/reader.h"
 
 enum mqtt_version {
+    MQTT_3_1 = 3,
     MQTT_3_1_1 = 4,
     MQTT_5 = 5,
 };
@@ -42,19 +43,18 @@ enum mqtt_reason {
     MQTT_BAD_USER_NAME_OR_PASSWORD = 0x86,
     MQTT_NOT_AUTHORIZED = 0x87,
     MQTT_SERVER_UNAVAILABLE = 0x88,
+    MQTT_SERVER_BUSY = 0x89,
     MQTT_SERVER_SHUTTING_DOWN = 0x8b,
     MQTT_BAD_AUTHENTICATION_METHOD = 0x8c,
     MQTT_KEEP_ALIVE_TIMEOUT = 0x8d,
     MQTT_SESSION_TAKEN_OVER = 0x8e,
     MQTT_TOPIC_FILTER_INVALID = 0x8f,
     MQTT_TOPIC_NAME_INVALID = 0x90,
+    MQTT_PACKET_ID_NOT_FOUND = 0x92,
+    MQTT_RECEIVE_MAXIMUM_EXCEEDED = 0x93,
     MQTT_TOPIC_ALIAS_INVALID = 0x94,
     MQTT_PACKET_TOO_LARGE = 0x95,
     MQTT_QUOTA_EXCEEDED = 0x97,
-    MQTT_RETAIN_NOT_SUPPORTED = 0x9a,
-    MQTT_QOS_NOT_SUPPORTED = 0x9b,
-    MQTT_SHARED_SUBSCRIPTIONS_NOT_SUPPORTED = 0x9e,
-    MQTT_SUBSCRIPTION_IDS_NOT_SUPPORTED = 0xa1,
 };
 
 struct mqtt_message {
@@ -67,6 +67,7 @@ struct mqtt_message {
 
 struct mqtt_connect {
     enum mqtt_version version;
+    bool is_bridge; /* Mosquitto's mark on the version, which no specification has */
     bool clean_start;
     bool has_will;
     uint16_t keep_alive; /* seconds */
@@ -90,12 +91,19 @@ struct mqtt_packet {
     };
 };
 
+/* Whether a subscription is sent the retained messages. */
+enum mqtt_retain_handling {
+    MQTT_RETAINED_ALWAYS,
+    MQTT_RETAINED_IF_NEW,
+    MQTT_RETAINED_NEVER,
+};
+
 struct mqtt_filter {
     struct slice filter;
     uint8_t qos;
     bool no_local;
     bool retain_as_published;
-    uint8_t retain_handling;
+    enum mqtt_retain_handling retain_handling;
 };
 
 struct mqtt_problem {

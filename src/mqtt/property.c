@@ -161,3 +161,12 @@ void mqtt_property_append(struct buffer *out, struct mqtt_property property)
     else
         wire_write_integer(out, property.number, (int)representation);
 }
+
+void mqtt_properties_append_except(struct buffer *out, struct slice properties,
+                                   enum mqtt_property_id id)
+{
+    struct reader reader = {.rest = properties};
+    for (struct mqtt_property property; mqtt_property_next(&reader, &property);)
+        if (property.id != id)
+            mqtt_property_append(out, property);
+}

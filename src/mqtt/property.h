@@ -49,3 +49,6 @@ bool mqtt_property_is_present(struct slice properties, enum mqtt_property_id id)
 uint32_t mqtt_property_number(struct slice properties, enum mqtt_property_id id, uint32_t absent);
 
 void mqtt_property_append(struct buffer *out, struct mqtt_property property);
+/* Appends all of `properties` but those with this id. */
+void mqtt_properties_append_except(struct buffer *out, struct slice properties,
+                                   enum mqtt_property_id id);

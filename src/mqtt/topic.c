@@ -25,6 +25,14 @@ static bool has_wildcard(struct slice text)
     return slice_contains(text, '+') || slice_contains(text, '#');
 }
 
+size_t topic_levels(struct slice text)
+{
+    size_t levels = 1;
+    for (size_t i = 0; i < text.length; i++)
+        levels += text.data[i] == '/';
+    return levels;
+}
+
 static const char *shape_problem(struct slice text)
 {
     if (text.length == 0)
@@ -33,10 +41,7 @@ static const char *shape_problem(struct slice text)
         return "it is longer than 4096 bytes";
     if (slice_contains(text, '\0') || !text_is_utf8(text))
         return "it is not UTF-8 text";
-    size_t levels = 1;
-    for (size_t i = 0; i < text.length; i++)
-        levels += text.data[i] == '/';
-    return levels > TOPIC_MAX_LEVELS ? "it has more than 64 levels" : NULL;
+    return topic_levels(text) > TOPIC_MAX_LEVELS ? "it has more than 64 levels" : NULL;
 }
 
 const char *topic_name_problem(struct slice topic)

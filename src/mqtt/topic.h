@@ -16,6 +16,7 @@ const char *topic_ordinary_filter_problem(struct slice filter);
 
 /* The rest take valid names and filters. */
 
+size_t topic_levels(struct slice text);
 bool topic_matches(struct slice filter, struct slice topic);
 /* Whether `outer` matches every topic that `inner` does. */
 bool topic_filter_covers(struct slice outer, struct slice inner);

@@ -106,3 +106,29 @@ void topic_tree_match(const struct topic_tree *tree, struct slice topic, topic_v
 {
     match(tree, topic, &(struct search){visit, context});
 }
+
+static void find(const struct topic_tree *node, struct slice rest, const struct search *search)
+{
+    struct slice after = rest;
+    struct slice level;
+    bool has_level = slice_split(&after, '/', &level);
+    bool takes_all = has_level && slice_is(level, "#");
+    if (!has_level || takes_all)
+        visit_entries(node, search);
+    if (!has_level || !node)
+        return;
+    if (!takes_all && !slice_is(level, "+")) {
+        find(map_find(&node->children, level), after, search);
+        return;
+    }
+    for (const struct topic_tree *child = map_first(&node->children); child;
+         child = map_next(child))
+        if (node->parent || !topic_is_reserved(map_key(child)))
+            find(child, takes_all ? rest : after, search);
+}
+
+void topic_tree_search(const struct topic_tree *tree, struct slice filter, topic_visit *visit,
+                       void *context)
+{
+    find(tree, filter, &(struct search){visit, context});
+}

@@ -1,5 +1,5 @@
-/* Finds, for a topic, the values that are filed under filters that match it. Not thread-safe,
- * though any number of threads may match in a tree that none changes. */
+/* Values filed under filters, to be found by a topic; or under topics, to be found by a filter. Not
+ * thread-safe, though any number of threads may look in a tree that none changes. */
 #pragma once
 
 #include "base/slice.h"
@@ -20,3 +20,6 @@ void topic_tree_remove(struct topic_entry *entry);
 /* `visit` must not change the tree. */
 void topic_tree_match(const struct topic_tree *tree, struct slice topic, topic_visit *visit,
                       void *context);
+/* The other way round, in a tree of topics. */
+void topic_tree_search(const struct topic_tree *tree, struct slice filter, topic_visit *visit,
+                       void *context);

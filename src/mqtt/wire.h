@@ -5,6 +5,8 @@
 #include "mqtt/packet.h"
 
 enum {
+    LEVEL_BRIDGE = 0x80,
+
     CONNECT_RESERVED = 0x01,
     CONNECT_CLEAN_START = 0x02,
     CONNECT_WILL = 0x04,
@@ -31,6 +33,11 @@ static const uint8_t wire_return_codes[] = {
     MQTT_BAD_USER_NAME_OR_PASSWORD,
     MQTT_NOT_AUTHORIZED,
 };
+
+static inline const char *wire_protocol_name(enum mqtt_version version)
+{
+    return version == MQTT_3_1 ? "MQIsdp" : "MQTT";
+}
 
 /* The flags in the first byte of every packet but PUBLISH. */
 static inline uint8_t wire_fixed_flags(enum mqtt_type type)

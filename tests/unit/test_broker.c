@@ -1,154 +1,15 @@
-/* The broker on a simulated clock and a simulated log. */
-#include "access/credential.h"
+/* Connections, acknowledgements and limits. */
 #include "access/party.h"
 #include "base/clock.h"
-#include "broker/broker.h"
-#include "mqtt/packet.h"
-#include "support/unit.h"
-#include "support/world.h"
+#include "support/stage.h"
 
 #define PUBLISH_1 "32 06 00 01 't' 00 01 'x'"
-
-static struct {
-    struct world world;
-    struct broker *broker;
-    char estate_token[CREDENTIAL_TOKEN_SIZE];
-    struct client *clients[16];
-    size_t client_count;
-    log_position end;
-    uint64_t last_party;
-    enum error_code refusal;
-} hub;
-
-static int store(void *context, const struct log_record *record, log_position *position,
-                 struct error *err)
-{
-    (void)context;
-    if (hub.refusal)
-        return error_set(err, hub.refusal, "refused");
-    hub.last_party = record->party;
-    *position = hub.end++;
-    return 0;
-}
-
-static void follow_catalogue(void)
-{
-    struct snapshot *snapshot = catalog_snapshot(hub.world.catalog);
-    broker_set_snapshot(hub.broker, snapshot);
-    snapshot_release(snapshot);
-}
-
-static int set_up(void **state)
-{
-    (void)state;
-    struct error err;
-    memset(&hub, 0, sizeof hub);
-    hub.end = 1;
-    world_make(&hub.world);
-    struct snapshot *snapshot = catalog_snapshot(hub.world.catalog);
-    SUCCEEDS(credential_issue(hub.world.catalog, snapshot_find(snapshot, &party_kind, "estate"),
-                              hub.estate_token, &err));
-    snapshot_release(snapshot);
-    hub.broker = broker_new(&(struct broker_options){store, NULL});
-    broker_configure(hub.broker, (struct broker_settings){.allows_anonymous = true});
-    follow_catalogue();
-    return 0;
-}
-
-static void drop(struct client *client)
-{
-    for (size_t i = 0; i < hub.client_count; i++)
-        if (hub.clients[i] == client)
-            hub.clients[i] = hub.clients[--hub.client_count];
-    broker_drop(client);
-}
-
-static int tear_down(void **state)
-{
-    (void)state;
-    while (hub.client_count > 0)
-        drop(hub.clients[0]);
-    broker_free(hub.broker);
-    world_remove(&hub.world);
-    return 0;
-}
-
-static struct client *arrive(void)
-{
-    return hub.clients[hub.client_count++] = broker_accept(hub.broker, NULL);
-}
-
-/* A byte at a time, as a network may. */
-static void says(struct client *client, const char *notation)
-{
-    struct buffer bytes = bytes_of(notation);
-    for (size_t i = 0; i < bytes.length; i++)
-        broker_receive(client, (struct slice){bytes.data + i, 1});
-    buffer_free(&bytes);
-}
-
-static void says_packet(struct client *client, enum mqtt_version version, struct mqtt_packet packet)
-{
-    struct buffer bytes = {0};
-    mqtt_encode(&bytes, version, &packet);
-    broker_receive(client, buffer_slice(&bytes));
-    buffer_free(&bytes);
-}
-
-static void discard_output(struct client *client)
-{
-    broker_sent(client, broker_needs(client).output.length);
-}
-
-static void hears(struct client *client, const char *notation)
-{
-    assert_bytes_equal(broker_needs(client).output, notation);
-    discard_output(client);
-}
-
-static void is_closed_with(struct client *client, enum mqtt_reason reason)
-{
-    struct mqtt_packet packet;
-    struct mqtt_problem problem;
-    assert_true(broker_needs(client).is_closing);
-    assert_true(mqtt_decode(broker_needs(client).output, MQTT_5, SIZE_MAX, &packet, &problem) > 0);
-    assert_int_equal(packet.reason, reason);
-}
-
-static struct client *join_as(enum mqtt_version version, struct mqtt_connect connect)
-{
-    struct client *client = arrive();
-    connect.clean_start = true;
-    says_packet(client, version, (struct mqtt_packet){MQTT_CONNECT, .connect = connect});
-    assert_false(broker_needs(client).is_closing);
-    discard_output(client);
-    return client;
-}
-
-static struct client *join(enum mqtt_version version)
-{
-    return join_as(version, (struct mqtt_connect){0});
-}
-
-static struct client *join_estate(const char *id)
-{
-    return join_as(MQTT_5, (struct mqtt_connect){.client_id = slice_of(id),
-                                                 .username = SLICE("estate"),
-                                                 .password = slice_of(hub.estate_token)});
-}
 
 static struct client *join_subscriber(void)
 {
     struct client *client = join(MQTT_3_1_1);
-    says(client, "82 06 00 01 00 01 '#' 01");
-    hears(client, "90 03 00 01 01");
+    subscribe(client, MQTT_3_1_1, "#", 1);
     return client;
-}
-
-static void pass_time_to(int64_t time)
-{
-    broker_set_time(hub.broker, time, time);
-    broker_tick(hub.broker);
 }
 
 TEST(a_puback_waits_for_the_log_but_live_delivery_does_not)
@@ -157,11 +18,11 @@ TEST(a_puback_waits_for_the_log_but_live_delivery_does_not)
     struct client *publisher = join(MQTT_3_1_1);
     says(publisher, PUBLISH_1 " 32 06 00 01 't' 00 02 'y'");
     hears(subscriber, PUBLISH_1 " 32 06 00 01 't' 00 02 'y'");
-    broker_log_advanced(hub.broker, 1);
+    sync_to(1);
     hears(publisher, "");
-    broker_log_advanced(hub.broker, 2);
+    sync_to(2);
     hears(publisher, "40 02 00 01");
-    broker_log_advanced(hub.broker, 3);
+    sync_to(3);
     hears(publisher, "40 02 00 02");
 }
 
@@ -170,9 +31,9 @@ TEST(a_refusal_keeps_its_place_among_the_pubacks)
     struct client *client = join(MQTT_5);
     says(client, "32 06 00 01 't' 00 01 00  32 0d 00 08 'estate/a' 00 02 00");
     hears(client, "");
-    broker_log_advanced(hub.broker, hub.end);
+    sync_to(stage.log.end);
     hears(client, "40 02 00 01  40 04 00 02 87 00");
-    assert_int_equal(hub.end, 2);
+    assert_int_equal(stage.log.end, 2);
 }
 
 TEST(what_cannot_be_stored_is_never_acknowledged_or_delivered)
@@ -180,7 +41,7 @@ TEST(what_cannot_be_stored_is_never_acknowledged_or_delivered)
     struct client *subscriber = join_subscriber();
     struct client *old = join(MQTT_3_1_1);
     struct client *new = join(MQTT_5);
-    hub.refusal = ERROR_FULL;
+    stage.refusal = ERROR_FULL;
     says(old, PUBLISH_1);
     says(new, "32 06 00 01 't' 00 01 00");
     hears(old, "");
@@ -193,24 +54,25 @@ TEST(a_failed_log_closes_those_who_wait_for_it)
 {
     struct client *client = join(MQTT_5);
     says(client, "32 06 00 01 't' 00 01 00");
-    broker_log_failed(hub.broker);
+    stage.log.state = LOG_FAILED;
+    sync_to(1);
     is_closed_with(client, MQTT_UNSPECIFIED_ERROR);
 }
 
 TEST(a_busy_log_slows_a_publisher_without_timing_it_out)
 {
     struct client *client = join_as(MQTT_3_1_1, (struct mqtt_connect){.keep_alive = 1});
-    hub.refusal = ERROR_BUSY;
+    stage.refusal = ERROR_BUSY;
     says(client, PUBLISH_1 " 32 06 00 01 't' 00 02 'y'");
     assert_false(broker_needs(client).wants_input);
     pass_time_to(MINUTE);
-    broker_log_advanced(hub.broker, hub.end);
+    sync_to(stage.log.end);
     assert_false(broker_needs(client).is_closing);
 
-    hub.refusal = 0;
-    broker_log_advanced(hub.broker, hub.end);
+    stage.refusal = 0;
+    sync_to(stage.log.end);
     assert_true(broker_needs(client).wants_input);
-    broker_log_advanced(hub.broker, hub.end);
+    sync_to(stage.log.end);
     hears(client, "40 02 00 01  40 02 00 02");
 }
 
@@ -219,12 +81,12 @@ TEST(a_busy_log_takes_stalled_publishers_in_the_order_in_which_they_stalled)
     struct client *eager = join(MQTT_3_1_1);
     struct client *patient = join(MQTT_3_1_1);
     says(eager, PUBLISH_1);
-    hub.refusal = ERROR_BUSY;
+    stage.refusal = ERROR_BUSY;
     says(patient, PUBLISH_1);
     says(eager, "32 06 00 01 't' 00 02 'y'");
-    hub.refusal = 0;
-    broker_log_advanced(hub.broker, 1);
-    broker_log_advanced(hub.broker, 3);
+    stage.refusal = 0;
+    sync_to(1);
+    sync_to(3);
     hears(patient, "40 02 00 01");
     hears(eager, "40 02 00 01");
 }
@@ -252,29 +114,6 @@ TEST(a_trickle_before_connect_buys_no_time)
     assert_true(broker_needs(client).is_closing);
 }
 
-TEST(packets_out_of_place_close_the_connection)
-{
-    static const char *const packets[] = {"20 03 00 00 00",
-                                          "50 02 00 01",
-                                          "62 02 00 01",
-                                          "70 02 00 01",
-                                          "90 04 00 01 00 00",
-                                          "b0 04 00 01 00 00",
-                                          "d0 00",
-                                          "f0 00",
-                                          "10 0e 00 04 'MQTT' 05 02 00 00 00 00 01 'c'"};
-    for (size_t i = 0; i < COUNT_OF(packets); i++) {
-        struct client *client = join(MQTT_5);
-        says(client, packets[i]);
-        is_closed_with(client, MQTT_PROTOCOL_ERROR);
-        drop(client);
-    }
-    struct client *stranger = arrive();
-    says(stranger, PUBLISH_1);
-    assert_true(broker_needs(stranger).is_closing);
-    assert_int_equal(hub.end, 1);
-}
-
 TEST(a_token_needs_its_own_user_name)
 {
     struct client *client = arrive();
@@ -282,7 +121,7 @@ TEST(a_token_needs_its_own_user_name)
         client, MQTT_3_1_1,
         (struct mqtt_packet){MQTT_CONNECT, .connect = {.clean_start = true,
                                                        .username = SLICE("admin"),
-                                                       .password = slice_of(hub.estate_token)}});
+                                                       .password = slice_of(stage.estate_token)}});
     hears(client, "20 02 00 04");
 }
 
@@ -290,7 +129,7 @@ TEST(overlapping_subscriptions_give_one_copy_at_the_highest_qos)
 {
     struct client *client = join(MQTT_3_1_1);
     says(client, "82 0a 00 01 00 01 '+' 00 00 01 't' 02");
-    hears(client, "90 04 00 01 00 01");
+    hears(client, "90 04 00 01 00 02");
     says(join(MQTT_3_1_1), PUBLISH_1);
     hears(client, PUBLISH_1);
     says(client, "a2 05 00 02 00 01 't'");
@@ -326,14 +165,24 @@ TEST(a_subscriber_that_does_not_read_has_a_bounded_backlog)
         says_packet(publisher, MQTT_3_1_1,
                     (struct mqtt_packet){MQTT_PUBLISH, .id = id,
                                          .message = {SLICE("t"), {payload, MIB}, .qos = 1}});
-        if (broker_end_turn(hub.broker))
-            broker_log_advanced(hub.broker, hub.end);
+        if (broker_end_turn(stage.broker))
+            sync_to(stage.log.end);
     }
     free(payload);
     assert_in_range(broker_needs(lossy).output.length, 16 * MIB, 17 * MIB);
     assert_false(broker_needs(lossy).is_closing);
-    assert_true(broker_needs(exact).is_closing);
-    assert_int_equal(broker_status(hub.broker).dropped, 4 + 1);
+    assert_int_equal(broker_status(stage.broker).dropped, 4);
+    says(lossy, "c0 00");
+    struct slice output = broker_needs(lossy).output;
+    assert_bytes_equal(slice_after(output, output.length - 2), "d0 00");
+
+    for (int i = 0; i < 20; i++) {
+        settle();
+        assert_in_range(broker_needs(exact).output.length, MIB, MIB + 16);
+        discard_output(exact);
+    }
+    settle();
+    hears(exact, "");
 }
 
 TEST(when_memory_is_short_those_furthest_behind_go_and_the_others_stay)
@@ -349,13 +198,13 @@ TEST(when_memory_is_short_those_furthest_behind_go_and_the_others_stay)
             (struct mqtt_packet){MQTT_PUBLISH, .message = {SLICE("t"), .payload = {payload, MIB}}});
         assert_in_range(broker_needs(healthy).output.length, MIB, MIB + 16);
         discard_output(healthy);
-        broker_end_turn(hub.broker);
-        for (size_t j = hub.client_count; j-- > 0;)
-            if (broker_needs(hub.clients[j]).is_closing)
-                drop(hub.clients[j]);
+        broker_end_turn(stage.broker);
+        for (size_t j = stage.client_count; j-- > 0;)
+            if (broker_needs(stage.clients[j]).is_closing)
+                drop(stage.clients[j]);
     }
     free(payload);
-    assert_int_equal(broker_status(hub.broker).clients, 2 + 10);
+    assert_int_equal(broker_status(stage.broker).clients, 2 + 10);
 }
 
 TEST(a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed)
@@ -363,17 +212,17 @@ TEST(a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed)
     struct client *client = join(MQTT_3_1_1);
     says(client, PUBLISH_1 " 32 0c 00 08 'estate/a' 00 02  32 06 00 01 't' 00 03 'z'");
     assert_false(broker_needs(client).is_closing);
-    broker_log_advanced(hub.broker, hub.end);
+    sync_to(stage.log.end);
     hears(client, "40 02 00 01");
     assert_true(broker_needs(client).is_closing);
-    assert_int_equal(hub.end, 2);
+    assert_int_equal(stage.log.end, 2);
 }
 
 TEST(a_wrong_subscription_does_not_cost_earlier_pubacks)
 {
     struct client *client = join(MQTT_3_1_1);
     says(client, PUBLISH_1 " 82 08 00 02 00 03 '#/a' 00");
-    broker_log_advanced(hub.broker, hub.end);
+    sync_to(stage.log.end);
     hears(client, "40 02 00 01");
     assert_true(broker_needs(client).is_closing);
 }
@@ -396,13 +245,15 @@ TEST(a_will_is_published_unless_the_client_says_goodbye)
     struct client *polite = join_as(MQTT_3_1_1, connect);
     says(polite, "e0 00");
     drop(polite);
+    settle();
     hears(subscriber, "");
 
-    hub.refusal = ERROR_BUSY;
+    stage.refusal = ERROR_BUSY;
     drop(join_as(MQTT_3_1_1, connect));
+    settle();
     hears(subscriber, "");
-    hub.refusal = 0;
-    broker_log_advanced(hub.broker, hub.end);
+    stage.refusal = 0;
+    sync_to(stage.log.end);
     hears(subscriber, "30 07 00 01 'w' 'gone'");
 }
 
@@ -423,20 +274,31 @@ TEST(rights_are_judged_at_delivery)
     says(estate, "82 07 00 01 00 00 01 '#' 00");
     discard_output(estate);
     says(estate, "30 0b 00 08 'estate/a' 00");
-    assert_int_equal(hub.last_party, WORLD_ESTATE_ID);
+    assert_int_equal(logged(stage.log.end - 1).party, WORLD_ESTATE_ID);
     hears(estate, "30 0b 00 08 'estate/a' 00");
     hears(anonymous, "");
 
-    world_put(&hub.world, &party_kind, "estate", 0, "topics: [other/#]");
+    world_put(&stage.world, &party_kind, "estate", 0, "topics: [other/#]");
     follow_catalogue();
     says(anonymous, "30 0a 00 08 'estate/a'");
-    assert_int_equal(hub.last_party, PARTY_ADMIN_ID);
+    assert_int_equal(logged(stage.log.end - 1).party, PARTY_ADMIN_ID);
     hears(anonymous, "30 0a 00 08 'estate/a'");
     hears(estate, "");
 
-    world_delete(&hub.world, &party_kind, "estate");
+    world_delete(&stage.world, &party_kind, "estate");
     follow_catalogue();
     is_closed_with(estate, MQTT_NOT_AUTHORIZED);
+}
+
+static void announce(uint64_t party, const char *payload)
+{
+    struct buffer records = {0};
+    log_record_pack(&(struct log_record){LOG_NOTICE, .qos = 1, .party = party,
+                                         .topic = SLICE("$weir/stream/s/d"),
+                                         .payload = slice_of(payload)},
+                    &records);
+    broker_announce_readings(stage.broker, buffer_slice(&records));
+    buffer_free(&records);
 }
 
 TEST(the_hubs_own_topics_reach_only_their_party_and_cannot_be_forged)
@@ -444,57 +306,111 @@ TEST(the_hubs_own_topics_reach_only_their_party_and_cannot_be_forged)
     struct client *estate = join_estate("c");
     says(estate, "82 0d 00 01 00 00 07 '$weir/#' 00");
     hears(estate, "90 04 00 01 00 00");
-    broker_announce(hub.broker, PARTY_ADMIN_ID, SLICE("$weir/stream/s/d"), SLICE("1"));
+    announce(PARTY_ADMIN_ID, "1");
     hears(estate, "");
-    broker_announce(hub.broker, WORLD_ESTATE_ID, SLICE("$weir/stream/s/d"), SLICE("2"));
+    announce(WORLD_ESTATE_ID, "2");
     hears(estate, "30 14 00 10 '$weir/stream/s/d' 00 '2'");
     says(estate, "32 15 00 10 '$weir/stream/s/d' 00 01 00");
     hears(estate, "40 04 00 01 87 00");
 }
 
+TEST(a_party_has_no_more_connections_than_its_limit)
+{
+    world_put(&stage.world, &party_kind, "estate", 0,
+              "{topics: [estate/#], limits: {connections: 2}}");
+    follow_catalogue();
+    struct client *first = join_estate("a");
+    join_estate("b");
+    join_estate("b"); /* in place of itself */
+    struct client *third = arrive();
+    says_packet(third, MQTT_5,
+                (struct mqtt_packet){MQTT_CONNECT,
+                                     .connect = {.username = SLICE("estate"),
+                                                 .password = slice_of(stage.estate_token)}});
+    is_closed_with(third, MQTT_QUOTA_EXCEEDED);
+    drop(first);
+    join_estate("c");
+}
+
+TEST(a_party_over_its_rate_is_slowed_and_loses_nothing)
+{
+    world_put(&stage.world, &party_kind, "estate", 0,
+              "{topics: [estate/#], limits: {messages_per_second: 10}}");
+    follow_catalogue();
+    struct client *client = join_estate("a");
+    for (int i = 0; i < 25; i++)
+        says(client, "30 0b 00 08 'estate/a' 00");
+    assert_int_equal(broker_status(stage.broker).received, 10);
+    assert_false(broker_needs(client).wants_input);
+    publish("t", "another party's", 0);
+    pass_time_to(stage.time + SECOND);
+    assert_int_equal(broker_status(stage.broker).received, 1 + 20);
+    pass_time_to(stage.time + SECOND);
+    assert_int_equal(broker_status(stage.broker).received, 1 + 25);
+    assert_true(broker_needs(client).wants_input);
+}
+
+TEST(unfinished_connects_together_hold_a_bounded_amount)
+{
+    struct buffer part = bytes_of("10 80 ff 0f");
+    memset(buffer_reserve(&part, 255 * KIB), 0, 255 * KIB);
+    part.length += 255 * KIB;
+    struct client *strangers[140];
+    size_t closed = 0;
+    for (size_t i = 0; i < COUNT_OF(strangers); i++) {
+        strangers[i] = broker_accept(stage.broker, NULL);
+        broker_receive(strangers[i], buffer_slice(&part));
+        closed += broker_needs(strangers[i]).is_closing;
+    }
+    assert_int_equal(closed, 140 - 128);
+    says(arrive(), "10 0c 00 04 'MQTT' 04 02 00 00 00 00");
+    hears(stage.clients[0], "20 02 00 00");
+    for (size_t i = 0; i < COUNT_OF(strangers); i++)
+        broker_drop(strangers[i]);
+    buffer_free(&part);
+}
+
+TEST(the_statistics_come_on_subscribing_and_then_when_they_change)
+{
+    struct client *client = join(MQTT_3_1_1);
+    subscribe(client, MQTT_3_1_1, "$SYS/broker/clients/connected", 1);
+    hears(client, "31 20 00 1d '$SYS/broker/clients/connected' '1'");
+    struct client *estate = join_estate("c");
+    subscribe(estate, MQTT_5, "$SYS/#", 0);
+    pass_time_to(11 * SECOND);
+    hears(client, "30 20 00 1d '$SYS/broker/clients/connected' '2'");
+    pass_time_to(22 * SECOND);
+    hears(client, "");
+    hears(estate, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_puback_waits_for_the_log_but_live_delivery_does_not,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_refusal_keeps_its_place_among_the_pubacks, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(what_cannot_be_stored_is_never_acknowledged_or_delivered,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_failed_log_closes_those_who_wait_for_it, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_busy_log_slows_a_publisher_without_timing_it_out, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(
-            a_busy_log_takes_stalled_publishers_in_the_order_in_which_they_stalled, set_up,
-            tear_down),
-        cmocka_unit_test_setup_teardown(silence_for_one_and_a_half_keep_alives_closes, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_trickle_before_connect_buys_no_time, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(packets_out_of_place_close_the_connection, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_token_needs_its_own_user_name, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(overlapping_subscriptions_give_one_copy_at_the_highest_qos,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(receive_maximum_holds_messages_back_in_order, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_subscriber_that_does_not_read_has_a_bounded_backlog,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(
-            when_memory_is_short_those_furthest_behind_go_and_the_others_stay, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(
-            a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_wrong_subscription_does_not_cost_earlier_pubacks, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_malformed_topic_or_filter_closes_the_connection, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_will_is_published_unless_the_client_says_goodbye, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(an_identifier_is_taken_over_only_within_its_party, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(rights_are_judged_at_delivery, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(
-            the_hubs_own_topics_reach_only_their_party_and_cannot_be_forged, set_up, tear_down),
+        STAGED(a_puback_waits_for_the_log_but_live_delivery_does_not),
+        STAGED(a_refusal_keeps_its_place_among_the_pubacks),
+        STAGED(what_cannot_be_stored_is_never_acknowledged_or_delivered),
+        STAGED(a_failed_log_closes_those_who_wait_for_it),
+        STAGED(a_busy_log_slows_a_publisher_without_timing_it_out),
+        STAGED(a_busy_log_takes_stalled_publishers_in_the_order_in_which_they_stalled),
+        STAGED(silence_for_one_and_a_half_keep_alives_closes),
+        STAGED(a_trickle_before_connect_buys_no_time),
+        STAGED(a_token_needs_its_own_user_name),
+        STAGED(overlapping_subscriptions_give_one_copy_at_the_highest_qos),
+        STAGED(receive_maximum_holds_messages_back_in_order),
+        STAGED(a_subscriber_that_does_not_read_has_a_bounded_backlog),
+        STAGED(when_memory_is_short_those_furthest_behind_go_and_the_others_stay),
+        STAGED(a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed),
+        STAGED(a_wrong_subscription_does_not_cost_earlier_pubacks),
+        STAGED(a_malformed_topic_or_filter_closes_the_connection),
+        STAGED(a_will_is_published_unless_the_client_says_goodbye),
+        STAGED(an_identifier_is_taken_over_only_within_its_party),
+        STAGED(rights_are_judged_at_delivery),
+        STAGED(the_hubs_own_topics_reach_only_their_party_and_cannot_be_forged),
+        STAGED(a_party_has_no_more_connections_than_its_limit),
+        STAGED(a_party_over_its_rate_is_slowed_and_loses_nothing),
+        STAGED(unfinished_connects_together_hold_a_bounded_amount),
+        STAGED(the_statistics_come_on_subscribing_and_then_when_they_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

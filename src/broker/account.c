@@ -1,0 +1,49 @@
+/* Each party's share of the broker, and its limits. */
+#include "access/party.h"
+#include "broker/internal.h"
+
+#define NANOSECONDS_PER_MICROSECOND 1000
+#define NANOSECONDS_PER_SECOND INT64_C(1000000000)
+
+/* Anonymous clients use admin's topics, so they have admin's limits. */
+static void read_limits(const struct broker *broker, struct account *account)
+{
+    uint64_t id = account->party == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : account->party;
+    const struct document *party = snapshot_find_id(broker->snapshot, &party_kind, id);
+    const struct party_spec *spec = party ? party->spec : &(struct party_spec){0};
+    account->is_gone = !party;
+    account->connections_max = spec->connections_max;
+    account->messages_per_second = spec->messages_per_second;
+}
+
+struct account *account_of(struct broker *broker, uint64_t party)
+{
+    struct account *account = map_find(&broker->accounts, MAP_KEY(party));
+    if (account)
+        return account;
+    account = map_add(&broker->accounts, MAP_KEY(party), sizeof *account);
+    account->party = party;
+    read_limits(broker, account);
+    return account;
+}
+
+void account_read_all_limits(struct broker *broker)
+{
+    for (struct account *each = map_first(&broker->accounts); each; each = map_next(each))
+        read_limits(broker, each);
+}
+
+/* A second's worth of messages may come at once. */
+bool account_is_over_rate(const struct account *account, int64_t steady)
+{
+    return account->messages_per_second > 0 &&
+           account->paid_until - steady * NANOSECONDS_PER_MICROSECOND >= NANOSECONDS_PER_SECOND;
+}
+
+void account_count_message(struct account *account, int64_t steady)
+{
+    int64_t rate = account->messages_per_second;
+    if (rate > 0)
+        account->paid_until = MAX(account->paid_until, steady * NANOSECONDS_PER_MICROSECOND) +
+                              howmany(NANOSECONDS_PER_SECOND, rate);
+}

@@ -1,0 +1,179 @@
+/* Fetching for the lanes that are behind, until they are live again; and the gaps that they meet. */
+#include "access/party.h"
+#include "broker/internal.h"
+
+#define FETCHES_MAX 64
+/* In the queues of all lanes. Past it, a lane gets a little at a time, and only what it can send. */
+#define WAITING_BYTES_MAX (32 * MIB)
+#define SMALL_FETCH_BYTES (16 * KIB)
+
+bool catch_up_is_memory_short(const struct broker *broker)
+{
+    return broker->waiting_bytes > WAITING_BYTES_MAX;
+}
+
+static bool is_hungry(const struct lane *lane)
+{
+    const struct inbox *inbox = lane->inbox;
+    size_t waiting = queue_length(&lane->waiting);
+    bool has_more = lane->kind == FETCH_POSITIONS ? inbox->unsent > 0 && waiting == 0
+                                                  : lane->is_behind;
+    if (!has_more || lane->fetch || !inbox_is_attended(inbox))
+        return false;
+    if (!catch_up_is_memory_short(inbox->broker))
+        return waiting < LANE_WAITING_MAX / 2;
+    return waiting == 0 && (!inbox->session || send_has_room(inbox->session, 0));
+}
+
+void catch_up_consider(struct lane *lane)
+{
+    if (is_hungry(lane))
+        ENLIST(lane->inbox->broker->hungry, lane, hungry);
+}
+
+static void ask_for_flights(struct fetch *fetch, const struct inbox *inbox)
+{
+    const struct flight *flights = QUEUE_ITEMS(&inbox->flights, struct flight);
+    for (size_t i = 0; i < QUEUE_COUNT(&inbox->flights, struct flight); i++)
+        if (flights[i].state == FLIGHT_UNSENT)
+            buffer_append(&fetch->positions, &flights[i].position, sizeof(log_position));
+}
+
+/* Where the first message that is owed could be, or UINT64_MAX if none is. Adds to `filters`,
+ * unless that is NULL. */
+static log_position find_owed(const struct lane *lane, struct buffer *filters)
+{
+    const struct inbox *inbox = lane->inbox;
+    bool is_replay = inbox->kind == INBOX_REPLAY;
+    log_position from = UINT64_MAX;
+    for (const struct subscription *each = inbox->subscriptions; each; each = each->next) {
+        if (!subscription_wants(each, lane->kind) || (!is_replay && each->end <= lane->next))
+            continue;
+        /* A group's members all have the same. */
+        if (filters && (inbox->kind != INBOX_GROUP || from == UINT64_MAX))
+            buffer_append_sized(filters, each->filter);
+        from = MIN(from, is_replay ? LOG_START : each->start);
+    }
+    return MAX(from, lane->next);
+}
+
+/* These only spare the search some work: rights are judged at delivery. */
+static void narrow(struct fetch *fetch, const struct inbox *inbox)
+{
+    if (!rights_is_admin(inbox->party))
+        fetch->party = inbox->party == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : inbox->party;
+    if (inbox->kind != INBOX_REPLAY)
+        fetch->qos_min = 1;
+    else if (fetch->from < inbox->subscriptions->start)
+        fetch->since = inbox->since;
+}
+
+static void free_fetch(struct fetch *fetch)
+{
+    buffer_free(&fetch->positions);
+    buffer_free(&fetch->filters);
+    buffer_free(&fetch->records);
+    free(fetch);
+}
+
+/* NULL if it turns out that nothing is owed. */
+static struct fetch *make_fetch(struct lane *lane)
+{
+    struct inbox *inbox = lane->inbox;
+    struct fetch *fetch = memory_new(1, sizeof *fetch);
+    fetch->kind = lane->kind;
+    fetch->bytes_max = catch_up_is_memory_short(inbox->broker) ? SMALL_FETCH_BYTES : LANE_WAITING_MAX;
+    if (lane->kind == FETCH_POSITIONS) {
+        ask_for_flights(fetch, inbox);
+    } else {
+        fetch->from = find_owed(lane, &fetch->filters);
+        narrow(fetch, inbox);
+    }
+    if (fetch->positions.length > 0 || fetch->filters.length > 0)
+        return fetch;
+    free_fetch(fetch);
+    lane->is_behind = false;
+    inbox_pump(inbox);
+    return NULL;
+}
+
+struct fetch *broker_next_fetch(struct broker *broker)
+{
+    while (broker->hungry && broker->fetches < FETCHES_MAX) {
+        struct lane *lane = broker->hungry;
+        DELIST(broker->hungry, lane, hungry);
+        struct fetch *fetch = is_hungry(lane) ? make_fetch(lane) : NULL;
+        if (fetch) {
+            fetch->lane = lane;
+            lane->fetch = fetch;
+            broker->fetches++;
+            return fetch;
+        }
+    }
+    return NULL;
+}
+
+static void report_lost_flights(const struct fetch *fetch)
+{
+    log_position from = UINT64_MAX;
+    log_position until = LOG_START;
+    struct reader reader = {.rest = buffer_slice(&fetch->records)};
+    for (struct log_record record; log_record_unpack(&reader, &record);) {
+        if (record.type == LOG_REDACTED) {
+            from = MIN(from, record.position);
+            until = MAX(until, LOG_AFTER(record.position));
+        }
+    }
+    if (from < until)
+        post_gap(fetch->lane->inbox, from, until);
+}
+
+static void advance(struct lane *lane, const struct fetch *fetch)
+{
+    /* A replay starts with whatever is oldest. */
+    if (fetch->from != LOG_START && fetch->start > MAX(fetch->from, lane->gap_end))
+        post_gap(lane->inbox, fetch->from, fetch->start);
+    lane->next = MAX(lane->next, fetch->end);
+    lane->is_behind = !fetch->is_complete || lane->next < lane->skipped_end;
+    inbox_note_change(lane->inbox, false);
+}
+
+void broker_fetched(struct broker *broker, struct fetch *fetch)
+{
+    struct lane *lane = fetch->lane;
+    if (lane && lane->kind == FETCH_POSITIONS)
+        report_lost_flights(fetch);
+    else if (lane)
+        advance(lane, fetch);
+    if (lane) {
+        buffer_append_slice(&lane->waiting.bytes, buffer_slice(&fetch->records));
+        broker->waiting_bytes += fetch->records.length;
+    }
+    broker_abandon_fetch(broker, fetch);
+    if (lane)
+        inbox_pump(lane->inbox);
+}
+
+void broker_abandon_fetch(struct broker *broker, struct fetch *fetch)
+{
+    if (fetch->lane)
+        fetch->lane->fetch = NULL;
+    broker->fetches--;
+    free_fetch(fetch);
+}
+
+/* Once for each absence. If the gap has grown by the time that it reads on, it is told again. */
+void catch_up_note_overtaken(struct broker *broker, bool reports)
+{
+    for (struct inbox *inbox = broker->inboxes; inbox; inbox = inbox->next) {
+        struct lane *lane = &inbox->lanes[FETCH_MESSAGES];
+        if (!lane->is_behind || lane->fetch || lane->next == LOG_START || lane->gap_end > lane->next)
+            continue;
+        log_position from = find_owed(lane, NULL);
+        if (from >= broker->log.oldest)
+            continue;
+        lane->gap_end = reports ? broker->log.oldest : LOG_AFTER(from);
+        if (reports)
+            post_gap(inbox, from, broker->log.oldest);
+    }
+}

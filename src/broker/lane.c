@@ -1,0 +1,105 @@
+/* Lanes: messages that must not be lost go out at once if there is room, else wait in a small
+ * queue, and beyond that are left in the log or the lake, to be fetched later. */
+#include "broker/internal.h"
+
+static log_position first_waiting(const struct lane *lane)
+{
+    struct log_record first;
+    log_record_unpack(&(struct reader){.rest = queue_front(&lane->waiting)}, &first);
+    return first.position;
+}
+
+log_position lane_cursor(const struct lane *lane)
+{
+    const struct broker *broker = lane->inbox->broker;
+    if (queue_length(&lane->waiting) > 0)
+        return first_waiting(lane);
+    if (lane->is_behind)
+        return lane->next;
+    return MAX(lane->next, lane->kind == FETCH_READINGS ? broker->readings_end : broker->log.end);
+}
+
+static void cancel_fetch(struct lane *lane)
+{
+    if (lane->fetch)
+        lane->fetch->lane = NULL;
+    lane->fetch = NULL;
+    DELIST(lane->inbox->broker->hungry, lane, hungry);
+}
+
+void lane_refetch(struct lane *lane)
+{
+    cancel_fetch(lane);
+    catch_up_consider(lane);
+}
+
+void lane_clear(struct lane *lane)
+{
+    lane->inbox->broker->waiting_bytes -= queue_length(&lane->waiting);
+    queue_free(&lane->waiting);
+    cancel_fetch(lane);
+}
+
+static void fall_behind(struct lane *lane, log_position position)
+{
+    lane->is_behind = true;
+    lane->next = position;
+    /* Routes leave out those who are both behind and away. */
+    if (!inbox_is_attended(lane->inbox))
+        lane->inbox->broker->subscriptions_version++;
+}
+
+void lane_rewind(struct lane *lane, log_position position)
+{
+    position = MIN(position, lane_cursor(lane));
+    lane_clear(lane);
+    fall_behind(lane, position);
+}
+
+/* A position is all or nothing to a fetch, so the rest of one's readings always get in. */
+static bool may_wait(const struct lane *lane, const struct log_record *message)
+{
+    return inbox_is_attended(lane->inbox) &&
+           (message->position == lane->last || (queue_length(&lane->waiting) < LANE_WAITING_MAX &&
+                                                !catch_up_is_memory_short(lane->inbox->broker)));
+}
+
+static void add_waiting(struct lane *lane, const struct log_record *message)
+{
+    size_t before = queue_length(&lane->waiting);
+    log_record_pack(message, &lane->waiting.bytes);
+    lane->inbox->broker->waiting_bytes += queue_length(&lane->waiting) - before;
+}
+
+void lane_offer(struct lane *lane, const struct run *run, const struct log_record *message)
+{
+    if (message->position < lane->next)
+        return; /* a fetch got there first */
+    if (lane->is_behind) {
+        lane->skipped_end = LOG_AFTER(message->position);
+    } else if (queue_length(&lane->waiting) == 0 && deliver_live(run, message)) {
+        lane->last = message->position;
+    } else if (may_wait(lane, message)) {
+        add_waiting(lane, message);
+        lane->last = message->position;
+    } else {
+        fall_behind(lane, message->position);
+        catch_up_consider(lane);
+    }
+}
+
+void lane_pump(struct lane *lane)
+{
+    struct reader reader = {.rest = queue_front(&lane->waiting)};
+    size_t left = reader.rest.length;
+    for (struct log_record message;
+         log_record_unpack(&reader, &message) && deliver_waiting(lane, &message);)
+        left = reader.rest.length;
+    size_t taken = queue_length(&lane->waiting) - left;
+    if (taken > 0) {
+        queue_take(&lane->waiting, taken);
+        lane->inbox->broker->waiting_bytes -= taken;
+        inbox_note_change(lane->inbox, false);
+    }
+    catch_up_consider(lane);
+}

@@ -1,0 +1,162 @@
+/* Who a client is, and whether it still may be here. */
+#include "access/credential.h"
+#include "base/clock.h"
+#include "broker/internal.h"
+#include "mqtt/property.h"
+
+#include <openssl/crypto.h>
+
+static void free_check(struct password_check *check)
+{
+    document_release(check->credential);
+    OPENSSL_cleanse(check->password.data, check->password.length);
+    buffer_free(&check->password);
+    free(check);
+}
+
+static void begin_check(struct client *client, const struct document *credential,
+                        struct slice password)
+{
+    struct password_check *check = memory_new(1, sizeof *check);
+    check->client = client;
+    check->credential = document_retain(credential);
+    buffer_append_slice(&check->password, password);
+    DL_APPEND(client->broker->password_checks, check);
+    client->password_check = check;
+}
+
+struct password_check *broker_next_password_check(struct broker *broker)
+{
+    struct password_check *check = broker->password_checks;
+    if (check) {
+        DL_DELETE(broker->password_checks, check);
+        check->prev = NULL;
+    }
+    return check;
+}
+
+static void forget_check(struct client *client)
+{
+    struct password_check *check = client->password_check;
+    client->password_check = NULL;
+    if (!check)
+        return;
+    check->client = NULL;
+    if (check->prev)
+        DL_DELETE(client->broker->password_checks, check);
+    /* Otherwise another thread has it. */
+    if (check->prev || check->is_done)
+        free_check(check);
+}
+
+void broker_password_checked(struct password_check *check)
+{
+    struct client *client = check->client;
+    check->is_done = true;
+    if (!client) {
+        free_check(check);
+        return;
+    }
+    client_resume(client);
+    forget_check(client);
+}
+
+bool login_is_valid(const struct broker *broker, const struct document *credential)
+{
+    if (!credential)
+        return broker->settings.allows_anonymous;
+    const struct document *now = snapshot_find(broker->snapshot, &credential_kind, credential->name);
+    return now && broker->wall < credential_expiry(now) &&
+           (now == credential || (now->owner == credential->owner &&
+                                  strcmp(now->body, credential->body) == 0));
+}
+
+static bool refuse(struct client *client, enum mqtt_reason reason, const char *words)
+{
+    client_close(client, reason, words);
+    return true;
+}
+
+static void watch_expiry(const struct client *client)
+{
+    struct broker *broker = client->broker;
+    if (client->credential)
+        broker->next_expiry = MIN(broker->next_expiry, credential_expiry(client->credential));
+}
+
+static bool accept_credential(struct client *client, const struct document *credential)
+{
+    if (!credential)
+        return refuse(client, MQTT_BAD_USER_NAME_OR_PASSWORD,
+                      "the user name is not known, or the password is not its own");
+    if (!login_is_valid(client->broker, credential))
+        return refuse(client, MQTT_NOT_AUTHORIZED, "its credential has expired");
+    client->credential = document_retain(credential);
+    watch_expiry(client);
+    return true;
+}
+
+static bool authenticate_by_secret(struct client *client, const struct mqtt_connect *connect)
+{
+    const struct snapshot *snapshot = client->broker->snapshot;
+    const struct password_check *check = client->password_check;
+    if (check)
+        return accept_credential(client, check->matches ? check->credential : NULL);
+    const struct document *credential = credential_find(snapshot, connect->password);
+    if (credential && slice_is(connect->username, credential_username(credential)))
+        return accept_credential(client, credential);
+    credential = credential_find_password(snapshot, connect->username);
+    if (!credential || !connect->password.data)
+        return accept_credential(client, NULL);
+    begin_check(client, credential, connect->password);
+    return false;
+}
+
+bool login_authenticate(struct client *client, const struct mqtt_packet *packet)
+{
+    const struct broker *broker = client->broker;
+    const struct mqtt_connect *connect = &packet->connect;
+    if (mqtt_property_is_present(packet->properties, MQTT_AUTHENTICATION_METHOD))
+        return refuse(client, MQTT_BAD_AUTHENTICATION_METHOD,
+                      "give a user name and a token instead");
+    const struct document *certified =
+        client->certified_name
+            ? credential_find_certificate(broker->snapshot, slice_of(client->certified_name))
+            : NULL;
+    if (certified)
+        return accept_credential(client, certified);
+    if (connect->username.length > 0 || connect->password.length > 0)
+        return authenticate_by_secret(client, connect);
+    return broker->settings.allows_anonymous ||
+           refuse(client, MQTT_NOT_AUTHORIZED,
+                  client->certified_name
+                      ? "it gave no token, and no credential has its certificate's name"
+                      : "it gave no user name and token, and the hub is not --anonymous");
+}
+
+/* What it has not yet been sent, it may no longer have; and no farewell can follow half a packet. */
+static void expel(struct client *client)
+{
+    bool can_be_told = output_discard_all(client);
+    client_close(client, can_be_told ? MQTT_NOT_AUTHORIZED : MQTT_SUCCESS,
+                 client->credential ? "its credential is gone, changed or expired"
+                                    : "the hub is no longer --anonymous");
+}
+
+void login_close_invalid(struct broker *broker)
+{
+    broker->next_expiry = NEVER;
+    for (struct client *client = broker->clients; client; client = client->next) {
+        if (client->session && !login_is_valid(broker, client->credential))
+            expel(client);
+        else if (client->session)
+            watch_expiry(client);
+    }
+}
+
+void login_forget(struct client *client)
+{
+    forget_check(client);
+    document_release(client->credential);
+    free(client->certified_name);
+}

@@ -1,0 +1,140 @@
+/* The one way by which a message enters the log and reaches subscribers, whether a client
+ * published it, left it as a will, or the hub wrote it. */
+#include "access/party.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "broker/internal.h"
+#include "mqtt/topic.h"
+
+#include <inttypes.h>
+
+#define UNPOSTED_BYTES_MAX (16 * MIB)
+/* Where a Mosquitto that bridges to another broker tells it whether the bridge is up. */
+#define BRIDGE_STATES SYSTEM_PREFIX "connection/+/state"
+
+int post_store(struct broker *broker, struct log_record *record, struct error *err)
+{
+    if (broker->options.store(broker->options.context, record, &record->position, err) < 0)
+        return -1;
+    broker->log.end = LOG_AFTER(record->position);
+    return 0;
+}
+
+static uint64_t party_answering_for(uint64_t caller)
+{
+    return caller == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : caller;
+}
+
+/* A bridge would not connect if this were refused. It is no party's topic, so it is not retained. */
+static struct mqtt_problem admit_reserved(struct broker *broker, uint64_t caller,
+                                          struct log_record *message, const struct route **route)
+{
+    if (topic_name_problem(message->topic) || !topic_matches(SLICE(BRIDGE_STATES), message->topic))
+        return (struct mqtt_problem){topic_is_reserved(message->topic) ? MQTT_NOT_AUTHORIZED
+                                                                       : MQTT_TOPIC_NAME_INVALID,
+                                     topic_ordinary_name_problem(message->topic)};
+    message->type = LOG_NOTICE;
+    message->retain = false;
+    message->party = party_answering_for(caller);
+    *route = route_of_message(broker, message);
+    return (struct mqtt_problem){0};
+}
+
+struct mqtt_problem post_admit(struct broker *broker, uint64_t caller,
+                               const struct document *credential, struct log_record *message,
+                               const struct route **route)
+{
+    message->time = broker->wall;
+    *route = route_find(broker, message->topic);
+    if (!*route)
+        return admit_reserved(broker, caller, message, route);
+    if (!rights_may_use(caller, (*route)->owner))
+        return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "the topic is not its party's"};
+    if (!rights_credential_allows(credential, message->client, RIGHTS_PUBLISH, message->topic))
+        return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "its credential may not publish there"};
+    message->type = LOG_MESSAGE;
+    message->party = (*route)->owner.party;
+    return (struct mqtt_problem){0};
+}
+
+int post_message(struct broker *broker, const struct route *route, struct log_record *message,
+                 struct error *err)
+{
+    if (message->retain && !retained_has_room(broker, message)) {
+        if (message->qos > 0)
+            return error_set(err, ERROR_TOO_LARGE, "there are too many retained messages");
+        message->retain = false; /* its sender cannot be told, and the reading is still wanted */
+    }
+    if (post_store(broker, message, err) < 0)
+        return -1;
+    broker->status.received += message->type == LOG_MESSAGE;
+    if (message->retain)
+        retained_set(broker, message);
+    deliver(route, message);
+    return 0;
+}
+
+void post_later(struct broker *broker, const struct log_record *message)
+{
+    if (queue_length(&broker->unposted) > UNPOSTED_BYTES_MAX)
+        broker->status.refused++;
+    else
+        log_record_pack(message, &broker->unposted.bytes);
+}
+
+void post_flush(struct broker *broker)
+{
+    struct reader reader = {.rest = queue_front(&broker->unposted)};
+    size_t left = reader.rest.length;
+    for (struct log_record message; log_record_unpack(&reader, &message);) {
+        struct error err;
+        if (post_message(broker, route_of_message(broker, &message), &message, &err) < 0) {
+            /* Trimming is what makes room on a full disk, and what makes gaps too. */
+            if (err.code == ERROR_BUSY || err.code == ERROR_FULL)
+                break;
+            broker->status.refused++;
+        }
+        left = reader.rest.length;
+    }
+    queue_take(&broker->unposted, queue_length(&broker->unposted) - left);
+}
+
+static void append_member(struct buffer *out, const char *name, struct slice text)
+{
+    buffer_printf(out, ",\"%s\":", name);
+    text_append_json_string(out, text);
+}
+
+static void write_gap(struct buffer *out, const struct inbox *inbox, log_position from,
+                      log_position until)
+{
+    char now[TIMESTAMP_SIZE];
+    timestamp_format(inbox->broker->wall, now);
+    buffer_printf(out, "{\"type\":\"gap\",\"ts\":\"%s\"", now);
+    if (inbox->session)
+        append_member(out, "client", inbox->session->id);
+    if (inbox->kind != INBOX_SESSION)
+        append_member(out, "subscription", map_key(inbox->subscriptions));
+    buffer_printf(out, ",\"from\":%" PRIu64 ",\"until\":%" PRIu64 "}", from, until);
+}
+
+void post_gap(const struct inbox *inbox, log_position from, log_position until)
+{
+    struct broker *broker = inbox->broker;
+    const struct document *party =
+        snapshot_find_id(broker->snapshot, &party_kind, party_answering_for(inbox->party));
+    if (!party)
+        return;
+    char *topic = memory_printf(EVENTS_PREFIX "%s", party->name);
+    struct buffer payload = {0};
+    write_gap(&payload, inbox, from, until);
+    post_later(broker, &(struct log_record){.type = LOG_NOTICE,
+                                            .qos = 1,
+                                            .party = party->id,
+                                            .time = broker->wall,
+                                            .topic = slice_of(topic),
+                                            .payload = buffer_slice(&payload)});
+    broker->status.gaps++;
+    buffer_free(&payload);
+    free(topic);
+}

@@ -1,0 +1,120 @@
+/* Each topic's retained message. They are in memory, and in the log as the messages that set them
+ * or as a checkpoint's copies. */
+#include "broker/internal.h"
+#include "mqtt/topic.h"
+
+/* For one party. Levels are what the tree costs. */
+#define RETAINED_BYTES_MAX (256 * MIB)
+#define RETAINED_LEVELS_MAX 2000000
+
+struct retained *retained_new(const struct log_record *message)
+{
+    struct buffer bytes = {0};
+    log_record_encode(message, &bytes);
+    struct retained *retained = memory_new(1, sizeof *retained + bytes.length);
+    retained->references = 1;
+    retained->entry = (struct entry){.describe = describe_retained, .position = message->position};
+    retained->length = bytes.length;
+    memcpy(retained->bytes, bytes.data, bytes.length);
+    buffer_free(&bytes);
+    return retained;
+}
+
+void retained_release(struct retained *retained)
+{
+    if (--retained->references == 0)
+        free(retained);
+}
+
+struct log_record retained_message(const struct retained *retained)
+{
+    struct log_record message;
+    log_record_decode(&(struct reader){.rest = {retained->bytes, retained->length}}, &message);
+    message.position = retained->entry.position;
+    return message;
+}
+
+static void note_found(void *found, void *retained)
+{
+    *(struct retained **)found = retained;
+}
+
+static struct retained *find(const struct broker *broker, struct slice topic)
+{
+    struct retained *found = NULL;
+    topic_tree_search(broker->retained_topics, topic, note_found, &found);
+    return found;
+}
+
+static size_t bytes_of(const struct log_record *message)
+{
+    return message->topic.length + message->properties.length + message->payload.length +
+           message->client.length;
+}
+
+bool retained_has_room(struct broker *broker, const struct log_record *message)
+{
+    const struct account *account = account_of(broker, message->party);
+    if (message->payload.length == 0 ||
+        (account->retained_bytes + bytes_of(message) <= RETAINED_BYTES_MAX &&
+         account->retained_levels + topic_levels(message->topic) <= RETAINED_LEVELS_MAX))
+        return true;
+    const struct retained *former = find(broker, message->topic);
+    if (!former)
+        return false;
+    struct log_record replaced = retained_message(former);
+    return replaced.party == message->party &&
+           account->retained_bytes - bytes_of(&replaced) + bytes_of(message) <= RETAINED_BYTES_MAX;
+}
+
+static void count(struct broker *broker, const struct log_record *message, bool is_added)
+{
+    struct account *account = account_of(broker, message->party);
+    size_t sign = is_added ? 1 : (size_t)-1;
+    account->retained_bytes += sign * bytes_of(message);
+    account->retained_levels += sign * topic_levels(message->topic);
+    broker->status.retained += sign;
+}
+
+static void remove_one(struct broker *broker, struct retained *retained)
+{
+    struct log_record message = retained_message(retained);
+    count(broker, &message, false);
+    journal_forget(broker, &retained->entry, NULL);
+    topic_tree_remove(retained->place);
+    DL_DELETE(broker->retained, retained);
+    retained->is_replaced = true;
+    retained_release(retained);
+}
+
+void retained_set(struct broker *broker, const struct log_record *message)
+{
+    struct retained *former = find(broker, message->topic);
+    /* Before the former goes, so that the tree keeps its branch. */
+    if (message->payload.length > 0) {
+        struct retained *retained = retained_new(message);
+        retained->place = topic_tree_add(broker->retained_topics, message->topic, retained);
+        DL_APPEND(broker->retained, retained);
+        count(broker, message, true);
+    }
+    if (former)
+        remove_one(broker, former);
+}
+
+void retained_sweep(struct broker *broker)
+{
+    struct retained *next = NULL;
+    for (struct retained *each = broker->retained; each; each = next) {
+        struct log_record message = retained_message(each);
+        next = each->next;
+        if (send_is_expired(broker, &message) || account_of(broker, message.party)->is_gone)
+            remove_one(broker, each);
+    }
+}
+
+void retained_free_all(struct broker *broker)
+{
+    while (broker->retained)
+        remove_one(broker, broker->retained);
+    topic_tree_free(broker->retained_topics);
+}

@@ -1,0 +1,191 @@
+/* Subscriptions: what a filter asks for, and its place in its session, its inbox and the tree. */
+#include "base/quantity.h"
+#include "base/timestamp.h"
+#include "broker/internal.h"
+#include "mqtt/topic.h"
+#include "reading/render.h"
+
+#define SUBSCRIPTIONS_MAX 10000
+/* Of those, the shared and the replaying, each of which costs its session a look for each reply. */
+#define ASIDE_MAX 256
+/* For one party, counting each level as if it shared no node of the tree. */
+#define SUBSCRIPTION_BYTES_MAX (512 * MIB)
+#define LEVEL_BYTES 720
+
+static bool parse_since(struct slice text, int64_t now, int64_t *since)
+{
+    bool has_zone = false;
+    if (slice_is(text, "all"))
+        return true;
+    if (timestamp_parse(text, since, &has_zone) && has_zone) {
+        *since = MAX(MIN(*since, now), 0);
+        return true;
+    }
+    char *word = slice_copy(text);
+    int64_t duration = 0;
+    bool is_duration = quantity_parse_duration(word, &duration, &(struct error){0}) == 0;
+    free(word);
+    *since = MAX(now - duration, 0);
+    return is_duration;
+}
+
+const char *subscription_parse(struct slice whole, int64_t now, struct wish *wish)
+{
+    *wish = (struct wish){.whole = whole, .filter = whole, .kind = INBOX_SESSION};
+    if (slice_starts_with(whole, SLICE(SHARE_PREFIX)))
+        wish->kind = INBOX_GROUP;
+    else if (slice_starts_with(whole, SLICE(REPLAY_PREFIX)))
+        wish->kind = INBOX_REPLAY;
+    else
+        return NULL;
+    struct slice word;
+    slice_split(&wish->filter, '/', &word);
+    slice_split(&wish->filter, '/', &word);
+    bool has_filter = wish->filter.length > 0;
+    if (wish->kind == INBOX_GROUP)
+        return has_filter && !topic_name_problem(word) ? NULL : "write $share/<group>/<filter>";
+    return has_filter && parse_since(word, now, &wish->since)
+               ? NULL
+               : "write $replay/<since>/<filter>, where <since> is all, a duration such as 1h, or "
+                 "a time such as 2027-01-01T00:00:00Z";
+}
+
+static size_t cost_of(struct slice whole)
+{
+    return 2 * whole.length + topic_levels(whole) * LEVEL_BYTES;
+}
+
+bool subscription_has_room(const struct session *session, const struct wish *wish)
+{
+    size_t aside = 0;
+    for (const struct subscription *each = session->aside; each; each = each->next_aside)
+        aside++;
+    return map_count(&session->subscriptions) < SUBSCRIPTIONS_MAX &&
+           (wish->kind == INBOX_SESSION || aside < ASIDE_MAX) &&
+           session->account->subscription_bytes + cost_of(wish->whole) <= SUBSCRIPTION_BYTES_MAX;
+}
+
+bool subscription_wants(const struct subscription *subscription, enum fetch_kind kind)
+{
+    struct slice filter = subscription->filter;
+    if (kind == FETCH_MESSAGES)
+        return !slice_starts_with(filter, SLICE(RENDER_STREAM_PREFIX));
+    return subscription->inbox->kind != INBOX_REPLAY && topic_is_reserved(filter) &&
+           topic_filters_overlap(filter, SLICE(RENDER_STREAM_PREFIX "#"));
+}
+
+void subscription_attend(struct subscription *subscription, bool is_attended)
+{
+    struct inbox *inbox = subscription->inbox;
+    size_t change = is_attended ? 1 : (size_t)-1;
+    inbox->attended += change;
+    if (subscription_wants(subscription, FETCH_READINGS))
+        inbox->broker->status.stream_subscriptions += change;
+    inbox->broker->subscriptions_version++;
+}
+
+static void join_inbox(struct subscription *subscription, struct inbox *inbox)
+{
+    struct session *session = subscription->session;
+    /* A group's new member shares in what was waiting for the others. */
+    bool joins_others = inbox->kind == INBOX_GROUP && inbox->subscriptions;
+    subscription->start = joins_others ? inbox->subscriptions->start : session->broker->log.end;
+    subscription->inbox = inbox;
+    DL_APPEND(inbox->subscriptions, subscription);
+    inbox->want_readings += subscription_wants(subscription, FETCH_READINGS);
+    inbox->kept += session_is_kept(session);
+    if (inbox->kind != INBOX_SESSION)
+        ENLIST(session->aside, subscription, aside);
+    if (inbox->kind == INBOX_GROUP)
+        inbox_note_change(inbox, true);
+}
+
+struct subscription *subscription_add(struct session *session, const struct wish *wish)
+{
+    struct broker *broker = session->broker;
+    struct subscription *subscription =
+        map_add(&session->subscriptions, wish->whole, sizeof *subscription);
+    subscription->session = session;
+    subscription->filter =
+        slice_after(map_key(subscription), wish->whole.length - wish->filter.length);
+    subscription->place = topic_tree_add(broker->subscriptions, wish->filter, subscription);
+    subscription->entry.describe = describe_subscription;
+    join_inbox(subscription, inbox_for(session, wish));
+    if (session->client)
+        subscription_attend(subscription, true);
+    session->account->subscription_bytes += cost_of(wish->whole);
+    broker->status.subscriptions++;
+    broker->subscriptions_version++;
+    return subscription;
+}
+
+/* Changing the QoS loses nothing that was owed, and owes nothing that went out at QoS 0. */
+static void set_qos(struct subscription *subscription, uint8_t qos)
+{
+    struct inbox *inbox = subscription->inbox;
+    log_position now = inbox->broker->log.end;
+    if (qos == 0 && subscription->qos > 0)
+        subscription->end = now;
+    if (qos > 0 && subscription->qos == 0) {
+        if (inbox->kind == INBOX_SESSION &&
+            subscription->end <= lane_cursor(&inbox->lanes[FETCH_MESSAGES]))
+            subscription->start = now;
+        subscription->end = UINT64_MAX;
+        lane_refetch(&inbox->lanes[FETCH_MESSAGES]);
+        lane_refetch(&inbox->lanes[FETCH_READINGS]);
+    }
+    subscription->qos = qos;
+}
+
+void subscription_set_terms(struct subscription *subscription, const struct mqtt_filter *terms,
+                            uint32_t identifier)
+{
+    set_qos(subscription, terms->qos);
+    subscription->no_local = terms->no_local;
+    subscription->retain_as_published = terms->retain_as_published;
+    subscription->identifier = identifier;
+    subscription->session->uses_no_local |= terms->no_local;
+}
+
+void subscription_stop_keeping(struct subscription *subscription)
+{
+    struct inbox *inbox = subscription->inbox;
+    journal_forget(inbox->broker, &subscription->entry, NULL);
+    if (--inbox->kept == 0)
+        journal_forget(inbox->broker, &inbox->entry, NULL);
+}
+
+static void leave_inbox(struct subscription *subscription)
+{
+    struct session *session = subscription->session;
+    struct inbox *inbox = subscription->inbox;
+    inbox->want_readings -= subscription_wants(subscription, FETCH_READINGS);
+    DL_DELETE(inbox->subscriptions, subscription);
+    DELIST(session->aside, subscription, aside);
+    if (inbox->kind == INBOX_GROUP)
+        flight_leave_group(session, inbox);
+    if (!inbox_is_attended(inbox))
+        inbox_park(inbox);
+    inbox_release(inbox);
+}
+
+void subscription_remove(struct subscription *subscription)
+{
+    struct session *session = subscription->session;
+    struct broker *broker = session->broker;
+    struct slice whole = map_key(subscription);
+    if (session_is_kept(session)) {
+        journal_forget(broker, &subscription->entry,
+                       &(struct log_record){LOG_SUBSCRIPTION, .topic = whole,
+                                            .session = session->number});
+        subscription_stop_keeping(subscription);
+    }
+    if (session->client)
+        subscription_attend(subscription, false);
+    topic_tree_remove(subscription->place);
+    leave_inbox(subscription);
+    session->account->subscription_bytes -= cost_of(whole);
+    broker->status.subscriptions--;
+    broker->subscriptions_version++;
+    map_remove(&session->subscriptions, subscription);
+}
