@@ -5,6 +5,7 @@ CMAKE_FLAGS ?=
 PYTHON := /usr/bin/python3
 DUCKDB_DIR ?= $(CURDIR)/.deps/duckdb
 export DUCKDB_DIR
+MOSQUITTO_PATH = $(PATH):/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/bin
 
 C_FILES = $(shell find src tests -name '*.[ch]')
 TYPED_PYTHON = $(wildcard scripts/*.py bench/*.py)
@@ -28,7 +29,7 @@ test:
 	@$(MAKE) --no-print-directory configure
 	@cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j 2
-	WEIR="$(abspath $(BUILD))/weir" $(PYTHON) -m pytest -q -rs tests/e2e
+	PATH="$(MOSQUITTO_PATH)" WEIR="$(abspath $(BUILD))/weir" $(PYTHON) -m pytest -q -rs tests/e2e
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
@@ -36,7 +37,7 @@ test-sanitized:
 
 bench: all
 	@scripts/setup bench
-	$(PYTHON) bench/ingest.py --weir $(BUILD)/weir --scratch $(BUILD)
+	PATH="$(MOSQUITTO_PATH)" $(PYTHON) bench/ingest.py --weir $(BUILD)/weir --scratch $(BUILD)
 
 lint:
 	@scripts/setup test lint

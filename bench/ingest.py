@@ -120,7 +120,7 @@ def main() -> int:
     parser.add_argument("--messages", type=int, default=3_000_000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    mosquitto = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
+    mosquitto = shutil.which("mosquitto")
     if not mosquitto:
         sys.exit("mosquitto is not installed")
     version = subprocess.run([mosquitto, "-h"], capture_output=True, text=True).stdout
