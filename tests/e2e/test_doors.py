@@ -16,7 +16,7 @@ from doors import DOORS, TLS_DOORS, WEBSOCKET_DOORS, frame, listen_flags
 from hub import PATIENCE, REPOSITORY, wait_until
 from wire import VERSIONS, Client, Socket, packet, string
 
-QOS_LEVELS = [0, 1]
+QOS_LEVELS = [0, 1, 2]
 TEXT = "héllo " * 12_000  # several TLS records, and the longest form of a frame's length
 
 each_door = pytest.mark.parametrize("door", DOORS)
