@@ -3,7 +3,7 @@
  * certificate for the process. Any thread. */
 #pragma once
 
-#include "broker/certificates.h"
+#include "broker/transport/certificates.h"
 
 #include <gnutls/abstract.h>
 

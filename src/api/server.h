@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/hub.h"
-#include "broker/certificates.h"
+#include "broker/transport/certificates.h"
 
 #define SERVER_CONNECTIONS_MAX 256 /* for each socket */
 

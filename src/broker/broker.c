@@ -30,14 +30,10 @@ void broker_free(struct broker *broker)
     topic_tree_free(broker->subscriptions);
     topic_owners_free(broker->owners);
     snapshot_release(broker->snapshot);
-    struct buffer *buffers[] = {&broker->journal.endings.bytes,
-                                &broker->journal.room,
-                                &broker->unposted.bytes,
-                                &broker->key,
-                                &broker->incoming_properties,
-                                &broker->outgoing_properties,
-                                &broker->identifiers,
-                                &broker->reasons};
+    struct buffer *buffers[] = {&broker->journal.endings.bytes, &broker->journal.room,
+                                &broker->unposted.bytes,        &broker->key,
+                                &broker->incoming_properties,   &broker->outgoing_properties,
+                                &broker->identifiers,           &broker->reasons};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     free(broker);

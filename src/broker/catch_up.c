@@ -1,9 +1,11 @@
-/* Fetching for the lanes that are behind, until they are live again; and the gaps that they meet. */
+/* Fetching for the lanes that are behind, until they are live again; and the gaps that they meet.
+ */
 #include "access/party.h"
 #include "broker/internal.h"
 
 #define FETCHES_MAX 64
-/* In the queues of all lanes. Past it, a lane gets a little at a time, and only what it can send. */
+/* In the queues of all lanes. Past it, a lane gets a little at a time, and only what it can send.
+ */
 #define WAITING_BYTES_MAX (32 * MIB)
 #define SMALL_FETCH_BYTES (16 * KIB)
 
@@ -16,8 +18,8 @@ static bool is_hungry(const struct lane *lane)
 {
     const struct inbox *inbox = lane->inbox;
     size_t waiting = queue_length(&lane->waiting);
-    bool has_more = lane->kind == FETCH_POSITIONS ? inbox->unsent > 0 && waiting == 0
-                                                  : lane->is_behind;
+    bool has_more =
+        lane->kind == FETCH_POSITIONS ? inbox->unsent > 0 && waiting == 0 : lane->is_behind;
     if (!has_more || lane->fetch || !inbox_is_attended(inbox))
         return false;
     if (!catch_up_is_memory_short(inbox->broker))
@@ -82,7 +84,8 @@ static struct fetch *make_fetch(struct lane *lane)
     struct inbox *inbox = lane->inbox;
     struct fetch *fetch = memory_new(1, sizeof *fetch);
     fetch->kind = lane->kind;
-    fetch->bytes_max = catch_up_is_memory_short(inbox->broker) ? SMALL_FETCH_BYTES : LANE_WAITING_MAX;
+    fetch->bytes_max =
+        catch_up_is_memory_short(inbox->broker) ? SMALL_FETCH_BYTES : LANE_WAITING_MAX;
     if (lane->kind == FETCH_POSITIONS) {
         ask_for_flights(fetch, inbox);
     } else {
@@ -167,7 +170,8 @@ void catch_up_note_overtaken(struct broker *broker, bool reports)
 {
     for (struct inbox *inbox = broker->inboxes; inbox; inbox = inbox->next) {
         struct lane *lane = &inbox->lanes[FETCH_MESSAGES];
-        if (!lane->is_behind || lane->fetch || lane->next == LOG_START || lane->gap_end > lane->next)
+        if (!lane->is_behind || lane->fetch || lane->next == LOG_START ||
+            lane->gap_end > lane->next)
             continue;
         log_position from = find_owed(lane, NULL);
         if (from >= broker->log.oldest)

@@ -141,8 +141,8 @@ static size_t handle_packet(struct client *client, struct slice bytes)
     struct mqtt_packet packet;
     struct mqtt_problem problem;
     bool is_new = client->state == CLIENT_NEW;
-    int64_t length = mqtt_decode(bytes, client->version,
-                                 is_new ? CONNECT_PACKET_MAX : BROKER_PACKET_MAX, &packet, &problem);
+    int64_t length = mqtt_decode(
+        bytes, client->version, is_new ? CONNECT_PACKET_MAX : BROKER_PACKET_MAX, &packet, &problem);
     if (is_new && packet.type != MQTT_CONNECT) {
         client_close(client, MQTT_PROTOCOL_ERROR, "its first packet is not CONNECT");
         return 0;
@@ -165,7 +165,8 @@ static size_t handle_packets(struct client *client, struct slice bytes)
 {
     size_t used = 0;
     for (size_t length = 1; length > 0; used += length) {
-        bool goes_on = used < bytes.length && client->state < CLIENT_DRAINING && !client->is_stalled;
+        bool goes_on =
+            used < bytes.length && client->state < CLIENT_DRAINING && !client->is_stalled;
         length = goes_on ? handle_packet(client, slice_after(bytes, used)) : 0;
     }
     if (client->state == CLIENT_CONNECTED)

@@ -198,7 +198,8 @@ bool connect_handle(struct client *client, const struct mqtt_packet *packet)
 bool connect_handle_disconnect(struct client *client, const struct mqtt_packet *packet)
 {
     struct session *session = client->session;
-    uint32_t expiry = mqtt_property_number(packet->properties, MQTT_SESSION_EXPIRY, session->expiry);
+    uint32_t expiry =
+        mqtt_property_number(packet->properties, MQTT_SESSION_EXPIRY, session->expiry);
     if (expiry > 0 && !session_is_kept(session))
         return client_dismiss(client, MQTT_PROTOCOL_ERROR,
                               "it asked on leaving to keep a session that was not kept");

@@ -40,8 +40,9 @@ static bool is_owed(const struct run *run, const struct log_record *message, boo
         return !is_echo(run->subscriptions[0], message);
     for (size_t i = 0; message->qos > 0 && i < run->count; i++) {
         const struct subscription *each = run->subscriptions[i];
-        bool is_within = is_live ? each->qos > 0
-                                 : message->position >= each->start && message->position < each->end;
+        bool is_within = is_live
+                             ? each->qos > 0
+                             : message->position >= each->start && message->position < each->end;
         if (is_within && !is_echo(each, message))
             return true;
     }
@@ -60,7 +61,8 @@ static struct run choose_member(const struct run *members, const struct log_reco
 {
     struct inbox *group = members->subscriptions[0]->inbox;
     for (size_t tries = 0; tries < members->count; tries++) {
-        struct subscription *const *member = &members->subscriptions[group->turn++ % members->count];
+        struct subscription *const *member =
+            &members->subscriptions[group->turn++ % members->count];
         const struct session *session = (*member)->session;
         if (is_lossy ? send_has_lossy_room(session)
                      : can_take(session, MIN((*member)->qos, message->qos)))
@@ -90,7 +92,8 @@ void deliver(const struct route *route, const struct log_record *message)
         struct inbox *inbox = run.subscriptions[0]->inbox;
         i += run.count;
         /* A will can have waited for the log while its topic changed hands. */
-        if (message->party != route->owner.party && !route_may_receive(route, inbox->party, message))
+        if (message->party != route->owner.party &&
+            !route_may_receive(route, inbox->party, message))
             continue;
         if (is_owed(&run, message, true))
             lane_offer(&inbox->lanes[route->source], &run, message);

@@ -104,9 +104,9 @@ void describe_group(struct entry *entry, struct log_record *record, struct buffe
 {
     const struct inbox *group = CONTAINER_OF(entry, struct inbox, entry);
     write_inbox(room, group);
-    *record = (struct log_record){LOG_SHARED, .party = group->party,
-                                  .topic = map_key(group->subscriptions),
-                                  .payload = buffer_slice(room)};
+    *record =
+        (struct log_record){LOG_SHARED, .party = group->party,
+                            .topic = map_key(group->subscriptions), .payload = buffer_slice(room)};
 }
 
 void describe_retained(struct entry *entry, struct log_record *record, struct buffer *room)

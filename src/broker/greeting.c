@@ -87,9 +87,9 @@ static void send_greeting(struct session *session, const struct greeting *greeti
         return;
     broker->identifiers.length = 0;
     if (greeting->identifier)
-        mqtt_property_append(&broker->identifiers, (struct mqtt_property){
-                                                       MQTT_SUBSCRIPTION_ID,
-                                                       .number = greeting->identifier});
+        mqtt_property_append(
+            &broker->identifiers,
+            (struct mqtt_property){MQTT_SUBSCRIPTION_ID, .number = greeting->identifier});
     send_paced(session, &message,
                &(struct terms){greeting->qos, true, buffer_slice(&broker->identifiers), NULL});
 }

@@ -105,7 +105,8 @@ static void want_session_copied(struct journal *journal, struct session *session
         want_copy(journal, &session->receipts_entry);
     if (session->will)
         want_copy(journal, &session->will->entry);
-    for (struct subscription *each = map_first(&session->subscriptions); each; each = map_next(each))
+    for (struct subscription *each = map_first(&session->subscriptions); each;
+         each = map_next(each))
         want_copy(journal, &each->entry);
 }
 

@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
-#include "broker/connection.h"
-#include "broker/supplier.h"
+#include "broker/supply/supplier.h"
+#include "broker/transport/connection.h"
 
 #define LAST_SAVE_PATIENCE (20 * SECOND)
 
@@ -216,9 +216,9 @@ static int restore(struct listener *listener, struct error *err)
     if (log_find_last(log, LOG_CHECKPOINT, &checkpoint, err) < 0)
         return -1;
     bring_up_to_date(&listener->connections);
-    return broker_restore(listener->broker,
-                          &(struct broker_past){log_status(log), checkpoint.reference, read_log, log},
-                          err);
+    return broker_restore(
+        listener->broker,
+        &(struct broker_past){log_status(log), checkpoint.reference, read_log, log}, err);
 }
 
 struct listener *listener_start(const struct listener_options *options, struct error *err)

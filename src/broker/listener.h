@@ -2,8 +2,8 @@
  * disk. Any thread may call these. */
 #pragma once
 
-#include "broker/acceptor.h"
 #include "broker/broker.h"
+#include "broker/transport/acceptor.h"
 #include "catalog/catalog.h"
 #include "log/log.h"
 #include "refine/refinery.h"

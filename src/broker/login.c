@@ -65,10 +65,11 @@ bool login_is_valid(const struct broker *broker, const struct document *credenti
 {
     if (!credential)
         return broker->settings.allows_anonymous;
-    const struct document *now = snapshot_find(broker->snapshot, &credential_kind, credential->name);
+    const struct document *now =
+        snapshot_find(broker->snapshot, &credential_kind, credential->name);
     return now && broker->wall < credential_expiry(now) &&
-           (now == credential || (now->owner == credential->owner &&
-                                  strcmp(now->body, credential->body) == 0));
+           (now == credential ||
+            (now->owner == credential->owner && strcmp(now->body, credential->body) == 0));
 }
 
 static bool refuse(struct client *client, enum mqtt_reason reason, const char *words)
@@ -134,7 +135,8 @@ bool login_authenticate(struct client *client, const struct mqtt_packet *packet)
                       : "it gave no user name and token, and the hub is not --anonymous");
 }
 
-/* What it has not yet been sent, it may no longer have; and no farewell can follow half a packet. */
+/* What it has not yet been sent, it may no longer have; and no farewell can follow half a packet.
+ */
 static void expel(struct client *client)
 {
     bool can_be_told = output_discard_all(client);

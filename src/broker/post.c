@@ -25,7 +25,8 @@ static uint64_t party_answering_for(uint64_t caller)
     return caller == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : caller;
 }
 
-/* A bridge would not connect if this were refused. It is no party's topic, so it is not retained. */
+/* A bridge would not connect if this were refused. It is no party's topic, so it is not retained.
+ */
 static struct mqtt_problem admit_reserved(struct broker *broker, uint64_t caller,
                                           struct log_record *message, const struct route **route)
 {

@@ -1,6 +1,6 @@
 /* Rebuilding the broker from the log since its last checkpoint. A first reading finds the latest
- * record of each piece of state. A second delivers the messages to the sessions, all absent, so that
- * each falls behind at the first that it is owed, just as it would have without a restart. */
+ * record of each piece of state. A second delivers the messages to the sessions, all absent, so
+ * that each falls behind at the first that it is owed, just as it would have without a restart. */
 #include "access/credential.h"
 #include "broker/internal.h"
 
@@ -76,7 +76,8 @@ static void build_session(struct restoration *restoration, const struct log_reco
     /* Only damage to the log can have lost the former's ending. */
     struct session *former = session_find(broker, record->party, record->topic, record->client);
     if (former) {
-        map_remove(&restoration->sessions, map_find(&restoration->sessions, MAP_KEY(former->number)));
+        map_remove(&restoration->sessions,
+                   map_find(&restoration->sessions, MAP_KEY(former->number)));
         session_free(former);
     }
     struct session *session = session_new(broker, record->party, record->topic, record->client);

@@ -90,7 +90,8 @@ static size_t send_publish(struct client *client, const struct log_record *messa
     packet.id = id;
     packet.duplicate = is_duplicate;
     bool is_new_alias = false;
-    uint16_t alias = client->alias_maximum ? alias_choose(client, message->topic, &is_new_alias) : 0;
+    uint16_t alias =
+        client->alias_maximum ? alias_choose(client, message->topic, &is_new_alias) : 0;
     size_t length = compose(client, message, terms, alias, &packet);
     if (alias && length > client->packet_maximum) {
         alias = 0;

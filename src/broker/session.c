@@ -60,7 +60,8 @@ static void stop_keeping(struct session *session)
     journal_forget(broker, &session->receipts_entry, NULL);
     if (session->will)
         journal_forget(broker, &session->will->entry, NULL);
-    for (struct subscription *each = map_first(&session->subscriptions); each; each = map_next(each))
+    for (struct subscription *each = map_first(&session->subscriptions); each;
+         each = map_next(each))
         subscription_stop_keeping(each);
     session->account->kept_sessions--;
 }
@@ -83,7 +84,8 @@ static void set_client(struct session *session, struct client *client)
     session->account->connections += change;
     status->connected += (uint64_t)change;
     status->connected_max = MAX(status->connected_max, status->connected);
-    for (struct subscription *each = map_first(&session->subscriptions); each; each = map_next(each))
+    for (struct subscription *each = map_first(&session->subscriptions); each;
+         each = map_next(each))
         subscription_attend(each, client != NULL);
     inbox_note_change(&session->inbox, true);
 }

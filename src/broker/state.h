@@ -160,11 +160,11 @@ struct retained {
 struct session {
     struct broker *broker;
     struct account *account;
-    uint64_t number;       /* names it in the log */
+    uint64_t number;        /* names it in the log */
     struct slice realm, id; /* in its key; see session_realm */
-    uint32_t expiry;       /* seconds; UINT32_MAX for never */
-    struct client *client; /* NULL while it is absent */
-    int64_t left;          /* when it became so */
+    uint32_t expiry;        /* seconds; UINT32_MAX for never */
+    struct client *client;  /* NULL while it is absent */
+    int64_t left;           /* when it became so */
     struct will *will;
 
     struct map subscriptions;

@@ -14,7 +14,10 @@ struct figure {
     const char *format;
 };
 
-#define FIGURE(name, value) {SYSTEM_PREFIX name, value, "%" PRIu64}
+#define FIGURE(name, value)                   \
+    {                                         \
+        SYSTEM_PREFIX name, value, "%" PRIu64 \
+    }
 
 static void read_figures(const struct broker *broker, struct figure out[STATISTICS_COUNT])
 {

@@ -175,9 +175,9 @@ void subscription_remove(struct subscription *subscription)
     struct broker *broker = session->broker;
     struct slice whole = map_key(subscription);
     if (session_is_kept(session)) {
-        journal_forget(broker, &subscription->entry,
-                       &(struct log_record){LOG_SUBSCRIPTION, .topic = whole,
-                                            .session = session->number});
+        journal_forget(
+            broker, &subscription->entry,
+            &(struct log_record){LOG_SUBSCRIPTION, .topic = whole, .session = session->number});
         subscription_stop_keeping(subscription);
     }
     if (session->client)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/socket.h"
-#include "broker/tunnel.h"
+#include "broker/transport/tunnel.h"
 
 enum door {
     DOOR_MQTT,

@@ -323,10 +323,10 @@ TEST(a_party_has_no_more_connections_than_its_limit)
     join_estate("b");
     join_estate("b"); /* in place of itself */
     struct client *third = arrive();
-    says_packet(third, MQTT_5,
-                (struct mqtt_packet){MQTT_CONNECT,
-                                     .connect = {.username = SLICE("estate"),
-                                                 .password = slice_of(stage.estate_token)}});
+    says_packet(
+        third, MQTT_5,
+        (struct mqtt_packet){MQTT_CONNECT, .connect = {.username = SLICE("estate"),
+                                                       .password = slice_of(stage.estate_token)}});
     is_closed_with(third, MQTT_QUOTA_EXCEEDED);
     drop(first);
     join_estate("c");

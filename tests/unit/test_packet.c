@@ -6,6 +6,7 @@ static const struct {
     enum mqtt_version version;
     const char *bytes;
 } sound[] = {
+    {MQTT_3_1, "10 0f 00 06 'MQIsdp' 03 02 00 3c 00 01 'c'"},
     {MQTT_3_1_1, "10 0d 00 04 'MQTT' 04 02 00 3c 00 01 'c'"},
     {MQTT_3_1_1,
      "10 19 00 04 'MQTT' 04 ee 00 00 00 01 'c' 00 01 't' 00 01 'w' 00 01 'u' 00 01 'p'"},

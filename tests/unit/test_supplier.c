@@ -2,7 +2,7 @@
 #include "access/party.h"
 #include "base/clock.h"
 #include "base/report.h"
-#include "broker/supplier.h"
+#include "broker/supply/supplier.h"
 #include "mqtt/topic.h"
 #include "refine/stream.h"
 #include "support/memory_fs.h"

@@ -1,7 +1,7 @@
 #include "support/unit.h"
 
 #include "base/fs.h"
-#include "broker/tunnel.h"
+#include "broker/transport/tunnel.h"
 
 #include <openssl/pem.h>
 #include <openssl/ssl.h>

@@ -65,14 +65,14 @@ static void free_texts(struct texts *texts)
 }
 
 static const char *const filter_levels[] = {"a", "$b", "+", "#", NULL};
-static const char *const topic_levels[] = {"a", "$b", "other", NULL};
+static const char *const name_levels[] = {"a", "$b", "other", NULL};
 
 TEST(covering_and_overlap_agree_with_trying_every_topic)
 {
     struct texts filters = {0};
     struct texts topics = {0};
     enumerate(&filters, NULL, filter_levels, 3);
-    enumerate(&topics, NULL, topic_levels, 4);
+    enumerate(&topics, NULL, name_levels, 4);
     for (size_t pair = 0; pair < filters.count * filters.count; pair++) {
         struct slice a = slice_of(filters.items[pair / filters.count]);
         struct slice b = slice_of(filters.items[pair % filters.count]);
@@ -101,7 +101,7 @@ TEST(the_tree_finds_exactly_the_matching_filters_as_they_come_and_go)
     struct texts filters = {0};
     struct texts topics = {0};
     enumerate(&filters, NULL, filter_levels, 3);
-    enumerate(&topics, NULL, topic_levels, 4);
+    enumerate(&topics, NULL, name_levels, 4);
     struct topic_tree *tree = topic_tree_new();
     struct topic_entry *entries[COUNT_OF(filters.items)] = {0};
     int visits[COUNT_OF(filters.items)];
@@ -126,6 +126,28 @@ TEST(the_tree_finds_exactly_the_matching_filters_as_they_come_and_go)
     free_texts(&topics);
 }
 
+TEST(a_tree_of_topics_gives_exactly_those_that_a_filter_matches)
+{
+    struct texts filters = {0};
+    struct texts topics = {0};
+    enumerate(&filters, NULL, filter_levels, 3);
+    enumerate(&topics, NULL, name_levels, 4);
+    struct topic_tree *tree = topic_tree_new();
+    int visits[COUNT_OF(topics.items)];
+    for (size_t i = 0; i < topics.count; i++)
+        topic_tree_add(tree, slice_of(topics.items[i]), &visits[i]);
+    for (size_t chosen = 0; chosen < filters.count; chosen++) {
+        struct slice filter = slice_of(filters.items[chosen]);
+        memset(visits, 0, sizeof visits);
+        topic_tree_search(tree, filter, count_visit, NULL);
+        for (size_t i = 0; i < topics.count; i++)
+            assert_int_equal(visits[i], topic_matches(filter, slice_of(topics.items[i])));
+    }
+    topic_tree_free(tree);
+    free_texts(&filters);
+    free_texts(&topics);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +156,7 @@ int main(void)
         cmocka_unit_test(a_word_is_more_specific_than_a_wildcard),
         cmocka_unit_test(covering_and_overlap_agree_with_trying_every_topic),
         cmocka_unit_test(the_tree_finds_exactly_the_matching_filters_as_they_come_and_go),
+        cmocka_unit_test(a_tree_of_topics_gives_exactly_those_that_a_filter_matches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 #include "support/unit.h"
 
-#include "broker/tunnel.h"
-#include "broker/upgrade.h"
+#include "broker/transport/tunnel.h"
+#include "broker/transport/upgrade.h"
 
 #define START "GET /mqtt HTTP/1.1\r\nHost: hub\r\n"
 #define UPGRADE "Upgrade: websocket\r\nConnection: Upgrade\r\n"

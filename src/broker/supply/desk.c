@@ -1,4 +1,4 @@
-#include "broker/supplier_desk.h"
+#include "broker/supply/desk.h"
 
 #include "base/clock.h"
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-#include "broker/supplier_draft.h"
+#include "broker/supply/draft.h"
 
 #include "base/memory.h"
 

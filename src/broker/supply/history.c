@@ -1,9 +1,9 @@
-#include "broker/supplier_history.h"
+#include "broker/supply/history.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "broker/supplier_draft.h"
-#include "broker/supplier_notice.h"
+#include "broker/supply/draft.h"
+#include "broker/supply/notice.h"
 #include "lake/replay.h"
 #include "mqtt/topic.h"
 #include "reading/render.h"

@@ -1,8 +1,8 @@
 /* Answers FETCH_READINGS from the lake's files and tails. Private to the supplier. */
 #pragma once
 
-#include "broker/supplier.h"
-#include "broker/supplier_desk.h"
+#include "broker/supply/desk.h"
+#include "broker/supply/supplier.h"
 
 struct history;
 

@@ -1,7 +1,7 @@
-#include "broker/supplier_live.h"
+#include "broker/supply/live.h"
 
 #include "base/memory.h"
-#include "broker/supplier_notice.h"
+#include "broker/supply/notice.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
  * header has the contract. */
 #pragma once
 
-#include "broker/supplier.h"
+#include "broker/supply/supplier.h"
 
 struct live_readings;
 

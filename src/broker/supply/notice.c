@@ -1,4 +1,4 @@
-#include "broker/supplier_notice.h"
+#include "broker/supply/notice.h"
 
 #include "reading/render.h"
 

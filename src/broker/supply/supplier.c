@@ -1,9 +1,9 @@
-#include "broker/supplier.h"
+#include "broker/supply/supplier.h"
 
 #include "base/memory.h"
-#include "broker/supplier_desk.h"
-#include "broker/supplier_history.h"
-#include "broker/supplier_live.h"
+#include "broker/supply/desk.h"
+#include "broker/supply/history.h"
+#include "broker/supply/live.h"
 #include "log/search.h"
 
 #include <pthread.h>

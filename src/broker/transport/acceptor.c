@@ -1,4 +1,4 @@
-#include "broker/acceptor.h"
+#include "broker/transport/acceptor.h"
 
 #include "base/memory.h"
 #include "base/report.h"

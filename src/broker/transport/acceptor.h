@@ -2,7 +2,7 @@
  * only. */
 #pragma once
 
-#include "broker/connection.h"
+#include "broker/transport/connection.h"
 
 #define ACCEPTOR_SOCKETS_MAX 4
 

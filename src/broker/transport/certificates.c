@@ -1,4 +1,4 @@
-#include "broker/certificates.h"
+#include "broker/transport/certificates.h"
 
 #include "base/fs.h"
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-#include "broker/connection.h"
+#include "broker/transport/connection.h"
 
 #include "base/clock.h"
 #include "base/memory.h"

@@ -3,8 +3,8 @@
 
 #include "base/socket.h"
 #include "broker/broker.h"
-#include "broker/linger.h"
-#include "broker/tunnel.h"
+#include "broker/transport/linger.h"
+#include "broker/transport/tunnel.h"
 
 #include <uv.h>
 

@@ -1,4 +1,4 @@
-#include "broker/linger.h"
+#include "broker/transport/linger.h"
 
 #include "base/buffer.h"
 #include "base/memory.h"

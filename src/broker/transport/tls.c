@@ -1,4 +1,4 @@
-#include "broker/tls.h"
+#include "broker/transport/tls.h"
 
 #include "base/memory.h"
 #include "mqtt/packet.h"

@@ -1,8 +1,8 @@
-#include "broker/tunnel.h"
+#include "broker/transport/tunnel.h"
 
 #include "base/memory.h"
-#include "broker/tls.h"
-#include "broker/websocket.h"
+#include "broker/transport/tls.h"
+#include "broker/transport/websocket.h"
 
 struct tunnel {
     struct tls *tls;             /* or NULL */

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "broker/certificates.h"
-#include "broker/layer.h"
+#include "broker/transport/certificates.h"
+#include "broker/transport/layer.h"
 
 struct tunnel;
 

@@ -1,4 +1,4 @@
-#include "broker/upgrade.h"
+#include "broker/transport/upgrade.h"
 
 #include "base/memory.h"
 #include "mqtt/packet.h"

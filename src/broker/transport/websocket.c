@@ -1,8 +1,8 @@
 /* On wslay's frames and not its events, which would allocate and copy for each message sent. */
-#include "broker/websocket.h"
+#include "broker/transport/websocket.h"
 
 #include "base/memory.h"
-#include "broker/upgrade.h"
+#include "broker/transport/upgrade.h"
 
 #include <wslay/wslay.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "broker/layer.h"
+#include "broker/transport/layer.h"
 
 struct websocket;
 

@@ -16,7 +16,8 @@ static struct log_record shelved(const struct shelf_of_records *shelf, size_t in
 {
     struct log_record record;
     CHECK(index < shelf->count, "there is no record %zu", index);
-    struct reader reader = {.rest = slice_after(buffer_slice(&shelf->bytes), shelf->offsets[index])};
+    struct reader reader = {.rest =
+                                slice_after(buffer_slice(&shelf->bytes), shelf->offsets[index])};
     assert_true(log_record_unpack(&reader, &record));
     return record;
 }
@@ -44,7 +45,8 @@ static int read_log(void *context, log_position from, broker_visit *visit, void 
 {
     (void)context;
     (void)err;
-    for (log_position position = MAX(from, stage.log.oldest); position < stage.log.end; position++) {
+    for (log_position position = MAX(from, stage.log.oldest); position < stage.log.end;
+         position++) {
         struct log_record record = logged(position);
         visit(visit_context, &record);
     }
@@ -125,7 +127,8 @@ static bool is_asked_for(const struct fetch *fetch, const struct log_record *rec
         record->qos < fetch->qos_min || record->time < fetch->since ||
         (fetch->party && record->party != fetch->party))
         return false;
-    for (struct reader filters = {.rest = buffer_slice(&fetch->filters)}; reader_has_more(&filters);)
+    for (struct reader filters = {.rest = buffer_slice(&fetch->filters)};
+         reader_has_more(&filters);)
         if (topic_matches(reader_sized(&filters), record->topic))
             return true;
     return false;
@@ -157,7 +160,8 @@ static void answer_positions(struct fetch *fetch)
 {
     const log_position *positions = (const log_position *)fetch->positions.data;
     size_t count = fetch->positions.length / sizeof *positions;
-    for (size_t i = 0; i < MIN(count, stage.fetch_records_max ? stage.fetch_records_max : count); i++) {
+    for (size_t i = 0; i < MIN(count, stage.fetch_records_max ? stage.fetch_records_max : count);
+         i++) {
         struct log_record record = {.type = LOG_REDACTED, .position = positions[i]};
         if (positions[i] >= stage.log.oldest)
             record = logged(positions[i]);
@@ -341,7 +345,8 @@ void subscribe(struct client *client, enum mqtt_version version, const char *fil
                uint8_t options)
 {
     struct buffer filters = {0};
-    mqtt_encode_filter(&filters, MQTT_UNSUBSCRIBE, &(struct mqtt_filter){.filter = slice_of(filter)});
+    mqtt_encode_filter(&filters, MQTT_UNSUBSCRIBE,
+                       &(struct mqtt_filter){.filter = slice_of(filter)});
     buffer_append_byte(&filters, options);
     says_packet(client, version,
                 (struct mqtt_packet){MQTT_SUBSCRIBE, .id = 1, .filters = buffer_slice(&filters)});
@@ -356,8 +361,9 @@ void subscribe(struct client *client, enum mqtt_version version, const char *fil
 
 void publish_message(struct mqtt_message message)
 {
-    struct client *client =
-        slice_starts_with(message.topic, SLICE("estate/")) ? join_estate("publisher") : join(MQTT_5);
+    struct client *client = slice_starts_with(message.topic, SLICE("estate/"))
+                                ? join_estate("publisher")
+                                : join(MQTT_5);
     says_packet(client, MQTT_5, (struct mqtt_packet){MQTT_PUBLISH, .id = 1, .message = message});
     assert_false(broker_needs(client).is_closing);
     drop(client);
