@@ -14,13 +14,20 @@ bool catch_up_is_memory_short(const struct broker *broker)
     return broker->waiting_bytes > WAITING_BYTES_MAX;
 }
 
+/* A crash could otherwise keep a replay's first flights without it, and so repeat them. */
+static bool is_unsaved_replay(const struct inbox *inbox)
+{
+    return inbox->kind == INBOX_REPLAY && session_is_kept(inbox->session) &&
+           (!inbox->subscriptions || inbox->subscriptions->entry.position == LOG_START);
+}
+
 static bool is_hungry(const struct lane *lane)
 {
     const struct inbox *inbox = lane->inbox;
     size_t waiting = queue_length(&lane->waiting);
     bool has_more =
         lane->kind == FETCH_POSITIONS ? inbox->unsent > 0 && waiting == 0 : lane->is_behind;
-    if (!has_more || lane->fetch || !inbox_is_attended(inbox))
+    if (!has_more || lane->fetch || !inbox_is_attended(inbox) || is_unsaved_replay(inbox))
         return false;
     if (!catch_up_is_memory_short(inbox->broker))
         return waiting < LANE_WAITING_MAX / 2;

@@ -172,7 +172,8 @@ static bool receive_one(struct actor *actor)
 
 static bool send_some(struct actor *actor, size_t most)
 {
-    struct slice bytes = {queue_front(&actor->unsent).data, MIN(queue_length(&actor->unsent), most)};
+    struct slice bytes = {queue_front(&actor->unsent).data,
+                          MIN(queue_length(&actor->unsent), most)};
     if (bytes.length == 0 || !broker_needs(actor->client).wants_input)
         return false;
     broker_receive(actor->client, bytes);
@@ -199,12 +200,14 @@ static void crash(void)
     crash_at(end);
 }
 
-/* Questions are answered late, so that live messages come in between. */
+/* An answer is handed back late, so that live messages come in between. */
 static void move_fetches(void)
 {
     if (play.fetch)
-        answer(play.fetch);
+        broker_fetched(stage.broker, play.fetch);
     play.fetch = broker_next_fetch(stage.broker);
+    if (play.fetch)
+        answer(play.fetch);
 }
 
 static void stir_the_hub(void)
@@ -243,7 +246,7 @@ static void let_all_finish(void)
 {
     stage.refusal = 0;
     if (play.fetch)
-        answer(play.fetch);
+        broker_fetched(stage.broker, play.fetch);
     play.fetch = NULL;
     for (bool goes_on = true; goes_on;) {
         goes_on = false;
@@ -264,6 +267,7 @@ static void let_all_finish(void)
 static void cast(uint64_t seed)
 {
     static const int parts[] = {-1, 0, 1, 2, 3, 4, 4, 5, 5};
+    stage.fetch_records_max = seed % 3 * 2;
     play = (struct play){seed, seed,
                          .audiences = {
                              {"t/#", 1, 1},
@@ -310,7 +314,7 @@ static void check_log_and_retained(void)
 
 TEST(qos_1_comes_at_least_once_and_qos_2_exactly_once_and_both_in_order)
 {
-    for (uint64_t seed = 1; seed <= 150; seed++) {
+    for (uint64_t seed = 1; seed <= 300; seed++) {
         cast(seed);
         while (play.published < MESSAGES) {
             if (one_in(4))

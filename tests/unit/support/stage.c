@@ -178,15 +178,16 @@ void answer(struct fetch *fetch)
     else
         answer_range(fetch, fetch->kind == FETCH_MESSAGES ? &stage.records : &stage.readings);
     stage.fetches++;
-    broker_fetched(stage.broker, fetch);
 }
 
 bool answer_fetch(void)
 {
     struct fetch *fetch = broker_next_fetch(stage.broker);
-    if (fetch)
-        answer(fetch);
-    return fetch != NULL;
+    if (!fetch)
+        return false;
+    answer(fetch);
+    broker_fetched(stage.broker, fetch);
+    return true;
 }
 
 void settle(void)

@@ -41,6 +41,7 @@ void pass_time_to(int64_t time);
 void sync_to(log_position end);
 /* Answers one fetch. False if none is wanted. */
 bool answer_fetch(void);
+/* Only fills in the answer, and syncs all. */
 void answer(struct fetch *fetch);
 /* Saves, syncs and answers fetches until nothing more happens. */
 void settle(void);
