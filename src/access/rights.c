@@ -69,7 +69,7 @@ static const char *reserved_filter_problem(const struct document *party, enum sc
                                            struct slice filter)
 {
     if (list == SCOPE_PUBLISH)
-        return "only the hub publishes on topics that start with $";
+        return "only the hub publishes on its own topics";
     if (topic_filter_covers(SLICE("$SYS/#"), filter))
         return rights_is_admin(party->id) ? NULL : "$SYS topics are only for admin's credentials";
     if (topic_filter_covers(SLICE("$weir/#"), filter))

@@ -108,7 +108,8 @@ static void fill(struct slice filter, struct scope_names names, struct filled *o
         }
     }
     /* A client that calls itself $SYS gains nothing by "%c/#". */
-    out->is_unsafe |= topic_is_reserved(out->filter) != topic_is_reserved(filter);
+    out->is_unsafe |= topic_is_hidden(out->filter) != topic_is_hidden(filter) ||
+                      topic_is_reserved(out->filter) != topic_is_reserved(filter);
 }
 
 static bool any_allows(const struct filters *filters, struct scope_names names, struct slice wanted)

@@ -21,7 +21,7 @@ static struct mqtt_problem judge(const struct client *client, const struct wish 
         return (struct mqtt_problem){MQTT_TOPIC_FILTER_INVALID,
                                      wish->kind == INBOX_REPLAY
                                          ? "that topic is not in the log, so it has no replay"
-                                         : "the hub has no such topic that starts with $"};
+                                         : "the hub has no such topic of its own"};
     if (!rights_may_subscribe(client->broker->snapshot, session->account->party, wish->filter))
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "no topic of its party's matches"};
     if (!rights_credential_may_subscribe(client->credential, session->id, wish->filter))

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static const char reserved_problem[] = "topics that start with $ are the hub's";
+static const char reserved_problem[] = "$weir, $SYS, $share and $replay are the hub's own topics";
 
 enum level_kind {
     LEVEL_REST, /* # */
@@ -62,6 +62,14 @@ const char *topic_filter_problem(struct slice filter)
     return shape_problem(filter);
 }
 
+bool topic_is_reserved(struct slice topic)
+{
+    struct slice level;
+    return topic_is_hidden(topic) && slice_split(&topic, '/', &level) &&
+           (slice_is(level, "$weir") || slice_is(level, "$SYS") || slice_is(level, "$share") ||
+            slice_is(level, "$replay"));
+}
+
 const char *topic_ordinary_name_problem(struct slice topic)
 {
     return topic_is_reserved(topic) ? reserved_problem : topic_name_problem(topic);
@@ -79,7 +87,7 @@ bool topic_matches(struct slice filter, struct slice topic)
 
 bool topic_filter_covers(struct slice outer, struct slice inner)
 {
-    if (topic_is_reserved(outer) != topic_is_reserved(inner))
+    if (topic_is_hidden(outer) != topic_is_hidden(inner))
         return false;
     /* No topic has zero levels, so these two are the same filter. */
     if (slice_is(outer, "+/#"))
@@ -101,7 +109,7 @@ bool topic_filter_covers(struct slice outer, struct slice inner)
 
 bool topic_filters_overlap(struct slice a, struct slice b)
 {
-    if (topic_is_reserved(a) != topic_is_reserved(b))
+    if (topic_is_hidden(a) != topic_is_hidden(b))
         return false;
     for (;;) {
         struct slice a_level;

@@ -26,8 +26,11 @@ bool topic_filters_overlap(struct slice a, struct slice b);
  * beats +, which beats #. */
 int topic_compare_specificity(struct slice a, struct slice b);
 
-/* Topics that begin with $ are the broker's, and wildcards at the first level pass them by. */
-static inline bool topic_is_reserved(struct slice topic)
+/* Whether its first level is one that the hub gives a meaning to, such as $SYS. */
+bool topic_is_reserved(struct slice topic);
+
+/* Wildcards at the first level pass by any topic that begins with $. */
+static inline bool topic_is_hidden(struct slice topic)
 {
     return topic.length > 0 && topic.data[0] == '$';
 }

@@ -88,7 +88,7 @@ static void match(const struct topic_tree *node, struct slice rest, const struct
 {
     if (!node)
         return;
-    bool wildcards_apply = node->parent || !topic_is_reserved(rest);
+    bool wildcards_apply = node->parent || !topic_is_hidden(rest);
     if (wildcards_apply)
         visit_entries(map_find(&node->children, SLICE("#")), search);
     struct slice level;
@@ -123,7 +123,7 @@ static void find(const struct topic_tree *node, struct slice rest, const struct 
     }
     for (const struct topic_tree *child = map_first(&node->children); child;
          child = map_next(child))
-        if (node->parent || !topic_is_reserved(map_key(child)))
+        if (node->parent || !topic_is_hidden(map_key(child)))
             find(child, takes_all ? rest : after, search);
 }
 
