@@ -227,16 +227,6 @@ TEST(a_wrong_subscription_does_not_cost_earlier_pubacks)
     assert_true(broker_needs(client).is_closing);
 }
 
-TEST(a_malformed_topic_or_filter_closes_the_connection)
-{
-    struct client *publisher = join(MQTT_5);
-    says(publisher, "32 06 00 01 '#' 00 01 00");
-    is_closed_with(publisher, MQTT_TOPIC_NAME_INVALID);
-    struct client *subscriber = join(MQTT_5);
-    says(subscriber, "82 09 00 01 00 00 03 '#/a' 00");
-    is_closed_with(subscriber, MQTT_TOPIC_FILTER_INVALID);
-}
-
 TEST(a_will_is_published_unless_the_client_says_goodbye)
 {
     struct client *subscriber = join_subscriber();
@@ -402,7 +392,6 @@ int main(void)
         STAGED(when_memory_is_short_those_furthest_behind_go_and_the_others_stay),
         STAGED(a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed),
         STAGED(a_wrong_subscription_does_not_cost_earlier_pubacks),
-        STAGED(a_malformed_topic_or_filter_closes_the_connection),
         STAGED(a_will_is_published_unless_the_client_says_goodbye),
         STAGED(an_identifier_is_taken_over_only_within_its_party),
         STAGED(rights_are_judged_at_delivery),

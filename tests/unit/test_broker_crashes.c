@@ -188,7 +188,7 @@ static log_position somewhere_unsynced(void)
            random_below(&play.seed, (uint32_t)(stage.log.end - stage.log.synced) + 1);
 }
 
-static void crash(void)
+static void crash_anywhere(void)
 {
     log_position end = somewhere_unsynced();
     if (play.fetch)
@@ -225,7 +225,7 @@ static void stir_the_hub(void)
     if (one_in(200))
         stage.log.newest = stage.log.end;
     if (one_in(400))
-        crash();
+        crash_anywhere();
 }
 
 static void stir_a_client(void)
@@ -306,7 +306,7 @@ static void check_log_and_retained(void)
     for (log_position position = 1; position < stage.log.end; position++)
         logged_count += logged(position).type == LOG_MESSAGE;
     CHECK(logged_count == MESSAGES, "seed %d: %d were logged", (int)play.first_seed, logged_count);
-    crash();
+    crash_anywhere();
     struct client *late = join(MQTT_3_1_1);
     subscribe(late, MQTT_3_1_1, "t/rare", 0);
     hears(late, "31 0a 00 06 't/rare' '56'");

@@ -192,6 +192,11 @@ bool answer_fetch(void)
 
 void settle(void)
 {
+    for (struct password_check *check; (check = broker_next_password_check(stage.broker));) {
+        check->matches =
+            credential_password_matches(check->credential, buffer_slice(&check->password));
+        broker_password_checked(check);
+    }
     do {
         broker_end_turn(stage.broker);
         sync_to(stage.log.end);
@@ -217,6 +222,25 @@ void crash_at(log_position end)
     stage.records.count = end - 1;
     stage.log.end = stage.log.synced = stage.log.acknowledged = end;
     start_broker();
+}
+
+void crash(void)
+{
+    broker_tick(stage.broker);
+    settle();
+    crash_at(stage.log.end);
+}
+
+void add_password(const char *username, const char *hash)
+{
+    struct error err;
+    json_t *body = json_pack("{ssss}", "username", username, "password", hash);
+    struct document *credential = credential_new_user(WORLD_ESTATE_ID, body, &err);
+    CHECK(credential, "%s", err.message);
+    SUCCEEDS(catalog_put(stage.world.catalog, credential, &err));
+    document_release(credential);
+    json_decref(body);
+    follow_catalogue();
 }
 
 void store_reading(log_position position, const char *topic, const char *payload)
@@ -342,8 +366,8 @@ struct client *join_with(struct mqtt_connect connect, const char *properties, bo
     return client;
 }
 
-void subscribe(struct client *client, enum mqtt_version version, const char *filter,
-               uint8_t options)
+void ask_to_subscribe(struct client *client, enum mqtt_version version, const char *filter,
+                      uint8_t options)
 {
     struct buffer filters = {0};
     mqtt_encode_filter(&filters, MQTT_UNSUBSCRIBE,
@@ -352,6 +376,12 @@ void subscribe(struct client *client, enum mqtt_version version, const char *fil
     says_packet(client, version,
                 (struct mqtt_packet){MQTT_SUBSCRIBE, .id = 1, .filters = buffer_slice(&filters)});
     buffer_free(&filters);
+}
+
+void subscribe(struct client *client, enum mqtt_version version, const char *filter,
+               uint8_t options)
+{
+    ask_to_subscribe(client, version, filter, options);
     settle();
     struct mqtt_packet suback;
     size_t length = peek(client, version, &suback);

@@ -43,12 +43,16 @@ void sync_to(log_position end);
 bool answer_fetch(void);
 /* Only fills in the answer, and syncs all. */
 void answer(struct fetch *fetch);
-/* Saves, syncs and answers fetches until nothing more happens. */
+/* Saves, syncs, checks passwords and answers fetches until nothing more happens. */
 void settle(void);
 /* Rolls the log, lets a checkpoint finish, and removes all that the broker does not need. */
 void trim_log(void);
 /* Loses every client, and the log from `end` on, and starts a new broker. */
 void crash_at(log_position end);
+/* The same, once all is saved. */
+void crash(void);
+/* Gives estate a user. */
+void add_password(const char *username, const char *hash);
 /* Stores a reading of estate's, and announces it if any client wants readings. */
 void store_reading(log_position position, const char *topic, const char *payload);
 struct log_record logged(log_position position);
@@ -72,7 +76,10 @@ struct client *rejoin(const char *id, bool is_present);
 /* With MQTT 5. `properties` is in the notation of `says`. */
 struct client *join_with(struct mqtt_connect connect, const char *properties, bool is_present);
 
-/* `options` are as in the packet. Settles, and takes the SUBACK, which must grant it. */
+/* `options` are as in the packet. */
+void ask_to_subscribe(struct client *client, enum mqtt_version version, const char *filter,
+                      uint8_t options);
+/* Also settles, and takes the SUBACK, which must grant it. */
 void subscribe(struct client *client, enum mqtt_version version, const char *filter,
                uint8_t options);
 /* From a client of its own, who leaves without waiting. */
