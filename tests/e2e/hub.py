@@ -174,6 +174,14 @@ class Hub:
         lines = self.succeed("GET", "/metrics").body.decode().splitlines()
         return int(dict(line.split() for line in lines if line[0] != "#")[f"weir_{name}"])
 
+    def peak_memory(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+    @property
+    def is_sanitized(self):
+        return "libasan" in Path(f"/proc/{self.process.pid}/maps").read_text()
+
     def mosquitto(self, program, *words, login=None, port=None):
         """The command line of one of Mosquitto's clients; as admin unless `login` is given."""
         user, token = login or ("admin", self.token)

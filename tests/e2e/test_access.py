@@ -1,64 +1,22 @@
 """Over MQTT, a credential gets exactly its topics, and only while it is valid."""
 
-import getpass
 import itertools
-import queue
-import shutil
-import socket
 import subprocess
-from contextlib import contextmanager
 
-import paho.mqtt.client as paho
 import pytest
-from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.properties import Properties
 
 from credentials import issue, password_line
 from doors import listen_flags
 from hub import PATIENCE, wait_until
-from wire import Client, Socket, number
+from peer import Mosquitto
+from wire import Client, Socket
 
 BAD_LOGIN, NOT_AUTHORIZED, QUOTA_EXCEEDED = 0x86, 0x87, 0x97
 PARTY_NUMBERS = itertools.count()
-MOSQUITTO = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
-needs_mosquitto = pytest.mark.skipif(not MOSQUITTO, reason="the mosquitto package is not installed")
 
 
-class Device(Client):
-    """An MQTT 5 client of any broker, with an identifier, and perhaps a session that is kept."""
-
-    def __init__(self, port, login, identifier="", keeps=False, tls=None):
-        old_callbacks = (
-            [paho.CallbackAPIVersion.VERSION1] if hasattr(paho, "CallbackAPIVersion") else []
-        )
-        self.paho = paho.Client(
-            *old_callbacks, identifier, protocol=paho.MQTTv5, reconnect_on_failure=False
-        )
-        self.messages, self.replies, self.endings = queue.Queue(), queue.Queue(), queue.Queue()
-        self.paho.on_message = lambda _, __, message: self.messages.put(message)
-        self.paho.on_connect = lambda _, __, ___, code, *rest: self.replies.put(number(code))
-        self.paho.on_subscribe = lambda _, __, ___, codes, *rest: self.replies.put(number(codes[0]))
-        self.paho.on_disconnect = lambda _, __, code, *rest: self.endings.put(number(code))
-        if login:
-            self.paho.username_pw_set(*login)
-        if tls:
-            self.paho.tls_set_context(tls)
-        properties = Properties(PacketTypes.CONNECT)
-        properties.SessionExpiryInterval = 3600 if keeps else 0
-        self.paho.connect("127.0.0.1", port, clean_start=not keeps, properties=properties)
-        self.paho.loop_start()
-        self.result = self.replies.get(timeout=PATIENCE)
-
-    def topics_until(self, last):
-        """Leaves out the first level, which is the party's."""
-        return list(iter(lambda: self.receive().topic.split("/", 1)[1], last))
-
-    def is_closed_by_the_hub(self):
-        return self.endings.get(timeout=PATIENCE) != 0
-
-
-def result_of_login(port, login, **options):
-    with Device(port, login, **options) as device:
+def result_of_login(hub, login, **options):
+    with Client(hub, login, **options) as device:
         return device.result
 
 
@@ -103,25 +61,8 @@ TOPICS = [
 USERS = {"root": "sha512-pbkdf2", "lamp": "sha512-pbkdf2", "fan": "sha512", "dual+": "sha512"}
 
 
-@contextmanager
-def running_mosquitto(directory):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    (directory / "conf").write_text(
-        f"user {getpass.getuser()}\nlistener {port} 127.0.0.1\npassword_file passwd\nacl_file acl\n"
-    )
-    with subprocess.Popen(
-        [MOSQUITTO, "-c", "conf"], cwd=directory, stderr=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            assert any("running" in line for line in process.stderr)
-            yield port
-        finally:
-            process.kill()
-
-
 @pytest.fixture(scope="module", params=["mosquitto", "weir"])
-def port_with_files(request, shared_hub, tmp_path_factory):
+def broker_with_files(request, shared_hub, tmp_path_factory):
     """Each broker in turn, given the same two files, so that what is expected is Mosquitto's."""
     directory = tmp_path_factory.mktemp("files")
     (directory / "acl").write_text(ACL)
@@ -130,15 +71,14 @@ def port_with_files(request, shared_hub, tmp_path_factory):
         command = ["mosquitto_passwd", "-H", kind, "-b", "passwd", user, f"{user}'s wörd"]
         subprocess.run(command, cwd=directory, check=True)
     if request.param == "mosquitto":
-        with running_mosquitto(directory) as port:
-            yield port
+        with Mosquitto(directory, "password_file passwd\nacl_file acl") as mosquitto:
+            yield mosquitto
     else:
         shared_hub.succeed("PUT", "/v1/parties/site", {"topics": ["site/#"]})
         shared_hub.run("mosquitto", "site", "--passwords", "passwd", "--acl", "acl", cwd=directory)
-        yield shared_hub.mqtt_port
+        yield shared_hub
 
 
-@needs_mosquitto
 @pytest.mark.parametrize(
     ("user", "identifier", "writes", "reads"),
     [
@@ -153,13 +93,13 @@ def port_with_files(request, shared_hub, tmp_path_factory):
     ],
 )
 def test_an_imported_user_has_what_mosquitto_gave_it(
-    port_with_files, user, identifier, writes, reads
+    broker_with_files, user, identifier, writes, reads
 ):
-    port = port_with_files
-    assert result_of_login(port, (user, "wrong")) in [BAD_LOGIN, NOT_AUTHORIZED]
+    hub = broker_with_files
+    assert result_of_login(hub, (user, "wrong")) in [BAD_LOGIN, NOT_AUTHORIZED]
     with (
-        Device(port, (user, f"{user}'s wörd"), identifier) as device,
-        Device(port, ("root", "root's wörd"), "root") as root,
+        Client(hub, (user, f"{user}'s wörd"), name=identifier) as device,
+        Client(hub, ("root", "root's wörd"), name="root") as root,
     ):
 
         def gets_through(sender, receiver):
@@ -188,14 +128,14 @@ def test_a_device_token_gets_exactly_its_topics(shared_hub, party):
     hub = shared_hub
     terms = {"publish": [f"{party}/up/%u"], "subscribe": ["+/down/#"], "deny": ["+/down/key"]}
     login = login_of(issue(hub, party, username="flat1", **terms))
-    assert result_of_login(hub.mqtt_port, (party, login[1])) == BAD_LOGIN
+    assert result_of_login(hub, (party, login[1])) == BAD_LOGIN
     with Socket(hub, login) as sender:
         topics = ["up/flat1", "up/flat2", "down/a"]
         codes = [sender.publish(f"{party}/{topic}", [{}]) for topic in topics]
         assert codes == [[0], [NOT_AUTHORIZED], [NOT_AUTHORIZED]]
     with Client(hub, login, will=(f"{party}/up/flat2", "gone")) as testator:
         assert testator.result == NOT_AUTHORIZED
-    with Device(hub.mqtt_port, login) as device, Client(hub) as admin:
+    with Client(hub, login) as device, Client(hub) as admin:
         for refused in [f"{party}/up/#", f"$share/g/{party}/up/#", "$weir/stream/#", "$SYS/#"]:
             assert device.subscribe(refused) == NOT_AUTHORIZED, refused
         assert device.subscribe("#") == 1
@@ -210,18 +150,18 @@ def test_a_certificate_logs_in_by_its_common_name(new_hub, authority):
     hub = new_hub.start(*flags, "--tls-client-ca", authority.path)
     hub.add_party("site", "site/#")
     admitted = issue(hub, "site", username="meter", certificate=True, subscribe=["site/%u/#"])
-    port, meter = hub.ports["mqtts"], authority.context(authority.issue("meter"))
+    meter = authority.context(authority.issue("meter"))
     stranger = authority.context(authority.issue("stranger"))
-    assert result_of_login(port, ("meter", ""), tls=stranger) == BAD_LOGIN
-    assert result_of_login(hub.mqtt_port, ("meter", "")) == BAD_LOGIN
-    with Device(port, None, tls=meter) as device, Client(hub) as admin:
+    assert result_of_login(hub, ("meter", ""), door="mqtts", tls=stranger) == BAD_LOGIN
+    assert result_of_login(hub, ("meter", "")) == BAD_LOGIN
+    with Client(hub, ("", ""), door="mqtts", tls=meter) as device, Client(hub) as admin:
         assert device.subscribe("#") == 1
         for topic in ["other/a", "meter/a", "meter/end"]:
             admin.publish(f"site/{topic}", "")
         assert device.topics_until("meter/end") == ["meter/a"]
         hub.succeed("DELETE", f"/v1/tokens/{admitted['id']}")
         assert device.is_closed_by_the_hub()
-    assert result_of_login(port, None, tls=meter) == NOT_AUTHORIZED
+    assert result_of_login(hub, ("", ""), door="mqtts", tls=meter) == NOT_AUTHORIZED
 
 
 def test_revoking_closes_that_connection_alone_and_drops_its_will(shared_hub, party):
@@ -229,39 +169,39 @@ def test_revoking_closes_that_connection_alone_and_drops_its_will(shared_hub, pa
     revoked, kept = issue(hub, party), issue(hub, party)
     with (
         Client(hub, login_of(revoked), will=(f"{party}/will", "", 1)) as doomed,
-        Device(hub.mqtt_port, login_of(kept)) as survivor,
+        Client(hub, login_of(kept)) as survivor,
     ):
         assert survivor.subscribe("#") == 1
         hub.run("delete", "token", revoked["id"])
         assert doomed.endings.get(timeout=PATIENCE) != 0
         survivor.publish(f"{party}/end", "")
         assert survivor.topics_until("end") == []
-    assert result_of_login(hub.mqtt_port, login_of(revoked)) == BAD_LOGIN
+    assert result_of_login(hub, login_of(revoked)) == BAD_LOGIN
 
 
 def test_expiry_closes_the_connection(shared_hub, party):
     def connect_in_time():
         login = login_of(issue(shared_hub, party, expires="500ms"))
-        with Device(shared_hub.mqtt_port, login) as device:
+        with Client(shared_hub, login) as device:
             return device.result == 0 and device.is_closed_by_the_hub() and login
 
     login = wait_until(connect_in_time)
-    assert result_of_login(shared_hub.mqtt_port, login) in [BAD_LOGIN, NOT_AUTHORIZED]
+    assert result_of_login(shared_hub, login) in [BAD_LOGIN, NOT_AUTHORIZED]
 
 
 @pytest.mark.parametrize("way", ["queued", "retained", "replayed"])
 def test_stored_messages_are_judged_by_the_credential_that_asks_now(shared_hub, party, way):
-    hub, port = shared_hub, shared_hub.mqtt_port
+    hub = shared_hub
     wide = issue(hub, party, username="flat", subscribe=[f"{party}/#"])
     narrow = issue(hub, party, username="flat", subscribe=[f"{party}/mine/#"])
-    with Device(port, login_of(wide), "id", keeps=way == "queued") as device:
+    with Client(hub, login_of(wide), name="id", keeps=way == "queued") as device:
         assert device.subscribe(f"{party}/#") == 1
     with Client(hub) as admin:
         for topic in ["theirs/a", "mine/a", "theirs/b"]:
             admin.publish(f"{party}/{topic}", "1", retain=way == "retained")
         hub.succeed("DELETE", f"/v1/tokens/{wide['id']}")
-        assert result_of_login(port, login_of(wide), identifier="id", keeps=True) == BAD_LOGIN
-        with Device(port, login_of(narrow), "id", keeps=way == "queued") as device:
+        assert result_of_login(hub, login_of(wide), name="id", keeps=True) == BAD_LOGIN
+        with Client(hub, login_of(narrow), name="id", keeps=way == "queued") as device:
             if way != "queued":
                 prefix = "$replay/all/" if way == "replayed" else ""
                 assert device.subscribe(f"{prefix}{party}/#") == 1
@@ -270,11 +210,11 @@ def test_stored_messages_are_judged_by_the_credential_that_asks_now(shared_hub, 
 
 
 def test_importing_again_closes_only_the_users_that_changed(shared_hub, party):
-    hub, port = shared_hub, shared_hub.mqtt_port
+    hub = shared_hub
     passwords = password_line("same", "s") + password_line("cut", "c")
     acl = f"pattern {party}/#\nuser cut\n"
     import_files(hub, party, passwords=passwords, acl=acl)
-    with Device(port, ("same", "s"), "id") as same, Device(port, ("cut", "c"), "id") as cut:
+    with Client(hub, ("same", "s"), name="id") as same, Client(hub, ("cut", "c"), name="id") as cut:
         assert same.subscribe("#") == 1
         import_files(hub, party, passwords=passwords, acl=acl + f"topic deny {party}/a\n")
         assert cut.is_closed_by_the_hub()
@@ -289,16 +229,16 @@ def limit(hub, party, **limits):
 
 
 def test_a_party_has_only_so_many_connections(shared_hub, party):
-    hub, port = shared_hub, shared_hub.mqtt_port
+    hub = shared_hub
     limit(hub, party, connections=2)
     one, other = (login_of(issue(hub, party, username=name)) for name in ["one", "other"])
-    with Device(port, one, "a") as first, Device(port, other, "b") as second:
+    with Client(hub, one, name="a") as first, Client(hub, other, name="b") as second:
         assert (first.result, second.result) == (0, 0)
-        assert result_of_login(port, one, identifier="c") == QUOTA_EXCEEDED
-        assert result_of_login(port, ("admin", hub.token)) == 0
+        assert result_of_login(hub, one, name="c") == QUOTA_EXCEEDED
+        assert result_of_login(hub, ("admin", hub.token)) == 0
         # Taking a connection's place adds none, or a device could not recover from a dead link.
-        assert result_of_login(port, one, identifier="a") == 0
-        wait_until(lambda: result_of_login(port, one, identifier="c") == 0)
+        assert result_of_login(hub, one, name="a") == 0
+        wait_until(lambda: result_of_login(hub, one, name="c") == 0)
 
 
 def test_a_publisher_past_its_partys_rate_is_held_back_and_loses_nothing(shared_hub, party):

@@ -5,11 +5,12 @@ import subprocess
 import pytest
 
 from hub import PATIENCE, wait_until
+from peer import Mosquitto
 from wire import VERSIONS, Client, Socket, publish_properties
 
 
-@pytest.mark.parametrize("version", ["mqttv311", "mqttv5"])
-@pytest.mark.parametrize("qos", ["0", "1"])
+@pytest.mark.parametrize("version", ["mqttv31", "mqttv311", "mqttv5"])
+@pytest.mark.parametrize("qos", ["0", "1", "2"])
 def test_mosquittos_clients_talk_through_it(shared_hub, version, qos):
     hub = shared_hub
     common = ["-V", version, "-q", qos]
@@ -56,6 +57,54 @@ def test_a_silent_client_is_disconnected(shared_hub):
         kind, body = client.receive()
         assert (kind, body[0]) == (14, 0x8D)
         assert client.receive() is None
+
+
+def test_a_longer_keep_alive_than_the_hubs_is_cut_short(new_hub):
+    with Socket(new_hub.start("--max-keep-alive", "1s"), keep_alive=600) as client:
+        kind, body = client.receive()
+        assert (kind, body[0]) == (14, 0x8D)
+
+
+def test_mosquittos_request_gets_its_response(shared_hub):
+    ask = shared_hub.mosquitto("mosquitto_rr", "-t", "ask", "-e", "answer", "-m", "?", "-W", "60")
+    with Client(shared_hub) as server:
+        server.subscribe("ask")
+        with subprocess.Popen(ask, stdout=subprocess.PIPE, text=True) as asker:
+            server.publish(server.receive().properties.ResponseTopic, "42")
+            assert asker.stdout.read() == "42\n"
+
+
+def test_the_statistics_have_the_names_that_tools_look_for(hub):
+    hub.publish("a/b", {}, {})
+    with Client(hub) as client:
+        client.subscribe("$SYS/#")
+        figures = {m.topic: m.payload for m in (client.receive() for _ in range(16))}
+    assert figures["$SYS/broker/publish/messages/received"] == b"2"
+    assert figures["$SYS/broker/subscriptions/count"] == b"1"
+    assert figures["$SYS/broker/version"].startswith(b"weir version ")
+
+
+def test_a_topic_that_starts_with_a_dollar_is_stored_like_any_other(shared_hub):
+    login = ("things", shared_hub.add_party("things", "$things/#"))
+    shared_hub.publish("$things/lamp", {"n": 1}, login=login)
+    assert shared_hub.sql("SELECT device, n FROM things", login[1]) == [["lamp", 1]]
+
+
+@pytest.mark.parametrize("version", ["mqttv311", "mqttv50"])
+def test_mosquitto_bridges_to_it_both_ways_with_no_echo(hub, tmp_path, version):
+    settings = (
+        f"allow_anonymous true\nconnection hub\naddress 127.0.0.1:{hub.mqtt_port}\n"
+        f"remote_username admin\nremote_password {hub.token}\n"
+        f"bridge_protocol_version {version}\ntopic both/# both 1"
+    )
+    with Mosquitto(tmp_path, settings) as mosquitto, Client(mosquitto, ("", "")) as far:
+        wait_until(lambda: hub.metric("mqtt_subscriptions") == 1)
+        with Client(hub) as near:
+            for client in [far, near]:
+                client.subscribe("both/#")
+            for sender, payload in [(far, "up"), (near, "down"), (far, "end")]:
+                sender.publish("both/a", payload)
+                assert [c.receive().payload.decode() for c in [far, near]] == [payload] * 2
 
 
 def test_garbage_closes_only_its_own_connection(shared_hub):

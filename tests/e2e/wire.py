@@ -26,19 +26,36 @@ def number(code):
 
 
 class Client:
-    """paho, with its callbacks turned into calls that wait."""
+    """paho, with its callbacks turned into calls that wait. An empty user name sends none."""
 
-    def __init__(self, hub, login=None, version=paho.MQTTv5, will=None, door="mqtt"):
+    def __init__(
+        self,
+        hub,
+        login=None,
+        version=paho.MQTTv5,
+        will=None,
+        door="mqtt",
+        *,
+        name="",
+        keeps=False,
+        tls=None,
+    ):
         user, token = login or ("admin", hub.token)
         old_callbacks = (
             [paho.CallbackAPIVersion.VERSION1] if hasattr(paho, "CallbackAPIVersion") else []
         )
         transport = "websockets" if door in doors.WEBSOCKET_DOORS else "tcp"
+        is_5 = version == paho.MQTTv5
         self.paho = paho.Client(
-            *old_callbacks, protocol=version, transport=transport, reconnect_on_failure=False
+            *old_callbacks,
+            name,
+            None if is_5 else not keeps,
+            protocol=version,
+            transport=transport,
+            reconnect_on_failure=False,
         )
         if door in doors.TLS_DOORS:
-            self.paho.tls_set_context(hub.tls)
+            self.paho.tls_set_context(tls or hub.tls)
         self.messages, self.replies, self.endings = queue.Queue(), queue.Queue(), queue.Queue()
         self.paho.on_message = lambda _, __, message: self.messages.put(message)
         self.paho.on_connect = lambda _, __, ___, code, *rest: self.replies.put(number(code))
@@ -48,7 +65,10 @@ class Client:
             self.paho.username_pw_set(user, token)
         if will:
             self.paho.will_set(*will)
-        self.paho.connect("127.0.0.1", hub.ports[door])
+        properties = Properties(PacketTypes.CONNECT)
+        properties.SessionExpiryInterval = 3600 if keeps else 0
+        terms = {"clean_start": not keeps, "properties": properties} if is_5 else {}
+        self.paho.connect("127.0.0.1", hub.ports[door], **terms)
         self.paho.loop_start()
         self.result = self.replies.get(timeout=PATIENCE)
 
@@ -71,6 +91,16 @@ class Client:
     def receive(self):
         return self.messages.get(timeout=PATIENCE)
 
+    def payloads_until(self, last):
+        return list(iter(lambda: self.receive().payload.decode(), last))
+
+    def topics_until(self, last):
+        """Leaves out each one's first level."""
+        return list(iter(lambda: self.receive().topic.split("/", 1)[1], last))
+
+    def is_closed_by_the_hub(self):
+        return self.endings.get(timeout=PATIENCE) != 0
+
 
 def string(text):
     return struct.pack(">H", len(text.encode())) + text.encode()
@@ -85,14 +115,15 @@ def packet(first_byte, body):
 
 
 class Socket:
-    """An MQTT 5 connection with no library behind it."""
+    """An MQTT 5 connection with no library behind it. If it has a name, its session is kept."""
 
-    def __init__(self, hub, login=None, keep_alive=0, door="mqtt", tls=None):
+    def __init__(self, hub, login=None, keep_alive=0, door="mqtt", tls=None, name=""):
         user, token = login or ("admin", hub.token)
         self.socket = doors.connect(hub, door, tls)
         self.input = self.socket.makefile("rb")
-        header = string("MQTT") + struct.pack(">BBHB", 5, 0xC2, keep_alive, 0)
-        self.socket.sendall(packet(0x10, header + string("") + string(user) + string(token)))
+        header = string("MQTT") + struct.pack(">BBH", 5, 0xC0 if name else 0xC2, keep_alive)
+        header += b"\5\x11\xff\xff\xff\xff" if name else b"\0"
+        self.socket.sendall(packet(0x10, header + string(name) + string(user) + string(token)))
         if not (reply := self.receive()):
             raise ConnectionError("the hub hung up")
         kind, body = reply
@@ -120,6 +151,13 @@ class Socket:
     def subscribe(self, topic, qos):
         self.socket.sendall(packet(0x82, b"\0\1\0" + string(topic) + bytes([qos])))
         assert self.receive() == (9, b"\0\1\0" + bytes([qos]))
+
+    def message(self):
+        """The packet identifier and payload of a PUBLISH at QoS 1 or 2 that has no properties."""
+        kind, body = self.receive()
+        assert kind == 3
+        rest = body[2 + int.from_bytes(body[:2]) :]
+        return rest[:2], rest[3:]
 
     def send(self, topic, payloads):
         """Publishes at QoS 1, with packet identifiers from 1."""
