@@ -27,7 +27,7 @@ enum log_record_type {
     LOG_SESSION = 5,      /* a persistent client, and its cursor */
     LOG_SUBSCRIPTION = 6, /* with the position at which it starts */
     LOG_PACKET_ID = 7,    /* a QoS 2 exchange in progress */
-    LOG_SHARED = 8,       /* a message that a shared group has not acknowledged */
+    LOG_SHARED = 8,       /* a shared group, with its cursor and what it has not acknowledged */
     LOG_RETAINED = 9,     /* a topic's retained message */
     LOG_CHECKPOINT = 10,  /* all state has been written again since `reference` */
     LOG_WILL = 11,        /* a kept session's */
