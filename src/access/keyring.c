@@ -82,7 +82,11 @@ static int write_body(json_t *body, const struct keyring_request *request, struc
 static int check_filters(const struct keyring_request *request, struct error *err)
 {
     for (size_t list = 0; list < SCOPE_LISTS; list++) {
-        const json_t *filters = keys_get(request->terms, scope_keys[list]);
+        const json_t *filters = json_object_get(request->terms, scope_keys[list]);
+        /* Some languages write an empty list so, and it must not pass for "no limit". */
+        if (json_is_null(filters))
+            return error_set(err, ERROR_INVALID, "\"%s\" must be a list, not null: [] is none",
+                             scope_keys[list]);
         for (size_t i = 0; i < json_array_size(filters); i++) {
             const char *filter = json_string_value(json_array_get(filters, i));
             const char *problem = rights_filter_problem(request->party, list, filter);

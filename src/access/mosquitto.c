@@ -33,21 +33,31 @@ static int merge_user(struct change *change, const struct merging *merging,
         return 0;
     }
     if (before && credential_is_narrowed(before) && !credential_is_narrowed(user->credential))
-        mosquitto_user_note(merging->import, user, report,
-                            "had filters, and with no ACL file gets all of the party's topics");
+        return error_set(err, ERROR_INVALID,
+                         "the user \"%.*s\" has filters, and with no ACL file would get all of the "
+                         "party's topics: give the ACL file, or revoke the user first",
+                         MOSQUITTO_EXCERPT(user->name));
     report->updated += before != NULL;
     report->created += before == NULL;
     return change_put(change, user->credential, err);
 }
 
+/* `user` is NULL unless the files name it. */
 static int merge_absent(struct change *change, const struct merging *merging,
-                        const struct document *credential, struct error *err)
+                        const struct document *credential, const struct mosquitto_user *user,
+                        struct error *err)
 {
     const struct mosquitto_import *import = merging->import;
     if (import->prunes) {
         merging->report->revoked++;
         return change_delete(change, credential, err);
     }
+    if (user && user->password_line)
+        return error_set(err, ERROR_INVALID,
+                         "%s:%zu: this password cannot be imported, so \"%.*s\" would keep its old "
+                         "password and filters: mend the line, or revoke the user first",
+                         import->passwords.name, user->password_line,
+                         MOSQUITTO_EXCERPT(user->name));
     mosquitto_note(merging->report, import->passwords.text.data ? &import->passwords : &import->acl,
                    0,
                    "the user \"%.*s\" of an earlier import is not among these, and stays valid "
@@ -64,7 +74,7 @@ static int merge_all_absent(struct change *change, const struct merging *merging
         const struct mosquitto_user *user =
             map_find(&merging->users, slice_of(credential_username(credential)));
         if (is_from_earlier_import(merging, credential) && !(user && user->credential) &&
-            merge_absent(change, merging, credential, err) < 0)
+            merge_absent(change, merging, credential, user, err) < 0)
             return -1;
     }
     return 0;

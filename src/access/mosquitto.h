@@ -4,7 +4,7 @@
 #include "access/keyring.h"
 
 #define MOSQUITTO_FILE_MAX (32 * MIB)
-#define MOSQUITTO_NOTES_MAX 1000
+#define MOSQUITTO_NOTES_MAX 100000
 
 struct mosquitto_file {
     const char *name;  /* for messages */

@@ -137,9 +137,12 @@ static void tend_session(struct session *session)
 
 static void tend_client(struct client *client)
 {
+    bool is_overdue = client->patience && client->broker->steady - client->heard > client->patience;
+    if (is_overdue && login_is_pending(client))
+        client_close(client, MQTT_SERVER_UNAVAILABLE,
+                     "too many passwords are waiting to be checked");
     /* A stalled client is silent because it is not being listened to. */
-    if (client->patience && !client->is_stalled &&
-        client->broker->steady - client->heard > client->patience)
+    if (is_overdue && !client->is_stalled)
         client_close(client, MQTT_KEEP_ALIVE_TIMEOUT,
                      client->state == CLIENT_NEW ? "it sent no CONNECT in time"
                                                  : "it was silent for longer than its keep-alive");

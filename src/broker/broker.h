@@ -119,10 +119,14 @@ struct password_check {
     bool matches; /* for another thread to set */
 
     struct client *client; /* the broker's alone, as is the rest; NULL once it has gone */
-    bool is_done;
+    enum {
+        PASSWORD_QUEUED,
+        PASSWORD_RUNNING,
+        PASSWORD_DONE
+    } state;
     struct password_check *prev, *next;
 };
 
 /* Takes the next, or NULL. Each must be handed back. */
 struct password_check *broker_next_password_check(struct broker *broker);
-void broker_password_checked(struct password_check *check);
+void broker_password_checked(struct broker *broker, struct password_check *check);

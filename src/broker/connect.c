@@ -1,4 +1,5 @@
 /* CONNECT and DISCONNECT: on what terms a client comes and goes, and with which session. */
+#include "access/credential.h"
 #include "base/clock.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
@@ -67,7 +68,9 @@ static bool check_will(struct client *client, const struct arrival *arrival)
     will.client = slice_of(client->id);
     struct mqtt_problem problem =
         post_admit(client->broker, arrival->party, client->credential, &will, &route);
-    if (!problem.words)
+    /* Mosquitto lets such a device in, and only its will is lost. It is judged again when due. */
+    bool is_imported = client->credential && credential_spec(client->credential)->is_imported;
+    if (!problem.words || (is_imported && problem.reason == MQTT_NOT_AUTHORIZED))
         return true;
     char *words = memory_printf("its will is refused: %s", problem.words);
     client_close(client, problem.reason, words);
@@ -178,10 +181,11 @@ bool connect_handle(struct client *client, const struct mqtt_packet *packet)
     read_terms(client, packet);
     if (!identify(client, &packet->connect))
         return true;
-    if (!login_authenticate(client, packet))
-        return false;
+    login_authenticate(client, packet);
     if (client->state == CLIENT_CLOSING)
         return true;
+    if (login_is_pending(client))
+        return false;
     struct arrival arrival = {
         .connect = &packet->connect,
         .party = client->credential ? client->credential->owner : CALLER_ANONYMOUS,

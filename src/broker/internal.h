@@ -64,8 +64,9 @@ void output_free(struct client *client);
 
 /* login.c */
 
-/* Sets the client's credential, or closes it. False while a password is being checked. */
-bool login_authenticate(struct client *client, const struct mqtt_packet *packet);
+/* Sets the client's credential, or closes it, or leaves it pending while a password is checked. */
+void login_authenticate(struct client *client, const struct mqtt_packet *packet);
+bool login_is_pending(const struct client *client);
 /* Whether this credential, or none, would still be let in. */
 bool login_is_valid(const struct broker *broker, const struct document *credential);
 void login_close_invalid(struct broker *broker);

@@ -11,7 +11,7 @@
 #define LAST_SAVE_PATIENCE (20 * SECOND)
 
 struct listener {
-    struct connections connections; /* first, so that one pointer serves for both */
+    struct connections connections;
     struct listener_options options;
     struct broker *broker;
     struct supplier *supplier;
@@ -42,7 +42,7 @@ static void adopt_settings(struct listener *listener)
 /* Before any event, so that a change of rights holds from the moment that it is made. */
 static void bring_up_to_date(struct connections *connections)
 {
-    struct listener *listener = (struct listener *)connections;
+    struct listener *listener = CONTAINER_OF(connections, struct listener, connections);
     broker_set_time(listener->broker, clock_now(), clock_steady());
     if (catalog_refresh(listener->options.catalog, &listener->snapshot))
         broker_set_snapshot(listener->broker, listener->snapshot);
@@ -75,8 +75,9 @@ static void on_password_checked(uv_work_t *request, int status)
 {
     (void)status;
     struct password_work *work = CONTAINER_OF(request, struct password_work, request);
-    bring_up_to_date(request->data);
-    broker_password_checked(work->check);
+    struct listener *listener = request->data;
+    bring_up_to_date(&listener->connections);
+    broker_password_checked(listener->broker, work->check);
     free(work);
 }
 
@@ -87,7 +88,7 @@ static void delegate(struct listener *listener)
         supplier_ask(listener->supplier, fetch);
     for (struct password_check *check; (check = broker_next_password_check(listener->broker));) {
         struct password_work *work = memory_new(1, sizeof *work);
-        work->request.data = &listener->connections;
+        work->request.data = listener;
         work->check = check;
         uv_queue_work(&listener->loop, &work->request, check_password, on_password_checked);
     }

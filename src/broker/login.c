@@ -6,6 +6,9 @@
 
 #include <openssl/crypto.h>
 
+/* The rest wait here, where those whose clients give up can be dropped. */
+#define RUNNING_CHECKS_MAX 8
+
 static void free_check(struct password_check *check)
 {
     document_release(check->credential);
@@ -28,10 +31,11 @@ static void begin_check(struct client *client, const struct document *credential
 struct password_check *broker_next_password_check(struct broker *broker)
 {
     struct password_check *check = broker->password_checks;
-    if (check) {
-        DL_DELETE(broker->password_checks, check);
-        check->prev = NULL;
-    }
+    if (!check || broker->running_checks == RUNNING_CHECKS_MAX)
+        return NULL;
+    DL_DELETE(broker->password_checks, check);
+    check->state = PASSWORD_RUNNING;
+    broker->running_checks++;
     return check;
 }
 
@@ -42,23 +46,28 @@ static void forget_check(struct client *client)
     if (!check)
         return;
     check->client = NULL;
-    if (check->prev)
+    if (check->state == PASSWORD_QUEUED)
         DL_DELETE(client->broker->password_checks, check);
-    /* Otherwise another thread has it. */
-    if (check->prev || check->is_done)
+    if (check->state != PASSWORD_RUNNING)
         free_check(check);
 }
 
-void broker_password_checked(struct password_check *check)
+void broker_password_checked(struct broker *broker, struct password_check *check)
 {
     struct client *client = check->client;
-    check->is_done = true;
+    check->state = PASSWORD_DONE;
+    broker->running_checks--;
     if (!client) {
         free_check(check);
         return;
     }
     client_resume(client);
     forget_check(client);
+}
+
+bool login_is_pending(const struct client *client)
+{
+    return client->password_check && client->password_check->state != PASSWORD_DONE;
 }
 
 bool login_is_valid(const struct broker *broker, const struct document *credential)
@@ -72,12 +81,6 @@ bool login_is_valid(const struct broker *broker, const struct document *credenti
             (now->owner == credential->owner && strcmp(now->body, credential->body) == 0));
 }
 
-static bool refuse(struct client *client, enum mqtt_reason reason, const char *words)
-{
-    client_close(client, reason, words);
-    return true;
-}
-
 static void watch_expiry(const struct client *client)
 {
     struct broker *broker = client->broker;
@@ -85,60 +88,69 @@ static void watch_expiry(const struct client *client)
         broker->next_expiry = MIN(broker->next_expiry, credential_expiry(client->credential));
 }
 
-static bool accept_credential(struct client *client, const struct document *credential)
+static void accept_credential(struct client *client, const struct document *credential)
 {
-    if (!credential)
-        return refuse(client, MQTT_BAD_USER_NAME_OR_PASSWORD,
-                      "the user name is not known, or the password is not its own");
-    if (!login_is_valid(client->broker, credential))
-        return refuse(client, MQTT_NOT_AUTHORIZED, "its credential has expired");
-    client->credential = document_retain(credential);
-    watch_expiry(client);
-    return true;
+    if (!credential) {
+        client_close(client, MQTT_BAD_USER_NAME_OR_PASSWORD,
+                     "the user name is not known, or the password is not its own");
+    } else if (!login_is_valid(client->broker, credential)) {
+        client_close(client, MQTT_NOT_AUTHORIZED, "its credential has expired");
+    } else {
+        client->credential = document_retain(credential);
+        watch_expiry(client);
+    }
 }
 
-static bool authenticate_by_secret(struct client *client, const struct mqtt_connect *connect)
+static void authenticate_by_secret(struct client *client, const struct mqtt_connect *connect)
 {
     const struct snapshot *snapshot = client->broker->snapshot;
     const struct password_check *check = client->password_check;
+    const struct document *token = credential_find(snapshot, connect->password);
+    const struct document *user = credential_find_password(snapshot, connect->username);
     if (check)
-        return accept_credential(client, check->matches ? check->credential : NULL);
-    const struct document *credential = credential_find(snapshot, connect->password);
-    if (credential && slice_is(connect->username, credential_username(credential)))
-        return accept_credential(client, credential);
-    credential = credential_find_password(snapshot, connect->username);
-    if (!credential || !connect->password.data)
-        return accept_credential(client, NULL);
-    begin_check(client, credential, connect->password);
-    return false;
+        accept_credential(client, check->matches ? check->credential : NULL);
+    else if (token && slice_is(connect->username, credential_username(token)))
+        accept_credential(client, token);
+    else if (user && connect->password.data)
+        begin_check(client, user, connect->password);
+    else
+        accept_credential(client, NULL);
 }
 
-bool login_authenticate(struct client *client, const struct mqtt_packet *packet)
+void login_authenticate(struct client *client, const struct mqtt_packet *packet)
 {
     const struct broker *broker = client->broker;
     const struct mqtt_connect *connect = &packet->connect;
-    if (mqtt_property_is_present(packet->properties, MQTT_AUTHENTICATION_METHOD))
-        return refuse(client, MQTT_BAD_AUTHENTICATION_METHOD,
-                      "give a user name and a token instead");
     const struct document *certified =
         client->certified_name
             ? credential_find_certificate(broker->snapshot, slice_of(client->certified_name))
             : NULL;
-    if (certified)
-        return accept_credential(client, certified);
-    if (connect->username.length > 0 || connect->password.length > 0)
-        return authenticate_by_secret(client, connect);
-    return broker->settings.allows_anonymous ||
-           refuse(client, MQTT_NOT_AUTHORIZED,
-                  client->certified_name
-                      ? "it gave no token, and no credential has its certificate's name"
-                      : "it gave no user name and token, and the hub is not --anonymous");
+    if (mqtt_property_is_present(packet->properties, MQTT_AUTHENTICATION_METHOD))
+        client_close(client, MQTT_BAD_AUTHENTICATION_METHOD,
+                     "give a user name and a token instead");
+    else if (certified)
+        accept_credential(client, certified);
+    else if (connect->username.length > 0 || connect->password.length > 0)
+        authenticate_by_secret(client, connect);
+    else if (!broker->settings.allows_anonymous)
+        client_close(client, MQTT_NOT_AUTHORIZED,
+                     client->certified_name
+                         ? "it gave no token, and no credential has its certificate's name"
+                         : "it gave no user name and token, and the hub is not --anonymous");
+}
+
+/* Now and not when it is due, for after a crash only its credential's name would be known. */
+static void discard_invalid_will(struct session *session)
+{
+    if (session->will && !login_is_valid(session->broker, session->will->credential))
+        will_discard(session);
 }
 
 /* What it has not yet been sent, it may no longer have; and no farewell can follow half a packet.
  */
 static void expel(struct client *client)
 {
+    discard_invalid_will(client->session);
     bool can_be_told = output_discard_all(client);
     client_close(client, can_be_told ? MQTT_NOT_AUTHORIZED : MQTT_SUCCESS,
                  client->credential ? "its credential is gone, changed or expired"
@@ -154,6 +166,8 @@ void login_close_invalid(struct broker *broker)
         else if (client->session)
             watch_expiry(client);
     }
+    for (struct session *session = broker->timed; session; session = session->next_timed)
+        discard_invalid_will(session);
 }
 
 void login_forget(struct client *client)

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "broker/internal.h"
 
-/* So a device cannot push out, or take the queued messages of, a client with other rights. The
- * party's own tokens share the empty realm. */
+/* So a device cannot push out, or take the queued messages of, a client with another user name,
+ * yet keeps its session when its token is renewed. The party's own tokens share the empty realm. */
 void session_realm(struct buffer *out, const struct broker *broker,
                    const struct document *credential)
 {

@@ -251,9 +251,10 @@ struct broker {
 
     struct client *clients;
     struct client *changed;
-    struct client *expectant; /* those that wait for the log */
-    struct client *unsealed;  /* those whose last hold waits for the journal */
-    struct password_check *password_checks;
+    struct client *expectant;               /* those that wait for the log */
+    struct client *unsealed;                /* those whose last hold waits for the journal */
+    struct password_check *password_checks; /* that are queued */
+    size_t running_checks;
     int64_t next_expiry;   /* of a credential in use; it may be too early */
     size_t stranger_bytes; /* of input from those that have not logged in */
     size_t backlog;        /* of output to all */

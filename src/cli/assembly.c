@@ -24,6 +24,7 @@ struct assembly {
     char *directory; /* absolute */
     int lock, sockets[DOORS];
     struct certificates *certificates; /* NULL if no door has TLS */
+    bool asks_for_certificates;
     struct addresses addresses;
     struct database *database;
     struct hub hub;
@@ -70,6 +71,7 @@ static int load_certificates(struct assembly *assembly, struct error *err)
         return 0;
     if (!(assembly->certificates = certificates_load(files, err)))
         return -1;
+    assembly->asks_for_certificates = files->client_authorities != NULL;
     if (certificates_check_dates(assembly->certificates, err) < 0)
         report(REPORT_WARNING, "%s: %s", files->chain, err->message);
     return 0;
@@ -228,13 +230,39 @@ static int replace_certificates(struct assembly *assembly, const struct certific
     return 0;
 }
 
-int assembly_configure(struct assembly *assembly, const struct live_settings *settings,
+/* They are not used until a restart, which must not then fail. */
+static int try_certificates(const struct certificate_files *files, struct error *err)
+{
+    struct certificates *certificates = certificates_load(files, err);
+    certificates_release(certificates);
+    return certificates ? 0 : -1;
+}
+
+/* Whoever removes a door along with its safeguard does not mean to leave it open without. */
+static int check_open_doors(const struct assembly *assembly, const struct settings *settings,
+                            struct error *err)
+{
+    static const enum door doors[] = {DOOR_MQTTS, DOOR_WSS};
+    bool stops_asking = assembly->asks_for_certificates && !settings->live.tls.client_authorities;
+    for (size_t i = 0; stops_asking && i < COUNT_OF(doors); i++)
+        if (assembly->settings.doors[doors[i]] && !settings->doors[doors[i]])
+            return error_set(err, ERROR_INVALID,
+                             "--%s is open until a restart, and would lose --tls-client-ca",
+                             door_kinds[doors[i]].name);
+    return 0;
+}
+
+int assembly_configure(struct assembly *assembly, const struct settings *settings,
                        struct error *err)
 {
-    if (assembly->certificates && replace_certificates(assembly, &settings->tls, err) < 0)
+    const struct certificate_files *tls = &settings->live.tls;
+    if (check_open_doors(assembly, settings, err) < 0 ||
+        (assembly->certificates && replace_certificates(assembly, tls, err) < 0) ||
+        (!assembly->certificates && tls->chain && try_certificates(tls, err) < 0))
         return -1;
+    assembly->asks_for_certificates = tls->client_authorities != NULL;
     listener_configure(assembly->hub.listener,
-                       (struct listener_settings){settings->broker, assembly->certificates});
+                       (struct listener_settings){settings->live.broker, assembly->certificates});
     return 0;
 }
 

@@ -12,7 +12,7 @@ struct assembly;
 struct assembly *assembly_start(const struct settings *settings, struct error *err);
 const struct addresses *assembly_addresses(const struct assembly *assembly);
 /* Rereads the certificates too. On failure nothing has changed. */
-int assembly_configure(struct assembly *assembly, const struct live_settings *settings,
+int assembly_configure(struct assembly *assembly, const struct settings *settings,
                        struct error *err);
 /* It is stopped whatever the result. */
 int assembly_stop(struct assembly *assembly, struct error *err);

@@ -15,13 +15,7 @@ static int read_text(const char *path, struct buffer *text, struct error *err)
     if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return error_set(err, ERROR_INVALID, "%s: --" CONFIG_FLAG " must name an ordinary file",
                          path);
-    if (command_read_input(path, FILE_BYTES_MAX, text, err) < 0)
-        return -1;
-    if (text->length == 0)
-        return error_set(err, ERROR_INVALID,
-                         "%s: it is empty, as if it were being written (for no settings, write {})",
-                         path);
-    return 0;
+    return command_read_input(path, FILE_BYTES_MAX, text, err);
 }
 
 static json_t *read_document(const char *path, struct error *err)
@@ -34,7 +28,11 @@ static json_t *read_document(const char *path, struct error *err)
         return NULL;
     json_t *first = keys_get(json_array_get(documents, 0), "document");
     json_t *second_line = keys_get(json_array_get(documents, 1), "line");
-    json_t *document = second_line ? NULL : first ? json_incref(first) : json_object();
+    json_t *document = second_line ? NULL : json_incref(first);
+    if (!first && !second_line)
+        error_format(err, ERROR_INVALID,
+                     "%s: it is empty, as if it were being written (for no settings, write {})",
+                     path);
     if (second_line)
         error_format(err, ERROR_INVALID,
                      "%s:%d: the settings must be one set of keys and values, with no list or "
@@ -58,7 +56,14 @@ static int check_keys(const struct arguments *arguments, json_t *document, struc
             keys[count++] = (struct key){
                 .name = flag->name, .types = flag->value_name ? KEY_TEXT | KEY_NUMBER : KEY_BOOL};
     }
-    return keys_check(document, keys, err);
+    if (keys_check(document, keys, err) < 0)
+        return -1;
+    /* A template whose variable was not set must not turn a safeguard off. */
+    for (size_t i = 0; i < count; i++)
+        if (json_is_null(json_object_get(document, keys[i].name)))
+            return error_set(err, ERROR_INVALID, "\"%s\" has no value: give one, or remove the key",
+                             keys[i].name);
+    return 0;
 }
 
 static bool takes_path(const struct flag *flag)

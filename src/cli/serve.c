@@ -42,7 +42,7 @@ static void reload(struct assembly *assembly, const struct arguments *given,
     struct settings settings;
     struct error err;
     if (read_settings(given, &config, &settings, &err) < 0 ||
-        assembly_configure(assembly, &settings.live, &err) < 0) {
+        assembly_configure(assembly, &settings, &err) < 0) {
         report(REPORT_ERROR, "not reloaded, so the old settings hold: %s", err.message);
     } else {
         report_changes_that_wait(running, &config.arguments);

@@ -30,7 +30,7 @@ const struct flag settings_flags[] = {
 const struct flag settings_live_flags[] = {
     {"anonymous", NULL, NULL, "let MQTT clients with no token use the topics that no party owns",
      0},
-    {"max-keep-alive", "DURATION", NULL, "the longest that an MQTT client may ask for, 1s to 18h",
+    {"max-keep-alive", "DURATION", NULL, "the longest that an MQTT 5 client may ask for, 1s to 18h",
      0},
     {"tls-cert", "FILE", NULL, "the hub's certificate and its chain, in PEM", 0},
     {"tls-key", "FILE", NULL, "its private key, in PEM", 0},

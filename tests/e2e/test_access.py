@@ -98,7 +98,9 @@ def test_an_imported_user_has_what_mosquitto_gave_it(
     hub = broker_with_files
     assert result_of_login(hub, (user, "wrong")) in [BAD_LOGIN, NOT_AUTHORIZED]
     with (
-        Client(hub, (user, f"{user}'s wörd"), name=identifier) as device,
+        Client(
+            hub, (user, f"{user}'s wörd"), will=("site/forbidden", ""), name=identifier
+        ) as device,
         Client(hub, ("root", "root's wörd"), name="root") as root,
     ):
 

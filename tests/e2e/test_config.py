@@ -40,7 +40,7 @@ def test_paths_are_relative_to_the_file_and_flags_win(new_hub, authority, config
     (config.parent / "hub.pem").write_bytes(identity.certificate.read_bytes())
     text = (
         "# A hub\ndata: ignored\nmqtt: none\nwss: 127.0.0.1:0\nworkers: 1\nanonymous: true\n"
-        f"tls-cert: hub.pem\ntls-key: {identity.key}\nsync:\n"
+        f"tls-cert: hub.pem\ntls-key: {identity.key}\n"
     )
     config.write_text(text, encoding, newline="\r\n")
     hub = new_hub.start("--config", config)
@@ -72,6 +72,8 @@ def test_the_example_needs_only_its_certificate(tmp_path):
         ("anonymus: true", ': unknown key "anonymus" (did you mean "anonymous"?)'),
         ("tls_client_ca: a", ': unknown key "tls_client_ca" (did you mean "tls-client-ca"?)'),
         ("", ": it is empty"),
+        ("\ufeff# settings\n", ": it is empty"),
+        ("tls-client-ca:", ': "tls-client-ca" has no value'),
         ("config: other.yaml", ': unknown key "config"'),
         ("anonymous: yes", ': "anonymous" must be true or false, not text'),
         ("flush: soon", ': "flush": "soon" is not a duration'),
@@ -130,6 +132,23 @@ def test_a_reload_is_all_or_nothing(new_hub, authority, config):
             assert "needs a restart" not in hub.reload()
             stranger.endings.get(timeout=PATIENCE)
         assert established.publish("a/b", [{}]) == [0]
+
+
+def test_a_reload_leaves_no_open_door_unguarded(new_hub, authority, config):
+    files = authority.issue("hub")
+    https = f"https: 127.0.0.1:0\ntls-cert: {files.certificate}\ntls-key: {files.key}\n"
+    config.write_text(https + f"mqtts: 127.0.0.1:0\ntls-client-ca: {authority.path}")
+    hub = new_hub.start("--config", config)
+    config.write_text(https)
+    assert "would lose --tls-client-ca" in hub.reload()
+
+
+def test_a_reload_tries_certificates_that_only_a_restart_will_use(new_hub, config):
+    config.write_text("{}")
+    hub = new_hub.start("--config", config)
+    config.write_text("anonymous: true\nmqtts: 127.0.0.1:0\ntls-cert: a.pem\ntls-key: a.pem")
+    assert "the old settings hold" in hub.reload()
+    assert not lets_in_anybody(hub)
 
 
 def status_field(process, name):

@@ -134,6 +134,6 @@ def test_ten_thousand_users_come_in_one_request_and_survive_a_crash(hub):
     }
     hub.succeed("PUT", "/v1/parties/site", {"topics": ["site/#"]})
     report = hub.succeed("POST", "/v1/parties/site/mosquitto", files).json
-    assert (report["created"], len(report["notes"]), report["notes_omitted"]) == (10000, 1000, 9000)
+    assert (report["created"], len(report["notes"]), report["notes_omitted"]) == (10000, 10000, 0)
     hub.crash_and_restart()
     assert [item["publish"] for item in listing(hub, "site")] == [[f"site/{u}"] for u in users]

@@ -182,6 +182,7 @@ TEST(wrong_terms_are_refused_with_their_cause)
         {"{'publish': ['other/#']}", "\"publish\": filter \"other/#\": it is outside"},
         {"{'deny': ['estat/x']}", "outside"},
         {"{'publish': ['estate/#/a']}", "last level"},
+        {"{'publish': null}", "not null"},
         {"{'subscribe': [1]}", "list of topic filters"},
         {"{'publish': ['$weir/stream/#']}", "only the hub"},
         {"{'subscribe': ['$SYS/#']}", "only for admin"},

@@ -270,12 +270,12 @@ static void cast(uint64_t seed)
     stage.fetch_records_max = seed % 3 * 2;
     play = (struct play){seed, seed,
                          .audiences = {
-                             {"t/#", 1, 1},
-                             {"t/rare", 2, 7},
-                             {"$replay/all/t/+", 2, 1},
-                             {"$replay/all/t/rare", 1, 7},
-                             {"$share/one/t/#", 1, 1, true},
-                             {"$share/two/t/#", 2, 1, true},
+                             {"t/#", .qos = 1, .step = 1},
+                             {"t/rare", .qos = 2, .step = 7},
+                             {"$replay/all/t/+", .qos = 2, .step = 1},
+                             {"$replay/all/t/rare", .qos = 1, .step = 7},
+                             {"$share/one/t/#", .qos = 1, .step = 1, .is_shared = true},
+                             {"$share/two/t/#", .qos = 2, .step = 1, .is_shared = true},
                          }};
     for (size_t i = 0; i < COUNT_OF(play.actors); i++) {
         struct actor *actor = &play.actors[i];

@@ -1,6 +1,7 @@
 /* Sessions that are kept: through absences, crashes and the trimming of the log. */
 #include "access/party.h"
 #include "base/clock.h"
+#include "support/hashes.h"
 #include "support/stage.h"
 
 #define KEPT_A_MINUTE "11 00 00 00 3c"
@@ -195,6 +196,21 @@ TEST(a_kept_sessions_will_follows_a_crash_once)
     hears(watcher, "");
 }
 
+TEST(a_will_is_lost_with_its_password_even_across_a_crash)
+{
+    add_password("u", HASH_6);
+    struct client *client = arrive();
+    says(client, "10 32 00 04 'MQTT' 05 c4 00 00 05 " KEPT_A_MINUTE " 00 01 'c' "
+                 "05 18 00 00 00 0a 00 08 'estate/w' 00 01 'x' 00 01 'u' 00 07 '" PASSWORD_6 "'");
+    settle();
+    assert_int_equal(broker_status(stage.broker).connected, 1);
+    drop(client);
+    add_password("u", HASH_7);
+    crash();
+    pass_time_to(20 * SECOND);
+    assert_int_equal(broker_status(stage.broker).received, 0);
+}
+
 TEST(a_queued_message_expires_or_says_how_long_it_has_left)
 {
     struct client *client = join_with(C, KEPT_A_MINUTE, false);
@@ -316,6 +332,7 @@ int main(void)
         STAGED(a_will_waits_no_longer_than_its_session_lasts),
         STAGED(a_client_may_ask_for_its_will_as_it_leaves),
         STAGED(a_kept_sessions_will_follows_a_crash_once),
+        STAGED(a_will_is_lost_with_its_password_even_across_a_crash),
         STAGED(a_queued_message_expires_or_says_how_long_it_has_left),
         STAGED(only_a_session_that_trimming_overtakes_has_a_gap_and_it_is_told_once),
         STAGED(a_message_that_is_trimmed_in_flight_is_a_gap_too),

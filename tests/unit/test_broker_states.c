@@ -1,6 +1,7 @@
 /* Every type of packet in every state of a connection, in every version. The clauses are
  * MQTT 5.0's. */
 #include "access/credential.h"
+#include "base/clock.h"
 #include "support/hashes.h"
 #include "support/stage.h"
 
@@ -261,12 +262,23 @@ TEST(packets_behind_a_connect_are_served_once_its_password_has_been_checked)
     hears(client, "20 02 00 00  d0 00");
 }
 
+TEST(a_password_is_not_checked_once_its_client_has_waited_too_long)
+{
+    add_password("u", HASH_6);
+    struct client *client = enter_checking_password(MQTT_5);
+    pass_time_to(11 * SECOND);
+    is_closed_with(client, MQTT_SERVER_UNAVAILABLE);
+    drop(client);
+    assert_null(broker_next_password_check(stage.broker));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         STAGED(every_packet_has_its_outcome_in_every_state_and_harms_no_other_client),
         STAGED(a_packet_that_is_sound_but_breaks_a_rule_closes_with_its_reason),
         STAGED(packets_behind_a_connect_are_served_once_its_password_has_been_checked),
+        STAGED(a_password_is_not_checked_once_its_client_has_waited_too_long),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

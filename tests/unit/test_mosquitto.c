@@ -109,11 +109,20 @@ TEST(rules_mean_what_they_do_in_mosquitto)
 
 TEST(no_acl_file_allows_all_and_an_empty_one_nothing)
 {
-    import(ANN, "");
-    assert_string_equal(access_to("ann", "estate/a"), "");
     import(ANN, NULL);
     assert_string_equal(access_to("ann", "estate/a"), "rw");
-    assert_contains(buffer_text(&told), "passwd:1: the user \"ann\" had filters");
+    import(ANN, "");
+    assert_string_equal(access_to("ann", "estate/a"), "");
+}
+
+TEST(importing_again_neither_widens_nor_keeps_old_rights_by_a_slip)
+{
+    import(ANN BOB, "user ann\ntopic estate/a");
+    assert_int_equal(try_import((struct mosquitto_import){0}, "estate", ANN BOB, NULL), -1);
+    assert_contains(err.message, "give the ACL file");
+    assert_int_equal(try_import((struct mosquitto_import){0}, "estate", BOB "ann:plain", ""), -1);
+    assert_contains(err.message, "passwd:2: this password cannot be imported");
+    assert_string_equal(access_to("ann", "estate/b"), "");
 }
 
 TEST(files_read_alike_however_they_were_saved)
@@ -273,6 +282,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_WORLD(rules_mean_what_they_do_in_mosquitto),
         IN_WORLD(no_acl_file_allows_all_and_an_empty_one_nothing),
+        IN_WORLD(importing_again_neither_widens_nor_keeps_old_rights_by_a_slip),
         IN_WORLD(files_read_alike_however_they_were_saved),
         IN_WORLD(what_is_not_carried_over_is_listed_by_file_and_line),
         IN_WORLD(a_user_name_with_a_wildcard_gets_no_pattern),

@@ -195,7 +195,7 @@ void settle(void)
     for (struct password_check *check; (check = broker_next_password_check(stage.broker));) {
         check->matches =
             credential_password_matches(check->credential, buffer_slice(&check->password));
-        broker_password_checked(check);
+        broker_password_checked(stage.broker, check);
     }
     do {
         broker_end_turn(stage.broker);
