@@ -145,6 +145,18 @@ static const char *hash_token(struct slice token, char hash[HASH_SIZE])
     return hash;
 }
 
+void credential_fingerprint(struct slice token, char out[CREDENTIAL_FINGERPRINT_SIZE])
+{
+    char hash[HASH_SIZE];
+    snprintf(out, CREDENTIAL_FINGERPRINT_SIZE, "h%.32s", hash_token(token, hash));
+}
+
+bool credential_has_fingerprint(const struct document *credential, const char *fingerprint)
+{
+    return strlen(fingerprint) + 1 == CREDENTIAL_FINGERPRINT_SIZE && fingerprint[0] == 'h' &&
+           slice_starts_with(slice_of(credential->name), slice_of(fingerprint + 1));
+}
+
 struct document *credential_new_token(uint64_t party, json_t *body,
                                       char token[CREDENTIAL_TOKEN_SIZE], struct error *err)
 {

@@ -9,6 +9,7 @@
 #include "catalog/catalog.h"
 
 #define CREDENTIAL_TOKEN_SIZE (sizeof "weir_" + 64)
+#define CREDENTIAL_FINGERPRINT_SIZE (sizeof "h" + 32)
 #define CREDENTIAL_USERNAME_MAX 1024
 
 extern const struct kind credential_kind;
@@ -31,6 +32,12 @@ struct credential_spec {
 static inline const struct credential_spec *credential_spec(const struct document *credential)
 {
     return credential->spec;
+}
+
+/* From Mosquitto's files. NULL, for an anonymous client, is not. */
+static inline bool credential_is_imported(const struct document *credential)
+{
+    return credential && credential_spec(credential)->is_imported;
 }
 
 int credential_check_username(struct slice username, struct error *err);
@@ -57,6 +64,10 @@ const struct document *credential_find_certificate(const struct snapshot *snapsh
 
 /* Slow on purpose. Any thread may call. */
 bool credential_password_matches(const struct document *credential, struct slice password);
+
+/* Names a token without giving it away: "h", and the start of its hash. */
+void credential_fingerprint(struct slice token, char out[CREDENTIAL_FINGERPRINT_SIZE]);
+bool credential_has_fingerprint(const struct document *credential, const char *fingerprint);
 
 const char *credential_username(const struct document *credential);
 /* Whether it has filters of its own, and so fewer rights than its party. */

@@ -61,7 +61,7 @@ bool rights_credential_allows(const struct document *credential, struct slice cl
 bool rights_credential_may_subscribe(const struct document *credential, struct slice client_id,
                                      struct slice filter)
 {
-    return (credential && credential_spec(credential)->is_imported) ||
+    return credential_is_imported(credential) ||
            rights_credential_allows(credential, client_id, RIGHTS_RECEIVE, filter);
 }
 
@@ -69,7 +69,9 @@ static const char *reserved_filter_problem(const struct document *party, enum sc
                                            struct slice filter)
 {
     if (list == SCOPE_PUBLISH)
-        return "only the hub publishes on its own topics";
+        return topic_filter_covers(SLICE(RIGHTS_BRIDGE_STATES), filter)
+                   ? NULL
+                   : "only the hub publishes on its own topics";
     if (topic_filter_covers(SLICE("$SYS/#"), filter))
         return rights_is_admin(party->id) ? NULL : "$SYS topics are only for admin's credentials";
     if (topic_filter_covers(SLICE("$weir/#"), filter))

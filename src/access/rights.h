@@ -8,6 +8,9 @@
 /* A caller is the id of its party, or this. No party has it. */
 #define CALLER_ANONYMOUS 0
 
+/* Where a Mosquitto that bridges to another broker tells it whether the bridge is up. */
+#define RIGHTS_BRIDGE_STATES "$SYS/broker/connection/+/state"
+
 bool rights_is_admin(uint64_t caller);
 
 /* A document, and so a stream's readings too. */

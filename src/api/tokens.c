@@ -136,8 +136,10 @@ static const struct document *find_id(const struct selection *selection, const c
     uint64_t id = strtoull(text + 1, NULL, 10);
     char spelling[ID_SIZE];
     snprintf(spelling, sizeof spelling, ID_FORMAT, id);
-    for (size_t i = 0; strcmp(spelling, text) == 0 && i < selection->count; i++)
-        if (selection->credentials[i]->id == id)
+    bool is_id = strcmp(spelling, text) == 0;
+    for (size_t i = 0; i < selection->count; i++)
+        if (is_id ? selection->credentials[i]->id == id
+                  : credential_has_fingerprint(selection->credentials[i], text))
             return selection->credentials[i];
     return NULL;
 }

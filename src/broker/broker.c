@@ -30,10 +30,15 @@ void broker_free(struct broker *broker)
     topic_tree_free(broker->subscriptions);
     topic_owners_free(broker->owners);
     snapshot_release(broker->snapshot);
-    struct buffer *buffers[] = {&broker->journal.endings.bytes, &broker->journal.room,
-                                &broker->unposted.bytes,        &broker->key,
-                                &broker->incoming_properties,   &broker->outgoing_properties,
-                                &broker->identifiers,           &broker->reasons};
+    struct buffer *buffers[] = {&broker->journal.endings.bytes,
+                                &broker->journal.room,
+                                &broker->unposted.bytes,
+                                &broker->key,
+                                &broker->encoded,
+                                &broker->incoming_properties,
+                                &broker->outgoing_properties,
+                                &broker->identifiers,
+                                &broker->reasons};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     free(broker);
@@ -191,10 +196,11 @@ bool broker_end_turn(struct broker *broker)
         left -= queue_length(&client->output);
         client_close(client, MQTT_QUOTA_EXCEEDED, "it is the furthest behind, and memory is short");
     }
+    bool has_searches = greeting_begin_turn(broker);
     broker_save(broker);
     bool was_cut_short = broker->turn_bytes > TURN_BYTES_MAX;
     broker->turn_bytes = 0;
-    return was_cut_short || broker->changed;
+    return was_cut_short || has_searches || broker->changed;
 }
 
 void broker_shut_down(struct broker *broker)

@@ -21,6 +21,8 @@ struct broker_options {
     /* As log_append. */
     int (*store)(void *context, const struct log_record *record, log_position *position,
                  struct error *err);
+    /* Tells the operator of something that closes no connection. */
+    void (*warn)(void *context, const char *words);
     void *context;
     /* How long a checkpoint may be put off because little has been logged since the last. */
     int64_t checkpoint_patience;
@@ -95,9 +97,9 @@ struct client_needs {
     void *transport;
     struct slice output;
     bool wants_input;
-    bool is_closing;       /* send what can be sent at once, then drop it */
-    const char *complaint; /* if it is closing for a reason that the operator should hear */
-    const char *name;      /* its client identifier, or "" */
+    bool is_closing;             /* send what can be sent at once, then drop it */
+    const char *complaint;       /* if it is closing for a reason that the operator should hear */
+    const char *name, *username; /* from its CONNECT, or "" */
 };
 
 /* Takes the next client whose needs have changed, or NULL. */

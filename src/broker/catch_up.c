@@ -3,7 +3,7 @@
 #include "access/party.h"
 #include "broker/internal.h"
 
-#define FETCHES_MAX 64
+#define FETCHES_MAX 64 /* from each source */
 /* In the queues of all lanes. Past it, a lane gets a little at a time, and only what it can send.
  */
 #define WAITING_BYTES_MAX (32 * MIB)
@@ -12,6 +12,25 @@
 bool catch_up_is_memory_short(const struct broker *broker)
 {
     return broker->waiting_bytes > WAITING_BYTES_MAX;
+}
+
+static struct fetch_source *source_of(struct broker *broker, enum fetch_kind kind)
+{
+    return kind == FETCH_READINGS ? &broker->from_lake : &broker->from_log;
+}
+
+/* Of whatever QoS, so that what is fetched need not wait in memory. */
+static bool could_send_any(const struct lane *lane)
+{
+    const struct inbox *inbox = lane->inbox;
+    if (lane->kind != FETCH_POSITIONS && inbox->unsent > 0)
+        return false;
+    if (inbox->session)
+        return send_has_room(inbox->session, 2);
+    for (const struct subscription *each = inbox->subscriptions; each; each = each->next)
+        if (send_has_room(each->session, 2))
+            return flight_has_group_room(inbox);
+    return false;
 }
 
 /* A crash could otherwise keep a replay's first flights without it, and so repeat them. */
@@ -31,13 +50,21 @@ static bool is_hungry(const struct lane *lane)
         return false;
     if (!catch_up_is_memory_short(inbox->broker))
         return waiting < LANE_WAITING_MAX / 2;
-    return waiting == 0 && (!inbox->session || send_has_room(inbox->session, 0));
+    return waiting == 0 && could_send_any(lane);
 }
 
 void catch_up_consider(struct lane *lane)
 {
     if (is_hungry(lane))
-        ENLIST(lane->inbox->broker->hungry, lane, hungry);
+        ENLIST(source_of(lane->inbox->broker, lane->kind)->hungry, lane, hungry);
+}
+
+void catch_up_cancel(struct lane *lane)
+{
+    if (lane->fetch)
+        lane->fetch->lane = NULL;
+    lane->fetch = NULL;
+    DELIST(source_of(lane->inbox->broker, lane->kind)->hungry, lane, hungry);
 }
 
 static void ask_for_flights(struct fetch *fetch, const struct inbox *inbox)
@@ -102,25 +129,32 @@ static struct fetch *make_fetch(struct lane *lane)
     if (fetch->positions.length > 0 || fetch->filters.length > 0)
         return fetch;
     free_fetch(fetch);
-    lane->is_behind = false;
-    inbox_pump(inbox);
+    return NULL;
+}
+
+static struct fetch *next_from(struct fetch_source *source)
+{
+    while (source->hungry && source->fetches < FETCHES_MAX) {
+        struct lane *lane = source->hungry;
+        DELIST(source->hungry, lane, hungry);
+        if (!is_hungry(lane))
+            continue;
+        lane->fetch = make_fetch(lane);
+        if (lane->fetch) {
+            lane->fetch->lane = lane;
+            source->fetches++;
+            return lane->fetch;
+        }
+        lane->is_behind = false;
+        inbox_pump(lane->inbox);
+    }
     return NULL;
 }
 
 struct fetch *broker_next_fetch(struct broker *broker)
 {
-    while (broker->hungry && broker->fetches < FETCHES_MAX) {
-        struct lane *lane = broker->hungry;
-        DELIST(broker->hungry, lane, hungry);
-        struct fetch *fetch = is_hungry(lane) ? make_fetch(lane) : NULL;
-        if (fetch) {
-            fetch->lane = lane;
-            lane->fetch = fetch;
-            broker->fetches++;
-            return fetch;
-        }
-    }
-    return NULL;
+    struct fetch *fetch = next_from(&broker->from_log);
+    return fetch ? fetch : next_from(&broker->from_lake);
 }
 
 static void report_lost_flights(const struct fetch *fetch)
@@ -129,7 +163,8 @@ static void report_lost_flights(const struct fetch *fetch)
     log_position until = LOG_START;
     struct reader reader = {.rest = buffer_slice(&fetch->records)};
     for (struct log_record record; log_record_unpack(&reader, &record);) {
-        if (record.type == LOG_REDACTED) {
+        if (record.type == LOG_REDACTED &&
+            !retained_find(fetch->lane->inbox->broker, record.position, &record)) {
             from = MIN(from, record.position);
             until = MAX(until, LOG_AFTER(record.position));
         }
@@ -148,6 +183,18 @@ static void advance(struct lane *lane, const struct fetch *fetch)
     inbox_note_change(lane->inbox, false);
 }
 
+/* Several lanes can have fetched for the same room. */
+static void give_back_if_stuck(struct lane *lane)
+{
+    if (!catch_up_is_memory_short(lane->inbox->broker) || queue_length(&lane->waiting) == 0 ||
+        could_send_any(lane))
+        return;
+    if (lane->kind == FETCH_POSITIONS)
+        lane_clear(lane);
+    else if (lane->kind == FETCH_MESSAGES) /* readings can share a position with some just sent */
+        lane_rewind(lane, lane_cursor(lane));
+}
+
 void broker_fetched(struct broker *broker, struct fetch *fetch)
 {
     struct lane *lane = fetch->lane;
@@ -160,15 +207,17 @@ void broker_fetched(struct broker *broker, struct fetch *fetch)
         broker->waiting_bytes += fetch->records.length;
     }
     broker_abandon_fetch(broker, fetch);
-    if (lane)
+    if (lane) {
         inbox_pump(lane->inbox);
+        give_back_if_stuck(lane);
+    }
 }
 
 void broker_abandon_fetch(struct broker *broker, struct fetch *fetch)
 {
     if (fetch->lane)
         fetch->lane->fetch = NULL;
-    broker->fetches--;
+    source_of(broker, fetch->kind)->fetches--;
     free_fetch(fetch);
 }
 

@@ -1,5 +1,6 @@
 /* One client's life, and which packet may come in which state. */
 #include "base/clock.h"
+#include "base/text.h"
 #include "broker/internal.h"
 
 #define CONNECT_PATIENCE (10 * SECOND)
@@ -77,6 +78,19 @@ bool client_dismiss(struct client *client, enum mqtt_reason reason, const char *
     return true;
 }
 
+void client_warn(struct client *client, const char *deed, struct slice topic, const char *words)
+{
+    const struct broker_options *options = &client->broker->options;
+    if (client->has_warned)
+        return;
+    client->has_warned = true;
+    char *line = memory_printf(
+        "the client \"%.100s\" (user \"%s\"): its %s \"%.*s\" is refused: %s", client->id,
+        client->username, deed, SLICE_ARGS(text_shorten(topic, 200)), words);
+    options->warn(options->context, line);
+    free(line);
+}
+
 void broker_drop(struct client *client)
 {
     struct broker *broker = client->broker;
@@ -94,6 +108,7 @@ void broker_drop(struct client *client)
     login_forget(client);
     buffer_free(&client->input);
     free(client->id);
+    free(client->username);
     free(client->complaint);
     free(client);
 }
@@ -135,6 +150,15 @@ static void stall(struct client *client)
     client_mark_changed(client);
 }
 
+static const char *describe_stranger(struct slice bytes)
+{
+    if (bytes.data[0] == '\x16')
+        return "it seems to speak TLS, and this port is for plain MQTT";
+    if (bytes.data[0] == 'G')
+        return "it seems to speak HTTP or WebSocket, and this port is for plain MQTT";
+    return "its first packet is not CONNECT";
+}
+
 /* Returns how many bytes it has dealt with. */
 static size_t handle_packet(struct client *client, struct slice bytes)
 {
@@ -143,12 +167,14 @@ static size_t handle_packet(struct client *client, struct slice bytes)
     bool is_new = client->state == CLIENT_NEW;
     int64_t length = mqtt_decode(
         bytes, client->version, is_new ? CONNECT_PACKET_MAX : BROKER_PACKET_MAX, &packet, &problem);
-    if (is_new && packet.type != MQTT_CONNECT) {
-        client_close(client, MQTT_PROTOCOL_ERROR, "its first packet is not CONNECT");
+    if (is_new && bytes.data[0] != MQTT_CONNECT << 4) {
+        client_close(client, MQTT_PROTOCOL_ERROR, describe_stranger(bytes));
         return 0;
     }
     if (is_new && packet.connect.version)
         client->version = packet.connect.version;
+    if (length < 0 && problem.reason == MQTT_PACKET_TOO_LARGE)
+        problem.words = "the packet is larger than 4 MB, or 256 KB for CONNECT";
     if (length < 0)
         client_dismiss(client, problem.reason, problem.words);
     if (length <= 0)

@@ -1,6 +1,7 @@
 /* CONNECT and DISCONNECT: on what terms a client comes and goes, and with which session. */
 #include "access/credential.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
 
@@ -40,6 +41,8 @@ static void read_terms(struct client *client, const struct mqtt_packet *packet)
 
 static bool identify(struct client *client, const struct mqtt_connect *connect)
 {
+    if (!client->username)
+        client->username = slice_copy(text_shorten(connect->username, 100));
     if (connect->client_id.length > CLIENT_ID_MAX)
         return refuse(client, MQTT_CLIENT_ID_NOT_VALID, "its identifier is longer than 1024 bytes");
     if (connect->client_id.length == 0 && client->version != MQTT_5 && !connect->clean_start)
@@ -69,10 +72,11 @@ static bool check_will(struct client *client, const struct arrival *arrival)
     struct mqtt_problem problem =
         post_admit(client->broker, arrival->party, client->credential, &will, &route);
     /* Mosquitto lets such a device in, and only its will is lost. It is judged again when due. */
-    bool is_imported = client->credential && credential_spec(client->credential)->is_imported;
-    if (!problem.words || (is_imported && problem.reason == MQTT_NOT_AUTHORIZED))
+    if (!problem.words ||
+        (credential_is_imported(client->credential) && problem.reason == MQTT_NOT_AUTHORIZED))
         return true;
-    char *words = memory_printf("its will is refused: %s", problem.words);
+    char *words = memory_printf("its will on \"%.*s\" is refused: %s",
+                                SLICE_ARGS(text_shorten(will.topic, 200)), problem.words);
     client_close(client, problem.reason, words);
     free(words);
     return false;
@@ -165,7 +169,7 @@ static void welcome(struct client *client, const struct arrival *arrival)
     session_attach(session, client);
     if (connect->has_will) {
         struct log_record will = will_of(connect);
-        will_set(session, client->credential, &will);
+        will_set(session, &will);
     }
 }
 

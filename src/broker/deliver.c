@@ -60,6 +60,8 @@ static struct run choose_member(const struct run *members, const struct log_reco
                                 bool is_lossy)
 {
     struct inbox *group = members->subscriptions[0]->inbox;
+    if (!is_lossy && !flight_has_group_room(group))
+        return (struct run){0};
     for (size_t tries = 0; tries < members->count; tries++) {
         struct subscription *const *member =
             &members->subscriptions[group->turn++ % members->count];
@@ -150,6 +152,23 @@ static bool redistribute(struct inbox *group, struct flight *flight, struct log_
     return true;
 }
 
+/* The session's subscriptions that it came by, if they are still there. */
+static struct run run_of_flight(const struct route *route, const struct session *session,
+                                const struct flight *flight)
+{
+    struct run run = route_run_of(route, flight->group ? flight->group : &session->inbox);
+    for (size_t i = 0; flight->group && i < run.count; i++)
+        if (run.subscriptions[i]->session == session)
+            return (struct run){run.subscriptions + i, 1};
+    if (flight->group)
+        return (struct run){0};
+    for (struct subscription *each = session->aside; each && run.count == 0;
+         each = each->next_aside)
+        if (each->inbox->kind == INBOX_REPLAY)
+            run = route_run_of(route, each->inbox);
+    return run;
+}
+
 /* It was begun, so it goes on even if it has expired or its subscription is gone. */
 static bool resend(struct session *session, struct flight *flight, const struct log_record *message)
 {
@@ -160,10 +179,7 @@ static bool resend(struct session *session, struct flight *flight, const struct 
         flight_settle(session, flight, false);
         return true;
     }
-    struct run run = route_run_of(route, flight->group ? flight->group : &session->inbox);
-    while (run.count > 0 && run.subscriptions[0]->session != session)
-        run = (struct run){run.subscriptions + 1, run.count - 1};
-    run.count = flight->group ? MIN(run.count, 1) : run.count;
+    struct run run = run_of_flight(route, session, flight);
     struct terms terms = {0};
     if (run.count > 0)
         merge_terms(&run, message, UINT64_MAX, &terms);
@@ -178,8 +194,11 @@ bool deliver_waiting(const struct lane *lane, const struct log_record *message)
     struct inbox *inbox = lane->inbox;
     if (lane->kind == FETCH_POSITIONS) {
         struct flight *flight = flight_find_unsent(inbox, message->position);
-        return !flight || (inbox->session ? resend(inbox->session, flight, message)
-                                          : redistribute(inbox, flight, *message));
+        struct log_record whole = *message;
+        if (message->type == LOG_REDACTED)
+            retained_find(inbox->broker, message->position, &whole);
+        return !flight || (inbox->session ? resend(inbox->session, flight, &whole)
+                                          : redistribute(inbox, flight, whole));
     }
     struct run run = run_for(inbox, message);
     return run.count == 0 || !is_owed(&run, message, false) ||

@@ -42,10 +42,18 @@ static void write_inbox(struct buffer *out, const struct inbox *inbox)
     buffer_append_varint(out, readings);
 }
 
+static void write_credential(struct buffer *out, const struct session *session)
+{
+    buffer_append_sized(out, slice_of(session->credential ? session->credential->name : ""));
+}
+
 void describe_session(struct entry *entry, struct log_record *record, struct buffer *room)
 {
     const struct session *session = CONTAINER_OF(entry, struct session, entry);
     buffer_append_varint(room, session->expiry);
+    write_credential(room, session);
+    buffer_append_varint(room, session->greetings.number);
+    buffer_append_varint(room, session->greetings.next);
     write_inbox(room, &session->inbox);
     for (const struct subscription *each = session->aside; each; each = each->next_aside) {
         if (each->inbox->kind == INBOX_REPLAY) {
@@ -78,6 +86,9 @@ void describe_subscription(struct entry *entry, struct log_record *record, struc
     const struct subscription *subscription = CONTAINER_OF(entry, struct subscription, entry);
     buffer_append_byte(room, subscription->no_local);
     buffer_append_varint(room, subscription->identifier);
+    buffer_append_varint(room, subscription->qos == 0 ? subscription->end : LOG_START);
+    buffer_append_varint(room, subscription->greeting_number);
+    buffer_append_varint(room, subscription->greeting_due);
     *record = (struct log_record){
         .type = LOG_SUBSCRIPTION,
         .session = subscription->session->number,
@@ -92,12 +103,15 @@ void describe_subscription(struct entry *entry, struct log_record *record, struc
 
 void describe_will(struct entry *entry, struct log_record *record, struct buffer *room)
 {
-    (void)room;
     const struct will *will = CONTAINER_OF(entry, struct will, entry);
+    write_credential(room, will->session);
+    buffer_append_slice(room, will->message.payload);
     *record = will->message;
     record->type = LOG_WILL;
     record->session = will->session->number;
-    record->client = slice_of(will->credential ? will->credential->name : "");
+    record->party = will->session->account->party;
+    record->client = will->session->id;
+    record->payload = buffer_slice(room);
 }
 
 void describe_group(struct entry *entry, struct log_record *record, struct buffer *room)
@@ -114,5 +128,6 @@ void describe_retained(struct entry *entry, struct log_record *record, struct bu
     (void)room;
     *record = retained_message(CONTAINER_OF(entry, struct retained, entry));
     record->type = LOG_RETAINED;
+    record->reference = record->position;
     record->packet_id = record->session = 0;
 }

@@ -29,7 +29,7 @@ struct fetch {
     /* The answer, as by log_record_pack: in the order of the positions asked for, where one that
      * the log no longer has comes as LOG_REDACTED; or else in the order of the log. */
     struct buffer records;
-    log_position start; /* later than `from` if records in between have been trimmed */
+    log_position start; /* later than `from` if records in between are trimmed or damaged */
     log_position end;   /* all before this has been looked at */
     bool is_complete;   /* `end` takes in all that was appended before the fetch was asked for */
 

@@ -6,6 +6,10 @@
 #define FLIGHTS_MAX 4096
 /* All of a session's flights are written again for each step of one at QoS 2. */
 #define EXACT_FLIGHTS_MAX 64
+/* A group's are saved in one record, at up to 24 bytes each. */
+#define GROUP_FLIGHTS_MAX 131072
+_Static_assert((size_t)GROUP_FLIGHTS_MAX * 24 < LOG_RECORD_MAX - 64 * KIB,
+               "a group must fit its record");
 
 static struct flight *first_of(const struct inbox *inbox)
 {
@@ -21,6 +25,11 @@ bool flight_has_room(const struct session *session, uint8_t qos)
 {
     size_t sent = count_of(&session->inbox) - session->inbox.unsent;
     return sent < MIN(session->client->receive_maximum, qos == 2 ? EXACT_FLIGHTS_MAX : FLIGHTS_MAX);
+}
+
+bool flight_has_group_room(const struct inbox *group)
+{
+    return group->lent < GROUP_FLIGHTS_MAX;
 }
 
 struct flight *flight_find(const struct inbox *inbox, uint16_t id)
@@ -55,6 +64,8 @@ void flight_add(struct inbox *inbox, struct flight flight)
 {
     buffer_append(&inbox->flights.bytes, &flight, sizeof flight);
     inbox->unsent += flight.state == FLIGHT_UNSENT;
+    if (flight.group)
+        flight.group->lent++;
     note_change(inbox, &flight, flight.qos == 2);
 }
 
@@ -71,6 +82,8 @@ void flight_remove(struct inbox *inbox, struct flight *flight)
 {
     struct flight *first = first_of(inbox);
     inbox->unsent -= flight->state == FLIGHT_UNSENT;
+    if (flight->group)
+        flight->group->lent--;
     note_change(inbox, flight, false);
     memmove(first + 1, first, (size_t)(flight - first) * sizeof *flight);
     queue_take(&inbox->flights, sizeof *flight);
@@ -157,6 +170,8 @@ void flight_suspend_all(struct session *session)
     inbox->unsent = 0;
     for (size_t i = 0; i < QUEUE_COUNT(&flights, struct flight); i++) {
         struct flight *flight = &QUEUE_ITEMS(&flights, struct flight)[i];
+        if (flight->group)
+            flight->group->lent--;
         if (suspend(session, flight))
             flight_add(inbox, *flight);
     }
@@ -178,6 +193,7 @@ void flight_leave_group(struct session *session, struct inbox *group)
         if (flights[i].group != group)
             continue;
         flights[i].group = NULL;
+        group->lent--;
         inbox_note_change(&session->inbox, true);
         inbox_note_change(group, true);
     }

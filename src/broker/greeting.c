@@ -1,117 +1,213 @@
 /* Retained messages on their way to a new subscription. They take their place among the session's
- * other messages: after those that were logged before it subscribed, and before the rest. */
+ * other messages: after those that were logged before it subscribed, and before the rest.
+ *
+ * A session is greeted for one subscription at a time, in the order of the messages' positions, so
+ * two numbers say how far it has got. Only while its client is there does it hold more: a batch of
+ * the next positions. */
 #include "broker/internal.h"
 #include "mqtt/property.h"
 #include "mqtt/topic.h"
 
-/* Once this many wait, for one session or for all, further subscriptions are refused. */
-#define SESSION_GREETINGS_MAX 1000000
+/* The second is for when all batches together have GREETINGS_MAX. */
+#define BATCH_MAX 131072
+#define SMALL_BATCH_MAX 1024
 #define GREETINGS_MAX 4000000
+/* After looking at this many nodes of the tree, further searches wait for another turn. */
+#define TURN_NODES_MAX 20000
 
-struct greeting {
-    struct retained *retained;
-    log_position due;
-    uint32_t identifier;
-    uint8_t qos;
-};
+#define ALL_GREETED UINT64_MAX
 
-static size_t count_of(const struct session *session)
+static size_t batch_count(const struct session *session)
 {
-    return QUEUE_COUNT(&session->greetings, struct greeting);
+    return QUEUE_COUNT(&session->greetings.batch, log_position);
 }
 
-static const struct greeting *first_of(const struct session *session)
+void greeting_forget_batch(struct session *session)
 {
-    return QUEUE_ITEMS(&session->greetings, struct greeting);
+    session->broker->batched_greetings -= batch_count(session);
+    queue_free(&session->greetings.batch);
+    DELIST(session->broker->unsearched, session, unsearched);
 }
 
-bool greeting_has_room(const struct session *session)
+void greeting_cancel(struct subscription *subscription)
 {
-    return count_of(session) < SESSION_GREETINGS_MAX && session->broker->greetings < GREETINGS_MAX;
-}
-
-static void add(void *context, void *value)
-{
-    const struct subscription *subscription = context;
     struct session *session = subscription->session;
-    struct retained *retained = value;
-    struct log_record message = retained_message(retained);
-    /* A cheap first look, so that other parties' messages take no room. */
-    if (!rights_may_use(session->account->party, (struct topic_owner){message.party, true}))
-        return;
-    struct greeting greeting = {retained, session->broker->log.end, subscription->identifier,
-                                MIN(subscription->qos, message.qos)};
-    retained->references++;
-    buffer_append(&session->greetings.bytes, &greeting, sizeof greeting);
-    session->broker->greetings++;
+    if (session->greetings.waiting == subscription)
+        greeting_forget_batch(session);
+    DELIST(session->greetings.waiting, subscription, ungreeted);
 }
 
-static void add_statistic(void *context, const struct log_record *message)
+void greeting_ask(struct subscription *subscription)
 {
-    const struct subscription *subscription = context;
-    if (!topic_matches(subscription->filter, message->topic))
-        return;
-    struct retained *retained = retained_new(message);
-    add(context, retained);
-    retained_release(retained);
+    struct session *session = subscription->session;
+    greeting_cancel(subscription);
+    subscription->greeting_number = ++session->greetings.asked;
+    subscription->greeting_due = session->broker->log.end;
+    ENLIST(session->greetings.waiting, subscription, ungreeted);
 }
 
-void greeting_queue(struct subscription *subscription)
+static int compare_numbers(const struct subscription *a, const struct subscription *b)
 {
-    struct broker *broker = subscription->session->broker;
-    if (topic_is_reserved(subscription->filter))
-        statistics_each(broker, add_statistic, subscription);
-    else
-        topic_tree_search(broker->retained_topics, subscription->filter, add, subscription);
+    return (a->greeting_number > b->greeting_number) - (a->greeting_number < b->greeting_number);
+}
+
+void greeting_restore(struct session *session)
+{
+    struct greetings *greetings = &session->greetings;
+    greetings->asked = greetings->number;
+    for (struct subscription *each = map_first(&session->subscriptions); each;
+         each = map_next(each)) {
+        greetings->asked = MAX(greetings->asked, each->greeting_number);
+        if (each->greeting_number > 0 &&
+            each->greeting_number >= greetings->number + (greetings->next == ALL_GREETED))
+            ENLIST(greetings->waiting, each, ungreeted);
+    }
+    DL_SORT2(greetings->waiting, compare_numbers, prev_ungreeted, next_ungreeted);
 }
 
 bool greeting_precedes(const struct session *session, log_position position)
 {
-    return count_of(session) > 0 && first_of(session)->due <= position;
+    return session->greetings.waiting && session->greetings.waiting->greeting_due <= position;
 }
 
-static void remove_first(struct session *session)
+/* One that is newer than the subscription reaches it in the usual way. */
+static void add_to_batch(void *context, void *value)
 {
-    retained_release(first_of(session)->retained);
-    queue_take(&session->greetings, sizeof(struct greeting));
-    session->broker->greetings--;
+    struct session *session = context;
+    struct greetings *greetings = &session->greetings;
+    const struct retained *retained = value;
+    if (retained->origin >= greetings->next &&
+        retained->origin < greetings->waiting->greeting_due &&
+        rights_may_use(session->account->party, (struct topic_owner){retained->party, true}))
+        buffer_append(&greetings->batch.bytes, &retained->origin, sizeof retained->origin);
 }
 
-/* If it has been replaced meanwhile, the subscription gets its successor in the usual way. */
-static void send_greeting(struct session *session, const struct greeting *greeting)
+static int compare_positions(const void *first, const void *second)
+{
+    log_position a = *(const log_position *)first;
+    log_position b = *(const log_position *)second;
+    return (a > b) - (a < b);
+}
+
+static void fill_batch(struct session *session)
 {
     struct broker *broker = session->broker;
-    struct log_record message = retained_message(greeting->retained);
-    if (greeting->retained->is_replaced || send_is_expired(broker, &message) ||
-        !send_may_receive(session, route_of_message(broker, &message), &message))
-        return;
-    broker->identifiers.length = 0;
-    if (greeting->identifier)
+    struct greetings *greetings = &session->greetings;
+    struct buffer *bytes = &greetings->batch.bytes;
+    if (greetings->number != greetings->waiting->greeting_number)
+        greetings->next = LOG_START;
+    greetings->number = greetings->waiting->greeting_number;
+    broker->turn_nodes += topic_tree_search(broker->retained_topics, greetings->waiting->filter,
+                                            add_to_batch, session);
+
+    size_t found = batch_count(session);
+    size_t count =
+        MIN(found, broker->batched_greetings < GREETINGS_MAX ? BATCH_MAX : SMALL_BATCH_MAX);
+    if (found > 1)
+        qsort(bytes->data, found, sizeof(log_position), compare_positions);
+    if (count < found) {
+        bytes->capacity = bytes->length = count * sizeof(log_position);
+        bytes->data = memory_resize(bytes->data, bytes->length, 1);
+    }
+    greetings->is_last_batch = count == found;
+    broker->batched_greetings += count;
+}
+
+static struct terms terms_of(const struct subscription *subscription, uint8_t qos)
+{
+    struct buffer *identifiers = &subscription->session->broker->identifiers;
+    identifiers->length = 0;
+    if (subscription->identifier)
         mqtt_property_append(
-            &broker->identifiers,
-            (struct mqtt_property){MQTT_SUBSCRIPTION_ID, .number = greeting->identifier});
-    send_paced(session, &message,
-               &(struct terms){greeting->qos, true, buffer_slice(&broker->identifiers), NULL});
+            identifiers,
+            (struct mqtt_property){MQTT_SUBSCRIPTION_ID, .number = subscription->identifier});
+    return (struct terms){MIN(subscription->qos, qos), true, buffer_slice(identifiers), NULL};
+}
+
+/* False if it has to wait for room. */
+static bool greet_with(const struct subscription *subscription, const struct log_record *message)
+{
+    struct session *session = subscription->session;
+    struct terms terms = terms_of(subscription, message->qos);
+    if (!send_has_room(session, terms.qos))
+        return false;
+    if (!send_is_expired(session->broker, message) &&
+        send_may_receive(session, route_of_message(session->broker, message), message))
+        send_paced(session, message, &terms);
+    return true;
+}
+
+/* These are few and small, so they need no batch. */
+static void greet_with_statistic(void *context, const struct log_record *message)
+{
+    const struct subscription *subscription = context;
+    struct session *session = subscription->session;
+    if (topic_matches(subscription->filter, message->topic) &&
+        send_may_receive(session, route_of_message(session->broker, message), message)) {
+        struct terms terms = terms_of(subscription, 0);
+        send_lossy(session, message, &terms);
+    }
+}
+
+/* False if some of it has to wait for room. */
+static bool send_batch(struct session *session)
+{
+    struct greetings *greetings = &session->greetings;
+    while (batch_count(session) > 0) {
+        log_position origin = *QUEUE_ITEMS(&greetings->batch, log_position);
+        struct log_record message;
+        if (retained_find(session->broker, origin, &message) &&
+            !greet_with(greetings->waiting, &message))
+            return false;
+        greetings->next = LOG_AFTER(origin);
+        queue_take(&greetings->batch, sizeof origin);
+        session->broker->batched_greetings--;
+    }
+    return true;
+}
+
+static void finish(struct session *session)
+{
+    struct subscription *subscription = session->greetings.waiting;
+    if (topic_is_reserved(subscription->filter))
+        statistics_each(session->broker, greet_with_statistic, subscription);
+    session->greetings.next = ALL_GREETED;
+    greeting_cancel(subscription);
+    inbox_note_change(&session->inbox, false);
+}
+
+static bool is_due(const struct session *session)
+{
+    return session->greetings.waiting && session->inbox.unsent == 0 && send_has_room(session, 0) &&
+           greeting_precedes(session, lane_cursor(&session->inbox.lanes[FETCH_MESSAGES]));
 }
 
 bool greeting_pump(struct session *session)
 {
-    size_t before = count_of(session);
-    if (before == 0 || session->inbox.unsent > 0)
+    struct broker *broker = session->broker;
+    if (!is_due(session))
         return false;
-    log_position cursor = lane_cursor(&session->inbox.lanes[FETCH_MESSAGES]);
-    while (greeting_precedes(session, cursor) && send_has_room(session, first_of(session)->qos)) {
-        send_greeting(session, first_of(session));
-        remove_first(session);
+    if (batch_count(session) == 0 && broker->turn_nodes > TURN_NODES_MAX) {
+        ENLIST(broker->unsearched, session, unsearched);
+        return false;
     }
-    if (count_of(session) == 0)
-        queue_free(&session->greetings);
-    return count_of(session) < before;
+    if (batch_count(session) == 0)
+        fill_batch(session);
+    if (!send_batch(session))
+        return false;
+    if (session->greetings.is_last_batch)
+        finish(session);
+    return true;
 }
 
-void greeting_free_all(struct session *session)
+/* Whoever is put off again goes to the back, so one client's many searches delay others little. */
+bool greeting_begin_turn(struct broker *broker)
 {
-    while (count_of(session) > 0)
-        remove_first(session);
-    queue_free(&session->greetings);
+    broker->turn_nodes = 0;
+    while (broker->unsearched && broker->turn_nodes <= TURN_NODES_MAX) {
+        struct session *session = broker->unsearched;
+        DELIST(broker->unsearched, session, unsearched);
+        inbox_pump(&session->inbox);
+    }
+    return broker->unsearched != NULL;
 }

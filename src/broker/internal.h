@@ -38,6 +38,8 @@ void client_mark_changed(struct client *client);
 void client_close(struct client *client, enum mqtt_reason reason, const char *words);
 /* The same, once it has had the replies that it is owed. Returns true, as a handler would. */
 bool client_dismiss(struct client *client, enum mqtt_reason reason, const char *words);
+/* Tells the operator of a refusal that leaves it connected, if that is its first. */
+void client_warn(struct client *client, const char *deed, struct slice topic, const char *words);
 void client_resume(struct client *client);
 /* Sends what the log's progress allows, and tries again if it is stalled. */
 void client_follow_log(struct client *client);
@@ -48,6 +50,8 @@ void output_send(struct client *client, const struct mqtt_packet *packet);
 void output_reply(struct client *client, struct mqtt_packet packet, const char *words);
 /* What is sent from now on waits until the log has all messages and urgent state up to now. */
 void output_hold(struct client *client);
+/* The same, until it has all before `after`. */
+void output_hold_until(struct client *client, log_position after);
 /* The journal has written all that is urgent. */
 void output_seal_all(struct broker *broker);
 /* A PUBACK, PUBREC or PUBCOMP, in its turn and once the log has acknowledged all before `after`.
@@ -69,6 +73,8 @@ void login_authenticate(struct client *client, const struct mqtt_packet *packet)
 bool login_is_pending(const struct client *client);
 /* Whether this credential, or none, would still be let in. */
 bool login_is_valid(const struct broker *broker, const struct document *credential);
+/* The same, of its latest client. */
+bool login_was_valid(const struct session *session);
 void login_close_invalid(struct broker *broker);
 void login_forget(struct client *client);
 
@@ -92,7 +98,8 @@ void publish_set_receipt(struct session *session, uint16_t id, bool is_wanted);
 
 /* Appends any record, and sets its position. */
 int post_store(struct broker *broker, struct log_record *record, struct error *err);
-/* Sets the type, party and time of a client's message, or says why it may not be published. */
+/* Sets the type, party and time of a client's message, or says why it may not be published. One
+ * that is to be taken and ignored gets no route. */
 struct mqtt_problem post_admit(struct broker *broker, uint64_t caller,
                                const struct document *credential, struct log_record *message,
                                const struct route **route);
@@ -108,8 +115,7 @@ void post_gap(const struct inbox *inbox, log_position from, log_position until);
 /* will.c */
 
 /* The message has its position if it comes from the log. */
-void will_set(struct session *session, const struct document *credential,
-              const struct log_record *message);
+void will_set(struct session *session, const struct log_record *message);
 /* These two do nothing if it has none. */
 void will_publish(struct session *session);
 void will_discard(struct session *session);
@@ -125,10 +131,11 @@ struct session *session_find(struct broker *broker, uint64_t party, struct slice
 struct session *session_new(struct broker *broker, uint64_t party, struct slice realm,
                             struct slice id);
 void session_set_expiry(struct session *session, uint32_t expiry);
+void session_set_credential(struct session *session, const struct document *credential);
 void session_attach(struct session *session, struct client *client);
 /* The connection has gone. That may be the session's end. */
 void session_detach(struct session *session);
-/* Starts an absent session's clocks, from `left`. That too may be its end. */
+/* Starts an absent session's clocks, from `left`. That too may end it, and so free it. */
 void session_await(struct session *session, int64_t left);
 /* Of an absent one. Publishes any will. */
 void session_end(struct session *session);
@@ -200,11 +207,14 @@ void lane_pump(struct lane *lane);
 void catch_up_note_overtaken(struct broker *broker, bool reports);
 /* Has a fetch made for the lane, if it is behind and running low. */
 void catch_up_consider(struct lane *lane);
+void catch_up_cancel(struct lane *lane);
 bool catch_up_is_memory_short(const struct broker *broker);
 
 /* flight.c */
 packet_handler flight_handle_reply;
 bool flight_has_room(const struct session *session, uint8_t qos);
+/* Whether a group may have another. */
+bool flight_has_group_room(const struct inbox *group);
 uint16_t flight_next_id(struct session *session);
 void flight_add(struct inbox *inbox, struct flight flight);
 struct flight *flight_find(const struct inbox *inbox, uint16_t id);
@@ -280,23 +290,27 @@ bool send_again(struct session *session, const struct log_record *message,
 bool retained_has_room(struct broker *broker, const struct log_record *message);
 /* An empty payload only removes. */
 void retained_set(struct broker *broker, const struct log_record *message);
-/* A copy that is in no tree. */
-struct retained *retained_new(const struct log_record *message);
 struct log_record retained_message(const struct retained *retained);
+/* False if the message at that position is not retained, or no longer. */
+bool retained_find(const struct broker *broker, log_position origin, struct log_record *message);
 /* Removes those that have expired, or whose party is gone. */
 void retained_sweep(struct broker *broker);
-void retained_release(struct retained *retained);
 void retained_free_all(struct broker *broker);
 
 /* greeting.c */
-bool greeting_has_room(const struct session *session);
-/* Queues the retained messages that a subscription matches. */
-void greeting_queue(struct subscription *subscription);
+
+/* It is to be sent the retained messages that it matches, in place of any that it was owed. */
+void greeting_ask(struct subscription *subscription);
+void greeting_cancel(struct subscription *subscription);
+/* Works out which subscriptions are still owed theirs, from the numbers that were saved. */
+void greeting_restore(struct session *session);
 /* Whether greetings must go before the message at this position. */
 bool greeting_precedes(const struct session *session, log_position position);
-/* Says whether it got on. */
+/* Says whether it is worth calling again at once. */
 bool greeting_pump(struct session *session);
-void greeting_free_all(struct session *session);
+void greeting_forget_batch(struct session *session);
+/* Makes searches that were put off. Says whether any are left. */
+bool greeting_begin_turn(struct broker *broker);
 
 /* statistics.c */
 /* Visits each as a retained message. */

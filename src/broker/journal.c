@@ -100,11 +100,13 @@ static void want_copy(struct journal *journal, struct entry *entry)
 
 static void want_session_copied(struct journal *journal, struct session *session)
 {
+    if (session->will)
+        want_copy(journal, &session->will->entry);
+    if (!session_is_kept(session))
+        return;
     want_copy(journal, &session->entry);
     if (session->receipts.length > 0)
         want_copy(journal, &session->receipts_entry);
-    if (session->will)
-        want_copy(journal, &session->will->entry);
     for (struct subscription *each = map_first(&session->subscriptions); each;
          each = map_next(each))
         want_copy(journal, &each->entry);
@@ -119,13 +121,12 @@ static void begin_checkpoint(struct broker *broker)
     journal->log_bytes_before = broker->log.appended_bytes;
     journal->copied_bytes = journal->copied_records = 0;
     for (struct session *each = map_first(&broker->sessions); each; each = map_next(each))
-        if (session_is_kept(each))
-            want_session_copied(journal, each);
+        want_session_copied(journal, each);
     for (struct inbox *each = map_first(&broker->groups); each; each = map_next(each))
         if (each->kept > 0)
             want_copy(journal, &each->entry);
     retained_sweep(broker);
-    for (struct retained *each = broker->retained; each; each = each->next)
+    for (struct retained *each = map_first(&broker->retained); each; each = map_next(each))
         want_copy(journal, &each->entry);
 }
 

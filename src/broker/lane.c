@@ -19,17 +19,9 @@ log_position lane_cursor(const struct lane *lane)
     return MAX(lane->next, lane->kind == FETCH_READINGS ? broker->readings_end : broker->log.end);
 }
 
-static void cancel_fetch(struct lane *lane)
-{
-    if (lane->fetch)
-        lane->fetch->lane = NULL;
-    lane->fetch = NULL;
-    DELIST(lane->inbox->broker->hungry, lane, hungry);
-}
-
 void lane_refetch(struct lane *lane)
 {
-    cancel_fetch(lane);
+    catch_up_cancel(lane);
     catch_up_consider(lane);
 }
 
@@ -37,7 +29,7 @@ void lane_clear(struct lane *lane)
 {
     lane->inbox->broker->waiting_bytes -= queue_length(&lane->waiting);
     queue_free(&lane->waiting);
-    cancel_fetch(lane);
+    catch_up_cancel(lane);
 }
 
 static void fall_behind(struct lane *lane, log_position position)

@@ -152,10 +152,16 @@ static void wake(void *listener)
     uv_async_send(&((struct listener *)listener)->waker);
 }
 
-static int store(void *log, const struct log_record *record, log_position *position,
+static int store(void *listener, const struct log_record *record, log_position *position,
                  struct error *err)
 {
-    return log_append(log, record, position, err);
+    return log_append(((struct listener *)listener)->options.log, record, position, err);
+}
+
+static void warn(void *listener, const char *words)
+{
+    if (connections_may_complain(&((struct listener *)listener)->connections))
+        report(REPORT_WARNING, "%s", words);
 }
 
 static void *run(void *listener)
@@ -233,7 +239,7 @@ struct listener *listener_start(const struct listener_options *options, struct e
     }
     listener->options = *options;
     listener->broker =
-        broker_new(&(struct broker_options){store, options->log, options->log_age / 8});
+        broker_new(&(struct broker_options){store, warn, listener, options->log_age / 8});
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
     int result = start_handles(listener, err);

@@ -81,6 +81,12 @@ bool login_is_valid(const struct broker *broker, const struct document *credenti
             (now->owner == credential->owner && strcmp(now->body, credential->body) == 0));
 }
 
+bool login_was_valid(const struct session *session)
+{
+    return (session->credential || session->account->party == CALLER_ANONYMOUS) &&
+           login_is_valid(session->broker, session->credential);
+}
+
 static void watch_expiry(const struct client *client)
 {
     struct broker *broker = client->broker;
@@ -117,6 +123,18 @@ static void authenticate_by_secret(struct client *client, const struct mqtt_conn
         accept_credential(client, NULL);
 }
 
+static void refuse_nameless(struct client *client)
+{
+    char *words =
+        client->certified_name
+            ? memory_printf(
+                  "it gave no token, and no credential has its certificate's name, \"%s\"",
+                  client->certified_name)
+            : memory_copy_text("it gave no user name and token, and the hub is not --anonymous");
+    client_close(client, MQTT_NOT_AUTHORIZED, words);
+    free(words);
+}
+
 void login_authenticate(struct client *client, const struct mqtt_packet *packet)
 {
     const struct broker *broker = client->broker;
@@ -133,16 +151,13 @@ void login_authenticate(struct client *client, const struct mqtt_packet *packet)
     else if (connect->username.length > 0 || connect->password.length > 0)
         authenticate_by_secret(client, connect);
     else if (!broker->settings.allows_anonymous)
-        client_close(client, MQTT_NOT_AUTHORIZED,
-                     client->certified_name
-                         ? "it gave no token, and no credential has its certificate's name"
-                         : "it gave no user name and token, and the hub is not --anonymous");
+        refuse_nameless(client);
 }
 
 /* Now and not when it is due, for after a crash only its credential's name would be known. */
 static void discard_invalid_will(struct session *session)
 {
-    if (session->will && !login_is_valid(session->broker, session->will->credential))
+    if (session->will && !login_was_valid(session))
         will_discard(session);
 }
 
@@ -160,6 +175,7 @@ static void expel(struct client *client)
 void login_close_invalid(struct broker *broker)
 {
     broker->next_expiry = NEVER;
+    broker->subscriptions_version++; /* routes hold absent members by their credentials */
     for (struct client *client = broker->clients; client; client = client->next) {
         if (client->session && !login_is_valid(broker, client->credential))
             expel(client);

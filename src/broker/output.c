@@ -38,6 +38,7 @@ struct client_needs broker_needs(const struct client *client)
         .is_closing = client->state == CLIENT_CLOSING,
         .complaint = client->complaint,
         .name = client->id ? client->id : "",
+        .username = client->username ? client->username : "",
     };
 }
 
@@ -79,14 +80,20 @@ void output_reply(struct client *client, struct mqtt_packet packet, const char *
     buffer_free(&properties);
 }
 
+void output_hold_until(struct client *client, log_position after)
+{
+    /* An unsealed hold covers all that follows it, and must stay the last. */
+    if (client->prev_unsealed || after <= client->broker->log.acknowledged)
+        return;
+    struct hold hold = {client->sent + queue_length(&client->output), after};
+    buffer_append(&client->holds.bytes, &hold, sizeof hold);
+    ENLIST(client->broker->expectant, client, expectant);
+}
+
 void output_hold(struct client *client)
 {
-    if (client->prev_unsealed)
-        return;
-    struct hold hold = {client->sent + queue_length(&client->output), UNSEALED};
-    buffer_append(&client->holds.bytes, &hold, sizeof hold);
+    output_hold_until(client, UNSEALED);
     ENLIST(client->broker->unsealed, client, unsealed);
-    ENLIST(client->broker->expectant, client, expectant);
 }
 
 static void release_holds(struct client *client)

@@ -9,8 +9,6 @@
 #include <inttypes.h>
 
 #define UNPOSTED_BYTES_MAX (16 * MIB)
-/* Where a Mosquitto that bridges to another broker tells it whether the bridge is up. */
-#define BRIDGE_STATES SYSTEM_PREFIX "connection/+/state"
 
 int post_store(struct broker *broker, struct log_record *record, struct error *err)
 {
@@ -25,20 +23,32 @@ static uint64_t party_answering_for(uint64_t caller)
     return caller == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : caller;
 }
 
-/* A bridge would not connect if this were refused. It is no party's topic, so it is not retained.
+static struct mqtt_problem judge_reserved(const struct log_record *message)
+{
+    if (!topic_is_reserved(message->topic) || topic_name_problem(message->topic))
+        return (struct mqtt_problem){MQTT_TOPIC_NAME_INVALID, topic_name_problem(message->topic)};
+    if (!topic_matches(SLICE(RIGHTS_BRIDGE_STATES), message->topic) ||
+        !(slice_is(message->payload, "0") || slice_is(message->payload, "1")))
+        return (struct mqtt_problem){MQTT_NOT_AUTHORIZED,
+                                     topic_ordinary_name_problem(message->topic)};
+    return (struct mqtt_problem){0};
+}
+
+/* A bridge would not stay if its state were refused. It is no party's topic, so it is not retained.
  */
 static struct mqtt_problem admit_reserved(struct broker *broker, uint64_t caller,
+                                          const struct document *credential,
                                           struct log_record *message, const struct route **route)
 {
-    if (topic_name_problem(message->topic) || !topic_matches(SLICE(BRIDGE_STATES), message->topic))
-        return (struct mqtt_problem){topic_is_reserved(message->topic) ? MQTT_NOT_AUTHORIZED
-                                                                       : MQTT_TOPIC_NAME_INVALID,
-                                     topic_ordinary_name_problem(message->topic)};
+    struct mqtt_problem problem = judge_reserved(message);
+    if (problem.words ||
+        !rights_credential_allows(credential, message->client, RIGHTS_PUBLISH, message->topic))
+        return problem;
     message->type = LOG_NOTICE;
     message->retain = false;
     message->party = party_answering_for(caller);
     *route = route_of_message(broker, message);
-    return (struct mqtt_problem){0};
+    return problem;
 }
 
 struct mqtt_problem post_admit(struct broker *broker, uint64_t caller,
@@ -48,7 +58,7 @@ struct mqtt_problem post_admit(struct broker *broker, uint64_t caller,
     message->time = broker->wall;
     *route = route_find(broker, message->topic);
     if (!*route)
-        return admit_reserved(broker, caller, message, route);
+        return admit_reserved(broker, caller, credential, message, route);
     if (!rights_may_use(caller, (*route)->owner))
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "the topic is not its party's"};
     if (!rights_credential_allows(credential, message->client, RIGHTS_PUBLISH, message->topic))
@@ -136,6 +146,11 @@ void post_gap(const struct inbox *inbox, log_position from, log_position until)
                                             .topic = slice_of(topic),
                                             .payload = buffer_slice(&payload)});
     broker->status.gaps++;
+    char *words =
+        memory_printf("a subscriber of %s has lost messages that the log no longer has: %s",
+                      party->name, buffer_text(&payload));
+    broker->options.warn(broker->options.context, words);
+    free(words);
     buffer_free(&payload);
     free(topic);
 }

@@ -1,6 +1,7 @@
 /* PUBLISH and PUBREL. A message is appended to the log and delivered as it comes, and its PUBACK or
  * PUBREC waits until the log has it on disk. A QoS 2 message's identifier is logged in the same
  * record, so that no crash can keep the one without the other. */
+#include "access/credential.h"
 #include "base/text.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
@@ -64,6 +65,12 @@ static bool refuse(struct client *client, const struct mqtt_packet *packet, stru
         acknowledge(client, packet, LOG_START, problem);
         return true;
     }
+    /* Devices that come from Mosquitto, which drops these in silence, would reconnect for ever. */
+    if (packet->message.qos == 0 && problem.reason == MQTT_NOT_AUTHORIZED &&
+        credential_is_imported(client->credential)) {
+        client_warn(client, "message on", topic, problem.words);
+        return true;
+    }
     char *words = memory_printf("its message on \"%.*s\" is refused: %s",
                                 SLICE_ARGS(text_shorten(topic, 200)), problem.words);
     client_dismiss(client, problem.reason, words);
@@ -124,6 +131,10 @@ static bool take(struct client *client, const struct mqtt_packet *packet,
         post_admit(broker, session->account->party, client->credential, &record, &route);
     if (problem.words)
         return refuse(client, packet, message->topic, problem);
+    if (!route) {
+        acknowledge(client, packet, LOG_START, (struct mqtt_problem){0});
+        return true;
+    }
 
     /* A receipt is of no use after a crash without the session that it belongs to. */
     bool needs_session = record.packet_id && session->entry.position == LOG_START;
@@ -177,9 +188,11 @@ bool publish_handle_release(struct client *client, const struct mqtt_packet *pac
     struct error err;
     if (output_has_too_many_promises(client))
         return false;
-    if (is_known && session_is_kept(session) && post_store(broker, &ending, &err) < 0)
-        return err.code != ERROR_BUSY &&
-               client_dismiss(client, problem_of(&err).reason, problem_of(&err).words);
+    if (is_known && session_is_kept(session) && post_store(broker, &ending, &err) < 0) {
+        if (err.code == ERROR_BUSY)
+            return false;
+        return client_dismiss(client, problem_of(&err).reason, problem_of(&err).words);
+    }
     publish_set_receipt(session, packet->id, false);
     output_promise(client, MQTT_PUBCOMP, packet->id,
                    (struct mqtt_problem){is_known ? MQTT_SUCCESS : MQTT_PACKET_ID_NOT_FOUND, NULL},

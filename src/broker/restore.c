@@ -69,6 +69,16 @@ static struct session *session_numbered(const struct restoration *restoration, u
     return session ? *session : NULL;
 }
 
+/* NULL for an anonymous client's, and for one that is gone. */
+static const struct document *read_credential(const struct broker *broker, struct reader *reader,
+                                              uint64_t party)
+{
+    char *name = slice_copy(reader_sized(reader));
+    const struct document *credential = snapshot_find(broker->snapshot, &credential_kind, name);
+    free(name);
+    return credential && credential->owner == party ? credential : NULL;
+}
+
 static void build_session(struct restoration *restoration, const struct log_record *record)
 {
     struct broker *broker = restoration->broker;
@@ -105,6 +115,10 @@ static void build_subscription(struct restoration *restoration, const struct log
     struct subscription *subscription = subscription_add(session, &wish);
     subscription_set_terms(subscription, &terms, (uint32_t)reader_varint(&reader));
     subscription->start = record->reference;
+    log_position end = reader_varint(&reader);
+    subscription->end = record->qos == 0 ? end : UINT64_MAX;
+    subscription->greeting_number = reader_varint(&reader);
+    subscription->greeting_due = reader_varint(&reader);
     subscription->entry.position = record->position;
 }
 
@@ -115,15 +129,23 @@ static void build_receipt(struct restoration *restoration, const struct log_reco
         publish_set_receipt(session, (uint16_t)record->packet_id, true);
 }
 
+/* A session that was not kept is made only to end, and so to publish its will. */
 static void build_will(struct restoration *restoration, const struct log_record *record)
 {
+    struct broker *broker = restoration->broker;
+    struct reader reader = {.rest = record->payload};
+    const struct document *credential = read_credential(broker, &reader, record->party);
     struct session *session = session_numbered(restoration, record->session);
-    char *name = slice_copy(record->client);
-    const struct document *credential =
-        snapshot_find(restoration->broker->snapshot, &credential_kind, name);
-    if (session && (credential ? credential->owner == session->account->party : !*name))
-        will_set(session, credential, record);
-    free(name);
+    if (!session) {
+        /* No user name holds a NUL, so this realm is its alone. */
+        uint64_t realm[] = {0, record->session};
+        session = session_new(broker, record->party, MAP_KEY(realm), record->client);
+        session->number = record->session;
+    }
+    struct log_record message = *record;
+    message.payload = reader.rest;
+    session_set_credential(session, credential);
+    will_set(session, &message);
 }
 
 static void read_lane(struct reader *reader, struct lane *lane)
@@ -171,6 +193,10 @@ static void place_session(struct restoration *restoration, const struct log_reco
     if (!session)
         return;
     reader_varint(&reader);
+    session_set_credential(session, read_credential(session->broker, &reader, record->party));
+    session->greetings.number = reader_varint(&reader);
+    session->greetings.next = reader_varint(&reader);
+    greeting_restore(session);
     read_inbox(restoration, &reader, &session->inbox);
     while (reader_has_more(&reader)) {
         struct subscription *replay = map_find(&session->subscriptions, reader_sized(&reader));
@@ -192,8 +218,8 @@ static void build_all(struct restoration *restoration)
         void (*build)(struct restoration *restoration, const struct log_record *record);
     } steps[] = {
         {LOG_SESSION, build_session},   {LOG_SUBSCRIPTION, build_subscription},
-        {LOG_PACKET_ID, build_receipt}, {LOG_WILL, build_will},
-        {LOG_SESSION, place_session},   {LOG_SHARED, place_group},
+        {LOG_PACKET_ID, build_receipt}, {LOG_SESSION, place_session},
+        {LOG_SHARED, place_group},      {LOG_WILL, build_will},
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         for (struct buffer *each = map_first(&restoration->latest); each; each = map_next(each)) {
@@ -220,7 +246,7 @@ static void start_clocks(struct broker *broker)
     for (struct session *session = map_first(&broker->sessions); session; session = next) {
         next = map_next(session);
         if (!session->left)
-            journal_note(broker, &session->entry, true);
+            inbox_note_change(&session->inbox, true);
         session_await(session, session->left ? session->left : broker->wall);
     }
 }

@@ -7,31 +7,20 @@
 #define RETAINED_BYTES_MAX (256 * MIB)
 #define RETAINED_LEVELS_MAX 2000000
 
-struct retained *retained_new(const struct log_record *message)
-{
-    struct buffer bytes = {0};
-    log_record_encode(message, &bytes);
-    struct retained *retained = memory_new(1, sizeof *retained + bytes.length);
-    retained->references = 1;
-    retained->entry = (struct entry){.describe = describe_retained, .position = message->position};
-    retained->length = bytes.length;
-    memcpy(retained->bytes, bytes.data, bytes.length);
-    buffer_free(&bytes);
-    return retained;
-}
-
-void retained_release(struct retained *retained)
-{
-    if (--retained->references == 0)
-        free(retained);
-}
-
 struct log_record retained_message(const struct retained *retained)
 {
     struct log_record message;
     log_record_decode(&(struct reader){.rest = {retained->bytes, retained->length}}, &message);
-    message.position = retained->entry.position;
+    message.position = retained->origin;
     return message;
+}
+
+bool retained_find(const struct broker *broker, log_position origin, struct log_record *message)
+{
+    const struct retained *retained = map_find(&broker->retained, MAP_KEY(origin));
+    if (retained)
+        *message = retained_message(retained);
+    return retained != NULL;
 }
 
 static void note_found(void *found, void *retained)
@@ -82,21 +71,34 @@ static void remove_one(struct broker *broker, struct retained *retained)
     count(broker, &message, false);
     journal_forget(broker, &retained->entry, NULL);
     topic_tree_remove(retained->place);
-    DL_DELETE(broker->retained, retained);
-    retained->is_replaced = true;
-    retained_release(retained);
+    map_remove(&broker->retained, retained);
+}
+
+static void add(struct broker *broker, const struct log_record *message, log_position origin)
+{
+    struct buffer *bytes = &broker->encoded;
+    bytes->length = 0;
+    log_record_encode(message, bytes);
+    struct retained *retained =
+        map_add(&broker->retained, MAP_KEY(origin), sizeof *retained + bytes->length);
+    retained->origin = origin;
+    retained->party = message->party;
+    retained->entry = (struct entry){.describe = describe_retained, .position = message->position};
+    retained->place = topic_tree_add(broker->retained_topics, message->topic, retained);
+    retained->length = bytes->length;
+    memcpy(retained->bytes, bytes->data, bytes->length);
+    count(broker, message, true);
 }
 
 void retained_set(struct broker *broker, const struct log_record *message)
 {
+    log_position origin = message->type == LOG_RETAINED ? message->reference : message->position;
     struct retained *former = find(broker, message->topic);
+    if (former && former->origin == origin)
+        return;
     /* Before the former goes, so that the tree keeps its branch. */
-    if (message->payload.length > 0) {
-        struct retained *retained = retained_new(message);
-        retained->place = topic_tree_add(broker->retained_topics, message->topic, retained);
-        DL_APPEND(broker->retained, retained);
-        count(broker, message, true);
-    }
+    if (message->payload.length > 0)
+        add(broker, message, origin);
     if (former)
         remove_one(broker, former);
 }
@@ -104,9 +106,9 @@ void retained_set(struct broker *broker, const struct log_record *message)
 void retained_sweep(struct broker *broker)
 {
     struct retained *next = NULL;
-    for (struct retained *each = broker->retained; each; each = next) {
+    for (struct retained *each = map_first(&broker->retained); each; each = next) {
         struct log_record message = retained_message(each);
-        next = each->next;
+        next = map_next(each);
         if (send_is_expired(broker, &message) || account_of(broker, message.party)->is_gone)
             remove_one(broker, each);
     }
@@ -114,7 +116,7 @@ void retained_sweep(struct broker *broker)
 
 void retained_free_all(struct broker *broker)
 {
-    while (broker->retained)
-        remove_one(broker, broker->retained);
+    for (struct retained *each; (each = map_first(&broker->retained));)
+        remove_one(broker, each);
     topic_tree_free(broker->retained_topics);
 }

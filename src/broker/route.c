@@ -15,20 +15,49 @@ void route_forget_all(struct broker *broker)
     broker->route_bytes = 0;
 }
 
-/* One that is away and behind costs later messages nothing. While a session is away, its next
- * credential is not known, so its party's rights stand in until it is sent anything. */
-static void add_subscription(void *context, void *value)
+/* No message can change what its session is owed, so it leaves the tree until that is back. */
+static bool may_sleep(const struct subscription *subscription)
+{
+    const struct inbox *inbox = subscription->inbox;
+    if (inbox->kind == INBOX_GROUP || inbox_is_attended(inbox))
+        return false;
+    return inbox->lanes[FETCH_MESSAGES].is_behind ||
+           (inbox->kind == INBOX_SESSION && subscription->qos == 0);
+}
+
+/* An absent session's next credential is not known, so its party's rights stand in until it is sent
+ * anything. But the members of a group that are there wait only for what its last one allowed. */
+static bool may_be_sent(const struct subscription *subscription, struct slice topic)
+{
+    const struct session *session = subscription->session;
+    if (!inbox_is_attended(subscription->inbox))
+        return true;
+    return (session->client || login_was_valid(session)) &&
+           rights_credential_allows(session->credential, session->id, RIGHTS_RECEIVE, topic);
+}
+
+static void add_subscription(void *context, void *subscription)
 {
     struct route *route = context;
-    struct subscription *subscription = value;
-    const struct inbox *inbox = subscription->inbox;
-    const struct session *session = subscription->session;
-    if (!rights_may_use(inbox->party, route->owner) ||
-        (inbox->lanes[route->source].is_behind && !inbox_is_attended(inbox)))
-        return;
-    if (!session->client || rights_credential_allows(session->client->credential, session->id,
-                                                     RIGHTS_RECEIVE, map_key(route)))
-        ARRAY_PUSH(route->subscriptions, route->count, route->capacity, subscription);
+    ARRAY_PUSH(route->subscriptions, route->count, route->capacity, subscription);
+}
+
+static void sift(struct route *route)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < route->count; i++) {
+        struct subscription *each = route->subscriptions[i];
+        const struct inbox *inbox = each->inbox;
+        if (may_sleep(each)) {
+            topic_tree_remove(each->place);
+            each->place = NULL;
+        } else if (rights_may_use(inbox->party, route->owner) &&
+                   (inbox_is_attended(inbox) || !inbox->lanes[route->source].is_behind) &&
+                   may_be_sent(each, map_key(route))) {
+            route->subscriptions[count++] = each;
+        }
+    }
+    route->count = count;
 }
 
 static int compare_inboxes(const void *first, const void *second)
@@ -44,6 +73,7 @@ static void gather(struct broker *broker, struct route *route)
     route->count = 0;
     route->version = broker->subscriptions_version;
     topic_tree_match(broker->subscriptions, map_key(route), add_subscription, route);
+    sift(route);
     if (route->count > 1)
         qsort(route->subscriptions, route->count, sizeof(struct subscription *), compare_inboxes);
     broker->route_bytes += (route->capacity - capacity) * sizeof(struct subscription *);

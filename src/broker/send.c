@@ -105,8 +105,11 @@ static size_t send_publish(struct client *client, const struct log_record *messa
         alias_record(client, message->topic, alias);
     else if (alias)
         packet.message.topic.length = 0;
-    if (terms->qos == 2)
+    bool is_saved = session_is_kept(client->session) || (terms->group && terms->group->kept > 0);
+    if (terms->qos == 2 && is_saved)
         output_hold(client);
+    else if (terms->qos == 2)
+        output_hold_until(client, LOG_AFTER(message->position));
     size_t before = queue_length(&client->output);
     output_send(client, &packet);
     client->broker->status.delivered++;

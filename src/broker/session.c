@@ -58,8 +58,6 @@ static void stop_keeping(struct session *session)
     journal_forget(broker, &session->entry,
                    &(struct log_record){.type = LOG_SESSION, .session = session->number});
     journal_forget(broker, &session->receipts_entry, NULL);
-    if (session->will)
-        journal_forget(broker, &session->will->entry, NULL);
     for (struct subscription *each = map_first(&session->subscriptions); each;
          each = map_next(each))
         subscription_stop_keeping(each);
@@ -90,10 +88,18 @@ static void set_client(struct session *session, struct client *client)
     inbox_note_change(&session->inbox, true);
 }
 
+void session_set_credential(struct session *session, const struct document *credential)
+{
+    struct document *former = session->credential;
+    session->credential = credential ? document_retain(credential) : NULL;
+    document_release(former);
+}
+
 void session_attach(struct session *session, struct client *client)
 {
     DELIST(session->broker->timed, session, timed);
     will_discard(session);
+    session_set_credential(session, client->credential);
     client->session = session;
     set_client(session, client);
     flight_resume_all(session);
@@ -104,6 +110,7 @@ void session_detach(struct session *session)
     session->client->session = NULL;
     set_client(session, NULL);
     flight_suspend_all(session);
+    greeting_forget_batch(session);
     inbox_park(&session->inbox);
     for (struct subscription *each = session->aside; each; each = each->next_aside) {
         if (inbox_is_attended(each->inbox))
@@ -159,7 +166,7 @@ void session_free(struct session *session)
     will_discard(session);
     for (struct subscription *each; (each = map_first(&session->subscriptions));)
         subscription_remove(each);
-    greeting_free_all(session);
+    session_set_credential(session, NULL);
     inbox_stop(&session->inbox);
     buffer_free(&session->receipts);
     DELIST(broker->timed, session, timed);

@@ -78,7 +78,12 @@ enum flight_state {
 };
 
 /* An inbox's place in one source of messages. A live lane is given each message as it comes. One
- * that is behind is only a position, from which messages are fetched as they can be taken. */
+ * that is behind is only a position, from which messages are fetched as they can be taken.
+ *
+ * What it owes is `waiting`, and then if it is behind, all that matches from `next` on. While it is
+ * live, `next` stands still, and only keeps out live messages that its last fetch already had. It
+ * becomes live when a fetch has reached both the end of the log as it was asked and `skipped_end`.
+ */
 struct lane {
     struct inbox *inbox;
     enum fetch_kind kind;
@@ -116,6 +121,7 @@ struct inbox {
     /* A session's flights, oldest first; or those that a group's members have left unfinished. */
     struct queue flights;
     size_t unsent;
+    size_t lent; /* of its members' flights, how many are a group's */
 
     struct entry entry; /* a group's; the others are saved with their session */
     struct inbox *prev, *next;
@@ -124,53 +130,65 @@ struct inbox {
 struct subscription {
     struct session *session; /* whose map has it, by all that its client asked for */
     struct inbox *inbox;
-    struct slice filter; /* without any $share/… or $replay/… before it */
-    struct topic_entry *place;
+    struct slice filter;       /* without any $share/… or $replay/… before it */
+    struct topic_entry *place; /* NULL while it is asleep: see route.c */
     uint8_t qos;
     bool no_local;
     bool retain_as_published;
     uint32_t identifier;
     /* Of the messages in the log, those between these are owed to it. At QoS 0 none is. */
     log_position start, end;
+    uint64_t greeting_number;  /* zero if it never asked for retained messages */
+    log_position greeting_due; /* the end of the log when it last did */
     struct entry entry;
     struct subscription *prev, *next;             /* in its inbox */
     struct subscription *prev_aside, *next_aside; /* in its session, if the inbox is another */
+    struct subscription *prev_ungreeted, *next_ungreeted;
 };
 
 struct will {
     struct session *session;
-    struct document *credential; /* NULL if anonymous */
-    uint32_t delay;              /* seconds */
-    struct log_record message;   /* points into `bytes` */
+    uint32_t delay;            /* seconds */
+    struct log_record message; /* points into `bytes` */
     struct buffer bytes;
     struct entry entry;
 };
 
 struct retained {
-    int references;
-    bool is_replaced;
+    log_position origin; /* of the message that set it, which names it even once that is trimmed */
+    uint64_t party;
     struct topic_entry *place;
     struct entry entry;
-    struct retained *prev, *next;
     size_t length;
     char bytes[]; /* its encoded record */
+};
+
+/* How far a session has got with the retained messages that its new subscriptions are owed. */
+struct greetings {
+    struct subscription *waiting; /* in the order of their numbers */
+    uint64_t asked;               /* the last number that was given out */
+    uint64_t number;              /* of the last greeting that was begun */
+    log_position next;            /* of that one, all before this has been sent */
+    struct queue batch;           /* the next positions */
+    bool is_last_batch;
 };
 
 /* All that can outlive a connection. It is kept, and so saved, if its expiry is not zero. */
 struct session {
     struct broker *broker;
     struct account *account;
-    uint64_t number;        /* names it in the log */
-    struct slice realm, id; /* in its key; see session_realm */
-    uint32_t expiry;        /* seconds; UINT32_MAX for never */
-    struct client *client;  /* NULL while it is absent */
-    int64_t left;           /* when it became so */
+    uint64_t number;             /* names it in the log */
+    struct slice realm, id;      /* in its key; see session_realm */
+    uint32_t expiry;             /* seconds; UINT32_MAX for never */
+    struct client *client;       /* NULL while it is absent */
+    int64_t left;                /* when it became so */
+    struct document *credential; /* its latest client's; NULL if anonymous, or if that is gone */
     struct will *will;
 
     struct map subscriptions;
     struct subscription *aside;
     struct inbox inbox;
-    struct queue greetings; /* retained messages that it has yet to be sent */
+    struct greetings greetings;
     bool uses_no_local;
     uint16_t last_id;
     bool ids_have_wrapped;  /* so a new one may be in flight already */
@@ -178,6 +196,7 @@ struct session {
 
     struct entry entry, receipts_entry;
     struct session *prev_timed, *next_timed;
+    struct session *prev_unsearched, *next_unsearched;
 };
 
 enum client_state {
@@ -193,12 +212,13 @@ struct client {
     enum client_state state;
     enum mqtt_version version;
     bool is_bridge;
-    char *id;
+    char *id, *username; /* NULL before CONNECT */
     char *certified_name;
     struct password_check *password_check;
     struct document *credential; /* NULL if anonymous */
     struct session *session;     /* NULL before CONNECT, and once another has taken it over */
     char *complaint;
+    bool has_warned;
     enum mqtt_reason closing_reason; /* while draining */
 
     int64_t patience; /* how long it may be silent; zero for ever */
@@ -225,6 +245,12 @@ struct client {
     struct client *prev_changed, *next_changed;
     struct client *prev_expectant, *next_expectant;
     struct client *prev_unsealed, *next_unsealed;
+};
+
+/* Each has its own share of the fetches, so that one which cannot be read holds up no other. */
+struct fetch_source {
+    struct lane *hungry; /* that want a fetch */
+    size_t fetches;      /* that have not been handed back */
 };
 
 #define STATISTICS_COUNT 16
@@ -271,17 +297,18 @@ struct broker {
     size_t route_bytes;
 
     struct inbox *inboxes;
-    struct map groups;   /* by party and $share/… */
-    struct lane *hungry; /* that want a fetch */
-    size_t fetches;      /* that have not been handed back */
+    struct map groups; /* by party and $share/… */
+    struct fetch_source from_log, from_lake;
     size_t waiting_bytes;
 
     struct topic_tree *retained_topics;
-    struct retained *retained;
-    size_t greetings;
+    struct map retained; /* by origin */
+    size_t batched_greetings;
+    size_t turn_nodes;          /* of the tree, that searches have looked at in this turn */
+    struct session *unsearched; /* whose search waits for another turn */
 
     /* Scratch space, each for one purpose. */
-    struct buffer key, incoming_properties, outgoing_properties, identifiers, reasons;
+    struct buffer key, encoded, incoming_properties, outgoing_properties, identifiers, reasons;
 };
 
 static inline bool session_is_kept(const struct session *session)

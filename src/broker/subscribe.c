@@ -26,9 +26,6 @@ static struct mqtt_problem judge(const struct client *client, const struct wish 
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "no topic of its party's matches"};
     if (!rights_credential_may_subscribe(client->credential, session->id, wish->filter))
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "its credential may not subscribe there"};
-    if (!greeting_has_room(session))
-        return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED,
-                                     "too many retained messages are waiting to be sent"};
     return (struct mqtt_problem){0};
 }
 
@@ -59,18 +56,17 @@ static struct mqtt_problem subscribe(struct client *client, struct mqtt_filter w
     bool greets = wish.kind == INBOX_SESSION &&
                   (wanted.retain_handling == MQTT_RETAINED_ALWAYS ||
                    (wanted.retain_handling == MQTT_RETAINED_IF_NEW && !subscription));
-    if (!is_unchanged(subscription, &wanted, identifier)) {
-        if (session_is_kept(session) && client->broker->log.state != LOG_RUNNING)
-            return (struct mqtt_problem){MQTT_UNSPECIFIED_ERROR, "the hub cannot store it"};
-        if (!subscription && !subscription_has_room(session, &wish))
-            return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED, "there are too many subscriptions"};
-        subscription = subscription ? subscription : subscription_add(session, &wish);
-        subscription_set_terms(subscription, &wanted, identifier);
-        if (session_is_kept(session))
-            journal_note(client->broker, &subscription->entry, true);
-    }
+    bool changes = !is_unchanged(subscription, &wanted, identifier);
+    if (changes && session_is_kept(session) && client->broker->log.state != LOG_RUNNING)
+        return (struct mqtt_problem){MQTT_UNSPECIFIED_ERROR, "the hub cannot store it"};
+    if (!subscription && !subscription_has_room(session, &wish))
+        return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED, "there are too many subscriptions"};
+    subscription = subscription ? subscription : subscription_add(session, &wish);
+    subscription_set_terms(subscription, &wanted, identifier);
     if (greets)
-        greeting_queue(subscription);
+        greeting_ask(subscription);
+    if ((changes || greets) && session_is_kept(session))
+        journal_note(client->broker, &subscription->entry, true);
     return (struct mqtt_problem){wanted.qos, NULL};
 }
 
@@ -112,6 +108,8 @@ bool subscribe_handle(struct client *client, const struct mqtt_packet *packet)
         problem = is_adding ? subscribe(client, each, identifier)
                             : unsubscribe(client->session, each.filter);
         buffer_append_byte(reasons, problem.reason);
+        if (problem.words)
+            client_warn(client, "subscription to", each.filter, problem.words);
         words = words ? words : problem.words;
     }
     if (session_is_kept(client->session) && client->broker->log.state == LOG_RUNNING)

@@ -74,11 +74,20 @@ bool subscription_wants(const struct subscription *subscription, enum fetch_kind
            topic_filters_overlap(filter, SLICE(RENDER_STREAM_PREFIX "#"));
 }
 
+static void wake(struct subscription *subscription)
+{
+    if (!subscription->place)
+        subscription->place = topic_tree_add(subscription->session->broker->subscriptions,
+                                             subscription->filter, subscription);
+}
+
 void subscription_attend(struct subscription *subscription, bool is_attended)
 {
     struct inbox *inbox = subscription->inbox;
     size_t change = is_attended ? 1 : (size_t)-1;
     inbox->attended += change;
+    if (is_attended)
+        wake(subscription);
     if (subscription_wants(subscription, FETCH_READINGS))
         inbox->broker->status.stream_subscriptions += change;
     inbox->broker->subscriptions_version++;
@@ -108,9 +117,9 @@ struct subscription *subscription_add(struct session *session, const struct wish
     subscription->session = session;
     subscription->filter =
         slice_after(map_key(subscription), wish->whole.length - wish->filter.length);
-    subscription->place = topic_tree_add(broker->subscriptions, wish->filter, subscription);
     subscription->entry.describe = describe_subscription;
     join_inbox(subscription, inbox_for(session, wish));
+    wake(subscription);
     if (session->client)
         subscription_attend(subscription, true);
     session->account->subscription_bytes += cost_of(wish->whole);
@@ -182,7 +191,9 @@ void subscription_remove(struct subscription *subscription)
     }
     if (session->client)
         subscription_attend(subscription, false);
-    topic_tree_remove(subscription->place);
+    if (subscription->place)
+        topic_tree_remove(subscription->place);
+    greeting_cancel(subscription);
     leave_inbox(subscription);
     session->account->subscription_bytes -= cost_of(whole);
     broker->status.subscriptions--;

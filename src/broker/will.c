@@ -1,19 +1,18 @@
-/* Wills: messages that are published for a client whose connection ends without a goodbye. */
+/* Wills: messages that are published for a client whose connection ends without a goodbye.
+ * Each is saved even if its session is not, so that a crash of the hub is such an end too. */
 #include "broker/internal.h"
 #include "mqtt/property.h"
 
-void will_set(struct session *session, const struct document *credential,
-              const struct log_record *message)
+void will_set(struct session *session, const struct log_record *message)
 {
     struct will *will = memory_new(1, sizeof *will);
     will->session = session;
-    will->credential = credential ? document_retain(credential) : NULL;
     will->delay = mqtt_property_number(message->properties, MQTT_WILL_DELAY, 0);
     log_record_pack(message, &will->bytes);
     log_record_unpack(&(struct reader){.rest = buffer_slice(&will->bytes)}, &will->message);
     will->entry = (struct entry){.describe = describe_will, .position = message->position};
     session->will = will;
-    if (session_is_kept(session) && message->position == LOG_START)
+    if (message->position == LOG_START)
         journal_note(session->broker, &will->entry, true);
 }
 
@@ -25,7 +24,6 @@ void will_discard(struct session *session)
         return;
     journal_forget(session->broker, &will->entry,
                    &(struct log_record){.type = LOG_WILL, .session = session->number});
-    document_release(will->credential);
     buffer_free(&will->bytes);
     free(will);
 }
@@ -46,10 +44,12 @@ void will_publish(struct session *session)
         .topic = will->message.topic,
         .properties = buffer_slice(&properties),
         .payload = will->message.payload,
+        .session = session->uses_no_local ? session->number : 0,
     };
     const struct route *route = NULL;
-    if (login_is_valid(broker, will->credential) &&
-        !post_admit(broker, session->account->party, will->credential, &message, &route).words)
+    if (login_was_valid(session) &&
+        !post_admit(broker, session->account->party, session->credential, &message, &route).words &&
+        route)
         post_later(broker, &message);
     else
         broker->status.refused++;

@@ -1,4 +1,5 @@
 /* The commands that are one request each: delete and flush. */
+#include "access/credential.h"
 #include "api/resources.h"
 #include "cli/remote.h"
 #include "cli/token.h"
@@ -18,8 +19,11 @@ static int delete_named(struct remote *remote, const char *kind, const char *plu
 static int delete_document(struct remote *remote, struct arguments *arguments, struct error *err)
 {
     const char *name = arguments->words[1];
+    char fingerprint[CREDENTIAL_FINGERPRINT_SIZE];
+    credential_fingerprint(slice_of(name), fingerprint);
+    bool is_secret = strlen(name) + 1 == CREDENTIAL_TOKEN_SIZE;
     if (token_is_kind(arguments->words[0]))
-        return delete_named(remote, "token", "tokens", name, err);
+        return delete_named(remote, "token", "tokens", is_secret ? fingerprint : name, err);
     const struct resource *resource = resource_find(arguments->words[0], err);
     if (!resource)
         return arguments_blame(arguments);

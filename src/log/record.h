@@ -30,7 +30,7 @@ enum log_record_type {
     LOG_SHARED = 8,       /* a shared group, with its cursor and what it has not acknowledged */
     LOG_RETAINED = 9,     /* a topic's retained message */
     LOG_CHECKPOINT = 10,  /* all state has been written again since `reference` */
-    LOG_WILL = 11,        /* a kept session's */
+    LOG_WILL = 11,        /* of a session, kept or not */
     LOG_NOTICE = 12,      /* a message on a topic of the hub's own, which no stream takes */
 };
 

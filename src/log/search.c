@@ -27,6 +27,7 @@ struct search {
     struct task task;
     struct log_sieve sieve;
     struct probe probe;
+    bool has_met_gap;
 };
 
 struct log_searcher *log_searcher_new(struct log *log)
@@ -115,6 +116,19 @@ static int search_stretch(struct search *search, const struct summary *summary, 
     return 0;
 }
 
+/* An answer can tell of a gap only at its start, so it ends before any other. */
+static bool step_to(struct search *search, log_position next)
+{
+    struct log_answer *answer = search->task.answer;
+    bool is_gap = next > MAX(answer->end, LOG_FIRST_POSITION);
+    search->has_met_gap |= is_gap && answer->end > answer->start;
+    if (search->has_met_gap)
+        return false;
+    answer->start = is_gap ? next : answer->start;
+    answer->end = MAX(answer->end, next);
+    return true;
+}
+
 static int search_summary(struct search *search, const struct span *span, struct error *err)
 {
     struct log_answer *answer = search->task.answer;
@@ -126,6 +140,8 @@ static int search_summary(struct search *search, const struct span *span, struct
                             bloom_pages_for(&summary->bloom, &search->probe)))
         return error_set(err, ERROR_CONFLICT, "a summary of the log cannot be read back");
     for (size_t i = summary_seek(summary, answer->end); i < summary->count; i++) {
+        if (!step_to(search, summary->stretches[i].first))
+            return 0;
         if (!may_match(search, summary, i))
             answer->end = stretch_end(&summary->stretches[i]);
         else if (search_stretch(search, summary, i, err) < 0)
@@ -133,7 +149,7 @@ static int search_summary(struct search *search, const struct span *span, struct
         if (!may_read_on(&search->task))
             return 0;
     }
-    answer->end = MAX(answer->end, summary->end);
+    step_to(search, summary->end);
     return 0;
 }
 
@@ -152,18 +168,11 @@ static int search_span(struct search *search, const struct span *span, struct er
     return 0;
 }
 
-/* An answer can tell of a gap only at its start, so it ends before any other. */
-static bool find_span(struct log *log, struct log_answer *answer, struct span *span)
+static bool find_span(struct search *search, struct span *span)
 {
-    log_position next = answer->end;
-    bool has_more = log_locate(log, &next, span);
-    if (next > MAX(answer->end, LOG_FIRST_POSITION)) {
-        if (answer->end > answer->start)
-            return false;
-        answer->start = next;
-    }
-    answer->end = next;
-    return has_more;
+    log_position next = search->task.answer->end;
+    bool has_more = log_locate(search->task.searcher->log, &next, span);
+    return step_to(search, next) && has_more;
 }
 
 int log_search(struct log_searcher *searcher, const struct log_wish *wish, log_position from,
@@ -171,13 +180,13 @@ int log_search(struct log_searcher *searcher, const struct log_wish *wish, log_p
 {
     struct log *log = searcher->log;
     struct search search = {task_for(searcher, answer), log_sieve_make(wish),
-                            probe_make(wish, log->salt)};
+                            probe_make(wish, log->salt), false};
     /* A log that grows all the while must not keep the search going. */
     log_position synced = log_status(log).synced;
     answer->start = answer->end = from;
     int result = 0;
     for (struct span span; result == 0 && answer->end < synced && may_go_on(&search.task) &&
-                           find_span(log, answer, &span);)
+                           find_span(&search, &span);)
         result = search_span(&search, &span, err);
     log_sieve_free(&search.sieve);
     probe_free(&search.probe);

@@ -19,7 +19,7 @@ void log_searcher_forget(struct log_searcher *searcher);
 struct log_answer {
     struct buffer *records; /* empty at first; filled as by log_record_pack */
     size_t bytes_max;       /* no more are added once they are this long */
-    log_position start;     /* later than `from` if records in between have been trimmed */
+    log_position start;     /* later than `from` if records in between are trimmed or damaged */
     log_position end;       /* all before this has been looked at */
 };
 

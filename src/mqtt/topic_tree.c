@@ -107,7 +107,7 @@ void topic_tree_match(const struct topic_tree *tree, struct slice topic, topic_v
     match(tree, topic, &(struct search){visit, context});
 }
 
-static void find(const struct topic_tree *node, struct slice rest, const struct search *search)
+static size_t find(const struct topic_tree *node, struct slice rest, const struct search *search)
 {
     struct slice after = rest;
     struct slice level;
@@ -116,19 +116,19 @@ static void find(const struct topic_tree *node, struct slice rest, const struct 
     if (!has_level || takes_all)
         visit_entries(node, search);
     if (!has_level || !node)
-        return;
-    if (!takes_all && !slice_is(level, "+")) {
-        find(map_find(&node->children, level), after, search);
-        return;
-    }
+        return 1;
+    if (!takes_all && !slice_is(level, "+"))
+        return 1 + find(map_find(&node->children, level), after, search);
+    size_t nodes = 1;
     for (const struct topic_tree *child = map_first(&node->children); child;
          child = map_next(child))
         if (node->parent || !topic_is_hidden(map_key(child)))
-            find(child, takes_all ? rest : after, search);
+            nodes += find(child, takes_all ? rest : after, search);
+    return nodes;
 }
 
-void topic_tree_search(const struct topic_tree *tree, struct slice filter, topic_visit *visit,
-                       void *context)
+size_t topic_tree_search(const struct topic_tree *tree, struct slice filter, topic_visit *visit,
+                         void *context)
 {
-    find(tree, filter, &(struct search){visit, context});
+    return find(tree, filter, &(struct search){visit, context});
 }

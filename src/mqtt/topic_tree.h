@@ -20,6 +20,6 @@ void topic_tree_remove(struct topic_entry *entry);
 /* `visit` must not change the tree. */
 void topic_tree_match(const struct topic_tree *tree, struct slice topic, topic_visit *visit,
                       void *context);
-/* The other way round, in a tree of topics. */
-void topic_tree_search(const struct topic_tree *tree, struct slice filter, topic_visit *visit,
-                       void *context);
+/* The other way round, in a tree of topics. Returns how many nodes it has looked at. */
+size_t topic_tree_search(const struct topic_tree *tree, struct slice filter, topic_visit *visit,
+                         void *context);

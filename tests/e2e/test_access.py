@@ -9,7 +9,7 @@ from credentials import issue, password_line
 from doors import listen_flags
 from hub import PATIENCE, wait_until
 from peer import Mosquitto
-from wire import Client, Socket
+from wire import VERSIONS, Client, Socket
 
 BAD_LOGIN, NOT_AUTHORIZED, QUOTA_EXCEEDED = 0x86, 0x87, 0x97
 PARTY_NUMBERS = itertools.count()
@@ -124,6 +124,24 @@ def test_mosquittos_own_client_logs_in_with_a_password_named_admin(shared_hub, p
         assert imported.publish("unowned", [{}]) == [NOT_AUTHORIZED]
         assert admin.publish("unowned", [{}]) == [0]
     assert shared_hub.query("SELECT 1", "secret").status == 401
+
+
+def test_an_imported_device_stays_though_it_publishes_where_it_may_not(shared_hub, party):
+    acl = f"user plug\ntopic read {party}/cmnd/#"
+    import_files(shared_hub, party, passwords=password_line("plug", "secret"), acl=acl)
+    with Client(shared_hub, ("plug", "secret"), VERSIONS[0]) as plug:
+        plug.publish(f"{party}/cmnd/POWER", "", qos=0)
+        assert plug.subscribe(f"{party}/cmnd/#") == 1
+    assert f'(user "plug"): its message on "{party}/cmnd/POWER" is refused' in shared_hub.output
+
+
+def test_a_token_that_has_leaked_is_revoked_by_its_secret(shared_hub, party):
+    leaked, other = issue(shared_hub, party), issue(shared_hub, party)
+    assert leaked["token"] not in shared_hub.run("delete", "token", leaked["token"]).stdout
+    assert [result_of_login(shared_hub, login_of(each)) for each in [leaked, other]] == [
+        BAD_LOGIN,
+        0,
+    ]
 
 
 def test_a_device_token_gets_exactly_its_topics(shared_hub, party):

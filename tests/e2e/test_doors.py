@@ -149,13 +149,14 @@ def test_pings_are_answered_and_text_is_refused(secure_hub, door):
 @pytest.mark.parametrize(
     ("door", "sent", "report"),
     [
+        ("mqtt", b"\x16\3\1", "it seems to speak TLS"),
         ("mqtts", b"\x10\x0c\0\4MQTT\4\2\0\0\0\0", "takes only TLS: it sent plain MQTT"),
         ("wss", doors.UPGRADE, "in its TLS handshake: TLS failed: http request"),
         ("ws", b"\x10\x0c\0\4MQTT\4\2\0\0\0\0", "over WebSocket: it sent plain MQTT"),
         ("ws", b"\x16\3\1\2\0\1", "over WebSocket: it began a TLS handshake"),
         ("ws", b"GET /" + b"x" * 20_000, "the request is longer than 16 KB"),
     ],
-    ids=["mqtt to tls", "ws to wss", "mqtt to ws", "tls to ws", "endless request"],
+    ids=["tls to mqtt", "mqtt to tls", "ws to wss", "mqtt to ws", "tls to ws", "endless request"],
 )
 def test_a_client_at_the_wrong_door_is_reported(quiet_hub, door, sent, report):
     with socket.create_connection(("127.0.0.1", quiet_hub.ports[door]), PATIENCE) as stranger:

@@ -78,6 +78,22 @@ def test_state_outlives_the_log_and_the_party_hears_of_the_gap(new_hub):
         assert client.receive().payload == b"on"
 
 
+def test_damage_to_the_log_is_a_gap_too(hub):
+    with Socket(hub, name="away") as client:
+        client.subscribe("a", 1)
+    for payload in ["first", "doomed", "last"]:
+        hub.publish("a", payload)
+    [segment] = (hub.stop().data / "log").glob("*.log")
+    with segment.open("r+b") as file:
+        file.seek(file.read(1 << 20).index(b"doomed"))
+        file.write(b"x")
+    with Client(hub.start()) as watcher:
+        watcher.subscribe("$weir/events/+")
+        with Client(hub, name="away", keeps=True) as client:
+            assert client.payloads_until("last") == ["first"]
+        assert json.loads(watcher.receive().payload)["client"] == "away"
+
+
 def test_a_subscriber_that_stops_reading_holds_up_nobody_and_loses_nothing(hub):
     payloads = [b"%d " % n + b"x" * 50_000 for n in range(800)]
     with Socket(hub) as exact, Socket(hub) as lossy, Socket(hub) as publisher:

@@ -207,6 +207,55 @@ TEST(when_memory_is_short_those_furthest_behind_go_and_the_others_stay)
     assert_int_equal(broker_status(stage.broker).clients, 2 + 10);
 }
 
+TEST(when_memory_is_short_nothing_is_fetched_for_one_who_cannot_take_it)
+{
+    for (int i = 0; i < 40; i++)
+        subscribe(join_with((struct mqtt_connect){0}, "21 00 01", false), MQTT_5, "t", 1);
+    publish("t", "fills each window", 1);
+    char *payload = memory_new(2 * MIB, 1);
+    publish_message((struct mqtt_message){SLICE("t"), {payload, 2 * MIB}, .qos = 1});
+    free(payload);
+    settle();
+    assert_int_equal(stage.fetches, 0);
+    for (size_t i = 40; i-- > 0;) {
+        discard_output(stage.clients[i]);
+        says(stage.clients[i], "40 02 00 01");
+        settle();
+        assert_in_range(broker_needs(stage.clients[i]).output.length, 2 * MIB, 2 * MIB + 16);
+        discard_output(stage.clients[i]);
+    }
+}
+
+TEST(a_group_has_no_more_in_flight_than_one_record_can_hold)
+{
+    for (int i = 0; i < 33; i++)
+        subscribe(join(MQTT_3_1_1), MQTT_3_1_1, "$share/g/t", 1);
+    struct client *publisher = join(MQTT_3_1_1);
+    for (int i = 0; i < 132000; i++) {
+        says(publisher, PUBLISH_1);
+        if (i % 50000 == 0)
+            settle();
+    }
+    settle();
+    assert_int_equal(broker_status(stage.broker).delivered, 131072);
+    says(stage.clients[0], "40 02 00 01");
+    assert_int_equal(broker_status(stage.broker).delivered, 131073);
+}
+
+TEST(a_bridges_state_is_one_digit_and_is_ignored_from_a_credential_that_may_not_publish_it)
+{
+    struct client *device = join_as(MQTT_5, add_token("{username: u, subscribe: [estate/a]}"));
+    says(device, "32 24 00 1e '$SYS/broker/connection/b/state' 00 01 00 '1'");
+    hears(device, "40 02 00 01");
+    assert_int_equal(stage.log.end, 1);
+    struct client *bridge = join_estate("c");
+    says(bridge, "32 24 00 1e '$SYS/broker/connection/b/state' 00 01 00 '1' "
+                 "32 24 00 1e '$SYS/broker/connection/b/state' 00 02 00 'x'");
+    settle();
+    hears(bridge, "40 02 00 01  40 04 00 02 87 00");
+    assert_int_equal(logged(1).type, LOG_NOTICE);
+}
+
 TEST(a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed)
 {
     struct client *client = join(MQTT_3_1_1);
@@ -390,6 +439,10 @@ int main(void)
         STAGED(receive_maximum_holds_messages_back_in_order),
         STAGED(a_subscriber_that_does_not_read_has_a_bounded_backlog),
         STAGED(when_memory_is_short_those_furthest_behind_go_and_the_others_stay),
+        STAGED(when_memory_is_short_nothing_is_fetched_for_one_who_cannot_take_it),
+        STAGED(a_group_has_no_more_in_flight_than_one_record_can_hold),
+        STAGED(
+            a_bridges_state_is_one_digit_and_is_ignored_from_a_credential_that_may_not_publish_it),
         STAGED(a_client_that_must_be_closed_first_gets_the_pubacks_that_it_is_owed),
         STAGED(a_wrong_subscription_does_not_cost_earlier_pubacks),
         STAGED(a_will_is_published_unless_the_client_says_goodbye),

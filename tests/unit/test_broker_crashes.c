@@ -39,8 +39,8 @@ enum step_of_publishing {
 
 static struct play {
     uint64_t seed, first_seed;
-    struct audience audiences[6];
-    struct actor actors[9];
+    struct audience audiences[7];
+    struct actor actors[10];
     enum step_of_publishing steps[MESSAGES];
     int published;
     struct fetch *fetch;
@@ -263,10 +263,20 @@ static void let_all_finish(void)
     }
 }
 
+static void retain_all(void)
+{
+    for (int number = 0; number < MESSAGES; number++) {
+        char *topic = memory_printf("retained/%d", number);
+        publish_message((struct mqtt_message){slice_of(topic), slice_of(strchr(topic, '/') + 1),
+                                              .qos = 2, .retain = true});
+        free(topic);
+    }
+}
+
 /* All but the replays have subscribed when the publishing starts. */
 static void cast(uint64_t seed)
 {
-    static const int parts[] = {-1, 0, 1, 2, 3, 4, 4, 5, 5};
+    static const int parts[] = {-1, 0, 1, 2, 3, 4, 4, 5, 5, 6};
     stage.fetch_records_max = seed % 3 * 2;
     play = (struct play){seed, seed,
                          .audiences = {
@@ -276,7 +286,9 @@ static void cast(uint64_t seed)
                              {"$replay/all/t/rare", .qos = 1, .step = 7},
                              {"$share/one/t/#", .qos = 1, .step = 1, .is_shared = true},
                              {"$share/two/t/#", .qos = 2, .step = 1, .is_shared = true},
+                             {"retained/#", .qos = 2, .step = 1},
                          }};
+    retain_all();
     for (size_t i = 0; i < COUNT_OF(play.actors); i++) {
         struct actor *actor = &play.actors[i];
         snprintf(actor->id, sizeof actor->id, "c%zu", i);
@@ -305,7 +317,8 @@ static void check_log_and_retained(void)
     int logged_count = 0;
     for (log_position position = 1; position < stage.log.end; position++)
         logged_count += logged(position).type == LOG_MESSAGE;
-    CHECK(logged_count == MESSAGES, "seed %d: %d were logged", (int)play.first_seed, logged_count);
+    CHECK(logged_count == 2 * MESSAGES, "seed %d: %d were logged", (int)play.first_seed,
+          logged_count);
     crash_anywhere();
     struct client *late = join(MQTT_3_1_1);
     subscribe(late, MQTT_3_1_1, "t/rare", 0);

@@ -78,6 +78,25 @@ TEST(a_retained_message_that_must_wait_never_follows_a_newer_one)
     hears(client, "");
 }
 
+TEST(long_searches_of_retained_messages_take_turns)
+{
+    for (int i = 0; i < 21000; i++) {
+        char *topic = memory_printf("many/%d", i);
+        retain(topic, "x");
+        free(topic);
+    }
+    retain("t", "x");
+    struct client *greedy = join(MQTT_3_1_1);
+    for (char filter[] = "many/+/a"; filter[7] <= 'z'; filter[7]++)
+        ask_to_subscribe(greedy, MQTT_3_1_1, filter, 0);
+    struct client *modest = join(MQTT_3_1_1);
+    ask_to_subscribe(modest, MQTT_3_1_1, "t", 0);
+    hears(modest, "90 03 00 01 00");
+    broker_end_turn(stage.broker);
+    assert_true(broker_end_turn(stage.broker));
+    hears(modest, "31 04 00 01 't' 'x'");
+}
+
 TEST(no_local_holds_for_queued_messages_too)
 {
     struct mqtt_connect connect = {.client_id = SLICE("c")};
@@ -177,6 +196,36 @@ TEST(what_a_member_leaves_unacknowledged_goes_to_another_before_new_messages)
     hears(stayer, "32 06 00 01 't' 00 01 'a'  32 06 00 01 't' 00 02 'b'");
 }
 
+TEST(a_group_does_not_wait_for_an_absent_member_who_has_no_more_rights)
+{
+    struct mqtt_connect connect = add_token("{username: u, subscribe: [estate/a]}");
+    connect.client_id = SLICE("absent");
+    struct client *member = join_with(connect, "11 00 00 00 3c", false);
+    subscribe(member, MQTT_5, "$share/g/#", 1);
+    drop(member);
+    crash();
+    connect.client_id = SLICE("present");
+    member = join_as(MQTT_3_1_1, connect);
+    subscribe(member, MQTT_3_1_1, "$share/g/#", 1);
+    publish("estate/b", "", 1);
+    publish("estate/a", "", 1);
+    hears(member, "32 0c 00 08 'estate/a' 00 01");
+}
+
+TEST(a_replayed_message_that_is_sent_again_still_names_its_subscription)
+{
+    struct mqtt_connect connect = {.client_id = SLICE("c")};
+    struct client *client = join_with(connect, "11 00 00 00 3c", false);
+    says(client, "82 15 00 01 02 0b 07 00 0d '$replay/all/t' 01");
+    publish("t", "a", 1);
+    settle();
+    discard_output(client);
+    crash();
+    client = join_with(connect, "11 00 00 00 3c", true);
+    settle();
+    hears(client, "3a 09 00 01 't' 00 01 02 0b 07 'a'");
+}
+
 TEST(a_replay_starts_at_a_duration_a_time_or_the_beginning)
 {
     publish("t", "a", 0);
@@ -229,6 +278,7 @@ int main(void)
         STAGED(a_retained_message_expires),
         STAGED(options_decide_on_retained_messages_and_on_their_flag),
         STAGED(a_retained_message_that_must_wait_never_follows_a_newer_one),
+        STAGED(long_searches_of_retained_messages_take_turns),
         STAGED(no_local_holds_for_queued_messages_too),
         STAGED(a_message_names_each_subscription_that_it_matches),
         STAGED(aliases_go_both_ways_and_are_not_logged),
@@ -238,6 +288,8 @@ int main(void)
         STAGED(a_group_shares_messages_out_and_gets_no_retained_one),
         STAGED(parties_do_not_share_a_group),
         STAGED(what_a_member_leaves_unacknowledged_goes_to_another_before_new_messages),
+        STAGED(a_group_does_not_wait_for_an_absent_member_who_has_no_more_rights),
+        STAGED(a_replayed_message_that_is_sent_again_still_names_its_subscription),
         STAGED(a_replay_starts_at_a_duration_a_time_or_the_beginning),
         STAGED(a_replay_has_no_gap_or_repeat_wherever_a_live_message_falls),
         STAGED(a_wrong_share_or_replay_is_refused_and_the_connection_stays),

@@ -196,6 +196,19 @@ TEST(a_kept_sessions_will_follows_a_crash_once)
     hears(watcher, "");
 }
 
+TEST(so_does_the_will_of_a_session_that_is_not_kept)
+{
+    join_with_will("", false);
+    trim_log();
+    crash();
+    settle();
+    assert_int_equal(broker_status(stage.broker).received, 1);
+    assert_int_equal(broker_status(stage.broker).sessions, 0);
+    crash();
+    settle();
+    assert_int_equal(broker_status(stage.broker).received, 0);
+}
+
 TEST(a_will_is_lost_with_its_password_even_across_a_crash)
 {
     add_password("u", HASH_6);
@@ -250,6 +263,7 @@ TEST(only_a_session_that_trimming_overtakes_has_a_gap_and_it_is_told_once)
     hears(come_back("behind"), "32 09 00 01 't' 00 01 'kept'");
     hears(come_back("idle"), "");
     assert_int_equal(broker_status(stage.broker).gaps, 1);
+    assert_int_equal(stage.warnings, 1);
 }
 
 TEST(a_message_that_is_trimmed_in_flight_is_a_gap_too)
@@ -262,6 +276,26 @@ TEST(a_message_that_is_trimmed_in_flight_is_a_gap_too)
     publish("t", "kept", 1);
     hears(come_back("c"), "32 09 00 01 't' 00 02 'kept'");
     assert_int_equal(broker_status(stage.broker).gaps, 1);
+}
+
+TEST(a_retained_message_in_flight_outlives_the_trim)
+{
+    publish_message((struct mqtt_message){SLICE("t"), SLICE("x"), .qos = 1, .retain = true});
+    leave_subscribed("c", "t", 1);
+    trim_log();
+    crash();
+    hears(come_back("c"), "3b 06 00 01 't' 00 01 'x'");
+    assert_int_equal(broker_status(stage.broker).gaps, 0);
+}
+
+TEST(what_was_owed_before_the_qos_was_lowered_still_comes_after_a_crash)
+{
+    leave_subscribed("c", "t", 1);
+    publish("t", "a", 1);
+    ask_to_subscribe(rejoin("c", true), MQTT_3_1_1, "t", 0);
+    broker_save(stage.broker);
+    crash_at(stage.log.end);
+    hears(come_back("c"), "30 04 00 01 't' 'a'");
 }
 
 TEST(an_idle_hub_writes_no_more_checkpoints)
@@ -332,10 +366,13 @@ int main(void)
         STAGED(a_will_waits_no_longer_than_its_session_lasts),
         STAGED(a_client_may_ask_for_its_will_as_it_leaves),
         STAGED(a_kept_sessions_will_follows_a_crash_once),
+        STAGED(so_does_the_will_of_a_session_that_is_not_kept),
         STAGED(a_will_is_lost_with_its_password_even_across_a_crash),
         STAGED(a_queued_message_expires_or_says_how_long_it_has_left),
         STAGED(only_a_session_that_trimming_overtakes_has_a_gap_and_it_is_told_once),
         STAGED(a_message_that_is_trimmed_in_flight_is_a_gap_too),
+        STAGED(a_retained_message_in_flight_outlives_the_trim),
+        STAGED(what_was_owed_before_the_qos_was_lowered_still_comes_after_a_crash),
         STAGED(an_idle_hub_writes_no_more_checkpoints),
         STAGED(a_topic_that_changes_hands_takes_its_queue_from_both),
         STAGED(a_subscriber_of_readings_catches_up_from_the_lake),

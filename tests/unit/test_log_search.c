@@ -19,6 +19,7 @@ static struct {
     struct log_searcher *searcher;
     uint64_t seed;
     int64_t time;
+    uint64_t skipped; /* positions that answers have told of as damaged */
 } test;
 
 static void open_log(void)
@@ -136,7 +137,10 @@ static log_position search_once(const struct log_wish *wish, log_position from, 
     struct buffer records = {0};
     struct log_answer answer = {.records = &records, .bytes_max = bytes_max};
     SUCCEEDS(log_search(test.searcher, wish, from, &answer, &err));
-    assert_int_equal(answer.start, MAX(from, log_status(test.log).oldest));
+    struct log_status status = log_status(test.log);
+    test.skipped += log_distance(MAX(from, status.oldest), answer.start);
+    if (status.damaged_ranges == 0)
+        assert_int_equal(answer.start, MAX(from, status.oldest));
     assert_true(records.length < bytes_max + KIB);
     buffer_append_slice(all, buffer_slice(&records));
     buffer_free(&records);
@@ -343,12 +347,13 @@ static void check_damage(bool is_summarised_first, bool removes)
     fs_names_free(&paths);
 
     struct log_wish wish = wish_for("#");
+    test.skipped = 0;
     struct buffer found = search(&wish, 1, 500);
     uint64_t reported = log_status(test.log).damaged_ranges;
     struct buffer scanned = scan(&wish, 1);
     /* A summary vouches for the other stretches of a damaged block, which a scan gives up. */
     assert_in_range(found.length, scanned.length, is_summarised_first ? whole : scanned.length);
-    assert_true(found.length == whole || reported == 1);
+    assert_true(found.length == whole || (reported == 1 && test.skipped > 0));
     buffer_free(&found);
     buffer_free(&scanned);
     fs_remove(test.fs, summary, &(struct error){0});

@@ -57,22 +57,27 @@ static void close_gently(struct connection *connection, struct slice output)
                buffer_slice(&connection->unsent));
 }
 
-static void complain(const struct connection *connection, const char *complaint)
+bool connections_may_complain(struct connections *shared)
 {
-    struct connections *shared = connection->shared;
     int64_t second = clock_steady() / SECOND;
     if (second != shared->complaint_second)
         shared->complaints = 0;
     shared->complaint_second = second;
-    if (shared->complaints++ >= COMPLAINTS_PER_SECOND)
+    return shared->complaints++ < COMPLAINTS_PER_SECOND;
+}
+
+static void complain(const struct connection *connection, const char *complaint)
+{
+    if (!connections_may_complain(connection->shared))
         return;
+    struct client_needs needs = broker_needs(connection->client);
     const char *handshake = connection->tunnel ? tunnel_handshake(connection->tunnel) : NULL;
     if (handshake)
         report(REPORT_WARNING, "closed the client at %s in its %s handshake: %s", connection->peer,
                handshake, complaint);
     else
-        report(REPORT_WARNING, "closed the client \"%.100s\" at %s: %s",
-               broker_needs(connection->client).name, connection->peer, complaint);
+        report(REPORT_WARNING, "closed the client \"%.100s\" (user \"%s\") at %s: %s", needs.name,
+               needs.username, connection->peer, complaint);
 }
 
 static void send_unsent(struct connection *connection)

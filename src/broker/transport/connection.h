@@ -33,6 +33,9 @@ void connections_set_certificates(struct connections *connections,
  * to a second if clients are slow to hang up. */
 void connections_end(struct connections *connections);
 
+/* Counts a report to the operator, and says whether it is within the ration. */
+bool connections_may_complain(struct connections *shared);
+
 /* Takes the socket. */
 void connection_open(struct connections *connections, int socket,
                      const struct sockaddr_storage *peer, struct layers layers);

@@ -40,6 +40,13 @@ static int store(void *context, const struct log_record *record, log_position *p
     return 0;
 }
 
+static void warn(void *context, const char *words)
+{
+    (void)context;
+    (void)words;
+    stage.warnings++;
+}
+
 static int read_log(void *context, log_position from, broker_visit *visit, void *visit_context,
                     struct error *err)
 {
@@ -67,7 +74,7 @@ static void start_broker(void)
     for (log_position position = stage.log.oldest; position < stage.log.end; position++)
         if (logged(position).type == LOG_CHECKPOINT)
             past.checkpoint = logged(position).reference;
-    stage.broker = broker_new(&(struct broker_options){store, NULL, 0});
+    stage.broker = broker_new(&(struct broker_options){store, warn, NULL, 0});
     broker_set_time(stage.broker, stage.time, stage.time);
     broker_configure(stage.broker, (struct broker_settings){.allows_anonymous = true});
     follow_catalogue();
@@ -197,11 +204,14 @@ void settle(void)
             credential_password_matches(check->credential, buffer_slice(&check->password));
         broker_password_checked(stage.broker, check);
     }
+    bool has_more = false;
     do {
-        broker_end_turn(stage.broker);
+        while (broker_next_changed(stage.broker))
+            continue;
+        has_more = broker_end_turn(stage.broker);
         sync_to(stage.log.end);
         broker_save(stage.broker);
-    } while (answer_fetch() || stage.log.synced < stage.log.end);
+    } while (has_more || answer_fetch() || stage.log.synced < stage.log.end);
 }
 
 void trim_log(void)
@@ -226,6 +236,7 @@ void crash_at(log_position end)
 
 void crash(void)
 {
+    settle();
     broker_tick(stage.broker);
     settle();
     crash_at(stage.log.end);
@@ -241,6 +252,20 @@ void add_password(const char *username, const char *hash)
     document_release(credential);
     json_decref(body);
     follow_catalogue();
+}
+
+struct mqtt_connect add_token(const char *yaml)
+{
+    static char token[CREDENTIAL_TOKEN_SIZE];
+    struct error err;
+    json_t *body = json_pack("{ss}", "username", "estate");
+    struct document *draft = credential_new_token(WORLD_ESTATE_ID, body, token, &err);
+    CHECK(draft, "%s", err.message);
+    world_put(&stage.world, &credential_kind, draft->name, WORLD_ESTATE_ID, yaml);
+    document_release(draft);
+    json_decref(body);
+    follow_catalogue();
+    return (struct mqtt_connect){.username = SLICE("u"), .password = slice_of(token)};
 }
 
 void store_reading(log_position position, const char *topic, const char *payload)

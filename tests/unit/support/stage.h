@@ -29,7 +29,7 @@ extern struct stage {
     struct shelf_of_records records, readings;
     enum error_code refusal;  /* of every append, unless zero */
     size_t fetch_records_max; /* zero for as many as fit */
-    size_t fetches;
+    size_t fetches, warnings;
 } stage;
 
 int stage_set_up(void **state);
@@ -53,6 +53,9 @@ void crash_at(log_position end);
 void crash(void);
 /* Gives estate a user. */
 void add_password(const char *username, const char *hash);
+/* Gives it a token, whose terms in YAML must name the user "u", and returns a CONNECT that has it.
+ * Valid until the next. */
+struct mqtt_connect add_token(const char *yaml);
 /* Stores a reading of estate's, and announces it if any client wants readings. */
 void store_reading(log_position position, const char *topic, const char *payload);
 struct log_record logged(log_position position);
