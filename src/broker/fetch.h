@@ -11,6 +11,7 @@ enum fetch_kind {
     FETCH_KINDS,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by who writes them */
 struct fetch {
     enum fetch_kind kind;
     /* The answer stops once it is this long, but has at least one record if any is found, and all
@@ -23,15 +24,16 @@ struct fetch {
     log_position from;
     struct buffer filters; /* each as by buffer_append_sized; a record must match one */
     uint64_t party;        /* if not zero, a record must be this party's */
+    int64_t since;         /* if not zero, a record must not have arrived before it */
     uint8_t qos_min;
-    int64_t since; /* if not zero, a record must not have arrived before it */
 
-    /* The answer, as by log_record_pack: in the order of the positions asked for, where one that
-     * the log no longer has comes as LOG_REDACTED; or else in the order of the log. */
+    /* The answer. Its records are as by log_record_pack: in the order of the positions asked for,
+     * where one that the log no longer has comes as LOG_REDACTED; or else in the order of the log.
+     */
+    bool is_complete; /* `end` takes in all that was appended before the fetch was asked for */
     struct buffer records;
     log_position start; /* later than `from` if records in between are trimmed or damaged */
     log_position end;   /* all before this has been looked at */
-    bool is_complete;   /* `end` takes in all that was appended before the fetch was asked for */
 
     struct lane *lane;  /* the broker's alone; NULL once the answer is no longer wanted */
     struct fetch *next; /* for whoever holds it */

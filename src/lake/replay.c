@@ -31,6 +31,7 @@ struct lake_replay *lake_replay_new(struct lake *lake)
 
 static void unlist(struct lake_replay *replay, struct excerpt *excerpt)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a lone item is its own `prev` */
     DL_DELETE(replay->excerpts, excerpt);
     replay->excerpt_count--;
     replay->excerpt_bytes -= excerpt_memory(excerpt);
