@@ -157,14 +157,22 @@ struct fetch *broker_next_fetch(struct broker *broker)
     return fetch ? fetch : next_from(&broker->from_lake);
 }
 
+/* A greeting that is no longer retained has only been superseded. */
+static bool is_lost(const struct inbox *inbox, struct log_record record)
+{
+    if (record.type != LOG_REDACTED || retained_find(inbox->broker, record.position, &record))
+        return false;
+    const struct flight *flight = flight_find_unsent(inbox, record.position);
+    return flight && !flight->is_greeting;
+}
+
 static void report_lost_flights(const struct fetch *fetch)
 {
     log_position from = UINT64_MAX;
     log_position until = LOG_START;
     struct reader reader = {.rest = buffer_slice(&fetch->records)};
     for (struct log_record record; log_record_unpack(&reader, &record);) {
-        if (record.type == LOG_REDACTED &&
-            !retained_find(fetch->lane->inbox->broker, record.position, &record)) {
+        if (is_lost(fetch->lane->inbox, record)) {
             from = MIN(from, record.position);
             until = MAX(until, LOG_AFTER(record.position));
         }

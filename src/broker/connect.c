@@ -66,6 +66,8 @@ static struct log_record will_of(const struct mqtt_connect *connect)
 
 static bool check_will(struct client *client, const struct arrival *arrival)
 {
+    if (post_is_backed_up(client->broker))
+        return refuse(client, MQTT_SERVER_UNAVAILABLE, "too many wills are waiting to be stored");
     struct log_record will = will_of(arrival->connect);
     const struct route *route = NULL;
     will.client = slice_of(client->id);

@@ -40,9 +40,8 @@ static bool is_owed(const struct run *run, const struct log_record *message, boo
         return !is_echo(run->subscriptions[0], message);
     for (size_t i = 0; message->qos > 0 && i < run->count; i++) {
         const struct subscription *each = run->subscriptions[i];
-        bool is_within = is_live
-                             ? each->qos > 0
-                             : message->position >= each->start && message->position < each->end;
+        bool is_within =
+            (is_live || message->position >= each->start) && message->position < each->end;
         if (is_within && !is_echo(each, message))
             return true;
     }

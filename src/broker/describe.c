@@ -23,6 +23,7 @@ static void write_flights(struct buffer *out, const struct inbox *holder, const 
         }
         buffer_append_varint(out, flight->position);
         buffer_append_byte(out, flight->qos | (flight->retain ? SAVED_RETAIN : 0) |
+                                    (flight->is_greeting ? SAVED_GREETING : 0) |
                                     (flight->state == FLIGHT_RELEASED ? SAVED_RELEASED : 0));
         buffer_append_varint(out, flight->id);
         if (group && flight->qos == 2)

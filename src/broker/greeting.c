@@ -12,7 +12,8 @@
 #define BATCH_MAX 131072
 #define SMALL_BATCH_MAX 1024
 #define GREETINGS_MAX 4000000
-/* After looking at this many nodes of the tree, further searches wait for another turn. */
+/* After looking at this many nodes of the tree, further searches with wildcards wait for another
+ * turn. */
 #define TURN_NODES_MAX 20000
 
 #define ALL_GREETED UINT64_MAX
@@ -70,14 +71,15 @@ bool greeting_precedes(const struct session *session, log_position position)
     return session->greetings.waiting && session->greetings.waiting->greeting_due <= position;
 }
 
-/* One that is newer than the subscription reaches it in the usual way. */
+/* One that is newer than the subscription is queued for it anyway, unless that is at QoS 0. */
 static void add_to_batch(void *context, void *value)
 {
     struct session *session = context;
     struct greetings *greetings = &session->greetings;
     const struct retained *retained = value;
-    if (retained->origin >= greetings->next &&
-        retained->origin < greetings->waiting->greeting_due &&
+    bool is_queued = retained->origin >= greetings->waiting->greeting_due &&
+                     MIN(retained->qos, greetings->waiting->qos) > 0;
+    if (retained->origin >= greetings->next && !is_queued &&
         rights_may_use(session->account->party, (struct topic_owner){retained->party, true}))
         buffer_append(&greetings->batch.bytes, &retained->origin, sizeof retained->origin);
 }
@@ -121,7 +123,8 @@ static struct terms terms_of(const struct subscription *subscription, uint8_t qo
         mqtt_property_append(
             identifiers,
             (struct mqtt_property){MQTT_SUBSCRIPTION_ID, .number = subscription->identifier});
-    return (struct terms){MIN(subscription->qos, qos), true, buffer_slice(identifiers), NULL};
+    return (struct terms){MIN(subscription->qos, qos), true, buffer_slice(identifiers),
+                          .is_greeting = true};
 }
 
 /* False if it has to wait for room. */
@@ -187,7 +190,8 @@ bool greeting_pump(struct session *session)
     struct broker *broker = session->broker;
     if (!is_due(session))
         return false;
-    if (batch_count(session) == 0 && broker->turn_nodes > TURN_NODES_MAX) {
+    bool has_wildcard = topic_name_problem(session->greetings.waiting->filter) != NULL;
+    if (batch_count(session) == 0 && has_wildcard && broker->turn_nodes > TURN_NODES_MAX) {
         ENLIST(broker->unsearched, session, unsearched);
         return false;
     }

@@ -75,6 +75,8 @@ bool login_is_pending(const struct client *client);
 bool login_is_valid(const struct broker *broker, const struct document *credential);
 /* The same, of its latest client. */
 bool login_was_valid(const struct session *session);
+/* Whether that client, which is absent, could receive on the topic if it came back now. */
+bool login_would_allow(const struct session *session, struct slice topic);
 void login_close_invalid(struct broker *broker);
 void login_forget(struct client *client);
 
@@ -106,8 +108,10 @@ struct mqtt_problem post_admit(struct broker *broker, uint64_t caller,
 /* Stores, retains and delivers a message. ERROR_TOO_LARGE: it cannot be retained. */
 int post_message(struct broker *broker, const struct route *route, struct log_record *message,
                  struct error *err);
-/* The same, at the next post_flush that finds room in the log. */
-void post_later(struct broker *broker, const struct log_record *message);
+/* The same, or only stores any other record, at the next post_flush that finds room in the log. */
+void post_later(struct broker *broker, const struct log_record *record);
+/* So much waits for that, that no notice or new will may add to it. */
+bool post_is_backed_up(const struct broker *broker);
 void post_flush(struct broker *broker);
 /* Tells an inbox's party that messages between two positions are lost to it. */
 void post_gap(const struct inbox *inbox, log_position from, log_position until);
@@ -269,6 +273,7 @@ struct terms {
     bool retain;
     struct slice identifiers; /* of subscriptions, as properties */
     struct inbox *group;
+    bool is_greeting;
 };
 
 bool send_has_lossy_room(const struct session *session);
@@ -336,6 +341,7 @@ enum {
     SAVED_QOS = 0x03,
     SAVED_RETAIN = 0x04,
     SAVED_RELEASED = 0x08,
+    SAVED_GREETING = 0x10,
 };
 
 void describe_session(struct entry *entry, struct log_record *record, struct buffer *room);

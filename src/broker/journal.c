@@ -143,7 +143,8 @@ static void copy_some(struct broker *broker)
         journal->copied_records++;
     }
     struct log_record last = {.type = LOG_CHECKPOINT, .reference = journal->start};
-    if (post_store(broker, &last, &err) < 0)
+    /* A will that is due has no entry any more, so only its old record would bring it back. */
+    if (queue_length(&broker->unposted) > 0 || post_store(broker, &last, &err) < 0)
         return;
     journal->copied_records++;
     journal->end = LOG_AFTER(last.position);

@@ -87,6 +87,19 @@ bool login_was_valid(const struct session *session)
            login_is_valid(session->broker, session->credential);
 }
 
+bool login_would_allow(const struct session *session, struct slice topic)
+{
+    struct broker *broker = session->broker;
+    if (!session->credential)
+        return login_was_valid(session);
+    const struct document *now =
+        snapshot_find(broker->snapshot, &credential_kind, session->credential->name);
+    if (!now || now->owner != session->account->party || !login_is_valid(broker, now))
+        return false;
+    broker->next_expiry = MIN(broker->next_expiry, credential_expiry(now));
+    return rights_credential_allows(now, session->id, RIGHTS_RECEIVE, topic);
+}
+
 static void watch_expiry(const struct client *client)
 {
     struct broker *broker = client->broker;

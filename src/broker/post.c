@@ -85,12 +85,21 @@ int post_message(struct broker *broker, const struct route *route, struct log_re
     return 0;
 }
 
-void post_later(struct broker *broker, const struct log_record *message)
+bool post_is_backed_up(const struct broker *broker)
 {
-    if (queue_length(&broker->unposted) > UNPOSTED_BYTES_MAX)
-        broker->status.refused++;
-    else
-        log_record_pack(message, &broker->unposted.bytes);
+    return queue_length(&broker->unposted) > UNPOSTED_BYTES_MAX;
+}
+
+void post_later(struct broker *broker, const struct log_record *record)
+{
+    log_record_pack(record, &broker->unposted.bytes);
+}
+
+static int post_record(struct broker *broker, struct log_record *record, struct error *err)
+{
+    if (!log_record_is_published(record))
+        return post_store(broker, record, err);
+    return post_message(broker, route_of_message(broker, record), record, err);
 }
 
 void post_flush(struct broker *broker)
@@ -99,7 +108,7 @@ void post_flush(struct broker *broker)
     size_t left = reader.rest.length;
     for (struct log_record message; log_record_unpack(&reader, &message);) {
         struct error err;
-        if (post_message(broker, route_of_message(broker, &message), &message, &err) < 0) {
+        if (post_record(broker, &message, &err) < 0) {
             /* Trimming is what makes room on a full disk, and what makes gaps too. */
             if (err.code == ERROR_BUSY || err.code == ERROR_FULL)
                 break;
@@ -139,12 +148,13 @@ void post_gap(const struct inbox *inbox, log_position from, log_position until)
     char *topic = memory_printf(EVENTS_PREFIX "%s", party->name);
     struct buffer payload = {0};
     write_gap(&payload, inbox, from, until);
-    post_later(broker, &(struct log_record){.type = LOG_NOTICE,
-                                            .qos = 1,
-                                            .party = party->id,
-                                            .time = broker->wall,
-                                            .topic = slice_of(topic),
-                                            .payload = buffer_slice(&payload)});
+    if (!post_is_backed_up(broker))
+        post_later(broker, &(struct log_record){.type = LOG_NOTICE,
+                                                .qos = 1,
+                                                .party = party->id,
+                                                .time = broker->wall,
+                                                .topic = slice_of(topic),
+                                                .payload = buffer_slice(&payload)});
     broker->status.gaps++;
     char *words =
         memory_printf("a subscriber of %s has lost messages that the log no longer has: %s",

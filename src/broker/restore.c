@@ -9,6 +9,7 @@ struct restoration {
     struct map latest;   /* packed records, by what they describe */
     struct map sessions; /* by number */
     struct buffer key;
+    log_position delivered; /* in the second reading */
 };
 
 static void remember(struct restoration *restoration, const struct log_record *record)
@@ -17,7 +18,7 @@ static void remember(struct restoration *restoration, const struct log_record *r
     key->length = 0;
     buffer_append_byte(key, record->type);
     buffer_append_varint(key, record->type == LOG_SHARED ? record->party : record->session);
-    if (record->type == LOG_PACKET_ID)
+    if (record->type == LOG_PACKET_ID || record->type == LOG_WILL)
         buffer_append_varint(key, record->packet_id);
     if (record->type == LOG_SUBSCRIPTION || record->type == LOG_SHARED)
         buffer_append_slice(key, record->topic);
@@ -55,6 +56,8 @@ static void read_state(void *context, const struct log_record *record)
     struct restoration *restoration = context;
     enum log_record_type type = record->type;
     restoration->broker->serials = MAX(restoration->broker->serials, record->session);
+    if (type == LOG_WILL)
+        restoration->broker->serials = MAX(restoration->broker->serials, record->packet_id);
     if ((type == LOG_MESSAGE && record->retain) || type == LOG_RETAINED)
         retained_set(restoration->broker, record);
     if ((log_record_is_published(record) && record->packet_id) || type == LOG_PACKET_ID)
@@ -138,12 +141,13 @@ static void build_will(struct restoration *restoration, const struct log_record 
     struct session *session = session_numbered(restoration, record->session);
     if (!session) {
         /* No user name holds a NUL, so this realm is its alone. */
-        uint64_t realm[] = {0, record->session};
+        uint64_t realm[] = {0, record->packet_id};
         session = session_new(broker, record->party, MAP_KEY(realm), record->client);
         session->number = record->session;
     }
     struct log_record message = *record;
     message.payload = reader.rest;
+    will_publish(session); /* an earlier one, that was due but not yet logged */
     session_set_credential(session, credential);
     will_set(session, &message);
 }
@@ -165,6 +169,7 @@ static void read_flight(const struct restoration *restoration, struct reader *re
         .qos = flags & SAVED_QOS,
         .state = flags & SAVED_RELEASED ? FLIGHT_RELEASED : FLIGHT_UNSENT,
         .retain = flags & SAVED_RETAIN,
+        .is_greeting = flags & SAVED_GREETING,
     };
     if (inbox->kind == INBOX_GROUP && flight.qos == 2) {
         struct session *member = session_numbered(restoration, reader_varint(reader));
@@ -231,12 +236,38 @@ static void build_all(struct restoration *restoration)
     }
 }
 
-static void deliver_again(void *broker, const struct log_record *record)
+/* Anyone may have been owed what damage has taken. Its next fetch will tell of the gap. */
+static void step_to(struct restoration *restoration, log_position position)
 {
+    log_position from = restoration->delivered;
+    if (log_distance(from, position) == 0)
+        return;
+    for (struct inbox *inbox = restoration->broker->inboxes; inbox; inbox = inbox->next) {
+        struct lane *lane = &inbox->lanes[FETCH_MESSAGES];
+        if (!lane->is_behind && lane->next < position)
+            lane_rewind(lane, MAX(lane->next, from));
+    }
+}
+
+static void deliver_again(void *context, const struct log_record *record)
+{
+    struct restoration *restoration = context;
+    step_to(restoration, record->position);
+    restoration->delivered = LOG_AFTER(record->position);
     const struct route *route =
-        log_record_is_published(record) ? route_of_message(broker, record) : NULL;
+        log_record_is_published(record) ? route_of_message(restoration->broker, record) : NULL;
     if (route)
         deliver(route, record);
+}
+
+static int deliver_all_again(struct restoration *restoration, const struct broker_past *past,
+                             struct error *err)
+{
+    restoration->delivered = MAX(past->checkpoint, past->log.oldest);
+    if (past->read(past->context, past->checkpoint, deliver_again, restoration, err) < 0)
+        return -1;
+    step_to(restoration, past->log.end);
+    return 0;
 }
 
 /* Those that were connected at a crash have been absent since this start. */
@@ -273,7 +304,7 @@ int broker_restore(struct broker *broker, const struct broker_past *past, struct
     if (result == 0)
         build_all(&restoration);
     if (result == 0 && broker->status.subscriptions > 0)
-        result = past->read(past->context, past->checkpoint, deliver_again, broker, err);
+        result = deliver_all_again(&restoration, past, err);
     if (result == 0)
         settle(broker);
     broker->status.needed = broker->journal.start = past->checkpoint;

@@ -83,6 +83,7 @@ static void add(struct broker *broker, const struct log_record *message, log_pos
         map_add(&broker->retained, MAP_KEY(origin), sizeof *retained + bytes->length);
     retained->origin = origin;
     retained->party = message->party;
+    retained->qos = message->qos;
     retained->entry = (struct entry){.describe = describe_retained, .position = message->position};
     retained->place = topic_tree_add(broker->retained_topics, message->topic, retained);
     retained->length = bytes->length;

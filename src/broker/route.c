@@ -21,19 +21,20 @@ static bool may_sleep(const struct subscription *subscription)
     const struct inbox *inbox = subscription->inbox;
     if (inbox->kind == INBOX_GROUP || inbox_is_attended(inbox))
         return false;
-    return inbox->lanes[FETCH_MESSAGES].is_behind ||
-           (inbox->kind == INBOX_SESSION && subscription->qos == 0);
+    const struct lane *lane = &inbox->lanes[FETCH_MESSAGES];
+    return lane->is_behind || (inbox->kind == INBOX_SESSION && subscription->end <= lane->next);
 }
 
 /* An absent session's next credential is not known, so its party's rights stand in until it is sent
- * anything. But the members of a group that are there wait only for what its last one allowed. */
+ * anything. But the members of a group that are there wait only for what its last one allows. */
 static bool may_be_sent(const struct subscription *subscription, struct slice topic)
 {
     const struct session *session = subscription->session;
     if (!inbox_is_attended(subscription->inbox))
         return true;
-    return (session->client || login_was_valid(session)) &&
-           rights_credential_allows(session->credential, session->id, RIGHTS_RECEIVE, topic);
+    return session->client
+               ? rights_credential_allows(session->credential, session->id, RIGHTS_RECEIVE, topic)
+               : login_would_allow(session, topic);
 }
 
 static void add_subscription(void *context, void *subscription)

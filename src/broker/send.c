@@ -136,8 +136,9 @@ void send_paced(struct session *session, const struct log_record *message,
         return;
     }
     bool is_reading = slice_starts_with(message->topic, SLICE(RENDER_STREAM_PREFIX));
-    flight_add(&session->inbox, (struct flight){message->position, terms->group, id, terms->qos,
-                                                FLIGHT_PUBLISHED, terms->retain, is_reading});
+    flight_add(&session->inbox,
+               (struct flight){message->position, terms->group, id, terms->qos, FLIGHT_PUBLISHED,
+                               terms->retain, is_reading, terms->is_greeting});
 }
 
 bool send_again(struct session *session, const struct log_record *message,

@@ -68,7 +68,7 @@ struct flight {
     uint8_t qos;
     uint8_t state;
     bool retain;
-    bool is_reading;
+    bool is_reading, is_greeting;
 };
 
 enum flight_state {
@@ -157,6 +157,7 @@ struct will {
 struct retained {
     log_position origin; /* of the message that set it, which names it even once that is trimmed */
     uint64_t party;
+    uint8_t qos;
     struct topic_entry *place;
     struct entry entry;
     size_t length;
@@ -273,7 +274,8 @@ struct broker {
     struct log_status log;     /* `end` takes in the broker's own appends since */
     log_position readings_end; /* after the last reading that was announced */
     struct journal journal;
-    struct queue unposted; /* packed wills and notices that the log has yet to take */
+    struct queue
+        unposted; /* packed wills, their endings, and notices that the log has yet to take */
 
     struct client *clients;
     struct client *changed;

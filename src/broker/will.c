@@ -10,10 +10,29 @@ void will_set(struct session *session, const struct log_record *message)
     will->delay = mqtt_property_number(message->properties, MQTT_WILL_DELAY, 0);
     log_record_pack(message, &will->bytes);
     log_record_unpack(&(struct reader){.rest = buffer_slice(&will->bytes)}, &will->message);
+    if (message->position == LOG_START)
+        will->message.packet_id = ++session->broker->serials;
     will->entry = (struct entry){.describe = describe_will, .position = message->position};
     session->will = will;
     if (message->position == LOG_START)
         journal_note(session->broker, &will->entry, true);
+}
+
+/* It has a number, because its session can have a new will before this is logged. */
+static struct log_record ending_of(const struct will *will)
+{
+    return (struct log_record){LOG_WILL, .ended = true, .session = will->session->number,
+                               .packet_id = will->message.packet_id};
+}
+
+/* Its ending follows it into the log, so that no crash can lose it. */
+static void post(struct broker *broker, struct will *will, const struct log_record *message)
+{
+    struct log_record ending = ending_of(will);
+    post_later(broker, message);
+    if (will->entry.position != LOG_START)
+        post_later(broker, &ending);
+    will->entry.position = LOG_START;
 }
 
 void will_discard(struct session *session)
@@ -22,8 +41,8 @@ void will_discard(struct session *session)
     session->will = NULL;
     if (!will)
         return;
-    journal_forget(session->broker, &will->entry,
-                   &(struct log_record){.type = LOG_WILL, .session = session->number});
+    struct log_record ending = ending_of(will);
+    journal_forget(session->broker, &will->entry, &ending);
     buffer_free(&will->bytes);
     free(will);
 }
@@ -50,7 +69,7 @@ void will_publish(struct session *session)
     if (login_was_valid(session) &&
         !post_admit(broker, session->account->party, session->credential, &message, &route).words &&
         route)
-        post_later(broker, &message);
+        post(broker, session->will, &message);
     else
         broker->status.refused++;
     buffer_free(&properties);

@@ -32,6 +32,7 @@ def test_a_million_messages_wait_through_kill_9_in_flat_memory(hub):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as subscriber:
         received = [int(line[5 : line.index(b",")]) for line in subscriber.stdout]
     assert received == list(range(count))
+    assert hub.metric("mqtt_gaps_total") == 0
 
     peaks = [round(peak / MEGABYTE) for peak in (at_half, at_end, at_start, hub.peak_memory())]
     print("Peak MB at half, at the end, after the restart, after delivery:", peaks)

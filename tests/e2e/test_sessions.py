@@ -78,10 +78,11 @@ def test_state_outlives_the_log_and_the_party_hears_of_the_gap(new_hub):
         assert client.receive().payload == b"on"
 
 
-def test_damage_to_the_log_is_a_gap_too(hub):
+@pytest.mark.parametrize("before", [[], ["first"]])
+def test_damage_to_the_log_is_a_gap_too(hub, before):
     with Socket(hub, name="away") as client:
         client.subscribe("a", 1)
-    for payload in ["first", "doomed", "last"]:
+    for payload in [*before, "doomed", "last"]:
         hub.publish("a", payload)
     [segment] = (hub.stop().data / "log").glob("*.log")
     with segment.open("r+b") as file:
@@ -90,8 +91,17 @@ def test_damage_to_the_log_is_a_gap_too(hub):
     with Client(hub.start()) as watcher:
         watcher.subscribe("$weir/events/+")
         with Client(hub, name="away", keeps=True) as client:
-            assert client.payloads_until("last") == ["first"]
+            assert client.payloads_until("last") == before
         assert json.loads(watcher.receive().payload)["client"] == "away"
+
+
+def test_every_will_follows_a_crash_however_many_there_are(hub):
+    clients = [Client(hub, will=(f"wills/{n}", "x" * 60_000, 1)) for n in range(300)]
+    hub.publish("sync", "")
+    hub.crash_and_restart()
+    for client in clients:
+        client.paho.loop_stop()
+    wait_until(lambda: hub.metric("mqtt_received_total") == len(clients))
 
 
 def test_a_subscriber_that_stops_reading_holds_up_nobody_and_loses_nothing(hub):

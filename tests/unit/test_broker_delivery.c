@@ -85,16 +85,16 @@ TEST(long_searches_of_retained_messages_take_turns)
         retain(topic, "x");
         free(topic);
     }
-    retain("t", "x");
+    retain("t/a", "x");
     struct client *greedy = join(MQTT_3_1_1);
     for (char filter[] = "many/+/a"; filter[7] <= 'z'; filter[7]++)
         ask_to_subscribe(greedy, MQTT_3_1_1, filter, 0);
     struct client *modest = join(MQTT_3_1_1);
-    ask_to_subscribe(modest, MQTT_3_1_1, "t", 0);
+    ask_to_subscribe(modest, MQTT_3_1_1, "t/+", 0);
     hears(modest, "90 03 00 01 00");
     broker_end_turn(stage.broker);
     assert_true(broker_end_turn(stage.broker));
-    hears(modest, "31 04 00 01 't' 'x'");
+    hears(modest, "31 06 00 03 't/a' 'x'");
 }
 
 TEST(no_local_holds_for_queued_messages_too)
@@ -212,6 +212,24 @@ TEST(a_group_does_not_wait_for_an_absent_member_who_has_no_more_rights)
     hears(member, "32 0c 00 08 'estate/a' 00 01");
 }
 
+TEST(a_group_waits_for_an_absent_member_with_more_rights_until_they_expire)
+{
+    struct mqtt_connect connect = add_token("{username: u, expires: '1970-01-01T01:00:00Z'}");
+    connect.client_id = SLICE("absent");
+    struct client *member = join_with(connect, "11 ff ff ff ff", false);
+    subscribe(member, MQTT_5, "$share/g/#", 1);
+    drop(member);
+    crash();
+    member = join_as(MQTT_3_1_1, add_token("{username: u, subscribe: [estate/a]}"));
+    subscribe(member, MQTT_3_1_1, "$share/g/#", 1);
+    publish("estate/b", "", 1);
+    publish("estate/a", "", 1);
+    pass_time_to(MINUTE);
+    hears(member, "");
+    pass_time_to(HOUR);
+    hears(member, "32 0c 00 08 'estate/a' 00 01");
+}
+
 TEST(a_replayed_message_that_is_sent_again_still_names_its_subscription)
 {
     struct mqtt_connect connect = {.client_id = SLICE("c")};
@@ -289,6 +307,7 @@ int main(void)
         STAGED(parties_do_not_share_a_group),
         STAGED(what_a_member_leaves_unacknowledged_goes_to_another_before_new_messages),
         STAGED(a_group_does_not_wait_for_an_absent_member_who_has_no_more_rights),
+        STAGED(a_group_waits_for_an_absent_member_with_more_rights_until_they_expire),
         STAGED(a_replayed_message_that_is_sent_again_still_names_its_subscription),
         STAGED(a_replay_starts_at_a_duration_a_time_or_the_beginning),
         STAGED(a_replay_has_no_gap_or_repeat_wherever_a_live_message_falls),

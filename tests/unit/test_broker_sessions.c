@@ -209,6 +209,20 @@ TEST(so_does_the_will_of_a_session_that_is_not_kept)
     assert_int_equal(broker_status(stage.broker).received, 0);
 }
 
+TEST(a_will_that_waits_for_room_in_the_log_is_not_lost_to_a_crash)
+{
+    struct client *client = join_with_will("", false);
+    settle();
+    stage.refusal = ERROR_BUSY;
+    stage.refused_type = LOG_MESSAGE;
+    drop(client);
+    trim_log();
+    crash();
+    stage.refusal = 0;
+    settle();
+    assert_int_equal(broker_status(stage.broker).received, 1);
+}
+
 TEST(a_will_is_lost_with_its_password_even_across_a_crash)
 {
     add_password("u", HASH_6);
@@ -288,11 +302,29 @@ TEST(a_retained_message_in_flight_outlives_the_trim)
     assert_int_equal(broker_status(stage.broker).gaps, 0);
 }
 
+TEST(a_retained_message_that_is_superseded_is_no_gap_and_its_successor_comes)
+{
+    struct mqtt_message message = {SLICE("a"), SLICE("old"), .qos = 1, .retain = true};
+    publish_message(message);
+    message.topic = SLICE("b");
+    publish_message(message);
+    trim_log();
+    struct client *client = join_with(C, KEPT_A_MINUTE " 21 00 01", false);
+    subscribe(client, MQTT_5, "+", 1);
+    drop(client);
+    publish_message((struct mqtt_message){SLICE("a"), SLICE(""), .retain = true});
+    publish_message((struct mqtt_message){SLICE("b"), SLICE("new"), .retain = true});
+    crash();
+    hears(come_back("c"), "31 06 00 01 'b' 'new'");
+    assert_int_equal(broker_status(stage.broker).gaps, 0);
+}
+
 TEST(what_was_owed_before_the_qos_was_lowered_still_comes_after_a_crash)
 {
     leave_subscribed("c", "t", 1);
+    struct client *client = come_back("c");
     publish("t", "a", 1);
-    ask_to_subscribe(rejoin("c", true), MQTT_3_1_1, "t", 0);
+    ask_to_subscribe(client, MQTT_3_1_1, "t", 0);
     broker_save(stage.broker);
     crash_at(stage.log.end);
     hears(come_back("c"), "30 04 00 01 't' 'a'");
@@ -367,11 +399,13 @@ int main(void)
         STAGED(a_client_may_ask_for_its_will_as_it_leaves),
         STAGED(a_kept_sessions_will_follows_a_crash_once),
         STAGED(so_does_the_will_of_a_session_that_is_not_kept),
+        STAGED(a_will_that_waits_for_room_in_the_log_is_not_lost_to_a_crash),
         STAGED(a_will_is_lost_with_its_password_even_across_a_crash),
         STAGED(a_queued_message_expires_or_says_how_long_it_has_left),
         STAGED(only_a_session_that_trimming_overtakes_has_a_gap_and_it_is_told_once),
         STAGED(a_message_that_is_trimmed_in_flight_is_a_gap_too),
         STAGED(a_retained_message_in_flight_outlives_the_trim),
+        STAGED(a_retained_message_that_is_superseded_is_no_gap_and_its_successor_comes),
         STAGED(what_was_owed_before_the_qos_was_lowered_still_comes_after_a_crash),
         STAGED(an_idle_hub_writes_no_more_checkpoints),
         STAGED(a_topic_that_changes_hands_takes_its_queue_from_both),

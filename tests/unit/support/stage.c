@@ -31,7 +31,7 @@ static int store(void *context, const struct log_record *record, log_position *p
                  struct error *err)
 {
     (void)context;
-    if (stage.refusal)
+    if (stage.refusal && (!stage.refused_type || stage.refused_type == record->type))
         return error_set(err, stage.refusal, "refused");
     struct log_record copy = *record;
     copy.position = *position = stage.log.end++;

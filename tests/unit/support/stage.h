@@ -27,8 +27,9 @@ extern struct stage {
 
     struct log_status log;
     struct shelf_of_records records, readings;
-    enum error_code refusal;  /* of every append, unless zero */
-    size_t fetch_records_max; /* zero for as many as fit */
+    enum error_code refusal;           /* of every append, unless zero */
+    enum log_record_type refused_type; /* if not zero, only that is refused */
+    size_t fetch_records_max;          /* zero for as many as fit */
     size_t fetches, warnings;
 } stage;
 
