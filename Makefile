@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 PYTHON := /usr/bin/python3
 DUCKDB_DIR ?= $(CURDIR)/.deps/duckdb
 export DUCKDB_DIR
-MOSQUITTO_PATH = $(PATH):/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/bin
+MOSQUITTO_PATH = $$PATH:/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/bin
 
 C_FILES = $(shell find src tests -name '*.[ch]')
 TYPED_PYTHON = $(wildcard scripts/*.py bench/*.py)
