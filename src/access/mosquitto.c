@@ -11,8 +11,7 @@ struct merging {
 
 static bool is_from_earlier_import(const struct merging *merging, const struct document *credential)
 {
-    return credential->owner == merging->import->party->id &&
-           credential_spec(credential)->is_imported;
+    return credential->owner == merging->import->party->id && credential_is_imported(credential);
 }
 
 /* One that is as it was stays untouched, and so do its connections. */

@@ -17,6 +17,11 @@ bool rights_is_admin(uint64_t caller)
     return caller == PARTY_ADMIN_ID;
 }
 
+uint64_t rights_party_of(uint64_t caller)
+{
+    return caller == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : caller;
+}
+
 bool rights_may_see(uint64_t caller, const struct document *document)
 {
     return caller != CALLER_ANONYMOUS &&

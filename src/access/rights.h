@@ -12,6 +12,8 @@
 #define RIGHTS_BRIDGE_STATES "$SYS/broker/connection/+/state"
 
 bool rights_is_admin(uint64_t caller);
+/* The caller's party. Anonymous clients use admin's topics, so admin answers for them. */
+uint64_t rights_party_of(uint64_t caller);
 
 /* A document, and so a stream's readings too. */
 bool rights_may_see(uint64_t caller, const struct document *document);

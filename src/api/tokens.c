@@ -97,7 +97,7 @@ static int compare_credentials(const void *left, const void *right)
     const struct document *b = *(const struct document *const *)right;
     if (a->owner != b->owner)
         return a->owner < b->owner ? -1 : 1;
-    return (a->id > b->id) - (a->id < b->id);
+    return COMPARE(a->id, b->id);
 }
 
 /* One at a time: as a single tree, a large party's would take many times their size. */

@@ -11,6 +11,8 @@
 #include <sys/param.h> /* MIN and MAX */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* -1, 0 or 1, as qsort wants. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 /* The struct of which `pointer` is the given member. */
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define KIB ((size_t)1024)

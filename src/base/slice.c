@@ -9,7 +9,7 @@ int slice_compare(struct slice a, struct slice b)
 {
     size_t common = MIN(a.length, b.length);
     int order = common ? memcmp(a.data, b.data, common) : 0;
-    return order ? order : (a.length > b.length) - (a.length < b.length);
+    return order ? order : COMPARE(a.length, b.length);
 }
 
 bool slice_is_any_case(struct slice slice, const char *text)

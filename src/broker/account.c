@@ -5,10 +5,9 @@
 #define NANOSECONDS_PER_MICROSECOND 1000
 #define NANOSECONDS_PER_SECOND INT64_C(1000000000)
 
-/* Anonymous clients use admin's topics, so they have admin's limits. */
 static void read_limits(const struct broker *broker, struct account *account)
 {
-    uint64_t id = account->party == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : account->party;
+    uint64_t id = rights_party_of(account->party);
     const struct document *party = snapshot_find_id(broker->snapshot, &party_kind, id);
     const struct party_spec *spec = party ? party->spec : &(struct party_spec){0};
     account->is_gone = !party;

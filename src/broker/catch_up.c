@@ -1,6 +1,5 @@
 /* Fetching for the lanes that are behind, until they are live again; and the gaps that they meet.
  */
-#include "access/party.h"
 #include "broker/internal.h"
 
 #define FETCHES_MAX 64 /* from each source */
@@ -97,7 +96,7 @@ static log_position find_owed(const struct lane *lane, struct buffer *filters)
 static void narrow(struct fetch *fetch, const struct inbox *inbox)
 {
     if (!rights_is_admin(inbox->party))
-        fetch->party = inbox->party == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : inbox->party;
+        fetch->party = rights_party_of(inbox->party);
     if (inbox->kind != INBOX_REPLAY)
         fetch->qos_min = 1;
     else if (fetch->from < inbox->subscriptions->start)
@@ -203,22 +202,24 @@ static void give_back_if_stuck(struct lane *lane)
         lane_rewind(lane, lane_cursor(lane));
 }
 
+static void take_answer(struct lane *lane, const struct fetch *fetch)
+{
+    if (lane->kind == FETCH_POSITIONS)
+        report_lost_flights(fetch);
+    else
+        advance(lane, fetch);
+    buffer_append_slice(&lane->waiting.bytes, buffer_slice(&fetch->records));
+    lane->inbox->broker->waiting_bytes += fetch->records.length;
+    catch_up_cancel(lane);
+    inbox_pump(lane->inbox);
+    give_back_if_stuck(lane);
+}
+
 void broker_fetched(struct broker *broker, struct fetch *fetch)
 {
-    struct lane *lane = fetch->lane;
-    if (lane && lane->kind == FETCH_POSITIONS)
-        report_lost_flights(fetch);
-    else if (lane)
-        advance(lane, fetch);
-    if (lane) {
-        buffer_append_slice(&lane->waiting.bytes, buffer_slice(&fetch->records));
-        broker->waiting_bytes += fetch->records.length;
-    }
+    if (fetch->lane)
+        take_answer(fetch->lane, fetch);
     broker_abandon_fetch(broker, fetch);
-    if (lane) {
-        inbox_pump(lane->inbox);
-        give_back_if_stuck(lane);
-    }
 }
 
 void broker_abandon_fetch(struct broker *broker, struct fetch *fetch)

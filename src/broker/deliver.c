@@ -1,7 +1,6 @@
 /* Who gets a message, and on what terms. Whether it is live, queued, replayed or sent again, rights
  * are judged here, at the moment of delivery. */
 #include "broker/internal.h"
-#include "mqtt/property.h"
 
 static bool is_echo(const struct subscription *subscription, const struct log_record *message)
 {
@@ -25,9 +24,7 @@ static bool merge_terms(const struct run *run, const struct log_record *message,
         is_wanted = true;
         terms->qos = MAX(terms->qos, MIN(each->qos, message->qos));
         terms->retain |= message->retain && each->retain_as_published;
-        if (each->identifier)
-            mqtt_property_append(identifiers, (struct mqtt_property){MQTT_SUBSCRIPTION_ID,
-                                                                     .number = each->identifier});
+        subscription_append_identifier(each, identifiers);
     }
     terms->identifiers = buffer_slice(identifiers);
     return is_wanted;

@@ -5,7 +5,6 @@
  * two numbers say how far it has got. Only while its client is there does it hold more: a batch of
  * the next positions. */
 #include "broker/internal.h"
-#include "mqtt/property.h"
 #include "mqtt/topic.h"
 
 /* The second is for when all batches together have GREETINGS_MAX. */
@@ -49,7 +48,7 @@ void greeting_ask(struct subscription *subscription)
 
 static int compare_numbers(const struct subscription *a, const struct subscription *b)
 {
-    return (a->greeting_number > b->greeting_number) - (a->greeting_number < b->greeting_number);
+    return COMPARE(a->greeting_number, b->greeting_number);
 }
 
 void greeting_restore(struct session *session)
@@ -88,7 +87,7 @@ static int compare_positions(const void *first, const void *second)
 {
     log_position a = *(const log_position *)first;
     log_position b = *(const log_position *)second;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static void fill_batch(struct session *session)
@@ -119,10 +118,7 @@ static struct terms terms_of(const struct subscription *subscription, uint8_t qo
 {
     struct buffer *identifiers = &subscription->session->broker->identifiers;
     identifiers->length = 0;
-    if (subscription->identifier)
-        mqtt_property_append(
-            identifiers,
-            (struct mqtt_property){MQTT_SUBSCRIPTION_ID, .number = subscription->identifier});
+    subscription_append_identifier(subscription, identifiers);
     return (struct terms){MIN(subscription->qos, qos), true, buffer_slice(identifiers),
                           .is_greeting = true};
 }
@@ -185,18 +181,23 @@ static bool is_due(const struct session *session)
            greeting_precedes(session, lane_cursor(&session->inbox.lanes[FETCH_MESSAGES]));
 }
 
-bool greeting_pump(struct session *session)
+/* False if it must wait for another turn. */
+static bool search(struct session *session)
 {
     struct broker *broker = session->broker;
-    if (!is_due(session))
-        return false;
     bool has_wildcard = topic_name_problem(session->greetings.waiting->filter) != NULL;
-    if (batch_count(session) == 0 && has_wildcard && broker->turn_nodes > TURN_NODES_MAX) {
+    if (has_wildcard && broker->turn_nodes > TURN_NODES_MAX) {
         ENLIST(broker->unsearched, session, unsearched);
         return false;
     }
-    if (batch_count(session) == 0)
-        fill_batch(session);
+    fill_batch(session);
+    return true;
+}
+
+bool greeting_pump(struct session *session)
+{
+    if (!is_due(session) || (batch_count(session) == 0 && !search(session)))
+        return false;
     if (!send_batch(session))
         return false;
     if (session->greetings.is_last_batch)

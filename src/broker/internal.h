@@ -168,6 +168,8 @@ bool subscription_has_room(const struct session *session, const struct wish *wis
 struct subscription *subscription_add(struct session *session, const struct wish *wish);
 void subscription_set_terms(struct subscription *subscription, const struct mqtt_filter *terms,
                             uint32_t identifier);
+/* As a property, if it has one. */
+void subscription_append_identifier(const struct subscription *subscription, struct buffer *out);
 /* Whether it could match anything from that source. */
 bool subscription_wants(const struct subscription *subscription, enum fetch_kind kind);
 void subscription_remove(struct subscription *subscription);

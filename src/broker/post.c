@@ -18,15 +18,11 @@ int post_store(struct broker *broker, struct log_record *record, struct error *e
     return 0;
 }
 
-static uint64_t party_answering_for(uint64_t caller)
-{
-    return caller == CALLER_ANONYMOUS ? PARTY_ADMIN_ID : caller;
-}
-
 static struct mqtt_problem judge_reserved(const struct log_record *message)
 {
-    if (!topic_is_reserved(message->topic) || topic_name_problem(message->topic))
-        return (struct mqtt_problem){MQTT_TOPIC_NAME_INVALID, topic_name_problem(message->topic)};
+    const char *words = topic_name_problem(message->topic);
+    if (words)
+        return (struct mqtt_problem){MQTT_TOPIC_NAME_INVALID, words};
     if (!topic_matches(SLICE(RIGHTS_BRIDGE_STATES), message->topic) ||
         !(slice_is(message->payload, "0") || slice_is(message->payload, "1")))
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED,
@@ -46,7 +42,7 @@ static struct mqtt_problem admit_reserved(struct broker *broker, uint64_t caller
         return problem;
     message->type = LOG_NOTICE;
     message->retain = false;
-    message->party = party_answering_for(caller);
+    message->party = rights_party_of(caller);
     *route = route_of_message(broker, message);
     return problem;
 }
@@ -142,7 +138,7 @@ void post_gap(const struct inbox *inbox, log_position from, log_position until)
 {
     struct broker *broker = inbox->broker;
     const struct document *party =
-        snapshot_find_id(broker->snapshot, &party_kind, party_answering_for(inbox->party));
+        snapshot_find_id(broker->snapshot, &party_kind, rights_party_of(inbox->party));
     if (!party)
         return;
     char *topic = memory_printf(EVENTS_PREFIX "%s", party->name);

@@ -65,7 +65,7 @@ static int compare_inboxes(const void *first, const void *second)
 {
     uint64_t a = (*(struct subscription *const *)first)->inbox->serial;
     uint64_t b = (*(struct subscription *const *)second)->inbox->serial;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static void gather(struct broker *broker, struct route *route)

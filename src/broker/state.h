@@ -274,8 +274,8 @@ struct broker {
     struct log_status log;     /* `end` takes in the broker's own appends since */
     log_position readings_end; /* after the last reading that was announced */
     struct journal journal;
-    struct queue
-        unposted; /* packed wills, their endings, and notices that the log has yet to take */
+    /* Packed wills, their endings, and notices that the log has yet to take. */
+    struct queue unposted;
 
     struct client *clients;
     struct client *changed;

@@ -2,6 +2,7 @@
 #include "base/quantity.h"
 #include "base/timestamp.h"
 #include "broker/internal.h"
+#include "mqtt/property.h"
 #include "mqtt/topic.h"
 #include "reading/render.h"
 
@@ -154,6 +155,13 @@ void subscription_set_terms(struct subscription *subscription, const struct mqtt
     subscription->retain_as_published = terms->retain_as_published;
     subscription->identifier = identifier;
     subscription->session->uses_no_local |= terms->no_local;
+}
+
+void subscription_append_identifier(const struct subscription *subscription, struct buffer *out)
+{
+    if (subscription->identifier)
+        mqtt_property_append(
+            out, (struct mqtt_property){MQTT_SUBSCRIPTION_ID, .number = subscription->identifier});
 }
 
 void subscription_stop_keeping(struct subscription *subscription)

@@ -10,12 +10,12 @@ void will_set(struct session *session, const struct log_record *message)
     will->delay = mqtt_property_number(message->properties, MQTT_WILL_DELAY, 0);
     log_record_pack(message, &will->bytes);
     log_record_unpack(&(struct reader){.rest = buffer_slice(&will->bytes)}, &will->message);
-    if (message->position == LOG_START)
-        will->message.packet_id = ++session->broker->serials;
     will->entry = (struct entry){.describe = describe_will, .position = message->position};
     session->will = will;
-    if (message->position == LOG_START)
+    if (message->position == LOG_START) {
+        will->message.packet_id = ++session->broker->serials;
         journal_note(session->broker, &will->entry, true);
+    }
 }
 
 /* It has a number, because its session can have a new will before this is logged. */

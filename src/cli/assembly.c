@@ -24,7 +24,6 @@ struct assembly {
     char *directory; /* absolute */
     int lock, sockets[DOORS];
     struct certificates *certificates; /* NULL if no door has TLS */
-    bool asks_for_certificates;
     struct addresses addresses;
     struct database *database;
     struct hub hub;
@@ -71,7 +70,6 @@ static int load_certificates(struct assembly *assembly, struct error *err)
         return 0;
     if (!(assembly->certificates = certificates_load(files, err)))
         return -1;
-    assembly->asks_for_certificates = files->client_authorities != NULL;
     if (certificates_check_dates(assembly->certificates, err) < 0)
         report(REPORT_WARNING, "%s: %s", files->chain, err->message);
     return 0;
@@ -243,7 +241,8 @@ static int check_open_doors(const struct assembly *assembly, const struct settin
                             struct error *err)
 {
     static const enum door doors[] = {DOOR_MQTTS, DOOR_WSS};
-    bool stops_asking = assembly->asks_for_certificates && !settings->live.tls.client_authorities;
+    bool stops_asking =
+        certificates_ask_clients(assembly->certificates) && !settings->live.tls.client_authorities;
     for (size_t i = 0; stops_asking && i < COUNT_OF(doors); i++)
         if (assembly->settings.doors[doors[i]] && !settings->doors[doors[i]])
             return error_set(err, ERROR_INVALID,
@@ -260,7 +259,6 @@ int assembly_configure(struct assembly *assembly, const struct settings *setting
         (assembly->certificates && replace_certificates(assembly, tls, err) < 0) ||
         (!assembly->certificates && tls->chain && try_certificates(tls, err) < 0))
         return -1;
-    assembly->asks_for_certificates = tls->client_authorities != NULL;
     listener_configure(assembly->hub.listener,
                        (struct listener_settings){settings->live.broker, assembly->certificates});
     return 0;

@@ -16,14 +16,20 @@ static int delete_named(struct remote *remote, const char *kind, const char *plu
     return 0;
 }
 
+/* A secret goes into no URL, and is not printed. */
+static int delete_token(struct remote *remote, const char *word, struct error *err)
+{
+    char fingerprint[CREDENTIAL_FINGERPRINT_SIZE];
+    credential_fingerprint(slice_of(word), fingerprint);
+    bool is_secret = strlen(word) + 1 == CREDENTIAL_TOKEN_SIZE;
+    return delete_named(remote, "token", "tokens", is_secret ? fingerprint : word, err);
+}
+
 static int delete_document(struct remote *remote, struct arguments *arguments, struct error *err)
 {
     const char *name = arguments->words[1];
-    char fingerprint[CREDENTIAL_FINGERPRINT_SIZE];
-    credential_fingerprint(slice_of(name), fingerprint);
-    bool is_secret = strlen(name) + 1 == CREDENTIAL_TOKEN_SIZE;
     if (token_is_kind(arguments->words[0]))
-        return delete_named(remote, "token", "tokens", is_secret ? fingerprint : name, err);
+        return delete_token(remote, name, err);
     const struct resource *resource = resource_find(arguments->words[0], err);
     if (!resource)
         return arguments_blame(arguments);

@@ -139,7 +139,6 @@ static int save_resume(struct lake *lake, struct error *err)
     pthread_mutex_lock(&lake->lock);
     log_position resume = lake->advanced;
     for (const struct lake_table *table = map_first(&lake->tables); table; table = map_next(table))
-
         resume = MIN(resume, oldest_unwritten(table));
     pthread_mutex_unlock(&lake->lock);
     if (resume <= lake->status.resume)

@@ -70,7 +70,7 @@ static int compare_times(const void *first, const void *second, void *batches)
         return a_time < b_time ? -1 : 1;
     if (a->batch != b->batch)
         return a->batch < b->batch ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+    return COMPARE(a->row, b->row);
 }
 
 void order_by_device_and_time(const struct batch *const *batches, struct row_place *places,

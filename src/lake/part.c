@@ -10,8 +10,8 @@ int scalar_compare(enum column_type type, const struct scalar *a, const struct s
     if (column_type_is_text(type))
         return slice_compare(a->text, b->text);
     if (type == COLUMN_FLOAT)
-        return (a->cell.real > b->cell.real) - (a->cell.real < b->cell.real);
-    return (a->cell.integer > b->cell.integer) - (a->cell.integer < b->cell.integer);
+        return COMPARE(a->cell.real, b->cell.real);
+    return COMPARE(a->cell.integer, b->cell.integer);
 }
 
 struct lake_file *lake_file_new(const char *name)

@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 void sequence_free(struct sequence *sequence)
 {
     free(sequence->entries);

@@ -51,7 +51,7 @@ static int compare_positions(const void *first, const void *second)
 {
     log_position a = *(const log_position *)first;
     log_position b = *(const log_position *)second;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static struct receipt *find(const struct receipts *receipts, log_position position, size_t *index)

@@ -14,7 +14,7 @@ static int compare_entries(const void *first, const void *second)
     const struct draft_entry *b = second;
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return COMPARE(a->offset, b->offset);
 }
 
 /* Leaves only what belongs in the answer, in order. A position's records stay or go together. */

@@ -202,6 +202,11 @@ int certificates_check_dates(const struct certificates *certificates, struct err
     return 0;
 }
 
+bool certificates_ask_clients(const struct certificates *certificates)
+{
+    return certificates && SSL_CTX_get_verify_mode(certificates->context) & SSL_VERIFY_PEER;
+}
+
 SSL_CTX *certificates_context(const struct certificates *certificates)
 {
     return certificates->context;

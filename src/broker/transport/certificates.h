@@ -26,6 +26,9 @@ void certificates_release(struct certificates *certificates);
 /* Fails if the hub's certificate has expired, or is not yet valid. */
 int certificates_check_dates(const struct certificates *certificates, struct error *err);
 
+/* Whether clients are asked for theirs. Takes NULL. */
+bool certificates_ask_clients(const struct certificates *certificates);
+
 SSL_CTX *certificates_context(const struct certificates *certificates);
 
 enum certificates_part {
