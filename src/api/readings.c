@@ -1,4 +1,5 @@
 /* POST /v1/streams/<name>/readings. */
+#include "api/destination.h"
 #include "api/routes.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -86,37 +87,6 @@ static int split_body(const struct request *request, struct readings *readings, 
                      scan.at - scan.start);
 }
 
-static int create_if_absent(void *context, struct error *err)
-{
-    const struct request *request = context;
-    struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
-    bool exists = snapshot_find(snapshot, &stream_kind, request->name) != NULL;
-    snapshot_release(snapshot);
-    if (exists)
-        return 0;
-    json_t *body = json_object();
-    struct document *stream = document_new(&stream_kind, request->name, request->caller, body, err);
-    if (stream)
-        stream->automatic = true;
-    int result = stream ? catalog_put(request->hub->catalog, stream, err) : -1;
-    document_release(stream);
-    json_decref(body);
-    return result;
-}
-
-static struct document *find_or_create(struct request *request, struct error *err)
-{
-    struct document *stream = request_document(request, &stream_kind, err);
-    struct refinery_change change = {.make = create_if_absent, .context = request};
-    if (stream || refinery_change(request->hub->refinery, &change, err) < 0)
-        return stream;
-    stream = request_document(request, &stream_kind, err);
-    if (!stream)
-        error_format(err, ERROR_CONFLICT, "the name \"%s\" is taken by another party",
-                     request->name);
-    return stream;
-}
-
 static json_t *describe(const struct receipt *receipt)
 {
     json_t *errors = json_array();
@@ -133,7 +103,7 @@ static json_t *describe(const struct receipt *receipt)
 static int store(struct request *request, struct slice device, const struct readings *readings,
                  struct error *err)
 {
-    struct document *stream = find_or_create(request, err);
+    struct document *stream = destination_open(request, request->name, err);
     if (!stream)
         return -1;
     struct receipt receipt = {0};

@@ -28,7 +28,8 @@ const struct api_route *routes_find(struct request *request, const char *method,
 
 request_handler documents_list, documents_get, documents_put, documents_delete;
 request_handler tokens_post, tokens_list, tokens_delete, mosquitto_post;
-request_handler readings_post;
+request_handler readings_post, reprocess_post, devices_list, devices_put, why_get;
+request_handler influx_write, influx_ping;
 request_handler sql_get, sql_post;
 request_handler health_get, metrics_get, flush_post;
 request_handler openapi_get;

@@ -143,11 +143,12 @@ static int write_row(struct change *change, struct document *document, struct er
 {
     const struct document *before = snapshot_find(change->next, document->kind, document->name);
     if (database_run(change->database, err,
-                     "REPLACE INTO documents VALUES (nullif(?, 0), ?, ?, ?, ?, ?)", "ittiit",
-                     before ? before->id : 0, document->kind->name, document->name, document->owner,
-                     (int64_t)document->automatic, document->body) < 0)
+                     "INSERT INTO documents VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)"
+                     " ON CONFLICT DO UPDATE SET owner = ?4, automatic = ?5, body = ?6",
+                     "ittiit", before ? before->id : 0, document->kind->name, document->name,
+                     document->owner, (int64_t)document->automatic, document->body) < 0)
         return -1;
-    document->id = (uint64_t)database_last_id(change->database);
+    document->id = before ? before->id : (uint64_t)database_last_id(change->database);
     return 0;
 }
 

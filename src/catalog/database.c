@@ -7,8 +7,6 @@
 #include <pthread.h>
 #include <stdarg.h>
 
-#define FORMAT_VERSION 1
-
 struct database {
     sqlite3 *handle;
     char *path;
@@ -21,7 +19,6 @@ static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = 
 
 /* docs/storage-format.md explains the tables. */
 static const char first_schema[] =
-    "BEGIN;"
     "CREATE TABLE documents (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL,"
     "  name TEXT NOT NULL, owner INTEGER NOT NULL, automatic INTEGER NOT NULL,"
     "  body TEXT NOT NULL, UNIQUE (kind, name));"
@@ -39,9 +36,20 @@ static const char first_schema[] =
     "  log_end INTEGER NOT NULL, UNIQUE (table_name, name));"
     "CREATE TABLE bounds (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,"
     "  column_name TEXT NOT NULL, count INTEGER NOT NULL, minimum, maximum,"
-    "  PRIMARY KEY (file, column_name)) WITHOUT ROWID;"
-    "PRAGMA user_version = 1;"
-    "COMMIT;";
+    "  PRIMARY KEY (file, column_name)) WITHOUT ROWID;";
+
+static const char rollups_and_devices[] =
+    "ALTER TABLE files ADD COLUMN tier INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE tables ADD COLUMN recipe TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE tables ADD COLUMN stale_end INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE tables ADD COLUMN whole_from INTEGER;"
+    "CREATE TABLE devices (stream INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  name TEXT NOT NULL, metadata TEXT NOT NULL, PRIMARY KEY (stream, name)) WITHOUT ROWID;";
+
+/* Each makes the next format of the one before. */
+static const char *const migrations[] = {first_schema, rollups_and_devices};
+
+#define FORMAT_VERSION ((int)COUNT_OF(migrations))
 
 static int fail(const struct database *database, struct error *err)
 {
@@ -63,6 +71,18 @@ static int read_version(void *version, sqlite3_stmt *row, struct error *err)
     return 0;
 }
 
+static int migrate(struct database *database, int version, struct error *err)
+{
+    int result = 0;
+    for (; result == 0 && version < FORMAT_VERSION; version++) {
+        char *sql = memory_printf("BEGIN; %s PRAGMA user_version = %d; COMMIT;",
+                                  migrations[version], version + 1);
+        result = execute(database, sql, err);
+        free(sql);
+    }
+    return result;
+}
+
 static int prepare_file(struct database *database, struct error *err)
 {
     int version = 0;
@@ -78,9 +98,7 @@ static int prepare_file(struct database *database, struct error *err)
             "%s has catalogue format %d, and this Weir knows only %d: run a newer Weir",
             database->path, version, FORMAT_VERSION);
     }
-    if (execute(database, settings, err) < 0)
-        return -1;
-    return version == 0 ? execute(database, first_schema, err) : 0;
+    return execute(database, settings, err) < 0 ? -1 : migrate(database, version, err);
 }
 
 struct database *database_open(const char *path, struct error *err)

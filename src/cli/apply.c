@@ -85,7 +85,7 @@ static int put(struct remote *remote, const struct kind *kind, const json_t *ent
     const char *name = keys_get_text(document, "name");
     json_object_set_new(document, "kind", json_string(kind->name)); /* it may be in another case */
     struct slice reply;
-    int status = remote_call(remote, &(struct call){"PUT", {kind->plural, name}, document, NULL},
+    int status = remote_call(remote, &(struct call){"PUT", {kind->plural, name}, .body = document},
                              &reply, err);
     if (status < 0)
         return blame(entry, err);

@@ -88,7 +88,7 @@ static int measure_hub(struct remote *remote, struct arguments *arguments, struc
     struct slice reply;
     char *topic = memory_printf("%s/{device}", bench.name);
     json_t *stream = sensor_stream(topic);
-    int made = remote_call(remote, &(struct call){"PUT", {"streams", bench.name}, stream, NULL},
+    int made = remote_call(remote, &(struct call){"PUT", {"streams", bench.name}, .body = stream},
                            &reply, err);
     json_decref(stream);
     free(topic);

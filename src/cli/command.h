@@ -46,7 +46,8 @@ struct command {
 };
 
 extern const struct command serve_command, demo_command, apply_command, get_command, delete_command,
-    token_command, mosquitto_command, sql_command, tail_command, flush_command, bench_command;
+    token_command, mosquitto_command, sql_command, tail_command, flush_command, bench_command,
+    import_command, schema_command, why_command, reprocess_command;
 
 /* `words` are those after the command's name, and end with NULL. Returns the exit status. */
 int command_run(const struct command *command, char **words);

@@ -26,8 +26,8 @@ static int declare_stream(const char *directory, const struct addresses *address
     struct remote *remote = remote_of_own_hub(addresses, directory);
     json_t *stream = sensor_stream(TOPIC "{device}");
     struct slice reply;
-    int status =
-        remote_call(remote, &(struct call){"PUT", {"streams", STREAM}, stream, NULL}, &reply, err);
+    int status = remote_call(remote, &(struct call){"PUT", {"streams", STREAM}, .body = stream},
+                             &reply, err);
     json_decref(stream);
     remote_free(remote);
     return status < 0 ? -1 : 0;

@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 static const struct command *const commands[] = {
-    &serve_command,  &demo_command,  &apply_command,     &get_command,
-    &delete_command, &token_command, &mosquitto_command, &sql_command,
-    &tail_command,   &flush_command, &bench_command,
+    &serve_command,  &demo_command,  &apply_command,     &get_command,    &delete_command,
+    &schema_command, &token_command, &mosquitto_command, &import_command, &sql_command,
+    &tail_command,   &why_command,   &reprocess_command, &flush_command,  &bench_command,
 };
 
 static void print_overview(FILE *out)

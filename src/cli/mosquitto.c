@@ -39,7 +39,7 @@ static json_t *send_files(struct remote *remote, const struct arguments *argumen
     json_t *body = json_pack("{sbsbsb}", "certificates", arguments_has(arguments, "certificates"),
                              "prune", arguments_has(arguments, "prune"), "dry_run",
                              arguments_has(arguments, "dry-run"));
-    struct call call = {"POST", {"parties", arguments->words[0], "mosquitto"}, body, NULL};
+    struct call call = {"POST", {"parties", arguments->words[0], "mosquitto"}, .body = body};
     bool is_ready = add_file(body, arguments, "passwords", "passwords_name", err) == 0 &&
                     add_file(body, arguments, "acl", "acl_name", err) == 0;
     json_t *reply = is_ready ? remote_call_json(remote, &call, err) : NULL;

@@ -139,6 +139,11 @@ static int write_url(const struct remote *remote, const struct call *call, struc
             return -1;
         buffer_printf(url, "/%s", call->path[i]);
     }
+    for (size_t i = 0; i < COUNT_OF(call->parameters) && call->parameters[i]; i += 2) {
+        char *value = curl_easy_escape(remote->curl, call->parameters[i + 1], 0);
+        buffer_printf(url, "%c%s=%s", i == 0 ? '?' : '&', call->parameters[i], value);
+        curl_free(value);
+    }
     return 0;
 }
 
@@ -170,8 +175,10 @@ static CURLcode perform(struct remote *remote, const struct call *call, const ch
 {
     struct curl_slist *headers = add_header(NULL, "Authorization: Bearer ", remote->token);
     headers = add_header(headers, "Accept: ", call->accept ? call->accept : "application/json");
-    headers = add_header(headers, "Content-Type: ", "application/json");
-    char *body = call->body ? keys_to_text(call->body) : memory_copy_text("");
+    headers = add_header(
+        headers, "Content-Type: ", call->lines.data ? "application/x-ndjson" : "application/json");
+    char *json = call->body ? keys_to_text(call->body) : memory_copy_text("");
+    struct slice body = call->lines.data ? call->lines : slice_of(json);
     const char *no_proxy = getenv("no_proxy");
     char *direct = memory_printf("localhost,127.0.0.1,::1,%s", no_proxy ? no_proxy : "");
 
@@ -184,8 +191,10 @@ static CURLcode perform(struct remote *remote, const struct call *call, const ch
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    if (call->method[0] == 'P')
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
+    if (call->method[0] == 'P') {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.data);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.length);
+    }
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_reply);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &remote->reply);
     remote->reply.length = 0;
@@ -195,7 +204,7 @@ static CURLcode perform(struct remote *remote, const struct call *call, const ch
         code = curl_easy_perform(curl);
     curl_slist_free_all(headers);
     free(direct);
-    free(body);
+    free(json);
     return code;
 }
 
@@ -261,7 +270,8 @@ int remote_sql(struct remote *remote, const char *sql, const char *accept, struc
     json_t *body = json_pack("{ss}", "sql", sql);
     if (!body)
         return error_set(err, ERROR_INVALID, "the query is not UTF-8");
-    int result = remote_call(remote, &(struct call){"POST", {"sql"}, body, accept}, reply, err);
+    int result =
+        remote_call(remote, &(struct call){"POST", {"sql"}, body, .accept = accept}, reply, err);
     json_decref(body);
     return result < 0 ? -1 : 0;
 }

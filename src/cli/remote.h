@@ -23,12 +23,16 @@ const char *remote_token(const struct remote *remote);
 /* Where the data directory says that plain MQTT is, which may be "", or else the usual place. */
 const char *remote_mqtt_address(const struct remote *remote);
 
+#define CALL_PARAMETERS_MAX 4
+
 struct call {
     const char *method;
     /* After /v1/, joined by slashes. Each must be a valid name. */
     const char *path[3];
     const json_t *body;
     const char *accept;
+    const char *parameters[2 * CALL_PARAMETERS_MAX]; /* names and values by turns; any text */
+    struct slice lines;                              /* NDJSON, in place of `body` */
 };
 
 /* Returns the HTTP status of a success, or -1 with the hub's own words. *reply is valid until the

@@ -62,7 +62,7 @@ static int write_terms(struct arguments *arguments, json_t *terms, struct error 
 static int make_token(struct remote *remote, struct arguments *arguments, struct error *err)
 {
     json_t *terms = json_object();
-    struct call call = {"POST", {"parties", arguments->words[0], "tokens"}, terms, NULL};
+    struct call call = {"POST", {"parties", arguments->words[0], "tokens"}, .body = terms};
     json_t *reply =
         write_terms(arguments, terms, err) < 0 ? NULL : remote_call_json(remote, &call, err);
     json_decref(terms);

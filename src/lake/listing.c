@@ -151,9 +151,9 @@ static int save_bounds(struct database *database, int64_t file, const struct bou
 static int save_file(struct database *database, const char *table, const struct lake_file *file,
                      struct error *err)
 {
-    int result =
-        database_run(database, err, "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?)", "ttiiii",
-                     table, file->name, file->rows, file->bytes, file->log_start, file->log_end);
+    int result = database_run(database, err, "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)",
+                              "ttiiii", table, file->name, file->rows, file->bytes, file->log_start,
+                              file->log_end);
     int64_t id = database_last_id(database);
     for (size_t i = 0; result == 0 && i < file->bounds_count; i++)
         result = save_bounds(database, id, &file->bounds[i], err);
@@ -165,7 +165,8 @@ static int save_commit(struct database *database, void *context, struct error *e
     const struct listing_commit *commit = context;
     const struct lake_table *table = commit->table;
     if (database_run(database, err,
-                     "INSERT INTO tables VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE"
+                     "INSERT INTO tables VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, '', 0, NULL)"
+                     " ON CONFLICT DO UPDATE"
                      " SET stored_end = ?5, versions = ?6, last_commit = ?7",
                      "tiitiit", table->name, table->stream, (int64_t)commit->schema->holds_readings,
                      table->delta_id, commit->file->log_end, table->versions + 1,

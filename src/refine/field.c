@@ -35,6 +35,7 @@ static int parse_type(struct field *field, const json_t *body, struct error *err
         keys_get_choice(body, "kind", kinds, &kind, err) < 0)
         return -1;
     field->type = type;
+    field->is_counter = kind == 1;
     return 0;
 }
 

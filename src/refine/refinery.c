@@ -196,7 +196,7 @@ struct refinery *refinery_start(const struct refinery_options *options, struct e
     refinery->status.refined = refinery->counted.refined = lake_status(options->lake).resume;
     log_expect(options->log, refinery->status.refined);
     refinery->cursor = log_cursor_open(options->log, refinery->status.refined);
-    refinery->streams = streams_new(options->catalog, options->lake);
+    refinery->streams = streams_new(options->catalog, options->lake, options->automatic);
     refinery->crew = crew_start(refinery->streams, options->workers);
     if (follow_catalogue(refinery, err) < 0) {
         refinery_free(refinery);
@@ -232,6 +232,17 @@ void refinery_set_tap(struct refinery *refinery, refinery_tap *tap, void *contex
     refinery->tap = tap;
     refinery->tap_context = context;
     end_turn(refinery);
+}
+
+struct document *refinery_stream_for(struct refinery *refinery, uint64_t party, struct slice topic,
+                                     bool *would_be_made)
+{
+    take_turn(refinery, false);
+    const struct stream *stream = streams_match(refinery->streams, party, topic);
+    struct document *document = stream ? document_retain(stream->document) : NULL;
+    *would_be_made = !stream && streams_wants_automatic(refinery->streams, topic);
+    end_turn(refinery);
+    return document;
 }
 
 bool refinery_wait(struct refinery *refinery, log_position end, int64_t deadline)

@@ -14,6 +14,7 @@ struct refinery_options {
     struct catalog *catalog;
     struct lake *lake;
     int workers;
+    const char *automatic; /* as for streams_new */
 };
 
 struct stream_readings {
@@ -51,6 +52,11 @@ bool refinery_wait(struct refinery *refinery, log_position end, int64_t deadline
 int refinery_post(struct refinery *refinery, const struct document *stream, struct slice device,
                   const struct slice *payloads, size_t count, struct receipt *receipt,
                   struct error *err);
+
+/* The stream that takes a party's messages on this topic, to be released. If there is none,
+ * *would_be_made says whether the next message makes one. */
+struct document *refinery_stream_for(struct refinery *refinery, uint64_t party, struct slice topic,
+                                     bool *would_be_made);
 
 /* A change to the catalogue. */
 struct refinery_change {

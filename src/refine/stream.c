@@ -18,6 +18,7 @@ static const struct key stream_keys[] = {
     {"every", KEY_TEXT | KEY_NUMBER, false},
     {"fields", KEY_OBJECT, false},
     {"invalid", KEY_TEXT, false},
+    {"keep", KEY_OBJECT | KEY_TEXT | KEY_NUMBER, false},
     {0},
 };
 
@@ -33,6 +34,7 @@ static void free_stream(void *opaque)
     free(spec->device_from);
     free(spec->time_from);
     zone_free(spec->zone);
+    free(spec->zone_name);
     free(spec);
 }
 
@@ -75,9 +77,11 @@ static int parse_time(struct stream_spec *spec, const json_t *body, struct error
                  field_parse_path(time, "from", &spec->time_from, err) < 0))
         return error_prefix(err, "time");
     const char *zone = keys_get_text(time, "zone");
-    if (zone)
-        spec->zone = zone_load(zone, err);
-    return zone && !spec->zone ? -1 : 0;
+    if (!zone)
+        return 0;
+    spec->zone_name = memory_copy_text(zone);
+    spec->zone = zone_load(zone, err);
+    return spec->zone ? 0 : -1;
 }
 
 static int check_distinct(const struct stream_spec *spec, const struct field *field,
@@ -122,7 +126,7 @@ static int parse_options(struct stream_spec *spec, const json_t *body, struct er
     if (keys_get_choice(body, "invalid", treatments, &treatment, err) < 0)
         return -1;
     spec->blanks_invalid = treatment == 1;
-    return 0;
+    return keep_parse(&spec->keep, keys_get(body, "keep"), err);
 }
 
 static void *parse_stream(json_t *body, struct error *err)

@@ -4,6 +4,7 @@
 #include "base/zone.h"
 #include "catalog/document.h"
 #include "lake/part.h"
+#include "refine/keep.h"
 
 #define STREAM_FIELDS_MAX 256
 #define STREAM_PATH_MAX 256
@@ -17,6 +18,7 @@ struct field {
     char *from;      /* the keys that lead to it in a payload, joined by dots */
     bool from_given; /* else any key that makes the same name will do */
     enum column_type type;
+    bool is_counter;
     double minimum, maximum; /* infinite if not given */
     struct scalar *values;   /* the allowed ones, if there are any */
     size_t value_count;
@@ -28,10 +30,12 @@ struct stream_spec {
     char *device_from;
     char *time_from;
     struct zone *zone; /* NULL for UTC */
+    char *zone_name;
     bool infers_fields;
     struct field *fields;
     size_t field_count;
     bool blanks_invalid;
+    struct keep keep;
 };
 
 /* The table's columns: the fields are in the spec's order. */

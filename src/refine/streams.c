@@ -15,6 +15,7 @@ struct entry {
 struct streams {
     struct catalog *catalog;
     struct lake *lake;
+    const char *automatic;
     struct snapshot *snapshot;
     uint64_t version; /* of the shelf that the entries follow */
     bool loaded;
@@ -27,11 +28,12 @@ struct match {
     struct stream *best;
 };
 
-struct streams *streams_new(struct catalog *catalog, struct lake *lake)
+struct streams *streams_new(struct catalog *catalog, struct lake *lake, const char *automatic)
 {
     struct streams *streams = memory_new(1, sizeof *streams);
     streams->catalog = catalog;
     streams->lake = lake;
+    streams->automatic = automatic;
     streams->tree = topic_tree_new();
     return streams;
 }
@@ -55,34 +57,39 @@ void streams_free(struct streams *streams)
     free(streams);
 }
 
-/* Takes the schema. */
-static struct lake_table *define(struct lake *lake, const struct document *document,
-                                 const char *ending, struct schema *schema, struct error *err)
+static struct stream *enter(struct streams *streams, const struct stream *stream,
+                            const struct document *document)
 {
-    char *name = memory_printf("%s%s", document->name, ending);
-    struct lake_table *table = lake_table_define(lake, name, document->id, schema, err);
-    schema_release(schema);
-    free(name);
-    return table;
+    struct entry *entry = map_add(&streams->entries, MAP_KEY(document->id), sizeof *entry);
+    entry->stream = *stream;
+    entry->stream.document = document_retain(document);
+    if (stream->spec->filter)
+        entry->in_tree =
+            topic_tree_add(streams->tree, slice_of(stream->spec->filter), &entry->stream);
+    return &entry->stream;
 }
 
 static struct stream *add_entry(struct streams *streams, const struct document *document,
                                 struct error *err)
 {
-    struct stream stream = {.spec = document->spec};
-    stream.readings = define(streams->lake, document, "", stream_spec_schema(stream.spec), err);
-    if (stream.readings)
-        stream.rejects =
-            define(streams->lake, document, STREAM_REJECTS_ENDING, schema_for_rejects(), err);
-    if (!stream.rejects)
-        return NULL;
-    struct entry *entry = map_add(&streams->entries, MAP_KEY(document->id), sizeof *entry);
-    entry->stream = stream;
-    entry->stream.document = document_retain(document);
-    if (stream.spec->filter)
-        entry->in_tree =
-            topic_tree_add(streams->tree, slice_of(stream.spec->filter), &entry->stream);
-    return &entry->stream;
+    struct stream stream;
+    return tables_define(&stream, streams->lake, document, err) < 0
+               ? NULL
+               : enter(streams, &stream, document);
+}
+
+struct streams *streams_of_one(const struct streams *all, const struct stream *stream)
+{
+    struct streams *streams = streams_new(all->catalog, all->lake, NULL);
+    streams->snapshot = catalog_snapshot(all->catalog);
+    enter(streams, stream, stream->document);
+    return streams;
+}
+
+bool streams_wants_automatic(const struct streams *streams, struct slice topic)
+{
+    (void)topic;
+    return !streams->automatic;
 }
 
 struct stream *streams_find(const struct streams *streams, uint64_t id)

@@ -3,19 +3,14 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "lake/lake.h"
-#include "refine/stream.h"
-
-struct stream {
-    struct document *document;
-    const struct stream_spec *spec;
-    struct lake_table *readings;
-    struct lake_table *rejects;
-};
+#include "refine/tables.h"
 
 struct streams;
 
-struct streams *streams_new(struct catalog *catalog, struct lake *lake);
+/* `automatic` is the value of --auto, or NULL for all topics. */
+struct streams *streams_new(struct catalog *catalog, struct lake *lake, const char *automatic);
+/* A set for a refiner that is given only records which this stream takes. It is never refreshed. */
+struct streams *streams_of_one(const struct streams *all, const struct stream *stream);
 void streams_free(struct streams *streams);
 
 /* Follows the catalogue, making and dropping tables. Returns 1 if a stream's address or document
@@ -27,6 +22,8 @@ struct stream *streams_find(const struct streams *streams, uint64_t id);
  * else an automatic one. NULL if there is none yet. */
 struct stream *streams_match(const struct streams *streams, uint64_t party, struct slice topic);
 
+/* Whether a topic that no stream takes would get an automatic one. */
+bool streams_wants_automatic(const struct streams *streams, struct slice topic);
 /* Makes the automatic stream for a message that none takes. Streams already found stay valid.
  * ERROR_NOT_FOUND means that the party is gone. Blocks. */
 struct stream *streams_add_automatic(struct streams *streams, uint64_t party, struct slice topic,

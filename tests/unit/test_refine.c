@@ -29,7 +29,7 @@ static int set_up(void **state)
     hub.lake = lake_open(
         &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, MINUTE}, &err);
     CHECK(hub.lake, "%s", err.message);
-    hub.streams = streams_new(hub.world.catalog, hub.lake);
+    hub.streams = streams_new(hub.world.catalog, hub.lake, NULL);
     hub.crew = crew_start(hub.streams, 4);
     return 0;
 }

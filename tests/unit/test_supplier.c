@@ -60,8 +60,8 @@ static int set_up(void **state)
     hub.lake = lake_open(
         &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, HOUR}, &err);
     CHECK(hub.lake, "%s", err.message);
-    hub.refinery =
-        refinery_start(&(struct refinery_options){hub.log, hub.world.catalog, hub.lake, 2}, &err);
+    hub.refinery = refinery_start(
+        &(struct refinery_options){hub.log, hub.world.catalog, hub.lake, 2, NULL}, &err);
     CHECK(hub.refinery, "%s", err.message);
     lake_start(hub.lake, ignore_resume, NULL);
     sem_init(&hub.woken, 0, 0);

@@ -1,0 +1,13 @@
+#include "cli/command.h"
+
+static int run(struct arguments *arguments, struct error *err)
+{
+    (void)arguments;
+    return error_set(err, ERROR_UNSUPPORTED, "this is not built yet");
+}
+
+const struct command reprocess_command = {.name = "reprocess",
+                                          .usage = "",
+                                          .summary = "Not built yet",
+                                          .example = "weir reprocess",
+                                          .run = run};

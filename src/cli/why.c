@@ -1,0 +1,10 @@
+#include "cli/command.h"
+
+static int run(struct arguments *arguments, struct error *err)
+{
+    (void)arguments;
+    return error_set(err, ERROR_UNSUPPORTED, "this is not built yet");
+}
+
+const struct command why_command = {
+    .name = "why", .usage = "", .summary = "Not built yet", .example = "weir why", .run = run};
