@@ -265,6 +265,7 @@ static bool address(struct refiner *refiner, struct run *run, struct delivery *d
         delivery->output = stream ? output_for(refiner, stream) : NULL;
         delivery->origin.device = record->topic;
         delivery->origin.device_is_open = record->topic.length == 0;
+        delivery->origin.may_state = true;
     }
     return delivery->output != NULL;
 }

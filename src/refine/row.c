@@ -1,6 +1,6 @@
 #include "refine/row.h"
 
-#include "base/clock.h"
+#include "base/timestamp.h"
 
 #define REASON_BYTES_MAX 600
 /* A guessed time before 1980 is a clock that was never set, or no time at all. */
@@ -18,7 +18,8 @@ struct row {
     struct path_use **guess;
     int64_t time;
     bool has_time, has_device;
-    bool is_known_valid; /* the whole of the JSON has been checked */
+    const char *stated_time, *stated_device; /* where the values of _ts and _device stand */
+    bool is_known_valid;                     /* the whole of the JSON has been checked */
     bool needs_column;
 };
 
@@ -202,7 +203,8 @@ static void read_member(struct row *row, struct slice raw_key, struct slice path
     }
     struct path_use *use = paths_find(row->paths, row->guess, path);
     row->guess = &use->next;
-    if (value->kind == TOKEN_NULL)
+    if (value->kind == TOKEN_NULL || value->raw.data == row->stated_time ||
+        value->raw.data == row->stated_device)
         return;
     if (value->kind == TOKEN_OBJECT && !use->field && !use->is_time && !use->is_device)
         read_nested(row, raw_key, use->path);
@@ -236,6 +238,63 @@ static void read_reading(struct row *row)
         read_members(row, 0);
     else
         read_member(row, SLICE("\"value\""), SLICE("value"), &top);
+}
+
+static void take_stated_time(struct row *row, const struct token *value)
+{
+    static const struct path_use use = {.path = {ROW_TIME_KEY, sizeof ROW_TIME_KEY - 1},
+                                        .is_time = true};
+    take_time(row, &use, value);
+    row->stated_time = value->raw.data;
+}
+
+static void take_stated_device(struct row *row, const struct token *value)
+{
+    static const struct path_use use = {.path = {ROW_DEVICE_KEY, sizeof ROW_DEVICE_KEY - 1},
+                                        .is_device = true};
+    take_device(row, &use, value);
+    row->stated_device = value->raw.data;
+}
+
+static bool mentions(struct slice json, const char *key)
+{
+    return memmem(json.data, json.length, key, strlen(key)) != NULL;
+}
+
+/* _ts and _device come before all other keys, wherever they stand. */
+static void read_stated(struct row *row)
+{
+    bool seeks_time = mentions(row->json, "\"" ROW_TIME_KEY "\"");
+    bool seeks_device = mentions(row->json, "\"" ROW_DEVICE_KEY "\"");
+    struct scan scan = scan_begin(row->json);
+    struct token key;
+    struct token value;
+    if (!scan_value(&scan, &value) || value.kind != TOKEN_OBJECT)
+        return;
+    while ((seeks_time || seeks_device) && scan_whole_member(&scan, &key, &value)) {
+        if (value.kind == TOKEN_NULL)
+            continue;
+        if (seeks_time && slice_is(key.raw, "\"" ROW_TIME_KEY "\"")) {
+            take_stated_time(row, &value);
+            seeks_time = false;
+        } else if (seeks_device && slice_is(key.raw, "\"" ROW_DEVICE_KEY "\"")) {
+            take_stated_device(row, &value);
+            seeks_device = false;
+        }
+    }
+}
+
+static void check_age(struct row *row)
+{
+    int64_t keep = row->spec->keep.tiers[TIER_RAW];
+    struct buffer *reason = keep > 0 && row->has_time && row->origin->received - row->time > keep
+                                ? next_reason(row)
+                                : NULL;
+    if (!reason)
+        return;
+    char time[TIMESTAMP_SIZE];
+    timestamp_format(row->time, time);
+    buffer_printf(reason, "its time, %s, is too old for the stream's \"keep\"", time);
 }
 
 static void check_device(struct row *row)
@@ -289,10 +348,13 @@ enum row_outcome row_build(struct row_builder *builder, struct paths *paths, str
     buffer_append_byte(&builder->extra, '{');
     batch_open_row(batch);
 
+    if (origin->may_state)
+        read_stated(&row);
     read_reading(&row);
     if (!row.needs_column && !scan_finish(&row.scan))
         row_explain_scan(builder, &row.scan);
     check_device(&row);
+    check_age(&row);
     if (row.needs_column || builder->reason.length > 0) {
         batch_drop_row(batch);
         return row.needs_column ? ROW_NEEDS_COLUMN : ROW_REJECTED;

@@ -5,11 +5,14 @@
 #include "refine/paths.h"
 
 #define ROW_DEFAULT_DEVICE "default"
+#define ROW_TIME_KEY "_ts"
+#define ROW_DEVICE_KEY "_device"
 
 /* What is known of a reading apart from its JSON. */
 struct row_origin {
     struct slice device; /* empty if the way that it came names none */
     bool device_is_open; /* a key called "device" may name it */
+    bool may_state;      /* ROW_TIME_KEY and ROW_DEVICE_KEY give the time and device outright */
     int64_t received;
     log_position position;
 };

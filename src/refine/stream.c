@@ -17,6 +17,7 @@ static const struct key stream_keys[] = {
     {"time", KEY_OBJECT | KEY_TEXT, false},
     {"every", KEY_TEXT | KEY_NUMBER, false},
     {"fields", KEY_OBJECT, false},
+    {"infer", KEY_BOOL, false},
     {"invalid", KEY_TEXT, false},
     {"keep", KEY_OBJECT | KEY_TEXT | KEY_NUMBER, false},
     {0},
@@ -99,7 +100,6 @@ static int check_distinct(const struct stream_spec *spec, const struct field *fi
 
 static int parse_fields(struct stream_spec *spec, json_t *fields, struct error *err)
 {
-    spec->infers_fields = !fields;
     if (json_object_size(fields) > STREAM_FIELDS_MAX)
         return error_set(err, ERROR_INVALID, "a stream has at most %d fields", STREAM_FIELDS_MAX);
     spec->fields = memory_new(json_object_size(fields), sizeof *spec->fields);
@@ -125,6 +125,8 @@ static int parse_options(struct stream_spec *spec, const json_t *body, struct er
         return error_prefix(err, "every");
     if (keys_get_choice(body, "invalid", treatments, &treatment, err) < 0)
         return -1;
+    const json_t *infer = keys_get(body, "infer");
+    spec->infers_fields = infer ? json_is_true(infer) : !keys_get(body, "fields");
     spec->blanks_invalid = treatment == 1;
     return keep_parse(&spec->keep, keys_get(body, "keep"), err);
 }

@@ -91,18 +91,39 @@ static const char *refine_as(uint64_t party, const char *topic, const char *payl
     return refine_all(&record, 1);
 }
 
-/* Each case is a payload on the topic s/d, and what must come of it. Backticks stand for quotes. */
-static void check_cases(const char *const cases[][2], size_t count)
+static const char *publish(const char *payload)
+{
+    return refine_as(PARTY_ADMIN_ID, "s/d", payload);
+}
+
+static const char *post(const char *payload)
+{
+    struct snapshot *snapshot = catalog_snapshot(hub.world.catalog);
+    struct log_record record = message(PARTY_ADMIN_ID, "", payload);
+    record.type = LOG_READING;
+    record.stream = snapshot_find(snapshot, &stream_kind, "s")->id;
+    snapshot_release(snapshot);
+    return refine_all(&record, 1);
+}
+
+/* Each case is a payload, and what must come of it. Backticks stand for quotes. */
+static void check_sent(const char *(*send)(const char *), const char *const cases[][2],
+                       size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         char *payload = memory_copy_text(cases[i][0]);
         char *expected = memory_copy_text(cases[i][1]);
         for (char *at = NULL; (at = strchr(payload, '`')) || (at = strchr(expected, '`'));)
             *at = '"';
-        assert_string_equal(refine_as(PARTY_ADMIN_ID, "s/d", payload), expected);
+        assert_string_equal(send(payload), expected);
         free(payload);
         free(expected);
     }
+}
+
+static void check_cases(const char *const cases[][2], size_t count)
+{
+    check_sent(publish, cases, count);
 }
 
 static void declare(const char *name, const char *yaml)
@@ -164,6 +185,31 @@ TEST(a_declared_time_and_device_come_from_the_payload)
          "time `m.at`: `noon` is neither an epoch nor a time like 2026-01-31T09:30:00Z"},
         {"{`id`:[]}", "device `id`: [] is not a name of 1 to 1024 bytes"},
         {"{}", "device `id`: it is missing"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
+TEST(a_posted_reading_may_state_its_time_and_device)
+{
+    declare("s", "{device: id, time: at, infer: true, fields: {t: {max: 9}}}");
+    static const char *const cases[][2] = {
+        {"{`at`:5,`id`:`x`,`t`:1,`_device`:`d`,`_ts`:`1901-01-01T01:00:00+01:00`}",
+         "{`ts`:`1901-01-01T00:00:00Z`,`device`:`d`,`t`:1,`at`:5,`id`:`x`}"},
+        {"{`_ts`:null,`_device`:`d`,`a`:{`_ts`:1}}", ROW(",`a_ts`:1")},
+        {"{`_device`:`d`,`t`:10}", "field `t`: 10 is above the maximum 9"},
+        {"{`_device`:`d`,`_ts`:`noon`}",
+         "time `_ts`: `noon` is neither an epoch nor a time like 2026-01-31T09:30:00Z"},
+    };
+    check_sent(post, cases, COUNT_OF(cases));
+}
+
+TEST(a_reading_older_than_keep_is_rejected)
+{
+    declare("s", "{topic: s/+, keep: {raw: 1d}}");
+    static const char *const cases[][2] = {
+        {"{`ts`:`2025-03-13T09:30:00Z`}", "{`ts`:`2025-03-13T09:30:00Z`,`device`:`d`}"},
+        {"{`ts`:`2025-03-13T09:29:59Z`}",
+         "its time, 2025-03-13T09:29:59Z, is too old for the stream's `keep`"},
     };
     check_cases(cases, COUNT_OF(cases));
 }
@@ -316,6 +362,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_blanked_value_is_kept_in_extra, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_declared_time_and_device_come_from_the_payload, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(a_posted_reading_may_state_its_time_and_device, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_reading_older_than_keep_is_rejected, set_up, tear_down),
         cmocka_unit_test_setup_teardown(inference_loses_no_value, set_up, tear_down),
         cmocka_unit_test_setup_teardown(fields_past_the_limit_go_to_extra, set_up, tear_down),
         cmocka_unit_test_setup_teardown(one_stream_takes_each_message, set_up, tear_down),
