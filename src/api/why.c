@@ -1,7 +1,230 @@
+/* GET /v1/why: what becomes of the messages on one topic. */
+#include "access/party.h"
 #include "api/routes.h"
+#include "base/memory.h"
+#include "base/timestamp.h"
+#include "catalog/keys.h"
+#include "mqtt/topic.h"
+#include "reading/render.h"
+#include "refine/automatic.h"
+#include "refine/row.h"
+#include "refine/stream.h"
+
+#define REJECTS_MAX 5
+#define PAYLOAD_CHARACTERS_MAX 200
+
+struct inquiry {
+    const struct request *request;
+    struct snapshot *snapshot;
+    struct slice topic;
+    struct topic_owner owner;
+    struct document *stream; /* NULL if none takes the topic, and none would be made */
+    bool is_made;
+    struct buffer device; /* empty if the payload names it */
+    json_t *reply;
+};
+
+/* What can still be said is most wanted when a part of the hub is in trouble. */
+static void warn(const struct inquiry *inquiry, const char *consequence, const struct error *err)
+{
+    json_array_append_new(keys_get(inquiry->reply, "warnings"),
+                          json_sprintf("%s: %s", consequence, err->message));
+}
+
+static json_t *time_of(int64_t time)
+{
+    char text[TIMESTAMP_SIZE];
+    return json_stringn(text, timestamp_format(time, text));
+}
+
+static const char *party_name(const struct inquiry *inquiry, uint64_t id)
+{
+    const struct document *party = snapshot_find_id(inquiry->snapshot, &party_kind, id);
+    return party ? party->name : NULL;
+}
+
+static void find_stream(struct inquiry *inquiry)
+{
+    bool would_be_made = false;
+    inquiry->stream = refinery_stream_for(inquiry->request->hub->refinery, inquiry->owner.party,
+                                          inquiry->topic, &would_be_made);
+    inquiry->is_made = inquiry->stream != NULL;
+    if (would_be_made)
+        inquiry->stream = automatic_stream_for(inquiry->snapshot, inquiry->owner.party,
+                                               inquiry->topic, &(struct error){0});
+    const struct stream_spec *spec = inquiry->stream ? inquiry->stream->spec : NULL;
+    if (!spec || spec->device_from)
+        return;
+    stream_spec_device(spec, inquiry->topic, &inquiry->device);
+    if (inquiry->device.length == 0)
+        buffer_append_text(&inquiry->device, ROW_DEFAULT_DEVICE);
+}
+
+static json_t *describe_stream(struct inquiry *inquiry)
+{
+    const struct document *stream = inquiry->stream;
+    if (!stream)
+        return json_null();
+    json_t *body = json_loads(stream->body, 0, NULL);
+    json_t *description =
+        json_pack("{sssbsbsO?ss?sO?}", "name", stream->name, "exists", inquiry->is_made,
+                  "automatic", stream->automatic, "topic", keys_get(body, "topic"), "device",
+                  inquiry->device.length ? buffer_text(&inquiry->device) : NULL, "device_from",
+                  keys_get(body, "device"));
+    json_decref(body);
+    return description;
+}
+
+static int compare_receivers(const void *first, const void *second)
+{
+    const struct receiver *a = first;
+    const struct receiver *b = second;
+    int order = strcmp(a->filter, b->filter);
+    return order ? order : strcmp(a->client, b->client);
+}
+
+/* Adds the subscriptions to the reply, and returns the retained message. */
+static json_t *add_receivers(const struct inquiry *inquiry, struct slice topic,
+                             struct topic_owner owner)
+{
+    struct survey survey = {.caller = inquiry->request->caller, .topic = topic, .owner = owner};
+    listener_survey(inquiry->request->hub->listener, &survey);
+    qsort(survey.receivers, survey.count, sizeof *survey.receivers, compare_receivers);
+    for (const struct receiver *each = survey.receivers; each < survey.receivers + survey.count;
+         each++)
+        json_array_append_new(keys_get(inquiry->reply, "receivers"),
+                              json_pack("{ssss?ss?sssisbss?}", "client", each->client, "party",
+                                        party_name(inquiry, each->party), "username",
+                                        each->username, "filter", each->filter, "qos", each->qos,
+                                        "connected", each->is_connected, "group", each->group));
+    json_t *unlisted = keys_get(inquiry->reply, "more_receivers");
+    json_integer_set(unlisted, json_integer_value(unlisted) + (json_int_t)survey.unlisted);
+    survey_free(&survey);
+    return survey.has_retained ? json_pack("{sosI}", "received", time_of(survey.retained_at),
+                                           "bytes", (json_int_t)survey.retained_bytes)
+                               : json_null();
+}
+
+static void add_all_receivers(struct inquiry *inquiry)
+{
+    json_object_set_new(inquiry->reply, "retained",
+                        add_receivers(inquiry, inquiry->topic, inquiry->owner));
+    if (inquiry->device.length == 0)
+        return;
+    struct buffer topic = {0};
+    render_stream_topic(&topic, inquiry->stream->name, buffer_slice(&inquiry->device));
+    if (!topic_name_problem(buffer_slice(&topic)))
+        json_decref(add_receivers(inquiry, buffer_slice(&topic),
+                                  (struct topic_owner){inquiry->owner.party, false}));
+    buffer_free(&topic);
+}
+
+/* Appends an object for each row that `sql` yields, if `table` has any. */
+static int select_rows(const struct inquiry *inquiry, const char *table, const char *sql,
+                       json_t *rows, struct error *err)
+{
+    const struct request *request = inquiry->request;
+    struct lake_snapshot snapshot;
+    if (!lake_snapshot(request->hub->lake, table, inquiry->stream->id, &snapshot))
+        return 0;
+    struct query query = {.sql = sql,
+                          .format = QUERY_NDJSON,
+                          .tables = &snapshot,
+                          .table_count = 1,
+                          .caller = request->caller,
+                          .socket = request_socket(request)};
+    struct buffer text = {0};
+    int result = lake_snapshot_rows(&snapshot) == 0
+                     ? 0
+                     : query_run(request->hub->queries, &query, &text, err);
+    struct slice rest = buffer_slice(&text);
+    for (struct slice line; result == 0 && slice_split(&rest, '\n', &line) && line.length > 0;)
+        json_array_append_new(rows, json_loadb(line.data, line.length, JSON_ALLOW_NUL, NULL));
+    buffer_free(&text);
+    lake_snapshot_free(&snapshot);
+    return result;
+}
+
+static void add_rejects(const struct inquiry *inquiry)
+{
+    char *table = memory_printf("%s" STREAM_REJECTS_ENDING, inquiry->stream->name);
+    struct buffer sql = {0};
+    buffer_printf(&sql,
+                  "SELECT _received AS received, reason, left(payload, %d) AS payload"
+                  " FROM \"%s\" WHERE topic = ",
+                  PAYLOAD_CHARACTERS_MAX, table);
+    buffer_append_quoted(&sql, inquiry->topic, '\'');
+    buffer_printf(&sql, " ORDER BY _received DESC LIMIT %d", REJECTS_MAX);
+    struct error err;
+    json_t *rejects = keys_get(inquiry->reply, "rejects");
+    if (select_rows(inquiry, table, buffer_text(&sql), rejects, &err) < 0)
+        warn(inquiry, "the rejects could not be read", &err);
+    buffer_free(&sql);
+    free(table);
+}
+
+static void add_last_reading(const struct inquiry *inquiry)
+{
+    struct buffer sql = {0};
+    buffer_printf(&sql, "SELECT _received AS received, device FROM \"%s\"", inquiry->stream->name);
+    if (inquiry->device.length > 0) {
+        buffer_append_text(&sql, " WHERE device = ");
+        buffer_append_quoted(&sql, buffer_slice(&inquiry->device), '\'');
+    }
+    buffer_append_text(&sql, " ORDER BY _received DESC LIMIT 1");
+    struct error err;
+    json_t *rows = json_array();
+    if (select_rows(inquiry, inquiry->stream->name, buffer_text(&sql), rows, &err) < 0)
+        warn(inquiry, "the latest reading could not be found", &err);
+    json_object_set(inquiry->reply, "last_stored", json_array_get(rows, 0));
+    json_decref(rows);
+    buffer_free(&sql);
+}
+
+static json_t *answer(struct inquiry *inquiry)
+{
+    inquiry->reply =
+        json_pack("{ss%ss?sb snsn s[]si sns[]s[]}", "topic", inquiry->topic.data,
+                  inquiry->topic.length, "owner", party_name(inquiry, inquiry->owner.party),
+                  "unclaimed", inquiry->owner.unclaimed, "stream", "retained", "receivers",
+                  "more_receivers", 0, "last_stored", "rejects", "warnings");
+    struct error err;
+    if (refinery_catch_up(inquiry->request->hub->refinery, &err) < 0)
+        warn(inquiry, "the latest messages are not counted", &err);
+    find_stream(inquiry);
+    json_object_set_new(inquiry->reply, "stream", describe_stream(inquiry));
+    add_all_receivers(inquiry);
+    if (inquiry->is_made) {
+        add_last_reading(inquiry);
+        add_rejects(inquiry);
+    }
+    document_release(inquiry->stream);
+    buffer_free(&inquiry->device);
+    return inquiry->reply;
+}
 
 int why_get(struct request *request, struct error *err)
 {
-    (void)request;
-    return error_set(err, ERROR_UNSUPPORTED, "this is not built yet");
+    const char *topic = NULL;
+    if (request_parameter(request, "topic", &topic, err) < 0)
+        return -1;
+    if (!topic)
+        return error_set(err, ERROR_INVALID, "give the topic as the parameter topic");
+    const char *problem = topic_ordinary_name_problem(slice_of(topic));
+    if (problem)
+        return error_set(err, ERROR_INVALID, "give one topic that a device publishes on: %s",
+                         problem);
+    struct inquiry inquiry = {request, catalog_snapshot(request->hub->catalog),
+                              .topic = slice_of(topic)};
+    struct topic_owners *owners = topic_owners_new(inquiry.snapshot);
+    inquiry.owner = topic_owners_find(owners, inquiry.topic);
+    topic_owners_free(owners);
+    bool is_allowed = rights_may_use(request->caller, inquiry.owner);
+    if (is_allowed)
+        request_reply_json(request, answer(&inquiry));
+    snapshot_release(inquiry.snapshot);
+    return is_allowed ? 0
+                      : error_set(err, ERROR_FORBIDDEN,
+                                  "the topic is not among your party's, so its clients can neither "
+                                  "publish nor receive there");
 }

@@ -14,6 +14,7 @@ struct broker *broker_new(const struct broker_options *options)
     struct broker *broker = memory_new(1, sizeof *broker);
     broker->options = *options;
     broker->subscriptions = topic_tree_new();
+    broker->sleepers = topic_tree_new();
     broker->subscriptions_version = 1;
     broker->retained_topics = topic_tree_new();
     broker->next_deadline = NEVER;
@@ -28,6 +29,7 @@ void broker_free(struct broker *broker)
     route_forget_all(broker);
     map_clear(&broker->accounts);
     topic_tree_free(broker->subscriptions);
+    topic_tree_free(broker->sleepers);
     topic_owners_free(broker->owners);
     snapshot_release(broker->snapshot);
     struct buffer *buffers[] = {&broker->journal.endings.bytes,

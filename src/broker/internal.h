@@ -172,6 +172,8 @@ void subscription_set_terms(struct subscription *subscription, const struct mqtt
 void subscription_append_identifier(const struct subscription *subscription, struct buffer *out);
 /* Whether it could match anything from that source. */
 bool subscription_wants(const struct subscription *subscription, enum fetch_kind kind);
+/* Puts it in the tree that routes are made from, or in that of the sleepers. */
+void subscription_file(struct subscription *subscription, bool is_asleep);
 void subscription_remove(struct subscription *subscription);
 /* Its session has got or lost its client; or is no longer kept. */
 void subscription_attend(struct subscription *subscription, bool is_attended);
@@ -298,6 +300,8 @@ bool retained_has_room(struct broker *broker, const struct log_record *message);
 /* An empty payload only removes. */
 void retained_set(struct broker *broker, const struct log_record *message);
 struct log_record retained_message(const struct retained *retained);
+/* NULL if the topic has none. */
+struct retained *retained_on(const struct broker *broker, struct slice topic);
 /* False if the message at that position is not retained, or no longer. */
 bool retained_find(const struct broker *broker, log_position origin, struct log_record *message);
 /* Removes those that have expired, or whose party is gone. */

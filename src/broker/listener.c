@@ -25,6 +25,8 @@ struct listener {
     atomic_bool stopping, has_new_settings;
 
     pthread_mutex_t lock; /* over what follows */
+    pthread_cond_t surveyed;
+    struct survey *survey; /* that is waiting for the loop; one a turn */
     struct broker_status status;
     struct listener_settings settings;
 };
@@ -135,6 +137,17 @@ static void follow_log(struct listener *listener)
     broker_set_log(listener->broker, &status);
 }
 
+static void answer_survey(struct listener *listener)
+{
+    pthread_mutex_lock(&listener->lock);
+    if (listener->survey) {
+        survey_take(listener->survey, listener->broker);
+        listener->survey = NULL;
+        pthread_cond_broadcast(&listener->surveyed);
+    }
+    pthread_mutex_unlock(&listener->lock);
+}
+
 static void on_wake(uv_async_t *waker)
 {
     struct listener *listener = waker->data;
@@ -143,6 +156,7 @@ static void on_wake(uv_async_t *waker)
         broker_fetched(listener->broker, fetch);
     follow_log(listener);
     broker_announce_readings(listener->broker, supplier_take_readings(listener->supplier));
+    answer_survey(listener);
     if (listener->stopping)
         uv_stop(&listener->loop);
 }
@@ -242,6 +256,7 @@ struct listener *listener_start(const struct listener_options *options, struct e
         broker_new(&(struct broker_options){store, warn, listener, options->log_age / 8});
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
+    pthread_cond_init(&listener->surveyed, NULL);
     int result = start_handles(listener, err);
     if (result == 0)
         listener_configure(listener, options->settings);
@@ -320,4 +335,16 @@ struct broker_status listener_status(struct listener *listener)
     struct broker_status status = listener->status;
     pthread_mutex_unlock(&listener->lock);
     return status;
+}
+
+void listener_survey(struct listener *listener, struct survey *survey)
+{
+    pthread_mutex_lock(&listener->lock);
+    while (listener->survey)
+        pthread_cond_wait(&listener->surveyed, &listener->lock);
+    listener->survey = survey;
+    wake(listener);
+    while (listener->survey == survey)
+        pthread_cond_wait(&listener->surveyed, &listener->lock);
+    pthread_mutex_unlock(&listener->lock);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "broker/broker.h"
+#include "broker/survey.h"
 #include "broker/transport/acceptor.h"
 #include "catalog/catalog.h"
 #include "log/log.h"
@@ -37,3 +38,5 @@ void listener_stop(struct listener *listener);
 void listener_configure(struct listener *listener, struct listener_settings settings);
 
 struct broker_status listener_status(struct listener *listener);
+/* Waits for the loop to fill in the survey. Not once listener_stop has been called. */
+void listener_survey(struct listener *listener, struct survey *survey);

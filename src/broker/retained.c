@@ -28,7 +28,7 @@ static void note_found(void *found, void *retained)
     *(struct retained **)found = retained;
 }
 
-static struct retained *find(const struct broker *broker, struct slice topic)
+struct retained *retained_on(const struct broker *broker, struct slice topic)
 {
     struct retained *found = NULL;
     topic_tree_search(broker->retained_topics, topic, note_found, &found);
@@ -48,7 +48,7 @@ bool retained_has_room(struct broker *broker, const struct log_record *message)
         (account->retained_bytes + bytes_of(message) <= RETAINED_BYTES_MAX &&
          account->retained_levels + topic_levels(message->topic) <= RETAINED_LEVELS_MAX))
         return true;
-    const struct retained *former = find(broker, message->topic);
+    const struct retained *former = retained_on(broker, message->topic);
     if (!former)
         return false;
     struct log_record replaced = retained_message(former);
@@ -94,7 +94,7 @@ static void add(struct broker *broker, const struct log_record *message, log_pos
 void retained_set(struct broker *broker, const struct log_record *message)
 {
     log_position origin = message->type == LOG_RETAINED ? message->reference : message->position;
-    struct retained *former = find(broker, message->topic);
+    struct retained *former = retained_on(broker, message->topic);
     if (former && former->origin == origin)
         return;
     /* Before the former goes, so that the tree keeps its branch. */

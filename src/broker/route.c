@@ -50,8 +50,7 @@ static void sift(struct route *route)
         struct subscription *each = route->subscriptions[i];
         const struct inbox *inbox = each->inbox;
         if (may_sleep(each)) {
-            topic_tree_remove(each->place);
-            each->place = NULL;
+            subscription_file(each, true);
         } else if (rights_may_use(inbox->party, route->owner) &&
                    (inbox_is_attended(inbox) || !inbox->lanes[route->source].is_behind) &&
                    may_be_sent(each, map_key(route))) {

@@ -131,7 +131,8 @@ struct subscription {
     struct session *session; /* whose map has it, by all that its client asked for */
     struct inbox *inbox;
     struct slice filter;       /* without any $share/… or $replay/… before it */
-    struct topic_entry *place; /* NULL while it is asleep: see route.c */
+    struct topic_entry *place; /* among the broker's subscriptions, or its sleepers */
+    bool is_asleep;            /* see route.c */
     uint8_t qos;
     bool no_local;
     bool retain_as_published;
@@ -293,7 +294,7 @@ struct broker {
     int64_t next_deadline; /* of those; it may be too early */
     uint64_t serials;      /* for sessions, inboxes and client identifiers */
 
-    struct topic_tree *subscriptions;
+    struct topic_tree *subscriptions, *sleepers;
     uint64_t subscriptions_version;
     struct map routes; /* by topic */
     size_t route_bytes;

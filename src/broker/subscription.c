@@ -75,11 +75,14 @@ bool subscription_wants(const struct subscription *subscription, enum fetch_kind
            topic_filters_overlap(filter, SLICE(RENDER_STREAM_PREFIX "#"));
 }
 
-static void wake(struct subscription *subscription)
+void subscription_file(struct subscription *subscription, bool is_asleep)
 {
-    if (!subscription->place)
-        subscription->place = topic_tree_add(subscription->session->broker->subscriptions,
-                                             subscription->filter, subscription);
+    struct broker *broker = subscription->session->broker;
+    if (subscription->place)
+        topic_tree_remove(subscription->place);
+    subscription->is_asleep = is_asleep;
+    subscription->place = topic_tree_add(is_asleep ? broker->sleepers : broker->subscriptions,
+                                         subscription->filter, subscription);
 }
 
 void subscription_attend(struct subscription *subscription, bool is_attended)
@@ -87,8 +90,8 @@ void subscription_attend(struct subscription *subscription, bool is_attended)
     struct inbox *inbox = subscription->inbox;
     size_t change = is_attended ? 1 : (size_t)-1;
     inbox->attended += change;
-    if (is_attended)
-        wake(subscription);
+    if (is_attended && subscription->is_asleep)
+        subscription_file(subscription, false);
     if (subscription_wants(subscription, FETCH_READINGS))
         inbox->broker->status.stream_subscriptions += change;
     inbox->broker->subscriptions_version++;
@@ -120,7 +123,7 @@ struct subscription *subscription_add(struct session *session, const struct wish
         slice_after(map_key(subscription), wish->whole.length - wish->filter.length);
     subscription->entry.describe = describe_subscription;
     join_inbox(subscription, inbox_for(session, wish));
-    wake(subscription);
+    subscription_file(subscription, false);
     if (session->client)
         subscription_attend(subscription, true);
     session->account->subscription_bytes += cost_of(wish->whole);
@@ -199,8 +202,7 @@ void subscription_remove(struct subscription *subscription)
     }
     if (session->client)
         subscription_attend(subscription, false);
-    if (subscription->place)
-        topic_tree_remove(subscription->place);
+    topic_tree_remove(subscription->place);
     greeting_cancel(subscription);
     leave_inbox(subscription);
     session->account->subscription_bytes -= cost_of(whole);

@@ -1,9 +1,7 @@
 #include "cli/table.h"
 
 #include "base/memory.h"
-#include "base/text.h"
-
-#include <utf8proc.h>
+#include "cli/terminal.h"
 
 /* One very long cell must not pad every other row. */
 #define PADDED_WIDTH_MAX 120
@@ -12,19 +10,7 @@
 void table_add(struct table *table, struct slice text, bool is_number)
 {
     struct table_cell cell = {.offset = table->text.length, .is_number = is_number};
-    while (text.length > 0) {
-        int32_t code = 0;
-        size_t length = text_decode_character(text, &code);
-        size_t before = table->text.length;
-        if (length > 0 && utf8proc_category(code) != UTF8PROC_CATEGORY_CC) {
-            buffer_append(&table->text, text.data, length);
-            cell.width += (size_t)utf8proc_charwidth(code);
-        } else {
-            buffer_printf(&table->text, code == '\n' ? "\\n" : "\\x%02x", code & 0xff);
-            cell.width += table->text.length - before;
-        }
-        text = slice_after(text, MAX(length, 1));
-    }
+    cell.width = terminal_append_text(&table->text, text);
     cell.length = table->text.length - cell.offset;
     ARRAY_PUSH(table->cells, table->count, table->capacity, cell);
 }
