@@ -104,11 +104,12 @@ const struct kind *const resource_kinds[] = {&party_kind, &credential_kind, &str
 
 const struct resource *resource_find(const char *name, struct error *err)
 {
+    struct slice word = slice_trim(slice_of(name));
     struct buffer known = {0};
     const struct resource *resource = resources;
     for (; resource->kind; resource++) {
-        if (slice_is_any_case(slice_of(name), resource->kind->name) ||
-            slice_is_any_case(slice_of(name), resource->kind->plural))
+        if (slice_is_any_case(word, resource->kind->name) ||
+            slice_is_any_case(word, resource->kind->plural))
             break;
         buffer_printf(&known, "%s%s", known.length ? ", " : "", resource->kind->name);
     }

@@ -54,6 +54,11 @@ static int check_member(const char *name, const json_t *value, const struct key 
         return refuse_unknown(name, keys, err);
     if (json_is_null(value) || key->types & type_of(value))
         return 0;
+    if (json_is_string(value) && key->types & KEY_NUMBER)
+        return error_set(err, ERROR_INVALID,
+                         "\"%s\" must be a number, not text: write \"%.*s\" like -1200.5, with no "
+                         "quotes, comma or unit",
+                         name, SLICE_ARGS(text_shorten(slice_of(json_string_value(value)), 40)));
     return error_set(err, ERROR_INVALID, "\"%s\" must be %s, not %s", name, type_words(key->types),
                      type_words(type_of(value)));
 }
@@ -91,7 +96,7 @@ int keys_get_choice(const json_t *object, const char *name, const char *const *c
     if (!text)
         return 0;
     for (int i = 0; choices[i]; i++) {
-        if (strcmp(text, choices[i]) == 0) {
+        if (slice_is_any_case(slice_trim(slice_of(text)), choices[i])) {
             *choice = i;
             return 0;
         }

@@ -29,8 +29,8 @@ int keys_check(json_t *object, const struct key *keys, struct error *err);
 json_t *keys_get(const json_t *object, const char *name);
 const char *keys_get_text(const json_t *object, const char *name);
 
-/* Sets *choice to the index of the key's text among `choices`, which end with NULL. An absent
- * key leaves it alone. */
+/* Sets *choice to the index of the key's text, in any letter case, among `choices`, which end
+ * with NULL. An absent key leaves it alone. */
 int keys_get_choice(const json_t *object, const char *name, const char *const *choices, int *choice,
                     struct error *err);
 

@@ -1,4 +1,4 @@
-/* Documents as people write them: in YAML or JSON. */
+/* Documents as people write them: in YAML or JSON, in any encoding that base/encoding.h detects. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,6 +9,8 @@
 /* Reads YAML or JSON into an array of {"line": N, "document": D}: one for each document, and for
  * each item of a document that is a list, or {"items": list}. An error starts with "name:line". */
 json_t *notation_read(struct slice text, const char *name, struct error *err);
+/* Reads YAML or JSON that must be one value, and leaves a list whole. */
+json_t *notation_read_value(struct slice text, const char *name, struct error *err);
 
 /* Appends YAML that reads back as the same value. */
 void notation_write_yaml(struct buffer *out, json_t *document);

@@ -1,6 +1,7 @@
+#include "base/encoding.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "catalog/notation.h"
+#include "catalog/notation_slips.h"
 
 #include <errno.h>
 #include <math.h>
@@ -11,10 +12,12 @@
 #define ALIASED_BYTES_MAX (4 * MIB)
 
 struct reading {
+    struct slice text;
     yaml_parser_t parser;
     yaml_event_t event; /* the one in hand */
     json_t *anchors;
     size_t aliased_bytes;
+    size_t number_end; /* of the last member whose value was a number */
     const char *name;
     struct error *err;
 };
@@ -52,6 +55,14 @@ json_t *notation_plain_value(const char *text)
     return number ? number : json_string(text);
 }
 
+static size_t count_line_ends(struct slice text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == '\n';
+    return count;
+}
+
 static json_t *refuse(struct reading *reading, const char *problem)
 {
     error_format(reading->err, ERROR_INVALID, "%s:%zu: %s", reading->name,
@@ -65,24 +76,36 @@ static bool advance(struct reading *reading)
     yaml_event_delete(&reading->event);
     if (yaml_parser_parse(&reading->parser, &reading->event))
         return true;
+    size_t line = parser->problem_mark.line + 1;
+    const char *slip = slip_near_line(reading->text, &line);
     if (parser->error == YAML_READER_ERROR)
-        error_format(reading->err, ERROR_INVALID, "%s: %s at byte %zu (save it as UTF-8)",
+        error_format(reading->err, ERROR_INVALID, "%s: %s at byte %zu (save it as text, in UTF-8)",
                      reading->name, parser->problem, parser->problem_offset);
+    else if (slip)
+        error_format(reading->err, ERROR_INVALID, "%s:%zu: %s", reading->name, line, slip);
     else
         error_format(reading->err, ERROR_INVALID,
                      "%s:%zu: %s %s (indent with spaces, and quote text that holds { } [ ] # or :)",
-                     reading->name, parser->problem_mark.line + 1, parser->problem,
+                     reading->name, line, parser->problem,
                      parser->context ? parser->context : "here");
     return false;
 }
 
 static json_t *read_value(struct reading *reading, int depth);
 
+static const char *scalar_problem(const yaml_event_t *event)
+{
+    const char *text = (const char *)event->data.scalar.value;
+    if (strlen(text) != event->data.scalar.length)
+        return "text cannot hold a NUL";
+    return event->data.scalar.plain_implicit ? slip_in_scalar(text) : NULL;
+}
+
 static json_t *read_scalar(struct reading *reading)
 {
     const char *text = (const char *)reading->event.data.scalar.value;
-    if (strlen(text) != reading->event.data.scalar.length)
-        return refuse(reading, "text cannot hold a NUL");
+    if (scalar_problem(&reading->event))
+        return refuse(reading, scalar_problem(&reading->event));
     return reading->event.data.scalar.plain_implicit ? notation_plain_value(text)
                                                      : json_string(text);
 }
@@ -107,15 +130,25 @@ static bool read_member(struct reading *reading, json_t *object, int depth)
 {
     if (reading->event.type != YAML_SCALAR_EVENT)
         return refuse(reading, "a key must be text (quote text that starts with { or [)");
+    if (scalar_problem(&reading->event))
+        return refuse(reading, scalar_problem(&reading->event));
     char *key = memory_copy_text((const char *)reading->event.data.scalar.value);
     bool done = false;
-    if (json_object_get(object, key))
+    /* {min: 0,5} is two members, and the second has no value. */
+    bool is_fraction = reading->number_end > 0 &&
+                       reading->event.start_mark.index == reading->number_end + 1 && *key &&
+                       !key[strspn(key, "0123456789")];
+    if (is_fraction)
+        refuse(reading, "a number has a comma in it: write 1200.5, with a decimal point");
+    else if (json_object_get(object, key))
         error_format(reading->err, ERROR_INVALID,
                      "%s:%zu: the key \"%.100s\" comes twice (a line of --- starts a new document)",
                      reading->name, reading->event.start_mark.line + 1, key);
     else
         done =
             advance(reading) && json_object_set_new(object, key, read_value(reading, depth)) == 0;
+    if (done && json_is_number(json_object_get(object, key)))
+        reading->number_end = reading->event.end_mark.index;
     free(key);
     return done;
 }
@@ -160,21 +193,12 @@ static json_t *read_value(struct reading *reading, int depth)
 }
 
 /* Takes the value. */
-static void add_documents(json_t *documents, json_t *value, size_t line)
+static void add_entry(json_t *entries, json_t *value, json_int_t line)
 {
-    json_t *list = json_object_size(value) == 1 && json_object_get(value, "items")
-                       ? json_object_get(value, "items")
-                       : value;
-    size_t count = json_is_array(list) ? json_array_size(list) : !json_is_null(value);
-    for (size_t i = 0; i < count; i++) {
-        json_t *document = json_is_array(list) ? json_array_get(list, i) : value;
-        json_array_append_new(documents,
-                              json_pack("{sIsO}", "line", (json_int_t)line, "document", document));
-    }
-    json_decref(value);
+    json_array_append_new(entries, json_pack("{sIso}", "line", line, "document", value));
 }
 
-static int read_yaml(struct reading *reading, json_t *documents)
+static int read_yaml_documents(struct reading *reading, json_t *entries)
 {
     while (advance(reading)) {
         if (reading->event.type == YAML_STREAM_END_EVENT)
@@ -187,31 +211,89 @@ static int read_yaml(struct reading *reading, json_t *documents)
         json_t *value = read_value(reading, 0);
         if (!value)
             break;
-        add_documents(documents, value, line);
+        if (!json_is_null(value))
+            add_entry(entries, value, (json_int_t)line);
     }
     return -1;
 }
 
-json_t *notation_read(struct slice text, const char *name, struct error *err)
+static int read_yaml(struct slice text, const char *name, json_t *entries, struct error *err)
 {
-    json_t *documents = json_array();
-    /* JSON is nearly YAML, but libyaml refuses tabs and escaped surrogate pairs. */
-    struct slice bare = text_without_byte_order_mark(text);
-    json_t *value = json_loadb(bare.data, bare.length, JSON_REJECT_DUPLICATES, NULL);
-    if (value) {
-        add_documents(documents, value, 1);
-        return documents;
-    }
-
-    struct reading reading = {.anchors = json_object(), .name = name, .err = err};
+    struct reading reading = {.text = text, .anchors = json_object(), .name = name, .err = err};
     yaml_parser_initialize(&reading.parser);
     yaml_parser_set_input_string(&reading.parser, (const yaml_char_t *)text.data, text.length);
-    if (read_yaml(&reading, documents) < 0) {
-        json_decref(documents);
-        documents = NULL;
-    }
+    int result = read_yaml_documents(&reading, entries);
     yaml_event_delete(&reading.event);
     yaml_parser_delete(&reading.parser);
     json_decref(reading.anchors);
+    return result;
+}
+
+/* JSON is nearly YAML, but libyaml refuses tabs and escaped surrogate pairs. Several objects may
+ * follow each other, as jq writes them. */
+static bool read_json(struct slice text, json_t *entries)
+{
+    json_int_t line = 1;
+    while (slice_trim(text).length > 0) {
+        json_error_t end;
+        json_t *value = json_loadb(text.data, text.length,
+                                   JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &end);
+        if (!value) {
+            json_array_clear(entries);
+            return false;
+        }
+        const char *start = slice_trim(text).data;
+        line += (json_int_t)count_line_ends(slice_between(text.data, start));
+        add_entry(entries, value, line);
+        line += (json_int_t)count_line_ends(slice_between(start, text.data + end.position));
+        text = slice_after(text, (size_t)end.position);
+    }
+    return true;
+}
+
+/* An entry for each of the text's values. */
+static json_t *read_entries(struct slice saved, const char *name, struct error *err)
+{
+    struct buffer text = {0};
+    json_t *entries = json_array();
+    int result = encoding_to_utf8(saved, &text, err) < 0 ? error_prefix(err, "%s", name) : 0;
+    slip_remove_fence(&text);
+    if (result == 0 && !read_json(buffer_slice(&text), entries))
+        result = read_yaml(buffer_slice(&text), name, entries, err);
+    buffer_free(&text);
+    if (result == 0)
+        return entries;
+    json_decref(entries);
+    return NULL;
+}
+
+json_t *notation_read(struct slice text, const char *name, struct error *err)
+{
+    json_t *entries = read_entries(text, name, err);
+    json_t *documents = entries ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i);
+        json_t *list = json_object_get(entry, "document");
+        if (json_object_size(list) == 1 && json_object_get(list, "items"))
+            list = json_object_get(list, "items");
+        if (!json_is_array(list))
+            json_array_append(documents, entry);
+        for (size_t j = 0; j < json_array_size(list); j++)
+            add_entry(documents, json_incref(json_array_get(list, j)),
+                      json_integer_value(json_object_get(entry, "line")));
+    }
+    json_decref(entries);
     return documents;
+}
+
+json_t *notation_read_value(struct slice text, const char *name, struct error *err)
+{
+    json_t *entries = read_entries(text, name, err);
+    size_t count = json_array_size(entries);
+    json_t *value =
+        count == 1 ? json_incref(json_object_get(json_array_get(entries, 0), "document")) : NULL;
+    if (entries && !value)
+        error_format(err, ERROR_INVALID, "%s must hold one document, and holds %zu", name, count);
+    json_decref(entries);
+    return value;
 }

@@ -4,6 +4,7 @@
 #include "catalog/keys.h"
 #include "catalog/notation.h"
 #include "cli/remote.h"
+#include "cli/terminal.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -20,11 +21,18 @@ static int blame(const json_t *entry, struct error *err)
 
 static const struct resource *resource_of(const json_t *entry, struct error *err)
 {
-    const json_t *document = keys_get(entry, "document");
+    json_t *document = keys_get(entry, "document");
     const char *kind = keys_get_text(document, "kind");
     if (kind && keys_get_text(document, "name"))
         return resource_find(kind, err);
-    error_format(err, ERROR_INVALID, "a document needs \"%s\", as text", kind ? "name" : "kind");
+    const char *missing = kind ? "name" : "kind";
+    const char *key = NULL;
+    json_t *value = NULL;
+    error_format(err, ERROR_INVALID, "a document needs \"%s\", as text", missing);
+    json_object_foreach(document, key, value)
+        if (strcmp(key, missing) != 0 && strcasecmp(key, missing) == 0)
+            error_format(err, ERROR_INVALID, "keys are in lower case: write \"%s\", not \"%s\"",
+                         missing, key);
     return NULL;
 }
 
@@ -73,8 +81,7 @@ static void print_warnings(struct slice reply)
     json_t *document = json_loadb(reply.data, reply.length, 0, NULL);
     const json_t *warnings = keys_get(keys_get(document, "status"), "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        fprintf(stderr, "weir apply: warning: %s\n",
-                json_string_value(json_array_get(warnings, i)));
+        terminal_tell("weir apply: warning", json_string_value(json_array_get(warnings, i)));
     json_decref(document);
 }
 
@@ -125,7 +132,7 @@ static int apply(struct remote *remote, struct arguments *arguments, struct erro
     if (result == 0)
         result = put_all(remote, entries, err);
     json_decref(entries);
-    return result;
+    return result < 0 ? terminal_clean_error(err) : 0;
 }
 
 static const struct flag flags[] = {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <stdio.h>
 #include <utf8proc.h>
 
 static bool sets_direction(int32_t code)
@@ -47,4 +48,21 @@ void terminal_append_json(struct buffer *out, struct slice json)
             buffer_append(out, json.data, length);
         json = slice_after(json, length);
     }
+}
+
+void terminal_tell(const char *speaker, const char *words)
+{
+    struct buffer clean = {0};
+    terminal_append_text(&clean, slice_of(words ? words : ""));
+    fprintf(stderr, "%s: %s\n", speaker, buffer_text(&clean));
+    buffer_free(&clean);
+}
+
+int terminal_clean_error(struct error *err)
+{
+    struct buffer clean = {0};
+    terminal_append_text(&clean, slice_of(err->message));
+    error_format(err, err->code, "%s", buffer_text(&clean));
+    buffer_free(&clean);
+    return -1;
 }

@@ -8,3 +8,7 @@
 size_t terminal_append_text(struct buffer *out, struct slice text);
 /* The same JSON, with escapes for those characters that JSON itself lets pass. */
 void terminal_append_json(struct buffer *out, struct slice json);
+/* Writes "speaker: words" to standard error. NULL words are none. */
+void terminal_tell(const char *speaker, const char *words);
+/* For an error that quotes a file. Returns -1. */
+int terminal_clean_error(struct error *err);
