@@ -21,6 +21,8 @@ COMMANDS = [
     "flush",
     "demo",
     "bench",
+    "schema",
+    "why",
 ]
 HEAT = REPOSITORY / "examples" / "heat.yaml"
 
@@ -30,9 +32,7 @@ def test_each_command_has_help_with_an_example_and_is_in_the_manual(command):
     assert re.search(rf"^  {command} ", weir("--help").stdout, re.M)
     text = weir(command, "--help").stdout
     assert f"weir {command}" in text.split("Example:")[1]
-    manual = "".join(
-        (REPOSITORY / "docs" / page).read_text() for page in ["commands.md", "serve.md"]
-    )
+    manual = "".join(page.read_text() for page in (REPOSITORY / "docs").glob("*.md"))
     assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
 
 
@@ -45,6 +45,9 @@ def test_each_command_has_help_with_an_example_and_is_in_the_manual(command):
         ["sql", "SELECT", "1"],
         ["sql", "SELECT 1", "--format", "xml"],
         ["apply"],
+        ["why"],
+        ["why", "a", "--format", "xml"],
+        ["schema"],
         ["get", "gadgets"],
         ["delete", "gadget", "x"],
         ["mosquitto", "estate"],
