@@ -1,6 +1,13 @@
 #include "query/cell.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
+#include <duckdb.h>
+#include <float.h>
+#include <math.h>
+
+__extension__ typedef unsigned __int128 wide;
 
 static size_t span(struct slice text, const char *bytes, bool wanted)
 {
@@ -31,6 +38,44 @@ void cell_write_csv(struct buffer *out, struct slice text, bool is_users)
     buffer_append_text(out, is_guarded ? "\"'" : "\"");
     buffer_append_doubling(out, text, '"');
     buffer_append_byte(out, '"');
+}
+
+/* Steele and White's way: the fraction's digits, until no other double is as near to them. */
+static void write_fixed(struct buffer *out, double value)
+{
+    int exponent = 0;
+    wide halves = (uint64_t)ldexp(frexp(value, &exponent), DBL_MANT_DIG + 1);
+    int point = DBL_MANT_DIG + 1 - exponent;
+    wide one = (wide)1 << point;
+    text_append_integer(out, (int64_t)(halves >> point));
+    buffer_append_byte(out, '.');
+    wide rest = halves & (one - 1);
+    for (wide margin = 10;; margin *= 10) {
+        rest *= 10;
+        int digit = (int)(rest >> point);
+        rest &= one - 1;
+        bool may_end = rest < margin;
+        bool may_end_above = rest + margin > one;
+        bool is_nearer_above = 2 * rest + (wide)(digit % 2) > one;
+        buffer_append_byte(out, '0' + digit + (may_end_above && (!may_end || is_nearer_above)));
+        if (may_end || may_end_above)
+            return;
+    }
+}
+
+void cell_write_real(struct buffer *out, double value)
+{
+    if (value == 0 || (fabs(value) >= 1e-4 && fabs(value) < 1e15)) {
+        buffer_append(out, "-", signbit(value) != 0);
+        write_fixed(out, fabs(value));
+        return;
+    }
+    /* Many times slower. */
+    duckdb_value number = duckdb_create_double(value);
+    char *text = duckdb_get_varchar(number);
+    buffer_append_text(out, text);
+    duckdb_free(text);
+    duckdb_destroy_value(&number);
 }
 
 static size_t string_length(struct slice text)

@@ -10,3 +10,6 @@ void cell_write_csv(struct buffer *out, struct slice text, bool is_users);
 /* Copies a value that DuckDB wrote as JSON or as a number, on one line, and with null for each
  * NaN and infinity. */
 void cell_write_json(struct buffer *out, struct slice text);
+
+/* As DuckDB would cast it to text: in the fewest digits that read back the same, and 1.0 for 1. */
+void cell_write_real(struct buffer *out, double value);

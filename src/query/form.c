@@ -2,14 +2,32 @@
 
 #include "base/memory.h"
 
+static const struct {
+    duckdb_type id;
+    const char *name;
+} form_types[] = {
+    [FORM_TEXT] = {DUCKDB_TYPE_VARCHAR, "VARCHAR"},
+    [FORM_WRITTEN] = {DUCKDB_TYPE_VARCHAR, "VARCHAR"},
+    [FORM_LITERAL] = {DUCKDB_TYPE_VARCHAR, "VARCHAR"},
+    [FORM_JSON] = {DUCKDB_TYPE_VARCHAR, "VARCHAR"},
+    [FORM_TIME] = {DUCKDB_TYPE_TIMESTAMP_TZ, "TIMESTAMPTZ"},
+    [FORM_REAL] = {DUCKDB_TYPE_DOUBLE, "DOUBLE"},
+    [FORM_INTEGER] = {DUCKDB_TYPE_BIGINT, "BIGINT"},
+    [FORM_BOOLEAN] = {DUCKDB_TYPE_BOOLEAN, "BOOLEAN"},
+};
+
 static enum form form_of(duckdb_logical_type type)
 {
     switch (duckdb_get_type_id(type)) {
     case DUCKDB_TYPE_BOOLEAN:
+        return FORM_BOOLEAN;
+    case DUCKDB_TYPE_BIGINT:
+        return FORM_INTEGER;
+    case DUCKDB_TYPE_DOUBLE:
+        return FORM_REAL;
     case DUCKDB_TYPE_TINYINT:
     case DUCKDB_TYPE_SMALLINT:
     case DUCKDB_TYPE_INTEGER:
-    case DUCKDB_TYPE_BIGINT:
     case DUCKDB_TYPE_HUGEINT:
     case DUCKDB_TYPE_UTINYINT:
     case DUCKDB_TYPE_USMALLINT:
@@ -18,7 +36,6 @@ static enum form form_of(duckdb_logical_type type)
     case DUCKDB_TYPE_UHUGEINT:
     case DUCKDB_TYPE_BIGNUM:
     case DUCKDB_TYPE_FLOAT:
-    case DUCKDB_TYPE_DOUBLE:
     case DUCKDB_TYPE_DECIMAL:
         return FORM_LITERAL;
     case DUCKDB_TYPE_TIMESTAMP:
@@ -41,6 +58,33 @@ static enum form form_of(duckdb_logical_type type)
         duckdb_free(alias);
         return is_json ? FORM_JSON : FORM_TEXT;
     }
+    }
+}
+
+duckdb_type form_type(enum form form)
+{
+    return form_types[form].id;
+}
+
+bool form_is_ready(duckdb_logical_type type)
+{
+    enum form form = form_of(type);
+    return form != FORM_JSON && duckdb_get_type_id(type) == form_type(form);
+}
+
+const char *form_type_name(duckdb_logical_type type)
+{
+    if (form_is_ready(type))
+        return form_types[form_of(type)].name;
+    switch (duckdb_get_type_id(type)) {
+    case DUCKDB_TYPE_VARCHAR:
+        return "JSON";
+    case DUCKDB_TYPE_HUGEINT:
+        return "HUGEINT";
+    case DUCKDB_TYPE_DATE:
+        return "DATE";
+    default:
+        return NULL;
     }
 }
 
@@ -132,6 +176,6 @@ enum form form_write(struct buffer *sql, const char *subject, duckdb_logical_typ
         write_json(sql, subject, type, 0);
     else
         buffer_append_text(sql, subject);
-    buffer_append_text(sql, form == FORM_TIME ? "::TIMESTAMPTZ" : "::VARCHAR");
+    buffer_printf(sql, "::%s", form_types[form].name);
     return form;
 }

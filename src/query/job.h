@@ -2,7 +2,7 @@
  *
  * A view that hides rows is no boundary in DuckDB, so a worker has two instances. The trusted one
  * reads files, and runs only SQL that the hub wrote. The caller's can reach no file at all, sees
- * its tables through a function that relays rows from the first, and is never used again. */
+ * its tables through a function that relays rows from the first, and never serves anyone else. */
 #pragma once
 
 #include "lake/duck.h"
@@ -25,9 +25,10 @@ struct job {
     struct channel channel;
     pthread_mutex_t channel_lock; /* DuckDB's threads ask for rows too */
     struct duck trusted;
-    struct duck callers;
+    struct duck callers; /* lent by instances.h */
 
     int64_t began;
+    uint64_t caller;
     enum query_format format;
     char *sql;
     struct job_table *tables;
@@ -37,6 +38,9 @@ struct job {
 
 /* relay.c: gives the caller's instance JOB_SCAN_FUNCTION. */
 int relay_register(struct job *job, struct error *err);
+
+/* functions.c: gives an instance convert_unit(). */
+int functions_register(struct duck *duck, struct error *err);
 
 /* plan.c: sets each table's condition from the filters in the query's plan. */
 void plan_find_conditions(struct job *job);

@@ -7,6 +7,8 @@
 #include "lake/condition.h"
 #include "query/job.h"
 
+#include <ctype.h>
+
 /* A node of the plan, with the way back to the root. */
 struct trail {
     const json_t *node;
@@ -252,23 +254,37 @@ static void walk(struct job *job, const json_t *nodes, const struct trail *paren
     }
 }
 
-/* NULL if it cannot be had. */
+/* The plan has 2^64 - 1 for "none", which Jansson cannot hold. Inside a string a quote follows a
+ * backslash, so only what comes after a key is replaced. */
+static json_t *parse_plan(struct slice plan)
+{
+    static const char huge[] = "\":1844674407370955161";
+    static const char null[] = {'n', 'u', 'l', 'l'};
+    char *text = slice_copy(plan);
+    for (char *at = text; (at = strstr(at, huge)); at++) {
+        if (at > text && islower((unsigned char)at[-1]) &&
+            isdigit((unsigned char)at[strlen(huge)])) {
+            memset(at + 2, ' ', strlen(huge) - 1);
+            memcpy(at + 2, null, sizeof null);
+        }
+    }
+    json_t *parsed = json_loadb(text, plan.length, JSON_ALLOW_NUL, NULL);
+    free(text);
+    return parsed;
+}
+
+/* NULL if it cannot be had. Any function around json_serialize_plan would run it twice. */
 static json_t *fetch_plan(struct job *job)
 {
-    /* The plan has 2^64 - 1 for "none", which Jansson cannot hold. Inside a string a quote
-     * follows a backslash, so the pattern can match only after a key. */
     struct buffer sql = {0};
-    buffer_append_text(&sql, "SELECT regexp_replace(json_serialize_plan(");
+    buffer_append_text(&sql, "SELECT json_serialize_plan(");
     buffer_append_quoted(&sql, slice_of(job->sql), '\'');
-    buffer_append_text(&sql, ", optimize := true, skip_null := true, skip_empty := true)::VARCHAR,"
-                             " '([a-z]\":)1844674407370955161[0-5]', '\\1null', 'g')");
+    buffer_append_text(&sql, ", optimize := true, skip_null := true, skip_empty := true)");
     json_t *plan = NULL;
     duckdb_result result;
     if (duckdb_query(job->callers.connection, buffer_text(&sql), &result) == DuckDBSuccess) {
         duckdb_data_chunk chunk = duckdb_fetch_chunk(result);
-        struct slice text =
-            chunk ? duck_text(duckdb_data_chunk_get_vector(chunk, 0), 0) : SLICE("");
-        plan = json_loadb(text.data, text.length, JSON_ALLOW_NUL, NULL);
+        plan = chunk ? parse_plan(duck_text(duckdb_data_chunk_get_vector(chunk, 0), 0)) : NULL;
         duckdb_destroy_data_chunk(&chunk);
     }
     duckdb_destroy_result(&result);
@@ -285,9 +301,12 @@ void plan_find_conditions(struct job *job)
         return;
     /* A long IN list is best run as a join, but can only be read as a list. */
     struct error ignored;
-    duck_execute(job->callers.connection, "SET disabled_optimizers = 'in_clause'", &ignored);
+    bool may_have_list = strchr(job->sql, ',') != NULL;
+    if (may_have_list)
+        duck_execute(job->callers.connection, "SET disabled_optimizers = 'in_clause'", &ignored);
     json_t *plan = fetch_plan(job);
-    duck_execute(job->callers.connection, "RESET disabled_optimizers", &ignored);
+    if (may_have_list)
+        duck_execute(job->callers.connection, "RESET disabled_optimizers", &ignored);
     walk(job, keys_get(plan, "plans"), NULL);
     json_decref(plan);
 }

@@ -18,7 +18,7 @@ struct worker {
     pid_t process; /* zero if it is not running; changed under the pool's lock */
     int socket;
     bool is_lent;
-    uint64_t caller; /* to whom */
+    uint64_t caller; /* to whom, now or last */
 };
 
 struct query_pool {
@@ -30,11 +30,14 @@ struct query_pool {
 };
 
 /* A worker inherits no secrets from the environment. A sanitized build keeps its settings. */
-static void choose_environment(char *chosen[4])
+static void choose_environment(char *chosen[5])
 {
     size_t count = 0;
     chosen[count++] = "TZ=UTC";
-    for (char **each = environ; *each && count < 3; each++)
+    /* Planning a query is mostly small allocations, of which glibc keeps only seven a size at hand.
+     */
+    chosen[count++] = "GLIBC_TUNABLES=glibc.malloc.tcache_count=256";
+    for (char **each = environ; *each && count < 4; each++)
         if (slice_starts_with(slice_of(*each), SLICE("ASAN_OPTIONS=")) ||
             slice_starts_with(slice_of(*each), SLICE("TSAN_OPTIONS=")))
             chosen[count++] = *each;
@@ -62,7 +65,7 @@ static int spawn(const struct query_options *options, int socket, pid_t *process
     char *memory = memory_printf("%" PRId64, options->memory_bytes);
     char *timeout = memory_printf("%" PRId64, options->timeout);
     char *arguments[] = {"weir", QUERY_WORKER_COMMAND, memory, timeout, NULL};
-    char *environment[4];
+    char *environment[5];
     choose_environment(environment);
     int status =
         posix_spawn(process, "/proc/self/exe", &actions, &attributes, arguments, environment);
@@ -158,6 +161,12 @@ size_t query_pool_running(struct query_pool *pool)
     return count;
 }
 
+/* Best is one that is running, and best of those one that has an instance for the caller. */
+static int fitness(const struct worker *worker, uint64_t caller)
+{
+    return worker->process ? 1 + (worker->caller == caller) : 0;
+}
+
 static struct worker *find_free(struct query_pool *pool, uint64_t caller)
 {
     struct worker *found = NULL;
@@ -165,7 +174,7 @@ static struct worker *find_free(struct query_pool *pool, uint64_t caller)
     for (struct worker *each = pool->workers; each < pool->workers + pool->options.workers;
          each++) {
         held += each->is_lent && each->caller == caller;
-        if (!each->is_lent && (!found || (each->process && !found->process)))
+        if (!each->is_lent && (!found || fitness(each, caller) > fitness(found, caller)))
             found = each;
     }
     return held < pool->options.workers - 1 ? found : NULL;

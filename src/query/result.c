@@ -8,11 +8,13 @@
 #include "query/job.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define SEND_BYTES (256 * KIB)
 
 struct result_column {
     char *name;
+    char *type; /* its name; NULL until it is known */
     enum form form;
 };
 
@@ -21,7 +23,8 @@ struct result {
     struct result_column *columns;
     size_t count;
     uint64_t rows;
-    struct buffer select;
+    bool is_ready;        /* the caller's statement gives every column in its form */
+    struct buffer select; /* that does so otherwise */
     struct buffer out;
 };
 
@@ -42,13 +45,17 @@ static void describe_columns(struct result *result, duckdb_prepared_statement st
     struct map names = {0};
     result->count = duckdb_prepared_statement_column_count(statement);
     result->columns = memory_new(result->count, sizeof *result->columns);
+    result->is_ready = true;
     buffer_append_text(&result->select, "SELECT ");
     for (size_t i = 0; i < result->count; i++) {
         duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(statement, i);
         char *name = (char *)duckdb_prepared_statement_column_name(statement, i);
         char *subject = memory_printf("#%zu", i + 1);
+        const char *type_name = form_type_name(type);
+        result->is_ready &= form_is_ready(type);
         result->columns[i] = (struct result_column){
             result->job->format == QUERY_NDJSON ? name_apart(&names, name) : memory_copy_text(name),
+            type_name ? memory_copy_text(type_name) : NULL,
             form_write(&result->select, subject, type),
         };
         buffer_append_text(&result->select, ", ");
@@ -60,43 +67,54 @@ static void describe_columns(struct result *result, duckdb_prepared_statement st
     map_clear(&names);
 }
 
-/* The types, as DuckDB names them. */
-static int start_describing(const struct job *job, duckdb_result *types, struct error *err)
+/* Asks DuckDB, which binds the query once more. */
+static int name_other_types(struct result *result, struct error *err)
 {
     struct buffer sql = {0};
     buffer_append_text(&sql, "SELECT column_type FROM (DESCRIBE ");
-    job_write_source(job, &sql);
+    job_write_source(result->job, &sql);
     buffer_append_text(&sql, ")");
-    int outcome = duck_stream(job->callers.connection, buffer_text(&sql), types, err);
+    duckdb_result types;
+    int outcome = duck_stream(result->job->callers.connection, buffer_text(&sql), &types, err);
     buffer_free(&sql);
+    if (outcome < 0)
+        return -1;
+    struct result_column *column = result->columns;
+    duckdb_data_chunk chunk = NULL;
+    for (; (outcome = duck_fetch(&types, &chunk, err)) > 0; duckdb_destroy_data_chunk(&chunk)) {
+        size_t rows = duckdb_data_chunk_get_size(chunk);
+        for (size_t row = 0; row < rows && column < result->columns + result->count;
+             row++, column++)
+            if (!column->type)
+                column->type = slice_copy(duck_text(duckdb_data_chunk_get_vector(chunk, 0), row));
+    }
+    duckdb_destroy_result(&types);
     return outcome;
+}
+
+/* As when they are chosen at random. */
+static int refuse_changing_columns(struct error *err)
+{
+    return error_set(err, ERROR_INVALID, "the query's columns change each time that it is read");
 }
 
 static int write_json_columns(struct result *result, struct error *err)
 {
-    duckdb_result types;
-    if (start_describing(result->job, &types, err) < 0)
-        return -1;
     buffer_append_text(&result->out, "{\"columns\":[");
-    size_t index = 0;
-    duckdb_data_chunk chunk = NULL;
-    int fetched = 0;
-    for (; (fetched = duck_fetch(&types, &chunk, err)) > 0; duckdb_destroy_data_chunk(&chunk)) {
-        for (size_t row = 0; row < duckdb_data_chunk_get_size(chunk) && index < result->count;
-             row++) {
-            struct slice type = duck_text(duckdb_data_chunk_get_vector(chunk, 0), row);
-            buffer_append_text(&result->out, index ? ",{\"name\":" : "{\"name\":");
-            text_append_json_string(&result->out, slice_of(result->columns[index++].name));
-            buffer_append_text(&result->out, ",\"type\":");
-            text_append_json_string(&result->out, slice_is(type, "TIMESTAMP WITH TIME ZONE")
-                                                      ? SLICE("TIMESTAMPTZ")
-                                                      : type);
-            buffer_append_byte(&result->out, '}');
-        }
+    for (size_t i = 0; i < result->count; i++) {
+        const struct result_column *column = &result->columns[i];
+        if (!column->type && name_other_types(result, err) < 0)
+            return -1;
+        if (!column->type)
+            return refuse_changing_columns(err);
+        buffer_append_text(&result->out, i ? ",{\"name\":" : "{\"name\":");
+        text_append_json_string(&result->out, slice_of(column->name));
+        buffer_append_text(&result->out, ",\"type\":");
+        text_append_json_string(&result->out, slice_of(column->type));
+        buffer_append_byte(&result->out, '}');
     }
     buffer_append_text(&result->out, "],\"rows\":[");
-    duckdb_destroy_result(&types);
-    return fetched;
+    return 0;
 }
 
 static int write_head(struct result *result, struct error *err)
@@ -132,23 +150,35 @@ static struct slice time_text(int64_t time, char text[TIMESTAMP_SIZE])
     return (struct slice){text, timestamp_format(time, text)};
 }
 
-static void write_value(struct result *result, enum form form, duckdb_vector vector, size_t row)
+static void write_text(struct result *result, enum form form, struct slice text)
 {
-    bool is_csv = result->job->format == QUERY_CSV;
-    if (duck_is_null(vector, row)) {
-        buffer_append_text(&result->out, is_csv ? "" : "null");
-        return;
-    }
-    char room[TIMESTAMP_SIZE];
-    struct slice text = form == FORM_TIME
-                            ? time_text(((int64_t *)duckdb_vector_get_data(vector))[row], room)
-                            : duck_text(vector, row);
-    if (is_csv)
+    if (result->job->format == QUERY_CSV)
         cell_write_csv(&result->out, text, form == FORM_TEXT);
     else if (form == FORM_LITERAL || form == FORM_JSON)
         cell_write_json(&result->out, text);
     else
         text_append_json_string(&result->out, text);
+}
+
+static void write_value(struct result *result, enum form form, duckdb_vector vector, size_t row)
+{
+    bool is_csv = result->job->format == QUERY_CSV;
+    const void *data = duckdb_vector_get_data(vector);
+    char room[TIMESTAMP_SIZE];
+    if (duck_is_null(vector, row))
+        buffer_append_text(&result->out, is_csv ? "" : "null");
+    else if (form == FORM_REAL && !is_csv && !isfinite(((const double *)data)[row]))
+        buffer_append_text(&result->out, "null");
+    else if (form == FORM_REAL)
+        cell_write_real(&result->out, ((const double *)data)[row]);
+    else if (form == FORM_INTEGER)
+        text_append_integer(&result->out, ((const int64_t *)data)[row]);
+    else if (form == FORM_BOOLEAN)
+        buffer_append_text(&result->out, ((const bool *)data)[row] ? "true" : "false");
+    else if (form == FORM_TIME)
+        write_text(result, form, time_text(((const int64_t *)data)[row], room));
+    else
+        write_text(result, form, duck_text(vector, row));
 }
 
 static void write_row(struct result *result, duckdb_data_chunk chunk, size_t row)
@@ -177,14 +207,37 @@ static int send_written(struct result *result, struct error *err)
     return outcome;
 }
 
-static int write_rows(struct result *result, struct error *err)
+/* On success, destroy *rows. */
+static int start_rows(struct result *result, duckdb_prepared_statement statement,
+                      duckdb_result *rows, struct error *err)
+{
+    if (!result->is_ready)
+        return duck_stream(result->job->callers.connection, buffer_text(&result->select), rows,
+                           err);
+    if (duckdb_execute_prepared_streaming(statement, rows) == DuckDBSuccess)
+        return 0;
+    const char *problem = duckdb_result_error(rows);
+    error_format(err, ERROR_INVALID, "%s", problem ? problem : "the query failed");
+    duckdb_destroy_result(rows);
+    return -1;
+}
+
+/* DuckDB may bind a prepared statement again in order to run it. */
+static int check_columns(const struct result *result, duckdb_result *rows, struct error *err)
+{
+    bool agree = duckdb_column_count(rows) == result->count;
+    for (size_t i = 0; agree && i < result->count; i++)
+        agree = duckdb_column_type(rows, i) == form_type(result->columns[i].form);
+    return agree ? 0 : refuse_changing_columns(err);
+}
+
+static int write_rows(struct result *result, duckdb_prepared_statement statement, struct error *err)
 {
     duckdb_result rows;
-
-    if (duck_stream(result->job->callers.connection, buffer_text(&result->select), &rows, err) < 0)
+    if (start_rows(result, statement, &rows, err) < 0)
         return -1;
     duckdb_data_chunk chunk = NULL;
-    int outcome = 0;
+    int outcome = check_columns(result, &rows, err);
     while (outcome >= 0 && (outcome = duck_fetch(&rows, &chunk, err)) > 0) {
         for (size_t row = 0; outcome >= 0 && row < duckdb_data_chunk_get_size(chunk); row++) {
             write_row(result, chunk, row);
@@ -201,13 +254,15 @@ int result_send(struct job *job, duckdb_prepared_statement statement, struct err
 {
     struct result result = {.job = job};
     describe_columns(&result, statement);
-    int outcome = write_head(&result, err) < 0 ? -1 : write_rows(&result, err);
+    int outcome = write_head(&result, err) < 0 ? -1 : write_rows(&result, statement, err);
     if (outcome == 0 && job->format == QUERY_JSON)
         write_statistics(&result);
     if (outcome == 0)
         outcome = send_written(&result, err);
-    for (size_t i = 0; i < result.count; i++)
+    for (size_t i = 0; i < result.count; i++) {
         free(result.columns[i].name);
+        free(result.columns[i].type);
+    }
     free(result.columns);
     buffer_free(&result.out);
     buffer_free(&result.select);

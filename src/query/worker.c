@@ -4,9 +4,10 @@
 #include "base/quantity.h"
 #include "base/report.h"
 #include "base/thread.h"
-#include "query/job.h"
+#include "query/instances.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -15,6 +16,8 @@
 #define DATA_FRAME_BYTES MIB
 #define THREADS_MAX 4
 #define NICENESS 5
+/* After this long with no query, there is likely to be time to open an instance. */
+#define LULL_MILLISECONDS 10
 /* A worker that has grown this much is replaced, which is the sure way to give memory back. */
 #define RETIREMENT_BYTES (192 * MIB)
 
@@ -67,17 +70,6 @@ static struct duck_options duck_options_for(const struct limits *limits)
                                  limits->memory_bytes * 6 / 10};
 }
 
-static int open_callers(struct job *job, const struct limits *limits, struct error *err)
-{
-    static const char seal[] = "SET TimeZone = 'UTC'; SET enable_external_access = false;"
-                               "SET disabled_filesystems = 'LocalFileSystem';"
-                               "SET allowed_configs = ['disabled_optimizers'];"
-                               "SET lock_configuration = true;";
-    if (duck_open(&job->callers, duck_options_for(limits), err) < 0 || relay_register(job, err) < 0)
-        return -1;
-    return duck_execute(job->callers.connection, seal, err);
-}
-
 static void read_table(struct reader *body, struct job_table *table)
 {
     table->name = slice_copy(reader_sized(body));
@@ -100,6 +92,7 @@ static void read_query(struct job *job, struct reader *body)
     job->tables = memory_new(job->table_count, sizeof *job->tables);
     for (size_t i = 0; i < job->table_count; i++)
         read_table(body, &job->tables[i]);
+    job->caller = reader_has_more(body) ? reader_varint(body) : INSTANCES_NOBODY;
 }
 
 static void forget_query(struct job *job)
@@ -202,7 +195,7 @@ static void explain_failure(const struct limits *limits, struct error *err)
 }
 
 /* Returns whether to take another query. */
-static bool serve_one(struct job *job, const struct limits *limits)
+static bool serve_one(struct job *job, struct instances *instances, const struct limits *limits)
 {
     enum {
         RESIDENT_FIELD = 1
@@ -215,7 +208,8 @@ static bool serve_one(struct job *job, const struct limits *limits)
     /* The hub kills at the deadline. This is for when the hub has been killed itself. */
     alarm((unsigned)MIN(limits->timeout / SECOND + 2, INT32_MAX));
     read_query(job, &body);
-    bool failed = run_query(job, &failure) < 0;
+    bool failed =
+        instances_connect(instances, job->caller, &failure) < 0 || run_query(job, &failure) < 0;
     if (failed)
         explain_failure(limits, &failure);
     /* A streamed query that failed may leave tasks behind, which must not speak after the end. */
@@ -230,10 +224,23 @@ static bool serve_one(struct job *job, const struct limits *limits)
     int sent = channel_send(&job->channel, failed ? FRAME_FAILED : FRAME_DONE,
                             buffer_slice(&ending), &err);
     buffer_free(&ending);
-    duck_close(&job->callers);
+    instances_return(instances, job->sql, !failed);
     forget_query(job);
     alarm(0);
     return sent == 0 && reusable;
+}
+
+static int serve(struct job *job, const struct limits *limits, struct error *err)
+{
+    struct instances instances = {.job = job, .options = duck_options_for(limits)};
+    int result = instances_open_spare(&instances, err);
+    while (result == 0 && serve_one(job, &instances, limits)) {
+        struct pollfd hub = {job->channel.socket, POLLIN, 0};
+        if (!instances_have_spare(&instances) && poll(&hub, 1, LULL_MILLISECONDS) == 0)
+            result = instances_open_spare(&instances, err);
+    }
+    instances_close(&instances);
+    return result;
 }
 
 int query_worker_main(int count, char **arguments)
@@ -252,12 +259,9 @@ int query_worker_main(int count, char **arguments)
                  quantity_parse_count(arguments[1], &limits.timeout, &err) == 0 &&
                  limit_self(&limits, &err) == 0 &&
                  duck_open(&job.trusted, duck_options_for(&limits), &err) == 0 &&
-                 export_register(&job, &err) == 0;
-    while (ready && (ready = open_callers(&job, &limits, &err) == 0) && serve_one(&job, &limits))
-        continue;
+                 export_register(&job, &err) == 0 && serve(&job, &limits, &err) == 0;
     if (!ready)
         report(REPORT_ERROR, "a SQL worker cannot start: %s", err.message);
-    duck_close(&job.callers);
     duck_close(&job.trusted);
     return !ready;
 }

@@ -209,8 +209,8 @@ static void relate(const struct unit *from, const struct unit *to, struct unit_c
 int unit_conversion_find(struct slice from, struct slice to, struct unit_conversion *conversion,
                          struct error *err)
 {
-    struct unit source;
-    struct unit target;
+    struct unit source = {0};
+    struct unit target = {0};
     if (unit_find(from, &source, err) < 0)
         return -1;
     if (slice_is_any_case(slice_trim(to), "si")) {

@@ -135,6 +135,42 @@ def test_values_are_exact_json(shared_hub):
     assert reply["columns"][0] == {"name": "big", "type": "BIGINT"}
 
 
+@pytest.mark.parametrize("more", ["", ", 1::SMALLINT"])
+def test_a_tables_types_are_written_alike_with_or_without_others_beside_them(shared_hub, more):
+    sql = f"""SELECT 20::DOUBLE, 0.1::DOUBLE + 0.2, -1e-7, '-inf'::DOUBLE, NULL::DOUBLE,
+                     (-9223372036854775808)::BIGINT, true, '-',
+                     TIMESTAMPTZ '2020-01-02 03:04'{more}"""
+    numbers = "20.0,0.30000000000000004,-1e-07"
+    reply = shared_hub.query(sql)
+    assert (
+        f'[[{numbers},null,null,-9223372036854775808,true,"-","2020-01-02T03:04:00Z"'
+        in reply.body.decode()
+    )
+    types = [column["type"] for column in reply.json["columns"]]
+    assert types[4:9] == ["DOUBLE", "BIGINT", "BOOLEAN", "VARCHAR", "TIMESTAMPTZ"]
+    row = shared_hub.query(sql, Accept="text/csv").body.decode().splitlines()[1]
+    assert row.startswith(f"{numbers},-inf,,-9223372036854775808,true,-,2020-01-02T03:04:00Z")
+
+
+def test_units_are_converted_in_sql(hours):
+    assert hours.sql(
+        """SELECT convert_unit(212, '°F', 'degC'), convert(1013.25, 'hPa', 'si'),
+                  convert_unit(NULL, 'K', 'Cel'), convert_unit(1, NULL, 'K')"""
+    ) == [[100, 101325, None, None]]
+    assert hours.value("SELECT max(convert_unit(v, 'kW', 'W')) FROM hours") == 6750
+    assert hours.sql(
+        """SELECT convert_unit(nullif(range % 4, 3), ['m', 'km', 'in', 'm'][range % 4 + 1], 'mm'),
+                  count(*) FROM range(10000) GROUP BY 1 ORDER BY 1"""
+    ) == [[0, 2500], [50.8, 2500], [1000000, 2500], [None, 2500]]
+    for units, words in [
+        ("'celcius', 'K'", 'did you mean "celsius"'),
+        ("'ppm', 'µg/m³'", "ppm (proportion) to µg/m³ (mass per volume)"),
+        ("'mw', 'W'", "letter case matters"),
+    ]:
+        reply = hours.query(f"SELECT convert_unit(v, {units}) FROM hours")
+        assert (reply.status, words in reply.detail) == (400, True)
+
+
 def test_nested_values_keep_their_shape_and_their_times(shared_hub):
     sql = """SELECT (1, 'a'), [t, NULL],
                     {'at': [t + INTERVAL 1 MICROSECOND], 'no': NULL::STRUCT(a INT)},
@@ -232,6 +268,63 @@ def test_nothing_carries_over_between_queries_or_shows_a_path(hours):
     assert hours.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal", token) == []
     assert hours.sql("FROM duckdb_logs", token) == []
     assert hours.sql("SELECT name FROM duckdb_settings() WHERE value LIKE '/%'", token) == []
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT setseed(0.5), stats(v) FROM hours",
+        "FROM enable_logging()",
+        "FROM query('FROM en' || 'able_logging()')",
+        "FROM json_execute_serialized_sql(json_serialize_sql('FROM en' || 'able_logging()'))",
+        "FROM enable_profiling()",
+        "FROM enable_peg_parser()",
+        "SELECT error('no') FROM hours WHERE n IN (1, 2)",
+        "FROM hours, range(1000000) LIMIT 1",
+    ],
+)
+def test_nothing_carries_over_to_the_same_callers_next_query(hours, sql):
+    def look():
+        return hours.sql(
+            """SELECT (SELECT list([name, value] ORDER BY name) FROM duckdb_settings()),
+                      (SELECT count(*) FROM duckdb_logs), random(), now(),
+                      (SELECT count(*) FROM duckdb_connection_count() WHERE count > 1)"""
+        )[0]
+
+    seen = [look()]
+    for _ in range(2):
+        hours.query(sql)
+        seen.append(look())
+    assert all((each[0], each[1], each[4]) == (seen[0][0], 0, 0) for each in seen)
+    assert len({each[2] for each in seen}) == len({each[3] for each in seen}) == 3
+
+
+def test_a_callers_next_query_sees_the_tables_as_they_are_then(shared_hub):
+    token = shared_hub.add_party("fickle")
+    for name, value in ("first", 1.5), ("second", "two"):
+        shared_hub.post("changing", [{name: value}], token=token)
+        assert shared_hub.sql("SELECT #3 FROM changing", token) == [[value]]
+        shared_hub.succeed("DELETE", "/v1/streams/changing", token=token)
+        assert shared_hub.sql("SHOW TABLES", token) == []
+
+
+def test_duckdb_has_no_function_with_effects_that_nobody_has_considered(shared_hub):
+    """If it fails, see whether may_change_instance() in src/query/instances.c must know of it."""
+    only_read = (
+        "(duckdb|pragma|read|parquet|arrow|json|test|weir)_.*|check_peg_parser|generate_series|glob"
+        "|icu_calendar_names|pg_timezone_names|range|repeat(_row)?|seq_scan|sniff_csv"
+        "|sql_auto_complete|summary|unnest|which_secret|current_.*|.*uuid.*"
+    )
+    names = shared_hub.value(
+        f"""SELECT string_agg(DISTINCT function_name, ' ' ORDER BY function_name)
+            FROM duckdb_functions() WHERE (function_type = 'table' OR has_side_effects)
+                AND NOT regexp_full_match(function_name, '{only_read}')"""
+    )
+    assert names == (
+        "checkpoint currval disable_logging disable_peg_parser disable_profiling enable_logging"
+        " enable_peg_parser enable_profiling error force_checkpoint nextval query query_table"
+        " random setseed sleep_ms stats truncate_duckdb_logs write_log"
+    )
 
 
 def test_runaway_queries_get_errors_while_ingest_goes_on(new_hub):
