@@ -2,6 +2,7 @@
 
 BUILD ?= build
 CMAKE_FLAGS ?=
+BENCHMARKS ?= ingest rollup
 PYTHON := /usr/bin/python3
 DUCKDB_DIR ?= $(CURDIR)/.deps/duckdb
 export DUCKDB_DIR
@@ -37,7 +38,10 @@ test-sanitized:
 
 bench: all
 	@scripts/setup bench
-	PATH="$(MOSQUITTO_PATH)" $(PYTHON) bench/ingest.py --weir $(BUILD)/weir --scratch $(BUILD)
+	@status=0; for each in $(BENCHMARKS); do echo; echo "bench/$$each.py"; \
+		PATH="$(MOSQUITTO_PATH)" $(PYTHON) -B bench/$$each.py --weir $(BUILD)/weir \
+			--scratch $(BUILD) || status=1; \
+	done; exit $$status
 
 lint:
 	@scripts/setup test lint

@@ -5,25 +5,19 @@ its last acknowledgement, from memory. Both run with their defaults, and share t
 the load.
 """
 
-import argparse
-import json
 import os
 import shutil
 import socket
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import argument_parser, running, running_hub, scratch_in, send_load, verdict
+
 RATIO_AT_LEAST = 3.0
 MEGABYTES_AT_MOST = 400.0
-START_SECONDS = 30
-RUN_SECONDS = 600
 
 
 @dataclass
@@ -46,33 +40,15 @@ def peak_megabytes(pid: int) -> float:
     return own + sum(peak_megabytes(child) for child in children)
 
 
-@contextmanager
-def running(command: list[str], is_ready: Callable[[], bool], log: Path) -> Iterator[int]:
-    with log.open("w") as output, subprocess.Popen(command, stderr=output) as process:
-        try:
-            deadline = time.monotonic() + START_SECONDS
-            while not is_ready():
-                if process.poll() is not None or time.monotonic() > deadline:
-                    sys.exit(f"{command[0]} did not start:\n{log.read_text()}")
-                time.sleep(0.05)
-            yield process.pid
-        finally:
-            process.terminate()
-
-
 def drive(weir: str, pid: int, messages: int, flags: list[str]) -> Result:
-    command = [weir, "bench", "--format", "json", "--messages", str(messages), *flags]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=RUN_SECONDS)
-    figures = json.loads(output.stdout)
+    figures = send_load(weir, messages, *flags)
     return Result(figures["rate"], figures["payload_bytes"], peak_megabytes(pid))
 
 
 def measure_weir(weir: str, scratch: Path, messages: int) -> Result:
-    data = scratch / "data"
-    command = [weir, "serve", "--data", str(data), "--mqtt", "127.0.0.1:0", "--http", "127.0.0.1:0"]
-    with running(command, (data / "addresses.json").exists, scratch / "weir.log") as pid:
-        result = drive(weir, pid, messages, ["--data", str(data), "--keep"])
-    shutil.rmtree(data)
+    with running_hub(weir, scratch) as hub:
+        result = drive(weir, hub.pid, messages, ["--data", str(hub.data), "--keep"])
+    shutil.rmtree(hub.data)
     os.sync()  # so that the next run does not pay for this one
     return result
 
@@ -90,10 +66,6 @@ def measure_mosquitto(weir: str, mosquitto: str, scratch: Path, messages: int) -
     command = [mosquitto, "-c", str(settings)]
     with running(command, lambda: is_listening(port), scratch / "mosquitto.log") as pid:
         return drive(weir, pid, messages, ["--broker-only", "--mqtt", f"127.0.0.1:{port}"])
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
 
 
 def summarise(weir: list[Result], mosquitto: list[Result]) -> bool:
@@ -114,9 +86,7 @@ def summarise(weir: list[Result], mosquitto: list[Result]) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--weir", required=True, help="the program")
-    parser.add_argument("--scratch", required=True, help="a directory on the disk to measure")
+    parser = argument_parser(__doc__)
     parser.add_argument("--messages", type=int, default=3_000_000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
@@ -128,8 +98,7 @@ def main() -> int:
     print(f"{options.messages:,} readings from 16 publishers at QoS 1, 64 in flight each")
 
     ours, theirs = [], []
-    with tempfile.TemporaryDirectory(prefix="bench-", dir=options.scratch) as directory:
-        scratch = Path(directory)
+    with scratch_in(options.scratch) as scratch:
         for number in range(1, options.rounds + 1):
             ours.append(measure_weir(options.weir, scratch, options.messages))
             theirs.append(measure_mosquitto(options.weir, mosquitto, scratch, options.messages))

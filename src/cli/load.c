@@ -9,68 +9,91 @@
 #include <poll.h>
 
 #define PATIENCE_MILLISECONDS 30000
-/* A device's own clock: ten readings a second, a little unevenly, starting in the past. */
-#define REPORT_INTERVAL_MILLISECONDS 100
-#define JITTER_MILLISECONDS 5
+/* Real devices report a little unevenly: by up to this part of a step. */
+#define JITTER_PARTS 10
 
 struct device {
-    struct publisher publisher;
     struct sensor sensor;
     char *topic;
-    int64_t quota;
-    int64_t time;
 };
 
-static int connect_device(const struct load *load, struct device *device, int64_t index,
-                          struct error *err)
+/* Its devices take turns, so that all clocks move on together. */
+struct connection {
+    struct publisher publisher;
+    struct device *devices;
+    int64_t device_count;
+    int64_t quota;
+};
+
+static int open_connection(const struct load *load, struct connection *connection, int64_t index,
+                           struct error *err)
 {
-    device->sensor = sensor_new((uint64_t)index);
-    device->topic = memory_printf("%s/room%" PRId64, load->topic, index);
-    device->quota = (load->messages + index) / load->publishers;
-    device->time = clock_now() - device->quota * REPORT_INTERVAL_MILLISECONDS * MILLISECOND;
-    return publisher_connect(&device->publisher, &load->login, device->topic, err);
+    int64_t count = (load->devices - index - 1) / load->publishers + 1;
+    connection->devices = memory_new((size_t)count, sizeof *connection->devices);
+    connection->device_count = count;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t number = index + i * load->publishers;
+        connection->devices[i] = (struct device){
+            sensor_new((uint64_t)number), memory_printf("%s/room%" PRId64, load->topic, number)};
+        connection->quota +=
+            load->messages / load->devices + (number < load->messages % load->devices);
+    }
+    return publisher_connect(&connection->publisher, &load->login, connection->devices[0].topic,
+                             err);
 }
 
-static int fill_window(struct load *load, struct device *device, struct buffer *payload,
+static void close_connection(struct connection *connection)
+{
+    publisher_close(&connection->publisher);
+    for (int64_t i = 0; i < connection->device_count; i++)
+        free(connection->devices[i].topic);
+    free(connection->devices);
+}
+
+static int fill_window(struct load *load, struct connection *connection, struct buffer *payload,
                        struct error *err)
 {
-    struct publisher *publisher = &device->publisher;
-    struct slice topic = slice_of(device->topic);
-    while (publisher->published < MIN(device->quota, publisher->acknowledged + load->in_flight)) {
-        int64_t jitter = random_below(&device->sensor.random, 2 * JITTER_MILLISECONDS + 1);
-        device->time += (REPORT_INTERVAL_MILLISECONDS - JITTER_MILLISECONDS + jitter) * MILLISECOND;
+    struct publisher *publisher = &connection->publisher;
+    uint32_t jitter_max = (uint32_t)(load->step / MILLISECOND / JITTER_PARTS);
+    while (publisher->published <
+           MIN(connection->quota, publisher->acknowledged + load->in_flight)) {
+        struct device *device =
+            &connection->devices[publisher->published % connection->device_count];
+        int64_t time = load->start + publisher->published / connection->device_count * load->step +
+                       random_below(&device->sensor.random, jitter_max + 1) * MILLISECOND;
         payload->length = 0;
-        sensor_read(&device->sensor, device->time, payload);
-        publisher_add(publisher, topic, buffer_slice(payload));
+        sensor_read(&device->sensor, time, payload);
+        publisher_add(publisher, slice_of(device->topic), buffer_slice(payload));
         load->payload_bytes += (int64_t)payload->length;
     }
     return publisher_send(publisher, err);
 }
 
-/* Serves each device that has news, or at first each. Returns how many have more to do, or -1. */
-static int64_t take_turn(struct load *load, struct device *devices, struct pollfd *sockets,
+/* Serves each connection that has news, or at first each. Returns how many have more to do, or -1.
+ */
+static int64_t take_turn(struct load *load, struct connection *connections, struct pollfd *sockets,
                          struct buffer *payload, struct error *err)
 {
     int64_t busy = 0;
     for (int64_t i = 0; i < load->publishers; i++) {
-        struct publisher *publisher = &devices[i].publisher;
+        struct publisher *publisher = &connections[i].publisher;
         if ((sockets[i].revents && publisher_receive(publisher, err) < 0) ||
-            fill_window(load, &devices[i], payload, err) < 0)
+            fill_window(load, &connections[i], payload, err) < 0)
             return -1;
-        bool is_busy = publisher->acknowledged < devices[i].quota;
+        bool is_busy = publisher->acknowledged < connections[i].quota;
         sockets[i] = (struct pollfd){is_busy ? publisher->socket : -1, POLLIN, 0};
         busy += is_busy;
     }
     return busy;
 }
 
-static int publish_all(struct load *load, struct device *devices, struct error *err)
+static int publish_all(struct load *load, struct connection *connections, struct error *err)
 {
     struct pollfd *sockets = memory_new((size_t)load->publishers, sizeof *sockets);
     struct buffer payload = {0};
     int64_t busy = 0;
     load->began = clock_steady();
-    while ((busy = take_turn(load, devices, sockets, &payload, err)) > 0) {
+    while ((busy = take_turn(load, connections, sockets, &payload, err)) > 0) {
         if (poll(sockets, (nfds_t)load->publishers, PATIENCE_MILLISECONDS) == 0) {
             busy = error_set(err, ERROR_IO, "the broker has stopped acknowledging");
             break;
@@ -84,17 +107,15 @@ static int publish_all(struct load *load, struct device *devices, struct error *
 
 int load_run(struct load *load, struct error *err)
 {
-    struct device *devices = memory_new((size_t)load->publishers, sizeof *devices);
+    struct connection *connections = memory_new((size_t)load->publishers, sizeof *connections);
     int64_t opened = 0;
     int result = 0;
     for (; result == 0 && opened < load->publishers; opened++)
-        result = connect_device(load, &devices[opened], opened, err);
+        result = open_connection(load, &connections[opened], opened, err);
     if (result == 0)
-        result = publish_all(load, devices, err);
-    for (int64_t i = 0; i < opened; i++) {
-        publisher_close(&devices[i].publisher);
-        free(devices[i].topic);
-    }
-    free(devices);
+        result = publish_all(load, connections, err);
+    for (int64_t i = 0; i < opened; i++)
+        close_connection(&connections[i]);
+    free(connections);
     return result;
 }

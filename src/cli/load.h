@@ -1,4 +1,4 @@
-/* The benchmark's load: simulated sensors, each on its own connection, publishing at QoS 1 as fast
+/* The benchmark's load: simulated sensors that share some connections, publishing at QoS 1 as fast
  * as the broker acknowledges. */
 #pragma once
 
@@ -8,6 +8,9 @@ struct load {
     struct publisher_login login;
     const char *topic; /* each device has one level below it */
     int64_t publishers, in_flight, messages;
+    int64_t devices; /* no fewer than publishers */
+    /* By the devices' own clocks. Each reading falls a little after the start of its step. */
+    int64_t start, step;
 
     /* Results. Times are by the steady clock, from when all had connected. */
     int64_t began, acknowledged_at;
