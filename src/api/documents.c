@@ -22,6 +22,8 @@ static json_t *render(const struct request *request, const struct snapshot *snap
     if (owner)
         json_object_set_new(out, "owner", json_string(owner->name));
     json_object_update_new(out, json_loads(document->body, 0, NULL));
+    if (request->resource->expand)
+        request->resource->expand(request->hub, document, out);
     json_object_set_new(
         out, "status",
         request->resource->status(request->hub, request->caller, snapshot, document));
@@ -138,10 +140,14 @@ static struct document *prepare_in(struct writing *writing, const struct snapsho
     if (check_may_write(request, before ? before->owner : request->caller, err) < 0 ||
         choose_owner(writing, snapshot, before, &owner, err) < 0)
         return NULL;
-    struct document *document = document_new(kind, request->name, owner, writing->body, err);
+    json_t *body = json_deep_copy(writing->body);
+    bool is_echo =
+        request->resource->contract && request->resource->contract(request->hub, before, body);
+    struct document *document = document_new(kind, request->name, owner, body, err);
+    json_decref(body);
     writing->is_new = !before;
-    writing->is_unchanged =
-        document && before && !before->automatic && strcmp(before->body, document->body) == 0;
+    writing->is_unchanged = document && before && (!before->automatic || is_echo) &&
+                            strcmp(before->body, document->body) == 0;
     return document;
 }
 

@@ -3,6 +3,7 @@
 #include "access/credential.h"
 #include "access/party.h"
 #include "access/rights.h"
+#include "api/inferred.h"
 #include "base/memory.h"
 #include "refine/stream.h"
 
@@ -93,6 +94,8 @@ const struct resource resources[] = {
         .kind = &stream_kind,
         .reroutes = true,
         .check = check_stream,
+        .expand = inferred_show,
+        .contract = inferred_take_out,
         .status = stream_status,
         .columns =
             (const char *const[]){"owner", "topic", "automatic", "readings", "rejects", NULL},

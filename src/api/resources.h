@@ -10,6 +10,12 @@ struct resource {
     bool reroutes;
     /* Whether the document suits what the hub has stored. May be NULL. */
     int (*check)(struct hub *hub, const struct document *document, struct error *err);
+    /* Adds to a reply what the hub has worked out, and a user may edit. May be NULL. */
+    void (*expand)(struct hub *hub, const struct document *document, json_t *body);
+    /* Takes that out of a body again, where it is unedited. `before` may be NULL. Returns whether
+     * the body came from such a reply, which leaves an automatic document so if nothing else
+     * differs. */
+    bool (*contract)(struct hub *hub, const struct document *before, json_t *body);
     /* The read-only part of a reply. `weir apply` shows its "warnings". */
     json_t *(*status)(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                       const struct document *document);

@@ -59,8 +59,10 @@ static int check_member(const char *name, const json_t *value, const struct key 
                          "\"%s\" must be a number, not text: write \"%.*s\" like -1200.5, with no "
                          "quotes, comma or unit",
                          name, SLICE_ARGS(text_shorten(slice_of(json_string_value(value)), 40)));
-    return error_set(err, ERROR_INVALID, "\"%s\" must be %s, not %s", name, type_words(key->types),
-                     type_words(type_of(value)));
+    bool lacks_quotes = json_is_number(value) && key->types == KEY_TEXT;
+    return error_set(err, ERROR_INVALID, "\"%s\" must be %s, not %s%s", name,
+                     type_words(key->types), type_words(type_of(value)),
+                     lacks_quotes ? ": put it in quotes" : "");
 }
 
 int keys_check(json_t *object, const struct key *keys, struct error *err)

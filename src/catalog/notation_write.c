@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
+#include "catalog/notation_slips.h"
 
 #include <yaml.h>
 
@@ -10,18 +11,19 @@ static int write_bytes(void *out, unsigned char *bytes, size_t count)
     return 1;
 }
 
-static void emit_scalar(yaml_emitter_t *emitter, const char *text, bool quoted)
+static void emit_scalar(yaml_emitter_t *emitter, struct slice text, bool quoted)
 {
     yaml_event_t event;
-    yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, 1, 1,
+    yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text.data,
+                                 (int)text.length, 1, 1,
                                  quoted ? YAML_SINGLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
     yaml_emitter_emit(emitter, &event);
 }
 
-static void emit_text(yaml_emitter_t *emitter, const char *text)
+static void emit_text(yaml_emitter_t *emitter, struct slice text)
 {
-    json_t *if_plain = notation_plain_value(text);
-    emit_scalar(emitter, text, !json_is_string(if_plain));
+    json_t *if_plain = notation_plain_value(text.data);
+    emit_scalar(emitter, text, !json_is_string(if_plain) || slip_in_scalar(text.data));
     json_decref(if_plain);
 }
 
@@ -59,7 +61,7 @@ static void emit_object(yaml_emitter_t *emitter, json_t *object, int depth)
     const char *key = NULL;
     json_t *member = NULL;
     json_object_foreach(object, key, member) {
-        emit_text(emitter, key);
+        emit_text(emitter, slice_of(key));
         emit_value(emitter, member, depth + 1);
     }
     yaml_mapping_end_event_initialize(&event);
@@ -73,10 +75,10 @@ static void emit_value(yaml_emitter_t *emitter, json_t *value, int depth)
     } else if (json_is_array(value)) {
         emit_list(emitter, value, depth);
     } else if (json_is_string(value)) {
-        emit_text(emitter, json_string_value(value));
+        emit_text(emitter, (struct slice){json_string_value(value), json_string_length(value)});
     } else {
         char *text = keys_to_text(value);
-        emit_scalar(emitter, text, false);
+        emit_scalar(emitter, slice_of(text), false);
         free(text);
     }
 }

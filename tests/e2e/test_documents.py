@@ -63,3 +63,49 @@ def test_words_may_be_in_any_case_and_json_objects_may_follow_each_other(shared_
 )
 def test_a_slip_is_refused_with_its_cause(shared_hub, tmp_path, text, was, now, cause):
     assert cause in apply(shared_hub, tmp_path, text.replace(was, now).encode(), status=1).stderr
+
+
+MESSAGES = [
+    {"Time": "2026-01-31T09:30:00", "ENERGY": {"Power": 5}, "on": True, "": 1, "device": "x"},
+    {"ENERGY": {"Power": "off"}, "energy_power": 2, "on": "yes", "true": "null", "list": [1, 2]},
+    {"ENERGY": {"Power": {"max": 9}}, "\u201cq\u201d: #": "0042"},
+]
+
+
+def rows(hub, stream):
+    return hub.sql(f"SELECT * EXCLUDE (ts, _received, _position), ts = _received FROM {stream}")
+
+
+@pytest.mark.parametrize("form", ["yaml", "json"])
+def test_an_inferred_stream_is_the_same_after_it_is_printed_and_applied(shared_hub, form):
+    hub, name, twin = shared_hub, f"printed_{form}", f"twin_{form}"
+    for stream in [name, twin]:
+        hub.publish(f"{stream}/a", *MESSAGES)
+    printed = hub.run("get", "stream", name, "--format", form).stdout
+    for stream in [name, twin]:
+        hub.publish(f"{stream}/a", {"since": 1})
+    hub.run("apply", "-f", "-", input=printed)
+    for stream in [name, twin]:
+        hub.publish(f"{stream}/a", *MESSAGES, {"later": 1})
+    assert rows(hub, name) == rows(hub, twin)
+    assert len(rows(hub, name)) == 8
+
+
+def test_only_the_inferred_fields_that_are_edited_become_declared(shared_hub):
+    hub = shared_hub
+    hub.publish("edited/a", {"Air": {"temp": 20}, "level": 1, "n": 1})
+    printed = hub.run("get", "stream", "edited").stdout
+    assert "\n  air_temp: {type: float, from: Air.temp, inferred: true}\n" in printed
+    edited = printed.replace("Air.temp,", "Air.temp, max: 50,").replace("n, inferred: true", "n")
+    hub.run("apply", "-f", "-", input=edited)
+    hub.publish("edited/a", {"Air": {"temp": 51}}, {"n": "many"}, {"level": "high", "new": 2})
+    assert hub.sql("SELECT air_temp, level, new FROM edited") == [[20, 1, None], [None, None, 2]]
+    assert hub.value("SELECT count(*) FROM edited_rejects") == 2
+
+    document = hub.succeed("GET", "/v1/streams/edited").json
+    assert document["fields"]["air_temp"] == {"type": "float", "from": "Air.temp", "max": 50}
+    assert set(document["status"]["fields"]) == set(document["fields"])
+    assert hub.succeed("PUT", "/v1/streams/edited", document).json == document
+    hub.run("delete", "stream", "edited")
+    hub.succeed("PUT", "/v1/streams/edited", document)
+    assert hub.sql("SELECT air_temp, level, n, new FROM edited") == []
