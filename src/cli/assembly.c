@@ -144,7 +144,8 @@ static int start_refining(struct assembly *assembly, struct error *err)
         .memory_bytes = assembly->settings.sql_memory,
     });
     struct refinery_options refinery = {hub->log, hub->catalog, hub->lake,
-                                        (int)assembly->settings.workers, NULL};
+                                        (int)assembly->settings.workers,
+                                        assembly->settings.automatic};
     if (!(hub->refinery = refinery_start(&refinery, err)))
         return -1;
     lake_start(hub->lake, tend_log, assembly);

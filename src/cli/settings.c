@@ -16,6 +16,8 @@ const struct flag settings_flags[] = {
     {"wss", "HOST:PORT", NULL, "for MQTT over WebSocket and TLS", 0},
     {"http", "HOST:PORT", SETTINGS_DEFAULT_HTTP, "for HTTP, or " SHUT, 0},
     {"https", "HOST:PORT", NULL, "for HTTP over TLS", 0},
+    {"auto", "FILTER|none", NULL,
+     "the topics that get automatic streams, as filters separated by commas; by default all", 0},
     {"sync", "always|DURATION", "always",
      "with a duration, up to 1h, a power cut can lose that much that was acknowledged", 0},
     {"flush", "DURATION", "1m", "the longest before a reading is in a Parquet file, up to 1d", 0},
@@ -159,5 +161,8 @@ int settings_read(struct arguments *arguments, struct settings *settings, struct
     if (read_quantities(arguments, settings, err) < 0 || read_doors(arguments, settings, err) < 0 ||
         read_tls(arguments, settings, err) < 0)
         return -1;
+    settings->automatic = arguments_text(arguments, "auto");
+    if (settings->automatic && streams_check_automatic(settings->automatic, err) < 0)
+        return arguments_blame_flag(arguments, "auto", err);
     return read_broker(arguments, &settings->live.broker, err);
 }

@@ -23,6 +23,7 @@ struct settings {
     int64_t log_age, log_bytes;
     int64_t sql_timeout, sql_memory;
     int64_t workers;
+    const char *automatic; /* as for streams_new */
     struct live_settings live;
 };
 

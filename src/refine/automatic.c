@@ -11,6 +11,7 @@
 #include <utf8proc.h>
 
 #define SUFFIX_ROOM 8
+#define LAST_RESORT "other"
 
 /* A document's name is ASCII. Accents are dropped from their letters, and other scripts go. */
 static char *ascii_name(struct slice level)
@@ -27,20 +28,26 @@ static char *ascii_name(struct slice level)
     return name;
 }
 
+/* `may_reuse` allows the name of a stream that the party has. */
 static void choose_name(const struct snapshot *snapshot, const struct document *party,
-                        struct slice level, char name[DOCUMENT_NAME_MAX + 1])
+                        struct slice level, bool may_reuse, char name[DOCUMENT_NAME_MAX + 1])
 {
     char *word = ascii_name(level);
-    bool names_party = party->id != PARTY_ADMIN_ID && strcmp(word, party->name) != 0;
+    const struct document *own = may_reuse ? snapshot_find(snapshot, &stream_kind, word) : NULL;
+    bool names_party = party->id != PARTY_ADMIN_ID && strcmp(word, party->name) != 0 &&
+                       !(own && own->owner == party->id);
     const char *prefix = names_party ? party->name : isdigit((unsigned char)*word) ? "stream" : "";
     char base[DOCUMENT_NAME_MAX + 1 - SUFFIX_ROOM];
     snprintf(base, sizeof base, "%s%s%s", prefix, *prefix ? "_" : "", *word ? word : "stream");
     free(word);
 
     snprintf(name, DOCUMENT_NAME_MAX + 1, "%s", base);
-    for (unsigned number = 2;
-         stream_name_is_reserved(name) || snapshot_find(snapshot, &stream_kind, name); number++)
+    for (unsigned number = 2;; number++) {
+        const struct document *holder = snapshot_find(snapshot, &stream_kind, name);
+        if (holder ? may_reuse && holder->owner == party->id : !stream_name_is_reserved(name))
+            return;
         snprintf(name, DOCUMENT_NAME_MAX + 1, "%s_%u", base, number % 10000000);
+    }
 }
 
 static bool is_at_limit(const struct snapshot *snapshot, uint64_t party)
@@ -56,9 +63,9 @@ bool automatic_takes_rest(const struct snapshot *snapshot, uint64_t party, struc
 {
     struct slice level = topic;
     slice_split(&topic, '/', &level);
-    /* These two levels cannot be written as the start of a stream's topic. */
-    return slice_is(level, "{device}") || level.length + strlen("/#") > TOPIC_MAX_BYTES ||
-           is_at_limit(snapshot, party);
+    /* These levels cannot be written as the start of a stream's topic. */
+    return slice_is(level, STREAM_DEVICE_MARK) || slice_is(level, STREAM_FIELD_MARK) ||
+           level.length + strlen("/#") > TOPIC_MAX_BYTES || is_at_limit(snapshot, party);
 }
 
 struct document *automatic_stream_for(const struct snapshot *snapshot, uint64_t party,
@@ -73,7 +80,7 @@ struct document *automatic_stream_for(const struct snapshot *snapshot, uint64_t 
     struct slice level = topic;
     slice_split(&topic, '/', &level);
     char name[DOCUMENT_NAME_MAX + 1];
-    choose_name(snapshot, owner, takes_rest ? SLICE("other") : level, name);
+    choose_name(snapshot, owner, takes_rest ? SLICE(LAST_RESORT) : level, false, name);
 
     json_t *filter = takes_rest ? json_string("#") : json_sprintf("%.*s/#", SLICE_ARGS(level));
     json_t *body = json_pack("{so}", "topic", filter);
@@ -82,4 +89,12 @@ struct document *automatic_stream_for(const struct snapshot *snapshot, uint64_t 
     if (document)
         document->automatic = true;
     return document;
+}
+
+void automatic_name_for(const struct snapshot *snapshot, const struct document *party,
+                        struct slice word, char name[DOCUMENT_NAME_MAX + 1])
+{
+    choose_name(snapshot, party, word, true, name);
+    if (!snapshot_find(snapshot, &stream_kind, name) && is_at_limit(snapshot, party->id))
+        choose_name(snapshot, party, SLICE(LAST_RESORT), true, name);
 }

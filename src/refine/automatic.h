@@ -14,3 +14,7 @@ bool automatic_takes_rest(const struct snapshot *snapshot, uint64_t party, struc
  * is gone. */
 struct document *automatic_stream_for(const struct snapshot *snapshot, uint64_t party,
                                       struct slice topic, struct error *err);
+
+/* The name of the party's stream for what a sender calls `word`, which need not exist yet. */
+void automatic_name_for(const struct snapshot *snapshot, const struct document *party,
+                        struct slice word, char name[DOCUMENT_NAME_MAX + 1]);

@@ -1,24 +1,104 @@
 #include "refine/convert.h"
 
+#include "base/memory.h"
 #include "base/text.h"
+#include "base/time_format.h"
 #include "base/timestamp.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #define QUOTED_BYTES_MAX 60
+#define WRITTEN_NUMBER_MAX 64
+#define EXACT_DIGITS 15 /* a double holds any number of so many */
 #define TWO_TO_53 0x1p53
 #define TWO_TO_63 0x1p63
 
-/* Many devices put their numbers in quotes. */
-static const struct token *as_number(const struct token *token, struct token *inner)
+static struct slice unquoted(const struct token *string)
 {
-    if (token->kind == TOKEN_NUMBER)
-        return token;
-    if (token->kind != TOKEN_STRING)
-        return NULL;
-    struct scan scan = scan_begin((struct slice){token->raw.data + 1, token->raw.length - 2});
-    return scan_value(&scan, inner) && inner->kind == TOKEN_NUMBER && scan_finish(&scan) ? inner
-                                                                                         : NULL;
+    return (struct slice){string->raw.data + 1, string->raw.length - 2};
+}
+
+static bool is_among(struct slice word, const char *const *words)
+{
+    while (*words && !slice_is_any_case(word, *words))
+        words++;
+    return *words != NULL;
+}
+
+static bool is_digit_at(struct slice text, size_t index)
+{
+    return index < text.length && isdigit((unsigned char)text.data[index]);
+}
+
+/* Returns the length of the number as JSON would have it. */
+static size_t respell_number(struct slice text, char json[WRITTEN_NUMBER_MAX + 1])
+{
+    size_t length = 0;
+    if (text.data[0] == '-')
+        json[length++] = '-';
+    size_t at = text.data[0] == '-' || text.data[0] == '+';
+    if (!is_digit_at(text, at)) {
+        if (!is_digit_at(text, at + 1) || text.data[at] != '.')
+            return 0;
+        json[length++] = '0';
+    }
+    while (text.data[at] == '0' && is_digit_at(text, at + 1))
+        at++;
+    memcpy(json + length, text.data + at, text.length - at);
+    length += text.length - at;
+    return length - (json[length - 1] == '.' && !memchr(json, '.', length - 1));
+}
+
+bool convert_written_number(struct slice text, struct token *number)
+{
+    char json[WRITTEN_NUMBER_MAX + 1];
+    text = slice_trim(text);
+    if (text.length == 0 || text.length > WRITTEN_NUMBER_MAX)
+        return false;
+    bool is_number = scan_scalar((struct slice){json, respell_number(text, json)}, number);
+    number->raw = text;
+    return is_number;
+}
+
+/* Many devices put their numbers in quotes. */
+static const struct token *as_number(struct converter *converter, const struct token *token,
+                                     struct token *inner)
+{
+    if (token->kind == TOKEN_STRING &&
+        convert_written_number(scan_text(token, &converter->scratch), inner))
+        return inner;
+    return token->kind == TOKEN_NUMBER ? token : NULL;
+}
+
+/* Where nobody has said that a string is a number, it must not be something else that looks like
+ * one: 0042, +4512345678, the hex 12E4, or more digits than a double holds. */
+static bool is_quantity(const struct token *string, struct token *number)
+{
+    if (string->kind != TOKEN_STRING || !convert_written_number(unquoted(string), number))
+        return false;
+    struct slice text = slice_after(number->raw, number->raw.data[0] == '-');
+    if (slice_contains(text, '.'))
+        return text.data[text.length - 1] != '.' && isfinite(number->real);
+    if (!number->is_integer)
+        return (slice_contains(text, '-') || slice_contains(text, '+')) && isfinite(number->real);
+    return text.data[0] != '+' && (text.data[0] != '0' || text.length == 1) &&
+           text.length <= EXACT_DIGITS;
+}
+
+/* In capitals, it is more often the level of a log line. */
+static bool spells_nan(struct slice text)
+{
+    struct token token;
+    return scan_scalar(text, &token) && token_is_nan(&token) && !slice_is(text, "INF");
+}
+
+bool convert_is_missing(const struct token *token, enum column_type type)
+{
+    if (token->kind != TOKEN_STRING || type == COLUMN_TEXT)
+        return false;
+    struct slice text = slice_trim(unquoted(token));
+    return text.length == 0 || spells_nan(text);
 }
 
 /* 20270131, 202701310930 and 20270131093000 would pass for epochs of 1970, 1976 and 2612. */
@@ -48,19 +128,35 @@ static bool convert_epoch(const struct token *number, int64_t *time)
     return *time >= TIMESTAMP_MIN && *time <= TIMESTAMP_MAX;
 }
 
+/* Digits alone are an epoch before they are a date. */
+static bool read_time(struct converter *converter, const struct token *token, int64_t *time,
+                      bool *has_zone)
+{
+    struct slice text = token->kind == TOKEN_STRING
+                            ? slice_trim(scan_text(token, &converter->scratch))
+                            : token->raw;
+    if (converter->time_format && time_format_parse(converter->time_format, text, time, has_zone))
+        return true;
+    if (token->kind == TOKEN_STRING && timestamp_parse(text, time, has_zone))
+        return true;
+    struct token inner;
+    const struct token *number = as_number(converter, token, &inner);
+    *has_zone = true;
+    if (number)
+        return convert_epoch(number, time);
+    /* A guess could read day and month against the format. */
+    return !converter->time_format && time_recognise(text, time, has_zone);
+}
+
 bool convert_time(struct converter *converter, const struct token *token, int64_t *time,
                   bool *is_absolute)
 {
-    if (token->kind == TOKEN_STRING &&
-        timestamp_parse(slice_trim(scan_text(token, &converter->scratch)), time, is_absolute)) {
-        if (!*is_absolute && converter->zone)
-            *time = zone_to_utc(converter->zone, *time);
-        return true;
-    }
-    struct token inner;
-    const struct token *number = as_number(token, &inner);
-    *is_absolute = true;
-    return number && convert_epoch(number, time);
+    if ((token->kind != TOKEN_STRING && token->kind != TOKEN_NUMBER) ||
+        !read_time(converter, token, time, is_absolute))
+        return false;
+    if (!*is_absolute && converter->zone)
+        *time = zone_to_utc(converter->zone, *time);
+    return true;
 }
 
 static bool float_is_exact(const struct token *number)
@@ -83,35 +179,53 @@ static bool convert_integer(const struct token *number, int64_t *integer)
     return true;
 }
 
-bool convert_infer_type(const struct token *token, enum column_type *type)
+/* The last word of device_id, deviceId or deviceID. */
+static struct slice last_word(struct slice path)
 {
-    switch (token->kind) {
-    case TOKEN_NUMBER:
-        *type = COLUMN_FLOAT;
-        return true;
-    case TOKEN_BOOL:
-        *type = COLUMN_BOOL;
-        return true;
-    case TOKEN_STRING:
+    const char *end = path.data + path.length;
+    const char *at = end;
+    while (at > path.data && islower((unsigned char)at[-1]))
+        at--;
+    if (at < end && at > path.data && isupper((unsigned char)at[-1]))
+        return slice_between(at - 1, end);
+    while (at > path.data && isupper((unsigned char)at[-1]))
+        at--;
+    return slice_between(at, end);
+}
+
+/* Under these, "42" and "1.10" are names, whose next may be "A7" or "1.10.1". */
+static bool names_a_label(struct slice path)
+{
+    static const char *const words[] = {"id",  "serial", "sn",   "version", "firmware", "fw",
+                                        "eui", "mac",    "addr", "address", "imei",     NULL};
+    return is_among(last_word(path), words);
+}
+
+bool convert_infer_type(const struct token *token, struct slice path, enum column_type *type)
+{
+    *type = token->kind == TOKEN_BOOL ? COLUMN_BOOL : COLUMN_FLOAT;
+    if (token->kind != TOKEN_STRING)
+        return token->kind < TOKEN_ARRAY;
+    struct slice text = slice_trim(unquoted(token));
+    if (names_a_label(path) || !(spells_nan(text) || is_quantity(token, &(struct token){0})))
         *type = COLUMN_TEXT;
-        return true;
-    default:
-        return false;
-    }
+    return text.length > 0;
 }
 
 bool convert_exactly(struct converter *converter, const struct token *token, enum column_type type,
                      struct scalar *value)
 {
+    struct token inner;
     bool is_absolute = false;
     switch (type) {
     case COLUMN_FLOAT:
-        if (token->kind != TOKEN_NUMBER)
-            return false;
-        value->cell.real = token->real;
-        return float_is_exact(token);
     case COLUMN_INT:
-        return token->kind == TOKEN_NUMBER && convert_integer(token, &value->cell.integer);
+        if (token->kind != TOKEN_NUMBER && !is_quantity(token, &inner))
+            return false;
+        token = token->kind == TOKEN_NUMBER ? token : &inner;
+        value->cell.real = token->real;
+        return type == COLUMN_FLOAT ? float_is_exact(token)
+                                    : convert_integer(token, &value->cell.integer);
     case COLUMN_BOOL:
         if (token->kind != TOKEN_BOOL)
             return false;
@@ -120,11 +234,26 @@ bool convert_exactly(struct converter *converter, const struct token *token, enu
     case COLUMN_TIME:
         return convert_time(converter, token, &value->cell.integer, &is_absolute);
     default:
-        if (token->kind != TOKEN_STRING)
-            return false;
-        value->text = scan_text(token, &converter->scratch);
-        return true;
+        value->text =
+            token->kind == TOKEN_STRING ? scan_text(token, &converter->scratch) : token->raw;
+        return token->kind < TOKEN_ARRAY;
     }
+}
+
+static bool convert_switch(struct converter *converter, const struct token *token, int64_t *state)
+{
+    static const char *const on[] = {"true", "on", "yes", "online", "high", "t", "y", NULL};
+    static const char *const off[] = {"false", "off", "no", "offline", "low", "f", "n", NULL};
+    struct token inner;
+    const struct token *number = as_number(converter, token, &inner);
+    if (number) {
+        *state = number->real == 1;
+        return *state || number->real == 0;
+    }
+    if (token->kind != TOKEN_STRING)
+        return false;
+    *state = is_among(slice_trim(unquoted(token)), on);
+    return *state || is_among(slice_trim(unquoted(token)), off);
 }
 
 static bool is_allowed(const struct field *field, const struct scalar *value)
@@ -141,10 +270,12 @@ enum verdict convert_and_check(struct converter *converter, const struct token *
     struct token inner;
     bool is_numeric = field->type == COLUMN_FLOAT || field->type == COLUMN_INT;
     if (is_numeric)
-        token = as_number(token, &inner);
+        token = as_number(converter, token, &inner);
     if (!token)
         return VERDICT_WRONG_TYPE;
-    bool is_exact = convert_exactly(converter, token, field->type, value);
+    bool is_exact =
+        convert_exactly(converter, token, field->type, value) ||
+        (field->type == COLUMN_BOOL && convert_switch(converter, token, &value->cell.integer));
     if (!is_exact && !(field->type == COLUMN_FLOAT && isfinite(token->real)))
         return VERDICT_WRONG_TYPE;
     if (is_numeric && token->real < field->minimum)
@@ -153,6 +284,10 @@ enum verdict convert_and_check(struct converter *converter, const struct token *
         return VERDICT_TOO_HIGH;
     if (!is_allowed(field, value))
         return VERDICT_NOT_ALLOWED;
+    if (field->converts) {
+        value->cell.real = unit_convert(&field->conversion, value->cell.real);
+        is_exact &= isfinite(value->cell.real) != 0;
+    }
     return is_exact ? VERDICT_VALID : VERDICT_INEXACT;
 }
 

@@ -6,6 +6,7 @@
 
 struct converter {
     const struct zone *zone; /* for times that name none; NULL for UTC */
+    const char *time_format; /* tried first, or NULL */
     struct buffer scratch;   /* text in a result is valid until the next call */
 };
 
@@ -13,8 +14,14 @@ struct converter {
 bool convert_time(struct converter *converter, const struct token *token, int64_t *time,
                   bool *is_absolute);
 
-/* The type that a value suggests for a new column. False if none would hold it. */
-bool convert_infer_type(const struct token *token, enum column_type *type);
+/* Reads a number as it is written outside JSON: also with blanks around it, a plus, zeros in front,
+ * or no digit on one side of its point. */
+bool convert_written_number(struct slice text, struct token *number);
+/* Whether a string stands for no value in a column of that type, as "nan" does for a number. */
+bool convert_is_missing(const struct token *token, enum column_type type);
+
+/* The type that a value at this path suggests for a new column. False if it suggests none. */
+bool convert_infer_type(const struct token *token, struct slice path, enum column_type *type);
 /* For an inferred column: false unless it holds the value exactly. */
 bool convert_exactly(struct converter *converter, const struct token *token, enum column_type type,
                      struct scalar *value);
@@ -28,7 +35,7 @@ enum verdict {
     VERDICT_NOT_ALLOWED,
 };
 
-/* For a declared field: converts, and checks type, range and allowed values. */
+/* For a declared field: checks type, range and allowed values, and then converts the unit. */
 enum verdict convert_and_check(struct converter *converter, const struct token *token,
                                const struct field *field, struct scalar *value);
 /* Appends, for example, `field "temp": 99 is above the maximum 60`. */

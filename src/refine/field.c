@@ -9,20 +9,12 @@
 #define VALUES_MAX 1024
 
 static const struct key field_keys[] = {
-    {"type", KEY_TEXT, false},  {"from", KEY_TEXT, false},     {"min", KEY_NUMBER, false},
-    {"max", KEY_NUMBER, false}, {"values", KEY_LIST, false},   {"unit", KEY_TEXT, false},
-    {"kind", KEY_TEXT, false},  {"optional", KEY_BOOL, false}, {0},
+    {"type", KEY_TEXT, false},     {"from", KEY_TEXT | KEY_LIST, false},
+    {"min", KEY_NUMBER, false},    {"max", KEY_NUMBER, false},
+    {"values", KEY_LIST, false},   {"unit", KEY_TEXT, false},
+    {"convert", KEY_TEXT, false},  {"kind", KEY_TEXT, false},
+    {"optional", KEY_BOOL, false}, {0},
 };
-
-int field_parse_path(const json_t *body, const char *key, char **path, struct error *err)
-{
-    const char *text = keys_get_text(body, key);
-    if (text && (!*text || strlen(text) > STREAM_PATH_MAX))
-        return error_set(err, ERROR_INVALID, "\"%s\" must be a payload's key, of 1 to %d bytes",
-                         key, STREAM_PATH_MAX);
-    *path = text ? memory_copy_text(text) : NULL;
-    return 0;
-}
 
 static int parse_type(struct field *field, const json_t *body, struct error *err)
 {
@@ -36,7 +28,24 @@ static int parse_type(struct field *field, const json_t *body, struct error *err
         return -1;
     field->type = type;
     field->is_counter = kind == 1;
+    field->is_optional = json_is_true(keys_get(body, "optional"));
+    if (field->is_counter && type != COLUMN_FLOAT && type != COLUMN_INT)
+        return error_set(err, ERROR_INVALID, "\"kind: counter\" is for float and int fields");
     return 0;
+}
+
+static int parse_conversion(struct field *field, const json_t *body, struct error *err)
+{
+    const char *from = keys_get_text(body, "unit");
+    const char *to = keys_get_text(body, "convert");
+    field->converts = to != NULL;
+    if (!to)
+        return 0;
+    if (!from)
+        return error_set(err, ERROR_INVALID, "\"convert\" needs \"unit\", the unit that is sent");
+    if (field->type != COLUMN_FLOAT)
+        return error_set(err, ERROR_INVALID, "\"convert\" is for float fields");
+    return unit_conversion_find(slice_of(from), slice_of(to), &field->conversion, err);
 }
 
 static int parse_range(struct field *field, const json_t *body, struct error *err)
@@ -98,12 +107,13 @@ static int parse_name(struct field *field, const char *key, struct error *err)
 static int parse_keys(struct field *field, const char *key, json_t *body, struct error *err)
 {
     if (parse_name(field, key, err) < 0 || keys_check(body, field_keys, err) < 0 ||
-        field_parse_path(body, "from", &field->from, err) < 0)
+        sources_parse(body, "from", &field->from, err) < 0)
         return -1;
     field->from_given = field->from != NULL;
     if (!field->from)
-        field->from = memory_copy_text(key);
-    if (parse_type(field, body, err) < 0 || parse_range(field, body, err) < 0)
+        field->from = sources_of_one(key);
+    if (parse_type(field, body, err) < 0 || parse_range(field, body, err) < 0 ||
+        parse_conversion(field, body, err) < 0)
         return -1;
     return parse_values(field, keys_get(body, "values"), err);
 }
@@ -124,5 +134,5 @@ void field_free(struct field *field)
         free((char *)field->values[i].text.data);
     free(field->values);
     free(field->name);
-    free(field->from);
+    sources_free(field->from);
 }

@@ -6,6 +6,3 @@
 /* On failure too, the field must be freed. */
 int field_parse(struct field *field, const char *key, json_t *body, struct error *err);
 void field_free(struct field *field);
-
-/* Sets *path to a copy of the key's text, if it is there and can be a path in a payload. */
-int field_parse_path(const json_t *body, const char *key, char **path, struct error *err);

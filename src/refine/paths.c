@@ -12,20 +12,34 @@ void paths_free(struct paths *paths)
     map_clear(&paths->uses);
 }
 
-static const struct field *find_field(const struct stream_spec *spec, struct slice path)
+static bool name_lies_within(const char *name, const char *outer)
 {
-    const struct field *found = NULL;
-    char *name = name_from_data(path);
-    for (const struct field *field = spec->fields; field < spec->fields + spec->field_count;
-         field++)
-        if (slice_is(path, field->from) ||
-            (!found && !field->from_given && strcmp(field->name, name) == 0))
-            found = field;
-    free(name);
-    return found;
+    size_t length = strlen(outer);
+    return length == 0 || (strncmp(name, outer, length) == 0 && name[length] == '_');
 }
 
-static bool is_named_like_a_time(struct slice path)
+static void find_field(const struct stream_spec *spec, struct path_use *use)
+{
+    char *name = name_from_data(use->path);
+    bool leads_by_name = false;
+    for (const struct field *field = spec->fields; field < spec->fields + spec->field_count;
+         field++) {
+        int rank = sources_find(field->from, use->path);
+        if (rank >= 0 || (!use->field && !field->from_given && strcmp(field->name, name) == 0)) {
+            use->field = field;
+            use->field_rank = (uint8_t)MAX(rank, 0);
+            use->column = READING_FIRST_FIELD + (int)(field - spec->fields);
+            use->type = field->type;
+        }
+        use->leads_further |= sources_lie_within(field->from, use->path);
+        leads_by_name |= !field->from_given && name_lies_within(field->name, name);
+    }
+    /* That there is a field temp_max does not excuse an object in place of temp. */
+    use->leads_further |= leads_by_name && !use->field;
+    free(name);
+}
+
+bool path_is_named_like_a_time(struct slice path)
 {
     return slice_is_any_case(path, "ts") || slice_is_any_case(path, "timestamp") ||
            slice_is_any_case(path, "time") || slice_is_any_case(path, "tst");
@@ -37,18 +51,22 @@ struct path_use *paths_look_up(struct paths *paths, struct slice path)
     if (use)
         return use;
     const struct stream_spec *spec = paths->stream->spec;
-    const struct field *field = find_field(spec, path);
+    int time_rank = sources_find(spec->time_from, path);
+    int device_rank = sources_find(spec->device_from, path);
     use = map_add(&paths->uses, path, sizeof *use);
     *use = (struct path_use){
         .path = map_key(use),
-        .column = field ? READING_FIRST_FIELD + (int)(field - spec->fields) : -1,
-        .type = field ? field->type : COLUMN_FLOAT,
-        .field = field,
-        .is_time = spec->time_from && slice_is(path, spec->time_from),
-        .may_be_time = !spec->time_from && is_named_like_a_time(path),
-        .is_device = spec->device_from && slice_is(path, spec->device_from),
+        .column = -1,
+        .is_time = time_rank >= 0,
+        .may_be_time = !spec->time_from && path_is_named_like_a_time(path),
+        .is_device = device_rank >= 0,
         .may_be_device = !spec->device_from && slice_is(path, "device"),
+        .leads_further = sources_lie_within(spec->time_from, path) ||
+                         sources_lie_within(spec->device_from, path),
+        .time_rank = (uint8_t)MAX(time_rank, 0),
+        .device_rank = (uint8_t)MAX(device_rank, 0),
     };
+    find_field(spec, use);
     paths->bytes += USE_OVERHEAD + path.length;
     return use;
 }

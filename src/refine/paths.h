@@ -15,7 +15,9 @@ struct path_use {
     bool may_be_time; /* by its name, in a stream that names no time */
     bool is_device;
     bool may_be_device;
-    struct path_use *next; /* a guess */
+    bool leads_further;                         /* something declared may lie within it */
+    uint8_t field_rank, time_rank, device_rank; /* its places in their sources */
+    struct path_use *next;                      /* a guess */
 };
 
 /* Zero all but `stream`. */
@@ -27,6 +29,8 @@ struct paths {
 };
 
 void paths_free(struct paths *paths);
+
+bool path_is_named_like_a_time(struct slice path);
 
 struct path_use *paths_look_up(struct paths *paths, struct slice path);
 

@@ -1,9 +1,10 @@
 #include "refine/refiner.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "reading/render.h"
+#include "refine/payload/payload.h"
 #include "refine/row.h"
+#include "refine/shape.h"
 
 /* A run stops when it has made this much; then caches and spare room may keep as much again. */
 #define RUN_BYTES_MAX (16 * MIB)
@@ -13,9 +14,10 @@
 /* Where a topic's messages go. */
 struct route {
     uint64_t party;
-    struct output *output;
-    size_t device_length;
-    char device[];
+    struct output *output; /* NULL if they are not stored */
+    bool topic_hints;
+    size_t device_length, field_length;
+    char names[]; /* the device, then the field */
 };
 
 struct refiner {
@@ -23,6 +25,7 @@ struct refiner {
     struct map routes;  /* by topic */
     struct map outputs; /* by stream id */
     struct output *listed;
+    struct payload_reader reader;
     struct row_builder builder;
     struct buffer scratch;
     size_t run_bytes;
@@ -47,6 +50,7 @@ void refiner_forget(struct refiner *refiner)
     }
     map_clear(&refiner->outputs);
     map_clear(&refiner->routes);
+    payload_reader_free(&refiner->reader);
     row_builder_free(&refiner->builder);
     buffer_free(&refiner->scratch);
     refiner->listed = NULL;
@@ -72,7 +76,7 @@ void refiner_clear(struct refiner *refiner)
         output->is_listed = false;
     }
     refiner->listed = NULL;
-    if (refiner->kept_bytes > KEPT_BYTES_MAX)
+    if (refiner->kept_bytes + translation_memory(&refiner->reader.translation) > KEPT_BYTES_MAX)
         refiner_forget(refiner);
 }
 
@@ -87,19 +91,27 @@ static struct output *output_for(struct refiner *refiner, const struct stream *s
     return output;
 }
 
+/* `stream` may be NULL. */
 static struct route *add_route(struct refiner *refiner, const struct stream *stream,
                                const struct log_record *record)
 {
-    struct buffer *device = &refiner->scratch;
-    device->length = 0;
-    if (!stream->spec->device_from)
-        stream_spec_device(stream->spec, record->topic, device);
-    struct route *route = map_add(&refiner->routes, record->topic, sizeof *route + device->length);
+    struct buffer *names = &refiner->scratch;
+    names->length = 0;
+    if (stream && !stream->spec->device_from)
+        stream_spec_device(stream->spec, record->topic, names);
+    size_t device_length = names->length;
+    bool topic_hints = stream && stream->spec->infers_fields && stream->spec->device_level < 0 &&
+                       shape_topic_hints(buffer_slice(names));
+    if (stream)
+        stream_spec_field(stream->spec, record->topic, names);
+    struct route *route = map_add(&refiner->routes, record->topic, sizeof *route + names->length);
     route->party = record->party;
-    route->output = output_for(refiner, stream);
-    route->device_length = device->length;
-    memcpy(route->device, buffer_slice(device).data, device->length);
-    refiner->kept_bytes += ROUTE_OVERHEAD + record->topic.length + device->length;
+    route->output = stream ? output_for(refiner, stream) : NULL;
+    route->topic_hints = topic_hints;
+    route->device_length = device_length;
+    route->field_length = names->length - device_length;
+    memcpy(route->names, buffer_slice(names).data, names->length);
+    refiner->kept_bytes += ROUTE_OVERHEAD + record->topic.length + names->length;
     return route;
 }
 
@@ -114,6 +126,8 @@ static const struct route *find_route(struct refiner *refiner, const struct log_
         map_remove(&refiner->routes, route);
 
     const struct stream *stream = streams_match(refiner->streams, record->party, record->topic);
+    if (!stream && !streams_wants_automatic(refiner->streams, record->topic))
+        return add_route(refiner, NULL, record);
     if (!stream && !run->may_learn) {
         run->end = RUN_MUST_LEARN;
     } else if (!stream) {
@@ -127,7 +141,7 @@ static const struct route *find_route(struct refiner *refiner, const struct log_
 /* Bytes that are not text are spelled as in a BLOB literal, so that payload::BLOB restores them. */
 static struct slice as_text(struct buffer *scratch, struct slice payload, struct buffer *reason)
 {
-    if (text_is_utf8(payload) && !slice_contains(payload, '\0'))
+    if (!payload_is_binary(payload))
         return payload;
     buffer_append_text(reason, "; it is binary, and is kept with \\xNN escapes");
     scratch->length = 0;
@@ -172,12 +186,12 @@ static void reject(struct refiner *refiner, struct output *output, const struct 
 struct delivery {
     const struct log_record *record;
     struct output *output;
+    struct payload payload;
     struct row_origin origin;
 };
 
-/* False if a column has to be added first. */
-static bool refine_reading(struct refiner *refiner, const struct delivery *delivery,
-                           struct slice json)
+static enum row_outcome refine_reading(struct refiner *refiner, const struct delivery *delivery,
+                                       struct slice json)
 {
     struct output *output = delivery->output;
     struct batch *batch = &output->readings;
@@ -186,86 +200,89 @@ static bool refine_reading(struct refiner *refiner, const struct delivery *deliv
         row_build(&refiner->builder, &output->paths, json, &delivery->origin, batch);
     refiner->run_bytes += batch->text.length + output->paths.bytes - before +
                           batch->column_count * sizeof(union cell);
-    if (outcome == ROW_REJECTED)
-        reject(refiner, output, delivery->record, json);
     if (outcome != ROW_KEPT)
-        return outcome == ROW_REJECTED;
+        return outcome;
 
     /* After a crash, the readings may be in a file though their neighbours' rejects are not. */
     if (delivery->record->position < lake_table_stored_end(output->paths.stream->readings))
         batch_clear(batch);
     else
         buffer_append_byte(&output->own_time, refiner->builder.has_own_time);
-    return true;
+    return ROW_KEPT;
 }
 
-static bool is_array_of_readings(struct slice payload)
+static enum row_outcome give_reason(struct refiner *refiner, struct slice reason)
 {
-    if (payload.length == 0 || payload.data[0] == '{')
-        return false;
-    struct scan scan = scan_begin(payload);
-    struct token token;
-    return scan_value(&scan, &token) && token.kind == TOKEN_ARRAY && scan_item(&scan) &&
-           scan_value(&scan, &token) && token.kind == TOKEN_OBJECT;
+    refiner->builder.reason.length = 0;
+    buffer_append_slice(&refiner->builder.reason, reason);
+    return ROW_REJECTED;
 }
 
-/* Whether every item can be read. If not, sets the builder's reason. */
-static bool check_array(struct row_builder *builder, struct slice payload)
-{
-    struct scan scan = scan_begin(payload);
-    struct token token;
-    size_t count = 0;
-    scan_value(&scan, &token);
-    while (scan_whole_item(&scan, &token))
-        count++;
-    builder->reason.length = 0;
-    if (!scan_finish(&scan))
-        row_explain_scan(builder, &scan);
-    else if (count > REFINER_READINGS_MAX)
-        buffer_printf(&builder->reason, "the message holds %zu readings, and the limit is %d",
-                      count, REFINER_READINGS_MAX);
-    return builder->reason.length == 0;
-}
+/* Each refine_… from here on is false if a column has to be added first. */
 
-static bool refine_payload(struct refiner *refiner, const struct delivery *delivery)
+static bool refine_translated(struct refiner *refiner, struct delivery *delivery)
 {
     const struct log_record *record = delivery->record;
-    struct slice payload = text_without_byte_order_mark(record->payload);
-    /* Firmware in C often sends the end of its string too. */
-    if (payload.length > 1 && payload.data[payload.length - 1] == '\0' &&
-        payload.data[payload.length - 2] == '}')
-        payload.length--;
-    if (record->type == LOG_READING || !is_array_of_readings(payload))
-        return refine_reading(refiner, delivery, payload);
-    if (!check_array(&refiner->builder, payload)) {
+    const struct translation *translation = &refiner->reader.translation;
+    size_t path_bytes = delivery->output->paths.bytes;
+    payload_translate(&refiner->reader, &delivery->payload);
+    refiner->run_bytes += delivery->output->paths.bytes - path_bytes;
+    if (translation->problem.length > 0) {
+        give_reason(refiner, buffer_slice(&translation->problem));
         reject(refiner, delivery->output, record, record->payload);
         return true;
     }
-    struct scan scan = scan_begin(payload);
-    struct token item;
-    scan_value(&scan, &item);
-    while (scan_whole_item(&scan, &item))
-        if (!refine_reading(refiner, delivery, item.raw))
+    delivery->origin.is_description = refiner->reader.is_description;
+    for (size_t i = 0; i < translation->count; i++) {
+        struct translated reading = translation_get(translation, i);
+        delivery->origin.extra = reading.extra;
+        enum row_outcome outcome = reading.is_rejected
+                                       ? give_reason(refiner, reading.json)
+                                       : refine_reading(refiner, delivery, reading.json);
+        if (outcome == ROW_NEEDS_COLUMN)
             return false;
+        if (outcome == ROW_REJECTED)
+            reject(refiner, delivery->output, record,
+                   translation->count == 1 ? record->payload : reading.source);
+    }
     return true;
+}
+
+static bool refine_payload(struct refiner *refiner, struct delivery *delivery)
+{
+    const struct log_record *record = delivery->record;
+    struct slice text = delivery->payload.text;
+    bool is_posted = record->type == LOG_READING;
+    if (!is_posted && !payload_is_plain(&delivery->payload))
+        return refine_translated(refiner, delivery);
+    enum row_outcome outcome = refine_reading(refiner, delivery, text);
+    if (outcome == ROW_REJECTED && !is_posted && payload_is_json_lines(text))
+        return refine_translated(refiner, delivery);
+    if (outcome == ROW_REJECTED)
+        reject(refiner, delivery->output, record, record->payload);
+    return outcome != ROW_NEEDS_COLUMN;
 }
 
 /* False if the record is for no stream. */
 static bool address(struct refiner *refiner, struct run *run, struct delivery *delivery)
 {
     const struct log_record *record = delivery->record;
-    if (record->type == LOG_MESSAGE) {
+    /* An empty message deletes a retained one, and says nothing. */
+    if (record->type == LOG_MESSAGE && record->payload.length > 0) {
         const struct route *route = find_route(refiner, record, run);
         if (route) {
             delivery->output = route->output;
-            delivery->origin.device = (struct slice){route->device, route->device_length};
+            delivery->origin.device = (struct slice){route->names, route->device_length};
+            delivery->payload.field =
+                (struct slice){route->names + route->device_length, route->field_length};
+            delivery->payload.topic_hints = route->topic_hints;
         }
     } else if (record->type == LOG_READING) {
         const struct stream *stream = streams_find(refiner->streams, record->stream);
         delivery->output = stream ? output_for(refiner, stream) : NULL;
         delivery->origin.device = record->topic;
         delivery->origin.device_is_open = record->topic.length == 0;
-        delivery->origin.may_state = true;
+        delivery->origin.is_posted = true;
     }
     return delivery->output != NULL;
 }
@@ -282,6 +299,10 @@ static void refine_record(struct refiner *refiner, const struct log_record *reco
         output->next = refiner->listed;
         refiner->listed = output;
     }
+    struct slice text = payload_trim(record->payload);
+    delivery.payload.text = text.length ? text : record->payload;
+    delivery.payload.paths = &output->paths;
+    delivery.payload.received = record->time;
     if (!refine_payload(refiner, &delivery))
         run->end = RUN_MUST_LEARN;
 }

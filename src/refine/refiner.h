@@ -4,9 +4,6 @@
 
 #include "refine/paths.h"
 
-/* A message that is an array of objects is that many readings, up to this. */
-#define REFINER_READINGS_MAX 10000
-
 /* What a run made for one stream. */
 struct output {
     struct paths paths; /* which knows the stream */

@@ -5,14 +5,22 @@
 #include "refine/paths.h"
 
 #define ROW_DEFAULT_DEVICE "default"
+#define ROW_BARE_FIELD "value"
 #define ROW_TIME_KEY "_ts"
 #define ROW_DEVICE_KEY "_device"
+/* Fields are inferred for the positions of an array that has at most so many. */
+#define ROW_POSITIONS_MAX 16
+#define ROW_NESTED_POSITIONS_MAX 4 /* where they hold arrays or objects */
+/* A declared path reaches this far into an array. */
+#define ROW_DECLARED_POSITIONS_MAX 1024
 
 /* What is known of a reading apart from its JSON. */
 struct row_origin {
     struct slice device; /* empty if the way that it came names none */
     bool device_is_open; /* a key called "device" may name it */
-    bool may_state;      /* ROW_TIME_KEY and ROW_DEVICE_KEY give the time and device outright */
+    bool is_posted;      /* ROW_TIME_KEY and ROW_DEVICE_KEY give the time and device outright */
+    bool is_description; /* nothing is inferred from it */
+    struct slice extra;  /* members that go straight to _extra */
     int64_t received;
     log_position position;
 };
@@ -31,6 +39,9 @@ struct row_builder {
 
     struct converter converter;
     struct buffer path, extra;
+    /* By column, the first among its sources that the reading has. */
+    uint8_t best_ranks[READING_FIRST_FIELD + STREAM_FIELDS_MAX];
+    struct token device_parts[SOURCES_MAX];
 };
 
 void row_builder_free(struct row_builder *builder);
@@ -38,6 +49,3 @@ void row_builder_free(struct row_builder *builder);
 /* A value other than an object is read as the field `value`. */
 enum row_outcome row_build(struct row_builder *builder, struct paths *paths, struct slice json,
                            const struct row_origin *origin, struct batch *batch);
-
-/* Sets the reason to why a scan failed. */
-void row_explain_scan(struct row_builder *builder, const struct scan *scan);

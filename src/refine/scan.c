@@ -142,6 +142,31 @@ static bool take_exponent(struct scan *scan)
     return take_digits(scan, &ignored) > 0;
 }
 
+/* The length of the nan or infinity that starts the text, with any sign, or 0. */
+static size_t nan_length(struct slice text)
+{
+    static const char *const words[] = {"nan", "infinity", "inf"};
+    size_t sign = text.length > 0 && (text.data[0] == '-' || text.data[0] == '+');
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        struct slice word = {text.data + sign, MIN(strlen(words[i]), text.length - sign)};
+        if (slice_is_any_case(word, words[i]))
+            return sign + word.length;
+    }
+    return 0;
+}
+
+/* What is left to try where no other value starts. */
+static bool scan_nan(struct scan *scan, const char *start, struct token *token)
+{
+    size_t length = nan_length(slice_between(start, scan->end));
+    if (length == 0)
+        return fail(scan, "a value was expected");
+    *token = (struct token){.kind = TOKEN_NULL, .raw = {start, length}};
+    scan->at = start + length;
+    scan->has_met_nan = true;
+    return true;
+}
+
 static bool scan_number(struct scan *scan, struct token *token)
 {
     static const double tens[EXACT_DIGITS] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
@@ -151,8 +176,10 @@ static bool scan_number(struct scan *scan, struct token *token)
     bool negative = take(scan, '-');
     uint64_t digits = 0;
     size_t whole = take_digits(scan, &digits);
-    if (whole == 0 || (whole > 1 && start[negative] == '0'))
-        return fail(scan, whole ? "a number starts with a needless 0" : "a value was expected");
+    if (whole == 0)
+        return scan_nan(scan, start, token);
+    if (whole > 1 && start[negative] == '0')
+        return fail(scan, "a number starts with a needless 0");
     size_t decimals = 0;
     if (take(scan, '.') && (decimals = take_digits(scan, &digits)) == 0)
         return fail(scan, "a digit must follow the point");
@@ -178,7 +205,7 @@ static bool scan_word(struct scan *scan, struct token *token, enum token_kind ki
                       struct slice word)
 {
     if (!slice_starts_with(slice_between(scan->at, scan->end), word))
-        return fail(scan, "a value was expected");
+        return scan_nan(scan, scan->at, token);
     *token =
         (struct token){.kind = kind, .raw = {scan->at, word.length}, .integer = *word.data == 't'};
     scan->at += word.length;
@@ -275,6 +302,30 @@ bool scan_finish(struct scan *scan)
 bool scan_whole(struct scan *scan, struct token *token)
 {
     return scan_value(scan, token) && scan_skip(scan, token) && scan_finish(scan);
+}
+
+bool scan_scalar(struct slice text, struct token *token)
+{
+    struct scan scan = scan_begin(text);
+    return scan_value(&scan, token) && token->kind < TOKEN_ARRAY && scan_finish(&scan);
+}
+
+void scan_explain(const struct scan *scan, struct buffer *out)
+{
+    buffer_printf(out, "the payload is not JSON: %s at byte %td", scan->problem,
+                  scan->at - scan->start);
+}
+
+void scan_append_strictly(struct buffer *out, struct slice json)
+{
+    struct scan scan = scan_begin(json);
+    struct token token;
+    while (scan.at < scan.end) {
+        if (strchr("{}[]:, \t\r\n", *scan.at))
+            buffer_append_byte(out, *scan.at++);
+        else if (scan_value(&scan, &token))
+            buffer_append_slice(out, token.kind == TOKEN_NULL ? SLICE("null") : token.raw);
+    }
 }
 
 struct slice scan_text(const struct token *token, struct buffer *scratch)

@@ -1,5 +1,6 @@
-/* A strict JSON scanner (RFC 8259) for the hot path: one pass, no allocation, and tokens that
- * point into the input. The caller pulls values in the order in which they stand. */
+/* A JSON scanner for the hot path: one pass, no allocation, and tokens that point into the input.
+ * The caller pulls values in the order in which they stand. It keeps to RFC 8259, except that it
+ * reads nan, inf and infinity, as printf and Python write them, as a kind of null. */
 #pragma once
 
 #include "base/buffer.h"
@@ -30,11 +31,17 @@ struct scan {
     const char *problem; /* once set, `at` is where it is, and every call is false */
     int depth;
     bool just_opened;
+    bool has_met_nan;
 };
 
 static inline struct scan scan_begin(struct slice text)
 {
     return (struct scan){.start = text.data, .at = text.data, .end = text.data + text.length};
+}
+
+static inline bool token_is_nan(const struct token *token)
+{
+    return token->kind == TOKEN_NULL && !slice_equal(token->raw, SLICE("null"));
 }
 
 /* Reads a scalar, or enters an array or object. */
@@ -53,5 +60,12 @@ bool scan_finish(struct scan *scan);
 /* Reads a text that is exactly one value. */
 bool scan_whole(struct scan *scan, struct token *token);
 
+/* Reads a text that is exactly one value, and neither an array nor an object. */
+bool scan_scalar(struct slice text, struct token *token);
+
+/* Appends why a payload's scan has failed. */
+void scan_explain(const struct scan *scan, struct buffer *out);
+/* Appends what has been scanned, with null for each nan, so that it is JSON to any reader. */
+void scan_append_strictly(struct buffer *out, struct slice json);
 /* A string's text. It is put in `scratch` only if it has escapes. */
 struct slice scan_text(const struct token *token, struct buffer *scratch);

@@ -3,18 +3,19 @@
 #include "access/party.h"
 #include "base/memory.h"
 #include "base/quantity.h"
+#include "base/time_format.h"
 #include "catalog/keys.h"
 #include "mqtt/topic.h"
 #include "refine/field.h"
 
-#define DEVICE_MARK "{device}"
 #define STREAMS_PER_PARTY_MAX 10000
 
 static const struct key stream_keys[] = {
     {"owner", KEY_TEXT, false},
     {"topic", KEY_TEXT, false},
-    {"device", KEY_TEXT, false},
-    {"time", KEY_OBJECT | KEY_TEXT, false},
+    {"format", KEY_TEXT, false},
+    {"device", KEY_TEXT | KEY_LIST, false},
+    {"time", KEY_OBJECT | KEY_TEXT | KEY_LIST, false},
     {"every", KEY_TEXT | KEY_NUMBER, false},
     {"fields", KEY_OBJECT, false},
     {"infer", KEY_BOOL, false},
@@ -23,7 +24,12 @@ static const struct key stream_keys[] = {
     {0},
 };
 
-static const struct key time_keys[] = {{"from", KEY_TEXT, false}, {"zone", KEY_TEXT, false}, {0}};
+static const struct key time_keys[] = {
+    {"from", KEY_TEXT | KEY_LIST, false},
+    {"zone", KEY_TEXT, false},
+    {"format", KEY_TEXT, false},
+    {0},
+};
 
 static void free_stream(void *opaque)
 {
@@ -32,8 +38,9 @@ static void free_stream(void *opaque)
         field_free(&spec->fields[i]);
     free(spec->fields);
     free(spec->filter);
-    free(spec->device_from);
-    free(spec->time_from);
+    sources_free(spec->device_from);
+    sources_free(spec->time_from);
+    free(spec->time_format);
     zone_free(spec->zone);
     free(spec->zone_name);
     free(spec);
@@ -44,8 +51,11 @@ static const char *make_filter(struct stream_spec *spec, struct slice topic)
     struct buffer filter = {0};
     struct slice level;
     for (int index = 0; slice_split(&topic, '/', &level); index++) {
-        if (slice_is(level, DEVICE_MARK) && spec->device_level < 0) {
-            spec->device_level = index;
+        int *marked = slice_is(level, STREAM_DEVICE_MARK)  ? &spec->device_level
+                      : slice_is(level, STREAM_FIELD_MARK) ? &spec->field_level
+                                                           : NULL;
+        if (marked && *marked < 0) {
+            *marked = index;
             level = SLICE("+");
         }
         buffer_printf(&filter, "%s%.*s", index ? "/" : "", SLICE_ARGS(level));
@@ -64,19 +74,23 @@ static int parse_topic(struct stream_spec *spec, const json_t *body, struct erro
         return error_set(err, ERROR_INVALID, "topic \"%.200s\": %s", topic, problem);
     if (spec->device_level >= 0 && keys_get(body, "device"))
         return error_set(err, ERROR_INVALID,
-                         "the device comes from " DEVICE_MARK " or from \"device\", not both");
-    return field_parse_path(body, "device", &spec->device_from, err);
+                         "the device comes from " STREAM_DEVICE_MARK
+                         " or from \"device\", not both");
+    return sources_parse(body, "device", &spec->device_from, err);
 }
 
 static int parse_time(struct stream_spec *spec, const json_t *body, struct error *err)
 {
     json_t *time = keys_get(body, "time");
     /* `time: ts` is short for `time: {from: ts}`. */
-    if (json_is_string(time))
-        return field_parse_path(body, "time", &spec->time_from, err);
+    if (time && !json_is_object(time))
+        return sources_parse(body, "time", &spec->time_from, err);
+    const char *format = keys_get_text(time, "format");
     if (time && (keys_check(time, time_keys, err) < 0 ||
-                 field_parse_path(time, "from", &spec->time_from, err) < 0))
+                 sources_parse(time, "from", &spec->time_from, err) < 0 ||
+                 (format && time_format_check(format, err) < 0)))
         return error_prefix(err, "time");
+    spec->time_format = format ? memory_copy_text(format) : NULL;
     const char *zone = keys_get_text(time, "zone");
     if (!zone)
         return 0;
@@ -91,9 +105,11 @@ static int check_distinct(const struct stream_spec *spec, const struct field *fi
     for (const struct field *other = spec->fields; other < field; other++) {
         if (strcmp(other->name, field->name) == 0)
             return error_set(err, ERROR_INVALID, "two fields make the column \"%s\"", field->name);
-        if (strcmp(other->from, field->from) == 0)
-            return error_set(err, ERROR_INVALID, "the fields \"%s\" and \"%s\" both read \"%s\"",
-                             other->name, field->name, field->from);
+        for (size_t i = 0; i < field->from->count; i++)
+            if (sources_find(other->from, slice_of(field->from->each[i].dotted)) >= 0)
+                return error_set(err, ERROR_INVALID,
+                                 "the fields \"%s\" and \"%s\" both read \"%s\"", other->name,
+                                 field->name, field->from->each[i].path);
     }
     return 0;
 }
@@ -103,12 +119,14 @@ static int parse_fields(struct stream_spec *spec, json_t *fields, struct error *
     if (json_object_size(fields) > STREAM_FIELDS_MAX)
         return error_set(err, ERROR_INVALID, "a stream has at most %d fields", STREAM_FIELDS_MAX);
     spec->fields = memory_new(json_object_size(fields), sizeof *spec->fields);
+    spec->has_alternatives = spec->time_from && spec->time_from->count > 1;
     const char *key = NULL;
     json_t *body = NULL;
     json_object_foreach(fields, key, body) {
         struct field *field = &spec->fields[spec->field_count++];
         if (field_parse(field, key, body, err) < 0 || check_distinct(spec, field, err) < 0)
             return -1;
+        spec->has_alternatives |= field->from->count > 1;
     }
     return 0;
 }
@@ -116,15 +134,20 @@ static int parse_fields(struct stream_spec *spec, json_t *fields, struct error *
 static int parse_options(struct stream_spec *spec, const json_t *body, struct error *err)
 {
     static const char *const treatments[] = {"reject", "blank", NULL};
+    static const char *const formats[] = {"auto", "json",   "senml", "xml",
+                                          "csv",  "influx", "text",  NULL};
     const char *every = keys_get_text(body, "every");
     int64_t interval = 0;
     int treatment = 0;
+    int format = PAYLOAD_AUTO;
     if (!every && keys_get(body, "every"))
         return error_set(err, ERROR_INVALID, "\"every\" needs a unit, as in 10s or 5m");
     if (every && quantity_parse_duration(every, &interval, err) < 0)
         return error_prefix(err, "every");
-    if (keys_get_choice(body, "invalid", treatments, &treatment, err) < 0)
+    if (keys_get_choice(body, "invalid", treatments, &treatment, err) < 0 ||
+        keys_get_choice(body, "format", formats, &format, err) < 0)
         return -1;
+    spec->format = format;
     const json_t *infer = keys_get(body, "infer");
     spec->infers_fields = infer ? json_is_true(infer) : !keys_get(body, "fields");
     spec->blanks_invalid = treatment == 1;
@@ -134,7 +157,7 @@ static int parse_options(struct stream_spec *spec, const json_t *body, struct er
 static void *parse_stream(json_t *body, struct error *err)
 {
     struct stream_spec *spec = memory_new(1, sizeof *spec);
-    spec->device_level = -1;
+    spec->device_level = spec->field_level = -1;
     if (parse_topic(spec, body, err) == 0 && parse_time(spec, body, err) == 0 &&
         parse_fields(spec, keys_get(body, "fields"), err) == 0 &&
         parse_options(spec, body, err) == 0)
@@ -169,8 +192,8 @@ int stream_check_topic(const struct snapshot *snapshot, const struct document *s
         return 0;
     if (strpbrk(filter, "{}"))
         return error_set(err, ERROR_INVALID,
-                         "in a topic, only " DEVICE_MARK
-                         " may be in braces, once, and filling a whole level");
+                         "in a topic, only " STREAM_DEVICE_MARK " and " STREAM_FIELD_MARK
+                         " may be in braces, once each, and filling a whole level");
     const struct document *covering = party_covering(snapshot, slice_of(filter));
     if (covering ? covering->id == stream->owner : stream->owner == PARTY_ADMIN_ID)
         return 0;
@@ -239,11 +262,27 @@ struct schema *stream_spec_schema(const struct stream_spec *spec)
 {
     struct schema *schema = schema_for_readings();
     for (size_t i = 0; i < spec->field_count; i++)
-        schema_add(schema, spec->fields[i].name, spec->fields[i].type, spec->fields[i].from);
+        schema_add(schema, spec->fields[i].name, spec->fields[i].type,
+                   spec->fields[i].from->each[0].path);
     return schema;
 }
 
-void stream_spec_device(const struct stream_spec *spec, struct slice topic, struct buffer *device)
+static bool names_field(const struct stream_spec *spec, int index, struct slice pattern)
+{
+    return spec->field_level >= 0 && (index == spec->field_level ||
+                                      (index == spec->field_level + 1 && slice_is(pattern, "#")));
+}
+
+static bool names_device(const struct stream_spec *spec, int index, struct slice pattern)
+{
+    if (spec->device_level >= 0)
+        return index == spec->device_level;
+    return (slice_is(pattern, "+") || slice_is(pattern, "#")) && !names_field(spec, index, pattern);
+}
+
+static void join_levels(const struct stream_spec *spec, struct slice topic,
+                        bool (*is_wanted)(const struct stream_spec *, int, struct slice),
+                        struct buffer *out)
 {
     struct slice filter = slice_of(spec->filter);
     struct slice pattern;
@@ -252,12 +291,21 @@ void stream_spec_device(const struct stream_spec *spec, struct slice topic, stru
     for (int index = 0; topic.data && slice_split(&filter, '/', &pattern); index++) {
         struct slice rest = topic;
         slice_split(&topic, '/', &level);
-        bool is_wild = slice_is(pattern, "+") || slice_is(pattern, "#");
-        if (spec->device_level >= 0 ? index != spec->device_level : !is_wild)
+        if (!is_wanted(spec, index, pattern))
             continue;
         if (!is_first)
-            buffer_append_byte(device, '/');
-        buffer_append_slice(device, slice_is(pattern, "#") ? rest : level);
+            buffer_append_byte(out, '/');
+        buffer_append_slice(out, slice_is(pattern, "#") ? rest : level);
         is_first = false;
     }
+}
+
+void stream_spec_device(const struct stream_spec *spec, struct slice topic, struct buffer *device)
+{
+    join_levels(spec, topic, names_device, device);
+}
+
+void stream_spec_field(const struct stream_spec *spec, struct slice topic, struct buffer *field)
+{
+    join_levels(spec, topic, names_field, field);
 }

@@ -4,36 +4,54 @@
 #include "base/zone.h"
 #include "catalog/document.h"
 #include "lake/part.h"
+#include "reading/unit.h"
 #include "refine/keep.h"
+#include "refine/sources.h"
 
 #define STREAM_FIELDS_MAX 256
-#define STREAM_PATH_MAX 256
 #define STREAM_DEVICE_MAX 1024 /* where it is not part of a topic */
+#define STREAM_DEVICE_MARK "{device}"
+#define STREAM_FIELD_MARK "{field}"
 #define STREAM_REJECTS_ENDING "_rejects"
 
 extern const struct kind stream_kind;
 
 struct field {
     char *name;
-    char *from;      /* the keys that lead to it in a payload, joined by dots */
-    bool from_given; /* else any key that makes the same name will do */
+    struct sources *from; /* the first that a payload has counts */
+    bool from_given;      /* else any key that makes the same name will do */
     enum column_type type;
-    bool is_counter;
+    bool is_counter, is_optional;
     double minimum, maximum; /* infinite if not given */
     struct scalar *values;   /* the allowed ones, if there are any */
     size_t value_count;
+    bool converts;
+    struct unit_conversion conversion;
+};
+
+enum payload_format {
+    PAYLOAD_AUTO,
+    PAYLOAD_JSON,
+    PAYLOAD_SENML,
+    PAYLOAD_XML,
+    PAYLOAD_CSV,
+    PAYLOAD_INFLUX,
+    PAYLOAD_TEXT,
 };
 
 struct stream_spec {
-    char *filter;     /* the topic with + for {device}, or NULL */
-    int device_level; /* where {device} stood, or -1 */
-    char *device_from;
-    char *time_from;
+    char *filter;                  /* the topic with + for {device} and {field}, or NULL */
+    int device_level, field_level; /* where those stood, or -1 */
+    enum payload_format format;
+    struct sources *device_from; /* all that a payload has are joined; or NULL */
+    struct sources *time_from;   /* the first that a payload has counts; or NULL */
+    char *time_format;
     struct zone *zone; /* NULL for UTC */
     char *zone_name;
     bool infers_fields;
     struct field *fields;
     size_t field_count;
+    bool has_alternatives; /* for the time or a field */
     bool blanks_invalid;
     struct keep keep;
 };
@@ -44,6 +62,8 @@ struct schema *stream_spec_schema(const struct stream_spec *spec);
 /* Appends the device that a topic of the stream names: its {device} level, else the levels that
  * wildcards matched. That may be nothing. */
 void stream_spec_device(const struct stream_spec *spec, struct slice topic, struct buffer *device);
+/* Appends the field that it names: its {field} level, and what a # right after that matched. */
+void stream_spec_field(const struct stream_spec *spec, struct slice topic, struct buffer *field);
 
 /* NULL if it takes no topic. */
 const char *stream_filter(const struct document *stream);

@@ -86,10 +86,29 @@ struct streams *streams_of_one(const struct streams *all, const struct stream *s
     return streams;
 }
 
+int streams_check_automatic(const char *automatic, struct error *err)
+{
+    struct slice filters = slice_of(automatic);
+    for (struct slice filter; slice_split(&filters, ',', &filter);) {
+        const char *problem = topic_ordinary_filter_problem(slice_trim(filter));
+        if (problem)
+            return error_set(err, ERROR_INVALID, "the filter \"%.*s\": %s", SLICE_ARGS(filter),
+                             problem);
+    }
+    return 0;
+}
+
 bool streams_wants_automatic(const struct streams *streams, struct slice topic)
 {
-    (void)topic;
-    return !streams->automatic;
+    if (!streams->automatic)
+        return true;
+    struct slice filters = slice_of(streams->automatic);
+    if (slice_is(filters, STREAMS_AUTOMATIC_NONE))
+        return false;
+    for (struct slice filter; slice_split(&filters, ',', &filter);)
+        if (topic_matches(slice_trim(filter), topic))
+            return true;
+    return false;
 }
 
 struct stream *streams_find(const struct streams *streams, uint64_t id)
@@ -146,10 +165,12 @@ struct stream *streams_match(const struct streams *streams, uint64_t party, stru
 {
     struct match match = {.party = party};
     topic_tree_match(streams->tree, topic, consider, &match);
-    bool is_last_resort =
-        match.best && match.best->document->automatic && strcmp(match.best->spec->filter, "#") == 0;
-    return is_last_resort && !automatic_takes_rest(streams->snapshot, party, topic) ? NULL
-                                                                                    : match.best;
+    if (!match.best || !match.best->document->automatic)
+        return match.best;
+    bool is_last_resort = strcmp(match.best->spec->filter, "#") == 0;
+    bool takes_it = streams_wants_automatic(streams, topic) &&
+                    (!is_last_resort || automatic_takes_rest(streams->snapshot, party, topic));
+    return takes_it ? match.best : NULL;
 }
 
 struct stream *streams_add_automatic(struct streams *streams, uint64_t party, struct slice topic,

@@ -5,9 +5,15 @@
 #include "catalog/catalog.h"
 #include "refine/tables.h"
 
+#define STREAMS_AUTOMATIC_NONE "none"
+
 struct streams;
 
-/* `automatic` is the value of --auto, or NULL for all topics. */
+/* Checks a list of filters, separated by commas. */
+int streams_check_automatic(const char *automatic, struct error *err);
+
+/* `automatic` says which topics automatic streams take: such a list, STREAMS_AUTOMATIC_NONE, or
+ * NULL for all. It must outlive the streams. */
 struct streams *streams_new(struct catalog *catalog, struct lake *lake, const char *automatic);
 /* A set for a refiner that is given only records which this stream takes. It is never refreshed. */
 struct streams *streams_of_one(const struct streams *all, const struct stream *stream);

@@ -195,6 +195,7 @@ def test_documents_over_http(shared_hub):
 
 
 def test_the_spelling_of_extra_values_makes_no_new_reading(shared_hub):
+    shared_hub.declare("spelt", fields={})
     spellings = ['"a":[1,{"x":"} "}],"b":[2]', '"b":[2], "a":[ 1 , {"x": "} "}]']
     others = [
         '"a":[{"x":"} "},1],"b":[2]',

@@ -1,143 +1,13 @@
-/* From messages to rows, with real streams and tables but no log and no files. */
-#include "access/party.h"
-#include "base/clock.h"
-#include "base/report.h"
-#include "reading/render.h"
+/* Streams: their documents, checks, inference and routing. */
 #include "refine/automatic.h"
-#include "refine/crew.h"
-#include "support/unit.h"
-#include "support/world.h"
-
-#define ARRIVAL (1741944600 * SECOND)
-#define AT_ARRIVAL "{\"ts\":\"2025-03-14T09:30:00Z\","
-
-static struct {
-    struct world world;
-    struct lake *lake;
-    struct streams *streams;
-    struct crew *crew;
-    struct buffer seen; /* a line for each row and reject */
-    const char *stream; /* that took the last message */
-} hub;
-
-static int set_up(void **state)
-{
-    (void)state;
-    struct error err;
-    report_set_threshold(REPORT_WARNING);
-    world_make(&hub.world);
-    hub.lake = lake_open(
-        &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, MINUTE}, &err);
-    CHECK(hub.lake, "%s", err.message);
-    hub.streams = streams_new(hub.world.catalog, hub.lake, NULL);
-    hub.crew = crew_start(hub.streams, 4);
-    return 0;
-}
-
-static int tear_down(void **state)
-{
-    (void)state;
-    crew_stop(hub.crew);
-    streams_free(hub.streams);
-    lake_close(hub.lake);
-    world_remove(&hub.world);
-    buffer_free(&hub.seen);
-    return 0;
-}
-
-static void take(void *context, const struct run *run)
-{
-    (void)context;
-    for (const struct output *output = run->outputs; output; output = output->next) {
-        const struct batch *rows = &output->readings;
-        hub.stream = output->paths.stream->document->name;
-        for (size_t i = 0; i < rows->rows; i++) {
-            render_reading(&hub.seen, lake_table_schema(output->paths.stream->readings), rows, i);
-            if (batch_has(rows, READING_EXTRA, i))
-                buffer_printf(&hub.seen, " + %.*s", SLICE_ARGS(batch_text(rows, READING_EXTRA, i)));
-            buffer_append_byte(&hub.seen, '\n');
-        }
-        for (size_t i = 0; i < output->rejects.rows; i++)
-            buffer_printf(&hub.seen, "%.*s\n",
-                          SLICE_ARGS(batch_text(&output->rejects, REJECT_REASON, i)));
-    }
-}
-
-static const char *refine_all(const struct log_record *records, size_t count)
-{
-    struct error err;
-    if (streams_refresh(hub.streams, &err) != 0)
-        crew_forget(hub.crew);
-    hub.seen.length = 0;
-    for (size_t done = 0; count > 0; records += done, count -= done)
-        SUCCEEDS(crew_refine(hub.crew, records, count, take, NULL, &done, &err));
-    hub.seen.length -= hub.seen.length > 0;
-    return buffer_text(&hub.seen);
-}
-
-static struct log_record message(uint64_t party, const char *topic, const char *payload)
-{
-    return (struct log_record){LOG_MESSAGE,
-                               .party = party,
-                               .time = ARRIVAL,
-                               .topic = slice_of(topic),
-                               .payload = slice_of(payload),
-                               .position = 1};
-}
-
-static const char *refine_as(uint64_t party, const char *topic, const char *payload)
-{
-    struct log_record record = message(party, topic, payload);
-    return refine_all(&record, 1);
-}
-
-static const char *publish(const char *payload)
-{
-    return refine_as(PARTY_ADMIN_ID, "s/d", payload);
-}
-
-static const char *post(const char *payload)
-{
-    struct snapshot *snapshot = catalog_snapshot(hub.world.catalog);
-    struct log_record record = message(PARTY_ADMIN_ID, "", payload);
-    record.type = LOG_READING;
-    record.stream = snapshot_find(snapshot, &stream_kind, "s")->id;
-    snapshot_release(snapshot);
-    return refine_all(&record, 1);
-}
-
-/* Each case is a payload, and what must come of it. Backticks stand for quotes. */
-static void check_sent(const char *(*send)(const char *), const char *const cases[][2],
-                       size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        char *payload = memory_copy_text(cases[i][0]);
-        char *expected = memory_copy_text(cases[i][1]);
-        for (char *at = NULL; (at = strchr(payload, '`')) || (at = strchr(expected, '`'));)
-            *at = '"';
-        assert_string_equal(send(payload), expected);
-        free(payload);
-        free(expected);
-    }
-}
-
-static void check_cases(const char *const cases[][2], size_t count)
-{
-    check_sent(publish, cases, count);
-}
-
-static void declare(const char *name, const char *yaml)
-{
-    world_put(&hub.world, &stream_kind, name, PARTY_ADMIN_ID, yaml);
-}
-
-#define ROW(fields) AT_ARRIVAL "`device`:`d`" fields "}"
+#include "support/refining.h"
 
 TEST(declared_fields_are_checked)
 {
-    declare("s", "topic: 's/{device}'\n"
-                 "fields: {t: {min: -5, max: 60}, n: int, on: bool, mode: {values: [eco, away]},\n"
-                 "         seen: time, deep: {type: int, from: a.b}}");
+    refining_declare(
+        "s", "topic: 's/{device}'\n"
+             "fields: {t: {min: -5, max: 60}, n: int, on: bool, mode: {values: [eco, away]},\n"
+             "         seen: time, deep: {type: int, from: a.b}}");
     static const char *const cases[][2] = {
         {"{`t`:60,`n`:3.0,`on`:true,`mode`:`eco`}", ROW(",`t`:60,`n`:3,`on`:true,`mode`:`eco`")},
         {"{`t`:null}", ROW("")},
@@ -155,10 +25,15 @@ TEST(declared_fields_are_checked)
         {"{`t`:{`v`:1}}", "field `t`: {`v`:1} is not a number (type float)"},
         {"{`n`:9223372036854775808}",
          "field `n`: 9223372036854775808 is not a whole number (type int)"},
-        {"{`on`:`yes`}", "field `on`: `yes` is not true or false (type bool)"},
+        {"{`on`:`ON`,`t`:` +01.5`,`n`:`007`}", ROW(",`t`:1.5,`n`:7,`on`:true")},
+        {"{`on`:0,`t`:`NaN`,`n`:``,`deep`:nan}", ROW(",`on`:false")},
+        {"{`on`:2}", "field `on`: 2 is not true or false (type bool)"},
+        {"{`on`:`open`}", "field `on`: `open` is not true or false (type bool)"},
         {"{`mode`:`Eco`}", "field `mode`: `Eco` is not one of the allowed values"},
         {"{`t`:1", "the payload is not JSON: it ends too soon at byte 6"},
-        {"", "the payload is not JSON: it ends too soon at byte 0"},
+        {"", ""},
+        {"oops", "the payload is not JSON: a value was expected at byte 0; and as text, it would "
+                 "need a field called `value`"},
         {"[{`t`:1},{`t`:99},{`t`:2}]",
          ROW(",`t`:1") "\n" ROW(",`t`:2") "\nfield `t`: 99 is above the maximum 60"},
         {"[{`t`:1},{`t`", "the payload is not JSON: it ends too soon at byte 13"},
@@ -169,14 +44,15 @@ TEST(declared_fields_are_checked)
 
 TEST(a_blanked_value_is_kept_in_extra)
 {
-    declare("s", "{topic: s/+, invalid: blank, fields: {t: {max: 60}, h: float}}");
+    refining_declare("s", "{topic: s/+, invalid: blank, fields: {t: {max: 60}, h: float}}");
     static const char *const cases[][2] = {{"{`t`:99,`h`:1}", ROW(",`h`:1") " + {`t`:99}"}};
     check_cases(cases, COUNT_OF(cases));
 }
 
 TEST(a_declared_time_and_device_come_from_the_payload)
 {
-    declare("s", "{topic: s/+, device: id, time: {from: m.at, zone: Europe/Oslo}, fields: {}}");
+    refining_declare("s",
+                     "{topic: s/+, device: id, time: {from: m.at, zone: Europe/Oslo}, fields: {}}");
     static const char *const cases[][2] = {
         {"{`id`:7,`m`:{`at`:`2021-06-10 12:00:00`}}", "{`ts`:`2021-06-10T10:00:00Z`,`device`:`7`}"},
         {"{`id`:`\\u00e9`,`m`:{`at`:41}}", "{`ts`:`1970-01-01T00:00:41Z`,`device`:`é`}"},
@@ -191,7 +67,7 @@ TEST(a_declared_time_and_device_come_from_the_payload)
 
 TEST(a_posted_reading_may_state_its_time_and_device)
 {
-    declare("s", "{device: id, time: at, infer: true, fields: {t: {max: 9}}}");
+    refining_declare("s", "{device: id, time: at, infer: true, fields: {t: {max: 9}}}");
     static const char *const cases[][2] = {
         {"{`at`:5,`id`:`x`,`t`:1,`_device`:`d`,`_ts`:`1901-01-01T01:00:00+01:00`}",
          "{`ts`:`1901-01-01T00:00:00Z`,`device`:`d`,`t`:1,`at`:5,`id`:`x`}"},
@@ -200,12 +76,12 @@ TEST(a_posted_reading_may_state_its_time_and_device)
         {"{`_device`:`d`,`_ts`:`noon`}",
          "time `_ts`: `noon` is neither an epoch nor a time like 2026-01-31T09:30:00Z"},
     };
-    check_sent(post, cases, COUNT_OF(cases));
+    check_sent(refine_posted, cases, COUNT_OF(cases));
 }
 
 TEST(a_reading_older_than_keep_is_rejected)
 {
-    declare("s", "{topic: s/+, keep: {raw: 1d}}");
+    refining_declare("s", "{topic: s/+, keep: {raw: 1d}}");
     static const char *const cases[][2] = {
         {"{`ts`:`2025-03-13T09:30:00Z`}", "{`ts`:`2025-03-13T09:30:00Z`,`device`:`d`}"},
         {"{`ts`:`2025-03-13T09:29:59Z`}",
@@ -220,25 +96,84 @@ TEST(inference_loses_no_value)
 {
     static const char *const cases[][2] = {
         {"{`junk`:1,", "the payload is not JSON: it ends too soon at byte 10"},
-        {"{`t`:12,`E`:{`P.x`:true},`l`:[1],`n`:null}", ROW(",`t`:12,`e_p_x`:true") " + {`l`:[1]}"},
+        {"{`t`:12,`E`:{`P.x`:true},`l`:[1],`n`:null}", ROW(",`t`:12,`e_p_x`:true,`l_0`:1")},
         {"{`t`:12.46,`T`:`a`,`device`:`x`,`%`:1}",
          ROW(",`t`:12.46,`t_2`:`a`,`device_2`:`x`,`field`:1")},
-        {"{`t`:`warm`,`T`:5}", ROW("") " + {`t`:`warm`,`T`:5}"},
+        {"{`t`:`warm`,`T`:5}", ROW(",`t_2`:`5`") " + {`t`:`warm`}"},
         {"{`t`:9007199254740993}", ROW("") " + {`t`:9007199254740993}"},
         {"37.4", ROW(",`value`:37.4")},
-        {"[1,2]", ROW("") " + {`value`:[1,2]}"},
+        {"[1,2]", ROW(",`value_0`:1,`value_1`:2")},
         {"{`ts`:1700000000.25}", AT_2023},
         {"{`Time`:1700000000250}", AT_2023},
         {"{`TST`:`1700000000250000`}", AT_2023},
         {"{`timestamp`:1700000000250000000}", AT_2023},
         {"{`time`:`2023-11-14T23:13:20.25+01:00`}", AT_2023},
+        {"{`time`:`Tue, 14 Nov 2023 22:13:20.25 GMT`}", AT_2023},
         {"{`ts`:41}", ROW(",`ts_2`:41")},
         {"{`ts`:1742031001}", ROW(",`ts_2`:1742031001")},
         {"{`time`:`2025-03-14 10:31:03`}", ROW(",`time`:`2025-03-14 10:31:03`")},
     };
     check_cases(cases, COUNT_OF(cases));
-    const struct stream *stream = streams_match(hub.streams, PARTY_ADMIN_ID, SLICE("s"));
+    const struct stream *stream = streams_match(refining.streams, PARTY_ADMIN_ID, SLICE("s"));
     assert_int_equal(schema_find(lake_table_schema(stream->readings), "junk"), -1);
+}
+
+TEST(a_time_is_read_by_its_format_or_only_if_it_is_certain)
+{
+    refining_declare("s", "{topic: s/+, time: at, fields: {}}");
+    static const char *const recognised[][2] = {
+        {"{`at`:`31.01.2024 09:30`}", "{`ts`:`2024-01-31T09:30:00Z`,`device`:`d`}"},
+        {"{`at`:`01/02/2024`}",
+         "time `at`: `01/02/2024` can be read in two ways: give the stream's time a `format`"},
+    };
+    check_cases(recognised, COUNT_OF(recognised));
+    refining_declare(
+        "s", "{topic: s/+, time: {from: at, format: '%m/%d/%Y', zone: Asia/Tokyo}, fields: {}}");
+    static const char *const formatted[][2] = {
+        {"{`at`:`01/02/2024`}", "{`ts`:`2024-01-01T15:00:00Z`,`device`:`d`}"},
+        {"{`at`:`31/01/2024`}", "time `at`: `31/01/2024` does not fit the format %m/%d/%Y"},
+    };
+    check_cases(formatted, COUNT_OF(formatted));
+}
+
+TEST(paths_reach_into_arrays_and_have_alternatives)
+{
+    refining_declare("s", "{topic: s/+, device: [model, id], time: [up.at, at], fields: {"
+                          "p: {from: [p, 'p[0]', watts], max: 9}, far: {from: l.17}, l_1: int}}");
+    static const char *const cases[][2] = {
+        {"{`id`:`d`,`watts`:99,`p`:1}", ROW(",`p`:1") " + {`watts`:99}"},
+        {"{`id`:`d`,`p`:`nan`,`watts`:2}", ROW(",`p`:2")},
+        {"{`model`:`d`,`p`:[3]}", ROW(",`p`:3")},
+        {"{`id`:`d`,`p`:[3,nan,4]}", ROW(",`p`:3") " + {`p`:[3,null,4]}"},
+        {"{`id`:`d`,`l`:[0,1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,6,7]}",
+         ROW(",`far`:7,`l_1`:1") " + {`l`:[0,1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,6,7]}"},
+        {"{`id`:7,`at`:1,`model`:`m`,`up`:{`at`:2}}",
+         "{`ts`:`1970-01-01T00:00:02Z`,`device`:`m/7`} + {`at`:1}"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
+TEST(a_range_is_in_the_unit_sent)
+{
+    refining_declare("s", "{topic: s/+, fields: {t: {unit: degF, convert: degC, min: 32},"
+                          "p: {unit: kW, convert: si}, n: {unit: furlongs}}}");
+    static const char *const cases[][2] = {
+        {"{`t`:`212`,`p`:1.1,`n`:3}", ROW(",`t`:100,`p`:1100,`n`:3")},
+        {"{`t`:32,`p`:1e308}", ROW(",`t`:0") " + {`p`:1e308}"},
+        {"{`t`:31}", "field `t`: 31 is below the minimum 32"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
+TEST(a_topic_can_name_the_field)
+{
+    refining_declare("s", "topic: 's/+/{field}/#'");
+    assert_string_equal(refine_as(PARTY_ADMIN_ID, "s/d/relay/0", "21,5"),
+                        AT_ARRIVAL "\"device\":\"d\",\"relay_0\":\"21,5\"}");
+    assert_string_equal(refine_as(PARTY_ADMIN_ID, "s/d/relay/0/power", "1.5"),
+                        AT_ARRIVAL "\"device\":\"d\",\"relay_0_power\":1.5}");
+    assert_string_equal(refine_as(PARTY_ADMIN_ID, "s/d/air", "{\"t\":2}"),
+                        AT_ARRIVAL "\"device\":\"d\",\"air_t\":2}");
 }
 
 TEST(fields_past_the_limit_go_to_extra)
@@ -256,7 +191,7 @@ static void check_route(uint64_t party, const char *topic, const char *stream, c
 {
     char *expected = memory_printf(AT_ARRIVAL "\"device\":\"%s\"}", device);
     assert_string_equal(refine_as(party, topic, "{}"), expected);
-    assert_string_equal(hub.stream, stream);
+    assert_string_equal(refining.stream, stream);
     free(expected);
 }
 
@@ -264,8 +199,8 @@ TEST(one_stream_takes_each_message)
 {
     check_route(PARTY_ADMIN_ID, "a/b/c", "a", "b/c");
     check_route(PARTY_ADMIN_ID, "a", "a", "default");
-    declare("wide", "topic: +/+/c");
-    declare("narrow", "topic: 'a/{device}/#'");
+    refining_declare("wide", "topic: +/+/c");
+    refining_declare("narrow", "topic: 'a/{device}/#'");
     check_route(PARTY_ADMIN_ID, "a/b/c", "narrow", "b");
     check_route(PARTY_ADMIN_ID, "x/y/c", "wide", "x/y");
     check_route(WORLD_ESTATE_ID, "estate/y/c", "estate", "y/c");
@@ -288,6 +223,7 @@ TEST(a_topic_that_cannot_have_a_stream_does_not_keep_others_from_theirs)
 {
     check_route(PARTY_ADMIN_ID, "{device}/a", "other", "{device}/a");
     check_route(PARTY_ADMIN_ID, "kitchen/a", "kitchen", "a");
+    check_route(PARTY_ADMIN_ID, "{field}/a", "other", "{field}/a");
     check_route(PARTY_ADMIN_ID, "{device}/b", "other", "{device}/b");
 }
 
@@ -309,7 +245,8 @@ TEST(several_workers_make_what_one_would)
     struct buffer expected = {0};
     for (int i = 0; i < COUNT; i++) {
         /* A new field turns up now and then, in the middle of some worker's stretch. */
-        records[i] = message(PARTY_ADMIN_ID, "s/d", memory_printf("{\"f%d\":%d}", i / 700, i));
+        records[i] =
+            refining_message(PARTY_ADMIN_ID, "s/d", memory_printf("{\"f%d\":%d}", i / 700, i));
         buffer_printf(&expected, "%s" AT_ARRIVAL "\"device\":\"d\",\"f%d\":%d}", i ? "\n" : "",
                       i / 700, i);
     }
@@ -336,7 +273,17 @@ TEST(wrong_documents_say_what_is_wrong)
         {"fields: {ts: time}", "every table has that column"},
         {"fields: {a b: int, A_B: int}", "two fields make the column \"a_b\""},
         {"topic: a/#/b", "# must be the last level"},
-        {"topic: 'a/{id}'", "only {device} may be in braces"},
+        {"topic: 'a/{id}'", "only {device} and {field} may be in braces"},
+        {"topic: 'a/{field}/{field}'", "once each"},
+        {"format: cbor", "must be one of: auto, json"},
+        {"time: {format: '%Q'}", "time: "},
+        {"fields: {a: {from: []}}", "must list 1 to 16 paths"},
+        {"fields: {a: {from: [x, 'y[0]']}, b: {from: y.0}}", "both read"},
+        {"fields: {t: {type: text, kind: counter}}", "is for float and int fields"},
+        {"fields: {t: {convert: si}}", "needs \"unit\""},
+        {"fields: {t: {type: int, unit: W, convert: kW}}", "is for float fields"},
+        {"fields: {t: {unit: celcius, convert: K}}", "did you mean"},
+        {"fields: {t: {unit: degC, convert: W}}", "temperature"},
         {"topic: $SYS/x", "are the hub's"},
         {"topic: estate/x", "add \"owner: estate\""},
         {"{topic: 'a/{device}', device: id}", "not both"},
@@ -350,7 +297,8 @@ TEST(wrong_documents_say_what_is_wrong)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error err;
         assert_int_equal(
-            world_try_put(&hub.world, &stream_kind, "s", PARTY_ADMIN_ID, cases[i][0], &err), -1);
+            world_try_put(&refining.world, &stream_kind, "s", PARTY_ADMIN_ID, cases[i][0], &err),
+            -1);
         assert_contains(err.message, cases[i][1]);
     }
 }
@@ -358,23 +306,23 @@ TEST(wrong_documents_say_what_is_wrong)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(declared_fields_are_checked, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_blanked_value_is_kept_in_extra, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_declared_time_and_device_come_from_the_payload, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_posted_reading_may_state_its_time_and_device, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_reading_older_than_keep_is_rejected, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(inference_loses_no_value, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(fields_past_the_limit_go_to_extra, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(one_stream_takes_each_message, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(automatic_names_are_bent_to_fit, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(
-            a_topic_that_cannot_have_a_stream_does_not_keep_others_from_theirs, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(topics_past_the_limit_of_streams_share_one, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(several_workers_make_what_one_would, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(wrong_documents_say_what_is_wrong, set_up, tear_down),
+        REFINING_TEST(declared_fields_are_checked),
+        REFINING_TEST(a_blanked_value_is_kept_in_extra),
+        REFINING_TEST(a_declared_time_and_device_come_from_the_payload),
+        REFINING_TEST(a_posted_reading_may_state_its_time_and_device),
+        REFINING_TEST(a_reading_older_than_keep_is_rejected),
+        REFINING_TEST(inference_loses_no_value),
+        REFINING_TEST(a_time_is_read_by_its_format_or_only_if_it_is_certain),
+        REFINING_TEST(paths_reach_into_arrays_and_have_alternatives),
+        REFINING_TEST(a_range_is_in_the_unit_sent),
+        REFINING_TEST(a_topic_can_name_the_field),
+        REFINING_TEST(fields_past_the_limit_go_to_extra),
+        REFINING_TEST(one_stream_takes_each_message),
+        REFINING_TEST(automatic_names_are_bent_to_fit),
+        REFINING_TEST(a_topic_that_cannot_have_a_stream_does_not_keep_others_from_theirs),
+        REFINING_TEST(topics_past_the_limit_of_streams_share_one),
+        REFINING_TEST(several_workers_make_what_one_would),
+        REFINING_TEST(wrong_documents_say_what_is_wrong),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

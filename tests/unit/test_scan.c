@@ -157,6 +157,20 @@ TEST(integers_are_exact_to_the_edge_of_64_bits)
     assert_true(isinf(token_of("1e999").real));
 }
 
+TEST(nan_is_a_kind_of_null)
+{
+    assert_false(token_is_nan(&(struct token){TOKEN_NULL, .raw = SLICE("null")}));
+    struct token token = token_of("-Infinity");
+    assert_true(token_is_nan(&token));
+    assert_false(scan_scalar(SLICE("info"), &token));
+    assert_false(scan_scalar(SLICE("-"), &token));
+
+    struct buffer strict = {0};
+    scan_append_strictly(&strict, token_of("[NaN, \"nan\\\"\",{\"inf\":+inf},-1e5]").raw);
+    assert_string_equal(buffer_text(&strict), "[null, \"nan\\\"\",{\"inf\":null},-1e5]");
+    buffer_free(&strict);
+}
+
 TEST(nesting_is_bounded)
 {
     char text[2 * SCAN_DEPTH_MAX + 2];
@@ -174,6 +188,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_agrees_with_jansson_on_sound_and_damaged_json),
         cmocka_unit_test(integers_are_exact_to_the_edge_of_64_bits),
+        cmocka_unit_test(nan_is_a_kind_of_null),
         cmocka_unit_test(nesting_is_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

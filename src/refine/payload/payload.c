@@ -1,0 +1,228 @@
+#include "refine/payload/payload.h"
+
+#include "base/text.h"
+#include "refine/payload/csv_lines.h"
+#include "refine/payload/line_protocol.h"
+#include "refine/payload/senml.h"
+#include "refine/row.h"
+#include "refine/shape.h"
+
+#define TELEGRAF_BATCH_KEY "\"metrics\""
+#define ESCAPE 0x1b /* colours a log line */
+
+void payload_reader_free(struct payload_reader *reader)
+{
+    translation_free(&reader->translation);
+    xml_reader_free(&reader->xml);
+    buffer_free(&reader->records);
+}
+
+bool payload_is_binary(struct slice bytes)
+{
+    for (size_t i = 0; i < bytes.length; i++) {
+        uint8_t byte = (uint8_t)bytes.data[i];
+        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r' && byte != ESCAPE)
+            return true;
+    }
+    return !text_is_utf8(bytes);
+}
+
+static bool is_padding(char byte)
+{
+    return byte == ' ' || byte == '\n' || byte == '\r';
+}
+
+/* A tab at either end is an empty cell. */
+struct slice payload_trim(struct slice bytes)
+{
+    struct slice text = text_without_byte_order_mark(bytes);
+    /* Firmware in C often sends the end of its string too; but four bytes may be an integer. */
+    if (text.length > 1 && text.data[text.length - 1] == '\0' &&
+        (text.length > 4 || text.data[text.length - 2] == '}'))
+        text.length--;
+    while (text.length > 0 && is_padding(text.data[text.length - 1]))
+        text.length--;
+    while (text.length > 0 && is_padding(text.data[0]))
+        text = slice_after(text, 1);
+    return text;
+}
+
+static bool may_be_telegraf_batch(struct slice object)
+{
+    return slice_starts_with(slice_trim(slice_after(object, 1)), SLICE(TELEGRAF_BATCH_KEY));
+}
+
+bool payload_is_plain(const struct payload *payload)
+{
+    struct slice text = payload->text;
+    bool starts_plainly = text.length > 2 && text.data[1] == '"' && text.data[2] != 'm';
+    return text.data[0] == '{' && payload->paths->stream->spec->format <= PAYLOAD_JSON &&
+           payload->field.length == 0 && !payload->topic_hints &&
+           (starts_plainly || !may_be_telegraf_batch(text));
+}
+
+bool payload_is_json_lines(struct slice text)
+{
+    struct slice first;
+    struct token token;
+    slice_split(&text, '\n', &first);
+    struct scan scan = scan_begin(first);
+    return text.data && scan_whole(&scan, &token) && token.kind == TOKEN_OBJECT;
+}
+
+/* Under the field that the topic names, if it names one. */
+static void add_json(struct translation *translation, const struct payload *payload,
+                     struct slice json)
+{
+    if (payload->field.length > 0) {
+        buffer_append_byte(&translation->json, '{');
+        translation_append_key(&translation->json, payload->field);
+        buffer_append_slice(&translation->json, json);
+        buffer_append_byte(&translation->json, '}');
+    }
+    translation_end_reading(translation, json);
+}
+
+static void add_text(struct translation *translation, const struct payload *payload)
+{
+    buffer_append_byte(&translation->json, '{');
+    translation_append_key(&translation->json,
+                           payload->field.length ? payload->field : SLICE(ROW_BARE_FIELD));
+    text_append_json_string(&translation->json, payload->text);
+    buffer_append_byte(&translation->json, '}');
+    translation_end_reading(translation, payload->text);
+}
+
+static bool starts_with_object(struct slice array)
+{
+    return slice_starts_with(array, SLICE("[")) &&
+           slice_starts_with(slice_trim(slice_after(array, 1)), SLICE("{"));
+}
+
+/* The array of readings that a valid text is, or that Telegraf has wrapped in it; else nothing. */
+static struct slice batch_in(struct slice json)
+{
+    struct scan scan = scan_begin(json);
+    struct token key;
+    struct token value = {.raw = json};
+    if (json.data[0] == '{' && may_be_telegraf_batch(json) && scan_value(&scan, &key) &&
+        scan_whole_member(&scan, &key, &value) && scan_member(&scan, &key))
+        return SLICE("");
+    return starts_with_object(value.raw) ? value.raw : SLICE("");
+}
+
+static void translate_valid_json(struct payload_reader *reader, const struct payload *payload,
+                                 struct slice json)
+{
+    const struct stream_spec *spec = payload->paths->stream->spec;
+    struct translation *translation = &reader->translation;
+    struct slice batch = batch_in(json);
+    if (batch.data == json.data && spec->format == PAYLOAD_AUTO &&
+        senml_translate(translation, &reader->records, json, payload->received, false))
+        return;
+    bool is_doubtful = payload->topic_hints || (batch.data == json.data && spec->field_count == 0);
+    reader->is_description =
+        spec->infers_fields && is_doubtful && shape_is_description(json, payload->topic_hints);
+    if (batch.length == 0 || reader->is_description) {
+        add_json(translation, payload, json);
+        return;
+    }
+    struct scan scan = scan_begin(batch);
+    struct token item;
+    scan_value(&scan, &item);
+    while (translation_may_go_on(translation) && scan_whole_item(&scan, &item))
+        add_json(translation, payload, item.raw);
+}
+
+static void translate_json_lines(struct translation *translation, const struct payload *payload)
+{
+    struct slice rest = payload->text;
+    for (struct slice line; translation_may_go_on(translation) && slice_split(&rest, '\n', &line);)
+        if (slice_trim(line).length > 0)
+            translation_end_reading(translation, slice_trim(line));
+}
+
+/* Returns false, with the reason, if it is not JSON. */
+static bool translate_json(struct payload_reader *reader, const struct payload *payload)
+{
+    struct scan scan = scan_begin(payload->text);
+    struct token whole;
+    if (scan_whole(&scan, &whole))
+        translate_valid_json(reader, payload, whole.raw);
+    else if (payload->field.length == 0 && payload_is_json_lines(payload->text))
+        translate_json_lines(&reader->translation, payload);
+    else
+        scan_explain(&scan, &reader->translation.problem);
+    return reader->translation.count > 0 || !scan.problem;
+}
+
+/* A stream that has nowhere to put a word was not meant to get one. */
+static bool takes_words(const struct payload *payload)
+{
+    return payload->paths->stream->spec->infers_fields || payload->field.length > 0 ||
+           paths_look_up(payload->paths, SLICE(ROW_BARE_FIELD))->field;
+}
+
+static bool translate_lines(struct translation *translation, const struct payload *payload)
+{
+    if (payload->field.length > 0 || payload->topic_hints)
+        return false;
+    if (!line_protocol_is_likely(payload->text))
+        return csv_lines_translate(translation, payload->paths, payload->text, false);
+    line_protocol_translate(translation, payload->text);
+    return true;
+}
+
+static void recognise(struct payload_reader *reader, const struct payload *payload)
+{
+    struct translation *translation = &reader->translation;
+    struct slice text = payload->text;
+    if (xml_is_likely(text)) {
+        xml_translate(translation, &reader->xml, text);
+        reader->is_description = payload->topic_hints && translation->count == 1 &&
+                                 shape_is_description(translation_get(translation, 0).json, true);
+        return;
+    }
+    /* What starts as JSON does and is broken is no word; but a log line may start with [. */
+    if (translate_json(reader, payload) || text.data[0] == '{' ||
+        (text.data[0] == '[' && !payload->topic_hints))
+        return;
+    size_t not_json = translation->problem.length;
+    translation->problem.length = 0;
+    if (payload_is_binary(text)) {
+        buffer_append_text(&translation->problem, "the payload is in no format that is known");
+    } else if (translate_lines(translation, payload)) {
+        return;
+    } else if (takes_words(payload)) {
+        reader->is_description = payload->topic_hints;
+        add_text(translation, payload);
+    } else {
+        translation->problem.length = not_json;
+        buffer_append_text(&translation->problem,
+                           "; and as text, it would need a field called \"" ROW_BARE_FIELD "\"");
+    }
+}
+
+void payload_translate(struct payload_reader *reader, const struct payload *payload)
+{
+    struct translation *translation = &reader->translation;
+    enum payload_format format = payload->paths->stream->spec->format;
+    translation_clear(translation);
+    reader->is_description = false;
+    if (format == PAYLOAD_AUTO)
+        recognise(reader, payload);
+    else if (format == PAYLOAD_JSON)
+        translate_json(reader, payload);
+    else if (format == PAYLOAD_XML)
+        xml_translate(translation, &reader->xml, payload->text);
+    else if (payload_is_binary(payload->text))
+        buffer_append_text(&translation->problem, "the payload is not in the stream's format");
+    else if (format == PAYLOAD_SENML)
+        senml_translate(translation, &reader->records, payload->text, payload->received, true);
+    else if (format == PAYLOAD_CSV)
+        csv_lines_translate(translation, payload->paths, payload->text, true);
+    else if (format == PAYLOAD_INFLUX)
+        line_protocol_translate(translation, payload->text);
+    else
+        add_text(translation, payload);
+}

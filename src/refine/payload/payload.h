@@ -1,0 +1,35 @@
+/* Recognises a message's format, and translates it to readings in JSON. Not thread-safe. */
+#pragma once
+
+#include "refine/paths.h"
+#include "refine/payload/xml.h"
+
+struct payload {
+    struct slice text;   /* not empty */
+    struct paths *paths; /* of its stream */
+    struct slice field;  /* that its topic names, or empty */
+    bool topic_hints;    /* at a description: see shape.h */
+    int64_t received;
+};
+
+/* Room to work in. Zero it. */
+struct payload_reader {
+    struct translation translation;
+    bool is_description;
+    struct xml_reader xml;
+    struct buffer records;
+};
+
+void payload_reader_free(struct payload_reader *reader);
+
+/* Without what senders put around their text. */
+struct slice payload_trim(struct slice bytes);
+bool payload_is_binary(struct slice bytes);
+
+/* Whether it is, as most are, a JSON object that can be read as it stands. This looks no further
+ * than the first key, so if reading it fails, it may yet be lines of JSON. */
+bool payload_is_plain(const struct payload *payload);
+bool payload_is_json_lines(struct slice text);
+
+/* Fills the reader's translation. */
+void payload_translate(struct payload_reader *reader, const struct payload *payload);

@@ -1,0 +1,38 @@
+/* The reading in hand, as row.c, which reads its values, shares it with row_identity.c, which
+ * settles its time and device. */
+#pragma once
+
+#include "refine/row.h"
+
+struct row {
+    struct row_builder *builder;
+    struct paths *paths;
+    const struct stream_spec *spec;
+    const struct row_origin *origin;
+    struct batch *batch;
+    struct slice json;
+    struct scan scan;
+    struct path_use **guess;
+    int64_t time;
+    const char *stated_time, *stated_device; /* where the values of _ts and _device stand */
+    unsigned device_parts;                   /* a bit for each of the builder's that is set */
+    bool has_time;
+    bool infers;         /* at this place in the reading */
+    bool is_surveyed;    /* the whole of the JSON has been looked at */
+    bool is_description; /* which that showed */
+    bool is_outranked;   /* a value was taken before a better one turned up */
+    bool needs_column;
+};
+
+/* Where to write one more reason for rejecting it, or NULL if there are enough. */
+struct buffer *row_next_reason(struct row *row);
+/* Whether no source of the column that comes before `rank` has been met. */
+bool row_ranks_first(struct row *row, size_t column, uint8_t rank);
+
+/* Reads _ts and _device, which come before all other keys, wherever they stand. */
+void row_read_stated(struct row *row);
+/* Each says whether the value has found its place. */
+bool row_take_time(struct row *row, const struct path_use *use, const struct token *value);
+bool row_take_device(struct row *row, const struct path_use *use, const struct token *value);
+/* After the last value: sets the two columns, or a reason. */
+void row_settle_identity(struct row *row);
