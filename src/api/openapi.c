@@ -46,7 +46,10 @@ static json_t *describe_operation(const struct api_route *route, const struct ki
         add_parameter(operation, "name");
     if (strstr(route->path, "{id}"))
         add_parameter(operation, "id");
-    if (route->body_max > 0)
+    if (route->handle == influx_write)
+        json_object_set_new(operation, "requestBody",
+                            json_pack("{s{s{}}}", "content", "text/plain"));
+    else if (route->body_max > 0)
         json_object_set_new(operation, "requestBody",
                             json_pack("{s{s{so}}}", "content", MEDIA_JSON, "schema",
                                       kind ? describe_keys(kind) : json_object()));

@@ -22,6 +22,7 @@ struct request {
     const struct resource *resource; /* for a route of documents */
     char *name;                      /* what stood for {name} in the path */
     char *id;                        /* and for {id} */
+    bool speaks_influx;              /* its client expects InfluxDB's ways to sign in and to fail */
     uint64_t caller;
     int64_t caller_expiry; /* of its token */
     struct buffer body;

@@ -55,6 +55,22 @@ static unsigned status_of(const struct exchange *exchange)
     return statuses[exchange->error.code];
 }
 
+/* Clients of InfluxDB 2 show `code` and `message`; those of InfluxDB 1, `error`. */
+static void add_influx_members(struct request *request, const struct error *error)
+{
+    static const char *const codes[] = {
+        [ERROR_INVALID] = "invalid",        [ERROR_UNAUTHENTICATED] = "unauthorized",
+        [ERROR_FORBIDDEN] = "forbidden",    [ERROR_NOT_FOUND] = "not found",
+        [ERROR_CONFLICT] = "conflict",      [ERROR_TOO_LARGE] = "request too large",
+        [ERROR_BUSY] = "too many requests", [ERROR_FULL] = "unavailable",
+        [ERROR_IO] = "unavailable",         [ERROR_UNSUPPORTED] = "unsupported media type",
+    };
+    buffer_printf(&request->reply, ",\"code\":\"%s\",\"message\":", codes[error->code]);
+    text_append_json_string(&request->reply, slice_of(error->message));
+    buffer_append_text(&request->reply, ",\"error\":");
+    text_append_json_string(&request->reply, slice_of(error->message));
+}
+
 /* RFC 9457. */
 static void write_problem(struct exchange *exchange)
 {
@@ -66,6 +82,8 @@ static void write_problem(struct exchange *exchange)
                   "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%u,\"detail\":",
                   MHD_get_reason_phrase_for(request->status), request->status);
     text_append_json_string(&request->reply, slice_of(exchange->error.message));
+    if (request->speaks_influx)
+        add_influx_members(request, &exchange->error);
     buffer_append_text(&request->reply, "}\n");
 }
 
@@ -82,6 +100,8 @@ static enum MHD_Result send_reply(struct exchange *exchange)
     MHD_add_response_header(response, "Content-Type", request->media_type);
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "Cache-Control", "no-store");
+    if (request->speaks_influx)
+        MHD_add_response_header(response, "X-Influxdb-Version", "weir-" WEIR_VERSION);
     if (request->status == MHD_HTTP_UNAUTHORIZED)
         MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
     if (request->status == MHD_HTTP_METHOD_NOT_ALLOWED)
@@ -115,6 +135,9 @@ static struct exchange *begin(struct server *server, struct MHD_Connection *conn
         error_format(&exchange->error, ERROR_NOT_FOUND,
                      "there is no route %.20s %.200s; /v1/openapi.json lists those that there are",
                      method, path);
+    else
+        exchange->request.speaks_influx =
+            exchange->route->handle == influx_write || exchange->route->handle == influx_ping;
     exchange->is_refused = !exchange->route || authorise(exchange) < 0;
     return exchange;
 }
