@@ -39,44 +39,72 @@ static enum query_format choose_format(struct request *request)
     return format;
 }
 
+/* With NULL for the SQL, the first few are wanted. */
+static bool is_wanted(const struct tables *tables, const char *sql, const char *name)
+{
+    return sql ? query_may_need_table(sql, name) : tables->count < SUGGESTED_TABLES_MAX;
+}
+
 static void add_table(struct tables *tables, struct lake *lake, const char *sql,
                       const struct document *stream, const char *ending)
 {
     char *name = memory_printf("%s%s", stream->name, ending);
     struct lake_snapshot snapshot;
-    if ((sql ? query_may_need_table(sql, name) : tables->count < SUGGESTED_TABLES_MAX) &&
-        lake_snapshot(lake, name, stream->id, &snapshot))
+    if (is_wanted(tables, sql, name) && lake_snapshot(lake, name, stream->id, &snapshot))
         ARRAY_PUSH(tables->snapshots, tables->count, tables->capacity, snapshot);
     free(name);
 }
 
-/* A worker learns of no table but these. With NULL for the SQL, they are the first few. */
-static struct tables visible_tables(const struct request *request, const char *sql)
+/* Only a query that names a stale rollup waits for it, and not one that lists tables. */
+static int add_rollup(struct tables *tables, struct lake *lake, const char *sql,
+                      const struct document *stream, enum tier tier, struct error *err)
 {
-    struct tables tables = {0};
+    char *name = memory_printf("%s_%s", stream->name, tier_names[tier]);
+    int result = sql && strcasestr(sql, name)
+                     ? lake_wait_for_rollups(lake, stream->name, stream->id, err)
+                     : 0;
+    struct lake_snapshot snapshot;
+    if (is_wanted(tables, sql, name) &&
+        lake_snapshot_tier(lake, stream->name, stream->id, tier, &snapshot))
+        ARRAY_PUSH(tables->snapshots, tables->count, tables->capacity, snapshot);
+    free(name);
+    return result;
+}
+
+/* A worker learns of no table but these. */
+static int add_visible(struct tables *tables, const struct request *request, const char *sql,
+                       struct error *err)
+{
+    struct lake *lake = request->hub->lake;
     struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
     const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
-    for (size_t i = 0; i < streams->count; i++) {
-        if (!rights_may_see(request->caller, streams->documents[i]))
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < streams->count; i++) {
+        const struct document *stream = streams->documents[i];
+        if (!rights_may_see(request->caller, stream) || !is_wanted(tables, sql, stream->name))
             continue;
-        add_table(&tables, request->hub->lake, sql, streams->documents[i], "");
-        add_table(&tables, request->hub->lake, sql, streams->documents[i], STREAM_REJECTS_ENDING);
+        add_table(tables, lake, sql, stream, "");
+        add_table(tables, lake, sql, stream, STREAM_REJECTS_ENDING);
+        for (enum tier tier = TIER_MINUTE; result == 0 && tier <= TIER_DAY; tier++)
+            result = add_rollup(tables, lake, sql, stream, tier, err);
     }
     snapshot_release(snapshot);
-    return tables;
+    return result;
 }
 
 static int answer(struct request *request, const char *sql, struct error *err)
 {
     if (refinery_catch_up(request->hub->refinery, err) < 0)
         return -1;
-    struct tables tables = visible_tables(request, sql);
+    struct tables tables = {0};
+    int result = add_visible(&tables, request, sql, err);
     /* Then a name is probably misspelt, and DuckDB can suggest the right one. */
-    if (tables.count == 0)
-        tables = visible_tables(request, NULL);
+    if (result == 0 && tables.count == 0)
+        result = add_visible(&tables, request, NULL, err);
     struct query query = {sql,          choose_format(request), tables.snapshots,
                           tables.count, request->caller,        request_socket(request)};
-    int result = query_run(request->hub->queries, &query, &request->reply, err);
+    if (result == 0)
+        result = query_run(request->hub->queries, &query, &request->reply, err);
     for (size_t i = 0; i < tables.count; i++)
         lake_snapshot_free(&tables.snapshots[i]);
     free(tables.snapshots);

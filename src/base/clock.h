@@ -10,6 +10,13 @@
 #define DAY (24 * HOUR)
 #define NEVER INT64_MAX
 
+/* The start of the period of this width, counted from 1970, in which `time` lies. */
+static inline int64_t clock_floor(int64_t time, int64_t width)
+{
+    int64_t past = time % width;
+    return time - past - (past < 0 ? width : 0);
+}
+
 int64_t clock_now(void);
 /* A clock that never jumps, for deadlines. */
 int64_t clock_steady(void);

@@ -40,9 +40,11 @@ static const char first_schema[] =
 
 static const char rollups_and_devices[] =
     "ALTER TABLE files ADD COLUMN tier INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE files ADD COLUMN weight INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE files SET weight = rows * (16 + 9 * (SELECT count(*) FROM bounds WHERE file = id));"
     "ALTER TABLE tables ADD COLUMN recipe TEXT NOT NULL DEFAULT '';"
-    "ALTER TABLE tables ADD COLUMN stale_end INTEGER NOT NULL DEFAULT 0;"
-    "ALTER TABLE tables ADD COLUMN whole_from INTEGER;"
+    "ALTER TABLE tables ADD COLUMN is_stale INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE tables ADD COLUMN whole_from INTEGER NOT NULL DEFAULT -9223372036854775808;"
     "CREATE TABLE devices (stream INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  name TEXT NOT NULL, metadata TEXT NOT NULL, PRIMARY KEY (stream, name)) WITHOUT ROWID;";
 

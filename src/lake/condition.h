@@ -20,5 +20,17 @@ void condition_not_null(struct buffer *out, const char *column);
 void condition_compare(struct buffer *out, const char *column, enum column_type type,
                        enum comparison comparison, const struct scalar *value);
 
+/* The times and devices outside which no row meets a condition. */
+struct selection {
+    int64_t from, to;
+    bool names_devices;
+    struct slice *devices; /* sorted; they point into the condition */
+    size_t device_count, device_capacity;
+};
+
+/* Free its `devices`. */
+struct selection condition_select(struct slice condition);
+bool selection_has_device(const struct selection *selection, struct slice device);
+
 /* False only if no row of the file can meet the condition. A malformed one skips nothing. */
 bool condition_may_hold(struct slice condition, const struct lake_file *file);

@@ -53,12 +53,11 @@ static json_t *metadata_action(const struct delta_commit *commit)
 /* Statistics hold whole milliseconds, so a time is rounded outwards. */
 static json_t *time_bound(int64_t time, bool is_maximum)
 {
-    int64_t past = (time % MILLISECOND + MILLISECOND) % MILLISECOND;
-    time -= past;
-    if (is_maximum && past > 0 && time + MILLISECOND <= TIMESTAMP_MAX)
-        time += MILLISECOND;
+    int64_t rounded = clock_floor(time, MILLISECOND);
+    if (is_maximum && rounded < time && rounded + MILLISECOND <= TIMESTAMP_MAX)
+        rounded += MILLISECOND;
     char text[TIMESTAMP_SIZE];
-    timestamp_format(time, text);
+    timestamp_format(rounded, text);
     return json_string(text);
 }
 
@@ -96,15 +95,20 @@ static json_t *statistics(const struct schema *schema, const struct lake_file *f
                              minima, "maxValues", maxima, "nullCount", nulls));
 }
 
-static json_t *add_action(const struct delta_commit *commit)
+static json_t *add_action(const struct delta_commit *commit, const struct lake_file *file)
 {
-    const struct lake_file *file = commit->added;
     return json_pack("{s{sss{}sIsIsbsos{soso}}}", "add", "path", file->name, "partitionValues",
                      "size", (json_int_t)file->bytes, "modificationTime",
-                     (json_int_t)(commit->time / MILLISECOND), "dataChange", 1, "stats",
-                     statistics(commit->schema, file), "tags", "weir.logStart",
+                     (json_int_t)(commit->time / MILLISECOND), "dataChange", commit->changes_data,
+                     "stats", statistics(commit->schema, file), "tags", "weir.logStart",
                      json_sprintf("%" PRIu64, file->log_start), "weir.logEnd",
                      json_sprintf("%" PRIu64, file->log_end));
+}
+
+static json_t *remove_action(const struct delta_commit *commit, const struct lake_file *file)
+{
+    return json_pack("{s{sssIsb}}", "remove", "path", file->name, "deletionTimestamp",
+                     (json_int_t)(commit->time / MILLISECOND), "dataChange", commit->changes_data);
 }
 
 static void write_action(struct buffer *out, json_t *action)
@@ -119,14 +123,17 @@ char *delta_commit_text(const struct delta_commit *commit)
 {
     struct buffer text = {0};
     write_action(&text, json_pack("{s{sIssss}}", "commitInfo", "timestamp",
-                                  (json_int_t)(commit->time / MILLISECOND), "operation", "WRITE",
-                                  "engineInfo", "Weir " WEIR_VERSION));
+                                  (json_int_t)(commit->time / MILLISECOND), "operation",
+                                  commit->operation, "engineInfo", "Weir " WEIR_VERSION));
     if (commit->version == 0)
         write_action(&text, json_pack("{s{sisi}}", "protocol", "minReaderVersion", 1,
                                       "minWriterVersion", 2));
     if (commit->version == 0 || commit->schema_changed)
         write_action(&text, metadata_action(commit));
-    write_action(&text, add_action(commit));
+    for (size_t i = 0; i < commit->removed->count; i++)
+        write_action(&text, remove_action(commit, commit->removed->files[i]));
+    for (size_t i = 0; i < commit->added->count; i++)
+        write_action(&text, add_action(commit, commit->added->files[i]));
     return buffer_text(&text);
 }
 

@@ -11,9 +11,11 @@ struct delta_commit {
     int64_t time;
     const char *table;
     const char *id;
+    const char *operation;
+    bool changes_data;
     const struct schema *schema;
     bool schema_changed;
-    const struct lake_file *added;
+    const struct file_set *added, *removed;
 };
 
 /* A random UUID. */

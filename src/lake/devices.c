@@ -45,37 +45,33 @@ static void note_readings(void *table, const struct batch *readings)
     }
 }
 
-static int64_t newest_in(const struct lake_file *file)
-{
-    return lake_file_bounds(file, "ts")->maximum.cell.integer;
-}
-
 /* Files' bounds give one limit for all devices. But one clock that is years ahead would then make
  * every reading look late, so devices with readings in the future are looked up by name. */
 static void learn_from_files(struct lake_table *table)
 {
     struct lake_snapshot snapshot;
-    lake_table_snapshot(table, &snapshot);
+    lake_table_snapshot(table, TIER_RAW, &snapshot);
     int64_t now = clock_now();
     int64_t newest = INT64_MIN;
     bool *is_ahead = memory_new(snapshot.file_count, sizeof *is_ahead);
     for (size_t i = 0; i < snapshot.file_count; i++) {
-        newest = MAX(newest, newest_in(snapshot.files[i]));
-        is_ahead[i] = newest_in(snapshot.files[i]) > now;
+        newest = MAX(newest, snapshot.files[i]->newest);
+        is_ahead[i] = snapshot.files[i]->newest > now;
     }
     struct buffer where = {0};
     buffer_printf(&where, "c%d > ", READING_TS);
     lake_write_time(&where, now);
-    struct readback readback = {is_ahead, READING_DEVICE + 1, buffer_text(&where), note_readings,
-                                table};
+    bool *columns = lake_first_columns(snapshot.schema, READING_DEVICE + 1);
+    struct readback readback = {is_ahead, columns, buffer_text(&where), note_readings, table};
     struct error err;
     table->newest_unknown = MIN(newest, now);
-    if (lake_read_back(table->lake, &table->lake->reader, &snapshot, &readback, &err) < 0) {
+    if (lake_read_back(&table->lake->reader, &snapshot, &readback, &err) < 0) {
         report(REPORT_WARNING, "cannot read the table \"%s\": %s", table->name, err.message);
         map_clear(&table->devices);
         table->newest_unknown = newest;
     }
     buffer_free(&where);
+    free(columns);
     free(is_ahead);
     lake_snapshot_free(&snapshot);
 }

@@ -195,29 +195,44 @@ struct slice duck_text(duckdb_vector vector, size_t row)
     return (struct slice){duckdb_string_t_data(string), duckdb_string_t_length(*string)};
 }
 
-static void read_value(duckdb_vector vector, size_t row, enum column_type type, struct batch *batch,
-                       size_t column)
+static union cell read_cell(duckdb_vector vector, const void *data, size_t row,
+                            enum column_type type, struct buffer *texts)
 {
-    if (duck_is_null(vector, row))
-        return;
-    const void *data = duckdb_vector_get_data(vector);
-    if (column_type_is_text(type))
-        batch_set_text(batch, column, duck_text(vector, row));
-    else if (type == COLUMN_BOOL)
-        batch_set_integer(batch, column, ((const bool *)data)[row]);
-    else
-        batch_set_integer(batch, column, ((const int64_t *)data)[row]);
+    if (type == COLUMN_BOOL)
+        return (union cell){.integer = ((const bool *)data)[row]};
+    if (!column_type_is_text(type))
+        return (union cell){.integer = ((const int64_t *)data)[row]};
+    struct slice text = duck_text(vector, row);
+    union cell cell = {.text = {(uint32_t)texts->length, (uint32_t)text.length}};
+    buffer_append_slice(texts, text);
+    return cell;
 }
 
-void duck_read(duckdb_data_chunk chunk, const struct schema *schema, struct batch *batch)
+static void read_column(duckdb_vector vector, size_t rows, enum column_type type,
+                        struct batch *batch, size_t index)
+{
+    const void *data = duckdb_vector_get_data(vector);
+    const uint64_t *validity = duckdb_vector_get_validity(vector);
+    for (size_t row = 0; row < rows; row++) {
+        if (validity && !(validity[row / 64] >> row % 64 & 1))
+            continue;
+        if (!batch_has_column(batch, index))
+            batch_add_column(batch, index);
+        struct batch_column *column = &batch->columns[index];
+        column->is_text = column_type_is_text(type);
+        column->present[batch->rows + row] = true;
+        column->cells[batch->rows + row] = read_cell(vector, data, row, type, &batch->text);
+    }
+}
+
+void duck_read(duckdb_data_chunk chunk, const struct schema *schema, const size_t *columns,
+               struct batch *batch)
 {
     size_t rows = duckdb_data_chunk_get_size(chunk);
-    size_t columns = duckdb_data_chunk_get_column_count(chunk);
-    for (size_t row = 0; row < rows; row++) {
-        batch_open_row(batch);
-        for (size_t i = 0; i < columns; i++)
-            read_value(duckdb_data_chunk_get_vector(chunk, i), row, schema->columns[i].type, batch,
-                       i);
-        batch_keep_row(batch);
-    }
+    batch_reserve(batch, batch->rows + rows);
+    for (size_t i = 0; i < duckdb_data_chunk_get_column_count(chunk); i++)
+        read_column(duckdb_data_chunk_get_vector(chunk, i), rows, schema->columns[columns[i]].type,
+                    batch, columns[i]);
+    batch->rows += rows;
+    batch->text_of_rows = batch->text.length;
 }

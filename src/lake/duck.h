@@ -54,8 +54,9 @@ void duck_fill(duckdb_vector vector, enum column_type type, size_t column,
                const struct batch *const *batches, const struct row_place *places, size_t count);
 /* Makes a table function's output show `chunk`, which may be another instance's, without a copy. */
 void duck_refer(duckdb_data_chunk output, duckdb_data_chunk chunk);
-/* Appends a chunk whose columns are the schema's first. */
-void duck_read(duckdb_data_chunk chunk, const struct schema *schema, struct batch *batch);
+/* Appends a chunk, whose column i is the schema's, and the batch's, columns[i]. */
+void duck_read(duckdb_data_chunk chunk, const struct schema *schema, const size_t *columns,
+               struct batch *batch);
 
 bool duck_is_null(duckdb_vector vector, size_t row);
 struct slice duck_text(duckdb_vector vector, size_t row);

@@ -117,22 +117,20 @@ static void search_batch(struct search *search, const struct batch *batch)
 
 static int compare_times(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 static bool file_may_hold_suspect(const struct search *search, const struct lake_file *file)
 {
-    const struct bounds *bounds = lake_file_bounds(file, "ts");
     size_t low = 0;
     for (size_t high = search->old_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (search->old_times[middle] < bounds->minimum.cell.integer)
+        if (search->old_times[middle] < file->oldest)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < search->old_count && search->old_times[low] <= bounds->maximum.cell.integer;
+    return low < search->old_count && search->old_times[low] <= file->newest;
 }
 
 static void write_filter(const struct search *search, struct buffer *sql)
@@ -141,7 +139,7 @@ static void write_filter(const struct search *search, struct buffer *sql)
     lake_write_time(sql, search->old_times[0]);
     buffer_append_text(sql, " AND ");
     lake_write_time(sql, search->old_times[search->old_count - 1]);
-    if (search->count > LISTED_MAX || slice_contains(buffer_slice(&search->batch->text), '\0'))
+    if (search->count > LISTED_MAX)
         return;
     buffer_printf(sql, " AND c%d IN (", READING_TS);
     for (size_t i = 0; i < search->count; i++) {
@@ -150,8 +148,7 @@ static void write_filter(const struct search *search, struct buffer *sql)
     }
     buffer_printf(sql, ") AND c%d IN (", READING_DEVICE);
     for (size_t i = 0; i < search->count; i++) {
-        buffer_append_quoted(
-            sql, batch_text(search->batch, READING_DEVICE, search->suspects[i].row), '\'');
+        lake_write_text(sql, batch_text(search->batch, READING_DEVICE, search->suspects[i].row));
         buffer_append_byte(sql, ',');
     }
     buffer_append_byte(sql, ')');
@@ -171,11 +168,10 @@ static void search_files(struct search *search, struct lake *lake,
         wanted[i] = file_may_hold_suspect(search, snapshot->files[i]);
     struct buffer where = {0};
     write_filter(search, &where);
-    struct readback readback = {wanted, snapshot->schema->count, buffer_text(&where), search_stored,
-                                search};
+    struct readback readback = {wanted, NULL, buffer_text(&where), search_stored, search};
     struct error err;
     /* One unreadable file must not stop the whole hub, and a repeat is better than a loss. */
-    if (lake_read_back(lake, &lake->reader, snapshot, &readback, &err) < 0)
+    if (lake_read_back(&lake->reader, snapshot, &readback, &err) < 0)
         report(REPORT_ERROR, "re-sent readings may be stored twice in \"%s\": %s", snapshot->name,
                err.message);
     buffer_free(&where);
@@ -193,7 +189,7 @@ static void suspect_all_of_being_old(struct search *search)
 static void search_table(struct search *search, struct lake_table *table)
 {
     struct lake_snapshot snapshot;
-    lake_table_snapshot(table, &snapshot);
+    lake_table_snapshot(table, TIER_RAW, &snapshot);
     for (size_t i = 0; i < snapshot.chunk_count; i++) {
         const struct lake_chunk *chunk = snapshot.chunks[i];
         if (chunk->oldest <= search->newest && chunk->newest >= search->oldest)

@@ -1,12 +1,12 @@
-/* The readings in one file that come from a range of the log, in its order. Private to src/lake. */
+/* The readings in a table's files that come from a range of the log, in its order. Private to
+ * src/lake. */
 #pragma once
 
-#include "lake/duck.h"
+#include "lake/readback.h"
 #include "lake/replay.h"
 
 struct excerpt {
-    struct lake_file *file;
-    struct schema *schema;
+    struct schema *schema; /* which stands for the table, until its rows are replaced */
     struct buffer devices; /* as in the request */
     log_position start, end;
     struct batch batch;
@@ -20,12 +20,10 @@ struct excerpt {
 };
 
 /* Reads from `request->from` on, about `bytes` of rows: at most twice that, or one position's. */
-struct excerpt *excerpt_read(struct lake *lake, struct duck *reader,
-                             const struct replay_request *request, size_t file_index, size_t bytes,
-                             struct error *err);
+struct excerpt *excerpt_read(struct lake_reader *reader, const struct replay_request *request,
+                             size_t bytes, struct error *err);
 void excerpt_free(struct excerpt *excerpt);
 
 size_t excerpt_memory(const struct excerpt *excerpt);
-/* Whether it has the first rows that are asked for, which lie in `file`. */
-bool excerpt_serves(const struct excerpt *excerpt, const struct replay_request *request,
-                    const struct lake_file *file);
+/* Whether it has the first rows that are asked for. */
+bool excerpt_serves(const struct excerpt *excerpt, const struct replay_request *request);

@@ -1,92 +1,60 @@
-/* The lake's thread, which turns tails into files.
- *
- * A file is synced, then listed in the catalogue together with its range of the log, then added
- * to the Delta log. A crash before the listing leaves a file that the next one replaces; a crash
- * after it leaves a commit that the next start publishes. */
+/* The lake's thread, which turns tails into files. */
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
 #include "lake/internal.h"
-
-#include <inttypes.h>
+#include "lake/rollup/summary.h"
+#include "lake/upkeep/upkeep.h"
 
 #define RETRY_INTERVAL SECOND
 #define NO_STREAM 0
 /* A quiet table must not make a busy hub read much of the log again after a crash. */
 #define REPLAY_RECORDS_MAX 4000000
 
-static int publish_last_commit(struct lake_table *table, struct error *err)
+static int summarise_tail(struct revision *revision, const struct tail *tail,
+                          const struct schema *schema, const struct ordered_rows *rows,
+                          struct error *err)
 {
-    char directory[PATH_MAX];
-    if (table->unpublished &&
-        delta_publish(table->lake->options.fs, lake_table_directory(table, directory),
-                      table->versions - 1, table->unpublished, err) < 0)
-        return -1;
-    free(table->unpublished);
-    table->unpublished = NULL;
-    return 0;
-}
-
-static int write_file(struct lake_table *table, const struct schema *schema, struct lake_file *file,
-                      struct error *err)
-{
-    struct lake *lake = table->lake;
-    char directory[PATH_MAX];
-    lake_table_directory(table, directory);
-    if (!lake->writer)
-        lake->writer = parquet_writer_open(lake->options.fs, err);
-    if (!lake->writer ||
-        (table->versions == 0 && delta_make_directories(lake->options.fs, directory, err) < 0))
-        return -1;
-    file->log_start = table->sealed.start;
-    file->log_end = table->sealed.end;
-    return parquet_write(lake->writer, directory, schema, table->sealed.chunks, table->sealed.count,
-                         file, err);
-}
-
-static int commit_file(struct lake_table *table, struct schema *schema, struct lake_file *file,
-                       struct error *err)
-{
-    struct lake *lake = table->lake;
-    char *text = delta_commit_text(&(struct delta_commit){
-        .version = table->versions,
-        .time = clock_now(),
-        .table = table->name,
-        .id = table->delta_id,
-        .schema = schema,
-        .schema_changed = !schema_equal(schema, table->committed_schema),
-        .added = file,
-    });
-    if (listing_commit(lake, &(struct listing_commit){table, schema, file, text}, err) < 0) {
-        free(text);
-        return -1;
+    const struct batch **rises = memory_new(tail->count, sizeof(struct batch *));
+    struct batch repairs = {0};
+    for (size_t i = 0; i < tail->count; i++) {
+        rises[i] = &tail->chunks[i]->rises;
+        batch_append(&repairs, &tail->chunks[i]->repairs);
     }
-    table->versions++;
-    table->unpublished = text;
-    schema_release(table->committed_schema);
-    table->committed_schema = schema_retain(schema);
-
-    pthread_mutex_lock(&lake->lock);
-    struct tail written = table->sealed;
-    table->sealed = (struct tail){0};
-    ARRAY_PUSH(table->files, table->file_count, table->file_capacity, lake_file_retain(file));
-    table->stored_end = file->log_end;
-    lake->status.high = MAX(lake->status.high, file->log_end);
-    lake->status.tail_bytes -= written.bytes;
-    lake->status.files_written++;
-    pthread_cond_broadcast(&lake->room);
-    pthread_mutex_unlock(&lake->lock);
-    tail_clear(&written);
-    return 0;
+    struct rollup_layout layout;
+    rollup_layout_make(&layout, schema, revision->table->recipe);
+    struct summary summary = {.layout = &layout, rows, rises, &repairs};
+    for (enum tier tier = 0; tier < TIERS; tier++)
+        summary.from[tier] = INT64_MIN;
+    int result = summary_write(revision, &summary, err);
+    rollup_layout_free(&layout);
+    batch_free(&repairs);
+    free(rises);
+    return result;
 }
 
-/* Writes one file. After a failure the same rows stay sealed, because a listing that seemed to
- * fail may yet be on disk, and must then describe the file that has its name. */
+int flush_write_tail(struct revision *revision, const struct tail *tail,
+                     const struct schema *schema, struct error *err)
+{
+    struct ordered_rows rows = order_of_chunks(tail->chunks, tail->count);
+    if (schema->holds_readings)
+        order_sort(&rows, true);
+    revision->log_start = tail->start;
+    revision->log_end = tail->end;
+    int result = revision_write(revision, TIER_RAW, schema, &rows, err);
+    if (result == 0 && schema->holds_readings && revision->kind == REVISION_APPEND)
+        result = summarise_tail(revision, tail, schema, &rows, err);
+    order_free(&rows);
+    return result;
+}
+
+/* After a failure the same rows stay sealed, and their files stay too, because a listing that
+ * seemed to fail may yet be on disk. */
 static int flush_once(struct lake_table *table, struct error *err)
 {
     struct lake *lake = table->lake;
-    if (publish_last_commit(table, err) < 0)
+    if (revision_publish(table, err) < 0)
         return -1;
     pthread_mutex_lock(&lake->lock);
     if (table->sealed.count == 0 && table->open.count > 0) {
@@ -97,12 +65,12 @@ static int flush_once(struct lake_table *table, struct error *err)
     struct schema *schema = schema_retain(table->schema);
     pthread_mutex_unlock(&lake->lock);
 
-    struct lake_file *file =
-        lake_file_new(PATH_FORMAT("part-%010" PRId64 ".parquet", table->versions));
-    bool done = table->sealed.count == 0 || (write_file(table, schema, file, err) == 0 &&
-                                             commit_file(table, schema, file, err) == 0 &&
-                                             publish_last_commit(table, err) == 0);
-    lake_file_release(file);
+    struct revision revision = revision_begin(table, &lake->flushing, REVISION_APPEND);
+    revision.may_be_listed = true;
+    bool done = table->sealed.count == 0 ||
+                (flush_write_tail(&revision, &table->sealed, schema, err) == 0 &&
+                 revision_commit(&revision, 1, err) == 0 && revision_publish(table, err) == 0);
+    revision_end(&revision);
     schema_release(schema);
     return done ? 0 : -1;
 }
@@ -260,7 +228,10 @@ static void *run(void *argument)
             report(REPORT_WARNING, "%s", err.message);
         round = (struct round){lake->status.resume, clock_steady() + MINUTE};
         pthread_mutex_unlock(&lake->flush_lock);
-        lake->stored(lake->stored_context, round.resume);
+        pthread_mutex_lock(&lake->lock);
+        log_position needed = MIN(round.resume, lake->held);
+        pthread_mutex_unlock(&lake->lock);
+        lake->stored(lake->stored_context, needed);
     }
     return NULL;
 }
@@ -272,6 +243,14 @@ void lake_start(struct lake *lake, void (*stored)(void *context, log_position re
     lake->stored_context = context;
     lake->started = true;
     lake->thread = thread_start("lake", run, lake);
+    lake->upkeep_thread = thread_start("upkeep", upkeep_run, lake);
+}
+
+void lake_hold_log(struct lake *lake, log_position from)
+{
+    pthread_mutex_lock(&lake->lock);
+    lake->held = from;
+    pthread_mutex_unlock(&lake->lock);
 }
 
 void lake_stop(struct lake *lake)
@@ -281,7 +260,9 @@ void lake_stop(struct lake *lake)
     pthread_mutex_lock(&lake->lock);
     lake->stopping = true;
     pthread_cond_signal(&lake->work);
+    pthread_cond_broadcast(&lake->upkeep_changed);
     pthread_mutex_unlock(&lake->lock);
+    pthread_join(lake->upkeep_thread, NULL);
     pthread_join(lake->thread, NULL);
     lake->started = false;
 }

@@ -3,9 +3,8 @@
 
 #include "base/map.h"
 #include "lake/delta.h"
-#include "lake/duck.h"
-#include "lake/lake.h"
-#include "lake/parquet.h"
+#include "lake/revision.h"
+#include "lake/rollup/rises.h"
 
 #include <pthread.h>
 
@@ -21,20 +20,36 @@ struct tail {
     int64_t began; /* by the steady clock */
 };
 
+/* The hashes of a table's devices: see roster.c. A zeroed one is not loaded. */
+struct roster {
+    uint64_t *slots;
+    size_t count, capacity;
+};
+
 struct lake_table {
     struct lake *lake;
     const char *name;
     uint64_t stream;
+    struct lake_table *original; /* if this is a draft, whose columns are that one's */
+    atomic_bool has_folder, has_rollup_folder;
 
     /* Under the lake's lock. Only the feeder changes `schema`, so it may read that freely. */
     struct schema *schema;
-    struct lake_file **files;
-    size_t file_count, file_capacity;
     struct tail sealed; /* on its way into a file; older than `open` */
     struct tail open;
     _Atomic uint64_t seals; /* how often `open` has become `sealed` */
-    log_position stored_end;
     int64_t retry_at;
+    struct file_set retired[TIERS]; /* no longer listed, but perhaps still being read */
+    int64_t upkeep_due;             /* by the steady clock */
+    int upkeep_bars;                /* while there are any, upkeep leaves the table alone */
+
+    /* Changed under both locks, and read under either. */
+    struct file_set tiers[TIERS];
+    struct recipe *recipe; /* NULL until the table is defined */
+    log_position stored_end;
+    int64_t whole_from; /* no reading from this time on has been removed */
+    bool is_stale;      /* the other tiers do not follow from the readings and the recipe */
+    char *described;    /* the recipe by which they were made */
 
     /* Under the lake's flush_lock. */
     char delta_id[DELTA_ID_SIZE];
@@ -42,63 +57,89 @@ struct lake_table {
     struct schema *committed_schema;
     char *unpublished; /* the last commit, until it is known to be in the Delta log */
 
+    bool upkeep_fails; /* upkeep's own */
+
     /* The feeder's. */
     log_position stored_end_when_defined;
     struct map devices; /* see devices.c */
     bool knows_devices;
     int64_t newest_unknown; /* no reading of a device that is not in `devices` is newer */
+    struct counters counters;
+    struct roster roster;
 };
 
 struct lake {
     struct lake_options options;
-    pthread_t thread;
+    pthread_t thread, upkeep_thread;
     bool started;
     void (*stored)(void *context, log_position resume);
     void *stored_context;
 
-    /* Held while writing or removing files, and taken before `lock`. */
+    /* Held while flushing, committing or removing a table, and taken before `lock`. */
     pthread_mutex_t flush_lock;
-    struct parquet_writer *writer;
+    struct workshop flushing;
 
     pthread_mutex_t lock;
     pthread_cond_t work;
     pthread_cond_t room;
-    struct map tables; /* by name; removing one takes both locks */
+    pthread_cond_t upkeep_changed;
+    struct map tables;         /* by name; removing one takes both locks */
+    struct lake_table *tended; /* the one that upkeep is at */
     struct lake_status status;
     log_position advanced;
+    log_position held; /* the log is needed from here, whatever `resume` is */
     bool stopping;
 
     /* The feeder's. */
-    struct duck reader; /* opened when first needed */
-    size_t device_bytes;
+    struct lake_reader reader;
+    size_t device_bytes, counter_bytes;
 };
 
 /* lake.c */
 struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t stream);
-const char *lake_table_directory(const struct lake_table *table, char path[PATH_MAX]);
+/* With the lock. NULL unless the stream with this id has a table of this name. */
+struct lake_table *lake_table_find(const struct lake *lake, const char *name, uint64_t stream);
+/* Drops what the feeder has learnt of its rows. */
+void lake_table_forget(struct lake_table *table);
+/* Frees all that it holds. */
+void lake_table_clear(struct lake_table *table);
 void tail_clear(struct tail *tail);
 
 /* flush.c */
 void lake_stop(struct lake *lake);
+/* Writes a tail's rows, and for REVISION_APPEND what they add to the other tiers. */
+int flush_write_tail(struct revision *revision, const struct tail *tail,
+                     const struct schema *schema, struct error *err);
 
-/* table.c. Takes the lock. */
-void lake_table_snapshot(struct lake_table *table, struct lake_snapshot *out);
+/* table.c */
+/* Takes the lock. */
+void lake_table_snapshot(struct lake_table *table, enum tier tier, struct lake_snapshot *out);
+/* With the lock: without the files and chunks that end before `from`. */
+void lake_table_snapshot_locked(const struct lake_table *table, enum tier tier, log_position from,
+                                struct lake_snapshot *out);
+/* A snapshot that has every device, and each counter's last values. Takes the lock. */
+void lake_table_snapshot_latest(struct lake_table *table, struct lake_snapshot *out);
 
-/* readback.c */
+/* folder.c */
 
-struct readback {
-    const bool *wanted_files;
-    size_t column_count; /* the table's first so many */
-    const char *where;   /* SQL, in which column N is called cN */
-    void (*visit)(void *context, const struct batch *rows);
-    void *context;
+/* Within the lake. For free(). */
+char *folder_name(const struct lake_table *table, enum tier tier);
+const char *folder_path(const struct lake_table *table, enum tier tier, char path[PATH_MAX]);
+int folder_make(struct lake_table *table, enum tier tier, struct error *err);
+/* A failure is only reported. */
+void folder_remove_file(const struct lake_table *table, enum tier tier,
+                        const struct lake_file *file);
+/* At a start: refuses what the catalogue does not know, and clears up after a crash. */
+int folder_recover(struct lake *lake, struct error *err);
+
+/* The directories of a table that is gone. */
+struct abandoned {
+    char readings[PATH_MAX], rollups[PATH_MAX];
 };
 
-/* Opens `reader` if it has to. Blocks. */
-int lake_read_back(struct lake *lake, struct duck *reader, const struct lake_snapshot *snapshot,
-                   const struct readback *readback, struct error *err);
-/* Appends a time as a SQL constant. */
-void lake_write_time(struct buffer *sql, int64_t time);
+/* Unlists the table. Whatever the result, the second must follow, and may take long. */
+int folder_abandon(const struct lake_table *table, struct abandoned *abandoned, struct error *err);
+void folder_remove_abandoned(struct fs *fs, const struct abandoned *abandoned);
 
 /* devices.c: for the feeder. */
 
@@ -115,13 +156,18 @@ struct device *devices_find(struct lake_table *table, struct slice name);
 /* listing.c: the lake's rows in the catalogue. */
 
 struct listing_commit {
-    const struct lake_table *table;
-    const struct schema *schema;
-    const struct lake_file *file;
-    const char *delta_text;
+    const struct revision *revision;
+    struct schema *schema;
+    char *delta_text; /* NULL if the Delta table does not change */
+    /* What the table's members of these names become. */
+    log_position stored_end;
+    int64_t whole_from;
+    bool is_stale;
+    char *described;
 };
 
 int listing_load(struct lake *lake, struct error *err);
-int listing_commit(struct lake *lake, struct listing_commit *commit, struct error *err);
+int listing_commit(struct lake *lake, const struct listing_commit *commits, size_t count,
+                   struct error *err);
 int listing_set_resume(struct lake *lake, log_position resume, struct error *err);
 int listing_remove(struct lake *lake, const char *table, struct error *err);

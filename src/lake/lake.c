@@ -1,18 +1,11 @@
 /* Opening the lake, and the set of its tables. */
+#include "base/clock.h"
 #include "base/memory.h"
-#include "base/report.h"
 #include "lake/internal.h"
-
-#include <inttypes.h>
+#include "lake/upkeep/upkeep.h"
 
 #define FORMAT_FILE "_weir_format"
 #define FORMAT_VERSION 1
-#define DELETED_PREFIX "_deleted-"
-
-const char *lake_table_directory(const struct lake_table *table, char path[PATH_MAX])
-{
-    return path_format(path, "%s/%s", table->lake->options.directory, table->name);
-}
 
 struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t stream)
 {
@@ -20,8 +13,16 @@ struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t 
     table->lake = lake;
     table->name = map_key(table).data;
     table->stream = stream;
+    table->whole_from = INT64_MIN;
+    table->upkeep_due = NEVER;
     delta_make_id(table->delta_id);
     return table;
+}
+
+struct lake_table *lake_table_find(const struct lake *lake, const char *name, uint64_t stream)
+{
+    struct lake_table *table = map_find(&lake->tables, slice_of(name));
+    return table && table->stream == stream ? table : NULL;
 }
 
 void tail_clear(struct tail *tail)
@@ -44,17 +45,38 @@ static void abandon_rows(struct lake_table *table)
     pthread_cond_broadcast(&table->lake->room);
 }
 
-static void remove_from_memory(struct lake_table *table)
+void lake_table_forget(struct lake_table *table)
 {
-    struct lake *lake = table->lake;
-    abandon_rows(table);
-    for (size_t i = 0; i < table->file_count; i++)
-        lake_file_release(table->files[i]);
-    free(table->files);
+    map_clear(&table->devices);
+    table->knows_devices = false;
+    table->lake->counter_bytes -= table->counters.bytes;
+    counters_forget(&table->counters);
+    free(table->roster.slots);
+    table->roster = (struct roster){0};
+}
+
+void lake_table_clear(struct lake_table *table)
+{
+    tail_clear(&table->open);
+    for (enum tier tier = 0; tier < TIERS; tier++) {
+        file_set_clear(&table->tiers[tier]);
+        file_set_clear(&table->retired[tier]);
+    }
     schema_release(table->schema);
     schema_release(table->committed_schema);
+    recipe_release(table->recipe);
+    free(table->described);
     map_clear(&table->devices);
-    map_remove(&lake->tables, table);
+    counters_free(&table->counters);
+    free(table->roster.slots);
+}
+
+static void remove_from_memory(struct lake_table *table)
+{
+    abandon_rows(table);
+    lake_table_forget(table);
+    lake_table_clear(table);
+    map_remove(&table->lake->tables, table);
 }
 
 static int check_format(const struct lake_options *options, struct error *err)
@@ -75,52 +97,20 @@ static int check_format(const struct lake_options *options, struct error *err)
     return result;
 }
 
-static void remove_deleted(struct fs *fs, const char *directory)
-{
-    struct error err;
-    if (fs_remove_tree(fs, directory, &err) < 0)
-        report(REPORT_ERROR, "the files of a deleted stream remain: %s", err.message);
-}
-
-static int check_directory(struct lake *lake, const char *name, struct error *err)
-{
-    const char *directory = PATH_JOIN(lake->options.directory, name);
-    if (slice_starts_with(slice_of(name), SLICE(DELETED_PREFIX))) {
-        remove_deleted(lake->options.fs, directory);
-        return 0;
-    }
-    /* A Delta log follows the catalogue. If one is ahead, writing on would overwrite its files. */
-    const struct lake_table *table = map_find(&lake->tables, slice_of(name));
-    int ahead = delta_has_version(lake->options.fs, directory, table ? table->versions : 0, err);
-    if (ahead <= 0)
-        return ahead;
-    return error_set(err, ERROR_CONFLICT,
-                     "%s holds more than the catalogue lists: restore the catalog.db that "
-                     "belongs with it, or move the directory away",
-                     directory);
-}
-
-static int check_directories(struct lake *lake, struct error *err)
-{
-    struct fs_names names;
-    int result = fs_list(lake->options.fs, lake->options.directory, &names, err);
-    for (size_t i = 0; result == 0 && i < names.count; i++)
-        result = check_directory(lake, names.names[i], err);
-    fs_names_free(&names);
-    return result;
-}
-
 struct lake *lake_open(const struct lake_options *options, struct error *err)
 {
     struct lake *lake = memory_new(1, sizeof *lake);
     lake->options = *options;
     lake->options.directory = memory_copy_text(options->directory);
+    lake->reader.directory = lake->options.directory;
+    lake->held = UINT64_MAX;
     pthread_mutex_init(&lake->flush_lock, NULL);
     pthread_mutex_init(&lake->lock, NULL);
     pthread_cond_init(&lake->work, NULL);
     pthread_cond_init(&lake->room, NULL);
+    pthread_cond_init(&lake->upkeep_changed, NULL);
     if (check_format(options, err) == 0 && listing_load(lake, err) == 0 &&
-        check_directories(lake, err) == 0)
+        folder_recover(lake, err) == 0)
         return lake;
     lake_close(lake);
     return NULL;
@@ -133,8 +123,8 @@ void lake_close(struct lake *lake)
     lake_stop(lake);
     for (struct lake_table *table; (table = map_first(&lake->tables));)
         remove_from_memory(table);
-    parquet_writer_close(lake->writer);
-    duck_close(&lake->reader);
+    workshop_close(&lake->flushing);
+    lake_reader_close(&lake->reader);
     free((char *)lake->options.directory);
     free(lake);
 }
@@ -147,25 +137,19 @@ struct lake_status lake_status(struct lake *lake)
     return status;
 }
 
-/* Its directory is moved aside first, so that its name is free even if its files cannot be removed.
- * Until the listing has gone too, the next start finishes the job. */
 static int drop_table(struct lake_table *table, struct error *err)
 {
     struct lake *lake = table->lake;
-    char directory[PATH_MAX];
-    const char *aside = PATH_FORMAT("%s/" DELETED_PREFIX "%" PRIu64 "-%s", lake->options.directory,
-                                    table->stream, table->name);
+    struct abandoned abandoned;
+    upkeep_bar(table);
     pthread_mutex_lock(&lake->flush_lock);
-    bool gone =
-        (fs_rename(lake->options.fs, lake_table_directory(table, directory), aside, err) == 0 ||
-         err->code == ERROR_NOT_FOUND) &&
-        listing_remove(lake, table->name, err) == 0;
+    int result = folder_abandon(table, &abandoned, err);
     pthread_mutex_lock(&lake->lock);
-    (gone ? remove_from_memory : abandon_rows)(table);
+    (result == 0 ? remove_from_memory : abandon_rows)(table);
     pthread_mutex_unlock(&lake->lock);
     pthread_mutex_unlock(&lake->flush_lock);
-    remove_deleted(lake->options.fs, aside);
-    return gone ? 0 : -1;
+    folder_remove_abandoned(lake->options.fs, &abandoned);
+    return result;
 }
 
 int lake_drop_unwanted(struct lake *lake, bool (*is_wanted)(void *context, uint64_t stream),
@@ -179,11 +163,14 @@ int lake_drop_unwanted(struct lake *lake, bool (*is_wanted)(void *context, uint6
     return 0;
 }
 
+/* The latest readings have a value of each field for as long as a rollup can. */
 static bool files_hold(const struct lake_table *table, const char *column)
 {
-    for (size_t i = table->file_count; i-- > 0;)
-        if (lake_file_bounds(table->files[i], column))
-            return true;
+    static const enum tier tiers[] = {TIER_LATEST, TIER_RAW};
+    for (const enum tier *tier = tiers; tier < tiers + COUNT_OF(tiers); tier++)
+        for (size_t i = table->tiers[*tier].count; i-- > 0;)
+            if (lake_file_bounds(table->tiers[*tier].files[i], column))
+                return true;
     return false;
 }
 
@@ -220,8 +207,35 @@ static void merge_schema(struct lake_table *table, const struct schema *wanted)
     table->schema = schema;
 }
 
+/* With both locks, unless the table is new. Takes the recipe. */
+static void redefine(struct lake_table *table, const struct schema *schema, struct recipe *recipe)
+{
+    merge_schema(table, schema);
+    recipe_release(table->recipe);
+    table->recipe = recipe;
+    table->stored_end_when_defined = table->stored_end;
+    if (table->versions == 0)
+        return;
+    table->is_stale |=
+        schema->holds_readings && recipe_outdates(recipe, table->schema, table->described);
+    upkeep_wake(table);
+}
+
+static void choose_counters(struct lake_table *table)
+{
+    table->lake->counter_bytes -= table->counters.bytes;
+    counters_free(&table->counters);
+    if (table->recipe->counter_count == 0)
+        return;
+    struct rollup_layout layout;
+    rollup_layout_make(&layout, table->schema, table->recipe);
+    counters_make(&table->counters, &layout);
+    rollup_layout_free(&layout);
+}
+
 struct lake_table *lake_table_define(struct lake *lake, const char *name, uint64_t stream,
-                                     const struct schema *schema, struct error *err)
+                                     const struct schema *schema, const struct table_rules *rules,
+                                     struct error *err)
 {
     struct lake_table *table = map_find(&lake->tables, slice_of(name));
     if (table && table->stream != stream) {
@@ -229,11 +243,19 @@ struct lake_table *lake_table_define(struct lake *lake, const char *name, uint64
             return NULL;
         table = NULL;
     }
+    struct recipe *recipe = recipe_new(rules, err);
+    if (!recipe)
+        return NULL;
+    /* A new stream must not wait for another's flush. */
+    bool is_new = !table;
+    if (!is_new)
+        pthread_mutex_lock(&lake->flush_lock);
     pthread_mutex_lock(&lake->lock);
-    if (!table)
-        table = lake_table_add(lake, name, stream);
-    merge_schema(table, schema);
-    table->stored_end_when_defined = table->stored_end;
+    table = is_new ? lake_table_add(lake, name, stream) : table;
+    redefine(table, schema, recipe);
     pthread_mutex_unlock(&lake->lock);
+    if (!is_new)
+        pthread_mutex_unlock(&lake->flush_lock);
+    choose_counters(table);
     return table;
 }

@@ -30,11 +30,11 @@ struct lake_status {
 
 /* A newer format, or tables that the catalogue does not know, are refused untouched. Blocks. */
 struct lake *lake_open(const struct lake_options *options, struct error *err);
-/* Starts the lake's thread, which calls `stored` when `resume` has moved, after each try at a file,
- * and at least once a minute. */
+/* Starts upkeep, and the lake's thread, which calls `stored` when `resume` has moved, after each
+ * try at a file, and at least once a minute. */
 void lake_start(struct lake *lake, void (*stored)(void *context, log_position resume),
                 void *context);
-/* Stops that thread. Tails are dropped: flush first. */
+/* Stops those threads. Tails are dropped: flush first. */
 void lake_close(struct lake *lake);
 
 struct lake_status lake_status(struct lake *lake);
@@ -50,15 +50,26 @@ bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct 
 bool lake_snapshot_from(struct lake *lake, const char *name, uint64_t stream, log_position from,
                         struct lake_snapshot *out);
 
+/* The whole of one tier of a table of readings. */
+bool lake_snapshot_tier(struct lake *lake, const char *name, uint64_t stream, enum tier tier,
+                        struct lake_snapshot *out);
+/* Waits a while if the table's rollups are stale, and then fails with ERROR_BUSY. */
+int lake_wait_for_rollups(struct lake *lake, const char *name, uint64_t stream, struct error *err);
+
+/* Has the lake's thread report no later `resume` than this, until it is given UINT64_MAX. */
+void lake_hold_log(struct lake *lake, log_position from);
+
 /* The rest is for the feeder. */
 
 /* Fails if a column of `schema` has another type in the files of that table. */
 int lake_check_schema(struct lake *lake, const char *name, const struct schema *schema,
                       struct error *err);
 /* Opens or makes a stream's table, whose tail must be empty. It gets the columns of `schema`,
- * in that order, and then any others that its files hold. It lives until it is dropped. */
+ * in that order, and then any others that its files hold. It lives until it is dropped. If its
+ * rollups were made by other rules, upkeep makes them again. */
 struct lake_table *lake_table_define(struct lake *lake, const char *name, uint64_t stream,
-                                     const struct schema *schema, struct error *err);
+                                     const struct schema *schema, const struct table_rules *rules,
+                                     struct error *err);
 /* Removes every table, files and all, whose stream `is_wanted` disowns. Blocks. */
 int lake_drop_unwanted(struct lake *lake, bool (*is_wanted)(void *context, uint64_t stream),
                        void *context, struct error *err);
@@ -76,7 +87,17 @@ log_position lake_table_stored_end(const struct lake_table *table);
 size_t lake_find_duplicates(struct lake_table *table, const struct batch *batch,
                             const bool *own_time, bool *duplicate);
 
-/* Copies in all of the table's rows that come from the records in [start, end). */
+/* Sets refused[row] for each reading of a device that the table has no room for, with `limit`
+ * devices already. Returns how many. The others must be appended next. May block on the disk. */
+size_t lake_admit_devices(struct lake_table *table, const struct batch *batch, size_t limit,
+                          bool *refused);
+/* Sets repeated[row] for each reject that is a `candidate` and has the topic and payload of one in
+ * the table or earlier in the batch. Returns how many. May block on the disk. */
+size_t lake_find_repeats(struct lake_table *table, const struct batch *batch, const bool *candidate,
+                         bool *repeated);
+
+/* Copies in all of the table's rows that come from the records in [start, end). For a table with
+ * counters, it may block on the disk. */
 void lake_append(struct lake_table *table, const struct batch *batch, log_position start,
                  log_position end);
 /* Says that all rows from before `end` have been appended, to every table. */

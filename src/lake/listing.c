@@ -1,5 +1,6 @@
 /* The catalogue is the authority on what the lake holds: a file counts from the moment that it is
  * listed here, together with its range of the log. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "lake/internal.h"
 
@@ -8,6 +9,7 @@
 struct loading {
     struct lake *lake;
     int64_t file_id;
+    struct lake_file *file;
 };
 
 static int load_resume(void *context, sqlite3_stmt *row, struct error *err)
@@ -31,6 +33,10 @@ static int load_table(void *context, sqlite3_stmt *row, struct error *err)
     table->stored_end = (log_position)sqlite3_column_int64(row, 4);
     table->versions = sqlite3_column_int64(row, 5);
     table->unpublished = memory_copy_text(database_text(row, 6));
+    table->described = memory_copy_text(database_text(row, 7));
+    table->is_stale = sqlite3_column_int(row, 8);
+    table->whole_from = sqlite3_column_int64(row, 9);
+    table->has_folder = true;
     lake->status.high = MAX(lake->status.high, table->stored_end);
     return 0;
 }
@@ -65,14 +71,17 @@ static struct scalar read_scalar(sqlite3_stmt *row, int index, enum column_type 
     return (struct scalar){.text = {text, (size_t)sqlite3_column_bytes(row, index)}};
 }
 
-static void add_file(struct lake_table *table, sqlite3_stmt *row)
+static struct lake_file *add_file(struct file_set *set, sqlite3_stmt *row)
 {
     struct lake_file *file = lake_file_new(database_text(row, 2));
     file->rows = sqlite3_column_int64(row, 3);
     file->bytes = sqlite3_column_int64(row, 4);
     file->log_start = (log_position)sqlite3_column_int64(row, 5);
     file->log_end = (log_position)sqlite3_column_int64(row, 6);
-    ARRAY_PUSH(table->files, table->file_count, table->file_capacity, file);
+    file->written_at = clock_steady();
+    file->weight = sqlite3_column_int64(row, 12);
+    ARRAY_PUSH(set->files, set->count, set->capacity, file);
+    return file;
 }
 
 /* Rows come a file at a time, one for each of its columns. */
@@ -81,10 +90,11 @@ static int load_file_column(void *context, sqlite3_stmt *row, struct error *err)
     struct loading *loading = context;
     struct lake_table *table = map_find(&loading->lake->tables, slice_of(database_text(row, 1)));
     int column = table ? schema_find(table->schema, database_text(row, 7)) : -1;
-    if (column < 0)
+    int tier = sqlite3_column_int(row, 11);
+    if (column < 0 || tier < 0 || tier >= TIERS)
         return refuse_damaged(database_text(row, 1), err);
     if (sqlite3_column_int64(row, 0) != loading->file_id)
-        add_file(table, row);
+        loading->file = add_file(&table->tiers[tier], row);
     loading->file_id = sqlite3_column_int64(row, 0);
 
     struct bounds bounds = {
@@ -95,25 +105,30 @@ static int load_file_column(void *context, sqlite3_stmt *row, struct error *err)
     };
     bounds.minimum = read_scalar(row, 9, bounds.type);
     bounds.maximum = read_scalar(row, 10, bounds.type);
-    lake_file_add_bounds(table->files[table->file_count - 1], &bounds);
+    struct lake_file *file = loading->file;
+    lake_file_add_bounds(file, &bounds);
+    if (column == 0) {
+        file->oldest = bounds.minimum.cell.integer;
+        file->newest = bounds.maximum.cell.integer;
+    }
     return 0;
 }
 
 int listing_load(struct lake *lake, struct error *err)
 {
     static const char tables[] = "SELECT name, stream, holds_readings, delta_id, stored_end,"
-                                 " versions, last_commit FROM tables";
+                                 " versions, last_commit, recipe, is_stale, whole_from FROM tables";
     static const char columns[] =
         "SELECT table_name, name, type, source FROM columns ORDER BY table_name, ordinal";
     static const char files[] =
         "SELECT id, table_name, name, rows, bytes, log_start, log_end, column_name, count,"
-        " minimum, maximum FROM files JOIN bounds ON file = id ORDER BY id";
+        " minimum, maximum, tier, weight FROM files JOIN bounds ON file = id ORDER BY id";
     struct database *database = lake->options.database;
     if (database_each(database, "SELECT resume_position FROM lake", load_resume, lake, err) < 0 ||
         database_each(database, tables, load_table, lake, err) < 0 ||
         database_each(database, columns, load_column, lake, err) < 0)
         return -1;
-    return database_each(database, files, load_file_column, &(struct loading){lake, -1}, err);
+    return database_each(database, files, load_file_column, &(struct loading){lake, -1, NULL}, err);
 }
 
 static int save_columns(struct database *database, const char *table, const struct schema *schema,
@@ -148,39 +163,71 @@ static int save_bounds(struct database *database, int64_t file, const struct bou
                         least->cell.integer, most->cell.integer);
 }
 
-static int save_file(struct database *database, const char *table, const struct lake_file *file,
-                     struct error *err)
+static int save_file(struct database *database, const char *table, enum tier tier,
+                     const struct lake_file *file, struct error *err)
 {
-    int result = database_run(database, err, "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)",
-                              "ttiiii", table, file->name, file->rows, file->bytes, file->log_start,
-                              file->log_end);
+    int result =
+        database_run(database, err, "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     "ttiiiiii", table, file->name, file->rows, file->bytes, file->log_start,
+                     file->log_end, (int64_t)tier, file->weight);
     int64_t id = database_last_id(database);
     for (size_t i = 0; result == 0 && i < file->bounds_count; i++)
         result = save_bounds(database, id, &file->bounds[i], err);
     return result;
 }
 
-static int save_commit(struct database *database, void *context, struct error *err)
+static int save_files(struct database *database, const struct revision *revision, enum tier tier,
+                      struct error *err)
 {
-    const struct listing_commit *commit = context;
-    const struct lake_table *table = commit->table;
-    if (database_run(database, err,
-                     "INSERT INTO tables VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, '', 0, NULL)"
-                     " ON CONFLICT DO UPDATE"
-                     " SET stored_end = ?5, versions = ?6, last_commit = ?7",
-                     "tiitiit", table->name, table->stream, (int64_t)commit->schema->holds_readings,
-                     table->delta_id, commit->file->log_end, table->versions + 1,
-                     commit->delta_text) < 0)
-        return -1;
-    if (commit->schema != table->committed_schema &&
-        save_columns(database, table->name, commit->schema, err) < 0)
-        return -1;
-    return save_file(database, table->name, commit->file, err);
+    const char *table = revision->table->name;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < revision->removed[tier].count; i++)
+        result = database_run(database, err, "DELETE FROM files WHERE table_name = ? AND name = ?",
+                              "tt", table, revision->removed[tier].files[i]->name);
+    for (size_t i = 0; result == 0 && i < revision->added[tier].count; i++)
+        result = save_file(database, table, tier, revision->added[tier].files[i], err);
+    return result;
 }
 
-int listing_commit(struct lake *lake, struct listing_commit *commit, struct error *err)
+static int save_commit(struct database *database, const struct listing_commit *commit,
+                       struct error *err)
 {
-    return database_transact(lake->options.database, save_commit, commit, err);
+    static const char sql[] =
+        "INSERT INTO tables VALUES (?1, ?2, ?3, ?4, ?5, ?6, coalesce(?7, ''), ?8, ?9, ?10)"
+        " ON CONFLICT DO UPDATE SET stored_end = ?5, versions = ?6,"
+        " last_commit = coalesce(?7, last_commit), recipe = ?8, is_stale = ?9, whole_from = ?10";
+    const struct lake_table *table = commit->revision->table;
+    int result =
+        database_run(database, err, sql, "tiitiittii", table->name, table->stream,
+                     (int64_t)commit->schema->holds_readings, table->delta_id, commit->stored_end,
+                     table->versions + (commit->delta_text != NULL), commit->delta_text,
+                     commit->described, (int64_t)commit->is_stale, commit->whole_from);
+    if (result == 0 && commit->delta_text && commit->schema != table->committed_schema)
+        result = save_columns(database, table->name, commit->schema, err);
+    for (enum tier tier = 0; result == 0 && tier < TIERS; tier++)
+        result = save_files(database, commit->revision, tier, err);
+    return result;
+}
+
+struct commits {
+    const struct listing_commit *items;
+    size_t count;
+};
+
+static int save_commits(struct database *database, void *context, struct error *err)
+{
+    const struct commits *commits = context;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < commits->count; i++)
+        result = save_commit(database, &commits->items[i], err);
+    return result;
+}
+
+int listing_commit(struct lake *lake, const struct listing_commit *commits, size_t count,
+                   struct error *err)
+{
+    return database_transact(lake->options.database, save_commits,
+                             &(struct commits){commits, count}, err);
 }
 
 static int save_resume(struct database *database, void *resume, struct error *err)

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "lake/duck.h"
-#include "lake/order.h"
 
 #define MEMORY_BYTES (512 * MIB)
 /* DuckDB holds a whole row group, in which a NULL takes as much room as a value. */
@@ -17,9 +16,8 @@ struct parquet_writer {
 
     /* The file in hand. */
     const struct schema *schema;
-    const struct batch **batches;
-    struct row_place *order;
-    size_t rows, next_row;
+    const struct ordered_rows *rows;
+    size_t next_row;
     size_t *columns;
     size_t column_count;
 };
@@ -38,11 +36,11 @@ static void bind_rows(duckdb_bind_info info)
 static void scan_rows(duckdb_function_info info, duckdb_data_chunk output)
 {
     struct parquet_writer *writer = duckdb_function_get_extra_info(info);
-    size_t count = MIN(duckdb_vector_size(), writer->rows - writer->next_row);
+    size_t count = MIN(duckdb_vector_size(), writer->rows->count - writer->next_row);
     for (size_t i = 0; i < writer->column_count; i++) {
         size_t column = writer->columns[i];
         duck_fill(duckdb_data_chunk_get_vector(output, i), writer->schema->columns[column].type,
-                  column, writer->batches, writer->order + writer->next_row, count);
+                  column, writer->rows->batches, writer->rows->places + writer->next_row, count);
     }
     writer->next_row += count;
     duckdb_data_chunk_set_size(output, count);
@@ -80,7 +78,8 @@ static void choose_columns(struct parquet_writer *writer, const struct lake_file
     }
 }
 
-static int copy_rows(struct parquet_writer *writer, const char *path, struct error *err)
+static int copy_rows(struct parquet_writer *writer, const char *path, size_t group_rows,
+                     struct error *err)
 {
     struct buffer sql = {0};
     buffer_append_text(&sql, "COPY (FROM weir_rows()) TO ");
@@ -88,7 +87,8 @@ static int copy_rows(struct parquet_writer *writer, const char *path, struct err
     buffer_printf(&sql,
                   " (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, USE_TMP_FILE false,"
                   " ROW_GROUP_SIZE %zu)",
-                  MIN(ROW_GROUP_CELLS / MAX(writer->column_count, 1), ROW_GROUP_ROWS_MAX));
+                  MIN(ROW_GROUP_CELLS / MAX(writer->column_count, 1),
+                      group_rows ? group_rows : ROW_GROUP_ROWS_MAX));
     int result = duck_execute(writer->duck.connection, buffer_text(&sql), err);
     buffer_free(&sql);
     return result;
@@ -107,30 +107,21 @@ static int publish(struct fs *fs, const char *draft, const char *path, int64_t *
     return result;
 }
 
-int parquet_write(struct parquet_writer *writer, const char *directory, const struct schema *schema,
-                  struct lake_chunk *const *chunks, size_t chunk_count, struct lake_file *file,
-                  struct error *err)
+int parquet_write(struct parquet_writer *writer, const char *directory,
+                  const struct parquet_content *content, struct lake_file *file, struct error *err)
 {
-    writer->schema = schema;
-    writer->batches = memory_new(chunk_count, sizeof(struct batch *));
-    for (size_t i = 0; i < chunk_count; i++)
-        writer->batches[i] = &chunks[i]->batch;
-    lake_file_measure(file, schema, writer->batches, chunk_count);
-    choose_columns(writer, file);
-    writer->rows = (size_t)file->rows;
+    writer->schema = content->schema;
+    writer->rows = content->rows;
     writer->next_row = 0;
-    writer->order = order_as_given(writer->batches, chunk_count, writer->rows);
-    if (schema->holds_readings)
-        order_by_device_and_time(writer->batches, writer->order, writer->rows);
+    lake_file_measure(file, writer->schema, writer->rows->batches, writer->rows->batch_count);
+    choose_columns(writer, file);
 
-    const char *draft = PATH_JOIN(directory, "_part.tmp");
-    int result = copy_rows(writer, draft, err);
+    const char *draft = PATH_FORMAT("%s/_%s.tmp", directory, file->name);
+    int result = copy_rows(writer, draft, content->group_rows, err);
     if (result == 0)
         result = publish(writer->fs, draft, PATH_JOIN(directory, file->name), &file->bytes, err);
     if (result < 0)
         fs_remove(writer->fs, draft, &(struct error){0});
-    free(writer->batches);
-    free(writer->order);
     free(writer->columns);
     return result;
 }

@@ -1,7 +1,9 @@
 #include "lake/part.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "lake/duck.h"
+#include "lake/rollup/recipe.h"
 
 #define BOUND_TEXT_MAX 256
 
@@ -28,15 +30,22 @@ struct lake_file *lake_file_retain(struct lake_file *file)
     return file;
 }
 
-void lake_file_release(struct lake_file *file)
+void lake_file_drop_bounds(struct lake_file *file, size_t kept)
 {
-    if (!file || !references_drop(&file->references))
-        return;
-    for (size_t i = 0; i < file->bounds_count; i++) {
+    for (size_t i = kept; i < file->bounds_count; i++) {
         free(file->bounds[i].column);
         free((char *)file->bounds[i].minimum.text.data);
         free((char *)file->bounds[i].maximum.text.data);
     }
+    file->bounds_count = file->bounds_capacity = MIN(file->bounds_count, kept);
+    file->bounds = memory_resize(file->bounds, file->bounds_count, sizeof *file->bounds);
+}
+
+void lake_file_release(struct lake_file *file)
+{
+    if (!file || !references_drop(&file->references))
+        return;
+    lake_file_drop_bounds(file, 0);
     free(file->bounds);
     free(file->name);
     free(file);
@@ -58,6 +67,20 @@ const struct bounds *lake_file_bounds(const struct lake_file *file, const char *
         if (strcmp(file->bounds[i].column, column) == 0)
             return &file->bounds[i];
     return NULL;
+}
+
+bool lake_file_may_hold_device(const struct lake_file *file, struct slice device)
+{
+    const struct bounds *bounds = lake_file_bounds(file, "device");
+    return !bounds || !bounds->known ||
+           (slice_compare(bounds->minimum.text, device) <= 0 &&
+            slice_compare(bounds->maximum.text, device) >= 0);
+}
+
+int lake_file_compare_oldest(const void *first, const void *second)
+{
+    return COMPARE((*(struct lake_file *const *)first)->oldest,
+                   (*(struct lake_file *const *)second)->oldest);
 }
 
 static void widen(struct bounds *bounds, const struct batch *batch, size_t column)
@@ -90,8 +113,10 @@ static void widen(struct bounds *bounds, const struct batch *batch, size_t colum
 void lake_file_measure(struct lake_file *file, const struct schema *schema,
                        const struct batch *const *batches, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         file->rows += (int64_t)batches[i]->rows;
+        file->weight += (int64_t)batch_weight(batches[i]);
+    }
     for (size_t column = 0; column < schema->count; column++) {
         struct bounds bounds = {.column = schema->columns[column].name,
                                 .type = schema->columns[column].type};
@@ -102,6 +127,45 @@ void lake_file_measure(struct lake_file *file, const struct schema *schema,
         if (bounds.count > 0)
             lake_file_add_bounds(file, &bounds);
     }
+    file->oldest = file->bounds[0].minimum.cell.integer;
+    file->newest = file->bounds[0].maximum.cell.integer;
+}
+
+void file_set_add(struct file_set *set, struct lake_file *file)
+{
+    ARRAY_PUSH(set->files, set->count, set->capacity, lake_file_retain(file));
+}
+
+void file_set_add_all(struct file_set *set, const struct file_set *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        file_set_add(set, more->files[i]);
+}
+
+void file_set_remove_all(struct file_set *set, const struct file_set *unwanted)
+{
+    if (unwanted->count == 0)
+        return;
+    struct map names = {0};
+    for (size_t i = 0; i < unwanted->count; i++)
+        map_add(&names, slice_of(unwanted->files[i]->name), 1);
+    size_t kept = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        if (map_find(&names, slice_of(set->files[i]->name)))
+            lake_file_release(set->files[i]);
+        else
+            set->files[kept++] = set->files[i];
+    }
+    set->count = kept;
+    map_clear(&names);
+}
+
+void file_set_clear(struct file_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        lake_file_release(set->files[i]);
+    free(set->files);
+    *set = (struct file_set){0};
 }
 
 struct lake_chunk *lake_chunk_new(void)
@@ -124,6 +188,8 @@ void lake_chunk_release(struct lake_chunk *chunk)
     if (!references_drop(&chunk->references))
         return;
     batch_free(&chunk->batch);
+    batch_free(&chunk->rises);
+    batch_free(&chunk->repairs);
     free(chunk);
 }
 
@@ -137,6 +203,12 @@ void lake_chunk_append(struct lake_chunk *chunk, const struct batch *batch)
     batch_append(&chunk->batch, batch);
 }
 
+size_t lake_chunk_memory(const struct lake_chunk *chunk)
+{
+    return batch_memory(&chunk->batch) + batch_memory(&chunk->rises) +
+           batch_memory(&chunk->repairs);
+}
+
 void lake_snapshot_free(struct lake_snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->file_count; i++)
@@ -146,6 +218,8 @@ void lake_snapshot_free(struct lake_snapshot *snapshot)
     free(snapshot->files);
     free(snapshot->chunks);
     free(snapshot->name);
+    free(snapshot->folder);
+    recipe_release(snapshot->recipe);
     schema_release(snapshot->schema);
     *snapshot = (struct lake_snapshot){0};
 }
@@ -182,11 +256,11 @@ void lake_snapshot_write_select(const struct lake_snapshot *snapshot, const char
     }
     buffer_append_text(sql, "FROM read_parquet([");
     for (size_t i = 0; i < snapshot->file_count; i++) {
-        if (!wanted_files[i])
+        if (wanted_files && !wanted_files[i])
             continue;
         buffer_append_byte(sql, '\'');
         write_literal_path(sql, directory);
-        buffer_printf(sql, "/%s/%s',", snapshot->name, snapshot->files[i]->name);
+        buffer_printf(sql, "/%s/%s',", snapshot->folder, snapshot->files[i]->name);
     }
     /* Naming the schema makes a column that a file lacks NULL, without opening every file first. */
     buffer_append_text(sql, "], hive_partitioning = false, schema = MAP {");

@@ -1,12 +1,17 @@
-/* Reading a table's files back into batches, inside the hub. */
+#include "lake/readback.h"
+
 #include "base/memory.h"
-#include "lake/internal.h"
 
 #include <inttypes.h>
 
 #define READER_MEMORY_BYTES (256 * MIB)
 
-static int visit_result(duckdb_result *result, const struct schema *schema,
+void lake_reader_close(struct lake_reader *reader)
+{
+    duck_close(&reader->duck);
+}
+
+static int visit_result(duckdb_result *result, const struct schema *schema, const size_t *columns,
                         const struct readback *readback, struct error *err)
 {
     struct batch rows = {0};
@@ -14,41 +19,66 @@ static int visit_result(duckdb_result *result, const struct schema *schema,
     int fetched = 0;
     while ((fetched = duck_fetch(result, &chunk, err)) > 0) {
         batch_clear(&rows);
-        duck_read(chunk, schema, &rows);
+        duck_read(chunk, schema, columns, &rows);
         duckdb_destroy_data_chunk(&chunk);
         readback->visit(readback->context, &rows);
     }
     batch_free(&rows);
+    duckdb_destroy_result(result);
     return fetched;
 }
 
-int lake_read_back(struct lake *lake, struct duck *reader, const struct lake_snapshot *snapshot,
+int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snapshot,
                    const struct readback *readback, struct error *err)
 {
-    if (!memchr(readback->wanted_files, true, snapshot->file_count))
+    if (snapshot->file_count == 0 ||
+        (readback->wanted_files && !memchr(readback->wanted_files, true, snapshot->file_count)))
         return 0;
-    if (!reader->database &&
-        duck_open(reader, (struct duck_options){1, READER_MEMORY_BYTES}, err) < 0)
+    if (!reader->duck.connection &&
+        duck_open(&reader->duck, (struct duck_options){1, READER_MEMORY_BYTES}, err) < 0)
         return -1;
-    size_t *columns = memory_new(readback->column_count, sizeof *columns);
-    for (size_t i = 0; i < readback->column_count; i++)
-        columns[i] = i;
+    size_t *columns = memory_new(snapshot->schema->count, sizeof *columns);
+    size_t count = 0;
+    for (size_t i = 0; i < snapshot->schema->count; i++)
+        if (!readback->wanted_columns || readback->wanted_columns[i])
+            columns[count++] = i;
     struct buffer sql = {0};
-    lake_snapshot_write_select(snapshot, lake->options.directory, readback->wanted_files, columns,
-                               readback->column_count, &sql);
-    buffer_printf(&sql, " WHERE %s", readback->where);
+    lake_snapshot_write_select(snapshot, reader->directory, readback->wanted_files, columns, count,
+                               &sql);
+    if (readback->where && *readback->where)
+        buffer_printf(&sql, " WHERE %s", readback->where);
     duckdb_result result;
-    int outcome = duck_stream(reader->connection, buffer_text(&sql), &result, err);
+    int outcome = duck_stream(reader->duck.connection, buffer_text(&sql), &result, err) < 0
+                      ? -1
+                      : visit_result(&result, snapshot->schema, columns, readback, err);
     buffer_free(&sql);
     free(columns);
-    if (outcome < 0)
-        return -1;
-    outcome = visit_result(&result, snapshot->schema, readback, err);
-    duckdb_destroy_result(&result);
     return outcome;
+}
+
+int lake_read_all(struct lake_reader *reader, const struct lake_snapshot *snapshot,
+                  const struct readback *readback, struct error *err)
+{
+    for (size_t i = 0; i < snapshot->chunk_count; i++)
+        readback->visit(readback->context, &snapshot->chunks[i]->batch);
+    return lake_read_back(reader, snapshot, readback, err);
+}
+
+bool *lake_first_columns(const struct schema *schema, size_t count)
+{
+    return memset(memory_new(schema->count, sizeof(bool)), true, count);
 }
 
 void lake_write_time(struct buffer *sql, int64_t time)
 {
     buffer_printf(sql, "make_timestamptz(%" PRId64 "::BIGINT)", time);
+}
+
+void lake_write_text(struct buffer *sql, struct slice text)
+{
+    struct slice part = text;
+    for (const char *joint = ""; slice_split(&text, '\0', &part); joint = " || chr(0) || ") {
+        buffer_append_text(sql, joint);
+        buffer_append_quoted(sql, part, '\'');
+    }
 }

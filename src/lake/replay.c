@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "lake/excerpt.h"
+#include "lake/internal.h"
 
 #include <utlist.h>
 
@@ -15,8 +16,7 @@
 #define ABANDONED_AFTER (30 * SECOND)
 
 struct lake_replay {
-    struct lake *lake;
-    struct duck reader;
+    struct lake_reader reader;
     struct excerpt *excerpts; /* the one that was used longest ago is first */
     size_t excerpt_count, excerpt_bytes;
     struct sequence of_chunk;
@@ -25,7 +25,7 @@ struct lake_replay {
 struct lake_replay *lake_replay_new(struct lake *lake)
 {
     struct lake_replay *replay = memory_new(1, sizeof *replay);
-    replay->lake = lake;
+    replay->reader.directory = lake->options.directory;
     return replay;
 }
 
@@ -66,7 +66,7 @@ void lake_replay_forget(struct lake_replay *replay)
     while (replay->excerpts)
         drop_one(replay);
     sequence_free(&replay->of_chunk);
-    duck_close(&replay->reader);
+    lake_reader_close(&replay->reader);
 }
 
 void lake_replay_free(struct lake_replay *replay)
@@ -108,16 +108,15 @@ static size_t fair_share(const struct lake_replay *replay)
     return MIN(SHARED_BYTES / readers, EXCERPT_BYTES_MAX);
 }
 
-static int read_file(struct lake_replay *replay, const struct replay_request *request, size_t index,
-                     struct replay_rows *rows, struct error *err)
+static int read_files(struct lake_replay *replay, const struct replay_request *request,
+                      struct replay_rows *rows, struct error *err)
 {
     struct excerpt *excerpt = replay->excerpts;
-    while (excerpt && !excerpt_serves(excerpt, request, request->table->files[index]))
+    while (excerpt && !excerpt_serves(excerpt, request))
         excerpt = excerpt->next;
     bool is_new = !excerpt;
     if (is_new)
-        excerpt =
-            excerpt_read(replay->lake, &replay->reader, request, index, fair_share(replay), err);
+        excerpt = excerpt_read(&replay->reader, request, fair_share(replay), err);
     else
         unlist(replay, excerpt);
     if (!excerpt)
@@ -155,12 +154,15 @@ int lake_replay_next(struct lake_replay *replay, const struct replay_request *re
     const struct lake_snapshot *table = request->table;
     *rows = (struct replay_rows){.end = request->to};
     mark_spent(replay, request);
-    for (size_t i = 0; i < table->file_count; i++) {
-        if (!may_have_rows(table->files[i], request))
-            continue;
-        if (table->files[i]->log_start <= request->from)
-            return read_file(replay, request, i, rows, err);
-        rows->end = table->files[i]->log_start;
+    /* Once files have been merged, their ranges of the log can overlap, and are in no order. */
+    log_position first = UINT64_MAX;
+    for (size_t i = 0; i < table->file_count; i++)
+        if (may_have_rows(table->files[i], request))
+            first = MIN(first, table->files[i]->log_start);
+    if (first <= request->from)
+        return read_files(replay, request, rows, err);
+    if (first < UINT64_MAX) {
+        rows->end = first;
         return 0;
     }
     for (size_t i = 0; i < table->chunk_count; i++) {

@@ -16,6 +16,14 @@ enum tier {
     TIERS,
 };
 
+static inline bool tier_is_rollup(enum tier tier)
+{
+    return tier >= TIER_MINUTE && tier <= TIER_DAY;
+}
+
+/* "raw", "minute" and so on. */
+extern const char *const tier_names[TIERS];
+
 struct table_rules {
     const char *zone;            /* where days begin; NULL for UTC */
     const char *const *counters; /* the names of the fields that are */

@@ -1,6 +1,7 @@
-/* One table's rows: appending to its tail, and taking snapshots. */
+/* Appending to a table's tail. */
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/report.h"
 #include "base/thread.h"
 #include "lake/internal.h"
 
@@ -8,10 +9,11 @@
 #define CHUNK_BYTES (512 * KIB)
 /* Tails may hold this many files' worth before the feeder has to wait. */
 #define TAIL_LIMIT_FILES 3
+#define COUNTER_BYTES_MAX (64 * MIB)
 
 const struct schema *lake_table_schema(const struct lake_table *table)
 {
-    return table->schema;
+    return (table->original ? table->original : table)->schema;
 }
 
 log_position lake_table_stored_end(const struct lake_table *table)
@@ -22,6 +24,7 @@ log_position lake_table_stored_end(const struct lake_table *table)
 void lake_table_add_column(struct lake_table *table, const char *name, enum column_type type,
                            const char *source)
 {
+    table = table->original ? table->original : table;
     struct schema *before = table->schema;
     struct schema *schema = schema_copy(before);
     schema_add(schema, name, type, source);
@@ -41,29 +44,90 @@ static struct lake_chunk *chunk_to_fill(struct tail *tail)
     return tail->chunks[tail->count - 1];
 }
 
+/* A table's past, which is looked at only if it is asked for. */
+struct recollection {
+    struct lake_table *table;
+    struct lake_snapshot readings, latest;
+    struct past past;
+};
+
+static const struct past *recollect(void *context)
+{
+    struct recollection *recollection = context;
+    struct lake_table *table = recollection->table;
+    if (recollection->past.reader)
+        return &recollection->past;
+    lake_table_snapshot_latest(table, &recollection->latest);
+    pthread_mutex_lock(&table->lake->lock);
+    lake_table_snapshot_locked(table, TIER_RAW, LOG_START, &recollection->readings);
+    recollection->past = (struct past){&table->lake->reader, &recollection->readings,
+                                       &recollection->latest, table->whole_from};
+    pthread_mutex_unlock(&table->lake->lock);
+    return &recollection->past;
+}
+
+static void find_rises(struct lake_table *table, const struct batch *batch, struct batch *rises,
+                       struct batch *repairs)
+{
+    struct lake *lake = table->lake;
+    if (lake->counter_bytes > COUNTER_BYTES_MAX) {
+        for (struct lake_table *each = map_first(&lake->tables); each; each = map_next(each))
+            counters_forget(&each->counters);
+        lake->counter_bytes = 0;
+    }
+    size_t before = table->counters.bytes;
+    struct recollection recollection = {.table = table};
+    struct error err;
+    /* One unreadable file must not stop the whole hub. */
+    if (rises_find(&table->counters, batch, recollect, &recollection, rises, repairs, &err) < 0)
+        report(REPORT_ERROR, "counters' deltas may be wrong in \"%s\": %s", table->name,
+               err.message);
+    lake->counter_bytes += table->counters.bytes - before;
+    lake_snapshot_free(&recollection.readings);
+    lake_snapshot_free(&recollection.latest);
+}
+
+/* With the lock. */
+static void count_added(struct lake_table *table, size_t bytes)
+{
+    struct lake *lake = table->lake;
+    table->open.bytes += bytes;
+    /* A draft is written by its owner, and has just been given rows in the original's columns. */
+    if (table->original) {
+        schema_release(table->schema);
+        table->schema = schema_retain(table->original->schema);
+        return;
+    }
+    /* The lake's thread sleeps until the oldest tail is due, or one has grown too large. */
+    if (lake->status.tail_bytes == 0 || lake->status.tail_bytes + bytes >= LAKE_FILE_BYTES)
+        pthread_cond_signal(&lake->work);
+    lake->status.tail_bytes += bytes;
+}
+
 void lake_append(struct lake_table *table, const struct batch *batch, log_position start,
                  log_position end)
 {
     if (batch->rows == 0)
         return;
-    struct lake *lake = table->lake;
+    struct batch rises = {0};
+    struct batch repairs = {0};
+    if (table->counters.count > 0)
+        find_rises(table, batch, &rises, &repairs);
     struct tail *tail = &table->open;
-    pthread_mutex_lock(&lake->lock);
+    pthread_mutex_lock(&table->lake->lock);
     if (tail->count == 0)
         *tail = (struct tail){.start = start, .began = clock_steady()};
     tail->end = end;
     struct lake_chunk *chunk = chunk_to_fill(tail);
-    size_t before = batch_memory(&chunk->batch);
+    size_t before = lake_chunk_memory(chunk);
     lake_chunk_append(chunk, batch);
+    batch_append(&chunk->rises, &rises);
+    batch_append(&chunk->repairs, &repairs);
     chunk->log_end = end;
-    size_t added = batch_memory(&chunk->batch) - before;
-
-    /* The lake's thread sleeps until the oldest tail is due, or one has grown too large. */
-    if (lake->status.tail_bytes == 0 || lake->status.tail_bytes + added >= LAKE_FILE_BYTES)
-        pthread_cond_signal(&lake->work);
-    tail->bytes += added;
-    lake->status.tail_bytes += added;
-    pthread_mutex_unlock(&lake->lock);
+    count_added(table, lake_chunk_memory(chunk) - before);
+    pthread_mutex_unlock(&table->lake->lock);
+    batch_free(&rises);
+    batch_free(&repairs);
 }
 
 void lake_advance(struct lake *lake, log_position end)
@@ -81,61 +145,4 @@ bool lake_wait_for_room(struct lake *lake, int64_t deadline)
         in_time = thread_wait_until(&lake->room, &lake->lock, deadline);
     pthread_mutex_unlock(&lake->lock);
     return in_time;
-}
-
-static void add_files(struct lake_snapshot *snapshot, const struct lake_table *table,
-                      log_position from)
-{
-    size_t first = table->file_count;
-    while (first > 0 && table->files[first - 1]->log_end > from)
-        first--;
-    snapshot->files = memory_new(table->file_count - first, sizeof(struct lake_file *));
-    for (size_t i = first; i < table->file_count; i++)
-        snapshot->files[snapshot->file_count++] = lake_file_retain(table->files[i]);
-}
-
-static void add_chunks(struct lake_snapshot *snapshot, const struct tail *tail, log_position from)
-{
-    size_t first = tail->count;
-    while (first > 0 && tail->chunks[first - 1]->log_end > from)
-        first--;
-    for (size_t i = first; i < tail->count; i++)
-        snapshot->chunks[snapshot->chunk_count++] = lake_chunk_retain(tail->chunks[i]);
-}
-
-static void take_snapshot(const struct lake_table *table, log_position from,
-                          struct lake_snapshot *out)
-{
-    *out = (struct lake_snapshot){
-        .name = memory_copy_text(table->name),
-        .schema = schema_retain(table->schema),
-        .chunks = memory_new(table->sealed.count + table->open.count, sizeof(struct lake_chunk *)),
-    };
-    add_files(out, table, from);
-    add_chunks(out, &table->sealed, from);
-    add_chunks(out, &table->open, from);
-}
-
-void lake_table_snapshot(struct lake_table *table, struct lake_snapshot *out)
-{
-    pthread_mutex_lock(&table->lake->lock);
-    take_snapshot(table, LOG_START, out);
-    pthread_mutex_unlock(&table->lake->lock);
-}
-
-bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct lake_snapshot *out)
-{
-    return lake_snapshot_from(lake, name, stream, LOG_START, out);
-}
-
-bool lake_snapshot_from(struct lake *lake, const char *name, uint64_t stream, log_position from,
-                        struct lake_snapshot *out)
-{
-    pthread_mutex_lock(&lake->lock);
-    const struct lake_table *table = map_find(&lake->tables, slice_of(name));
-    bool found = table && table->stream == stream;
-    if (found)
-        take_snapshot(table, from, out);
-    pthread_mutex_unlock(&lake->lock);
-    return found;
 }

@@ -1,7 +1,7 @@
 /* The frames that the hub and a worker exchange over a socket. One query goes:
  *
  *   hub     QUERY
- *   worker  any number of SCAN, each answered by FILES, some ROWS and END; and of DATA
+ *   worker  any number of SCAN, each answered by FILES or BUCKETS, some ROWS and END; and of DATA
  *   worker  DONE or FAILED
  */
 #pragma once
@@ -14,9 +14,10 @@
 #define CHANNEL_DESCRIPTOR 3
 
 enum frame_type {
-    FRAME_QUERY = 1, /* format, SQL, and each table's name, size and columns as shown */
+    FRAME_QUERY = 1, /* format, SQL, each table's name, size and columns, and the caller */
     FRAME_SCAN,      /* table, condition, and the places of the wanted columns */
     FRAME_FILES,     /* how many files may hold such rows, and the SQL that reads them */
+    FRAME_BUCKETS,   /* for a rollup, in place of that: see buckets.h */
     FRAME_ROWS,      /* the wanted columns of one chunk of the tail */
     FRAME_END,
     FRAME_DATA,   /* more of the result */

@@ -2,12 +2,34 @@
 
 #include "base/memory.h"
 #include "lake/condition.h"
+#include "query/buckets.h"
 
 struct conversation {
     struct channel *channel;
     const struct query *query;
+    struct rollup_layout *layouts; /* for each table; zeroed unless it is a rollup */
     struct buffer frame;
 };
+
+/* A table's columns, as users see them. */
+struct face {
+    const struct schema *schema;
+    const size_t *shown; /* NULL for the schema's own order */
+    size_t count;
+};
+
+static struct face face_of(const struct conversation *conversation, size_t index)
+{
+    const struct rollup_layout *layout = &conversation->layouts[index];
+    const struct schema *schema = conversation->query->tables[index].schema;
+    return layout->schema ? (struct face){layout->schema, layout->shown, layout->shown_count}
+                          : (struct face){schema, NULL, schema->count};
+}
+
+static size_t column_at(struct face face, size_t place)
+{
+    return face.shown ? face.shown[place] : schema_shown(face.schema, place);
+}
 
 static int send_frame(struct conversation *conversation, enum frame_type type, struct error *err)
 {
@@ -16,14 +38,14 @@ static int send_frame(struct conversation *conversation, enum frame_type type, s
     return result;
 }
 
-static void write_table(struct buffer *out, const struct lake_snapshot *table)
+static void write_table(struct buffer *out, const struct lake_snapshot *table, struct face face)
 {
     buffer_append_sized(out, slice_of(table->name));
     buffer_append_varint(out, lake_snapshot_rows(table));
     buffer_append_varint(out, table->file_count);
-    buffer_append_varint(out, table->schema->count);
-    for (size_t place = 0; place < table->schema->count; place++) {
-        const struct column *column = &table->schema->columns[schema_shown(table->schema, place)];
+    buffer_append_varint(out, face.count);
+    for (size_t place = 0; place < face.count; place++) {
+        const struct column *column = &face.schema->columns[column_at(face, place)];
         buffer_append_sized(out, slice_of(column->name));
         buffer_append_byte(out, column->type);
     }
@@ -37,7 +59,8 @@ static int send_query(struct conversation *conversation, struct error *err)
     buffer_append_sized(frame, slice_of(query->sql));
     buffer_append_varint(frame, query->table_count);
     for (size_t i = 0; i < query->table_count; i++)
-        write_table(frame, &query->tables[i]);
+        write_table(frame, &query->tables[i], face_of(conversation, i));
+    buffer_append_varint(frame, query->caller);
     return send_frame(conversation, FRAME_QUERY, err);
 }
 
@@ -68,7 +91,7 @@ static int send_table(struct conversation *conversation, const struct lake_snaps
         channel_write_rows(&conversation->frame, &table->chunks[i]->batch, columns, column_count);
         result = send_frame(conversation, FRAME_ROWS, err);
     }
-    return result < 0 ? -1 : send_frame(conversation, FRAME_END, err);
+    return result;
 }
 
 static int refuse_frame(struct error *err)
@@ -83,17 +106,24 @@ static int answer_scan(struct conversation *conversation, struct reader *request
     if (index >= conversation->query->table_count)
         return refuse_frame(err);
     const struct lake_snapshot *table = &conversation->query->tables[index];
-    size_t *columns = memory_new(table->schema->count, sizeof *columns);
+    const struct rollup_layout *layout = &conversation->layouts[index];
+    struct face face = face_of(conversation, index);
+    size_t *columns = memory_new(face.count, sizeof *columns);
     size_t count = 0;
-    while (reader_has_more(request) && count < table->schema->count) {
+    while (reader_has_more(request) && count < face.count) {
         uint64_t place = reader_varint(request);
-        request->failed |= place >= table->schema->count;
-        columns[count++] = schema_shown(table->schema, place);
+        request->failed |= place >= face.count;
+        columns[count++] = request->failed ? 0 : column_at(face, place);
     }
-    int result = request->failed ? refuse_frame(err)
-                                 : send_table(conversation, table, condition, columns, count, err);
+    int result = 0;
+    if (request->failed)
+        result = refuse_frame(err);
+    else if (layout->schema)
+        result = buckets_send(conversation->channel, table, layout, condition, columns, count, err);
+    else
+        result = send_table(conversation, table, condition, columns, count, err);
     free(columns);
-    return result;
+    return result < 0 ? -1 : send_frame(conversation, FRAME_END, err);
 }
 
 static int add_data(struct buffer *result, struct slice data, struct error *err)
@@ -120,6 +150,11 @@ int conversation_run(struct channel *channel, const struct query *query, struct 
                      bool *reusable, struct error *err)
 {
     struct conversation conversation = {.channel = channel, .query = query};
+    conversation.layouts = memory_new(query->table_count, sizeof *conversation.layouts);
+    for (size_t i = 0; i < query->table_count; i++)
+        if (tier_is_rollup(query->tables[i].tier))
+            rollup_layout_make(&conversation.layouts[i], query->tables[i].schema,
+                               query->tables[i].recipe);
     *reusable = false;
     int outcome = send_query(&conversation, err);
     while (outcome == 0) {
@@ -136,6 +171,9 @@ int conversation_run(struct channel *channel, const struct query *query, struct 
         else
             outcome = type < 0 ? -1 : refuse_frame(err);
     }
+    for (size_t i = 0; i < query->table_count; i++)
+        rollup_layout_free(&conversation.layouts[i]);
+    free(conversation.layouts);
     buffer_free(&conversation.frame);
     return outcome;
 }

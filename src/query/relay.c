@@ -1,6 +1,8 @@
 /* The table function through which the caller's instance sees a table: first the rows of its
- * files, by reference to the trusted instance's chunks, and then those of its tail. */
+ * files, by reference to the trusted instance's chunks, and then those of its tail. A rollup's
+ * rows all come as batches. */
 #include "base/memory.h"
+#include "query/buckets.h"
 #include "query/job.h"
 
 /* One pass over one table. */
@@ -14,6 +16,8 @@ struct relay {
     bool reading_files;
     duckdb_data_chunk chunk; /* that the last output refers to */
 
+    struct buckets *buckets; /* for a rollup, which refills the tail's one batch */
+    size_t *sources;         /* where each column is in the tail's batches */
     struct batch *tail;
     size_t tail_count, tail_capacity;
     struct row_place next;
@@ -43,11 +47,13 @@ static void free_relay(void *opaque)
     duckdb_destroy_data_chunk(&relay->chunk);
     if (relay->reading_files)
         duckdb_destroy_result(&relay->files);
+    buckets_free(relay->buckets);
     duckdb_disconnect(&relay->connection);
     for (size_t i = 0; i < relay->tail_count; i++)
         batch_free(&relay->tail[i]);
     free(relay->tail);
     free(relay->places);
+    free(relay->sources);
     free(relay->columns);
     free(relay);
 }
@@ -64,24 +70,35 @@ static int send_request(struct job *job, const struct relay *relay, struct error
     return result;
 }
 
+static void take_frame(struct job_table *table, struct relay *relay, int type, struct reader *body,
+                       struct buffer *sql)
+{
+    struct batch rows = {0};
+    if (type == FRAME_FILES) {
+        table->files_read = reader_varint(body);
+        buffer_append_slice(sql, body->rest);
+    } else if (type == FRAME_BUCKETS) {
+        relay->buckets = buckets_open(body, relay->connection, relay->sources, relay->column_count);
+        table->files_read = buckets_file_count(relay->buckets);
+        ARRAY_PUSH(relay->tail, relay->tail_count, relay->tail_capacity, rows);
+        relay->next.batch = 1;
+    } else if (relay->buckets) {
+        buckets_add_tail(relay->buckets, body);
+    } else {
+        channel_read_rows(body, relay->column_count, &rows);
+        ARRAY_PUSH(relay->tail, relay->tail_count, relay->tail_capacity, rows);
+    }
+}
+
 /* Takes in the tail, and the SQL that reads the files. */
 static int receive_answer(struct job *job, struct job_table *table, struct relay *relay,
                           struct buffer *sql, struct error *err)
 {
     struct reader body;
     int type = 0;
-    while ((type = channel_receive(&job->channel, &body, err)) == FRAME_FILES ||
-           type == FRAME_ROWS) {
-        if (type == FRAME_FILES) {
-            table->is_scanned = true;
-            table->files_read = reader_varint(&body);
-            buffer_append_slice(sql, body.rest);
-            continue;
-        }
-        struct batch rows = {0};
-        channel_read_rows(&body, relay->column_count, &rows);
-        ARRAY_PUSH(relay->tail, relay->tail_count, relay->tail_capacity, rows);
-    }
+    table->is_scanned = true;
+    while ((type = channel_receive(&job->channel, &body, err)) >= FRAME_FILES && type < FRAME_END)
+        take_frame(table, relay, type, &body, sql);
     return type < 0 ? -1 : 0;
 }
 
@@ -89,12 +106,12 @@ static int open_table(struct job *job, struct job_table *table, struct relay *re
                       struct error *err)
 {
     struct buffer sql = {0};
+    duckdb_connect(job->trusted.database, &relay->connection);
     pthread_mutex_lock(&job->channel_lock);
     int result =
         send_request(job, relay, err) < 0 ? -1 : receive_answer(job, table, relay, &sql, err);
     pthread_mutex_unlock(&job->channel_lock);
     if (result == 0 && sql.length > 0) {
-        duckdb_connect(job->trusted.database, &relay->connection);
         result = duck_stream(relay->connection, buffer_text(&sql), &relay->files, err);
         relay->reading_files = result == 0;
     }
@@ -109,9 +126,12 @@ static void init(duckdb_init_info info)
     relay->table = table;
     relay->places = memory_new(duckdb_vector_size(), sizeof *relay->places);
     relay->column_count = duckdb_init_get_column_count(info);
+    relay->sources = memory_new(relay->column_count, sizeof *relay->sources);
     relay->columns = memory_new(relay->column_count, sizeof *relay->columns);
-    for (size_t i = 0; i < relay->column_count; i++)
+    for (size_t i = 0; i < relay->column_count; i++) {
         relay->columns[i] = duckdb_init_get_column_index(info, i);
+        relay->sources[i] = i;
+    }
     duckdb_init_set_init_data(info, relay, free_relay);
     struct error err;
     if (open_table(duckdb_init_get_extra_info(info), table, relay, &err) < 0)
@@ -145,11 +165,19 @@ static void relay_tail(struct relay *relay, duckdb_data_chunk output)
     for (size_t i = 0; i < count; i++)
         relay->places[i] = (struct row_place){0, relay->next.row++};
     for (size_t i = 0; i < relay->column_count; i++)
-        duck_fill(duckdb_data_chunk_get_vector(output, i), type_of(relay, i), i, &batch,
-                  relay->places, count);
+        duck_fill(duckdb_data_chunk_get_vector(output, i), type_of(relay, i), relay->sources[i],
+                  &batch, relay->places, count);
     duckdb_data_chunk_set_size(output, count);
     if (relay->next.row == batch->rows)
         relay->next = (struct row_place){relay->next.batch + 1, 0};
+}
+
+static int refill_tail(struct relay *relay, struct error *err)
+{
+    int found = buckets_next(relay->buckets, relay->tail, err);
+    if (found > 0)
+        relay->next.batch = 0;
+    return MIN(found, 0);
 }
 
 static void scan(duckdb_function_info info, duckdb_data_chunk output)
@@ -157,6 +185,8 @@ static void scan(duckdb_function_info info, duckdb_data_chunk output)
     struct relay *relay = duckdb_function_get_init_data(info);
     struct error err;
     int relayed = relay->reading_files ? relay_files(relay, output, &err) : 0;
+    if (relay->buckets && relay->next.batch == relay->tail_count)
+        relayed = refill_tail(relay, &err);
     if (relayed < 0)
         duckdb_function_set_error(info, err.message);
     else if (relayed == 0)

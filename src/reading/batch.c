@@ -36,6 +36,15 @@ size_t batch_memory(const struct batch *batch)
     return bytes;
 }
 
+size_t batch_weight(const struct batch *batch)
+{
+    size_t bytes = batch->text.length;
+    for (size_t i = 0; i < batch->column_count; i++)
+        if (batch->columns[i].present)
+            bytes += batch->rows * (sizeof(union cell) + sizeof(bool));
+    return bytes;
+}
+
 static void resize_column(struct batch_column *column, size_t from, size_t to)
 {
     column->cells = memory_resize(column->cells, to, sizeof *column->cells);
@@ -43,7 +52,7 @@ static void resize_column(struct batch_column *column, size_t from, size_t to)
     memset(column->present + from, 0, to - from);
 }
 
-static void reserve_rows(struct batch *batch, size_t rows)
+void batch_reserve(struct batch *batch, size_t rows)
 {
     if (rows <= batch->capacity)
         return;
@@ -66,7 +75,7 @@ void batch_add_column(struct batch *batch, size_t column)
 
 void batch_open_row(struct batch *batch)
 {
-    reserve_rows(batch, batch->rows + 1);
+    batch_reserve(batch, batch->rows + 1);
 }
 
 void batch_keep_row(struct batch *batch)
@@ -107,12 +116,26 @@ static void append_column(struct batch *batch, const struct batch *more, size_t 
 
 void batch_append(struct batch *batch, const struct batch *more)
 {
-    reserve_rows(batch, batch->rows + more->rows);
+    batch_reserve(batch, batch->rows + more->rows);
     for (size_t i = 0; i < more->column_count; i++)
         append_column(batch, more, i);
     buffer_append_slice(&batch->text, buffer_slice(&more->text));
     batch->rows += more->rows;
     batch->text_of_rows = batch->text.length;
+}
+
+void batch_append_row(struct batch *batch, const struct batch *other, size_t row)
+{
+    batch_open_row(batch);
+    for (size_t i = 0; i < other->column_count; i++) {
+        if (!batch_has(other, i, row))
+            continue;
+        if (other->columns[i].is_text)
+            batch_set_text(batch, i, batch_text(other, i, row));
+        else
+            batch_set(batch, i, batch_cell(other, i, row));
+    }
+    batch_keep_row(batch);
 }
 
 void batch_remove_rows(struct batch *batch, const bool *unwanted)

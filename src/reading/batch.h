@@ -32,6 +32,8 @@ void batch_free(struct batch *batch);
 /* Keeps the memory. */
 void batch_clear(struct batch *batch);
 size_t batch_memory(const struct batch *batch);
+/* The same, without the spare room. */
+size_t batch_weight(const struct batch *batch);
 
 /* Values are set in the open row, which lies after the last, until it is kept or dropped. */
 void batch_open_row(struct batch *batch);
@@ -75,6 +77,9 @@ static inline struct slice batch_text(const struct batch *batch, size_t column, 
     return (struct slice){buffer_slice(&batch->text).data + cell.text.offset, cell.text.length};
 }
 
+/* Makes room for this many rows in all. */
+void batch_reserve(struct batch *batch, size_t rows);
 void batch_append(struct batch *batch, const struct batch *more);
+void batch_append_row(struct batch *batch, const struct batch *other, size_t row);
 /* Removes each row for which `unwanted` is true. */
 void batch_remove_rows(struct batch *batch, const bool *unwanted);

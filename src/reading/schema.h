@@ -22,6 +22,11 @@ static inline bool column_type_is_text(enum column_type type)
     return type == COLUMN_TEXT || type == COLUMN_JSON;
 }
 
+static inline bool column_type_is_number(enum column_type type)
+{
+    return type == COLUMN_FLOAT || type == COLUMN_INT;
+}
+
 /* Every table of readings starts with these, so that adding a field moves nothing. */
 enum {
     READING_TS,

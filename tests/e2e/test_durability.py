@@ -185,7 +185,7 @@ def test_a_table_that_cannot_be_written_holds_up_no_other_and_can_be_deleted(hub
     assert list(hub.data.glob("lake/sound/*.parquet"))
     assert hub.value("SELECT count(*) FROM broken") == 1
     hub.succeed("DELETE", "/v1/streams/broken")
-    assert hub.crash_and_restart().sql("SHOW TABLES") == [["sound"], ["sound_rejects"]]
+    assert {name[:5] for [name] in hub.crash_and_restart().sql("SHOW TABLES")} == {"sound"}
 
 
 def test_files_that_cannot_be_removed_do_not_keep_their_streams_name(new_hub):

@@ -45,7 +45,8 @@ static struct lake_table *define(const char *name)
     struct schema *schema = schema_for_readings();
     schema_add(schema, "value", COLUMN_FLOAT, "value");
     schema_add(schema, "label", COLUMN_TEXT, "label");
-    struct lake_table *table = lake_table_define(hub.lake, name, 1, schema, &err);
+    struct lake_table *table =
+        lake_table_define(hub.lake, name, 1, schema, &(struct table_rules){0}, &err);
     CHECK(table, "%s", err.message);
     schema_release(schema);
     return table;
@@ -223,7 +224,8 @@ TEST(the_log_is_needed_from_the_oldest_row_of_any_table)
     SUCCEEDS(lake_flush(hub.lake, &err));
     append_one(other, (struct reading){1, 2, 1});
     append_one(hub.table, (struct reading){1, 2, 1});
-    hub.syncs_until_failure = 5; /* t's four pass */
+    /* Those of t's five files and its commit pass, each with its directory's. */
+    hub.syncs_until_failure = 13;
     assert_int_equal(lake_flush(hub.lake, &err), -1);
     reopen();
     assert_int_equal(lake_status(hub.lake).resume, 3);

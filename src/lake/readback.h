@@ -1,0 +1,36 @@
+/* Reading a table's files back into batches. */
+#pragma once
+
+#include "lake/duck.h"
+#include "lake/part.h"
+
+/* Set `directory`, and zero the rest. One thread at a time. */
+struct lake_reader {
+    const char *directory; /* the lake's */
+    /* An instance of its own is opened when first needed, unless it is given a connection. */
+    struct duck duck;
+};
+
+void lake_reader_close(struct lake_reader *reader);
+
+struct readback {
+    const bool *wanted_files;   /* NULL for all */
+    const bool *wanted_columns; /* NULL for all; the others are NULL in the batches */
+    const char *where;          /* SQL, in which column N is called cN; may be NULL */
+    void (*visit)(void *context, const struct batch *rows);
+    void *context;
+};
+
+/* Blocks. */
+int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snapshot,
+                   const struct readback *readback, struct error *err);
+/* The same, but visits the snapshot's chunks too, whole, and first. */
+int lake_read_all(struct lake_reader *reader, const struct lake_snapshot *snapshot,
+                  const struct readback *readback, struct error *err);
+
+/* For `wanted_columns`: the first so many of the schema's. For free(). */
+bool *lake_first_columns(const struct schema *schema, size_t count);
+/* Appends a time as a SQL constant. */
+void lake_write_time(struct buffer *sql, int64_t time);
+/* Appends text as one. */
+void lake_write_text(struct buffer *sql, struct slice text);

@@ -1,0 +1,192 @@
+#include "base/memory.h"
+#include "lake/rollup/series.h"
+
+#define DEVICE_OVERHEAD 112
+/* A counter that falls to under a tenth of its value has started again. */
+#define RESET_DIVISOR 10
+
+void counters_make(struct counters *counters, const struct rollup_layout *layout)
+{
+    *counters = (struct counters){
+        .measures = memory_new(layout->recipe->counter_count, sizeof *counters->measures)};
+    for (size_t i = 0; i < layout->measure_count; i++)
+        if (layout->measures[i].is_counter)
+            counters->measures[counters->count++] = layout->measures[i];
+}
+
+void counters_forget(struct counters *counters)
+{
+    map_clear(&counters->devices);
+    counters->bytes = 0;
+}
+
+void counters_free(struct counters *counters)
+{
+    counters_forget(counters);
+    free(counters->measures);
+    *counters = (struct counters){0};
+}
+
+bool *counters_columns(const struct counters *counters, const struct schema *schema)
+{
+    bool *columns = lake_first_columns(schema, READING_DEVICE + 1);
+    columns[READING_POSITION] = true;
+    for (size_t i = 0; i < counters->count; i++)
+        columns[counters->measures[i].field] = true;
+    return columns;
+}
+
+static void append(struct series *series, struct sample sample)
+{
+    if (series->count == COUNT_OF(series->last))
+        series->last[0] = series->last[--series->count];
+    series->last[series->count++] = sample;
+}
+
+void series_insert(struct series *series, struct sample sample)
+{
+    if (series->count == 0 || !sample_is_before(&sample, &series->last[series->count - 1])) {
+        append(series, sample);
+    } else if (series->count == 1 || !sample_is_before(&sample, &series->last[0])) {
+        *series = (struct series){{sample, series->last[series->count - 1]}, 2};
+    }
+}
+
+static bool is_reset(double from, double to)
+{
+    return to < from / RESET_DIVISOR;
+}
+
+static double rise_between(enum column_type type, union cell from, union cell to)
+{
+    /* Integers are subtracted as such, for they may be larger than a double holds exactly. */
+    if (type == COLUMN_INT && to.integer >= from.integer)
+        return (double)((uint64_t)to.integer - (uint64_t)from.integer);
+    double before = cell_number(from, type);
+    double after = cell_number(to, type);
+    if (after >= before)
+        return after - before;
+    return is_reset(before, after) ? MAX(after, 0) : 0;
+}
+
+double series_advance(struct series *series, enum column_type type, struct sample sample)
+{
+    double rise = 0;
+    if (series->count > 0) {
+        union cell from = series->last[series->count - 1].value;
+        double earlier = cell_number(series->last[0].value, type);
+        /* A lone zero between normal values is a failed read, and no reset. */
+        if (cell_number(from, type) == 0 && earlier > 0 &&
+            !is_reset(earlier, cell_number(sample.value, type)))
+            from = series->last[0].value;
+        rise = rise_between(type, from, sample.value);
+    }
+    append(series, sample);
+    return rise;
+}
+
+static struct counted_device *find_device(struct counters *counters, struct slice name)
+{
+    size_t size = sizeof(struct counted_device) + counters->count * sizeof(struct series);
+    struct counted_device *device = map_find(&counters->devices, name);
+    if (device)
+        return device;
+    counters->bytes += DEVICE_OVERHEAD + size + name.length;
+    return map_add(&counters->devices, name, size);
+}
+
+static void recall_bucket(struct series *series, size_t column, const struct batch *buckets,
+                          size_t row, int64_t until)
+{
+    if (!batch_has(buckets, column + MEASURE_LAST, row))
+        return;
+    size_t at = batch_has(buckets, column + MEASURE_AT, row) ? column + MEASURE_AT : BUCKET_AT;
+    struct sample sample = {batch_cell(buckets, at, row).integer,
+                            batch_cell(buckets, at + 1, row).integer,
+                            batch_cell(buckets, column + MEASURE_LAST, row)};
+    bool is_known = false;
+    for (size_t i = 0; i < series->count; i++)
+        is_known |= sample_equal(&sample, &series->last[i]);
+    if (sample.time < until && !is_known)
+        series_insert(series, sample);
+}
+
+void counters_recall_buckets(struct counters *counters, const struct batch *buckets, int64_t until)
+{
+    for (size_t row = 0; row < buckets->rows; row++) {
+        struct counted_device *device =
+            find_device(counters, batch_text(buckets, BUCKET_DEVICE, row));
+        for (size_t i = 0; i < counters->count; i++)
+            recall_bucket(&device->series[i], counters->measures[i].column, buckets, row, until);
+    }
+}
+
+static void recall_rows(void *context, const struct batch *rows)
+{
+    const struct counters *counters = context;
+    for (size_t row = 0; row < rows->rows; row++) {
+        struct counted_device *device =
+            map_find(&counters->devices, batch_text(rows, READING_DEVICE, row));
+        for (size_t i = 0; device && !device->is_known && i < counters->count; i++)
+            if (batch_has(rows, counters->measures[i].field, row))
+                series_insert(&device->series[i],
+                              sample_of(rows, counters->measures[i].field, row));
+    }
+}
+
+/* Looks up the last values of the devices that are not known. */
+static int recall(struct counters *counters, const struct past *past, struct error *err)
+{
+    bool *columns = counters_columns(counters, past->latest->schema);
+    struct readback readback = {NULL, columns, NULL, recall_rows, counters};
+    int result = lake_read_all(past->reader, past->latest, &readback, err);
+    free(columns);
+    return result;
+}
+
+struct late_values {
+    struct late_value *items;
+    size_t count, capacity;
+};
+
+static void take_row(const struct counters *counters, struct counted_device *device,
+                     const struct batch *readings, size_t row, struct batch *rises,
+                     struct late_values *late)
+{
+    device->is_known = true;
+    batch_open_row(rises);
+    for (size_t i = 0; i < counters->count; i++) {
+        const struct measure *measure = &counters->measures[i];
+        if (!batch_has(readings, measure->field, row))
+            continue;
+        struct series *series = &device->series[i];
+        struct late_value value = {device, i, row, sample_of(readings, measure->field, row)};
+        if (series->count > 0 && value.sample.time < series->last[series->count - 1].time)
+            ARRAY_PUSH(late->items, late->count, late->capacity, value);
+        else
+            batch_set(rises, measure->field,
+                      (union cell){.real = series_advance(series, measure->type, value.sample)});
+    }
+    batch_keep_row(rises);
+}
+
+int rises_find(struct counters *counters, const struct batch *readings, past_source *source,
+               void *context, struct batch *rises, struct batch *repairs, struct error *err)
+{
+    struct counted_device **devices = memory_new(readings->rows, sizeof(struct counted_device *));
+    bool are_known = true;
+    for (size_t row = 0; row < readings->rows; row++) {
+        devices[row] = find_device(counters, batch_text(readings, READING_DEVICE, row));
+        are_known &= devices[row]->is_known;
+    }
+    int result = are_known || !source ? 0 : recall(counters, source(context), err);
+    struct late_values late = {0};
+    for (size_t row = 0; row < readings->rows; row++)
+        take_row(counters, devices[row], readings, row, rises, &late);
+    if (late.count > 0 && source &&
+        repair_rises(counters, readings, late.items, late.count, source(context), repairs, err) < 0)
+        result = -1;
+    free(late.items);
+    free(devices);
+    return result;
+}

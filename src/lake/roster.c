@@ -1,0 +1,73 @@
+/* Which devices a table has, as a set of their names' hashes, so that their number can be bounded.
+ * Two names with one hash would count as one device, and nothing worse. */
+#include "base/memory.h"
+#include "base/report.h"
+#include "lake/internal.h"
+
+#include <xxhash.h>
+
+#define FIRST_CAPACITY 16
+
+/* The slot that has the hash, or else the empty one where it belongs. */
+static uint64_t *slot_for(const struct roster *roster, uint64_t hash)
+{
+    size_t index = hash >> 1;
+    while (roster->slots[index &= roster->capacity - 1] && roster->slots[index] != hash)
+        index++;
+    return &roster->slots[index];
+}
+
+static void grow(struct roster *roster)
+{
+    struct roster larger = {NULL, roster->count, MAX(2 * roster->capacity, FIRST_CAPACITY)};
+    larger.slots = memory_new(larger.capacity, sizeof *larger.slots);
+    for (size_t i = 0; i < roster->capacity; i++)
+        if (roster->slots[i])
+            *slot_for(&larger, roster->slots[i]) = roster->slots[i];
+    free(roster->slots);
+    *roster = larger;
+}
+
+static bool admit(struct roster *roster, struct slice name, size_t limit)
+{
+    uint64_t hash = XXH3_64bits(name.data, name.length) | 1;
+    uint64_t *slot = slot_for(roster, hash);
+    if (*slot || roster->count >= limit)
+        return *slot != 0;
+    *slot = hash;
+    if (++roster->count > roster->capacity / 4 * 3)
+        grow(roster);
+    return true;
+}
+
+static void admit_stored(void *roster, const struct batch *rows)
+{
+    for (size_t row = 0; row < rows->rows; row++)
+        admit(roster, batch_text(rows, READING_DEVICE, row), SIZE_MAX);
+}
+
+static void load(struct lake_table *table)
+{
+    struct lake_snapshot snapshot;
+    lake_table_snapshot_latest(table, &snapshot);
+    grow(&table->roster);
+    bool *columns = lake_first_columns(snapshot.schema, READING_DEVICE + 1);
+    struct readback readback = {NULL, columns, NULL, admit_stored, &table->roster};
+    struct error err;
+    if (lake_read_all(&table->lake->reader, &snapshot, &readback, &err) < 0)
+        report(REPORT_WARNING, "cannot count the devices of \"%s\": %s", table->name, err.message);
+    free(columns);
+    lake_snapshot_free(&snapshot);
+}
+
+size_t lake_admit_devices(struct lake_table *table, const struct batch *batch, size_t limit,
+                          bool *refused)
+{
+    if (!table->roster.slots)
+        load(table);
+    size_t count = 0;
+    for (size_t row = 0; row < batch->rows; row++)
+        count += refused[row] =
+            !admit(&table->roster, batch_text(batch, READING_DEVICE, row), limit);
+    return count;
+}

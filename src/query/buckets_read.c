@@ -1,0 +1,105 @@
+#include "base/memory.h"
+#include "lake/rollup/fold.h"
+#include "lake/sweep.h"
+#include "query/buckets.h"
+
+#define SLICE_WEIGHT (32 * MIB)
+#define PIECE_WEIGHT MIB
+
+struct buckets {
+    struct lake_reader reader;
+    struct lake_snapshot source; /* in the stored columns */
+    size_t file_capacity, chunk_capacity;
+    bool *wanted;
+    char *where;
+    struct sweep sweep;
+    struct ordered_rows sorted; /* the sweep's slice */
+    struct fold fold;
+};
+
+static struct schema *read_schema(struct reader *frame)
+{
+    struct schema *schema = schema_new(false);
+    for (uint64_t count = reader_varint(frame); count > 0 && !frame->failed; count--) {
+        char *name = slice_copy(reader_sized(frame));
+        schema_add(schema, name, reader_byte(frame), NULL);
+        free(name);
+    }
+    return schema;
+}
+
+static struct lake_file *read_file(struct reader *frame)
+{
+    char *name = slice_copy(reader_sized(frame));
+    struct lake_file *file = lake_file_new(name);
+    file->weight = (int64_t)reader_varint(frame);
+    file->oldest = (int64_t)reader_varint(frame);
+    file->newest = (int64_t)reader_varint(frame);
+    free(name);
+    return file;
+}
+
+struct buckets *buckets_open(struct reader *frame, duckdb_connection connection, size_t *columns,
+                             size_t column_count)
+{
+    struct buckets *buckets = memory_new(1, sizeof *buckets);
+    struct lake_snapshot *source = &buckets->source;
+    /* A worker runs in the lake's directory. */
+    buckets->reader = (struct lake_reader){".", .duck.connection = connection};
+    source->folder = slice_copy(reader_sized(frame));
+    int64_t from = (int64_t)reader_varint(frame);
+    int64_t until = (int64_t)reader_varint(frame);
+    buckets->where = slice_copy(reader_sized(frame));
+    source->schema = read_schema(frame);
+    buckets->wanted = memory_new(source->schema->count, sizeof *buckets->wanted);
+    rollup_want(buckets->wanted, BUCKET_N);
+    for (size_t i = 0; i < column_count; i++)
+        rollup_want(buckets->wanted, columns[i] = reader_varint(frame));
+    while (reader_has_more(frame))
+        ARRAY_PUSH(source->files, source->file_count, buckets->file_capacity, read_file(frame));
+    buckets->sweep =
+        (struct sweep){&buckets->reader,      source, buckets->wanted, buckets->where, from, until,
+                       .weight = SLICE_WEIGHT};
+    return buckets;
+}
+
+void buckets_free(struct buckets *buckets)
+{
+    if (!buckets)
+        return;
+    order_free(&buckets->sorted);
+    sweep_free(&buckets->sweep);
+    lake_snapshot_free(&buckets->source);
+    free(buckets->wanted);
+    free(buckets->where);
+    free(buckets);
+}
+
+size_t buckets_file_count(const struct buckets *buckets)
+{
+    return buckets->source.file_count;
+}
+
+void buckets_add_tail(struct buckets *buckets, struct reader *frame)
+{
+    struct lake_snapshot *source = &buckets->source;
+    struct lake_chunk *chunk = lake_chunk_new();
+    channel_read_rows(frame, source->schema->count, &chunk->batch);
+    ARRAY_PUSH(source->chunks, source->chunk_count, buckets->chunk_capacity, chunk);
+}
+
+int buckets_next(struct buckets *buckets, struct batch *out, struct error *err)
+{
+    for (batch_clear(out); out->rows == 0; fold_finish(out, buckets->source.schema)) {
+        if (buckets->fold.next == buckets->sorted.count) {
+            int found = sweep_next(&buckets->sweep, err);
+            if (found <= 0)
+                return found;
+            order_free(&buckets->sorted);
+            buckets->sorted = order_of(&buckets->sweep.rows, false);
+            buckets->fold = (struct fold){&buckets->sorted, .wanted = buckets->wanted};
+        }
+        fold_buckets(&buckets->fold, buckets->source.schema, out, PIECE_WEIGHT);
+    }
+    return 1;
+}
