@@ -55,7 +55,6 @@ static int translate(struct arguments *arguments, struct error *err)
         .name = arguments_text(arguments, "name"),
         .file_name = basename(path),
         .topic = arguments_text(arguments, "topic"),
-        .unions_are_wrapped = arguments_has(arguments, "wrapped-unions"),
         .notes = json_array(),
     };
     json_t *document = translate_schema(schema, &translation, err);
@@ -69,7 +68,6 @@ static int translate(struct arguments *arguments, struct error *err)
 static const struct flag flags[] = {
     {"name", "NAME", NULL, "the stream's name, if not the schema's or the file's", 0},
     {"topic", "TOPIC", NULL, "the topics that it takes, such as heat/{device}", 0},
-    {"wrapped-unions", NULL, NULL, "messages have Avro's unions as {\"double\": 1.5}", 0},
     {0},
 };
 

@@ -219,9 +219,9 @@ static int read_parts(struct reading *reading, const json_t *schema, struct shap
     const char *reference = keys_get_text(schema, "$ref");
     struct shape *unread = NULL;
     for (size_t i = 0; i < json_array_size(parts) + (reference != NULL); i++) {
-        struct shape *part = i < json_array_size(parts)
-                                 ? read_schema(reading, json_array_get(parts, i))
-                                 : read_reference(reading, reference);
+        struct shape *part = reference && i == json_array_size(parts)
+                                 ? read_reference(reading, reference)
+                                 : read_schema(reading, json_array_get(parts, i));
         if (!part)
             return -1;
         if (part->kind == SHAPE_UNFIT)

@@ -47,8 +47,9 @@ static bool spells(const char *text, const char *name)
 /* By its last key, as in meta.deviceId, or by all, as in device.id. */
 static bool is_called(const struct leaf *leaf, const char *name)
 {
-    const char *dot = strrchr(leaf->name, '.');
-    return spells(leaf->name, name) || (dot && spells(dot + 1, name));
+    const char *path = map_key(leaf).data;
+    const char *dot = strrchr(path, '.');
+    return spells(path, name) || (dot && spells(dot + 1, name));
 }
 
 static bool is_object(const struct shape *shape)
@@ -68,47 +69,66 @@ static const char *obstacle(const struct leaves *leaves, const struct shape *sha
         return "its keys are not named";
     if (shape->kind == SHAPE_NONE)
         return "it never has a value";
-    if (leaves->unions_are_wrapped && shape->is_wrapped && !shape->type_name)
-        return "it may be of several types";
     if (path.length > STREAM_PATH_MAX)
         return "its path is too long";
     return !is_object(shape) && map_find(&leaves->paths, path) ? "another value has its path"
                                                                : NULL;
 }
 
-static void gather(struct leaves *leaves, struct buffer *path, struct leaf place)
+static void add_leaf(struct leaves *leaves, struct slice path, struct leaf place)
+{
+    struct leaf *leaf = map_add(&leaves->paths, path, sizeof *leaf);
+    *leaf = place;
+    leaf->wrapped_path = shapes_keep_text(leaves->shapes, slice_of(place.wrapped_path));
+    leaves->has_date |= is_called(leaf, "date");
+}
+
+static void gather(struct leaves *leaves, const char *path, struct leaf place);
+
+static void gather_members(struct leaves *leaves, const char *path, struct leaf place)
+{
+    const char *dot = *path ? "." : "";
+    for (struct shape **each = map_first(&place.shape->members); each; each = map_next(each)) {
+        const struct shape *member = *each;
+        const char *key = map_key(each).data;
+        bool is_wrapped = member->is_wrapped && member->type_name;
+        char *inner = memory_printf("%s%s%s", path, dot, key);
+        char *wrapped = memory_printf("%s%s%s%s%s", place.wrapped_path, dot, key,
+                                      is_wrapped ? "." : "", is_wrapped ? member->type_name : "");
+        gather(
+            leaves, inner,
+            (struct leaf){member, wrapped, place.is_optional || !member->is_required, *path != 0});
+        free(wrapped);
+        free(inner);
+    }
+}
+
+static void gather(struct leaves *leaves, const char *path, struct leaf place)
 {
     const struct shape *shape = place.shape;
-    if (leaves->unions_are_wrapped && shape->is_wrapped && shape->type_name)
-        buffer_printf(path, ".%s", shape->type_name);
-    leaves->has_union |= shape->is_wrapped;
-    const char *reason = obstacle(leaves, shape, buffer_slice(path));
+    const char *reason = obstacle(leaves, shape, slice_of(path));
     if (reason) {
-        leaves_omit(leaves, buffer_text(path), reason);
+        leaves_omit(leaves, path, reason);
         return;
     }
     if (shape->remark)
-        leaves_note(leaves, buffer_text(path), "%s", shape->remark);
+        leaves_note(leaves, path, "%s", shape->remark);
     if (shape->unchecked)
-        leaves_note(leaves, buffer_text(path), "\"%s\" is not checked", shape->unchecked);
+        leaves_note(leaves, path, "\"%s\" is not checked", shape->unchecked);
     place.is_optional |= shape->may_be_null && shape->kind != SHAPE_ANY;
-    if (!is_object(shape) && path->length > 0) {
-        leaves->has_date |= is_called(&place, "date");
-        place.name = shapes_keep_text(leaves->shapes, slice_of(place.name));
-        *(struct leaf *)map_add(&leaves->paths, buffer_slice(path), sizeof place) = place;
-        return;
-    }
-    size_t length = path->length;
-    for (struct shape **member = map_first(&shape->members); member; member = map_next(member)) {
-        path->length = length;
-        buffer_printf(path, "%s%s", length ? "." : "", map_key(member).data);
-        char *name = memory_printf("%s%s%s", place.name, length ? "." : "", map_key(member).data);
-        gather(leaves, path,
-               (struct leaf){*member, name,
-                             .is_optional = place.is_optional || !(*member)->is_required,
-                             .is_nested = length > 0});
-        free(name);
-    }
+    if (is_object(shape))
+        gather_members(leaves, path, place);
+    else if (*path)
+        add_leaf(leaves, slice_of(path), place);
+}
+
+json_t *leaves_source(const struct leaf *leaf)
+{
+    const char *path = map_key(leaf).data;
+    bool differs = strcmp(path, leaf->wrapped_path) != 0;
+    return differs && strlen(leaf->wrapped_path) <= STREAM_PATH_MAX
+               ? json_pack("[ss]", path, leaf->wrapped_path)
+               : json_string(path);
 }
 
 void leaves_gather(struct leaves *leaves, const struct shape *message)
@@ -116,12 +136,10 @@ void leaves_gather(struct leaves *leaves, const struct shape *message)
     /* The hub takes each item of an array for a reading, and a bare value for the field `value`. */
     if (message->item && is_object(message->item))
         message = message->item;
-    const char *name = message->kind >= SHAPE_FLOAT && message->kind <= SHAPE_TIME ? "value" : "";
-    struct buffer path = {0};
-    buffer_append_text(&path, name);
+    bool is_bare = message->kind >= SHAPE_FLOAT && message->kind <= SHAPE_TIME;
+    const char *path = is_bare ? "value" : "";
     leaves->are_complete = true;
-    gather(leaves, &path, (struct leaf){.shape = message, .name = name});
-    buffer_free(&path);
+    gather(leaves, path, (struct leaf){.shape = message, .wrapped_path = path});
 }
 
 static bool is_called_any(const struct leaf *leaf, const char *const *names)
@@ -141,7 +159,7 @@ static int time_rank(const struct leaves *leaves, const struct leaf *leaf)
         (!is_typed && is_called(leaf, "time") && leaves->has_date))
         return 0;
     if (is_called_any(leaf, time_names) &&
-        (is_typed || !leaf->is_nested || !is_called(leaf, "time")))
+        (!leaf->is_nested || (!leaf->is_optional && (is_typed || !is_called(leaf, "time")))))
         return 2 + 2 * !leaf->is_nested + is_typed;
     return is_typed && !leaf->is_optional;
 }
@@ -159,8 +177,8 @@ static int device_rank(const struct leaves *leaves, const struct leaf *leaf)
 }
 
 /* The one of the highest rank. */
-static const char *choose(const struct leaves *leaves, const char *key, const char *fallback,
-                          int (*rank_of)(const struct leaves *, const struct leaf *))
+static const struct leaf *choose(const struct leaves *leaves, const char *key, const char *fallback,
+                                 int (*rank_of)(const struct leaves *, const struct leaf *))
 {
     const struct leaf *best = NULL;
     const struct leaf *rival = NULL;
@@ -174,7 +192,7 @@ static const char *choose(const struct leaves *leaves, const char *key, const ch
         best_rank = rank;
     }
     if (best && !rival)
-        return map_key(best).data;
+        return best;
     if (rival)
         leaves_note(leaves, "", "the %s could be %s or %s: add \"%s: PATH\" to choose", key,
                     map_key(best).data, map_key(rival).data, key);
@@ -185,15 +203,16 @@ static const char *choose(const struct leaves *leaves, const char *key, const ch
     return NULL;
 }
 
-const char *leaves_choose_time(const struct leaves *leaves)
+const struct leaf *leaves_choose_time(const struct leaves *leaves)
 {
-    const char *path = choose(leaves, "time", "it is the time of arrival", time_rank);
-    if (path && !is_called_any(map_find(&leaves->paths, slice_of(path)), time_names))
-        leaves_note(leaves, path, "it is taken for the reading's time, as the only required one");
-    return path;
+    const struct leaf *time = choose(leaves, "time", "it is the time of arrival", time_rank);
+    if (time && (time->is_nested || !is_called_any(time, time_names)))
+        leaves_note(leaves, map_key(time).data,
+                    "it is taken for the reading's time: check that it is");
+    return time;
 }
 
-const char *leaves_choose_device(const struct leaves *leaves)
+const struct leaf *leaves_choose_device(const struct leaves *leaves)
 {
     return choose(leaves, "device", "it comes from the topic", device_rank);
 }

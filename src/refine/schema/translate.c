@@ -16,7 +16,7 @@
 
 struct draft {
     struct leaves leaves;
-    const char *time, *device; /* their paths, or NULL */
+    const struct leaf *time, *device; /* or NULL */
     json_t *fields;
 };
 
@@ -40,7 +40,8 @@ static json_t *values_of(const struct shape *shape)
 
 /* Leaves out a key that the hub would refuse, such as a unit that it does not know. Takes `value`.
  */
-static void offer(const struct draft *draft, json_t *field, const char *key, json_t *value)
+static void offer(const struct draft *draft, const struct leaf *leaf, json_t *field,
+                  const char *key, json_t *value)
 {
     static const char name[] = "f";
     struct field parsed = {0};
@@ -48,7 +49,7 @@ static void offer(const struct draft *draft, json_t *field, const char *key, jso
     json_object_set_new(field, key, value);
     if (field_parse(&parsed, name, field, &err) < 0) {
         json_object_del(field, key);
-        leaves_note(&draft->leaves, keys_get_text(field, "from"), "\"%s\" is left out: %s", key,
+        leaves_note(&draft->leaves, map_key(leaf).data, "\"%s\" is left out: %s", key,
                     strstr(err.message, ": ") + 2);
     }
     field_free(&parsed);
@@ -64,15 +65,16 @@ static json_t *make_field(const struct draft *draft, const struct leaf *leaf)
     const struct shape *shape = leaf->shape;
     bool is_int = shape->kind == SHAPE_INT;
     bool is_number = is_int || shape->kind == SHAPE_FLOAT;
-    json_t *field = json_pack("{ssss}", "type", types[shape->kind], "from", map_key(leaf).data);
+    json_t *field = json_pack("{ssso}", "type", types[shape->kind], "from", leaves_source(leaf));
     if (shape->unit)
-        offer(draft, field, "unit", json_string(shape->unit));
+        offer(draft, leaf, field, "unit", json_string(shape->unit));
     if (is_number && isfinite(shape->minimum))
-        offer(draft, field, "min", number_of(is_int ? ceil(shape->minimum) : shape->minimum));
+        offer(draft, leaf, field, "min", number_of(is_int ? ceil(shape->minimum) : shape->minimum));
     if (is_number && isfinite(shape->maximum))
-        offer(draft, field, "max", number_of(is_int ? floor(shape->maximum) : shape->maximum));
+        offer(draft, leaf, field, "max",
+              number_of(is_int ? floor(shape->maximum) : shape->maximum));
     if (shape->values)
-        offer(draft, field, "values", values_of(shape));
+        offer(draft, leaf, field, "values", values_of(shape));
     if (leaf->is_optional)
         json_object_set_new(field, "optional", json_true());
     return field;
@@ -81,7 +83,7 @@ static json_t *make_field(const struct draft *draft, const struct leaf *leaf)
 /* As inference would name it. For free(). */
 static char *name_field(const json_t *fields, const struct leaf *leaf)
 {
-    char *made = name_from_data(text_shorten(slice_of(leaf->name), COLUMN_NAME_MAX));
+    char *made = name_from_data(text_shorten(map_key(leaf), COLUMN_NAME_MAX));
     const char *base = *made ? made : "field";
     char *name = memory_copy_text(base);
     for (int number = 2;
@@ -96,7 +98,7 @@ static char *name_field(const json_t *fields, const struct leaf *leaf)
 
 static bool is_field(const struct draft *draft, const struct leaf *leaf)
 {
-    return map_key(leaf).data != draft->time && map_key(leaf).data != draft->device;
+    return leaf != draft->time && leaf != draft->device;
 }
 
 /* Some meters send every number as a string, and their schemas say so. As text, none could be
@@ -151,14 +153,13 @@ static json_t *make_body(struct draft *draft, const char *topic)
         leaves_note(leaves, "",
                     "with \"infer: true\", what is not declared gets its column from "
                     "its first value, or is kept in _extra");
-    if (leaves->has_union && !leaves->unions_are_wrapped)
-        leaves_note(leaves, "", "if unions are sent as {\"double\": 1.5}, add --wrapped-unions");
     if (!topic)
         leaves_note(leaves, "",
                     "with no --topic, the stream takes only what is posted or imported");
-    return json_pack("{ss*ss*so*so*so}", "topic", topic, "device", draft->device, "time",
-                     draft->time ? json_pack("{ss}", "from", draft->time) : NULL, "infer",
-                     leaves->are_complete ? NULL : json_true(), "fields", draft->fields);
+    return json_pack("{ss*so*so*so*so}", "topic", topic, "device",
+                     draft->device ? leaves_source(draft->device) : NULL, "time",
+                     draft->time ? json_pack("{so}", "from", leaves_source(draft->time)) : NULL,
+                     "infer", leaves->are_complete ? NULL : json_true(), "fields", draft->fields);
 }
 
 /* The first of the schema's name and the file's that can be a stream's. For free(). */
@@ -219,8 +220,7 @@ static int check_not_empty(const struct leaves *leaves, struct error *err)
 json_t *translate_schema(json_t *schema, const struct translation *translation, struct error *err)
 {
     struct shapes shapes = {0};
-    struct draft draft = {
-        .leaves = {&shapes, translation->unions_are_wrapped, .notes = translation->notes}};
+    struct draft draft = {.leaves = {&shapes, .notes = translation->notes}};
     const struct shape *message = read_message(&shapes, schema, err);
     if (message)
         leaves_gather(&draft.leaves, message);

@@ -7,11 +7,10 @@
 #include <stdbool.h>
 
 struct translation {
-    const char *name;        /* NULL for the schema's own */
-    const char *file_name;   /* stands in if the schema has none; may be NULL */
-    const char *topic;       /* may be NULL */
-    bool unions_are_wrapped; /* as in Avro's own JSON encoding */
-    json_t *notes;           /* a list, to which is added what was left out and why */
+    const char *name;      /* NULL for the schema's own */
+    const char *file_name; /* stands in if the schema has none; may be NULL */
+    const char *topic;     /* may be NULL */
+    json_t *notes;         /* a list, to which is added what was left out and why */
 };
 
 json_t *translate_schema(json_t *schema, const struct translation *translation, struct error *err);
