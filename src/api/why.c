@@ -66,11 +66,14 @@ static json_t *describe_stream(struct inquiry *inquiry)
     if (!stream)
         return json_null();
     json_t *body = json_loads(stream->body, 0, NULL);
+    struct buffer field = {0};
+    stream_spec_field(stream->spec, inquiry->topic, &field);
     json_t *description =
-        json_pack("{sssbsbsO?ss?sO?}", "name", stream->name, "exists", inquiry->is_made,
+        json_pack("{sssbsbsO?ss?sO?ss?}", "name", stream->name, "exists", inquiry->is_made,
                   "automatic", stream->automatic, "topic", keys_get(body, "topic"), "device",
                   inquiry->device.length ? buffer_text(&inquiry->device) : NULL, "device_from",
-                  keys_get(body, "device"));
+                  keys_get(body, "device"), "field", field.length ? buffer_text(&field) : NULL);
+    buffer_free(&field);
     json_decref(body);
     return description;
 }

@@ -10,7 +10,20 @@ struct page {
     const char *heading;
 };
 
-/* Each % in `words` stands for the next argument, a JSON string or integer. */
+static void append_value(struct buffer *out, const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        buffer_append_text(out, i > 0 ? ", " : "");
+        append_value(out, json_array_get(value, i));
+    }
+    if (json_is_string(value))
+        terminal_append_text(out,
+                             (struct slice){json_string_value(value), json_string_length(value)});
+    if (json_is_integer(value))
+        buffer_printf(out, "%lld", json_integer_value(value));
+}
+
+/* Each % in `words` stands for the next argument: a JSON string or integer, or a list of them. */
 static void say(struct page *page, const char *words, ...)
 {
     va_list values;
@@ -19,11 +32,8 @@ static void say(struct page *page, const char *words, ...)
     page->heading = "";
     for (; *words; words++) {
         const json_t *value = *words == '%' ? va_arg(values, const json_t *) : NULL;
-        if (json_is_string(value))
-            terminal_append_text(
-                &page->text, (struct slice){json_string_value(value), json_string_length(value)});
-        else if (json_is_integer(value))
-            buffer_printf(&page->text, "%lld", json_integer_value(value));
+        if (value)
+            append_value(&page->text, value);
         else
             buffer_append_byte(&page->text, *words);
     }
@@ -62,6 +72,9 @@ static void write_stream(struct page *page, const json_t *stream)
         say(page, "%", keys_get(stream, "device"));
     else
         say(page, "named by \"%\" in each payload", keys_get(stream, "device_from"));
+    page->heading = "Field";
+    if (keys_get(stream, "field"))
+        say(page, "%", keys_get(stream, "field"));
 }
 
 static const char *presence(const json_t *receiver)
