@@ -5,7 +5,16 @@
 #include "access/rights.h"
 #include "api/inferred.h"
 #include "base/memory.h"
+#include "refine/paths.h"
 #include "refine/stream.h"
+
+/* Takes the words. */
+static void warn(json_t *status, json_t *words)
+{
+    if (!json_object_get(status, "warnings"))
+        json_object_set_new(status, "warnings", json_array());
+    json_array_append_new(json_object_get(status, "warnings"), words);
+}
 
 static void warn_if_cut_off(json_t *status, const struct snapshot *snapshot,
                             const struct document *stream)
@@ -13,13 +22,10 @@ static void warn_if_cut_off(json_t *status, const struct snapshot *snapshot,
     struct error err;
     if (stream_check_topic(snapshot, stream, &err) == 0)
         return;
-    if (!json_object_get(status, "warnings"))
-        json_object_set_new(status, "warnings", json_array());
-    json_array_append_new(
-        json_object_get(status, "warnings"),
-        json_sprintf(
-            "the stream \"%s\" gets no messages, because its topic is no longer its owner's",
-            stream->name));
+    warn(status,
+         json_sprintf(
+             "the stream \"%s\" gets no messages, because its topic is no longer its owner's",
+             stream->name));
 }
 
 /* Taking topics from a party is never refused, or its streams could keep admin from doing so. */
@@ -60,6 +66,23 @@ static json_t *describe_fields(const struct schema *schema)
     return fields;
 }
 
+/* An automatic stream leaves a time with no zone as text. Once declared, it takes that for UTC. */
+static void warn_if_zone_is_unknown(json_t *status, const struct document *stream,
+                                    const struct schema *schema)
+{
+    const struct stream_spec *spec = stream->spec;
+    if (!schema || stream->automatic || spec->time_from || spec->zone_name)
+        return;
+    for (size_t i = READING_FIRST_FIELD; i < schema->count; i++) {
+        const struct column *column = &schema->columns[i];
+        if (column->type == COLUMN_TEXT && path_is_named_like_a_time(slice_of(column->source)))
+            warn(status,
+                 json_sprintf("in the stream \"%s\", a \"%s\" with no zone is read as UTC: "
+                              "say which zone it is in, as in \"time: {zone: Europe/London}\"",
+                              stream->name, column->source));
+    }
+}
+
 static json_t *stream_status(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                              const struct document *stream)
 {
@@ -78,6 +101,7 @@ static json_t *stream_status(struct hub *hub, uint64_t caller, const struct snap
                                (json_int_t)readings.file_count, "bytes", bytes, "fields",
                                describe_fields(readings.schema));
     warn_if_cut_off(status, snapshot, stream);
+    warn_if_zone_is_unknown(status, stream, readings.schema);
     lake_snapshot_free(&readings);
     lake_snapshot_free(&rejects);
     free(rejects_name);

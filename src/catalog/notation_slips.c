@@ -33,12 +33,22 @@ const char *slip_in_scalar(const char *text)
     return slip ? slip : ends_in_space ? ODD_SPACE : NULL;
 }
 
+/* Not the // of a URL. */
+static bool has_foreign_comment(struct slice words)
+{
+    for (size_t i = 0; i + 1 < words.length; i++)
+        if (words.data[i] == '/' && strchr("/*", words.data[i + 1]) &&
+            (i == 0 || strchr(" \t,{[", words.data[i - 1])))
+            return true;
+    return false;
+}
+
 static const char *slip_in_line(struct slice line)
 {
     struct slice words = slice_trim(line);
     if (words.length == 0 || words.data[0] == '#')
         return NULL;
-    if (slice_starts_with(words, SLICE("//")) || slice_starts_with(words, SLICE("/*")))
+    if (has_foreign_comment(words))
         return "neither JSON nor YAML has such comments: start one with #";
     if (slice_contains(slice_between(line.data, words.data), '\t') && words.data[0] != '"')
         return "it is indented with a tab: indent with spaces";
@@ -55,17 +65,18 @@ static const char *slip_in_line(struct slice line)
 const char *slip_near_line(struct slice text, size_t *line)
 {
     char end = slice_contains(text, '\n') ? '\n' : '\r';
-    struct slice before = SLICE("");
-    struct slice failed = SLICE("");
-    for (size_t i = 0; i < *line; i++) {
-        before = failed;
-        if (!slice_split(&text, end, &failed))
-            return NULL;
+    const size_t failed = *line;
+    const char *slip = NULL;
+    struct slice each;
+    for (size_t number = 1; number <= failed && slice_split(&text, end, &each); number++) {
+        /* A comment is read as text, which can run on for several lines. */
+        bool is_suspect = number + 1 >= failed || has_foreign_comment(each);
+        if (is_suspect && slip_in_line(each)) {
+            slip = slip_in_line(each);
+            *line = number;
+        }
     }
-    if (slip_in_line(failed) || !slip_in_line(before))
-        return slip_in_line(failed);
-    --*line;
-    return slip_in_line(before);
+    return slip;
 }
 
 void slip_remove_fence(struct buffer *text)

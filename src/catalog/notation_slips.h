@@ -6,7 +6,7 @@
 
 /* In a key or a value that has no quotes. */
 const char *slip_in_scalar(const char *text);
-/* On the line, counted from 1, where parsing failed, or on the one before. Sets *line to which. */
+/* On the line, counted from 1, where parsing failed, or shortly before. Sets *line to which. */
 const char *slip_near_line(struct slice text, size_t *line);
 
 /* Turns a Markdown code fence around the whole text into blank lines. */

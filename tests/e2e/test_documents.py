@@ -55,6 +55,8 @@ def test_words_may_be_in_any_case_and_json_objects_may_follow_each_other(shared_
         (JSON, "1200", "1,200", "doc:9: a number has a comma"),
         (YAML, "values: [eco, 'o''clock']", "min: 0,5", 'write "0,5" like -1200.5'),
         (YAML, "-0.5", "\u22120.5", '"min" must be a number'),
+        (JSON, '"stream",', '"stream", // ours', "doc:2: neither JSON nor YAML has such comments"),
+        (JSON, '{\n\t"kind', '// ours\n{\n"kind', "doc:1: neither JSON nor YAML"),
         (YAML, "kind", "Kind", 'write "kind", not "Kind"'),
         (YAML, "fields", "Fields", 'did you mean "fields"'),
         (JSON, '\t"name"', '\t// ours\n\t"name"', "doc:3: neither JSON nor YAML has such comments"),
@@ -109,3 +111,11 @@ def test_only_the_inferred_fields_that_are_edited_become_declared(shared_hub):
     hub.run("delete", "stream", "edited")
     hub.succeed("PUT", "/v1/streams/edited", document)
     assert hub.sql("SELECT air_temp, level, n, new FROM edited") == []
+
+
+def test_editing_an_automatic_stream_warns_of_a_time_with_no_zone(shared_hub):
+    shared_hub.publish("local/a", MESSAGES[0])
+    printed = shared_hub.run("get", "stream", "local").stdout
+    assert shared_hub.run("apply", "-f", "-", input=printed).stderr == ""
+    assert "read as UTC" in shared_hub.run("apply", "-f", "-", input=printed + "every: 1m").stderr
+    assert shared_hub.run("apply", "-f", "-", input=printed + "time: {zone: UTC}").stderr == ""
