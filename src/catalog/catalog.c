@@ -75,6 +75,11 @@ void catalog_close(struct catalog *catalog)
     free(catalog);
 }
 
+struct database *catalog_database(const struct catalog *catalog)
+{
+    return catalog->database;
+}
+
 struct snapshot *catalog_snapshot(struct catalog *catalog)
 {
     pthread_mutex_lock(&catalog->lock);

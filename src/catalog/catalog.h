@@ -10,6 +10,8 @@ struct catalog;
 struct catalog *catalog_open(struct database *database, const struct kind *const *kinds,
                              struct error *err);
 void catalog_close(struct catalog *catalog);
+/* For the catalogue's other tables. */
+struct database *catalog_database(const struct catalog *catalog);
 
 /* The documents as they are now. Release it. */
 struct snapshot *catalog_snapshot(struct catalog *catalog);

@@ -3,10 +3,10 @@
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
+#include "cli/devices.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
 
-#include <stdio.h>
 #include <strings.h>
 
 #define FILE_BYTES_MAX (16 * MIB)
@@ -36,6 +36,18 @@ static const struct resource *resource_of(const json_t *entry, struct error *err
     return NULL;
 }
 
+static bool is_device(const json_t *entry)
+{
+    return devices_is_kind(keys_get_text(keys_get(entry, "document"), "kind"));
+}
+
+static int check(const json_t *entry, struct error *err)
+{
+    bool is_valid = is_device(entry) ? devices_check_document(keys_get(entry, "document"), err) == 0
+                                     : resource_of(entry, err) != NULL;
+    return is_valid ? 0 : blame(entry, err);
+}
+
 static int read_file(const char *path, json_t *entries, struct error *err)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
@@ -49,7 +61,7 @@ static int read_file(const char *path, json_t *entries, struct error *err)
         json_t *entry = json_array_get(read, i);
         json_object_set_new(entry, "file", json_string_nocheck(name));
         json_array_append(entries, entry);
-        result = resource_of(entry, err) ? 0 : blame(entry, err);
+        result = check(entry, err);
     }
     json_decref(read);
     return result;
@@ -85,21 +97,41 @@ static void print_warnings(struct slice reply)
     json_decref(document);
 }
 
-static int put(struct remote *remote, const struct kind *kind, const json_t *entry,
-               struct error *err)
+static int put(struct remote *remote, const char *kind, const struct call *call,
+               const json_t *entry, struct error *err)
 {
-    json_t *document = keys_get(entry, "document");
-    const char *name = keys_get_text(document, "name");
-    json_object_set_new(document, "kind", json_string(kind->name)); /* it may be in another case */
     struct slice reply;
-    int status = remote_call(remote, &(struct call){"PUT", {kind->plural, name}, .body = document},
-                             &reply, err);
+    int status = remote_call(remote, call, &reply, err);
     if (status < 0)
         return blame(entry, err);
-    printf("%s %s %s\n", kind->name, name, status == STATUS_CREATED ? "created" : "applied");
-    int result = command_write_output(SLICE(""), err);
+    struct buffer line = {0};
+    buffer_printf(&line, "%s ", kind);
+    terminal_append_text(&line, slice_of(keys_get_text(keys_get(entry, "document"), "name")));
+    buffer_printf(&line, " %s\n", status == STATUS_CREATED ? "created" : "applied");
+    int result = command_write_output(buffer_slice(&line), err);
+    buffer_free(&line);
     print_warnings(reply);
     return result;
+}
+
+static int put_document(struct remote *remote, const struct kind *kind, const json_t *entry,
+                        struct error *err)
+{
+    json_t *document = keys_get(entry, "document");
+    json_object_set_new(document, "kind", json_string(kind->name)); /* it may be in another case */
+    struct call call = {"PUT", {kind->plural, keys_get_text(document, "name")}, .body = document};
+    return put(remote, kind->name, &call, entry, err);
+}
+
+static int put_devices(struct remote *remote, const json_t *entries, struct error *err)
+{
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        struct call call = devices_call(keys_get(entry, "document"));
+        if (is_device(entry) && put(remote, DEVICES_KIND, &call, entry, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 /* Kind by kind, so that the order of files does not matter. */
@@ -108,11 +140,12 @@ static int put_all(struct remote *remote, const json_t *entries, struct error *e
     for (const struct resource *resource = resources; resource->kind; resource++) {
         for (size_t i = 0; i < json_array_size(entries); i++) {
             const json_t *entry = json_array_get(entries, i);
-            if (resource_of(entry, err) == resource && put(remote, resource->kind, entry, err) < 0)
+            if (resource_of(entry, err) == resource &&
+                put_document(remote, resource->kind, entry, err) < 0)
                 return -1;
         }
     }
-    return 0;
+    return put_devices(remote, entries, err);
 }
 
 static int apply(struct remote *remote, struct arguments *arguments, struct error *err)
@@ -143,7 +176,7 @@ static const struct flag flags[] = {
 const struct command apply_command = {
     .name = "apply",
     .usage = "-f FILE|DIR...",
-    .summary = "Create or replace the parties and streams that documents describe",
+    .summary = "Create or replace the parties, streams and devices' metadata in documents",
     .example = "weir apply -f examples/heat.yaml",
     .words_max = INT_MAX,
     .flags = {flags, remote_flags},

@@ -1,8 +1,10 @@
 #include "api/resources.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
+#include "cli/devices.h"
 #include "cli/remote.h"
 #include "cli/table.h"
+#include "cli/terminal.h"
 #include "cli/token.h"
 
 enum format {
@@ -16,7 +18,8 @@ struct view {
     struct call call;
     const char *first_column;
     const char *const *columns;
-    enum format format; /* unless one is given */
+    enum format format;     /* unless one is given */
+    const char *devices_of; /* a stream, in place of the call; or NULL */
 };
 
 static void write_plainly(struct buffer *out, const json_t *value)
@@ -26,7 +29,7 @@ static void write_plainly(struct buffer *out, const json_t *value)
         write_plainly(out, json_array_get(value, i));
     }
     if (json_is_string(value)) {
-        buffer_append_text(out, json_string_value(value));
+        buffer_append(out, json_string_value(value), json_string_length(value));
     } else if (value && !json_is_array(value)) {
         char *text = keys_to_text(value);
         buffer_append_text(out, text);
@@ -61,6 +64,16 @@ static void write_table(struct buffer *out, const struct view *view, const json_
     table_free(&table);
 }
 
+static void write_yaml(struct buffer *out, const struct view *view, json_t *item)
+{
+    json_t *document =
+        view->devices_of ? devices_to_document(view->devices_of, item) : json_incref(item);
+    /* Of two lists of fields, people would edit the one that is not read. */
+    json_object_del(keys_get(document, "status"), "fields");
+    notation_write_yaml(out, document);
+    json_decref(document);
+}
+
 static void write_reply(struct buffer *out, const struct view *view, json_t *reply,
                         enum format format)
 {
@@ -69,30 +82,42 @@ static void write_reply(struct buffer *out, const struct view *view, json_t *rep
     if (format == FORMAT_TABLE)
         write_table(out, view, documents);
     if (format == FORMAT_JSON) {
-        write_plainly(out, reply);
+        char *text = keys_to_text(reply);
+        terminal_append_json(out, slice_of(text));
+        free(text);
         buffer_append_byte(out, '\n');
     }
     for (size_t i = 0; format == FORMAT_YAML && i < json_array_size(documents); i++) {
         buffer_append_text(out, i > 0 ? "---\n" : "");
-        notation_write_yaml(out, json_array_get(documents, i));
+        write_yaml(out, view, json_array_get(documents, i));
     }
     json_decref(documents);
 }
 
-/* After `tokens`, the name is a party's. */
-static int choose_view(const char *kind, const char *name, struct view *view, struct error *err)
+/* After `tokens`, the name is a party's, and after `devices` a stream's. */
+static int choose_view(const char *kind, const char *name, const char *device, struct view *view,
+                       struct error *err)
 {
+    if (devices_is_kind(kind)) {
+        *view = (struct view){.first_column = "device",
+                              .columns = devices_columns,
+                              .format = device ? FORMAT_YAML : FORMAT_TABLE,
+                              .devices_of = name};
+        return name ? 0 : error_set(err, ERROR_INVALID, "it needs a stream, after \"%s\"", kind);
+    }
+    if (device)
+        return error_set(err, ERROR_INVALID, "\"%s\" is one word too many", device);
     if (token_is_kind(kind)) {
         struct call all = {"GET", .path = {"tokens"}};
         struct call of_party = {"GET", .path = {"parties", name, "tokens"}};
-        *view = (struct view){name ? of_party : all, "id", token_columns, FORMAT_TABLE};
+        *view = (struct view){name ? of_party : all, "id", token_columns, FORMAT_TABLE, NULL};
         return 0;
     }
     const struct resource *resource = resource_find(kind, err);
     if (!resource)
         return -1;
     struct call call = {"GET", .path = {resource->kind->plural, name}};
-    *view = (struct view){call, "name", resource->columns, name ? FORMAT_YAML : FORMAT_TABLE};
+    *view = (struct view){call, "name", resource->columns, name ? FORMAT_YAML : FORMAT_TABLE, NULL};
     return 0;
 }
 
@@ -100,13 +125,17 @@ static int get(struct remote *remote, struct arguments *arguments, struct error 
 {
     static const char *const formats[] = {"table", "yaml", "json", NULL};
     const char *name = arguments->word_count > 1 ? arguments->words[1] : NULL;
+    const char *device = arguments->word_count > 2 ? arguments->words[2] : NULL;
     struct view view;
-    if (choose_view(arguments->words[0], name, &view, err) < 0)
+    if (choose_view(arguments->words[0], name, device, &view, err) < 0)
         return arguments_blame(arguments);
     int format = arguments_has(arguments, "format")
                      ? arguments_choice(arguments, "format", formats, err)
                      : (int)view.format;
-    json_t *reply = format < 0 ? NULL : remote_call_json(remote, &view.call, err);
+    if (format < 0)
+        return -1;
+    json_t *reply = view.devices_of ? devices_fetch(remote, name, device, err)
+                                    : remote_call_json(remote, &view.call, err);
     if (!reply)
         return -1;
     struct buffer out = {0};
@@ -124,11 +153,11 @@ static const struct flag flags[] = {
 
 const struct command get_command = {
     .name = "get",
-    .usage = "KIND [NAME]",
-    .summary = "List the parties, streams or tokens, or print one document",
+    .usage = "KIND [NAME] | devices STREAM [DEVICE]",
+    .summary = "List the parties, streams, tokens or devices, or print one document",
     .example = "weir get stream rooms",
     .words_min = 1,
-    .words_max = 2,
+    .words_max = 3,
     .flags = {flags, remote_flags},
     .run_on_hub = get,
 };
