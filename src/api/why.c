@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/timestamp.h"
 #include "catalog/keys.h"
+#include "lake/latest.h"
 #include "mqtt/topic.h"
 #include "reading/render.h"
 #include "refine/automatic.h"
@@ -166,22 +167,34 @@ static void add_rejects(const struct inquiry *inquiry)
     free(table);
 }
 
-static void add_last_reading(const struct inquiry *inquiry)
+struct search {
+    struct slice device; /* empty for any */
+    int64_t last_seen;
+    json_t *found;
+};
+
+static bool keep_if_latest(void *context, const struct latest_device *device)
 {
-    struct buffer sql = {0};
-    buffer_printf(&sql, "SELECT _received AS received, device FROM \"%s\"", inquiry->stream->name);
-    if (inquiry->device.length > 0) {
-        buffer_append_text(&sql, " WHERE device = ");
-        buffer_append_quoted(&sql, buffer_slice(&inquiry->device), '\'');
+    struct search *search = context;
+    bool is_any = search->device.length == 0;
+    if (is_any ? device->last_seen > search->last_seen
+               : slice_equal(device->name, search->device)) {
+        json_decref(search->found);
+        search->last_seen = device->last_seen;
+        search->found = json_pack("{soss%}", "received", time_of(device->last_seen), "device",
+                                  device->name.data, device->name.length);
     }
-    buffer_append_text(&sql, " ORDER BY _received DESC LIMIT 1");
+    return is_any;
+}
+
+static void add_last_stored(const struct inquiry *inquiry)
+{
+    struct search search = {buffer_slice(&inquiry->device), INT64_MIN, json_null()};
     struct error err;
-    json_t *rows = json_array();
-    if (select_rows(inquiry, inquiry->stream->name, buffer_text(&sql), rows, &err) < 0)
+    if (lake_visit_devices(inquiry->request->hub->lake, inquiry->stream->name, inquiry->stream->id,
+                           search.device, keep_if_latest, &search, &err) < 0)
         warn(inquiry, "the latest reading could not be found", &err);
-    json_object_set(inquiry->reply, "last_stored", json_array_get(rows, 0));
-    json_decref(rows);
-    buffer_free(&sql);
+    json_object_set_new(inquiry->reply, "last_stored", search.found);
 }
 
 static json_t *answer(struct inquiry *inquiry)
@@ -198,7 +211,7 @@ static json_t *answer(struct inquiry *inquiry)
     json_object_set_new(inquiry->reply, "stream", describe_stream(inquiry));
     add_all_receivers(inquiry);
     if (inquiry->is_made) {
-        add_last_reading(inquiry);
+        add_last_stored(inquiry);
         add_rejects(inquiry);
     }
     document_release(inquiry->stream);
