@@ -146,7 +146,7 @@ def test_bench_sends_valid_readings_and_counts_them(hub):
     assert (result["messages"], result["counted_in_sql"]) == (5001, True)
     assert 150 < result["payload_bytes"] < 170
     assert (hub.metric("readings_stored_total"), hub.metric("readings_rejected_total")) == (5001, 0)
-    [[stream], _] = hub.sql("SHOW TABLES")
+    [stream] = [item["name"] for item in hub.succeed("GET", "/v1/streams").json["items"]]
     assert hub.value(
         f"SELECT count(DISTINCT temperature) > 100 AND count(DISTINCT device) = 16 FROM {stream}"
     )
