@@ -14,11 +14,6 @@
 #define TWO_TO_53 0x1p53
 #define TWO_TO_63 0x1p63
 
-static struct slice unquoted(const struct token *string)
-{
-    return (struct slice){string->raw.data + 1, string->raw.length - 2};
-}
-
 static bool is_among(struct slice word, const char *const *words)
 {
     while (*words && !slice_is_any_case(word, *words))
@@ -62,8 +57,8 @@ bool convert_written_number(struct slice text, struct token *number)
 }
 
 /* Many devices put their numbers in quotes. */
-static const struct token *as_number(struct converter *converter, const struct token *token,
-                                     struct token *inner)
+static inline const struct token *as_number(struct converter *converter, const struct token *token,
+                                            struct token *inner)
 {
     if (token->kind == TOKEN_STRING &&
         convert_written_number(scan_text(token, &converter->scratch), inner))
@@ -75,7 +70,7 @@ static const struct token *as_number(struct converter *converter, const struct t
  * one: 0042, +4512345678, the hex 12E4, or more digits than a double holds. */
 static bool is_quantity(const struct token *string, struct token *number)
 {
-    if (string->kind != TOKEN_STRING || !convert_written_number(unquoted(string), number))
+    if (string->kind != TOKEN_STRING || !convert_written_number(token_unquoted(string), number))
         return false;
     struct slice text = slice_after(number->raw, number->raw.data[0] == '-');
     if (slice_contains(text, '.'))
@@ -97,7 +92,7 @@ bool convert_is_missing(const struct token *token, enum column_type type)
 {
     if (token->kind != TOKEN_STRING || type == COLUMN_TEXT)
         return false;
-    struct slice text = slice_trim(unquoted(token));
+    struct slice text = slice_trim(token_unquoted(token));
     return text.length == 0 || spells_nan(text);
 }
 
@@ -206,7 +201,7 @@ bool convert_infer_type(const struct token *token, struct slice path, enum colum
     *type = token->kind == TOKEN_BOOL ? COLUMN_BOOL : COLUMN_FLOAT;
     if (token->kind != TOKEN_STRING)
         return token->kind < TOKEN_ARRAY;
-    struct slice text = slice_trim(unquoted(token));
+    struct slice text = slice_trim(token_unquoted(token));
     if (names_a_label(path) || !(spells_nan(text) || is_quantity(token, &(struct token){0})))
         *type = COLUMN_TEXT;
     return text.length > 0;
@@ -252,8 +247,8 @@ static bool convert_switch(struct converter *converter, const struct token *toke
     }
     if (token->kind != TOKEN_STRING)
         return false;
-    *state = is_among(slice_trim(unquoted(token)), on);
-    return *state || is_among(slice_trim(unquoted(token)), off);
+    *state = is_among(slice_trim(token_unquoted(token)), on);
+    return *state || is_among(slice_trim(token_unquoted(token)), off);
 }
 
 static bool is_allowed(const struct field *field, const struct scalar *value)

@@ -253,10 +253,10 @@ static bool refine_payload(struct refiner *refiner, struct delivery *delivery)
     const struct log_record *record = delivery->record;
     struct slice text = delivery->payload.text;
     bool is_posted = record->type == LOG_READING;
-    if (!is_posted && !payload_is_plain(&delivery->payload))
+    if (!is_posted && !payload_seems_plain(&delivery->payload))
         return refine_translated(refiner, delivery);
     enum row_outcome outcome = refine_reading(refiner, delivery, text);
-    if (outcome == ROW_REJECTED && !is_posted && payload_is_json_lines(text))
+    if (outcome == ROW_REJECTED && !is_posted && payload_may_be_other(&delivery->payload))
         return refine_translated(refiner, delivery);
     if (outcome == ROW_REJECTED)
         reject(refiner, delivery->output, record, record->payload);

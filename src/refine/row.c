@@ -2,8 +2,9 @@
 #include "refine/row_state.h"
 #include "refine/shape.h"
 
+#include <math.h>
+
 #define REASON_BYTES_MAX 600
-#define NO_RANK UINT8_MAX
 
 void row_builder_free(struct row_builder *builder)
 {
@@ -21,18 +22,6 @@ struct buffer *row_next_reason(struct row *row)
     if (reason->length > 0)
         buffer_append_text(reason, "; ");
     return reason;
-}
-
-bool row_ranks_first(struct row *row, size_t column, uint8_t rank)
-{
-    if (!row->spec->has_alternatives)
-        return true;
-    uint8_t *best = &row->builder->best_ranks[column];
-    if (rank > *best)
-        return false;
-    row->is_outranked |= rank < *best && *best != NO_RANK;
-    *best = rank;
-    return true;
 }
 
 /* Starts a member of the innermost object of _extra. */
@@ -56,7 +45,8 @@ static void keep_as_extra(struct row *row, struct slice raw_key, const struct to
 /* Each take_… says whether the value has found its place. */
 
 /* Of two keys for one column, the first has it. */
-static bool set_value(struct row *row, const struct path_use *use, const struct scalar *value)
+static inline bool set_value(struct row *row, const struct path_use *use,
+                             const struct scalar *value)
 {
     if (batch_has(row->batch, (size_t)use->column, row->batch->rows))
         return false;
@@ -119,6 +109,9 @@ static inline bool take_field(struct row *row, struct path_use *use, const struc
         return take_declared(row, use, token);
     if (!row->infers || (use->column < 0 && !learn_column(row, use, token)))
         return false;
+    /* Most values are these, and need no call. */
+    if (token->kind == TOKEN_NUMBER && use->type == COLUMN_FLOAT && fabs(token->real) < 0x1p53)
+        return set_value(row, use, &(struct scalar){.cell.real = token->real});
     struct scalar value;
     if (convert_exactly(&row->builder->converter, token, use->type, &value))
         return set_value(row, use, &value);
@@ -316,7 +309,7 @@ enum row_outcome row_build(struct row_builder *builder, struct paths *paths, str
     builder->converter.zone = spec->zone;
     builder->converter.time_format = spec->time_format;
     if (spec->has_alternatives)
-        memset(builder->best_ranks, NO_RANK, READING_FIRST_FIELD + spec->field_count);
+        memset(builder->best_ranks, ROW_NO_RANK, READING_FIRST_FIELD + spec->field_count);
 
     read_reading(&row);
     if (!row.needs_column && (row.is_outranked || row.is_description != origin->is_description))

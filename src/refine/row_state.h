@@ -4,6 +4,8 @@
 
 #include "refine/row.h"
 
+#define ROW_NO_RANK UINT8_MAX
+
 struct row {
     struct row_builder *builder;
     struct paths *paths;
@@ -26,8 +28,19 @@ struct row {
 
 /* Where to write one more reason for rejecting it, or NULL if there are enough. */
 struct buffer *row_next_reason(struct row *row);
+
 /* Whether no source of the column that comes before `rank` has been met. */
-bool row_ranks_first(struct row *row, size_t column, uint8_t rank);
+static inline bool row_ranks_first(struct row *row, size_t column, uint8_t rank)
+{
+    if (!row->spec->has_alternatives)
+        return true;
+    uint8_t *best = &row->builder->best_ranks[column];
+    if (rank > *best)
+        return false;
+    row->is_outranked |= rank < *best && *best != ROW_NO_RANK;
+    *best = rank;
+    return true;
+}
 
 /* Reads _ts and _device, which come before all other keys, wherever they stand. */
 void row_read_stated(struct row *row);

@@ -328,11 +328,8 @@ void scan_append_strictly(struct buffer *out, struct slice json)
     }
 }
 
-struct slice scan_text(const struct token *token, struct buffer *scratch)
+struct slice scan_unescape(struct slice text, struct buffer *scratch)
 {
-    struct slice text = {token->raw.data + 1, token->raw.length - 2};
-    if (!token->has_escapes)
-        return text;
     scratch->length = 0;
     for (const char *at = text.data, *end = at + text.length; at < end;) {
         if (*at != '\\') {

@@ -67,5 +67,18 @@ bool scan_scalar(struct slice text, struct token *token);
 void scan_explain(const struct scan *scan, struct buffer *out);
 /* Appends what has been scanned, with null for each nan, so that it is JSON to any reader. */
 void scan_append_strictly(struct buffer *out, struct slice json);
+/* For the inside of a string that has been scanned. */
+struct slice scan_unescape(struct slice text, struct buffer *scratch);
+
+/* What stands between a string's quotes. */
+static inline struct slice token_unquoted(const struct token *string)
+{
+    return (struct slice){string->raw.data + 1, string->raw.length - 2};
+}
+
 /* A string's text. It is put in `scratch` only if it has escapes. */
-struct slice scan_text(const struct token *token, struct buffer *scratch);
+static inline struct slice scan_text(const struct token *token, struct buffer *scratch)
+{
+    return token->has_escapes ? scan_unescape(token_unquoted(token), scratch)
+                              : token_unquoted(token);
+}

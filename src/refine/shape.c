@@ -45,8 +45,7 @@ static void survey(struct scan *scan, struct shape *shape, bool is_in_array)
     } else if (token.kind == TOKEN_OBJECT) {
         for (struct token key; scan_member(scan, &key); survey(scan, shape, is_in_array))
             shape->items_have_time |=
-                scan->depth == 2 &&
-                path_is_named_like_a_time((struct slice){key.raw.data + 1, key.raw.length - 2});
+                scan->depth == 2 && path_is_named_like_a_time(token_unquoted(&key));
     } else {
         shape->values++;
         shape->named_values += !is_in_array;

@@ -52,22 +52,30 @@ static bool may_be_telegraf_batch(struct slice object)
     return slice_starts_with(slice_trim(slice_after(object, 1)), SLICE(TELEGRAF_BATCH_KEY));
 }
 
-bool payload_is_plain(const struct payload *payload)
+bool payload_seems_plain(const struct payload *payload)
 {
     struct slice text = payload->text;
-    bool starts_plainly = text.length > 2 && text.data[1] == '"' && text.data[2] != 'm';
-    return text.data[0] == '{' && payload->paths->stream->spec->format <= PAYLOAD_JSON &&
-           payload->field.length == 0 && !payload->topic_hints &&
-           (starts_plainly || !may_be_telegraf_batch(text));
+    if (payload->paths->stream->spec->format > PAYLOAD_JSON || payload->field.length > 0 ||
+        payload->topic_hints)
+        return false;
+    if (text.data[0] != '{')
+        return text.data[0] == '-' || (text.data[0] >= '0' && text.data[0] <= '9');
+    return (text.length > 2 && text.data[1] == '"' && text.data[2] != TELEGRAF_BATCH_KEY[1]) ||
+           !may_be_telegraf_batch(text);
 }
 
-bool payload_is_json_lines(struct slice text)
+static bool is_json_lines(struct slice text)
 {
     struct slice first;
     struct token token;
     slice_split(&text, '\n', &first);
     struct scan scan = scan_begin(first);
     return text.data && scan_whole(&scan, &token) && token.kind == TOKEN_OBJECT;
+}
+
+bool payload_may_be_other(const struct payload *payload)
+{
+    return payload->text.data[0] != '{' || is_json_lines(payload->text);
 }
 
 /* Under the field that the topic names, if it names one. */
@@ -149,7 +157,7 @@ static bool translate_json(struct payload_reader *reader, const struct payload *
     struct token whole;
     if (scan_whole(&scan, &whole))
         translate_valid_json(reader, payload, whole.raw);
-    else if (payload->field.length == 0 && payload_is_json_lines(payload->text))
+    else if (payload->field.length == 0 && is_json_lines(payload->text))
         translate_json_lines(&reader->translation, payload);
     else
         scan_explain(&scan, &reader->translation.problem);

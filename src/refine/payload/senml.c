@@ -65,9 +65,7 @@ static enum label label_of(const struct token *key)
 
 static struct slice inside(const struct token *string)
 {
-    return string->kind == TOKEN_STRING
-               ? (struct slice){string->raw.data + 1, string->raw.length - 2}
-               : SLICE("");
+    return string->kind == TOKEN_STRING ? token_unquoted(string) : SLICE("");
 }
 
 /* Returns whether the record holds a value. */
