@@ -159,10 +159,13 @@ static void append_reading(struct write *write, const struct document *stream,
         series_name(&write->series, &point);
         append_label(json, ROW_DEVICE_KEY, buffer_slice(&write->series.name));
     }
-    if (write->nanoseconds && point.time.length > 0 && read_time(write, &point, &time))
-        translation_append_time(json, time);
-    else
-        line_protocol_append_epoch(&point, json);
+    if (point.time.length > 0) {
+        translation_append_key(json, line_protocol_time_key(&point, spec->time_from));
+        if (write->nanoseconds && read_time(write, &point, &time))
+            translation_append_time(json, time);
+        else
+            buffer_append_slice(json, point.time);
+    }
     line_protocol_append_values(&point, json, &write->scratch);
     /* Several measurements and buckets can lead to one stream. */
     if (!slice_is(measurement, stream->name) && spec->infers_fields)

@@ -166,6 +166,17 @@ TEST(line_protocol_is_read_line_by_line)
     check_cases(influx_cases, COUNT_OF(influx_cases));
 }
 
+TEST(a_time_that_a_format_defines_stands_in_for_the_declared_one)
+{
+    refining_declare("s", "{topic: s/+, time: at, fields: {t: float, measurement: text}}");
+    static const char *const cases[][2] = {
+        {"[{`n`:`t`,`v`:1,`t`:1700000000}]", AT_2023(",`t`:1")},
+        {"m t=1 1700000000", AT_2023(",`t`:1,`measurement`:`m`")},
+        {"m t=1,at=1700000000i 5", AT_2023(",`t`:1,`measurement`:`m`") " + {`point_time`:5}"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
 TEST(a_format_can_be_fixed)
 {
     static const char *const cases[][3] = {
@@ -281,6 +292,7 @@ int main(void)
         REFINING_TEST(csv_is_named_by_its_header_or_positions),
         REFINING_TEST(csv_follows_the_declared_fields),
         REFINING_TEST(line_protocol_is_read_line_by_line),
+        REFINING_TEST(a_time_that_a_format_defines_stands_in_for_the_declared_one),
         REFINING_TEST(a_format_can_be_fixed),
         REFINING_TEST(descriptions_make_and_fill_no_columns),
         REFINING_TEST(a_message_is_bounded_in_readings_and_in_what_it_grows_to),

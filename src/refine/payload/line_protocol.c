@@ -212,12 +212,16 @@ void line_protocol_append_values(const struct point *point, struct buffer *json,
     }
 }
 
-void line_protocol_append_epoch(const struct point *point, struct buffer *json)
+struct slice line_protocol_time_key(const struct point *point, const struct sources *time_from)
 {
-    if (point->time.length == 0)
-        return;
-    translation_append_key(json, SLICE("time"));
-    buffer_append_slice(json, point->time);
+    struct slice key;
+    for (struct slice fields = point->fields; time_from && take_key(&fields, &key);
+         take(&fields, ',')) {
+        if (sources_find(time_from, key) >= 0)
+            return SLICE("point_time");
+        take_field_value(&fields);
+    }
+    return translation_time_key(time_from);
 }
 
 /* `t=21 h=40` would pass for the measurement "t=21". */
@@ -230,7 +234,8 @@ bool line_protocol_is_likely(struct slice text)
     return false;
 }
 
-void line_protocol_translate(struct translation *translation, struct slice text)
+void line_protocol_translate(struct translation *translation, struct slice text,
+                             const struct sources *time_from)
 {
     struct buffer *json = &translation->json;
     struct point point;
@@ -241,7 +246,10 @@ void line_protocol_translate(struct translation *translation, struct slice text)
             continue;
         }
         buffer_append_byte(json, '{');
-        line_protocol_append_epoch(&point, json);
+        if (point.time.length > 0) {
+            translation_append_key(json, line_protocol_time_key(&point, time_from));
+            buffer_append_slice(json, point.time);
+        }
         translation_append_key(json, SLICE("measurement"));
         translation_append_text(json, line_protocol_name(point.measurement, &translation->scratch));
         line_protocol_append_values(&point, json, &translation->scratch);

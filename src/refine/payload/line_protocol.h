@@ -21,8 +21,9 @@ struct slice line_protocol_name(struct slice written, struct buffer *scratch);
 /* Adds a sound point's tags and fields to the object that `json` ends in. */
 void line_protocol_append_values(const struct point *point, struct buffer *json,
                                  struct buffer *scratch);
-/* Adds its time, if it has one, to be told by its size. */
-void line_protocol_append_epoch(const struct point *point, struct buffer *json);
+/* The key for its time, which gives way to a field that the stream takes its time from. */
+struct slice line_protocol_time_key(const struct point *point, const struct sources *time_from);
 
 bool line_protocol_is_likely(struct slice text);
-void line_protocol_translate(struct translation *translation, struct slice text);
+void line_protocol_translate(struct translation *translation, struct slice text,
+                             const struct sources *time_from);

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "refine/payload/csv_lines.h"
 #include "refine/payload/line_protocol.h"
-#include "refine/payload/senml.h"
 #include "refine/row.h"
 #include "refine/shape.h"
 
@@ -14,7 +13,7 @@ void payload_reader_free(struct payload_reader *reader)
 {
     translation_free(&reader->translation);
     xml_reader_free(&reader->xml);
-    buffer_free(&reader->records);
+    buffer_free(&reader->senml.records);
 }
 
 bool payload_is_binary(struct slice bytes)
@@ -126,7 +125,7 @@ static void translate_valid_json(struct payload_reader *reader, const struct pay
     struct translation *translation = &reader->translation;
     struct slice batch = batch_in(json);
     if (batch.data == json.data && spec->format == PAYLOAD_AUTO &&
-        senml_translate(translation, &reader->records, json, payload->received, false))
+        senml_translate(translation, &reader->senml, json, false))
         return;
     bool is_doubtful = payload->topic_hints || (batch.data == json.data && spec->field_count == 0);
     reader->is_description =
@@ -177,7 +176,7 @@ static bool translate_lines(struct translation *translation, const struct payloa
         return false;
     if (!line_protocol_is_likely(payload->text))
         return csv_lines_translate(translation, payload->paths, payload->text, false);
-    line_protocol_translate(translation, payload->text);
+    line_protocol_translate(translation, payload->text, payload->paths->stream->spec->time_from);
     return true;
 }
 
@@ -214,7 +213,10 @@ static void recognise(struct payload_reader *reader, const struct payload *paylo
 void payload_translate(struct payload_reader *reader, const struct payload *payload)
 {
     struct translation *translation = &reader->translation;
-    enum payload_format format = payload->paths->stream->spec->format;
+    const struct stream_spec *spec = payload->paths->stream->spec;
+    enum payload_format format = spec->format;
+    reader->senml.received = payload->received;
+    reader->senml.time_key = translation_time_key(spec->time_from);
     translation_clear(translation);
     reader->is_description = false;
     if (format == PAYLOAD_AUTO)
@@ -226,11 +228,11 @@ void payload_translate(struct payload_reader *reader, const struct payload *payl
     else if (payload_is_binary(payload->text))
         buffer_append_text(&translation->problem, "the payload is not in the stream's format");
     else if (format == PAYLOAD_SENML)
-        senml_translate(translation, &reader->records, payload->text, payload->received, true);
+        senml_translate(translation, &reader->senml, payload->text, true);
     else if (format == PAYLOAD_CSV)
         csv_lines_translate(translation, payload->paths, payload->text, true);
     else if (format == PAYLOAD_INFLUX)
-        line_protocol_translate(translation, payload->text);
+        line_protocol_translate(translation, payload->text, spec->time_from);
     else
         add_text(translation, payload);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "refine/paths.h"
+#include "refine/payload/senml.h"
 #include "refine/payload/xml.h"
 
 struct payload {
@@ -17,7 +18,7 @@ struct payload_reader {
     struct translation translation;
     bool is_description;
     struct xml_reader xml;
-    struct buffer records;
+    struct senml_reader senml;
 };
 
 void payload_reader_free(struct payload_reader *reader);

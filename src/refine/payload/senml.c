@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "refine/scan.h"
+#include "refine/stream.h"
 
 #include <math.h>
 
@@ -133,6 +134,8 @@ static void read_record(struct pack *pack, struct scan *scan, struct buffer *rec
     split_device_urn(&record);
     if (!isfinite(record.time))
         pack->refusal = "a time is out of range";
+    if (record.base_name.length > STREAM_DEVICE_MAX)
+        pack->refusal = "a base name is longer than 1024 bytes";
     if (++pack->count > SENML_RECORDS_MAX)
         pack->refusal = "it has more than 100000 records";
     else
@@ -210,29 +213,29 @@ static void append_record(struct translation *translation, const struct record *
     buffer_append_byte(extra, '}');
 }
 
-static void append_time(struct buffer *json, double seconds, int64_t received)
+static void append_time(struct buffer *json, const struct senml_reader *reader, double seconds)
 {
     if (seconds == 0)
         return;
+    translation_append_key(json, reader->time_key);
     /* Against the RFC, many senders count in milliseconds, which their size then shows. */
     if (fabs(seconds) >= 1e11) {
-        translation_append_key(json, SLICE("time"));
         text_append_number(json, seconds);
         return;
     }
     int64_t time = llround(seconds * (double)SECOND);
-    translation_append_time(json, seconds < FIRST_ABSOLUTE_TIME ? received + time : time);
+    translation_append_time(json, seconds < FIRST_ABSOLUTE_TIME ? reader->received + time : time);
 }
 
 /* Returns the first record of the next reading. */
 static const struct record *append_reading(struct translation *translation,
                                            const struct record *first, const struct record *end,
-                                           int64_t received)
+                                           const struct senml_reader *reader)
 {
     struct buffer *json = &translation->json;
     struct buffer *extra = &translation->extra;
     buffer_append_byte(json, '{');
-    append_time(json, first->time, received);
+    append_time(json, reader, first->time);
     struct slice device = first->base_name;
     if (device.length > 1 && strchr(":/", device.data[device.length - 1]) &&
         device.data[device.length - 2] != '\\')
@@ -257,9 +260,10 @@ static const struct record *append_reading(struct translation *translation,
     return record;
 }
 
-bool senml_translate(struct translation *translation, struct buffer *records, struct slice text,
-                     int64_t received, bool must)
+bool senml_translate(struct translation *translation, struct senml_reader *reader,
+                     struct slice text, bool must)
 {
+    struct buffer *records = &reader->records;
     struct pack pack = {0};
     struct scan scan = scan_begin(text);
     struct token array;
@@ -283,6 +287,6 @@ bool senml_translate(struct translation *translation, struct buffer *records, st
     const struct record *record = (const struct record *)records->data;
     const struct record *end = record + pack.count;
     while (record < end && translation_may_go_on(translation))
-        record = append_reading(translation, record, end, received);
+        record = append_reading(translation, record, end, reader);
     return true;
 }

@@ -5,7 +5,14 @@
 
 #define SENML_RECORDS_MAX 100000
 
-/* `records` is room to work in. Returns false, having done nothing, if the text is not plainly a
- * pack, unless it `must` be one. Times relative to now count from `received`. */
-bool senml_translate(struct translation *translation, struct buffer *records, struct slice text,
-                     int64_t received, bool must);
+/* Zero `records`, which is room to work in. */
+struct senml_reader {
+    int64_t received; /* what "now" means */
+    struct slice time_key;
+    struct buffer records;
+};
+
+/* Returns false, having done nothing, if the text is not plainly a pack, unless it `must` be one.
+ */
+bool senml_translate(struct translation *translation, struct senml_reader *reader,
+                     struct slice text, bool must);

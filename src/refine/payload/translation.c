@@ -112,9 +112,13 @@ void translation_append_text(struct buffer *json, struct slice text)
     buffer_append_byte(json, '"');
 }
 
+struct slice translation_time_key(const struct sources *time_from)
+{
+    return time_from ? slice_of(time_from->each[0].path) : SLICE("time");
+}
+
 void translation_append_time(struct buffer *json, int64_t time)
 {
     char text[TIMESTAMP_SIZE];
-    translation_append_key(json, SLICE("time"));
     text_append_json_string(json, (struct slice){text, timestamp_format(time, text)});
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "refine/sources.h"
 
 #define TRANSLATION_READINGS_MAX 10000
 #define TRANSLATION_BYTES_MAX (32 * MIB)
@@ -43,5 +44,7 @@ void translation_append_key(struct buffer *json, struct slice key);
 void translation_append_untyped(struct buffer *json, struct slice text);
 /* A value that its format says is text, written so that inference does not take it for a number. */
 void translation_append_text(struct buffer *json, struct slice text);
-/* A member that gives the reading its time, if that is plausible. */
+/* The key under which a time that a format defines becomes the reading's: the stream's `time_from`,
+ * which may be NULL, or one from which it is guessed, so that an unset clock is passed over. */
+struct slice translation_time_key(const struct sources *time_from);
 void translation_append_time(struct buffer *json, int64_t time);
