@@ -180,7 +180,7 @@ static void append_line(const struct table *table, const struct line *line)
     struct csv_cell cell;
     buffer_append_byte(json, is_named ? '{' : '[');
     for (size_t i = 0; csv_next_cell(&csv, &cell); i++) {
-        if (table->names[0])
+        if (i < NAMES_MAX && table->names[i])
             translation_append_key(json, slice_of(table->names[i]));
         else if (is_named && csv_next_cell(&header, &name))
             translation_append_key(json, cell_text(table, &name));
