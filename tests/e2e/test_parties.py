@@ -58,7 +58,8 @@ def test_a_party_hears_and_speaks_only_on_its_topics(shared_hub, logins):
 
 def test_a_party_queries_only_its_tables(shared_hub, logins):
     token = logins["ann"][1]
-    assert shared_hub.sql("SHOW TABLES", token) == [["ann"], ["ann_rejects"]]
+    endings = ["", "_day", "_hour", "_minute", "_rejects"]
+    assert shared_hub.sql("SHOW TABLES", token) == [[f"ann{ending}"] for ending in endings]
     assert shared_hub.value("SELECT max(secret) FROM ann", token) == "ann"
     assert shared_hub.value("SELECT max(secret) FROM bob") == "bob"
     for sql in [
