@@ -5,6 +5,8 @@
 #include "base/report.h"
 #include "base/thread.h"
 #include "refine/crew.h"
+#include "refine/store.h"
+#include "refine/turn.h"
 
 #define RETRY_INTERVAL (250 * MILLISECOND)
 /* How long a caller waits while refining makes no progress at all. */
@@ -15,6 +17,7 @@ struct refinery {
     pthread_t thread;
     struct log_cursor *cursor;
     struct receipts receipts;
+    pthread_mutex_t reprocess_lock;
 
     /* These belong to whoever has the turn. */
     struct streams *streams;
@@ -23,8 +26,9 @@ struct refinery {
     size_t batch_done;
     bool has_batch;
     bool failing;
-    struct buffer duplicate; /* a bool for each reading of an output */
-    struct refinery_status counted;
+    struct store store;
+    log_position refined;
+    uint64_t reroutings;
     refinery_tap *tap;
     void *tap_context;
     struct stream_readings *tapped;
@@ -52,45 +56,31 @@ static bool take_turn(struct refinery *refinery, bool is_own_thread)
     return go_on;
 }
 
-static void end_turn(struct refinery *refinery)
+void refinery_end_turn(struct refinery *refinery)
 {
     pthread_mutex_lock(&refinery->lock);
-    refinery->status = refinery->counted;
+    struct tally tally = refinery->store.tally;
+    refinery->status =
+        (struct refinery_status){refinery->refined, tally.stored, tally.duplicates, tally.rejected};
     refinery->turn_is_taken = false;
     pthread_cond_broadcast(&refinery->changed);
     pthread_mutex_unlock(&refinery->lock);
 }
 
-static void remove_duplicates(struct refinery *refinery, struct output *output)
+struct turn refinery_take_turn(struct refinery *refinery)
 {
-    struct batch *readings = &output->readings;
-    bool *duplicate = (bool *)buffer_reserve(&refinery->duplicate, readings->rows);
-    size_t count = lake_find_duplicates(output->paths.stream->readings, readings,
-                                        (const bool *)output->own_time.data, duplicate);
-    if (count == 0)
-        return;
-    for (size_t row = 0; row < readings->rows; row++)
-        if (duplicate[row])
-            receipts_note_duplicate(
-                &refinery->receipts,
-                (log_position)batch_cell(readings, READING_POSITION, row).integer);
-    batch_remove_rows(readings, duplicate);
-    refinery->counted.duplicates += count;
+    take_turn(refinery, false);
+    return (struct turn){refinery->streams, refinery->refined, refinery->reroutings};
 }
 
-static void store_output(struct refinery *refinery, struct output *output, log_position start,
-                         log_position end)
+const struct refinery_options *refinery_options_of(const struct refinery *refinery)
 {
-    const struct stream *stream = output->paths.stream;
-    const log_position *reject_positions = (const log_position *)output->reject_positions.data;
-    remove_duplicates(refinery, output);
-    for (size_t row = 0; row < output->rejects.rows; row++)
-        receipts_note_reject(&refinery->receipts, reject_positions[row],
-                             batch_text(&output->rejects, REJECT_REASON, row));
-    lake_append(stream->readings, &output->readings, start, end);
-    lake_append(stream->rejects, &output->rejects, start, end);
-    refinery->counted.stored += output->readings.rows;
-    refinery->counted.rejected += output->rejects.rows;
+    return &refinery->options;
+}
+
+pthread_mutex_t *refinery_reprocess_lock(struct refinery *refinery)
+{
+    return &refinery->reprocess_lock;
 }
 
 static void feed_tap(struct refinery *refinery, const struct run *run)
@@ -110,17 +100,15 @@ static void feed_tap(struct refinery *refinery, const struct run *run)
 static void advance(struct refinery *refinery, log_position end)
 {
     lake_advance(refinery->options.lake, end);
-    refinery->counted.refined = end;
+    refinery->refined = end;
 }
 
-static void store_run(void *context, const struct run *run)
+static void take_run(void *context, const struct run *run)
 {
-    log_position start = run->records[0].position;
-    log_position end = LOG_AFTER(run->records[run->done - 1].position);
-    for (struct output *output = run->outputs; output; output = output->next)
-        store_output(context, output, start, end);
-    feed_tap(context, run);
-    advance(context, end);
+    struct refinery *refinery = context;
+    store_run(&refinery->store, run);
+    feed_tap(refinery, run);
+    advance(refinery, LOG_AFTER(run->records[run->done - 1].position));
 }
 
 static int follow_catalogue(struct refinery *refinery, struct error *err)
@@ -146,7 +134,7 @@ static int step(struct refinery *refinery, struct error *err)
     int result = follow_catalogue(refinery, err);
     if (result == 0 && batch->count > 0)
         result = crew_refine(refinery->crew, batch->records + refinery->batch_done,
-                             batch->count - refinery->batch_done, store_run, refinery, &done, err);
+                             batch->count - refinery->batch_done, take_run, refinery, &done, err);
     refinery->batch_done += done;
     if (refinery->batch_done == batch->count) {
         advance(refinery, batch->end);
@@ -167,7 +155,7 @@ static void *run(void *argument)
         if (result < 0 && !refinery->failing)
             report(REPORT_ERROR, "messages stay in the log, unrefined: %s", err.message);
         refinery->failing = result < 0;
-        end_turn(refinery);
+        refinery_end_turn(refinery);
         if (result < 0)
             clock_sleep(RETRY_INTERVAL);
         else if (result == 0)
@@ -181,7 +169,7 @@ static void refinery_free(struct refinery *refinery)
     log_cursor_close(refinery->cursor);
     crew_stop(refinery->crew);
     streams_free(refinery->streams);
-    buffer_free(&refinery->duplicate);
+    store_free(&refinery->store);
     free(refinery->tapped);
     free(refinery);
 }
@@ -191,9 +179,11 @@ struct refinery *refinery_start(const struct refinery_options *options, struct e
     struct refinery *refinery = memory_new(1, sizeof *refinery);
     refinery->options = *options;
     pthread_mutex_init(&refinery->receipts.lock, NULL);
+    refinery->store.receipts = &refinery->receipts;
+    pthread_mutex_init(&refinery->reprocess_lock, NULL);
     pthread_mutex_init(&refinery->lock, NULL);
     pthread_cond_init(&refinery->changed, NULL);
-    refinery->status.refined = refinery->counted.refined = lake_status(options->lake).resume;
+    refinery->status.refined = refinery->refined = lake_status(options->lake).resume;
     log_expect(options->log, refinery->status.refined);
     refinery->cursor = log_cursor_open(options->log, refinery->status.refined);
     refinery->streams = streams_new(options->catalog, options->lake, options->automatic);
@@ -231,7 +221,7 @@ void refinery_set_tap(struct refinery *refinery, refinery_tap *tap, void *contex
     take_turn(refinery, false);
     refinery->tap = tap;
     refinery->tap_context = context;
-    end_turn(refinery);
+    refinery_end_turn(refinery);
 }
 
 struct document *refinery_stream_for(struct refinery *refinery, uint64_t party, struct slice topic,
@@ -241,7 +231,7 @@ struct document *refinery_stream_for(struct refinery *refinery, uint64_t party, 
     const struct stream *stream = streams_match(refinery->streams, party, topic);
     struct document *document = stream ? document_retain(stream->document) : NULL;
     *would_be_made = !stream && streams_wants_automatic(refinery->streams, topic);
-    end_turn(refinery);
+    refinery_end_turn(refinery);
     return document;
 }
 
@@ -317,12 +307,13 @@ int refinery_change(struct refinery *refinery, const struct refinery_change *cha
         change->reroutes ? lake_flush_excusing(refinery->options.lake, change->deletes, err) : 0;
     if (result == 0)
         result = change->make(change->context, err);
+    refinery->reroutings += result == 0 && change->reroutes;
     if (result == 0)
         result = follow_catalogue(refinery, err);
     /* Rows that went with their stream no longer hold back where a replay would start. */
     if (result == 0 && change->reroutes && change->deletes)
         result = lake_flush(refinery->options.lake, err);
-    end_turn(refinery);
+    refinery_end_turn(refinery);
     if (result < 0)
         log_check_room(refinery->options.log);
     return result;

@@ -1,0 +1,62 @@
+#include "refine/store.h"
+
+#include "reading/render.h"
+#include "reading/sequence.h"
+
+void store_free(struct store *store)
+{
+    buffer_free(&store->marks);
+}
+
+static void remove_duplicates(struct store *store, struct output *output)
+{
+    struct batch *readings = &output->readings;
+    bool *duplicate = (bool *)buffer_reserve(&store->marks, readings->rows);
+    size_t count = lake_find_duplicates(output->paths.stream->readings, readings,
+                                        (const bool *)output->own_time.data, duplicate);
+    if (count == 0)
+        return;
+    for (size_t row = 0; store->receipts && row < readings->rows; row++)
+        if (duplicate[row])
+            receipts_note_duplicate(store->receipts, reading_position(readings, row));
+    batch_remove_rows(readings, duplicate);
+    store->tally.duplicates += count;
+}
+
+/* A row of a file, which starts with its time, is kept once however often the file is imported. */
+static void remove_repeats(struct store *store, struct output *output)
+{
+    struct batch *rejects = &output->rejects;
+    bool *is_imported = (bool *)buffer_reserve(&store->marks, 2 * rejects->rows);
+    bool *repeated = is_imported + rejects->rows;
+    for (size_t row = 0; row < rejects->rows; row++)
+        is_imported[row] =
+            slice_starts_with(batch_text(rejects, REJECT_TOPIC, row),
+                              SLICE(RENDER_STREAM_PREFIX)) &&
+            slice_starts_with(batch_text(rejects, REJECT_PAYLOAD, row), SLICE("{\"_ts\":"));
+    if (lake_find_repeats(output->paths.stream->rejects, rejects, is_imported, repeated) > 0)
+        batch_remove_rows(rejects, repeated);
+}
+
+static void note_rejects(struct store *store, const struct output *output)
+{
+    const log_position *positions = (const log_position *)output->reject_positions.data;
+    for (size_t row = 0; store->receipts && row < output->rejects.rows; row++)
+        receipts_note_reject(store->receipts, positions[row],
+                             batch_text(&output->rejects, REJECT_REASON, row));
+    store->tally.rejected += output->rejects.rows;
+}
+
+void store_run(struct store *store, const struct run *run)
+{
+    log_position start = run->records[0].position;
+    log_position end = LOG_AFTER(run->records[run->done - 1].position);
+    for (struct output *output = run->outputs; output; output = output->next) {
+        remove_duplicates(store, output);
+        note_rejects(store, output);
+        remove_repeats(store, output);
+        lake_append(output->paths.stream->readings, &output->readings, start, end);
+        lake_append(output->paths.stream->rejects, &output->rejects, start, end);
+        store->tally.stored += output->readings.rows;
+    }
+}

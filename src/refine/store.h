@@ -1,0 +1,21 @@
+/* Puts what a refiner made into a stream's tables, less what they have already. For the lake's
+ * feeder. */
+#pragma once
+
+#include "refine/receipt.h"
+#include "refine/refiner.h"
+
+struct tally {
+    uint64_t stored, duplicates, rejected;
+};
+
+/* Zero it, and set `receipts` if senders may be waiting to hear. */
+struct store {
+    struct receipts *receipts;
+    struct tally tally;
+    struct buffer marks;
+};
+
+void store_free(struct store *store);
+/* Leaves in the run's outputs only the rows that were stored. May block on the disk. */
+void store_run(struct store *store, const struct run *run);

@@ -1,0 +1,110 @@
+"""Running logged messages through a corrected stream."""
+
+import itertools
+import json
+import threading
+from datetime import UTC, datetime
+
+from hub import wait_until
+
+STRICT = {"topic": "rooms/{device}", "fields": {"t": {"from": "temp", "max": 30}}}
+LENIENT = {"topic": "rooms/{device}", "fields": {"t": {"from": "temp", "min": 15}}}
+
+
+def reprocess(hub, stream, since="all", token=None):
+    return hub.request("POST", f"/v1/streams/{stream}/reprocess", {"since": since}, token)
+
+
+def test_rejects_become_readings_and_readings_rejects(hub):
+    hub.declare("rooms", **STRICT)
+    resent = {"ts": 1700000000, "temp": 20}
+    hub.publish("rooms/a", {"temp": 10}, resent, resent, {"temp": 40}, {"temp": 40})
+    hub.post("rooms", {"temp": 50}, "b")
+    hub.declare("rooms", **LENIENT)
+    for replaced in (2, 4):
+        said = hub.run("reprocess", "rooms", "--since", "1h").stdout
+        assert said == (
+            f"6 messages: 4 readings stored in place of {replaced}, 1 duplicates, 1 rejected\n"
+        )
+        assert hub.sql("SELECT t FROM rooms ORDER BY _position") == [[20], [40], [40], [50]]
+        assert hub.sql("SELECT payload FROM rooms_rejects") == [['{"temp": 10}']]
+        assert hub.sql("SELECT sum(n), min(t_min), max(t_max) FROM rooms_day") == [[4, 20, 50]]
+        hub.crash_and_restart()
+    assert hub.post("rooms", resent, "a")["duplicates"] == 1
+
+
+def test_only_messages_since_the_time_are_touched(hub):
+    hub.declare("rooms", **STRICT)
+    hub.publish("rooms/a", {"temp": 10}, {"temp": 41})
+    since = datetime.now(UTC).isoformat()
+    hub.publish("rooms/a", {"temp": 11}, {"temp": 42})
+    hub.declare("rooms", **LENIENT)
+    assert reprocess(hub, "rooms", since).json["messages"] == 2
+    assert hub.sql("SELECT t FROM rooms ORDER BY t") == [[10], [42]]
+    assert hub.sql("SELECT payload::JSON->>'temp' FROM rooms_rejects ORDER BY 1") == [
+        ["11"],
+        ["41"],
+    ]
+
+
+def test_a_new_stream_gets_the_past_of_its_topics_and_the_old_one_loses_nothing(hub):
+    hub.publish("site/heat/a", {"Flow": 212}, "\x01")
+    hub.publish("site/other", {"x": 1})
+    hub.declare("heat", topic="site/heat/{device}", fields={"f": {"from": "Flow"}})
+    assert reprocess(hub, "heat").json["stored"] == 1
+    assert hub.sql("SELECT device, f FROM heat") == [["a", 212]]
+    assert reprocess(hub, "site").json["messages"] == 1
+    assert hub.value("SELECT count(*) FROM site WHERE flow = 212") == 1
+
+
+def test_what_the_log_has_dropped_stays_as_it_was(new_hub):
+    hub = new_hub.start("--log-size", "1MB")
+    hub.declare("rooms", **STRICT)
+    filler = "x" * 2000
+    hub.publish("rooms/a", *({"temp": 10 + n % 2 * 30, "pad": filler} for n in range(2000)))
+    hub.flush()
+    wait_until(lambda: not list(hub.data.glob("log/*01.log")), "the log to be trimmed")
+    hub.declare("rooms", **LENIENT)
+    result = hub.run("reprocess", "rooms", "--since", "all")
+    assert "the log goes back only to" in result.stderr
+    kept, corrected = (hub.value(f"SELECT count(*) FROM rooms WHERE t = {t}") for t in (10, 40))
+    assert kept > 0 and corrected > 0
+    assert kept + corrected + hub.value("SELECT count(*) FROM rooms_rejects") == 2000
+
+
+def test_readings_that_arrive_meanwhile_are_stored_once(hub):
+    hub.publish("rooms/a", *({"n": n} for n in range(20000)))
+    numbers = itertools.count(20000)
+    done = threading.Event()
+
+    def keep_posting():
+        while not done.is_set():
+            hub.post("rooms", [{"n": next(numbers)} for _ in range(20)])
+
+    poster = threading.Thread(target=keep_posting)
+    poster.start()
+    try:
+        statuses = [reprocess(hub, "rooms").status for _ in range(4)]
+    finally:
+        done.set()
+        poster.join()
+    total = next(numbers)
+    assert statuses == [200] * 4
+    assert hub.sql("SELECT count(*), count(DISTINCT n) FROM rooms") == [[total, total]]
+    assert hub.value("SELECT sum(n) FROM rooms_hour") == total
+
+
+def test_it_is_for_the_owner_and_needs_a_time(shared_hub):
+    shared_hub.post("mine", {"n": 1})
+    assert reprocess(shared_hub, "mine", token=shared_hub.add_party("other")).status == 404
+    assert "a duration such as 12h" in reprocess(shared_hub, "mine", "lately").detail
+    assert "--since" in shared_hub.run("reprocess", "mine", status=2).stderr
+
+
+def test_a_reject_of_an_imported_row_is_kept_once(shared_hub):
+    shared_hub.declare("checked", fields={"v": {"max": 1}})
+    rows = [json.dumps({"_ts": f"2020-01-0{day}T00:00:00Z", "v": 5}) for day in (1, 2, 2)]
+    for settle in (list, shared_hub.flush, list):
+        assert shared_hub.post("checked", "\n".join([*rows, '{"v": 5}']))["rejected"] == 4
+        settle()
+    assert shared_hub.value("SELECT count(*) FROM checked_rejects") == 2 + 3
