@@ -2,6 +2,9 @@
 
 import json
 import random
+import shutil
+import sqlite3
+from contextlib import closing
 
 from hub import wait_until
 from parquet import duckdb
@@ -76,3 +79,49 @@ def test_a_commit_that_a_crash_kept_from_the_delta_log_is_published(hub):
     hub.start()
     wait_until(commit.exists)
     assert commit.read_text() == text
+
+
+def delta_files(table):
+    """What another engine would read."""
+    files = set()
+    for path in sorted((table / "_delta_log").glob("*.json")):
+        for action in map(json.loads, path.read_text().splitlines()):
+            files -= {action.get("remove", {}).get("path")}
+            files |= {action["add"]["path"]} if "add" in action else set()
+    return files
+
+
+def test_small_files_are_merged_while_queries_run(hub):
+    table = hub.data / "lake" / "s"
+    flushes = 40
+    counts = "SELECT count(*), (SELECT sum(n) FROM s_minute), (SELECT sum(n) FROM s_day) FROM s"
+    for n in range(1, flushes + 1):
+        hub.post("s", {"ts": 1700000000 - 600 * n, "v": n})
+        hub.flush()
+        assert hub.sql(counts) == [[n, n, n]]
+    wait_until(lambda: len(delta_files(table)) < flushes / 4, "a merge")
+    wait_until(lambda: {path.name for path in table.glob("*.parquet")} == delta_files(table))
+    merge = next(commit for commit in commits(table) if "remove" in commit)
+    assert not merge["add"]["dataChange"] and not merge["remove"]["dataChange"]
+    assert hub.crash_and_restart().sql(counts) == [[flushes] * 3]
+
+
+def test_a_deleted_stream_leaves_no_file(hub):
+    hub.post("s", {"v": 1})
+    hub.flush()
+    assert list(hub.data.glob("lake/_rollups/*/*.parquet"))
+    hub.run("delete", "stream", "s")
+    assert not list(hub.data.glob("lake/**/*.parquet"))
+
+
+def test_a_catalogue_of_the_first_format_gains_rollups(hub):
+    hub.post("s", [{"ts": 1700000000 + 60 * n, "v": n} for n in range(100)])
+    hub.stop()
+    shutil.rmtree(hub.data / "lake" / "_rollups")
+    with closing(sqlite3.connect(hub.data / "catalog.db")) as database:
+        database.executescript("""
+            PRAGMA foreign_keys = ON; DELETE FROM files WHERE tier > 0; DROP TABLE devices;
+            ALTER TABLE files DROP tier; ALTER TABLE files DROP weight;
+            ALTER TABLE tables DROP recipe; ALTER TABLE tables DROP is_stale;
+            ALTER TABLE tables DROP whole_from; PRAGMA user_version = 1;""")
+    assert hub.start().sql("SELECT sum(n), sum(v_sum) FROM s_hour") == [[100, 4950]]
