@@ -62,11 +62,13 @@ def test_a_party_queries_only_its_tables(shared_hub, logins):
     assert shared_hub.sql("SHOW TABLES", token) == [[f"ann{ending}"] for ending in endings]
     assert shared_hub.value("SELECT max(secret) FROM ann", token) == "ann"
     assert shared_hub.value("SELECT max(secret) FROM bob") == "bob"
+    for number in range(len(endings)):
+        assert "bob" not in str(shared_hub.sql(f"FROM weir_scan({number})", token))
     for sql in [
         "FROM bob",
         "FROM bob_rejects",
         "FROM query_table('b' || 'ob')",
-        "FROM weir_scan(2)",
+        f"FROM weir_scan({len(endings)})",
     ]:
         assert shared_hub.query(sql, token).status == 400, sql
     assert "bob" not in shared_hub.query("FROM bo", token).detail

@@ -173,7 +173,7 @@ def test_a_stream_declared_later_does_not_take_earlier_messages_again(hub):
 def test_a_deleted_stream_stays_deleted(hub):
     hub.publish("gone/a", {"n": 1}, "broken")
     hub.succeed("DELETE", "/v1/streams/gone")
-    assert [path.name for path in (hub.data / "lake").iterdir()] == ["_weir_format"]
+    assert {path.name for path in (hub.data / "lake").rglob("*")} - {"_rollups"} == {"_weir_format"}
     hub.crash_and_restart()
     assert hub.query("FROM gone").status == 400
     hub.publish("gone/a", {"m": 2})
