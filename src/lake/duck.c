@@ -68,14 +68,23 @@ void duck_close(struct duck *duck)
     duckdb_close(&duck->database);
 }
 
+int duck_query(duckdb_connection connection, const char *sql, duckdb_result *result,
+               struct error *err)
+{
+    if (duckdb_query(connection, sql, result) == DuckDBSuccess)
+        return 0;
+    fail(duckdb_result_error(result), err);
+    duckdb_destroy_result(result);
+    return -1;
+}
+
 int duck_execute(duckdb_connection connection, const char *sql, struct error *err)
 {
     duckdb_result result;
-    int outcome = duckdb_query(connection, sql, &result) == DuckDBSuccess
-                      ? 0
-                      : fail(duckdb_result_error(&result), err);
+    if (duck_query(connection, sql, &result, err) < 0)
+        return -1;
     duckdb_destroy_result(&result);
-    return outcome;
+    return 0;
 }
 
 int duck_stream(duckdb_connection connection, const char *sql, duckdb_result *result,

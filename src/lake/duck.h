@@ -27,6 +27,9 @@ int duck_execute(duckdb_connection connection, const char *sql, struct error *er
 /* Starts one query, whose chunks are computed as they are fetched. On success, destroy *result. */
 int duck_stream(duckdb_connection connection, const char *sql, duckdb_result *result,
                 struct error *err);
+/* The same, but all of the result is computed at once. That saves DuckDB planning it twice. */
+int duck_query(duckdb_connection connection, const char *sql, duckdb_result *result,
+ struct error *err);
 /* Returns 1 with a chunk to destroy, 0 at the end, or -1. */
 int duck_fetch(duckdb_result *result, duckdb_data_chunk *chunk, struct error *err);
 

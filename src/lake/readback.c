@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 #define READER_MEMORY_BYTES (256 * MIB)
+/* A filtered read of files that weigh no more than this is not worth streaming. */
+#define LIGHT_WEIGHT (24 * MIB)
 
 void lake_reader_close(struct lake_reader *reader)
 {
@@ -28,6 +30,15 @@ static int visit_result(duckdb_result *result, const struct schema *schema, cons
     return fetched;
 }
 
+static bool is_light(const struct lake_snapshot *snapshot, const struct readback *readback)
+{
+    size_t weight = 0;
+    for (size_t i = 0; i < snapshot->file_count; i++)
+        if (!readback->wanted_files || readback->wanted_files[i])
+            weight += (size_t)snapshot->files[i]->weight;
+    return readback->where && weight <= LIGHT_WEIGHT;
+}
+
 int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snapshot,
                    const struct readback *readback, struct error *err)
 {
@@ -48,7 +59,7 @@ int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snaps
     if (readback->where && *readback->where)
         buffer_printf(&sql, " WHERE %s", readback->where);
     duckdb_result result;
-    int outcome = duck_stream(reader->duck.connection, buffer_text(&sql), &result, err) < 0
+    int outcome = (is_light(snapshot, readback) ? duck_query : duck_stream)(reader->duck.connection, buffer_text(&sql), &result, err) < 0
                       ? -1
                       : visit_result(&result, snapshot->schema, columns, readback, err);
     buffer_free(&sql);
