@@ -87,10 +87,12 @@ log_position lake_table_stored_end(const struct lake_table *table);
 size_t lake_find_duplicates(struct lake_table *table, const struct batch *batch,
                             const bool *own_time, bool *duplicate);
 
-/* Sets refused[row] for each reading of a device that the table has no room for, with `limit`
- * devices already. Returns how many. The others must be appended next. May block on the disk. */
-size_t lake_admit_devices(struct lake_table *table, const struct batch *batch, size_t limit,
-                          bool *refused);
+/* Whether the table is known to have this device. Any number of threads may ask, while the feeder
+ * does nothing else. */
+bool lake_knows_device(const struct lake_table *table, struct slice name);
+/* Counts the device as the table's, unless it is new and the table has `limit` already. May block
+ * on the disk. */
+bool lake_admit_device(struct lake_table *table, struct slice name, size_t limit);
 /* Sets repeated[row] for each reject that is a `candidate` and has the topic and payload of one in
  * the table or earlier in the batch. Returns how many. May block on the disk. */
 size_t lake_find_repeats(struct lake_table *table, const struct batch *batch, const bool *candidate,

@@ -8,6 +8,12 @@
 
 #define FIRST_CAPACITY 16
 
+/* Never zero, which is an empty slot. */
+static uint64_t hash_name(struct slice name)
+{
+    return XXH3_64bits(name.data, name.length) | 1;
+}
+
 /* The slot that has the hash, or else the empty one where it belongs. */
 static uint64_t *slot_for(const struct roster *roster, uint64_t hash)
 {
@@ -30,7 +36,7 @@ static void grow(struct roster *roster)
 
 static bool admit(struct roster *roster, struct slice name, size_t limit)
 {
-    uint64_t hash = XXH3_64bits(name.data, name.length) | 1;
+    uint64_t hash = hash_name(name);
     uint64_t *slot = slot_for(roster, hash);
     if (*slot || roster->count >= limit)
         return *slot != 0;
@@ -60,14 +66,16 @@ static void load(struct lake_table *table)
     lake_snapshot_free(&snapshot);
 }
 
-size_t lake_admit_devices(struct lake_table *table, const struct batch *batch, size_t limit,
-                          bool *refused)
+bool lake_knows_device(const struct lake_table *table, struct slice name)
 {
+    const struct roster *roster = &(table->original ? table->original : table)->roster;
+    return roster->slots && *slot_for(roster, hash_name(name));
+}
+
+bool lake_admit_device(struct lake_table *table, struct slice name, size_t limit)
+{
+    table = table->original ? table->original : table;
     if (!table->roster.slots)
         load(table);
-    size_t count = 0;
-    for (size_t row = 0; row < batch->rows; row++)
-        count += refused[row] =
-            !admit(&table->roster, batch_text(batch, READING_DEVICE, row), limit);
-    return count;
+    return admit(&table->roster, name, limit);
 }

@@ -5,6 +5,7 @@
 #include "lake/readback.h"
 #include "lake/rollup/layout.h"
 #include "query/channel.h"
+#include "query/file_cache.h"
 
 /* The hub's side: sends a BUCKETS frame, and the tail as ROWS frames. `columns` are the layout's.
  */
@@ -20,7 +21,9 @@ struct buckets *buckets_open(struct reader *frame, duckdb_connection connection,
                              size_t column_count);
 void buckets_free(struct buckets *buckets);
 size_t buckets_file_count(const struct buckets *buckets);
-/* Takes in a ROWS frame. All of those come before the first call of buckets_next. */
+/* Takes in a ROWS frame. */
 void buckets_add_tail(struct buckets *buckets, struct reader *frame);
+/* Follows the tail: takes what it can from the cache in place of the files. Blocks. */
+int buckets_use_cache(struct buckets *buckets, struct file_cache *cache, struct error *err);
 /* Returns 1 with some finished buckets in place of those in *out, 0 at the end, or -1. */
 int buckets_next(struct buckets *buckets, struct batch *out, struct error *err);

@@ -34,30 +34,29 @@ static bool may_hold(const struct selection *selection, const struct lake_file *
     return has_device && file->newest >= selection->from && file->oldest <= selection->to;
 }
 
-static void write_where(const struct selection *selection, struct buffer *frame)
+/* None stands for all. */
+static void write_devices(const struct selection *selection, struct buffer *frame)
 {
-    struct buffer sql = {0};
-    if (selection->names_devices && selection->device_count <= LISTED_MAX) {
-        buffer_printf(&sql, "c%d IN (", BUCKET_DEVICE);
-        for (size_t i = 0; i < selection->device_count; i++) {
-            lake_write_text(&sql, selection->devices[i]);
-            buffer_append_byte(&sql, i + 1 < selection->device_count ? ',' : ')');
-        }
-    }
-    buffer_append_sized(frame, buffer_slice(&sql));
-    buffer_free(&sql);
+    size_t count = selection->names_devices && selection->device_count <= LISTED_MAX
+                       ? selection->device_count
+                       : 0;
+    buffer_append_varint(frame, count);
+    for (size_t i = 0; i < count; i++)
+        buffer_append_sized(frame, selection->devices[i]);
 }
 
-/* The folder, the times, a filter, the stored columns, the scan's columns, and the files. */
+/* The folder and tier, the times, the devices, the stored columns, the scan's columns, and the
+ * files. */
 static int send_plan(struct scan *scan, const size_t *columns, size_t column_count,
                      struct error *err)
 {
     struct buffer *frame = &scan->frame;
     const struct schema *schema = scan->layout->schema;
     buffer_append_sized(frame, slice_of(scan->table->folder));
+    buffer_append_byte(frame, scan->table->tier);
     buffer_append_varint(frame, (uint64_t)scan->selection.from);
     buffer_append_varint(frame, (uint64_t)(scan->selection.to + 1));
-    write_where(&scan->selection, frame);
+    write_devices(&scan->selection, frame);
     buffer_append_varint(frame, schema->count);
     for (size_t i = 0; i < schema->count; i++) {
         buffer_append_sized(frame, slice_of(schema->columns[i].name));
@@ -70,6 +69,7 @@ static int send_plan(struct scan *scan, const size_t *columns, size_t column_cou
         if (!may_hold(&scan->selection, file))
             continue;
         buffer_append_sized(frame, slice_of(file->name));
+        buffer_append_varint(frame, (uint64_t)file->rows);
         buffer_append_varint(frame, (uint64_t)file->weight);
         buffer_append_varint(frame, (uint64_t)file->oldest);
         buffer_append_varint(frame, (uint64_t)file->newest);

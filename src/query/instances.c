@@ -97,8 +97,7 @@ void instances_return(struct instances *instances, const char *sql, bool succeed
 {
     struct duck *duck = &instances->job->callers;
     for (struct instance *each = instances->slots; each < instances->slots + INSTANCES_MAX; each++)
-        if (each->database == duck->database &&
-            (!succeeded || each->caller == INSTANCES_NOBODY || may_change_instance(sql)))
+        if (each->database == duck->database && (!succeeded || may_change_instance(sql)))
             close_instance(each);
     duck->database = NULL;
 }

@@ -6,8 +6,6 @@
 #include "query/job.h"
 
 #define INSTANCES_MAX 3
-/* Stands for a caller who is not known, and so has nothing kept. */
-#define INSTANCES_NOBODY UINT64_MAX
 
 struct instance {
     duckdb_database database; /* NULL if it is not open */

@@ -7,6 +7,7 @@
 
 #include "lake/duck.h"
 #include "query/channel.h"
+#include "query/file_cache.h"
 #include "query/query.h"
 
 #include <pthread.h>
@@ -24,6 +25,7 @@ struct job_table {
 struct job {
     struct channel channel;
     pthread_mutex_t channel_lock; /* DuckDB's threads ask for rows too */
+    struct file_cache day_files;  /* under that lock */
     struct duck trusted;
     struct duck callers; /* lent by instances.h */
 

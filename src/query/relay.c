@@ -110,6 +110,8 @@ static int open_table(struct job *job, struct job_table *table, struct relay *re
     pthread_mutex_lock(&job->channel_lock);
     int result =
         send_request(job, relay, err) < 0 ? -1 : receive_answer(job, table, relay, &sql, err);
+    if (result == 0 && relay->buckets)
+        result = buckets_use_cache(relay->buckets, &job->day_files, err);
     pthread_mutex_unlock(&job->channel_lock);
     if (result == 0 && sql.length > 0) {
         result = duck_stream(relay->connection, buffer_text(&sql), &relay->files, err);

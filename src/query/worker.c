@@ -92,7 +92,7 @@ static void read_query(struct job *job, struct reader *body)
     job->tables = memory_new(job->table_count, sizeof *job->tables);
     for (size_t i = 0; i < job->table_count; i++)
         read_table(body, &job->tables[i]);
-    job->caller = reader_has_more(body) ? reader_varint(body) : INSTANCES_NOBODY;
+    job->caller = reader_varint(body);
 }
 
 static void forget_query(struct job *job)
@@ -262,6 +262,7 @@ int query_worker_main(int count, char **arguments)
                  export_register(&job, &err) == 0 && serve(&job, &limits, &err) == 0;
     if (!ready)
         report(REPORT_ERROR, "a SQL worker cannot start: %s", err.message);
+    file_cache_free(&job.day_files);
     duck_close(&job.trusted);
     return !ready;
 }

@@ -218,7 +218,7 @@ static enum row_outcome give_reason(struct refiner *refiner, struct slice reason
     return ROW_REJECTED;
 }
 
-/* Each refine_… from here on is false if a column has to be added first. */
+/* Each refine_… from here on is false if something has to be learnt first. */
 
 static bool refine_translated(struct refiner *refiner, struct delivery *delivery)
 {
@@ -239,7 +239,7 @@ static bool refine_translated(struct refiner *refiner, struct delivery *delivery
         enum row_outcome outcome = reading.is_rejected
                                        ? give_reason(refiner, reading.json)
                                        : refine_reading(refiner, delivery, reading.json);
-        if (outcome == ROW_NEEDS_COLUMN)
+        if (outcome == ROW_MUST_LEARN)
             return false;
         if (outcome == ROW_REJECTED)
             reject(refiner, delivery->output, record,
@@ -260,7 +260,7 @@ static bool refine_payload(struct refiner *refiner, struct delivery *delivery)
         return refine_translated(refiner, delivery);
     if (outcome == ROW_REJECTED)
         reject(refiner, delivery->output, record, record->payload);
-    return outcome != ROW_NEEDS_COLUMN;
+    return outcome != ROW_MUST_LEARN;
 }
 
 /* False if the record is for no stream. */

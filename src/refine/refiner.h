@@ -19,7 +19,7 @@ struct output {
 enum run_end {
     RUN_FINISHED,
     RUN_FULL,       /* the outputs are as large as they may get */
-    RUN_MUST_LEARN, /* a stream or column has to be added; the outputs are worthless */
+    RUN_MUST_LEARN, /* a stream, column or device has to be added; the outputs are worthless */
     RUN_FAILED,
 };
 

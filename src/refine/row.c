@@ -97,7 +97,7 @@ static bool learn_column(struct row *row, struct path_use *use, const struct tok
     if (!convert_infer_type(token, use->path, &type) || !paths_may_add_column(row->paths) ||
         !is_worth_columns(row))
         return false;
-    row->needs_column = !row->builder->may_learn;
+    row->must_learn = !row->builder->may_learn;
     if (row->builder->may_learn)
         paths_add_column(row->paths, use, type);
     return row->builder->may_learn;
@@ -176,7 +176,7 @@ static bool read_positions(struct row *row, struct slice path)
     size_t prefix_length = enter_path(row, path);
     struct token item;
     int64_t count = 0;
-    for (; count < ROW_DECLARED_POSITIONS_MAX && !row->needs_column && scan_item(&row->scan) &&
+    for (; count < ROW_DECLARED_POSITIONS_MAX && !row->must_learn && scan_item(&row->scan) &&
            scan_value(&row->scan, &item);
          count++) {
         builder->path.length = prefix_length;
@@ -237,7 +237,7 @@ static void read_members(struct row *row, size_t prefix_length)
     struct row_builder *builder = row->builder;
     struct token key;
     struct token value;
-    while (!row->needs_column && scan_member(&row->scan, &key) && scan_value(&row->scan, &value)) {
+    while (!row->must_learn && scan_member(&row->scan, &key) && scan_value(&row->scan, &value)) {
         struct slice path = scan_text(&key, &builder->converter.scratch);
         if (prefix_length > 0) {
             builder->path.length = prefix_length;
@@ -312,16 +312,18 @@ enum row_outcome row_build(struct row_builder *builder, struct paths *paths, str
         memset(builder->best_ranks, ROW_NO_RANK, READING_FIRST_FIELD + spec->field_count);
 
     read_reading(&row);
-    if (!row.needs_column && (row.is_outranked || row.is_description != origin->is_description))
+    if (!row.must_learn && (row.is_outranked || row.is_description != origin->is_description))
         read_again(&row);
-    if (!row.needs_column && !scan_finish(&row.scan)) {
+    if (!row.must_learn && !scan_finish(&row.scan)) {
         builder->reason.length = 0;
         scan_explain(&row.scan, &builder->reason);
     }
     row_settle_identity(&row);
-    if (row.needs_column || builder->reason.length > 0) {
+    if (!row.must_learn && builder->reason.length == 0)
+        row_count_device(&row);
+    if (row.must_learn || builder->reason.length > 0) {
         batch_drop_row(batch);
-        return row.needs_column ? ROW_NEEDS_COLUMN : ROW_REJECTED;
+        return row.must_learn ? ROW_MUST_LEARN : ROW_REJECTED;
     }
     finish(&row);
     return ROW_KEPT;

@@ -11,6 +11,7 @@
 /* Fields are inferred for the positions of an array that has at most so many. */
 #define ROW_POSITIONS_MAX 16
 #define ROW_NESTED_POSITIONS_MAX 4 /* where they hold arrays or objects */
+#define ROW_AUTOMATIC_DEVICES_MAX 100000
 /* A declared path reaches this far into an array. */
 #define ROW_DECLARED_POSITIONS_MAX 1024
 
@@ -28,10 +29,10 @@ struct row_origin {
 enum row_outcome {
     ROW_KEPT,
     ROW_REJECTED,
-    ROW_NEEDS_COLUMN, /* nothing was done, because `may_learn` is false */
+    ROW_MUST_LEARN, /* a column or device is new; nothing was done, because `may_learn` is false */
 };
 
-/* Room to work in. Zero it, and set `may_learn` if columns may be added to tables. */
+/* Room to work in. Zero it, and set `may_learn` if columns and devices may be added to tables. */
 struct row_builder {
     bool may_learn;
     bool has_own_time;    /* of the last row kept */

@@ -151,3 +151,17 @@ void row_settle_identity(struct row *row)
     settle_device(row);
     settle_time(row);
 }
+
+void row_count_device(struct row *row)
+{
+    const struct stream *stream = row->paths->stream;
+    struct slice name = batch_text(row->batch, READING_DEVICE, row->batch->rows);
+    if (!stream->document->automatic || lake_knows_device(stream->readings, name))
+        return;
+    row->must_learn = !row->builder->may_learn;
+    if (row->builder->may_learn &&
+        !lake_admit_device(stream->readings, name, ROW_AUTOMATIC_DEVICES_MAX))
+        buffer_printf(&row->builder->reason,
+                      "an automatic stream has at most %d devices: declare the stream",
+                      ROW_AUTOMATIC_DEVICES_MAX);
+}

@@ -23,7 +23,7 @@ struct row {
     bool is_surveyed;    /* the whole of the JSON has been looked at */
     bool is_description; /* which that showed */
     bool is_outranked;   /* a value was taken before a better one turned up */
-    bool needs_column;
+    bool must_learn;
 };
 
 /* Where to write one more reason for rejecting it, or NULL if there are enough. */
@@ -49,3 +49,5 @@ bool row_take_time(struct row *row, const struct path_use *use, const struct tok
 bool row_take_device(struct row *row, const struct path_use *use, const struct token *value);
 /* After the last value: sets the two columns, or a reason. */
 void row_settle_identity(struct row *row);
+/* Follows that, for a reading that is otherwise to be kept. */
+void row_count_device(struct row *row);

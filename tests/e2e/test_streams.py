@@ -230,3 +230,13 @@ def test_declaring_an_automatic_stream_keeps_its_readings_and_needs_its_topic(sh
     hub.declare("grown", topic="grown/#", **checks)
     hub.publish("grown/a", {"t": 200}, {"t": 21, "at": 1700000000})
     assert hub.sql("SELECT t, year(ts) = 2023 FROM grown") == [[20, False], [21, True]]
+
+
+def test_an_automatic_stream_has_a_cap_on_devices_that_declaring_it_lifts(hub):
+    assert hub.post("many", [{"device": n} for n in range(99_999)])["stored"] == 99_999
+    hub.restart()
+    receipt = hub.post("many", [{"device": name, "v": 1} for name in ["last", "over", "7"]])
+    assert [error["index"] for error in receipt["errors"]] == [1]
+    assert "at most 100000 devices" in receipt["errors"][0]["reason"]
+    hub.declare("many")
+    assert hub.post("many", {"device": "over"})["stored"] == 1

@@ -64,8 +64,6 @@ TEST(an_instance_serves_only_the_caller_who_first_used_it)
     assert_false(is_reused(&instances, INSTANCES_MAX));
     assert_true(is_reused(&instances, 1));
     assert_false(is_reused(&instances, 0));
-    assert_false(is_reused(&instances, INSTANCES_NOBODY));
-    assert_false(is_reused(&instances, INSTANCES_NOBODY));
     instances_close(&instances);
 }
 

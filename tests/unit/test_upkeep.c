@@ -224,6 +224,7 @@ static void check_rollup(enum tier tier)
         struct batch merged = {0};
         struct ordered_rows rows = order_of(&sweep.rows, false);
         fold_buckets(&(struct fold){.rows = &rows}, layout.schema, &merged, SIZE_MAX);
+        fold_finish(&merged, layout.schema);
         for (size_t row = 0; row < merged.rows; row++)
             check_off(&expected, &merged, row);
         order_free(&rows);

@@ -98,31 +98,69 @@ static struct moment moment_of_reading(const struct group *group, size_t index)
                            cell_at(group, READING_POSITION, index).integer};
 }
 
+/* Of some values of one field. */
+struct totals {
+    int64_t count;
+    double sum;
+    union cell least, most;
+};
+
+static inline struct totals totals_of(union cell value, enum column_type type)
+{
+    return (struct totals){1, cell_number(value, type), value, value};
+}
+
+static inline void totals_add(struct totals *totals, struct totals more, enum column_type type)
+{
+    if (totals->count == 0 || is_less(type, more.least, totals->least))
+        totals->least = more.least;
+    if (totals->count == 0 || is_less(type, totals->most, more.most))
+        totals->most = more.most;
+    totals->count += more.count;
+    totals->sum += more.sum;
+}
+
+static void set_totals(struct batch *out, size_t column, struct totals totals)
+{
+    if (totals.count < 2)
+        return;
+    batch_set_integer(out, column + MEASURE_COUNT, totals.count);
+    set_real(out, column + MEASURE_SUM, totals.sum);
+    batch_set(out, column + MEASURE_MIN, totals.least);
+    batch_set(out, column + MEASURE_MAX, totals.most);
+}
+
+static inline union cell cell_or_zero(const struct batch *batch, size_t column, size_t row)
+{
+    return batch_has(batch, column, row) ? batch_cell(batch, column, row) : (union cell){0};
+}
+
+/* The row must have a last value. A part that was not wanted is wrong. */
+static inline struct totals get_totals(const struct batch *buckets, size_t column, size_t row,
+                                       enum column_type type)
+{
+    if (!batch_has(buckets, column + MEASURE_COUNT, row))
+        return totals_of(batch_cell(buckets, column + MEASURE_LAST, row), type);
+    return (struct totals){batch_cell(buckets, column + MEASURE_COUNT, row).integer,
+                           cell_or_zero(buckets, column + MEASURE_SUM, row).real,
+                           cell_or_zero(buckets, column + MEASURE_MIN, row),
+                           cell_or_zero(buckets, column + MEASURE_MAX, row)};
+}
+
 static void measure_readings(struct group *group, const struct measure *measure)
 {
-    int64_t count = 0;
-    double sum = 0;
-    union cell least = {0};
-    union cell most = {0};
+    struct totals totals = {0};
     size_t last = 0;
     for (size_t i = group->first; i < group->end; i++) {
         if (!has(group, measure->field, i))
             continue;
-        union cell value = cell_at(group, measure->field, i);
-        if (count == 0 || is_less(measure->type, value, least))
-            least = value;
-        if (count == 0 || is_less(measure->type, most, value))
-            most = value;
-        sum += cell_number(value, measure->type);
-        count++;
+        totals_add(&totals, totals_of(cell_at(group, measure->field, i), measure->type),
+                   measure->type);
         last = i;
     }
-    if (count == 0)
+    if (totals.count == 0)
         return;
-    batch_set_integer(group->out, measure->column + MEASURE_COUNT, count);
-    set_real(group->out, measure->column + MEASURE_SUM, sum);
-    batch_set(group->out, measure->column + MEASURE_MIN, least);
-    batch_set(group->out, measure->column + MEASURE_MAX, most);
+    set_totals(group->out, measure->column, totals);
     batch_set(group->out, measure->column + MEASURE_LAST, cell_at(group, measure->field, last));
     set_moment(group, measure->column + MEASURE_AT, moment_of_reading(group, last));
 }
@@ -130,7 +168,7 @@ static void measure_readings(struct group *group, const struct measure *measure)
 static void sum_rises(struct group *group, const struct measure *measure,
                       const struct batch *const *rises)
 {
-    if (!batch_has(group->out, measure->column + MEASURE_COUNT, group->out->rows))
+    if (!batch_has(group->out, measure->column + MEASURE_LAST, group->out->rows))
         return;
     double delta = 0;
     for (size_t i = group->first; i < group->end; i++) {
@@ -177,31 +215,21 @@ void fold_readings(struct fold *fold, const struct rollup_layout *layout,
     }
 }
 
-enum merger {
-    MERGE_SUM,
-    MERGE_LEAST,
-    MERGE_MOST,
-};
-
-static inline void merge(struct group *group, size_t column, enum column_type type, enum merger how)
+static void merge_sum(struct group *group, size_t column, enum column_type type)
 {
-    union cell result = {0};
+    union cell sum = {0};
     bool found = false;
     for (size_t i = group->first; i < group->end; i++) {
         if (!has(group, column, i))
             continue;
-        union cell value = cell_at(group, column, i);
-        if (!found || (how == MERGE_LEAST && is_less(type, value, result)) ||
-            (how == MERGE_MOST && is_less(type, result, value)))
-            result = value;
-        else if (how == MERGE_SUM && type == COLUMN_FLOAT)
-            result.real += value.real;
-        else if (how == MERGE_SUM)
-            result.integer += value.integer;
+        if (type == COLUMN_FLOAT)
+            sum.real += cell_at(group, column, i).real;
+        else
+            sum.integer += cell_at(group, column, i).integer;
         found = true;
     }
     if (found)
-        batch_set(group->out, column, result);
+        batch_set(group->out, column, sum);
 }
 
 /* Of the rows with a value in `column`, the one whose moment in `at` is the latest. If there is
@@ -213,8 +241,11 @@ static size_t find_last(const struct group *group, size_t column, size_t at, str
     for (size_t i = group->first; i < group->end; i++) {
         if (!has(group, column, i))
             continue;
+        struct moment moment = NO_MOMENT; /* where no moment was wanted */
         size_t own = has(group, at, i) ? at : BUCKET_AT;
-        struct moment moment = {cell_at(group, own, i).integer, cell_at(group, own + 1, i).integer};
+        if (has(group, own, i))
+            moment =
+                (struct moment){cell_at(group, own, i).integer, cell_at(group, own + 1, i).integer};
         if (moment.time > latest->time ||
             (moment.time == latest->time && moment.position >= latest->position)) {
             *latest = moment;
@@ -238,11 +269,15 @@ static void merge_last(struct group *group, size_t column, size_t count, size_t 
 
 static void merge_measure(struct group *group, size_t column, enum column_type type)
 {
-    merge(group, column + MEASURE_COUNT, COLUMN_INT, MERGE_SUM);
-    merge(group, column + MEASURE_SUM, COLUMN_FLOAT, MERGE_SUM);
-    merge(group, column + MEASURE_MIN, type, MERGE_LEAST);
-    merge(group, column + MEASURE_MAX, type, MERGE_MOST);
-    merge(group, column + MEASURE_DELTA, COLUMN_FLOAT, MERGE_SUM);
+    struct totals totals = {0};
+    for (size_t i = group->first; i < group->end; i++)
+        if (has(group, column + MEASURE_LAST, i))
+            totals_add(
+                &totals,
+                get_totals(order_batch(group->rows, i), column, group->rows->places[i].row, type),
+                type);
+    set_totals(group->out, column, totals);
+    merge_sum(group, column + MEASURE_DELTA, COLUMN_FLOAT);
     merge_last(group, column + MEASURE_LAST, 1, column + MEASURE_AT);
 }
 
@@ -250,7 +285,7 @@ void fold_buckets(struct fold *fold, const struct schema *schema, struct batch *
 {
     for (size_t device_end = 0; has_more(fold, &device_end, out, weight); batch_keep_row(out)) {
         struct group group = open_group(fold, device_end, out);
-        merge(&group, BUCKET_N, COLUMN_INT, MERGE_SUM);
+        merge_sum(&group, BUCKET_N, COLUMN_INT);
         if (find_last(&group, BUCKET_AT, BUCKET_AT, &group.last) < group.end)
             set_moment(&group, BUCKET_AT, group.last);
         merge_last(&group, BUCKET_LAT, 2, BUCKET_PLACE_AT);
@@ -268,15 +303,18 @@ static void overwrite(struct batch *buckets, size_t column, size_t row, union ce
     buckets->columns[column].present[row] = true;
 }
 
-static void finish_measure(struct batch *buckets, size_t column, size_t row)
+static void finish_measure(struct batch *buckets, size_t column, size_t row, enum column_type type)
 {
-    if (!batch_has(buckets, column + MEASURE_COUNT, row)) {
-        overwrite(buckets, column + MEASURE_COUNT, row, (union cell){.integer = 0});
-    } else if (batch_has(buckets, column + MEASURE_SUM, row)) {
-        double sum = batch_cell(buckets, column + MEASURE_SUM, row).real;
-        double count = (double)batch_cell(buckets, column + MEASURE_COUNT, row).integer;
-        overwrite(buckets, column + MEASURE_AVG, row, (union cell){.real = sum / count});
+    struct totals totals = {0};
+    if (batch_has(buckets, column + MEASURE_LAST, row)) {
+        totals = get_totals(buckets, column, row, type);
+        overwrite(buckets, column + MEASURE_SUM, row, (union cell){.real = totals.sum});
+        overwrite(buckets, column + MEASURE_MIN, row, totals.least);
+        overwrite(buckets, column + MEASURE_MAX, row, totals.most);
+        overwrite(buckets, column + MEASURE_AVG, row,
+                  (union cell){.real = totals.sum / (double)totals.count});
     }
+    overwrite(buckets, column + MEASURE_COUNT, row, (union cell){.integer = totals.count});
     /* A repair that takes a rise back can leave a rounding error. */
     if (batch_has(buckets, column + MEASURE_DELTA, row) &&
         batch_cell(buckets, column + MEASURE_DELTA, row).real < 0)
@@ -289,7 +327,7 @@ void fold_finish(struct batch *buckets, const struct schema *schema)
     for (size_t row = 0; row < buckets->rows; row++) {
         is_empty[row] = batch_cell(buckets, BUCKET_N, row).integer == 0;
         for (size_t i = BUCKET_FIRST_MEASURE; i < schema->count; i += MEASURE_COLUMNS)
-            finish_measure(buckets, i, row);
+            finish_measure(buckets, i, row, schema->columns[i + MEASURE_LAST].type);
     }
     if (memchr(is_empty, true, buckets->rows))
         batch_remove_rows(buckets, is_empty);

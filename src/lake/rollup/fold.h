@@ -22,5 +22,5 @@ void fold_readings(struct fold *fold, const struct rollup_layout *layout,
 /* Rows of the same tier, or of a finer one. */
 void fold_buckets(struct fold *fold, const struct schema *schema, struct batch *out, size_t weight);
 
-/* Makes merged rows fit to be shown: with averages, and none that is only a repair. */
+/* Makes merged rows fit to be shown: with every column, and none that is only a repair. */
 void fold_finish(struct batch *buckets, const struct schema *schema);

@@ -74,10 +74,9 @@ void rollup_want(bool *wanted, size_t column)
         return;
     size_t part = (column - BUCKET_FIRST_MEASURE) % MEASURE_COLUMNS;
     bool *measure = wanted + column - part;
-    if (part == MEASURE_AVG)
-        measure[MEASURE_COUNT] = measure[MEASURE_SUM] = true;
-    else
-        measure[part] = true;
+    measure[part == MEASURE_AVG ? MEASURE_SUM : part] = true;
+    if (part != MEASURE_DELTA)
+        measure[MEASURE_COUNT] = measure[MEASURE_LAST] = true;
     if (part == MEASURE_LAST)
         measure[MEASURE_AT] = measure[MEASURE_POSITION] = wanted[BUCKET_AT] =
             wanted[BUCKET_POSITION] = true;

@@ -21,7 +21,8 @@ enum {
     BUCKET_FIRST_MEASURE,
 };
 
-/* Each numeric field has these, in the order of the fields, so that adding one moves nothing. */
+/* Each numeric field has these, in the order of the fields, so that adding one moves nothing. Where
+ * there is one value, as there mostly is in a sparse stream, the first four are left NULL. */
 enum {
     MEASURE_COUNT,
     MEASURE_SUM,
