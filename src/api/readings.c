@@ -1,12 +1,16 @@
 /* POST /v1/streams/<name>/readings. */
 #include "api/destination.h"
+#include "api/readings_csv.h"
 #include "api/routes.h"
+#include "base/encoding.h"
+#include "base/gzip.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "refine/scan.h"
 #include "refine/stream.h"
 
 #define READINGS_MAX 1000000
+#define INFLATED_BYTES_MAX (64 * MIB)
 
 /* The body, cut into one slice for each reading. */
 struct readings {
@@ -68,69 +72,125 @@ static bool looks_like_lines(struct slice body)
 
 static int split_body(const struct request *request, struct readings *readings, struct error *err)
 {
-    const char *media_type = request_header(request, "Content-Type");
     struct slice body = slice_trim(text_without_byte_order_mark(buffer_slice(&request->body)));
-    if (strcasestr(media_type, MEDIA_CSV))
-        return error_set(err, ERROR_UNSUPPORTED, "CSV is not taken: send JSON or NDJSON");
-    if (strcasestr(request_header(request, "Content-Encoding"), "zip"))
-        return error_set(err, ERROR_UNSUPPORTED, "a compressed body is not taken");
     struct scan scan = scan_begin(body);
     struct token token;
     if (scan_whole(&scan, &token))
         return token.kind == TOKEN_ARRAY ? split_array(body, readings, err)
                                          : add_reading(readings, body, err);
-    if (strcasestr(media_type, "ndjson") || looks_like_lines(body))
+    if (strcasestr(request_header(request, "Content-Type"), "ndjson") || looks_like_lines(body))
         return split_lines(body, readings, err);
-    if (slice_starts_with(body, SLICE("\xff\xfe")) || slice_starts_with(body, SLICE("\xfe\xff")))
-        return error_set(err, ERROR_INVALID, "the body is UTF-16: send it as UTF-8");
     return error_set(err, ERROR_INVALID, "the body is not JSON: %s at byte %td", scan.problem,
                      scan.at - scan.start);
 }
 
-static json_t *describe(const struct receipt *receipt)
-{
-    json_t *errors = json_array();
-    for (size_t i = 0; i < MIN(receipt->rejected, RECEIPT_FAULTS_MAX); i++)
-        json_array_append_new(errors,
-                              json_pack("{sIss}", "index", (json_int_t)receipt->faults[i].index,
-                                        "reason", receipt->faults[i].reason));
-    size_t stored = receipt->logged - receipt->duplicates - receipt->rejected;
-    return json_pack("{sIsIsIso}", "stored", (json_int_t)stored, "duplicates",
-                     (json_int_t)receipt->duplicates, "rejected", (json_int_t)receipt->rejected,
-                     "errors", errors);
-}
-
 static int store(struct request *request, struct slice device, const struct readings *readings,
-                 struct error *err)
+                 struct outcome *outcome, struct error *err)
 {
     struct document *stream = destination_open(request, request->name, err);
     if (!stream)
         return -1;
-    struct receipt receipt = {0};
+    struct receipt receipt = {.is_full = outcome->is_full};
     int result = refinery_post(request->hub->refinery, stream, device, readings->slices,
                                readings->count, &receipt, err);
-    if (result == 0)
-        request_reply_json(request, describe(&receipt));
+    for (size_t i = 0; result == 0 && i < readings->count; i++)
+        outcome_add_posted(outcome, &receipt, i, 0);
     receipt_free(&receipt);
     document_release(stream);
     return result;
 }
 
-int readings_post(struct request *request, struct error *err)
+static int replace_body(struct request *request, struct buffer *body, int result)
+{
+    buffer_free(result == 0 ? &request->body : body);
+    if (result == 0)
+        request->body = *body;
+    return result;
+}
+
+static int inflate_body(struct request *request, struct error *err)
+{
+    struct slice coding = slice_of(request_header(request, "Content-Encoding"));
+    struct slice body = buffer_slice(&request->body);
+    struct buffer plain = {0};
+    if (gzip_is_compressed(body))
+        return replace_body(request, &plain,
+                            gzip_inflate_all(body, INFLATED_BYTES_MAX, &plain, err));
+    if (strcasestr(coding.data, "gzip"))
+        return error_set(err, ERROR_INVALID, "the body is not gzip, as Content-Encoding says");
+    if (coding.length > 0 && !slice_is_any_case(coding, "identity") &&
+        !strcasestr(coding.data, "utf"))
+        return error_set(err, ERROR_UNSUPPORTED, "the only Content-Encoding that is taken is gzip");
+    return 0;
+}
+
+/* Bytes that are not UTF-8 in other ways spoil only their own reading. */
+static int narrow_body(struct request *request, struct error *err)
+{
+    struct slice body = buffer_slice(&request->body);
+    struct slice start = text_shorten(body, KIB);
+    enum encoding encoding = encoding_detect(&start);
+    struct buffer narrow = {0};
+    if (encoding == ENCODING_UTF8 || encoding == ENCODING_WINDOWS_1252)
+        return 0;
+    return replace_body(request, &narrow, encoding_to_utf8(body, &narrow, err));
+}
+
+static int post_json(struct request *request, struct outcome *outcome, struct error *err)
 {
     const char *device = NULL;
     if (request_parameter(request, "device", &device, err) < 0)
         return -1;
     /* A misspelt one would put readings under the wrong device. */
-    if (request_parameter_count(request) > (device != NULL))
-        return error_set(err, ERROR_INVALID, "the only parameter is \"device\", once");
+    if (request_parameter_count(request) > (device != NULL) + outcome->is_full)
+        return error_set(err, ERROR_INVALID,
+                         "for JSON, the only parameters are \"device\" and \"report\", once each");
     if (device && strlen(device) > STREAM_DEVICE_MAX)
         return error_set(err, ERROR_INVALID, "the device is longer than %d bytes",
                          STREAM_DEVICE_MAX);
     struct readings readings = {0};
     int result = split_body(request, &readings, err);
     if (result == 0)
-        result = store(request, slice_of(device ? device : ""), &readings, err);
+        result = store(request, slice_of(device ? device : ""), &readings, outcome, err);
     free(readings.slices);
+    return result;
+}
+
+/* curl calls every body a form unless it is told otherwise. */
+static bool may_be_table(const struct request *request)
+{
+    struct slice body = slice_trim(text_without_byte_order_mark(buffer_slice(&request->body)));
+    struct scan scan = scan_begin(body);
+    struct token token;
+    return !strcasestr(request_header(request, "Content-Type"), "json") &&
+           slice_contains(body, line_end(body)) && !strchr("{[", body.data[0]) &&
+           !scan_whole(&scan, &token) && !looks_like_lines(body);
+}
+
+static int post(struct request *request, struct outcome *outcome, struct error *err)
+{
+    const char *media_type = request_header(request, "Content-Type");
+    if (inflate_body(request, err) < 0)
+        return -1;
+    if (strcasestr(media_type, "csv") || strcasestr(media_type, "tab-separated"))
+        return readings_post_csv(request, true, outcome, err);
+    if (narrow_body(request, err) < 0)
+        return -1;
+    return may_be_table(request) ? readings_post_csv(request, false, outcome, err)
+                                 : post_json(request, outcome, err);
+}
+
+int readings_post(struct request *request, struct error *err)
+{
+    const char *report = NULL;
+    if (request_parameter(request, "report", &report, err) < 0)
+        return -1;
+    if (report && strcmp(report, "all") != 0)
+        return error_set(err, ERROR_INVALID, "\"report\" can only be \"all\"");
+    struct outcome outcome = outcome_begin(report != NULL);
+    int result = post(request, &outcome, err);
+    if (result == 0)
+        request_reply_json(request, outcome_describe(&outcome));
+    outcome_free(&outcome);
     return result;
 }

@@ -9,8 +9,10 @@
 
 void receipt_free(struct receipt *receipt)
 {
-    for (size_t i = 0; i < MIN(receipt->rejected, RECEIPT_FAULTS_MAX); i++)
+    for (size_t i = 0; i < receipt->fault_count; i++)
         free(receipt->faults[i].reason);
+    free(receipt->faults);
+    free(receipt->is_duplicate);
     free(receipt->positions);
 }
 
@@ -19,6 +21,8 @@ int receipts_append(struct receipts *receipts, struct receipt *receipt, struct l
                     int64_t deadline, struct error *err)
 {
     receipt->positions = memory_new(count, sizeof *receipt->positions);
+    if (receipt->is_full)
+        receipt->is_duplicate = memory_new(count, sizeof *receipt->is_duplicate);
     pthread_mutex_lock(&receipts->lock);
     DL_APPEND(receipts->open, receipt);
     pthread_mutex_unlock(&receipts->lock);
@@ -74,6 +78,8 @@ void receipts_note_duplicate(struct receipts *receipts, log_position position)
     struct receipt *receipt = find(receipts, position, &index);
     if (receipt)
         receipt->duplicates++;
+    if (receipt && receipt->is_full)
+        receipt->is_duplicate[index] = true;
     pthread_mutex_unlock(&receipts->lock);
 }
 
@@ -82,7 +88,10 @@ void receipts_note_reject(struct receipts *receipts, log_position position, stru
     size_t index = 0;
     pthread_mutex_lock(&receipts->lock);
     struct receipt *receipt = find(receipts, position, &index);
-    if (receipt && receipt->rejected++ < RECEIPT_FAULTS_MAX)
-        receipt->faults[receipt->rejected - 1] = (struct receipt_fault){index, slice_copy(reason)};
+    if (receipt &&
+        receipt->rejected++ < (receipt->is_full ? RECEIPT_FULL_FAULTS_MAX : RECEIPT_FAULTS_MAX)) {
+        struct receipt_fault fault = {index, slice_copy(reason)};
+        ARRAY_PUSH(receipt->faults, receipt->fault_count, receipt->fault_capacity, fault);
+    }
     pthread_mutex_unlock(&receipts->lock);
 }

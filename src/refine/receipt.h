@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #define RECEIPT_FAULTS_MAX 100
+#define RECEIPT_FULL_FAULTS_MAX 10000
 
 struct receipt_fault {
     size_t index; /* of the reading, from 0 */
@@ -14,8 +15,12 @@ struct receipt_fault {
 
 /* Zero it before use. */
 struct receipt {
+    bool is_full; /* set it to have more of the faults, and `is_duplicate` */
+
     size_t logged, duplicates, rejected;
-    struct receipt_fault faults[RECEIPT_FAULTS_MAX]; /* the first of the rejected */
+    struct receipt_fault *faults; /* the first of the rejected */
+    size_t fault_count, fault_capacity;
+    bool *is_duplicate; /* for each reading */
 
     log_position *positions;
     struct receipt *prev, *next;

@@ -23,27 +23,33 @@ static bool ends_cell(const struct csv *csv, const char *at, const char *end)
            (csv->separator == CSV_BLANKS && *at == '\t');
 }
 
+/* The first quote that `escape` does not make part of the text, or NULL. */
+static const char *find_bare_quote(const char *start, const char *end, char escape)
+{
+    const char *at = start;
+    while ((at = memchr(at, '"', (size_t)(end - at))) != NULL) {
+        if (escape == '"' ? at + 1 == end || at[1] != '"' : at[-1] != escape)
+            break;
+        at += escape == '"' ? 2 : 1;
+    }
+    return at;
+}
+
 /* Returns what follows the closing quote, or NULL if the cell is not a quoted one after all. */
 static const char *read_quoted(struct csv *csv, const char *start, const char *end,
                                struct csv_cell *cell)
 {
-    bool has_escapes = false;
-    bool is_open = true;
-    for (const char *at = start; (at = memchr(at, '"', (size_t)(end - at))) != NULL;) {
-        const char *after = at + 1;
-        if (ends_cell(csv, after, end) || ends_cell(csv, skip_blanks(csv, after, end), end)) {
-            *cell = (struct csv_cell){slice_between(start, at), true, has_escapes};
-            return after;
+    const char *quote = NULL;
+    for (const char *escape = "\"\\"; *escape; escape++) {
+        quote = find_bare_quote(start, end, *escape);
+        if (quote && (ends_cell(csv, quote + 1, end) ||
+                      ends_cell(csv, skip_blanks(csv, quote + 1, end), end))) {
+            struct slice raw = slice_between(start, quote);
+            *cell = (struct csv_cell){raw, true, slice_contains(raw, '"'), *escape};
+            return quote + 1;
         }
-        bool is_escaped = at[-1] == '\\' && (*after != '"' || ends_cell(csv, after + 1, end));
-        if (*after != '"' && !is_escaped) {
-            is_open = slice_contains(slice_between(start, at), '\n');
-            break;
-        }
-        has_escapes = true;
-        at = after + !is_escaped;
     }
-    csv->has_open_quote |= is_open;
+    csv->has_open_quote |= !quote || slice_contains(slice_between(start, quote), '\n');
     return NULL;
 }
 
@@ -82,8 +88,7 @@ struct slice csv_cell_text(const struct csv_cell *cell, struct buffer *scratch)
     char *out = start;
     const char *end = cell->raw.data + cell->raw.length;
     for (const char *at = cell->raw.data; at < end; at++) {
-        if (at + 1 < end && at[1] == '"' &&
-            (*at == '"' || (*at == '\\' && (at + 2 == end || at[2] != '"'))))
+        if (*at == cell->escape && at + 1 < end && at[1] == '"')
             at++;
         *out++ = *at;
     }

@@ -12,6 +12,7 @@ struct csv_cell {
     struct slice raw; /* without its quotes, or else without the blanks around it */
     bool is_quoted;
     bool has_escapes;
+    char escape; /* what stands before each quote in it */
 };
 
 /* A cursor in one record. */

@@ -1,0 +1,40 @@
+/* What the text of one cell may mean. Nothing here allocates. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+#define CELL_NUMBER_SIZE 72
+
+/* The arguments for "%.*s", for a cell in a message. */
+#define CELL_SHOWN(text) SLICE_ARGS(text_shorten(text, 60))
+
+/* Without blanks of any kind, zeros or byte order marks at either end. */
+struct slice cell_trim(struct slice text);
+bool cell_starts_with_digit(struct slice text);
+/* Whether it is one of `words`, which stand between spaces, in any letter case. */
+bool cell_is_one_of(struct slice text, const char *words);
+
+struct cell_number {
+    char json[CELL_NUMBER_SIZE]; /* with every digit that was written, and a NUL */
+    size_t length;
+    int decimals;
+    bool is_whole;     /* nothing but digits and a sign */
+    bool is_padded;    /* it has a zero in front, as in 0042 */
+    struct slice unit; /* whatever word follows it, as in 21.5 °C */
+};
+
+/* Reads a number whose decimal mark is `decimal`. The other of point and comma, a space or an
+ * apostrophe may group thousands. It may be negative as −1, 1- or (1). */
+bool cell_read_number(struct slice text, char decimal, struct cell_number *number);
+/* With either mark. Where both would do, as in 1,234, it is a decimal one. */
+bool cell_read_any_number(struct slice text, struct cell_number *number);
+
+enum cell_absence {
+    CELL_PRESENT,
+    CELL_MAY_BE_MISSING, /* a word such as "-" or "none", which in a column of text is a value */
+    CELL_MISSING,
+};
+
+/* `given` is the user's own words, between commas, or NULL. */
+enum cell_absence cell_absence(struct slice text, const char *given);

@@ -1,0 +1,35 @@
+/* How much each column of a sheet's first rows looks like a time, or a part of one. */
+#pragma once
+
+#include "refine/file/sheet.h"
+
+#define CLUES_COMPACT_HOUR "%Y%m%d%H"
+
+/* Each count is of cells. */
+struct clue {
+    size_t filled;
+    size_t dates, zoned; /* that are recognised */
+    size_t formatted;    /* that match the format */
+    size_t compact_hours, epochs, serials;
+    size_t clocks, zones, meridiems;
+    size_t numbers;
+    double largest;
+    bool has_time_of_day; /* other than midnight */
+    bool varies;
+    int64_t last;
+};
+
+struct clues {
+    struct clue *columns; /* one for each of the sheet's */
+    size_t capacity, count;
+    size_t rows;
+};
+
+/* `format` may be NULL. Zero the clues before, and free their columns whatever the result. */
+int clues_gather(struct clues *clues, struct sheet *sheet, const char *format, struct error *err);
+
+/* Whether so many of the column's cells are enough to say what it holds. */
+static inline bool clue_is_mostly(const struct clue *clue, size_t count)
+{
+    return count > 0 && count * 2 >= clue->filled;
+}
