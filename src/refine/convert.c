@@ -196,6 +196,14 @@ static bool names_a_label(struct slice path)
     return is_among(last_word(path), words);
 }
 
+/* What senders put in place of a value says nothing of the values to come. */
+static bool is_placeholder(struct slice text)
+{
+    static const char *const words[] = {"",     "-",       "--",          "---",       "n/a",
+                                        "null", "unknown", "unavailable", "undefined", NULL};
+    return is_among(text, words);
+}
+
 bool convert_infer_type(const struct token *token, struct slice path, enum column_type *type)
 {
     *type = token->kind == TOKEN_BOOL ? COLUMN_BOOL : COLUMN_FLOAT;
@@ -204,7 +212,24 @@ bool convert_infer_type(const struct token *token, struct slice path, enum colum
     struct slice text = slice_trim(token_unquoted(token));
     if (names_a_label(path) || !(spells_nan(text) || is_quantity(token, &(struct token){0})))
         *type = COLUMN_TEXT;
-    return text.length > 0;
+    return !is_placeholder(text);
+}
+
+bool convert_may_be_quantity(const struct token *token, struct slice path)
+{
+    bool is_number = token->kind == TOKEN_NUMBER ||
+                     (token->kind == TOKEN_STRING && !token->has_escapes &&
+                      convert_written_number(token_unquoted(token), &(struct token){0}));
+    return is_number && !names_a_label(path);
+}
+
+bool convert_padded_integer(const struct token *token, double *number)
+{
+    struct token inner;
+    if (token->kind != TOKEN_STRING || !convert_written_number(token_unquoted(token), &inner))
+        return false;
+    *number = inner.real;
+    return inner.is_integer && inner.raw.length <= EXACT_DIGITS;
 }
 
 bool convert_exactly(struct converter *converter, const struct token *token, enum column_type type,
@@ -273,6 +298,8 @@ enum verdict convert_and_check(struct converter *converter, const struct token *
         (field->type == COLUMN_BOOL && convert_switch(converter, token, &value->cell.integer));
     if (!is_exact && !(field->type == COLUMN_FLOAT && isfinite(token->real)))
         return VERDICT_WRONG_TYPE;
+    if (field->is_sent_whole && !convert_integer(token, &(int64_t){0}))
+        return VERDICT_WRONG_TYPE;
     if (is_numeric && token->real < field->minimum)
         return VERDICT_TOO_LOW;
     if (is_numeric && token->real > field->maximum)
@@ -304,7 +331,7 @@ void convert_explain(struct buffer *out, const struct token *token, const struct
     buffer_printf(out, "field \"%s\": ", field->name);
     convert_quote(out, token);
     if (verdict == VERDICT_WRONG_TYPE) {
-        buffer_printf(out, " is not %s", expected[field->type]);
+        buffer_printf(out, " is not %s", expected[field->is_sent_whole ? COLUMN_INT : field->type]);
     } else if (verdict == VERDICT_NOT_ALLOWED) {
         buffer_append_text(out, " is not one of the allowed values");
     } else {

@@ -22,6 +22,10 @@ bool convert_is_missing(const struct token *token, enum column_type type);
 
 /* The type that a value at this path suggests for a new column. False if it suggests none. */
 bool convert_infer_type(const struct token *token, struct slice path, enum column_type *type);
+/* Whether it is a number, in quotes or not, at a path that is not named like an id. */
+bool convert_may_be_quantity(const struct token *token, struct slice path);
+/* Reads a string such as "05" or "+5", which inference does not take for a number. */
+bool convert_padded_integer(const struct token *token, double *number);
 /* For an inferred column: false unless it holds the value exactly. */
 bool convert_exactly(struct converter *converter, const struct token *token, enum column_type type,
                      struct scalar *value);

@@ -43,8 +43,10 @@ static int parse_conversion(struct field *field, const json_t *body, struct erro
         return 0;
     if (!from)
         return error_set(err, ERROR_INVALID, "\"convert\" needs \"unit\", the unit that is sent");
-    if (field->type != COLUMN_FLOAT)
-        return error_set(err, ERROR_INVALID, "\"convert\" is for float fields");
+    if (field->type != COLUMN_FLOAT && field->type != COLUMN_INT)
+        return error_set(err, ERROR_INVALID, "\"convert\" is for float and int fields");
+    field->is_sent_whole = field->type == COLUMN_INT;
+    field->type = COLUMN_FLOAT;
     return unit_conversion_find(slice_of(from), slice_of(to), &field->conversion, err);
 }
 

@@ -6,6 +6,7 @@
 
 #define USE_OVERHEAD 128
 #define COLUMN_NAME_MAX 100
+#define TWIN_ENDING ".as_number"
 
 void paths_free(struct paths *paths)
 {
@@ -69,6 +70,16 @@ struct path_use *paths_look_up(struct paths *paths, struct slice path)
     find_field(spec, use);
     paths->bytes += USE_OVERHEAD + path.length;
     return use;
+}
+
+struct path_use *paths_twin(struct paths *paths, struct path_use *use)
+{
+    if (!use->twin && use->path.length + strlen(TWIN_ENDING) <= STREAM_PATH_MAX) {
+        char *path = memory_printf("%s" TWIN_ENDING, use->path.data);
+        use->twin = paths_look_up(paths, slice_of(path));
+        free(path);
+    }
+    return use->twin;
 }
 
 bool paths_find_column(const struct paths *paths, struct path_use *use)

@@ -115,7 +115,24 @@ static inline bool take_field(struct row *row, struct path_use *use, const struc
     struct scalar value;
     if (convert_exactly(&row->builder->converter, token, use->type, &value))
         return set_value(row, use, &value);
+    /* "05" counts among the numbers, but it may be a code, so _extra keeps its spelling. */
+    if (use->type == COLUMN_FLOAT && convert_padded_integer(token, &value.cell.real))
+        set_value(row, use, &value);
     return convert_is_missing(token, use->type);
+}
+
+/* A sensor's first word, such as "online", must not keep its numbers from sums and rollups. */
+static void copy_to_twin(struct row *row, struct path_use *use, const struct token *token)
+{
+    if ((use->field && !use->leads_further) || !convert_may_be_quantity(token, use->path))
+        return;
+    struct path_use *twin = paths_twin(row->paths, use);
+    if (!twin || (use->field && !twin->field))
+        return;
+    enum column_type type = COLUMN_TEXT;
+    convert_infer_type(token, use->path, &type);
+    if (type == COLUMN_FLOAT || twin->column >= 0 || paths_find_column(row->paths, twin))
+        take_field(row, twin, token);
 }
 
 static inline bool take_value(struct row *row, struct path_use *use, const struct token *value)
@@ -126,7 +143,12 @@ static inline bool take_value(struct row *row, struct path_use *use, const struc
     bool taken = ((use->is_time || use->may_be_time) && row_take_time(row, use, value)) ||
                  ((use->is_device || use->may_be_device) && row_take_device(row, use, value));
     /* The time or the device is a field as well only where that is declared. */
-    return taken && !use->field ? true : take_field(row, use, value);
+    if (taken && !use->field)
+        return true;
+    taken = take_field(row, use, value);
+    if (use->type == COLUMN_TEXT || use->type == COLUMN_BOOL)
+        copy_to_twin(row, use, value);
+    return taken;
 }
 
 static void read_members(struct row *row, size_t prefix_length);

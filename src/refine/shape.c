@@ -5,7 +5,6 @@
 #include "refine/paths.h"
 
 #define NESTED 3
-#define INVENTORY_DEPTH 4
 
 struct shape {
     size_t values, numbers;
@@ -14,17 +13,25 @@ struct shape {
     bool items_have_time;
 };
 
+static bool is_among(struct slice level, const char *const *words)
+{
+    while (*words && !slice_is(level, *words))
+        words++;
+    return *words != NULL;
+}
+
+/* Few and exact, since a data logger may well publish on `log`, and a bridge may carry sensors. */
 bool shape_topic_hints(struct slice levels)
 {
-    static const char *const endings[] = {"config", "configuration", "settings", "discovery",
-                                          "info",   "devices",       "groups",   "log",
-                                          "logs",   "logging",       "debug"};
-    const char *slash = memrchr(levels.data, '/', levels.length);
-    struct slice last = slash ? slice_between(slash + 1, levels.data + levels.length) : levels;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (slice_is_any_case(last, endings[i]))
+    static const char *const endings[] = {"config", "debug", "logging", NULL};
+    static const char *const of_bridge[] = {
+        "converters", "definitions", "devices", "event",    "extensions", "groups", "health",
+        "info",       "log",         "request", "response", "state",      NULL};
+    struct slice last = SLICE("");
+    for (struct slice level; slice_split(&levels, '/', &level); last = level)
+        if (slice_is(last, "bridge") && is_among(level, of_bridge))
             return true;
-    return slice_starts_with(levels, SLICE("bridge/"));
+    return is_among(last, endings);
 }
 
 static bool is_number(const struct token *value)
@@ -62,8 +69,7 @@ bool shape_is_description(struct slice json, bool topic_hints)
         return false;
     bool is_wordy = 2 * shape.numbers < shape.values;
     if (slice_starts_with(slice_trim(json), SLICE("[")))
-        return is_wordy && !shape.items_have_time &&
-               (topic_hints || shape.depth >= INVENTORY_DEPTH);
+        return topic_hints && is_wordy && !shape.items_have_time;
     if (topic_hints)
         return is_wordy || shape.depth >= NESTED;
     return is_wordy && shape.depth >= NESTED && shape.named_values > STREAM_FIELDS_MAX;

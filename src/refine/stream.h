@@ -26,6 +26,7 @@ struct field {
     struct scalar *values;   /* the allowed ones, if there are any */
     size_t value_count;
     bool converts;
+    bool is_sent_whole; /* it was declared an int, and is a float because it converts */
     struct unit_conversion conversion;
 };
 

@@ -92,6 +92,12 @@ def test_a_partial_write_stores_the_rest_and_says_so(shared_hub):
     assert "maximum" in hub.value("SELECT reason FROM checked_rejects")
 
 
+def test_a_device_tag_with_no_host_is_the_device(shared_hub):
+    shared_hub.succeed("POST", V2, "tagged,room=hall,device=42 v=1")
+    columns = "* EXCLUDE (ts, _received, _position)"
+    assert shared_hub.sql(f"SELECT {columns} FROM tagged") == [["42", "hall", 1, "site", None]]
+
+
 def test_very_long_tags_still_tell_series_apart(shared_hub):
     shared_hub.succeed("POST", V2, "\n".join(f"wide,a={'é' * 600},b={n} v=1" for n in range(2)))
     assert shared_hub.value("SELECT count(DISTINCT device) FROM wide") == 2

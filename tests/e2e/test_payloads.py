@@ -176,6 +176,15 @@ def test_every_format_gives_the_same_reading_once_across_a_crash(hub):
         hub.crash_and_restart()
 
 
+def test_numbers_that_follow_a_word_reach_the_rollups(hub):
+    send(hub, ("node/status", "online"), ("node/t", "9"), ("node/t", "10"))
+    assert "value_as_number" in (document := hub.run("get", "stream", "node").stdout)
+    hub.run("apply", "-f", "-", input=document.replace(", inferred: true", ""))
+    hub.crash_and_restart()
+    send(hub, ("node/t", "11"))
+    assert hub.value("SELECT sum(value_as_number_sum) FROM node_day") == 30
+
+
 def test_a_reject_shows_its_own_line_and_an_empty_message_is_nothing(hub):
     send(hub, ("emptied/a", ""), ("lines/a", "m t=1\nm t=warm\nm t=2"), ("lines/a", ""))
     assert list(streams(hub)) == ["lines"]

@@ -9,7 +9,7 @@ static const char *const json_cases[][2] = {
     {"{`a`:`-18.50`,`b`:` 64`,`c`:`0042`,`d`:`12E4`,`e`:`+4512`,`f`:`1e-3`,`g`:`9007199254740993`}",
      ROW(",`a`:-18.5,`b`:64,`c`:`0042`,`d`:`12E4`,`e`:`+4512`,`f`:0.001,`g`:`9007199254740993`")},
     {"{`a`:`007`,`c`:1.50,`d`:true,`e`:`nan`}",
-     ROW(",`c`:`1.50`,`d`:`true`,`e`:`nan`") " + {`a`:`007`}"},
+     ROW(",`a`:7,`c`:`1.50`,`d`:`true`,`e`:`nan`,`c_as_number`:1.5") " + {`a`:`007`}"},
     {"{`unitId`:`4`,`version`:`1.10`,`humid`:`4`}",
      ROW(",`unitid`:`4`,`version`:`1.10`,`humid`:4")},
     {"{`n`:NaN,`q`:`nan`,`r`:``,`i`:-inf}", ROW("") " + {`r`:``}"},
@@ -34,6 +34,54 @@ TEST(json_keeps_every_value_and_misreads_none)
     check_cases(json_cases, COUNT_OF(json_cases));
 }
 
+TEST(numbers_stay_numbers_whatever_came_first)
+{
+    static const char *const cases[][2] = {
+        {"online", ROW(",`value`:`online`")},
+        {"21.5", ROW(",`value`:`21.5`,`value_as_number`:21.5")},
+        {"`05`", ROW(",`value`:`05`,`value_as_number`:5")},
+        {"{`t`:`unavailable`,`on`:false,`id`:`a`}",
+         ROW(",`on`:false,`id`:`a`") " + {`t`:`unavailable`}"},
+        {"{`t`:1,`on`:2,`id`:3}", ROW(",`id`:`3`,`t`:1,`on_as_number`:2") " + {`on`:2}"},
+        {"{`t`:`12E4`}", ROW("") " + {`t`:`12E4`}"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+    refining_declare("s", "{topic: s/+, fields: {a: text, b: text, n: {from: b.as_number}}}");
+    static const char *const declared[][2] = {{"{`a`:1,`b`:2}", ROW(",`a`:`1`,`b`:`2`,`n`:2")}};
+    check_cases(declared, 1);
+}
+
+static const char *const bundle_cases[][2] = {
+    {"{`id`:`a`, `Readings`: [ {`ts`:1700000000,`t`:1}, { }, 3 ] ,`v`:2}",
+     AT_2023(",`t`:1,`id`:`a`,`v`:2") "\n" ROW(",`id`:`a`,`v`:2") "\n" ROW(",`value`:3")},
+    {"{`t`:9,`data`:[{`t`:1,`time`:1700000000}]}", AT_2023(",`t`:1") " + {`t`:9}"},
+    {"{`data`:[{`t`:1},{`t`:2}]}", ROW(",`t`:1") "\n" ROW(",`t`:2")},
+    {"{`rx`:[{`time`:1}]}", ROW(",`rx_0_time`:1")},
+    {"[{`id`:`a`,`is`:`b`,`x`:{`y`:{`t`:1}}}]", ROW(",`id`:`a`,`is`:`b`,`x_y_t`:1")},
+};
+
+TEST(an_envelope_gives_its_members_to_each_reading)
+{
+    check_cases(bundle_cases, COUNT_OF(bundle_cases));
+    refining_declare("s", "{topic: s/+, device: id, fields: {t: float, x: {from: data.0.x}}}");
+    static const char *const declared[][2] = {
+        {"{`id`:`d`,`values`:[{`ts`:1700000000,`t`:1}]}", AT_2023(",`t`:1")},
+        {"{`id`:`d`,`data`:[{`ts`:1,`x`:1}]}", ROW(",`x`:1") " + {`data`:[{`ts`:1,`x`:1}]}"},
+        {"{`id`:`d`,`t`:1,`values`:[{`ts`:1}]}", ROW(",`t`:1") " + {`values`:[{`ts`:1}]}"},
+    };
+    check_cases(declared, COUNT_OF(declared));
+}
+
+TEST(an_int_that_converts_is_sent_whole_and_stored_as_a_float)
+{
+    refining_declare("s", "{topic: s/+, fields: {e: {type: int, unit: Wh, convert: kWh}}}");
+    static const char *const cases[][2] = {
+        {"{`e`:1500}", ROW(",`e`:1.5")},
+        {"{`e`:1.5}", "field `e`: 1.5 is not a whole number (type int)"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
 TEST(a_first_nan_leaves_a_bare_value_numeric)
 {
     static const char *const cases[][2] = {
@@ -50,8 +98,8 @@ TEST(a_first_nan_leaves_a_bare_value_numeric)
 TEST(text_that_only_looks_like_a_format_stays_text)
 {
     static const char *const texts[] = {
-        "Offline", "21,5", "-1.234,5", "1,234,567.5", "21,5 °C", "Jan 5, 2026", "t=21 h=40",
-        "<0.5",    "a,b",  "0042",     "12.5",        "info",    "two words",
+        "Offline", "21,5", "-1.234,5", "1,234,567.5", "21,5 °C",   "Jan 5, 2026",    "t=21 h=40",
+        "<0.5",    "a,b",  "0042",     "info",        "two words", "[INFO] started",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         char *expected = memory_printf(AT_ARRIVAL "\"device\":\"d\",\"value\":\"%s\"}", texts[i]);
@@ -113,9 +161,15 @@ static const char *const csv_cases[][2] = {
      AT_2023(",`t`:1.5,`n`:`a,b`") "\n" ROW(
          ",`n`:`c`") "\nthe line of CSV has 2 values, and its header 3"},
     {"t;n\n1,5;a,b", ROW(",`t`:1.5,`n`:`a,b`")},
-    {"21.5,40,ok", ROW(",`value_0`:21.5,`value_1`:40,`value_2`:`ok`")},
-    {"\t1\t2\n3\tnan\t4", ROW(",`value_1`:1,`value_2`:`2`") "\n" ROW(",`value_0`:3,`value_2`:`4`")},
+    {"255,128,0", ROW(",`value_0`:255,`value_1`:128,`value_2`:0")},
+    {"21.5,40,ok", ROW(",`value_0`:21.5,`value_1`:40") " + {`value`:[`21.5`,`40`,`ok`]}"},
+    {"\t1\t2\n3\tnan\t4", ROW(",`value_1`:1,`value_2`:2") "\n" ROW(",`value_0`:3,`value_2`:4")},
 };
+
+TEST(a_line_that_starts_with_a_time_is_csv)
+{
+    assert_contains(refine_published("2025-01-31 10:00:00,21.5"), "\"value_1\":21.5");
+}
 
 TEST(csv_is_named_by_its_header_or_positions)
 {
@@ -222,12 +276,16 @@ TEST(descriptions_make_and_fill_no_columns)
         assert_contains(seen, descriptions[i][1]);
     }
     assert_contains(refine_as(PARTY_ADMIN_ID, "s/d/debug", "\x1b[0m[D] a, 1"), "+ {\"value\":");
-    assert_contains(refine_published("[{\"a\":{\"b\":[{\"c\":\"x\"}]}},{\"a\":\"y\"}]"),
-                    "+ {\"value\":[{");
+    assert_contains(
+        refine_as(PARTY_ADMIN_ID, "s/z2m/bridge/devices", "[{\"a\":\"x\"},{\"a\":\"y\"}]"),
+        "+ {\"value\":[{");
     assert_int_equal(field_count(), 1);
 
-    assert_contains(refine_as(PARTY_ADMIN_ID, "s/bridge/pier", "{\"strain\":1}"), ",\"strain\":1}");
-    assert_contains(refine_as(PARTY_ADMIN_ID, "s/d/info", "{\"t\":1,\"is\":\"ok\"}"), ",\"t\":1,");
+    const char *const topics[] = {"s/bridge/pier", "s/d/info", "s/d/log"};
+    for (size_t i = 0; i < COUNT_OF(topics); i++)
+        assert_contains(refine_as(PARTY_ADMIN_ID, topics[i], "{\"t\":1,\"a\":\"x\",\"b\":\"y\"}"),
+                        ",\"t\":1,");
+    assert_contains(refine_as(PARTY_ADMIN_ID, "s/bridge/health", "{\"t\":1}"), ",\"t\":1}");
     buffer_free(&large);
 }
 
@@ -275,6 +333,7 @@ TEST(a_damaged_payload_is_a_reading_or_a_reject)
 {
     uint64_t seed = 1;
     damage_each(json_cases, COUNT_OF(json_cases), &seed);
+    damage_each(bundle_cases, COUNT_OF(bundle_cases), &seed);
     damage_each(senml_cases, COUNT_OF(senml_cases), &seed);
     damage_each(xml_cases, COUNT_OF(xml_cases), &seed);
     damage_each(csv_cases, COUNT_OF(csv_cases), &seed);
@@ -285,10 +344,14 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         REFINING_TEST(json_keeps_every_value_and_misreads_none),
+        REFINING_TEST(numbers_stay_numbers_whatever_came_first),
+        REFINING_TEST(an_envelope_gives_its_members_to_each_reading),
+        REFINING_TEST(an_int_that_converts_is_sent_whole_and_stored_as_a_float),
         REFINING_TEST(a_first_nan_leaves_a_bare_value_numeric),
         REFINING_TEST(text_that_only_looks_like_a_format_stays_text),
         REFINING_TEST(senml_is_resolved_and_grouped),
         REFINING_TEST(xml_is_read_as_paths),
+        REFINING_TEST(a_line_that_starts_with_a_time_is_csv),
         REFINING_TEST(csv_is_named_by_its_header_or_positions),
         REFINING_TEST(csv_follows_the_declared_fields),
         REFINING_TEST(line_protocol_is_read_line_by_line),

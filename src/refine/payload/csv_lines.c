@@ -1,6 +1,7 @@
 #include "refine/payload/csv_lines.h"
 
 #include "base/text.h"
+#include "base/time_format.h"
 #include "refine/file/csv.h"
 #include "refine/row.h"
 
@@ -131,14 +132,25 @@ static bool may_be_one_number(struct slice text)
     size_t lead = count_digits(text);
     text = slice_after(text, lead);
     char mark = text.length > 0 && text.data[0] == '.' ? '.' : ',';
+    size_t ungrouped = text.length;
     while (lead <= 3 && text.length > 0 && text.data[0] == mark &&
            count_digits(slice_after(text, 1)) == 3)
         text = slice_after(text, 4);
     if (lead == 0 || !slice_contains(text, ','))
         return lead > 0;
+    if (mark == ',' && text.length < ungrouped)
+        return false;
     struct slice decimals = slice_after(text, 1);
     return text.data[0] == ',' && count_digits(decimals) > 0 && !slice_contains(decimals, ',') &&
            !slice_contains(decimals, '.');
+}
+
+static bool starts_with_time(const struct table *table, const struct line *line)
+{
+    struct csv csv = csv_begin(line->text, table->separator);
+    struct csv_cell cell;
+    return csv_next_cell(&csv, &cell) &&
+           time_recognise_in_order(cell.raw, DATE_DAY_FIRST, &(int64_t){0}, &(bool){0});
 }
 
 /* Nothing says that it is CSV, so it must not be a sentence, or one number. */
@@ -151,7 +163,8 @@ static bool is_plainly_a_list(const struct table *table, const struct line *firs
         if (line.cells != first->cells)
             return false;
     return 2 * first->numbers > first->cells ||
-           (first->numbers > 0 && !slice_contains(first->text, ' '));
+           (first->numbers > 0 &&
+            (!slice_contains(first->text, ' ') || starts_with_time(table, first)));
 }
 
 static void reject_line(const struct table *table, const struct line *line)

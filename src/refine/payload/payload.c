@@ -1,12 +1,12 @@
 #include "refine/payload/payload.h"
 
 #include "base/text.h"
+#include "refine/payload/bundle.h"
 #include "refine/payload/csv_lines.h"
 #include "refine/payload/line_protocol.h"
 #include "refine/row.h"
 #include "refine/shape.h"
 
-#define TELEGRAF_BATCH_KEY "\"metrics\""
 #define ESCAPE 0x1b /* colours a log line */
 
 void payload_reader_free(struct payload_reader *reader)
@@ -46,11 +46,6 @@ struct slice payload_trim(struct slice bytes)
     return text;
 }
 
-static bool may_be_telegraf_batch(struct slice object)
-{
-    return slice_starts_with(slice_trim(slice_after(object, 1)), SLICE(TELEGRAF_BATCH_KEY));
-}
-
 bool payload_seems_plain(const struct payload *payload)
 {
     struct slice text = payload->text;
@@ -59,8 +54,7 @@ bool payload_seems_plain(const struct payload *payload)
         return false;
     if (text.data[0] != '{')
         return text.data[0] == '-' || (text.data[0] >= '0' && text.data[0] <= '9');
-    return (text.length > 2 && text.data[1] == '"' && text.data[2] != TELEGRAF_BATCH_KEY[1]) ||
-           !may_be_telegraf_batch(text);
+    return !bundle_may_be_within(text);
 }
 
 static bool is_json_lines(struct slice text)
@@ -79,15 +73,17 @@ bool payload_may_be_other(const struct payload *payload)
 
 /* Under the field that the topic names, if it names one. */
 static void add_json(struct translation *translation, const struct payload *payload,
-                     struct slice json)
+                     struct slice json, struct slice source)
 {
     if (payload->field.length > 0) {
         buffer_append_byte(&translation->json, '{');
         translation_append_key(&translation->json, payload->field);
         buffer_append_slice(&translation->json, json);
         buffer_append_byte(&translation->json, '}');
+    } else if (json.data != source.data) {
+        buffer_append_slice(&translation->json, json);
     }
-    translation_end_reading(translation, json);
+    translation_end_reading(translation, source);
 }
 
 static void add_text(struct translation *translation, const struct payload *payload)
@@ -100,45 +96,24 @@ static void add_text(struct translation *translation, const struct payload *payl
     translation_end_reading(translation, payload->text);
 }
 
-static bool starts_with_object(struct slice array)
-{
-    return slice_starts_with(array, SLICE("[")) &&
-           slice_starts_with(slice_trim(slice_after(array, 1)), SLICE("{"));
-}
-
-/* The array of readings that a valid text is, or that Telegraf has wrapped in it; else nothing. */
-static struct slice batch_in(struct slice json)
-{
-    struct scan scan = scan_begin(json);
-    struct token key;
-    struct token value = {.raw = json};
-    if (json.data[0] == '{' && may_be_telegraf_batch(json) && scan_value(&scan, &key) &&
-        scan_whole_member(&scan, &key, &value) && scan_member(&scan, &key))
-        return SLICE("");
-    return starts_with_object(value.raw) ? value.raw : SLICE("");
-}
-
 static void translate_valid_json(struct payload_reader *reader, const struct payload *payload,
                                  struct slice json)
 {
     const struct stream_spec *spec = payload->paths->stream->spec;
     struct translation *translation = &reader->translation;
-    struct slice batch = batch_in(json);
-    if (batch.data == json.data && spec->format == PAYLOAD_AUTO &&
+    if (json.data[0] == '[' && spec->format == PAYLOAD_AUTO &&
         senml_translate(translation, &reader->senml, json, false))
         return;
-    bool is_doubtful = payload->topic_hints || (batch.data == json.data && spec->field_count == 0);
     reader->is_description =
-        spec->infers_fields && is_doubtful && shape_is_description(json, payload->topic_hints);
-    if (batch.length == 0 || reader->is_description) {
-        add_json(translation, payload, json);
+        spec->infers_fields && payload->topic_hints && shape_is_description(json, true);
+    struct bundle bundle;
+    bool is_one_field = payload->field.length > 0 && json.data[0] == '{';
+    if (reader->is_description || is_one_field || !bundle_open(&bundle, json, payload->paths)) {
+        add_json(translation, payload, json, json);
         return;
     }
-    struct scan scan = scan_begin(batch);
-    struct token item;
-    scan_value(&scan, &item);
-    while (translation_may_go_on(translation) && scan_whole_item(&scan, &item))
-        add_json(translation, payload, item.raw);
+    for (struct slice item; translation_may_go_on(translation) && bundle_next(&bundle, &item);)
+        add_json(translation, payload, bundle_complete(&bundle, item, &translation->scratch), item);
 }
 
 static void translate_json_lines(struct translation *translation, const struct payload *payload)
@@ -180,6 +155,17 @@ static bool translate_lines(struct translation *translation, const struct payloa
     return true;
 }
 
+/* As in "[INFO] started" or "[12:00:01][D] 5 left". */
+static bool is_log_line(struct slice text)
+{
+    const char *close = memchr(text.data, ']', text.length);
+    if (!close || text.data[text.length - 1] == ']')
+        return false;
+    struct slice tag = slice_between(text.data + 1, close);
+    return !slice_contains(tag, '[') && !slice_contains(tag, '{') && !slice_contains(tag, '"') &&
+           !slice_contains(tag, ',');
+}
+
 static void recognise(struct payload_reader *reader, const struct payload *payload)
 {
     struct translation *translation = &reader->translation;
@@ -192,7 +178,7 @@ static void recognise(struct payload_reader *reader, const struct payload *paylo
     }
     /* What starts as JSON does and is broken is no word; but a log line may start with [. */
     if (translate_json(reader, payload) || text.data[0] == '{' ||
-        (text.data[0] == '[' && !payload->topic_hints))
+        (text.data[0] == '[' && !payload->topic_hints && !is_log_line(text)))
         return;
     size_t not_json = translation->problem.length;
     translation->problem.length = 0;

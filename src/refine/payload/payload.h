@@ -27,8 +27,8 @@ void payload_reader_free(struct payload_reader *reader);
 struct slice payload_trim(struct slice bytes);
 bool payload_is_binary(struct slice bytes);
 
-/* Whether it seems, as most do, a JSON object or a number that can be read as it stands. This looks
- * no further than the first key, so if reading it fails, it may yet be something else. */
+/* Whether it seems, as most do, a JSON object or a number that can be read as it stands. This does
+ * not parse it, so if reading it fails, it may yet be something else. */
 bool payload_seems_plain(const struct payload *payload);
 bool payload_may_be_other(const struct payload *payload);
 

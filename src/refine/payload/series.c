@@ -37,6 +37,8 @@ void series_name(struct series *series, const struct point *point)
     struct tag *tags = (struct tag *)series->tags.data;
     if (count > 1)
         qsort(tags, count, sizeof tag, compare_tags);
+    if (count > 0 && slice_is(tags[0].key, "device") && tags[0].value.length <= STREAM_DEVICE_MAX)
+        return;
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
             buffer_append_byte(name, '/');
