@@ -172,6 +172,9 @@ static int post(struct request *request, struct outcome *outcome, struct error *
     const char *media_type = request_header(request, "Content-Type");
     if (inflate_body(request, err) < 0)
         return -1;
+    /* The reader of files would unpack it again, without bound. */
+    if (gzip_is_compressed(buffer_slice(&request->body)))
+        return error_set(err, ERROR_INVALID, "the body is gzipped twice");
     if (strcasestr(media_type, "csv") || strcasestr(media_type, "tab-separated"))
         return readings_post_csv(request, true, outcome, err);
     if (narrow_body(request, err) < 0)

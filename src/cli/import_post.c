@@ -8,12 +8,15 @@
 
 int import_fetch_stream(struct remote *remote, const char *name, json_t **stream, struct error *err)
 {
-    /* From the list, since a refusal does not tell "absent" from the rest. */
+    *stream =
+        remote_call_json(remote, &(struct call){.method = "GET", .path = {"streams", name}}, err);
+    if (*stream)
+        return 0;
+    /* A refusal does not tell "absent" from the rest, but the list does. */
     json_t *list =
         remote_call_json(remote, &(struct call){.method = "GET", .path = {"streams"}}, err);
     size_t index = 0;
     json_t *item = NULL;
-    *stream = NULL;
     if (!list)
         return -1;
     json_array_foreach(keys_get(list, "items"), index, item) {

@@ -90,6 +90,9 @@ TEST(the_table_is_found_among_titles_units_and_footers)
               T1 ",a:1"),
         GIVES("Start,2026-01-01\nName,Hall\nroom,time,a\nx," T1 ",1\n", T1 ",room:x,a:1"),
         GIVES(",time,a\n0," T1 ",1\n1," T2 ",2\n", T1 ",a:1 | " T2 ",a:2"),
+        GIVES("Site,Lat,Lon,Alt,Zone\nx,1,2,3,4\nYear,Month,Day,a,b\n2026,1,31,1,2\n",
+              "2026-01-31T00:00,a:1,b:2"),
+        GIVES(",Hi,Low\ntime,Temp,Temp\n" T1 ",2,1\n", T1 ",Hi Temp:2,Low Temp:1"),
         GIVES(",a\n" T1 ",1\n", T1 ",a:1"),
         GIVES("\"a\" \"time\"\n\"1\" 5 \"" T1 "\"\n", T1 ",a:5"),
         GIVES("a,b\n" T1 ",1,2\n" T2 ",3,4\n", T1 ",a:1,b:2 | " T2 ",a:3,b:4"),
@@ -140,6 +143,12 @@ TEST(times_are_read_however_they_are_spread_and_spelt)
         GIVES("date,time,a\n20260131,930,1\n20260131,0,2\n", T1 ",a:1 | 2026-01-31T00:00,a:2"),
         GIVES("Date,Time,AM/PM,a\n1/31/2026,12:15,AM,1\n", "2026-01-31T00:15,a:1"),
         GIVES("date,time,a\n2026-01-31,09:30-10:00,1\n", T1 ",a:1"),
+        GIVES("n,date,hour\n1,2026-01-31,1\n2,2026-01-31,2\n3,2026-01-31,3\n4,2026-01-31,20\nSum,,"
+              "26\n",
+              "2026-01-31T01:00,n:1 | 2026-01-31T02:00,n:2 | 2026-01-31T03:00,n:3 | "
+              "2026-01-31T20:00,n:4"),
+        GIVES("MTU,a\n31.01.2026 09:30 - 31.01.2026 10:30,1\n", T1 ",a:1"),
+        GIVES("Month,a\n2026-02,1\n", "2026-02-01T00:00,a:1"),
         GIVES("YEAR,DOY,min,max\n2026,31,1,2\n", "2026-01-31T00:00,min:1,max:2"),
         GIVES("year,month,day,hour,a,min\n2026,Jan,31,9,1,2\n", "2026-01-31T09:00,a:1,min:2"),
         GIVES("datetime\ttz_cd\ta\n20d\t6s\t14n\n2026-01-31 04:30\tEST\t1\n", T1 ",a:1"),

@@ -18,10 +18,9 @@ enum match {
 
 void bindings_free(struct bindings *bindings)
 {
-    for (size_t i = 0; i < bindings->count; i++) {
-        free(bindings->list[i].name);
+    for (size_t i = 0; i < bindings->count; i++)
         free(bindings->list[i].key);
-    }
+    map_clear(&bindings->names);
     free(bindings->list);
 }
 
@@ -36,11 +35,24 @@ static bool infers(const json_t *stream)
     return infer ? json_is_true(infer) : !keys_get(stream, "fields");
 }
 
+/* A document shows the fields that were inferred, too. */
+static bool is_declared(const json_t *field)
+{
+    return !json_is_true(keys_get(field, "inferred"));
+}
+
+/* Whether a value of the wrong type goes to _extra, as it does where no field is declared. */
 static bool blanks(const json_t *stream)
 {
     const char *invalid = keys_get_text(stream, "invalid");
-    return invalid ? slice_is_any_case(slice_of(invalid), "blank")
-                   : json_object_size(keys_get(stream, "fields")) == 0;
+    if (invalid && slice_is_any_case(slice_of(invalid), "blank"))
+        return true;
+    const char *key = NULL;
+    json_t *field = NULL;
+    json_object_foreach(keys_get(stream, "fields"), key, field)
+        if (is_declared(field))
+            return false;
+    return !invalid;
 }
 
 static const json_t *find_declaration(const json_t *stream, const char *name)
@@ -51,7 +63,7 @@ static const json_t *find_declaration(const json_t *stream, const char *name)
         char *made = name_from_data(slice_of(key));
         bool is_it = strcmp(made, name) == 0;
         free(made);
-        if (is_it)
+        if (is_it && is_declared(field))
             return field;
     }
     return NULL;
@@ -59,10 +71,12 @@ static const json_t *find_declaration(const json_t *stream, const char *name)
 
 static bool is_taken(const struct bindings *bindings, const char *name)
 {
-    for (size_t i = 0; i < bindings->count; i++)
-        if (bindings->list[i].name && strcmp(bindings->list[i].name, name) == 0)
-            return true;
-    return false;
+    return map_find(&bindings->names, slice_of(name)) != NULL;
+}
+
+static const char *take_name(struct bindings *bindings, const char *name)
+{
+    return map_key(map_add(&bindings->names, slice_of(name), 1)).data;
 }
 
 static bool matches(enum match match, struct slice heading, const char *name, const char *path)
@@ -82,6 +96,18 @@ static bool matches(enum match match, struct slice heading, const char *name, co
     }
 }
 
+/* A declared field may have a list of paths. */
+static bool matches_field(enum match match, struct slice heading, const char *name,
+                          const json_t *stream)
+{
+    const char *path = keys_get_text(keys_get(columns_of(stream), name), "from");
+    const json_t *paths = keys_get(keys_get(keys_get(stream, "fields"), name), "from");
+    bool found = matches(match, heading, name, path ? path : name);
+    for (size_t i = 0; !found && json_is_string(json_array_get(paths, i)); i++)
+        found = matches(match, heading, name, json_string_value(json_array_get(paths, i)));
+    return found;
+}
+
 static void bind_to_existing(struct bindings *bindings, struct binding *binding,
                              struct slice heading, enum match match, const json_t *stream)
 {
@@ -89,7 +115,7 @@ static void bind_to_existing(struct bindings *bindings, struct binding *binding,
     json_t *column = NULL;
     json_object_foreach(columns_of(stream), name, column) {
         const char *path = keys_get_text(column, "from");
-        if (!matches(match, heading, name, path ? path : name) || is_taken(bindings, name))
+        if (!matches_field(match, heading, name, stream) || is_taken(bindings, name))
             continue;
         const json_t *declaration = find_declaration(stream, name);
         /* A time or a device is a field as well only where that is declared. */
@@ -98,10 +124,10 @@ static void bind_to_existing(struct bindings *bindings, struct binding *binding,
             continue;
         int type = COLUMN_FLOAT;
         keys_get_choice(column, "type", column_type_names, &type, &(struct error){0});
-        const char *declared_path = keys_get_text(declaration, "from");
+
         binding->use = BINDING_FIELD;
-        binding->name = memory_copy_text(name);
-        binding->key = memory_copy_text(declared_path ? declared_path : path ? path : name);
+        binding->name = take_name(bindings, name);
+        binding->key = memory_copy_text(path ? path : name);
         binding->type = (enum column_type)type;
         binding->strays_reject = declaration && !blanks(stream);
         return;
@@ -121,9 +147,10 @@ static void bind_to_new(struct bindings *bindings, struct binding *binding, stru
         name = memory_printf("%s_%d", base, number);
     }
     bool is_plain = strcmp(name, made) == 0 && heading.length <= NAME_BYTES_MAX;
-    binding->name = name;
+    binding->name = take_name(bindings, name);
     binding->key = is_plain ? slice_copy(heading) : memory_copy_text(name);
     binding->is_new = true;
+    free(name);
     free(made);
 }
 
@@ -175,7 +202,7 @@ int bindings_make(struct bindings *bindings, const struct findings *findings, co
 {
     const struct sheet *sheet = findings->sheet;
     *bindings = (struct bindings){memory_new(sheet->column_count, sizeof *bindings->list),
-                                  sheet->column_count};
+                                  .count = sheet->column_count};
     for (size_t i = 0; i < bindings->count; i++)
         bindings->list[i] = first_look(findings, i);
     for (enum match match = 0; match < MATCHES; match++)

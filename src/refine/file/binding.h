@@ -17,8 +17,8 @@ enum binding_use {
 struct binding {
     enum binding_use use;
     /* The rest is for a field or an extra. */
-    char *name; /* the field's */
-    char *key;  /* under which the hub takes it for that field */
+    const char *name; /* the field's */
+    char *key;        /* under which the hub takes it for that field */
     enum column_type type;
     char decimal;
     const char *unit; /* as the file gives it, or NULL */
@@ -30,6 +30,7 @@ struct binding {
 struct bindings {
     struct binding *list; /* one for each of the sheet's columns */
     size_t count;
+    struct map names; /* that are taken */
 };
 
 /* What is known of a file when its columns are bound. */

@@ -176,6 +176,18 @@ bool cell_read_any_number(struct slice text, struct cell_number *number)
            cell_read_number(text, has_comma ? '.' : ',', number);
 }
 
+bool cell_read_time(struct slice text, enum date_order order, int64_t *time, bool *has_zone)
+{
+    const char *dash = memmem(text.data, text.length, " - ", 3);
+    if (dash && slice_contains(slice_between(text.data, dash), ':'))
+        text = slice_between(text.data, dash);
+    for (enum date_order each = 0; each < DATE_ORDERS; each++)
+        if ((order == each || order == DATE_ORDERS) &&
+            time_recognise_in_order(text, each, time, has_zone))
+            return true;
+    return false;
+}
+
 /* -999 also stands for -999.0. */
 static bool is_same_value(struct slice text, struct slice word)
 {
@@ -215,7 +227,8 @@ enum cell_absence cell_absence(struct slice text, const char *given)
     size_t marks = 0;
     while (marks < text.length && text.data[marks] && strchr("-.?*/_=", text.data[marks]))
         marks++;
-    bool is_word = cell_is_one_of(text, "na n.a. n.a nd n/d none nil missing m mm nodata unknown "
+    bool is_word = cell_is_one_of(text, "inf -inf +inf infinity -infinity "
+                                        "na n.a. n.a nd n/d none nil missing m mm nodata unknown "
                                         "unavailable undefined \u2013 \u2014") ||
                    slice_is_any_case(text, "no data");
     return marks == text.length || is_word ? CELL_MAY_BE_MISSING : CELL_PRESENT;

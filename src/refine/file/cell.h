@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "base/time_format.h"
 
 #define CELL_NUMBER_SIZE 72
 
@@ -29,6 +30,10 @@ struct cell_number {
 bool cell_read_number(struct slice text, char decimal, struct cell_number *number);
 /* With either mark. Where both would do, as in 1,234, it is a decimal one. */
 bool cell_read_any_number(struct slice text, struct cell_number *number);
+
+/* As time_recognise_in_order. Of a period, such as "31.01.2026 09:30 - 31.01.2026 10:00", it reads
+ * the start. With DATE_ORDERS, it takes the first order that fits. */
+bool cell_read_time(struct slice text, enum date_order order, int64_t *time, bool *has_zone);
 
 enum cell_absence {
     CELL_PRESENT,

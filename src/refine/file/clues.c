@@ -23,7 +23,8 @@ static void note_number(struct clue *clue, struct slice text, double value)
 {
     struct moment moment = {0};
     clue->numbers++;
-    clue->largest = MAX(clue->largest, value);
+    clue->past_24 += value > 24;
+    clue->past_2400 += value > 2400;
     if (value >= SERIAL_MIN && value <= SERIAL_MAX && timing_read_number(text, DAY, &moment.time))
         note_time(clue, moment, &clue->serials);
     if (timing_read_number(text, 0, &moment.time))
@@ -41,12 +42,11 @@ static void note_cell(struct clue *clue, struct slice text, const char *format)
     clue->filled++;
     if (format && time_format_parse(format, text, &moment.time, &moment.has_zone))
         note_time(clue, moment, &clue->formatted);
-    bool is_date = false;
-    for (enum date_order order = 0; !is_date && order < DATE_ORDERS; order++)
-        is_date = time_recognise_in_order(text, order, &moment.time, &moment.has_zone);
+    bool is_date = cell_read_time(text, DATE_ORDERS, &moment.time, &moment.has_zone);
     if (is_date && clue->formatted == 0)
         note_time(clue, moment, &clue->dates);
     clue->zoned += is_date && moment.has_zone;
+    clue->months += time_format_parse(CLUES_MONTH, text, &moment.time, &moment.has_zone);
     clue->clocks += time_is_clock(text);
     clue->meridiems += cell_is_one_of(text, "am pm");
     if (cell_read_any_number(text, &number) && number.unit.length == 0)

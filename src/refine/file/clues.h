@@ -4,17 +4,18 @@
 #include "refine/file/sheet.h"
 
 #define CLUES_COMPACT_HOUR "%Y%m%d%H"
+#define CLUES_MONTH "%Y-%m"
 
 /* Each count is of cells. */
 struct clue {
     size_t filled;
     size_t dates, zoned; /* that are recognised */
     size_t formatted;    /* that match the format */
-    size_t compact_hours, epochs, serials;
+    size_t compact_hours, months, epochs, serials;
     size_t clocks, zones, meridiems;
     size_t numbers;
-    double largest;
-    bool has_time_of_day; /* other than midnight */
+    size_t past_24, past_2400; /* numbers too large for an hour, and for hours and minutes */
+    bool has_time_of_day;      /* other than midnight */
     bool varies;
     int64_t last;
 };
@@ -27,6 +28,12 @@ struct clues {
 
 /* `format` may be NULL. Zero the clues before, and free their columns whatever the result. */
 int clues_gather(struct clues *clues, struct sheet *sheet, const char *format, struct error *err);
+
+/* Of its numbers, all but a few, such as a total. */
+static inline bool clue_is_nearly_all(const struct clue *clue, size_t count)
+{
+    return count * 2 > clue->numbers && clue->numbers - MIN(count, clue->numbers) <= 1 + count / 20;
+}
 
 /* Whether so many of the column's cells are enough to say what it holds. */
 static inline bool clue_is_mostly(const struct clue *clue, size_t count)

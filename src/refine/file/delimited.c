@@ -1,4 +1,5 @@
 /* CSV, TSV and text that is aligned with spaces, as a sheet. */
+#include "base/map.h"
 #include "refine/file/cell.h"
 #include "refine/file/layout.h"
 #include "refine/file/words.h"
@@ -12,6 +13,7 @@ struct delimited {
     bool has_comments;
     uint64_t names_line, units_line, data_line;
     struct buffer names_text, units_text; /* those lines, to know them again */
+    struct map headings;                  /* bare */
     size_t shift;
     size_t needed; /* a row with fewer cells than this is short */
     struct cells cells;
@@ -23,12 +25,29 @@ static size_t count_headings_among(const struct delimited *self, size_t *in_plac
     size_t count = 0;
     for (size_t i = 0; i < self->cells.used; i++) {
         struct slice text = self->cells.list[i].text;
-        size_t column = text.length ? sheet_find_column(&self->sheet, text) : SHEET_NO_COLUMN;
-        count += column != SHEET_NO_COLUMN;
+        char *bare = sheet_bare_heading(text);
+        count += *bare && map_find(&self->headings, slice_of(bare));
         *in_place += i + self->shift < self->sheet.column_count &&
                      sheet_headings_match(text, sheet_heading(&self->sheet, i + self->shift));
+        free(bare);
     }
     return count;
+}
+
+/* A stray quote that a later one closes takes the rows between for a text. */
+static bool swallows_rows(const struct delimited *self)
+{
+    for (size_t i = 0; i < self->cells.used; i++) {
+        struct slice text = self->cells.list[i].text;
+        size_t separators = 0;
+        if (!slice_contains(text, '\n') || self->dialect.separator == CSV_BLANKS)
+            continue;
+        for (size_t at = 0; at < text.length; at++)
+            separators += text.data[at] == self->dialect.separator;
+        if (separators >= MAX(self->needed, 2) - 1)
+            return true;
+    }
+    return false;
 }
 
 /* Files that were joined repeat their header. If it differs, what follows would be misread. */
@@ -82,6 +101,8 @@ static int classify(struct delimited *self, struct sheet_row *row, struct error 
         slice_equal(row->raw, buffer_slice(&self->units_text)))
         return 0;
     check_shape(self, row);
+    if (!row->problem && slice_contains(row->raw, '\n') && swallows_rows(self))
+        row->problem = "a text in quotes runs on over what may be rows";
     return check_for_header(self, row, err);
 }
 
@@ -119,6 +140,7 @@ static void close_sheet(struct sheet *sheet)
     free(self->dialect.cuts);
     buffer_free(&self->names_text);
     buffer_free(&self->units_text);
+    map_clear(&self->headings);
     cells_free(&self->cells);
     free(self);
 }
@@ -142,6 +164,19 @@ static int add_given_columns(struct delimited *self, const char *names, size_t w
     return 0;
 }
 
+static int add_named_column(struct delimited *self, const struct layout *layout, size_t column,
+                            struct error *err)
+{
+    struct slice name = text_at(layout->heading.names, self->shift, column);
+    struct slice above = text_at(layout->heading.first_halves, self->shift, column);
+    if (above.length == 0 || words_like_time(name) == LIKENESS_PLAIN)
+        return sheet_add_column(&self->sheet, name, err);
+    char *both = memory_printf("%.*s %.*s", SLICE_ARGS(above), SLICE_ARGS(name));
+    int result = sheet_add_column(&self->sheet, slice_trim(slice_of(both)), err);
+    free(both);
+    return result;
+}
+
 static int add_columns(struct delimited *self, const struct layout *layout, const char *given,
                        struct error *err)
 {
@@ -155,7 +190,7 @@ static int add_columns(struct delimited *self, const struct layout *layout, cons
     if (given && add_given_columns(self, given, widest->used, err) < 0)
         return -1;
     for (size_t i = 0; !given && i < width; i++)
-        if (sheet_add_column(&self->sheet, text_at(names, self->shift, i), err) < 0)
+        if (add_named_column(self, layout, i, err) < 0)
             return -1;
     for (size_t i = 0; units && i < self->sheet.column_count; i++) {
         struct slice inside;
@@ -163,6 +198,12 @@ static int add_columns(struct delimited *self, const struct layout *layout, cons
         unit = words_before_brackets(unit, &inside).length == 0 ? inside : unit;
         if (cell_absence(unit, NULL) == CELL_PRESENT || cell_is_one_of(unit, "m mm"))
             self->sheet.columns[i].unit = slice_copy(unit);
+    }
+    for (size_t i = 0; i < self->sheet.column_count; i++) {
+        char *bare = sheet_bare_heading(sheet_heading(&self->sheet, i));
+        if (!map_find(&self->headings, slice_of(bare)))
+            map_add(&self->headings, slice_of(bare), 1);
+        free(bare);
     }
     self->needed = names && !given ? names->used + self->shift : widest->used;
     return 0;

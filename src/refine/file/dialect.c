@@ -26,10 +26,7 @@ static bool is_date(struct slice text)
 {
     int64_t time = 0;
     bool has_zone = false;
-    for (enum date_order order = 0; order < DATE_ORDERS; order++)
-        if (time_recognise_in_order(text, order, &time, &has_zone))
-            return true;
-    return false;
+    return cell_read_time(text, DATE_ORDERS, &time, &has_zone);
 }
 
 /* Adds a time of day, AM or PM, or a zone to the cell before it, if they make one time. */

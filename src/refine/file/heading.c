@@ -141,6 +141,37 @@ static const struct sample_row *find_names(const struct sample *sample, size_t s
     return best;
 }
 
+/* A preamble may be a little table of its own, whose row of values passes for data. */
+static const struct sample_row *find_names_below(const struct sample *sample, size_t sure)
+{
+    for (size_t i = sure + 1; i < MIN(sample->count, sure + SUBHEADINGS_MAX); i++)
+        if (sample->rows[i].values == 0 && names_its_time(sample, &sample->rows[i]) &&
+            may_be_names(sample, &sample->rows[i]))
+            return &sample->rows[i];
+    return NULL;
+}
+
+static const struct sample_row *choose_names(const struct sample *sample, size_t sure)
+{
+    const struct sample_row *above = find_names(sample, sure);
+    const struct sample_row *below =
+        above && !names_its_time(sample, above) ? find_names_below(sample, sure) : NULL;
+    return below ? below : above;
+}
+
+/* Names that repeat are told apart by the row above, as in "Hi" and "Low" over "Temp". */
+static const struct sample_row *find_first_halves(const struct sample *sample,
+                                                  const struct sample_row *names)
+{
+    if (names == sample->rows || names[-1].values > 0 || names[-1].is_comment ||
+        names[-1].count != names->count || names[-1].used < 2)
+        return NULL;
+    for (size_t i = 0; i < names->used; i++)
+        if (names->cells[i].look == LOOK_WORD && repeats_earlier(names, i))
+            return names - 1;
+    return NULL;
+}
+
 static bool is_subheading(const struct sample *sample, const struct sample_row *row)
 {
     struct sample_fit fit = sample_fit(sample, row);
@@ -218,9 +249,10 @@ int heading_find(const struct sample *sample, const struct import_options *optio
                          options->header_line);
     size_t sure = find_sure_data(sample);
     if (!heading->names && !options->lacks_header)
-        heading->names = find_names(sample, sure);
+        heading->names = choose_names(sample, sure);
     if (heading->names) {
         pass_subheadings(sample, heading);
+        heading->first_halves = find_first_halves(sample, heading->names);
         heading->is_shifted = is_shifted(sample, heading->names);
         return 0;
     }

@@ -4,9 +4,10 @@
 #include "refine/file/sample.h"
 
 struct heading {
-    const struct sample_row *names; /* or NULL */
-    const struct sample_row *units; /* or NULL */
-    size_t first_data;              /* the index of a row, or the number of them */
+    const struct sample_row *names;        /* or NULL */
+    const struct sample_row *first_halves; /* of the names; or NULL */
+    const struct sample_row *units;        /* or NULL */
+    size_t first_data;                     /* the index of a row, or the number of them */
     /* The names start at the second cell, as R writes them over its row numbers. */
     bool is_shifted;
 };

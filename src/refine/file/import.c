@@ -43,24 +43,25 @@ static int choose_device(struct import *import, struct error *err)
 {
     const struct import_options *options = import->options;
     const char *named = options->given[IMPORT_DEVICE_COLUMN];
-    const char *declared = keys_get_text(import->stream, "device");
+    const json_t *declared = keys_get(import->stream, "device");
     import->device = options->given[IMPORT_DEVICE];
     import->device_column = SHEET_NO_COLUMN;
     if (named)
         return sheet_require_column(import->sheet, IMPORT_DEVICE_COLUMN, slice_of(named),
                                     &import->device_column, err);
     if (declared && (!import->device || options->declared_device_wins))
-        import->device_column = sheet_find_column(import->sheet, slice_of(declared));
+        import->device_column = sheet_find_declared(import->sheet, declared);
     if (import->device || import->device_column != SHEET_NO_COLUMN)
         return 0;
     import->device_is_guess = true;
     import->device_column = census_guess_device(&import->census, import->sheet, &import->timing);
     import->device = options->fallback_device;
     if (declared && import->device_column == SHEET_NO_COLUMN)
-        return error_set(err, ERROR_INVALID,
-                         "the stream takes its device from \"%s\", and there is no such column: "
-                         "give --device or --device-column",
-                         declared);
+        return error_set(
+            err, ERROR_INVALID,
+            "the stream takes its device from \"%s\", and there is no such column: "
+            "give --device or --device-column",
+            json_string_value(json_is_array(declared) ? json_array_get(declared, 0) : declared));
     return 0;
 }
 
@@ -68,12 +69,9 @@ static int study(struct import *import, struct source_input input, struct error 
 {
     const struct import_options *options = import->options;
     const json_t *time = keys_get(import->stream, "time");
-    struct timing_hint hint = {json_is_string(time) ? json_string_value(time)
-                                                    : keys_get_text(time, "from"),
-                               keys_get_text(time, "format")};
     import->source = source_open(input, options->given[IMPORT_ENCODING], err);
     import->sheet = import->source ? sheet_open(import->source, options, err) : NULL;
-    if (!import->sheet || timing_choose(&import->timing, import->sheet, options, hint, err) < 0 ||
+    if (!import->sheet || timing_choose(&import->timing, import->sheet, options, time, err) < 0 ||
         census_take(&import->census, import->sheet, &import->timing, options, err) < 0 ||
         choose_zone(import, err) < 0 || choose_device(import, err) < 0)
         return -1;
@@ -145,7 +143,7 @@ static bool is_remark(const struct import *import, const struct sheet_row *row, 
     struct slice first = sheet_cell(row, 0).text;
     bool is_label = first.length > 0 && !cell_starts_with_digit(first);
     bool is_last = row->line > import->census.last_line;
-    if (sums_up || filled == 0 || (filled == 1 && is_label))
+    if (sums_up || filled == 0 || (filled == 1 && (is_label || (is_last && numbers == 0))))
         return true;
     if (is_last && is_label &&
         (first.data[first.length - 1] == ':' || filled * 3 <= import->sheet->column_count))

@@ -67,8 +67,7 @@ size_t json_text_walk(struct json_walk *walk, struct slice text)
 
 void json_text_repair(struct slice text, struct buffer *out)
 {
-    static const char *const words[][2] = {
-        {"NaN", "null"}, {"Infinity", "\"Infinity\""}, {"-Infinity", "\"-Infinity\""}};
+    static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
     while (text.length > 0) {
         size_t length = text.data[0] == '"' ? json_text_walk(&(struct json_walk){0}, text) : 1;
         struct slice written = {text.data, length};
@@ -76,9 +75,9 @@ void json_text_repair(struct slice text, struct buffer *out)
         if (slice_starts_with(after, SLICE("}")) || slice_starts_with(after, SLICE("]")))
             written.length = 0;
         for (size_t i = 0; i < COUNT_OF(words); i++) {
-            if (slice_starts_with(text, slice_of(words[i][0]))) {
-                length = strlen(words[i][0]);
-                written = slice_of(words[i][1]);
+            if (slice_starts_with(text, slice_of(words[i]))) {
+                length = strlen(words[i]);
+                written = SLICE("null");
             }
         }
         buffer_append_slice(out, written);

@@ -18,5 +18,5 @@ struct json_walk {
 /* Returns how much of `text` belongs to the value. */
 size_t json_text_walk(struct json_walk *walk, struct slice text);
 
-/* Copies a value, with null for NaN, strings for infinities, and no commas before a bracket. */
+/* Copies a value, with null for NaN and infinities, and no commas before a bracket. */
 void json_text_repair(struct slice text, struct buffer *out);

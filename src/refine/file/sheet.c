@@ -88,7 +88,7 @@ int sheet_add_column(struct sheet *sheet, struct slice heading, struct error *er
     return 0;
 }
 
-static char *bare_name(struct slice heading)
+char *sheet_bare_heading(struct slice heading)
 {
     char *name = name_from_data(heading);
     char *out = name;
@@ -102,8 +102,8 @@ static char *bare_name(struct slice heading)
 
 bool sheet_headings_match(struct slice a, struct slice b)
 {
-    char *first = bare_name(a);
-    char *second = bare_name(b);
+    char *first = sheet_bare_heading(a);
+    char *second = sheet_bare_heading(b);
     bool match = *first && strcmp(first, second) == 0;
     free(first);
     free(second);
@@ -123,6 +123,16 @@ size_t sheet_find_column(const struct sheet *sheet, struct slice name)
                        ? strtoul(number.json, NULL, 10)
                        : 0;
     return place > 0 && place <= sheet->column_count ? place - 1 : SHEET_NO_COLUMN;
+}
+
+size_t sheet_find_declared(const struct sheet *sheet, const json_t *paths)
+{
+    if (json_is_string(paths))
+        return sheet_find_column(sheet, slice_of(json_string_value(paths)));
+    size_t column = SHEET_NO_COLUMN;
+    for (size_t i = 0; column == SHEET_NO_COLUMN && i < json_array_size(paths); i++)
+        column = sheet_find_declared(sheet, json_array_get(paths, i));
+    return column;
 }
 
 char *sheet_list_headings(const struct sheet *sheet)

@@ -4,7 +4,9 @@
 #include "refine/file/options.h"
 #include "refine/file/source.h"
 
-#define SHEET_COLUMNS_MAX 4096
+#include <jansson.h>
+
+#define SHEET_COLUMNS_MAX 1024
 #define SHEET_NO_COLUMN SIZE_MAX
 
 enum sheet_cell_kind {
@@ -86,11 +88,15 @@ static inline struct slice sheet_heading(const struct sheet *sheet, size_t colum
 
 /* The column with that heading in any letter case and punctuation, else with that number from 1. */
 size_t sheet_find_column(const struct sheet *sheet, struct slice name);
+/* The same for a path in a stream's document, or the first of a list that is there. */
+size_t sheet_find_declared(const struct sheet *sheet, const json_t *paths);
 /* The same for an option's value. The error lists the columns. */
 int sheet_require_column(const struct sheet *sheet, enum import_option option, struct slice name,
                          size_t *column, struct error *err);
 /* The first few headings, for a message. Free it. */
 char *sheet_list_headings(const struct sheet *sheet);
+/* Without letter case and punctuation. Free it. */
+char *sheet_bare_heading(struct slice heading);
 /* Whether two headings differ at most in letter case and punctuation. */
 bool sheet_headings_match(struct slice a, struct slice b);
 /* Accents that are written apart from their letters are joined, in `scratch`. */

@@ -109,9 +109,7 @@ enum column_type tally_type(const struct tally *tally, struct slice heading)
         return tally->suffixed * 2 >= scalars ? COLUMN_FLOAT : COLUMN_TEXT;
     bool has_codes =
         tally->codes > 0 && (tally->codes * CODE_SHARE >= scalars || words_like_code(heading));
-    bool is_padded = tally->padded > 0 &&
-                     !words_include(heading, "dir wdir direction bearing heading deg count value");
-    if (tally->fractions == 0 && (has_codes || is_padded))
+    if (tally->fractions == 0 && (has_codes || tally->padded > 0) && !words_like_quantity(heading))
         return COLUMN_TEXT;
     return tally->numbers * 2 >= scalars ? COLUMN_FLOAT : COLUMN_TEXT;
 }

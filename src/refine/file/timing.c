@@ -110,7 +110,7 @@ static bool read_moment(const struct timing *timing, struct slice text, enum dat
 {
     if (timing->format)
         return time_format_parse(timing->format, text, &moment->time, &moment->has_zone);
-    if (!timing->unit && time_recognise_in_order(text, order, &moment->time, &moment->has_zone))
+    if (!timing->unit && cell_read_time(text, order, &moment->time, &moment->has_zone))
         return true;
     moment->has_zone = timing->unit != DAY;
     return (timing->unit || timing->is_epoch) &&

@@ -39,12 +39,7 @@ struct slice timing_text(const struct timing *timing, const struct sheet_row *ro
 /* A number in `unit`s, or for 0, an epoch from 1980 to 2100 in whichever unit makes it one. */
 bool timing_read_number(struct slice text, int64_t unit, int64_t *time);
 
-/* What the stream's document says; either may be NULL. */
-struct timing_hint {
-    const char *from, *format;
-};
-
 /* Reads the sheet's first rows, and leaves it to be rewound.
- * The order is left as the options give it. */
+ * `declared` is the stream's "time", or NULL. The order is left as the options give it. */
 int timing_choose(struct timing *timing, struct sheet *sheet, const struct import_options *options,
-                  struct timing_hint hint, struct error *err);
+                  const json_t *declared, struct error *err);

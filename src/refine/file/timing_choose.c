@@ -1,6 +1,7 @@
 /* Finding the columns of the time. */
 #include "refine/file/timing.h"
 
+#include "catalog/keys.h"
 #include "refine/file/cell.h"
 #include "refine/file/clues.h"
 
@@ -25,8 +26,7 @@ static void add(struct timing *timing, enum time_role role, size_t column)
 static bool is_serial(const struct choice *choice, size_t column)
 {
     const struct clue *clue = &choice->clues->columns[column];
-    return clue->serials > 0 && clue->serials == clue->numbers &&
-           clue_is_mostly(clue, clue->serials) &&
+    return clue_is_nearly_all(clue, clue->serials) && clue_is_mostly(clue, clue->serials) &&
            !words_include(sheet_heading(choice->sheet, column),
                           "s ms us sec seconds min epoch unix");
 }
@@ -40,7 +40,10 @@ static bool holds_moments(const struct choice *choice, size_t column, enum liken
         return true;
     if (clue_is_mostly(clue, clue->dates) && clue->numbers == 0)
         return true;
-    if (clue->numbers > 0 && (clue->dates == clue->numbers || clue->compact_hours == clue->numbers))
+    if (clue_is_mostly(clue, clue->months))
+        return likeness > LIKENESS_NONE ||
+               words_time_role(sheet_heading(choice->sheet, column)) == ROLE_MONTH;
+    if (clue_is_nearly_all(clue, clue->dates) || clue_is_nearly_all(clue, clue->compact_hours))
         return likeness > LIKENESS_NONE || (column == 0 && clue->varies && clue->numbers > 2 &&
                                             !words_like_code(sheet_heading(choice->sheet, 0)));
     if (likeness == LIKENESS_NONE)
@@ -48,8 +51,10 @@ static bool holds_moments(const struct choice *choice, size_t column, enum liken
     if (choice->options->time_unit)
         return clue_is_mostly(clue, clue->numbers);
     return clue_is_mostly(clue, clue->epochs + clue->dates) ||
-           (likeness >= LIKENESS_FAIR && is_serial(choice, column) &&
-            !words_include(sheet_heading(choice->sheet, column), "t day"));
+           (is_serial(choice, column) &&
+            (likeness == LIKENESS_PLAIN ||
+             words_include(sheet_heading(choice->sheet, column),
+                           "date time timestamp at updated lastupdated")));
 }
 
 /* Zero if it is no candidate. What changes from row to row beats a date of export or of birth. */
@@ -62,8 +67,8 @@ static int rank_moments(const struct choice *choice, size_t column)
         return 0;
     bool is_full = clue->filled * 2 > choice->clues->rows;
     bool is_absolute = clue->zoned > 0 || clue->epochs > 0 || words_include(heading, "utc gmt");
-    return 1 + is_absolute + 4 * (int)likeness + 5 * clue->has_time_of_day + 3 * clue->varies +
-           32 * is_full + 64 * (clue->formatted > 0);
+    return 1 + is_absolute + (clue->serials == 0) + 4 * (int)likeness + 5 * clue->has_time_of_day +
+           3 * clue->varies + 32 * is_full + 64 * (clue->formatted > 0);
 }
 
 static size_t find_moments(const struct choice *choice)
@@ -248,6 +253,13 @@ static int take_given(const struct choice *choice, const char *given, struct err
     return 0;
 }
 
+static int count_clock_digits(const struct clue *clue)
+{
+    if (clue->past_24 * 4 <= clue->numbers)
+        return 0;
+    return clue->past_2400 > 1 || clue->past_2400 == clue->numbers ? 6 : 4;
+}
+
 static void settle_notation(const struct choice *choice)
 {
     struct timing *timing = choice->timing;
@@ -255,9 +267,8 @@ static void settle_notation(const struct choice *choice)
     size_t clock = MIN(timing_column(timing, ROLE_CLOCK), timing_column(timing, ROLE_HOUR));
     const struct clue *clue =
         &choice->clues->columns[column != SHEET_NO_COLUMN ? column : timing->columns[0]];
-    double largest = clock != SHEET_NO_COLUMN ? choice->clues->columns[clock].largest : 0;
-    double hour_max = clock == timing_column(timing, ROLE_HOUR) ? 99 : 24;
-    timing->clock_digits = largest > 9999 ? 6 : largest > hour_max ? 4 : 0;
+    if (clock != SHEET_NO_COLUMN)
+        timing->clock_digits = count_clock_digits(&choice->clues->columns[clock]);
     timing->unit = choice->options->time_unit;
     /* A stream's format is for its devices, and a file may well be written otherwise. */
     if (!timing->unit && (choice->options->given[IMPORT_TIME_FORMAT] || clue->formatted > 0))
@@ -265,7 +276,9 @@ static void settle_notation(const struct choice *choice)
     timing->format_spans = timing->format && timing->count > 1 && clue->formatted == 0;
     if (timing->format || timing->unit || column == SHEET_NO_COLUMN)
         return;
-    if (clue->compact_hours > 0 && clue->compact_hours == clue->numbers)
+    if (clue_is_mostly(clue, clue->months))
+        timing->format = CLUES_MONTH;
+    else if (clue_is_nearly_all(clue, clue->compact_hours))
         timing->format = CLUES_COMPACT_HOUR;
     else if (is_serial(choice, column))
         timing->unit = DAY;
@@ -273,11 +286,11 @@ static void settle_notation(const struct choice *choice)
         timing->is_epoch = clue->epochs > 0 && clue->epochs * 2 >= clue->numbers;
 }
 
-static int choose(const struct choice *choice, const char *from, struct error *err)
+static int choose(const struct choice *choice, const json_t *from, struct error *err)
 {
     struct timing *timing = choice->timing;
     const char *given = choice->options->given[IMPORT_TIME_COLUMN];
-    size_t declared = from ? sheet_find_column(choice->sheet, slice_of(from)) : SHEET_NO_COLUMN;
+    size_t declared = sheet_find_declared(choice->sheet, from);
     if (choice->clues->rows == 0)
         return 0;
     if (given && strcmp(given, IMPORT_NONE) == 0)
@@ -304,18 +317,19 @@ static int choose(const struct choice *choice, const char *from, struct error *e
 }
 
 int timing_choose(struct timing *timing, struct sheet *sheet, const struct import_options *options,
-                  struct timing_hint hint, struct error *err)
+                  const json_t *declared, struct error *err)
 {
     struct error ignored;
     const char *format = options->given[IMPORT_TIME_FORMAT];
-    format = format ? format : hint.format;
+    format = format ? format : keys_get_text(declared, "format");
     if (format && time_format_check(format, &ignored) < 0)
         format = NULL;
+    const json_t *from = json_is_object(declared) ? keys_get(declared, "from") : declared;
     struct clues clues = {0};
     *timing = (struct timing){.order = options->order};
     int result = clues_gather(&clues, sheet, format, err);
     if (result == 0)
-        result = choose(&(struct choice){timing, sheet, options, &clues, format}, hint.from, err);
+        result = choose(&(struct choice){timing, sheet, options, &clues, format}, from, err);
     free(clues.columns);
     return result;
 }

@@ -9,6 +9,7 @@
 
 #define TIME_WORDS                                                                              \
     "ts tst time timestamp datetime date epoch unix unixtime zeit zeitstempel zeitpunkt datum " \
+    "yyyymmdd "                                                                                 \
     "uhrzeit tid tidspunkt dato tijd fecha hora heure horodatage horodate ora czas aika "       \
     "时间 日期 時間 時刻 日時 日付 время дата"
 #define DEVICE_WORDS                                                                             \
@@ -176,6 +177,15 @@ bool words_like_code(struct slice heading)
     return words_like_device(heading) != LIKENESS_NONE || words_name_identifier(heading) ||
            words_include(heading, "zip route line version firmware model") ||
            holds_any(heading, "code serial");
+}
+
+bool words_like_quantity(struct slice heading)
+{
+    return !words_like_code(heading) &&
+           (words_time_role(heading) != ROLES ||
+            words_include(heading, "dir wdir mwd deg count value reading rain level power rh") ||
+            holds_any(heading,
+                      "temp humid press speed wind volt energy direction bearing heading"));
 }
 
 bool words_like_summary(struct slice text)

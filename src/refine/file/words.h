@@ -36,6 +36,8 @@ enum likeness words_like_device(struct slice heading);
 bool words_name_identifier(struct slice heading);
 /* Whether it suggests codes, and not quantities: "route", "zip", "SystemCodeNumber". */
 bool words_like_code(struct slice heading);
+/* Whether it suggests something that is measured or counted. */
+bool words_like_quantity(struct slice heading);
 /* Whether a cell such as "Total:" starts a row that sums up others. */
 bool words_like_summary(struct slice text);
 /* Whether one of its words is among `words`, which stand between spaces. */
