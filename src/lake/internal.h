@@ -42,6 +42,7 @@ struct lake_table {
     struct file_set retired[TIERS]; /* no longer listed, but perhaps still being read */
     int64_t upkeep_due;             /* by the steady clock */
     int upkeep_bars;                /* while there are any, upkeep leaves the table alone */
+    bool upkeep_fails;
 
     /* Changed under both locks, and read under either. */
     struct file_set tiers[TIERS];
@@ -56,8 +57,6 @@ struct lake_table {
     int64_t versions;
     struct schema *committed_schema;
     char *unpublished; /* the last commit, until it is known to be in the Delta log */
-
-    bool upkeep_fails; /* upkeep's own */
 
     /* The feeder's. */
     log_position stored_end_when_defined;

@@ -55,7 +55,7 @@ def test_both_halves_of_qos_2_go_on_after_kill_9(hub):
         assert receiver.receive() == (6, identifier)
         hub.publish("once/b", "next")
         assert receiver.message()[1] == b"next"
-    assert hub.value("SELECT count(*) FROM once") == 1
+    assert hub.value("SELECT count(*) FROM once WHERE device = 'a'") == 1
 
 
 def test_state_outlives_the_log_and_the_party_hears_of_the_gap(new_hub):

@@ -198,15 +198,16 @@ static void tend(struct lake_table *table, struct workshop *workshop)
     struct lake *lake = table->lake;
     struct error err;
     int64_t due = NEVER;
+    bool has_failed = table->upkeep_fails;
     lake->tended = table;
     table->upkeep_due = NEVER;
     pthread_mutex_unlock(&lake->lock);
     struct upkeep_time now = {clock_now(), clock_steady()};
     int result = upkeep_tend(table, workshop, now, &due, &err);
-    if (result < 0 && !table->upkeep_fails)
+    if (result < 0 && !has_failed)
         report(REPORT_ERROR, "the upkeep of the table \"%s\" fails: %s", table->name, err.message);
-    table->upkeep_fails = result < 0;
     pthread_mutex_lock(&lake->lock);
+    table->upkeep_fails = result < 0;
     table->upkeep_due = MIN(table->upkeep_due, due);
     lake->tended = NULL;
     pthread_cond_broadcast(&lake->upkeep_changed);

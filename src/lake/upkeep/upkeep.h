@@ -4,8 +4,8 @@
 
 #include "lake/revision.h"
 
-/* The thread's whole life. */
-void *upkeep_run(void *lake);
+/* The thread's whole life. It is given the lake. */
+void *upkeep_run(void *argument);
 
 /* Has the table looked at soon, after those that were due before. With the lake's lock. */
 void upkeep_wake(struct lake_table *table);
