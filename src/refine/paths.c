@@ -13,31 +13,24 @@ void paths_free(struct paths *paths)
     map_clear(&paths->uses);
 }
 
-static bool name_lies_within(const char *name, const char *outer)
-{
-    size_t length = strlen(outer);
-    return length == 0 || (strncmp(name, outer, length) == 0 && name[length] == '_');
-}
-
 static void find_field(const struct stream_spec *spec, struct path_use *use)
 {
-    char *name = name_from_data(use->path);
-    bool leads_by_name = false;
-    for (const struct field *field = spec->fields; field < spec->fields + spec->field_count;
-         field++) {
-        int rank = sources_find(field->from, use->path);
-        if (rank >= 0 || (!use->field && !field->from_given && strcmp(field->name, name) == 0)) {
-            use->field = field;
-            use->field_rank = (uint8_t)MAX(rank, 0);
-            use->column = READING_FIRST_FIELD + (int)(field - spec->fields);
-            use->type = field->type;
-        }
-        use->leads_further |= sources_lie_within(field->from, use->path);
-        leads_by_name |= !field->from_given && name_lies_within(field->name, name);
+    const struct field_key *key = field_index_find(&spec->by_path, use->path);
+    use->leads_further |= field_index_has_within(&spec->by_path, use->path, '.');
+    if (!key && spec->by_name.count > 0) {
+        char *name = name_from_data(use->path);
+        key = field_index_find(&spec->by_name, slice_of(name));
+        /* That there is a field temp_max does not excuse an object in place of temp. */
+        use->leads_further |=
+            !key && (!*name || field_index_has_within(&spec->by_name, slice_of(name), '_'));
+        free(name);
     }
-    /* That there is a field temp_max does not excuse an object in place of temp. */
-    use->leads_further |= leads_by_name && !use->field;
-    free(name);
+    if (!key)
+        return;
+    use->field = key->field;
+    use->field_rank = (uint8_t)key->rank;
+    use->column = READING_FIRST_FIELD + (int)(key->field - spec->fields);
+    use->type = key->field->type;
 }
 
 bool path_is_named_like_a_time(struct slice path)

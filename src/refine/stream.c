@@ -37,6 +37,8 @@ static void free_stream(void *opaque)
     for (size_t i = 0; i < spec->field_count; i++)
         field_free(&spec->fields[i]);
     free(spec->fields);
+    field_index_free(&spec->by_path);
+    field_index_free(&spec->by_name);
     free(spec->filter);
     sources_free(spec->device_from);
     sources_free(spec->time_from);
@@ -114,6 +116,18 @@ static int check_distinct(const struct stream_spec *spec, const struct field *fi
     return 0;
 }
 
+static void index_field(struct stream_spec *spec, const struct field *field)
+{
+    for (size_t i = 0; i < field->from->count; i++) {
+        const struct source_path *source = &field->from->each[i];
+        field_index_add(&spec->by_path, source->path, field, (int)i);
+        if (strcmp(source->dotted, source->path) != 0)
+            field_index_add(&spec->by_path, source->dotted, field, (int)i);
+    }
+    if (!field->from_given)
+        field_index_add(&spec->by_name, field->name, field, 0);
+}
+
 static int parse_fields(struct stream_spec *spec, json_t *fields, struct error *err)
 {
     if (json_object_size(fields) > STREAM_FIELDS_MAX)
@@ -127,7 +141,10 @@ static int parse_fields(struct stream_spec *spec, json_t *fields, struct error *
         if (field_parse(field, key, body, err) < 0 || check_distinct(spec, field, err) < 0)
             return -1;
         spec->has_alternatives |= field->from->count > 1;
+        index_field(spec, field);
     }
+    field_index_sort(&spec->by_path);
+    field_index_sort(&spec->by_name);
     return 0;
 }
 

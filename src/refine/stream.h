@@ -5,6 +5,7 @@
 #include "catalog/document.h"
 #include "lake/part.h"
 #include "reading/unit.h"
+#include "refine/field_index.h"
 #include "refine/keep.h"
 #include "refine/sources.h"
 
@@ -52,7 +53,9 @@ struct stream_spec {
     bool infers_fields;
     struct field *fields;
     size_t field_count;
-    bool has_alternatives; /* for the time or a field */
+    struct field_index by_path;
+    struct field_index by_name; /* of those with no `from` */
+    bool has_alternatives;      /* for the time or a field */
     bool blanks_invalid;
     struct keep keep;
 };

@@ -72,6 +72,18 @@ TEST(an_envelope_gives_its_members_to_each_reading)
     check_cases(declared, COUNT_OF(declared));
 }
 
+TEST(fields_are_found_among_paths_that_start_alike)
+{
+    refining_declare("s", "{topic: s/+, fields: {p: {from: [a-b, 'a[1]']}, q: {from: a.b.c}, "
+                          "r: {from: é}, a_b: float, ab_c: float}}");
+    static const char *const cases[][2] = {
+        {"{`a-b`:1,`a`:{`b`:{`c`:2}},`é`:3,`A B`:4,`AB`:{`c`:5},`abc`:6}",
+         ROW(",`p`:1,`q`:2,`r`:3,`a_b`:4,`ab_c`:5") " + {`abc`:6}"},
+        {"{`a`:[null,7],`a-`:8}", ROW(",`p`:7") " + {`a-`:8}"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
 TEST(an_int_that_converts_is_sent_whole_and_stored_as_a_float)
 {
     refining_declare("s", "{topic: s/+, fields: {e: {type: int, unit: Wh, convert: kWh}}}");
@@ -346,6 +358,7 @@ int main(void)
         REFINING_TEST(json_keeps_every_value_and_misreads_none),
         REFINING_TEST(numbers_stay_numbers_whatever_came_first),
         REFINING_TEST(an_envelope_gives_its_members_to_each_reading),
+        REFINING_TEST(fields_are_found_among_paths_that_start_alike),
         REFINING_TEST(an_int_that_converts_is_sent_whole_and_stored_as_a_float),
         REFINING_TEST(a_first_nan_leaves_a_bare_value_numeric),
         REFINING_TEST(text_that_only_looks_like_a_format_stays_text),

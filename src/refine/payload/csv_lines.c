@@ -90,10 +90,8 @@ static bool is_header(const struct table *table, const struct line *first, struc
 static bool reads_positions(const struct stream_spec *spec)
 {
     struct slice bare = SLICE(ROW_BARE_FIELD);
-    for (size_t i = 0; i < spec->field_count; i++)
-        if (sources_lie_within(spec->fields[i].from, bare))
-            return true;
-    return sources_lie_within(spec->time_from, bare) || sources_lie_within(spec->device_from, bare);
+    return field_index_has_within(&spec->by_path, bare, '.') ||
+           sources_lie_within(spec->time_from, bare) || sources_lie_within(spec->device_from, bare);
 }
 
 static void add_leading_name(struct table *table, const char *path)
