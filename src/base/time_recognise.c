@@ -52,7 +52,7 @@ static bool take_clock(struct slice *text, const char *marks, struct time_parts 
     struct time_parts read = *parts;
     if (!time_take_number(&rest, 2, &read.hour))
         return false;
-    char mark[2] = {rest.length > 0 ? rest.data[0] : '\0'};
+    char mark[2] = {(char)(rest.length > 0 ? rest.data[0] : 0)};
     bool has_minutes = take_any(&rest, marks);
     if (has_minutes && !time_take_number(&rest, 2, &read.minute))
         return false;

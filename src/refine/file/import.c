@@ -6,7 +6,7 @@
 #include "refine/row.h"
 
 /* The hub takes no larger reading. */
-#define READING_BYTES_MAX MIB
+#define READING_BYTES_MAX (4 * MIB)
 
 /* Loggers write headings such as "Date Time, GMT-05:00". */
 static char *zone_in_heading(struct slice heading)

@@ -134,7 +134,7 @@ static int search_object(struct search *search, int depth)
 {
     size_t prefix_length = search->path.length;
     int result = advance(search, 1);
-    while (result == 0 && (result = pass_gap(search)) == 0) {
+    while (result == 0 && pass_gap(search) == 0) {
         if (slice_starts_with(search->text, SLICE("}")))
             return advance(search, 1);
         search->path.length = prefix_length;
