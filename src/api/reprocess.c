@@ -35,16 +35,23 @@ static bool has_hung_up(void *request)
     return poll(&(struct pollfd){request_socket(request), POLLRDHUP, 0}, 1, 0) > 0;
 }
 
+static json_t *time_as_json(int64_t time)
+{
+    char text[TIMESTAMP_SIZE];
+    return json_stringn(text, timestamp_format(time, text));
+}
+
 static json_t *describe(const struct reprocessing *done, int64_t since)
 {
-    json_t *reply = json_pack("{sIsIsIsIsI}", "messages", (json_int_t)done->messages, "replaced",
-                              (json_int_t)done->replaced, "stored", (json_int_t)done->tally.stored,
-                              "duplicates", (json_int_t)done->tally.duplicates, "rejected",
-                              (json_int_t)done->tally.rejected);
-    char text[TIMESTAMP_SIZE];
+    json_t *reply =
+        json_pack("{sIsIsIsIsIsI}", "messages", (json_int_t)done->messages, "replaced",
+                  (json_int_t)done->replaced, "stored", (json_int_t)done->tally.stored,
+                  "duplicates", (json_int_t)done->tally.duplicates, "rejected",
+                  (json_int_t)done->tally.rejected, "expired", (json_int_t)done->expired);
     if (done->since > since)
-        json_object_set_new(reply, "log_begins",
-                            json_stringn(text, timestamp_format(done->since, text)));
+        json_object_set_new(reply, "log_begins", time_as_json(done->since));
+    if (done->horizon != INT64_MIN)
+        json_object_set_new(reply, "rollups_from", time_as_json(done->horizon));
     return reply;
 }
 
@@ -56,7 +63,8 @@ static int run(struct request *request, const struct document *stream, const cha
         return error_set(err, ERROR_FORBIDDEN, "only its owner may reprocess a stream");
     if (parse_since(text, stream->spec, &since, err) < 0)
         return -1;
-    struct reprocessing reprocessing = {stream, since, has_hung_up, .context = request};
+    struct reprocessing reprocessing = {
+        .stream = stream, .since = since, .is_abandoned = has_hung_up, .context = request};
     if (reprocess(request->hub->refinery, &reprocessing, err) < 0)
         return -1;
     request_reply_json(request, describe(&reprocessing, since));

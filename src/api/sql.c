@@ -5,6 +5,8 @@
 #include "catalog/keys.h"
 #include "refine/stream.h"
 
+#include <ctype.h>
+
 #define SUGGESTED_TABLES_MAX 32
 
 struct tables {
@@ -55,14 +57,26 @@ static void add_table(struct tables *tables, struct lake *lake, const char *sql,
     free(name);
 }
 
+static bool is_in_word(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+static bool has_word(const char *text, const char *word)
+{
+    for (const char *at = text; (at = strcasestr(at, word)); at++)
+        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[strlen(word)]))
+            return true;
+    return false;
+}
+
 /* Only a query that names a stale rollup waits for it, and not one that lists tables. */
 static int add_rollup(struct tables *tables, struct lake *lake, const char *sql,
                       const struct document *stream, enum tier tier, struct error *err)
 {
     char *name = memory_printf("%s_%s", stream->name, tier_names[tier]);
-    int result = sql && strcasestr(sql, name)
-                     ? lake_wait_for_rollups(lake, stream->name, stream->id, err)
-                     : 0;
+    int result =
+        sql && has_word(sql, name) ? lake_wait_for_rollups(lake, stream->name, stream->id, err) : 0;
     struct lake_snapshot snapshot;
     if (is_wanted(tables, sql, name) &&
         lake_snapshot_tier(lake, stream->name, stream->id, tier, &snapshot))

@@ -43,8 +43,10 @@ static const char rollups_and_devices[] =
     "ALTER TABLE files ADD COLUMN weight INTEGER NOT NULL DEFAULT 0;"
     "UPDATE files SET weight = rows * (16 + 9 * (SELECT count(*) FROM bounds WHERE file = id));"
     "ALTER TABLE tables ADD COLUMN recipe TEXT NOT NULL DEFAULT '';"
-    "ALTER TABLE tables ADD COLUMN is_stale INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE tables ADD COLUMN staleness INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE tables ADD COLUMN whole_from INTEGER NOT NULL DEFAULT -9223372036854775808;"
+    "ALTER TABLE tables ADD COLUMN days_from INTEGER NOT NULL DEFAULT -9223372036854775808;"
+    "UPDATE tables SET staleness = 2 WHERE holds_readings;"
     "CREATE TABLE devices (stream INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  name TEXT NOT NULL, metadata TEXT NOT NULL, PRIMARY KEY (stream, name)) WITHOUT ROWID;";
 

@@ -12,9 +12,15 @@ static json_int_t count_of(const json_t *reply, const char *key)
 static void print_outcome(const json_t *reply)
 {
     const char *log_begins = keys_get_text(reply, "log_begins");
+    const char *rollups_from = keys_get_text(reply, "rollups_from");
     printf("%lld messages: %lld readings stored in place of %lld, %lld duplicates, %lld rejected\n",
            count_of(reply, "messages"), count_of(reply, "stored"), count_of(reply, "replaced"),
            count_of(reply, "duplicates"), count_of(reply, "rejected"));
+    if (rollups_from)
+        fprintf(stderr,
+                "weir: \"keep\" has removed readings before %s (%lld of these), so buckets that "
+                "begin before then stay as they were\n",
+                rollups_from, count_of(reply, "expired"));
     if (log_begins)
         fprintf(stderr,
                 "weir: the log goes back only to %s (--log-age, --log-size), so what came before "

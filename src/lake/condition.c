@@ -178,8 +178,12 @@ static struct selection select_by(struct reader *reader, int depth)
     reader->failed |= depth >= DEPTH_MAX;
     uint64_t count = tag == TAG_ALL_OF || tag == TAG_ANY_OF ? reader_varint(reader) : 0;
     struct selection selection = everything;
-    for (uint64_t i = 0; i < count && !reader->failed; i++)
-        (tag == TAG_ANY_OF && i > 0 ? broaden : narrow)(&selection, select_by(reader, depth + 1));
+    for (uint64_t i = 0; i < count && !reader->failed; i++) {
+        if (tag == TAG_ANY_OF && i > 0)
+            broaden(&selection, select_by(reader, depth + 1));
+        else
+            narrow(&selection, select_by(reader, depth + 1));
+    }
     return selection;
 }
 

@@ -19,6 +19,7 @@ struct lake_draft *lake_draft_open(struct lake_table *table)
                                        .name = memory_copy_text(table->name),
                                        .stream = table->stream,
                                        .original = table,
+                                       .horizon = table->horizon,
                                        .schema = schema_retain(table->schema)};
     pthread_mutex_lock(&lake->lock);
     file_set_add_all(&draft->table.tiers[TIER_RAW], &table->tiers[TIER_RAW]);
@@ -43,6 +44,11 @@ void lake_draft_close(struct lake_draft *draft)
     pthread_mutex_unlock(&lake->lock);
     free((char *)draft->table.name);
     free(draft);
+}
+
+int64_t lake_draft_horizon(const struct lake_draft *draft)
+{
+    return draft->table.horizon.readings;
 }
 
 struct lake_table *lake_draft_table(struct lake_draft *draft)

@@ -14,6 +14,8 @@ struct lake_draft *lake_draft_open(struct lake_table *table);
 /* Whatever has become of the table. Unless it was committed, the draft's files go. Blocks. */
 void lake_draft_close(struct lake_draft *draft);
 
+/* Readings before this time may have been removed, so their rollups will stay as they are. */
+int64_t lake_draft_horizon(const struct lake_draft *draft);
 /* What the feeder may append to and search, for as long as the original is not dropped. */
 struct lake_table *lake_draft_table(struct lake_draft *draft);
 

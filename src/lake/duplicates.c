@@ -7,7 +7,7 @@
 #include "lake/internal.h"
 
 #define TIME_FILTER_BITS 16
-/* Up to this many suspects are asked for by their devices and times. */
+/* Up to this many devices, and this many times, are asked for one by one. */
 #define LISTED_MAX 64
 
 struct suspect {
@@ -24,6 +24,7 @@ struct search {
     uint64_t seals;     /* the table's, when the search began */
     int64_t *old_times; /* of those that may be in a file */
     size_t old_count, old_capacity;
+    struct map devices;   /* the suspects', unless there are many */
     uint8_t *time_filter; /* spares most rows their fingerprint */
     struct buffer scratch;
     bool *duplicate;
@@ -133,25 +134,45 @@ static bool file_may_hold_suspect(const struct search *search, const struct lake
     return low < search->old_count && search->old_times[low] <= file->newest;
 }
 
+/* Stops once there are too many to list. */
+static void list_devices(struct search *search)
+{
+    for (size_t i = 0; i < search->count && map_count(&search->devices) <= LISTED_MAX; i++) {
+        struct slice name = batch_text(search->batch, READING_DEVICE, search->suspects[i].row);
+        if (!map_find(&search->devices, name))
+            map_add(&search->devices, name, 1);
+    }
+    if (map_count(&search->devices) > LISTED_MAX)
+        map_clear(&search->devices);
+}
+
+static bool file_may_hold_device(const struct search *search, const struct lake_file *file)
+{
+    for (const void *each = map_first(&search->devices); each; each = map_next(each))
+        if (lake_file_may_hold_device(file, map_key(each)))
+            return true;
+    return map_count(&search->devices) == 0;
+}
+
 static void write_filter(const struct search *search, struct buffer *sql)
 {
     buffer_printf(sql, "c%d BETWEEN ", READING_TS);
     lake_write_time(sql, search->old_times[0]);
     buffer_append_text(sql, " AND ");
     lake_write_time(sql, search->old_times[search->old_count - 1]);
+    if (map_count(&search->devices) > 0)
+        buffer_printf(sql, " AND c%d IN (", READING_DEVICE);
+    for (const void *each = map_first(&search->devices); each; each = map_next(each)) {
+        lake_write_text(sql, map_key(each));
+        buffer_append_byte(sql, map_next(each) ? ',' : ')');
+    }
     if (search->count > LISTED_MAX)
         return;
     buffer_printf(sql, " AND c%d IN (", READING_TS);
     for (size_t i = 0; i < search->count; i++) {
         lake_write_time(sql, search->suspects[i].time);
-        buffer_append_byte(sql, ',');
+        buffer_append_byte(sql, i + 1 < search->count ? ',' : ')');
     }
-    buffer_printf(sql, ") AND c%d IN (", READING_DEVICE);
-    for (size_t i = 0; i < search->count; i++) {
-        lake_write_text(sql, batch_text(search->batch, READING_DEVICE, search->suspects[i].row));
-        buffer_append_byte(sql, ',');
-    }
-    buffer_append_byte(sql, ')');
 }
 
 static void search_stored(void *search, const struct batch *batch)
@@ -163,9 +184,11 @@ static void search_files(struct search *search, struct lake *lake,
                          const struct lake_snapshot *snapshot)
 {
     qsort(search->old_times, search->old_count, sizeof *search->old_times, compare_times);
+    list_devices(search);
     bool *wanted = memory_new(snapshot->file_count, sizeof *wanted);
     for (size_t i = 0; i < snapshot->file_count; i++)
-        wanted[i] = file_may_hold_suspect(search, snapshot->files[i]);
+        wanted[i] = file_may_hold_suspect(search, snapshot->files[i]) &&
+                    file_may_hold_device(search, snapshot->files[i]);
     struct buffer where = {0};
     write_filter(search, &where);
     struct readback readback = {wanted, NULL, buffer_text(&where), search_stored, search};
@@ -217,6 +240,7 @@ size_t lake_find_duplicates(struct lake_table *table, const struct batch *batch,
         search_batch(&search, batch);
         search_table(&search, table);
     }
+    map_clear(&search.devices);
     free(search.suspects);
     free(search.old_times);
     free(search.time_filter);

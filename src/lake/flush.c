@@ -228,10 +228,9 @@ static void *run(void *argument)
             report(REPORT_WARNING, "%s", err.message);
         round = (struct round){lake->status.resume, clock_steady() + MINUTE};
         pthread_mutex_unlock(&lake->flush_lock);
-        pthread_mutex_lock(&lake->lock);
-        log_position needed = MIN(round.resume, lake->held);
-        pthread_mutex_unlock(&lake->lock);
-        lake->stored(lake->stored_context, needed);
+        pthread_mutex_lock(&lake->hold_lock);
+        lake->stored(lake->stored_context, MIN(round.resume, lake->held));
+        pthread_mutex_unlock(&lake->hold_lock);
     }
     return NULL;
 }
@@ -248,9 +247,9 @@ void lake_start(struct lake *lake, void (*stored)(void *context, log_position re
 
 void lake_hold_log(struct lake *lake, log_position from)
 {
-    pthread_mutex_lock(&lake->lock);
+    pthread_mutex_lock(&lake->hold_lock);
     lake->held = from;
-    pthread_mutex_unlock(&lake->lock);
+    pthread_mutex_unlock(&lake->hold_lock);
 }
 
 void lake_stop(struct lake *lake)

@@ -27,12 +27,15 @@ const char *folder_path(const struct lake_table *table, enum tier tier, char pat
 int folder_make(struct lake_table *table, enum tier tier, struct error *err)
 {
     atomic_bool *is_made = tier == TIER_RAW ? &table->has_folder : &table->has_rollup_folder;
+    if (*is_made)
+        return 0;
+    struct fs *fs = table->lake->options.fs;
     char path[PATH_MAX];
-    if (!*is_made && (tier == TIER_RAW ? delta_make_directories : fs_make_directory)(
-                         table->lake->options.fs, folder_path(table, tier, path), err) < 0)
-        return -1;
-    *is_made = true;
-    return 0;
+    folder_path(table, tier, path);
+    int result =
+        tier == TIER_RAW ? delta_make_directories(fs, path, err) : fs_make_directory(fs, path, err);
+    *is_made = result == 0;
+    return result;
 }
 
 static void remove_file(struct fs *fs, const char *directory, const char *name)

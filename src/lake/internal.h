@@ -48,9 +48,9 @@ struct lake_table {
     struct file_set tiers[TIERS];
     struct recipe *recipe; /* NULL until the table is defined */
     log_position stored_end;
-    int64_t whole_from; /* no reading from this time on has been removed */
-    bool is_stale;      /* the other tiers do not follow from the readings and the recipe */
-    char *described;    /* the recipe by which they were made */
+    struct horizon horizon;
+    enum staleness staleness;
+    char *described; /* the recipe by which the rollups were made */
 
     /* Under the lake's flush_lock. */
     char delta_id[DELTA_ID_SIZE];
@@ -86,8 +86,10 @@ struct lake {
     struct lake_table *tended; /* the one that upkeep is at */
     struct lake_status status;
     log_position advanced;
-    log_position held; /* the log is needed from here, whatever `resume` is */
     bool stopping;
+
+    pthread_mutex_t hold_lock; /* held while `stored` is called */
+    log_position held;         /* the log is needed from here, whatever `resume` is */
 
     /* The feeder's. */
     struct lake_reader reader;
@@ -110,14 +112,15 @@ void lake_stop(struct lake *lake);
 int flush_write_tail(struct revision *revision, const struct tail *tail,
                      const struct schema *schema, struct error *err);
 
-/* table.c */
+/* snapshot.c */
 /* Takes the lock. */
 void lake_table_snapshot(struct lake_table *table, enum tier tier, struct lake_snapshot *out);
 /* With the lock: without the files and chunks that end before `from`. */
 void lake_table_snapshot_locked(const struct lake_table *table, enum tier tier, log_position from,
                                 struct lake_snapshot *out);
-/* A snapshot that has every device, and each counter's last values. Takes the lock. */
-void lake_table_snapshot_latest(struct lake_table *table, struct lake_snapshot *out);
+/* Visits readings among which are every device, and each counter's last values; some perhaps
+ * twice. Only `wanted_columns` may narrow the readback. For the feeder. Blocks. */
+int lake_table_read_latest(struct lake_table *table, struct readback readback, struct error *err);
 
 /* folder.c */
 
@@ -160,8 +163,8 @@ struct listing_commit {
     char *delta_text; /* NULL if the Delta table does not change */
     /* What the table's members of these names become. */
     log_position stored_end;
-    int64_t whole_from;
-    bool is_stale;
+    struct horizon horizon;
+    enum staleness staleness;
     char *described;
 };
 

@@ -13,7 +13,7 @@ struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t 
     table->lake = lake;
     table->name = map_key(table).data;
     table->stream = stream;
-    table->whole_from = INT64_MIN;
+    table->horizon = HORIZON_OPEN;
     table->upkeep_due = NEVER;
     delta_make_id(table->delta_id);
     return table;
@@ -51,6 +51,7 @@ void lake_table_forget(struct lake_table *table)
     table->knows_devices = false;
     table->lake->counter_bytes -= table->counters.bytes;
     counters_forget(&table->counters);
+    table->counters.are_too_many = false;
     free(table->roster.slots);
     table->roster = (struct roster){0};
 }
@@ -89,7 +90,8 @@ static int check_format(const struct lake_options *options, struct error *err)
     if (result < 0 && err->code == ERROR_NOT_FOUND)
         return fs_make_directory(options->fs, options->directory, err) < 0
                    ? -1
-                   : fs_write_file(options->fs, path, SLICE("1\n"), err);
+                   : fs_write_file(options->fs, path, slice_of(PATH_FORMAT("%d\n", FORMAT_VERSION)),
+                                   err);
     if (result == 0 && version > FORMAT_VERSION)
         return error_set(err, ERROR_UNSUPPORTED,
                          "%s has lake format %ld, and this Weir knows only %d: run a newer Weir",
@@ -105,6 +107,7 @@ struct lake *lake_open(const struct lake_options *options, struct error *err)
     lake->reader.directory = lake->options.directory;
     lake->held = UINT64_MAX;
     pthread_mutex_init(&lake->flush_lock, NULL);
+    pthread_mutex_init(&lake->hold_lock, NULL);
     pthread_mutex_init(&lake->lock, NULL);
     pthread_cond_init(&lake->work, NULL);
     pthread_cond_init(&lake->room, NULL);
@@ -145,7 +148,10 @@ static int drop_table(struct lake_table *table, struct error *err)
     pthread_mutex_lock(&lake->flush_lock);
     int result = folder_abandon(table, &abandoned, err);
     pthread_mutex_lock(&lake->lock);
-    (result == 0 ? remove_from_memory : abandon_rows)(table);
+    if (result == 0)
+        remove_from_memory(table);
+    else
+        abandon_rows(table);
     pthread_mutex_unlock(&lake->lock);
     pthread_mutex_unlock(&lake->flush_lock);
     folder_remove_abandoned(lake->options.fs, &abandoned);
@@ -216,8 +222,9 @@ static void redefine(struct lake_table *table, const struct schema *schema, stru
     table->stored_end_when_defined = table->stored_end;
     if (table->versions == 0)
         return;
-    table->is_stale |=
-        schema->holds_readings && recipe_outdates(recipe, table->schema, table->described);
+    if (schema->holds_readings && recipe_outdates(recipe, table->schema, table->described))
+        table->staleness = MAX(table->staleness, STALE_ROLLUPS);
+    table->upkeep_fails = false;
     upkeep_wake(table);
 }
 

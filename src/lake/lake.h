@@ -56,7 +56,8 @@ bool lake_snapshot_tier(struct lake *lake, const char *name, uint64_t stream, en
 /* Waits a while if the table's rollups are stale, and then fails with ERROR_BUSY. */
 int lake_wait_for_rollups(struct lake *lake, const char *name, uint64_t stream, struct error *err);
 
-/* Has the lake's thread report no later `resume` than this, until it is given UINT64_MAX. */
+/* Has the lake's thread report no later `resume` than this, until it is given UINT64_MAX.
+ * Waits for a report that is under way. */
 void lake_hold_log(struct lake *lake, log_position from);
 
 /* The rest is for the feeder. */

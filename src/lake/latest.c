@@ -5,18 +5,19 @@
 #include "lake/rollup/newest.h"
 
 /* The rows from `first` to before `end` are one device's, oldest first. */
-static struct latest_device describe(const struct schema *schema, struct place_columns place,
-                                     const struct batch *rows, size_t first, size_t end)
+static struct latest_device describe(const struct place_columns *columns, const struct batch *rows,
+                                     size_t first, size_t end)
 {
-    struct latest_device device = {batch_text(rows, READING_DEVICE, first), schema, rows, end - 1,
-                                   .last_seen = INT64_MIN};
+    struct latest_device device = {batch_text(rows, READING_DEVICE, first), columns->schema, rows,
+                                   end - 1, .last_seen = INT64_MIN};
     for (size_t row = first; row < end; row++) {
         device.last_seen = MAX(device.last_seen, batch_cell(rows, READING_RECEIVED, row).integer);
-        if (!place_is_in(place, rows, row))
+        struct place place;
+        if (!place_read(columns, rows, row, &place))
             continue;
         device.is_located = true;
-        device.lat = cell_number(batch_cell(rows, place.lat, row), schema->columns[place.lat].type);
-        device.lon = cell_number(batch_cell(rows, place.lon, row), schema->columns[place.lon].type);
+        device.lat = place.lat;
+        device.lon = place.lon;
         device.located_at = batch_cell(rows, READING_TS, row).integer;
     }
     return device;
@@ -30,7 +31,7 @@ static void visit_rows(const struct schema *schema, const struct batch *rows, st
     bool go_on = true;
     for (size_t first = 0, end = 0; go_on && first < rows->rows; first = end) {
         end = order_end_of_device(&sorted, first);
-        struct latest_device device = describe(schema, place, rows, first, end);
+        struct latest_device device = describe(&place, rows, first, end);
         go_on = slice_compare(device.name, from) < 0 || visit(context, &device);
     }
     order_free(&sorted);

@@ -34,8 +34,8 @@ static int load_table(void *context, sqlite3_stmt *row, struct error *err)
     table->versions = sqlite3_column_int64(row, 5);
     table->unpublished = memory_copy_text(database_text(row, 6));
     table->described = memory_copy_text(database_text(row, 7));
-    table->is_stale = sqlite3_column_int(row, 8);
-    table->whole_from = sqlite3_column_int64(row, 9);
+    table->staleness = sqlite3_column_int(row, 8);
+    table->horizon = (struct horizon){sqlite3_column_int64(row, 9), sqlite3_column_int64(row, 10)};
     table->has_folder = true;
     lake->status.high = MAX(lake->status.high, table->stored_end);
     return 0;
@@ -117,7 +117,8 @@ static int load_file_column(void *context, sqlite3_stmt *row, struct error *err)
 int listing_load(struct lake *lake, struct error *err)
 {
     static const char tables[] = "SELECT name, stream, holds_readings, delta_id, stored_end,"
-                                 " versions, last_commit, recipe, is_stale, whole_from FROM tables";
+                                 " versions, last_commit, recipe, staleness, whole_from,"
+                                 " days_from FROM tables";
     static const char columns[] =
         "SELECT table_name, name, type, source FROM columns ORDER BY table_name, ordinal";
     static const char files[] =
@@ -193,15 +194,16 @@ static int save_commit(struct database *database, const struct listing_commit *c
                        struct error *err)
 {
     static const char sql[] =
-        "INSERT INTO tables VALUES (?1, ?2, ?3, ?4, ?5, ?6, coalesce(?7, ''), ?8, ?9, ?10)"
+        "INSERT INTO tables VALUES (?1, ?2, ?3, ?4, ?5, ?6, coalesce(?7, ''), ?8, ?9, ?10, ?11)"
         " ON CONFLICT DO UPDATE SET stored_end = ?5, versions = ?6,"
-        " last_commit = coalesce(?7, last_commit), recipe = ?8, is_stale = ?9, whole_from = ?10";
+        " last_commit = coalesce(?7, last_commit), recipe = ?8, staleness = ?9, whole_from = ?10,"
+        " days_from = ?11";
     const struct lake_table *table = commit->revision->table;
-    int result =
-        database_run(database, err, sql, "tiitiittii", table->name, table->stream,
-                     (int64_t)commit->schema->holds_readings, table->delta_id, commit->stored_end,
-                     table->versions + (commit->delta_text != NULL), commit->delta_text,
-                     commit->described, (int64_t)commit->is_stale, commit->whole_from);
+    int result = database_run(database, err, sql, "tiitiittiii", table->name, table->stream,
+                              (int64_t)commit->schema->holds_readings, table->delta_id,
+                              commit->stored_end, table->versions + (commit->delta_text != NULL),
+                              commit->delta_text, commit->described, (int64_t)commit->staleness,
+                              commit->horizon.readings, commit->horizon.days);
     if (result == 0 && commit->delta_text && commit->schema != table->committed_schema)
         result = save_columns(database, table->name, commit->schema, err);
     for (enum tier tier = 0; result == 0 && tier < TIERS; tier++)

@@ -59,9 +59,11 @@ int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snaps
     if (readback->where && *readback->where)
         buffer_printf(&sql, " WHERE %s", readback->where);
     duckdb_result result;
-    int outcome = (is_light(snapshot, readback) ? duck_query : duck_stream)(reader->duck.connection, buffer_text(&sql), &result, err) < 0
-                      ? -1
-                      : visit_result(&result, snapshot->schema, columns, readback, err);
+    int outcome = is_light(snapshot, readback)
+                      ? duck_query(reader->duck.connection, buffer_text(&sql), &result, err)
+                      : duck_stream(reader->duck.connection, buffer_text(&sql), &result, err);
+    if (outcome == 0)
+        outcome = visit_result(&result, snapshot->schema, columns, readback, err);
     buffer_free(&sql);
     free(columns);
     return outcome;

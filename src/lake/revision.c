@@ -22,7 +22,8 @@ void workshop_close(struct workshop *workshop)
 struct revision revision_begin(struct lake_table *table, struct workshop *workshop,
                                enum revision_kind kind)
 {
-    return (struct revision){table, workshop, kind, .whole_from = INT64_MIN};
+    return (struct revision){
+        .table = table, .workshop = workshop, .kind = kind, .horizon = HORIZON_OPEN};
 }
 
 void revision_end(struct revision *revision)
@@ -155,11 +156,12 @@ static struct listing_commit prepare(const struct revision *revision)
     pthread_mutex_unlock(&table->lake->lock);
     commit.delta_text = delta_text(revision, commit.schema);
     commit.stored_end = revision->kind == REVISION_APPEND ? revision->log_end : table->stored_end;
-    commit.whole_from = MAX(table->whole_from, revision->whole_from);
-    commit.is_stale = revision->kind == REVISION_REPLACE
-                          ? commit.schema->holds_readings
-                          : table->is_stale && revision->kind != REVISION_REBUILD;
-    commit.described = commit.is_stale && table->described
+    commit.horizon = (struct horizon){MAX(table->horizon.readings, revision->horizon.readings),
+                                      MAX(table->horizon.days, revision->horizon.days)};
+    commit.staleness = revision->kind == REVISION_REBUILD ? STALE_NOTHING : table->staleness;
+    if (revision->kind == REVISION_REPLACE && commit.schema->holds_readings)
+        commit.staleness = STALE_ALL;
+    commit.described = commit.staleness != STALE_NOTHING && table->described
                            ? memory_copy_text(table->described)
                            : recipe_describe(table->recipe, commit.schema);
     return commit;
@@ -199,8 +201,8 @@ static void adopt(struct listing_commit *commit)
         table->sealed = (struct tail){0};
     }
     table->stored_end = commit->stored_end;
-    table->whole_from = commit->whole_from;
-    table->is_stale = commit->is_stale;
+    table->horizon = commit->horizon;
+    table->staleness = commit->staleness;
     upkeep_wake(table);
     lake->status.high = MAX(lake->status.high, table->stored_end);
     lake->status.tail_bytes -= written.bytes;

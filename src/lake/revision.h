@@ -27,12 +27,27 @@ enum revision_kind {
     REVISION_REPLACE, /* other readings, which makes the rollups stale */
 };
 
+/* What of a table has to be made again from its readings. These values are on disk. */
+enum staleness {
+    STALE_NOTHING,
+    STALE_ROLLUPS,
+    STALE_ALL, /* TIER_LATEST too */
+};
+
+/* How far back a table's rollups can be made again. INT64_MIN for all the way. */
+struct horizon {
+    int64_t readings; /* none from this time on has been removed */
+    int64_t days;     /* stored days of an earlier zone reach up to this */
+};
+
+#define HORIZON_OPEN ((struct horizon){INT64_MIN, INT64_MIN})
+
 struct revision {
     struct lake_table *table;
     struct workshop *workshop;
     enum revision_kind kind;
     log_position log_start, log_end; /* all that its rows can come from */
-    int64_t whole_from;              /* it removes no reading from this time on */
+    struct horizon horizon;          /* the table's, where that is not later already */
     struct file_set added[TIERS], removed[TIERS];
     bool may_be_listed;
 };
@@ -50,8 +65,8 @@ int revision_write(struct revision *revision, enum tier tier, const struct schem
 int revision_sort_and_write(struct revision *revision, enum tier tier, const struct schema *schema,
                             const struct batch *rows, struct error *err);
 
-/* Commits revisions of different tables, all or none, and leaves it to the lake's thread to publish
- * them, unless the caller does. With the flush lock. */
+/* Commits revisions of different tables, all or none. revision_publish should follow; if it does
+ * not, or fails, the lake's thread sees to it. With the flush lock. */
 int revision_commit(struct revision *revisions, size_t count, struct error *err);
 /* Makes sure that the Delta log has the table's last commit. With the flush lock. */
 int revision_publish(struct lake_table *table, struct error *err);

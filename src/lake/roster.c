@@ -54,16 +54,13 @@ static void admit_stored(void *roster, const struct batch *rows)
 
 static void load(struct lake_table *table)
 {
-    struct lake_snapshot snapshot;
-    lake_table_snapshot_latest(table, &snapshot);
     grow(&table->roster);
-    bool *columns = lake_first_columns(snapshot.schema, READING_DEVICE + 1);
+    bool *columns = lake_first_columns(table->schema, READING_DEVICE + 1);
     struct readback readback = {NULL, columns, NULL, admit_stored, &table->roster};
     struct error err;
-    if (lake_read_all(&table->lake->reader, &snapshot, &readback, &err) < 0)
+    if (lake_table_read_latest(table, readback, &err) < 0)
         report(REPORT_WARNING, "cannot count the devices of \"%s\": %s", table->name, err.message);
     free(columns);
-    lake_snapshot_free(&snapshot);
 }
 
 bool lake_knows_device(const struct lake_table *table, struct slice name)

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "base/timestamp.h"
 #include "lake/internal.h"
 
 #define ROLLUP_PATIENCE (20 * SECOND)
@@ -32,7 +33,7 @@ void lake_table_snapshot_locked(const struct lake_table *table, enum tier tier, 
         .folder = folder_name(table, tier),
         .tier = tier,
         .recipe = recipe_retain(table->recipe),
-        .is_stale = table->is_stale && tier != TIER_RAW,
+        .is_stale = table->staleness != STALE_NOTHING && tier != TIER_RAW,
         .schema = schema_retain(table->schema),
         .chunks = memory_new(table->sealed.count + table->open.count, sizeof(struct lake_chunk *)),
     };
@@ -48,11 +49,29 @@ void lake_table_snapshot(struct lake_table *table, enum tier tier, struct lake_s
     pthread_mutex_unlock(&table->lake->lock);
 }
 
-void lake_table_snapshot_latest(struct lake_table *table, struct lake_snapshot *out)
+/* While TIER_LATEST is stale, it holds only for the readings that have been removed. */
+int lake_table_read_latest(struct lake_table *table, struct readback readback, struct error *err)
 {
-    pthread_mutex_lock(&table->lake->lock);
-    lake_table_snapshot_locked(table, table->is_stale ? TIER_RAW : TIER_LATEST, LOG_START, out);
-    pthread_mutex_unlock(&table->lake->lock);
+    struct lake *lake = table->lake;
+    struct lake_snapshot latest;
+    struct lake_snapshot readings = {0};
+    struct buffer where = {0};
+    pthread_mutex_lock(&lake->lock);
+    lake_table_snapshot_locked(table, TIER_LATEST, LOG_START, &latest);
+    if (table->staleness == STALE_ALL) {
+        lake_table_snapshot_locked(table, TIER_RAW, LOG_START, &readings);
+        buffer_printf(&where, "c%d < ", READING_TS);
+        lake_write_time(&where, MAX(table->horizon.readings, TIMESTAMP_MIN));
+    }
+    pthread_mutex_unlock(&lake->lock);
+    int result = lake_read_back(&lake->reader, &readings, &readback, err);
+    readback.where = buffer_text(&where);
+    if (lake_read_all(&lake->reader, &latest, &readback, err) < 0)
+        result = -1;
+    buffer_free(&where);
+    lake_snapshot_free(&readings);
+    lake_snapshot_free(&latest);
+    return result;
 }
 
 static bool take(struct lake *lake, const char *name, uint64_t stream, enum tier tier,
@@ -87,15 +106,20 @@ bool lake_snapshot_tier(struct lake *lake, const char *name, uint64_t stream, en
 int lake_wait_for_rollups(struct lake *lake, const char *name, uint64_t stream, struct error *err)
 {
     int64_t deadline = clock_steady() + ROLLUP_PATIENCE;
-    bool in_time = true;
+    int result = 0;
     pthread_mutex_lock(&lake->lock);
-    for (const struct lake_table *table;
-         in_time && (table = lake_table_find(lake, name, stream)) && table->is_stale;)
-        in_time = thread_wait_until(&lake->upkeep_changed, &lake->lock, deadline);
+    for (const struct lake_table *table; result == 0 &&
+                                         (table = lake_table_find(lake, name, stream)) &&
+                                         table->staleness != STALE_NOTHING;) {
+        if (table->upkeep_fails)
+            result = error_set(
+                err, ERROR_IO,
+                "the rollups of \"%s\" cannot be made again: the hub's own output says why", name);
+        else if (!thread_wait_until(&lake->upkeep_changed, &lake->lock, deadline))
+            result = error_set(
+                err, ERROR_BUSY,
+                "the rollups of \"%s\" are being made again, after a change: try again soon", name);
+    }
     pthread_mutex_unlock(&lake->lock);
-    return in_time ? 0
-                   : error_set(err, ERROR_BUSY,
-                               "the rollups of \"%s\" are being made again, after a change: try "
-                               "again soon",
-                               name);
+    return result;
 }

@@ -53,6 +53,7 @@ static void halve(struct sweep *sweep)
         times[row] = time_of(&sweep->rows, row);
     qsort(times, count, sizeof *times, compare_times);
     end_slice_at(sweep, MAX(times[count / 2], times[0] + 1));
+    sweep->stride = sweep->slice_end - times[0];
     free(times);
     /* The rows of one time cannot be parted, so trying again soon would be in vain. */
     sweep->weight_max = MAX(sweep->weight_max, batch_weight(&sweep->rows) * 3 / 2);
@@ -111,6 +112,8 @@ static int read_slice(struct sweep *sweep, struct error *err)
 {
     const struct lake_snapshot *source = sweep->source;
     sweep->slice_end = sweep->until;
+    if (sweep->stride > 0 && sweep->stride < TIMESTAMP_MAX - sweep->from)
+        sweep->slice_end = MIN(sweep->from + sweep->stride, sweep->until);
     sweep->weight_max = 2 * sweep->weight;
     for (size_t next = 0; next < source->file_count;) {
         int64_t oldest = sweep->by_age[next]->oldest;
@@ -124,6 +127,8 @@ static int read_slice(struct sweep *sweep, struct error *err)
     for (size_t i = 0; i < source->chunk_count; i++)
         take_rows(sweep, &source->chunks[i]->batch);
     sweep->from = sweep->slice_end;
+    if (batch_weight(&sweep->rows) < sweep->weight * 3 / 4)
+        sweep->stride = sweep->rows.rows > 0 ? sweep->stride * 2 : 0;
     return 0;
 }
 

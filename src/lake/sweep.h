@@ -17,6 +17,7 @@ struct sweep {
     struct lake_file **by_age;
     int64_t slice_end;
     size_t weight_max;
+    int64_t stride; /* once a slice has had to be cut: how much time the next should take */
 };
 
 /* Returns 1 with a slice in `rows`, in no order, 0 at the end, or -1. Blocks. */

@@ -44,47 +44,43 @@ static struct lake_chunk *chunk_to_fill(struct tail *tail)
     return tail->chunks[tail->count - 1];
 }
 
-/* A table's past, which is looked at only if it is asked for. */
-struct recollection {
-    struct lake_table *table;
-    struct lake_snapshot readings, latest;
-    struct past past;
-};
-
-static const struct past *recollect(void *context)
+static int read_latest(void *table, struct readback readback, struct error *err)
 {
-    struct recollection *recollection = context;
-    struct lake_table *table = recollection->table;
-    if (recollection->past.reader)
-        return &recollection->past;
-    lake_table_snapshot_latest(table, &recollection->latest);
+    return lake_table_read_latest(table, readback, err);
+}
+
+static void snapshot_readings(void *context, struct lake_snapshot *readings, int64_t *whole_from)
+{
+    const struct lake_table *table = context;
     pthread_mutex_lock(&table->lake->lock);
-    lake_table_snapshot_locked(table, TIER_RAW, LOG_START, &recollection->readings);
-    recollection->past = (struct past){&table->lake->reader, &recollection->readings,
-                                       &recollection->latest, table->whole_from};
+    lake_table_snapshot_locked(table, TIER_RAW, LOG_START, readings);
+    *whole_from = table->horizon.readings;
     pthread_mutex_unlock(&table->lake->lock);
-    return &recollection->past;
+}
+
+static void forget_counters(struct lake *lake)
+{
+    for (struct lake_table *table = map_first(&lake->tables); table; table = map_next(table)) {
+        counters_forget(&table->counters);
+        table->counters.are_too_many = true;
+    }
+    lake->counter_bytes = 0;
 }
 
 static void find_rises(struct lake_table *table, const struct batch *batch, struct batch *rises,
                        struct batch *repairs)
 {
     struct lake *lake = table->lake;
-    if (lake->counter_bytes > COUNTER_BYTES_MAX) {
-        for (struct lake_table *each = map_first(&lake->tables); each; each = map_next(each))
-            counters_forget(&each->counters);
-        lake->counter_bytes = 0;
-    }
-    size_t before = table->counters.bytes;
-    struct recollection recollection = {.table = table};
+    struct past past = {table->schema, &lake->reader, read_latest, snapshot_readings, table};
     struct error err;
+    lake->counter_bytes -= table->counters.bytes;
     /* One unreadable file must not stop the whole hub. */
-    if (rises_find(&table->counters, batch, recollect, &recollection, rises, repairs, &err) < 0)
+    if (rises_find(&table->counters, batch, &past, rises, repairs, &err) < 0)
         report(REPORT_ERROR, "counters' deltas may be wrong in \"%s\": %s", table->name,
                err.message);
-    lake->counter_bytes += table->counters.bytes - before;
-    lake_snapshot_free(&recollection.readings);
-    lake_snapshot_free(&recollection.latest);
+    lake->counter_bytes += table->counters.bytes;
+    if (lake->counter_bytes > COUNTER_BYTES_MAX)
+        forget_counters(lake);
 }
 
 /* With the lock. */

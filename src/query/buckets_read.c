@@ -74,9 +74,13 @@ struct buckets *buckets_open(struct reader *frame, duckdb_connection connection,
         rollup_want(buckets->wanted, columns[i] = reader_varint(frame));
     while (reader_has_more(frame))
         ARRAY_PUSH(source->files, source->file_count, buckets->file_capacity, read_file(frame));
-    buckets->sweep = (struct sweep){
-        &buckets->reader,      source, buckets->wanted, buffer_text(&buckets->where), from, until,
-        .weight = SLICE_WEIGHT};
+    buckets->sweep = (struct sweep){.reader = &buckets->reader,
+                                    .source = source,
+                                    .wanted_columns = buckets->wanted,
+                                    .where = buffer_text(&buckets->where),
+                                    .from = from,
+                                    .until = until,
+                                    .weight = SLICE_WEIGHT};
     return buckets;
 }
 

@@ -33,6 +33,8 @@ struct work {
     uint64_t chosen_count, found_again;
     struct map topics; /* of the chosen */
 
+    struct stream_spec spec;
+    int64_t expired_before;
     struct streams *streams; /* the one stream, with the drafts for its tables */
     struct refiner *refiner;
     struct store store;
@@ -69,6 +71,14 @@ static void open_drafts(struct work *work, const struct turn *turn)
     work->drafts[REJECTS] = lake_draft_open(stream.rejects);
     stream.readings = lake_draft_table(work->drafts[READINGS]);
     stream.rejects = lake_draft_table(work->drafts[REJECTS]);
+    /* A reading that is too old now may have rollups that are not. It is stored until those have
+     * been made again, unless they are past being made again. */
+    work->spec = *stream.spec;
+    work->spec.keep = (struct keep){0};
+    int64_t keep = stream.spec->keep.tiers[TIER_RAW];
+    work->asked->horizon = lake_draft_horizon(work->drafts[READINGS]);
+    work->expired_before = keep ? MIN(clock_now() - keep, work->asked->horizon) : INT64_MIN;
+    stream.spec = &work->spec;
     work->streams = streams_of_one(turn->streams, &stream);
     work->refiner = refiner_new(work->streams);
     work->first_chosen = work->end = turn->refined;
@@ -79,8 +89,8 @@ static int begin(struct work *work, struct error *err)
 {
     if (refinery_catch_up(work->refinery, err) < 0)
         return -1;
+    lake_hold_log(work->hub->lake, LOG_START);
     work->start = log_status(work->hub->log).oldest;
-    lake_hold_log(work->hub->lake, work->start);
     struct turn turn;
     int result = take_turn(work, &turn, err) < 0 ? -1 : lake_flush(work->hub->lake, err);
     if (result == 0)
@@ -184,6 +194,24 @@ static int remove_old_rows(struct work *work, struct error *err)
     return lake_draft_remove(work->drafts[REJECTS], &rejects, &(uint64_t){0}, err);
 }
 
+/* `output` may be NULL. */
+static void drop_expired(struct work *work, struct output *output)
+{
+    if (!output || work->expired_before == INT64_MIN)
+        return;
+    struct batch *readings = &output->readings;
+    bool *is_expired = memory_new(readings->rows, sizeof *is_expired);
+    output->own_time.length = 0;
+    for (size_t row = 0; row < readings->rows; row++) {
+        is_expired[row] = batch_cell(readings, READING_TS, row).integer < work->expired_before;
+        if (!is_expired[row])
+            output->own_time.data[output->own_time.length++] = output->own_time.data[row];
+        work->asked->expired += is_expired[row];
+    }
+    batch_remove_rows(readings, is_expired);
+    free(is_expired);
+}
+
 /* With the turn. */
 static int refine_batch(struct work *work, const struct turn *turn, const struct log_batch *batch,
                         struct error *err)
@@ -205,6 +233,7 @@ static int refine_batch(struct work *work, const struct turn *turn, const struct
             *err = run.error;
             return -1;
         }
+        drop_expired(work, run.outputs);
         store_run(&work->store, &run);
         done += run.done;
     }
@@ -248,7 +277,7 @@ static int finish(struct work *work, struct error *err)
     }
     if (result == 0 && work->found_again != work->chosen_count)
         result = error_set(err, ERROR_CONFLICT,
-                           "the log dropped some of the messages meanwhile: try again");
+                           "some of the messages could not be read from the log again");
     if (result == 0)
         result = lake_flush(work->hub->lake, err) < 0
                      ? -1

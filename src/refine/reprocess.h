@@ -13,7 +13,9 @@ struct reprocessing {
     /* Results. */
     uint64_t messages;
     uint64_t replaced; /* readings that those had become before */
+    uint64_t expired;  /* readings that `keep` has removed, and that stay so */
     struct tally tally;
+    int64_t horizon; /* rollups that begin before this are unchanged; INT64_MIN if none is */
 };
 
 /* Ingest and queries go on meanwhile. The tables change in one step at the end, or else not at all.

@@ -122,6 +122,7 @@ def test_a_catalogue_of_the_first_format_gains_rollups(hub):
         database.executescript("""
             PRAGMA foreign_keys = ON; DELETE FROM files WHERE tier > 0; DROP TABLE devices;
             ALTER TABLE files DROP tier; ALTER TABLE files DROP weight;
-            ALTER TABLE tables DROP recipe; ALTER TABLE tables DROP is_stale;
-            ALTER TABLE tables DROP whole_from; PRAGMA user_version = 1;""")
+            ALTER TABLE tables DROP recipe; ALTER TABLE tables DROP staleness;
+            ALTER TABLE tables DROP whole_from; ALTER TABLE tables DROP days_from;
+            PRAGMA user_version = 1;""")
     assert hub.start().sql("SELECT sum(n), sum(v_sum) FROM s_hour") == [[100, 4950]]

@@ -3,6 +3,7 @@
 import itertools
 import json
 import threading
+import time
 from datetime import UTC, datetime
 
 from hub import wait_until
@@ -108,3 +109,27 @@ def test_a_reject_of_an_imported_row_is_kept_once(shared_hub):
         assert shared_hub.post("checked", "\n".join([*rows, '{"v": 5}']))["rejected"] == 4
         settle()
     assert shared_hub.value("SELECT count(*) FROM checked_rejects") == 2 + 3
+
+
+def test_it_takes_nothing_from_rollups_that_outlive_their_readings(hub):
+    now = int(time.time())
+    hub.post("s", [{"ts": now - 86400 * days, "v": 1} for days in (32, 31, 0)])
+    hub.declare("s", keep="30d")
+    wait_until(lambda: hub.value("SELECT count(*) FROM s") == 1)
+    assert "(2 of these), so buckets" in hub.run("reprocess", "s", "--since", "all").stderr
+    counts = "SELECT count(*), (FROM s_rejects SELECT count(*)), (FROM s_day SELECT sum(n)) FROM s"
+    assert hub.sql(counts) == [[1, 0, 3]]
+
+
+def test_minutes_are_corrected_even_after_a_new_zone_with_a_short_keep(hub):
+    hub.post("s", {"ts": int(time.time()) - 7200, "a": 1})
+    hub.declare("s", keep="1h", fields={"v": {"from": "a"}})
+    wait_until(lambda: hub.value("SELECT count(*) FROM s") == 0)
+    zone = {"zone": "Asia/Kathmandu"}
+    hub.declare("s", keep="1h", time=zone, fields={"v": {"from": "a"}})
+    hub.post("s", {"a": 1, "b": 50})
+    assert hub.value("SELECT max(v_max) FROM s_minute") == 1
+    hub.declare("s", keep="1h", time=zone, fields={"v": {"from": "b"}})
+    assert reprocess(hub, "s").status == 200
+    assert hub.value("SELECT max(v_max) FROM s_minute") == 50
+    assert hub.value("SELECT sum(n) FROM s_day") == 2

@@ -177,3 +177,21 @@ def test_rollups_and_devices_outlive_their_readings(hub):
 )
 def test_a_wrong_keep_is_refused(shared_hub, keep, cause):
     assert cause in shared_hub.request("PUT", "/v1/streams/k", json.dumps({"keep": keep})).detail
+
+
+def test_each_device_has_the_location_that_it_sends(shared_hub):
+    shared_hub.post("fleet", {"gps": {"lat": 1, "lon": 2}}, "a")
+    shared_hub.post("fleet", {"latitude": 3, "lng": 4}, "b")
+    assert shared_hub.sql("SELECT lat, lon FROM fleet_day ORDER BY device") == [[1, 2], [3, 4]]
+
+
+def test_a_damaged_file_is_named_as_the_cause_and_can_expire(hub):
+    for days in (100, 0):
+        hub.post("s", {"ts": int(time.time()) - 86400 * days, "v": 1})
+        hub.flush()
+    (hub.data / "lake" / "s" / "part-0000000000.parquet").write_text("damaged")
+    hub.declare("s", time={"zone": "Asia/Tokyo"})
+    assert "cannot be made again" in hub.query("FROM s_day").detail
+    assert "part-0000000000.parquet" in hub.output
+    hub.declare("s", time={"zone": "Asia/Tokyo"}, keep="30d")
+    assert hub.value("SELECT sum(n) FROM s_day") == 2

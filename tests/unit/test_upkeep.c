@@ -327,7 +327,7 @@ TEST(rollups_equal_the_model_through_late_readings_merges_and_restarts)
     append_random(&seed, START + DAY);
     flush();
     reopen();
-    assert_true(hub.table->is_stale);
+    assert_int_equal(hub.table->staleness, STALE_ROLLUPS);
     assert_int_equal(tend(START), 0);
     check_summaries();
 }
@@ -412,16 +412,25 @@ TEST(old_readings_go_and_their_rollups_stay_whole)
     check_no_strays();
     check_summaries();
 
-    hub.table->is_stale = true;
+    hub.table->staleness = STALE_ALL;
     assert_int_equal(tend(START + 40 * DAY), 0);
     assert_int_equal(files_on_disk("t"), 0);
     reopen();
+    check_summaries();
+
+    /* A counter rises from a value that is gone, even while the table is stale. */
+    hub.table->staleness = STALE_ALL;
+    struct batch batch = {0};
+    add_row(&batch, (struct reading){0, START + 41 * DAY, .energy = 5000});
+    append(&batch);
+    hub.table->staleness = STALE_NOTHING;
+    flush();
     check_summaries();
 }
 
 struct plan {
     size_t count;
-    int64_t step, weight, keep, quiet;
+    int64_t step, weight, keep, quiet, overlap;
 };
 
 /* Of files that follow each other in time, how many are merged first. */
@@ -431,7 +440,7 @@ static size_t count_merged(struct plan plan)
     for (int64_t i = 0; i < (int64_t)plan.count; i++) {
         struct lake_file *file = lake_file_new("");
         file->oldest = i * plan.step;
-        file->newest = file->oldest + plan.step - 1;
+        file->newest = file->oldest + plan.step - 1 + plan.overlap;
         file->weight = plan.weight;
         file_set_add(&files, file);
         lake_file_release(file);
@@ -445,20 +454,33 @@ static size_t count_merged(struct plan plan)
 
 TEST(windows_are_wide_for_sparse_files_and_narrow_for_dense)
 {
-    assert_int_equal(count_merged((struct plan){200, DAY, 1000, 0, HOUR}), 200);
-    assert_int_equal(count_merged((struct plan){200, HOUR, MIB, 0, HOUR}), 24);
-    assert_int_equal(count_merged((struct plan){200, 5 * MINUTE, MIB, 0, HOUR}), 12);
-    assert_int_equal(count_merged((struct plan){200, MINUTE, 20 * MIB, 0, HOUR}), 0);
-    assert_int_equal(count_merged((struct plan){200, DAY, 1000, 30 * DAY, HOUR}), 4);
+    assert_int_equal(count_merged((struct plan){200, DAY, 1000, 0, HOUR, 0}), 200);
+    assert_int_equal(count_merged((struct plan){200, HOUR, MIB, 0, HOUR, 0}), 24);
+    assert_int_equal(count_merged((struct plan){200, 5 * MINUTE, MIB, 0, HOUR, 0}), 12);
+    assert_int_equal(count_merged((struct plan){200, MINUTE, 20 * MIB, 0, HOUR, 0}), 0);
+    assert_int_equal(count_merged((struct plan){200, DAY, 1000, 30 * DAY, HOUR, 0}), 4);
+}
+
+TEST(large_files_are_sorted_only_where_many_overlap)
+{
+    struct plan plan = {
+        .count = 40, .step = HOUR, .weight = 20 * MIB, .quiet = MINUTE, .overlap = 4 * HOUR};
+    assert_int_equal(count_merged(plan), 0);
+    plan.overlap = 7 * HOUR;
+    assert_int_equal(count_merged(plan), 8);
+    plan.overlap = 100 * DAY;
+    assert_int_equal(count_merged(plan), 12);
+    plan.quiet = 0;
+    assert_int_equal(count_merged(plan), 0);
 }
 
 TEST(the_fewer_the_files_the_longer_they_wait)
 {
-    assert_int_equal(count_merged((struct plan){31, MINUTE, 1000, 0, 0}), 0);
-    assert_int_equal(count_merged((struct plan){32, MINUTE, 1000, 0, 0}), 32);
-    assert_int_equal(count_merged((struct plan){7, MINUTE, 1000, 0, MINUTE}), 0);
-    assert_int_equal(count_merged((struct plan){8, MINUTE, 1000, 0, MINUTE}), 8);
-    assert_int_equal(count_merged((struct plan){2, MINUTE, 1000, 0, HOUR}), 2);
+    assert_int_equal(count_merged((struct plan){31, MINUTE, 1000, 0, 0, 0}), 0);
+    assert_int_equal(count_merged((struct plan){32, MINUTE, 1000, 0, 0, 0}), 32);
+    assert_int_equal(count_merged((struct plan){7, MINUTE, 1000, 0, MINUTE, 0}), 0);
+    assert_int_equal(count_merged((struct plan){8, MINUTE, 1000, 0, MINUTE, 0}), 8);
+    assert_int_equal(count_merged((struct plan){2, MINUTE, 1000, 0, HOUR, 0}), 2);
 }
 
 #define ON_A_LAKE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -472,6 +494,7 @@ int main(void)
         ON_A_LAKE(nothing_is_lost_or_doubled_wherever_upkeep_fails),
         ON_A_LAKE(old_readings_go_and_their_rollups_stay_whole),
         cmocka_unit_test(windows_are_wide_for_sparse_files_and_narrow_for_dense),
+        cmocka_unit_test(large_files_are_sorted_only_where_many_overlap),
         cmocka_unit_test(the_fewer_the_files_the_longer_they_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

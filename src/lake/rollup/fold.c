@@ -181,15 +181,13 @@ static void sum_rises(struct group *group, const struct measure *measure,
 
 static void place_readings(struct group *group, const struct rollup_layout *layout)
 {
-    struct place_columns place = layout->place;
-    const struct column *columns = layout->readings->columns;
-    for (size_t i = group->end; place.exists && i-- > group->first;) {
-        if (!has(group, place.lat, i) || !has(group, place.lon, i))
+    for (size_t i = group->end; layout->place.count > 0 && i-- > group->first;) {
+        struct place place;
+        if (!place_read(&layout->place, order_batch(group->rows, i), group->rows->places[i].row,
+                        &place))
             continue;
-        set_real(group->out, BUCKET_LAT,
-                 cell_number(cell_at(group, place.lat, i), columns[place.lat].type));
-        set_real(group->out, BUCKET_LON,
-                 cell_number(cell_at(group, place.lon, i), columns[place.lon].type));
+        set_real(group->out, BUCKET_LAT, place.lat);
+        set_real(group->out, BUCKET_LON, place.lon);
         set_moment(group, BUCKET_PLACE_AT, moment_of_reading(group, i));
         return;
     }

@@ -54,7 +54,7 @@ void rollup_layout_make(struct rollup_layout *layout, const struct schema *readi
     for (size_t i = READING_FIRST_FIELD; i < readings->count; i++)
         if (column_type_is_number(readings->columns[i].type))
             add_measure(layout, i);
-    for (size_t i = BUCKET_LAT; layout->place.exists && i <= BUCKET_LON; i++)
+    for (size_t i = BUCKET_LAT; layout->place.count > 0 && i <= BUCKET_LON; i++)
         layout->shown[layout->shown_count++] = i;
 }
 

@@ -22,10 +22,10 @@ static void mark_values(const struct ordered_rows *rows, size_t first, size_t en
 }
 
 static void mark_place(const struct ordered_rows *rows, size_t first, size_t end,
-                       struct place_columns place, bool *chosen)
+                       const struct place_columns *columns, bool *chosen)
 {
-    for (size_t i = end; place.exists && i-- > first;) {
-        if (place_is_in(place, order_batch(rows, i), rows->places[i].row)) {
+    for (size_t i = end; columns->count > 0 && i-- > first;) {
+        if (place_read(columns, order_batch(rows, i), rows->places[i].row, &(struct place){0})) {
             chosen[i] = true;
             return;
         }
@@ -59,7 +59,7 @@ void newest_choose(const struct schema *schema, const struct ordered_rows *rows,
     for (size_t first = 0, end = 0; first < rows->count; first = end) {
         end = order_end_of_device(rows, first);
         chosen[end - 1] = chosen[last_to_arrive(rows, first, end)] = true;
-        mark_place(rows, first, end, place, chosen);
+        mark_place(rows, first, end, &place, chosen);
         for (size_t column = READING_FIRST_FIELD; column < schema->count; column++)
             if (has_values[column])
                 mark_values(rows, first, end, column, chosen);
@@ -74,7 +74,12 @@ void newest_choose(const struct schema *schema, const struct ordered_rows *rows,
 int newest_gather(struct lake_reader *reader, const struct lake_snapshot *snapshot,
                   const char *where, struct batch *out, struct error *err)
 {
-    struct sweep sweep = {reader, snapshot, NULL, where, INT64_MIN, NEVER, .weight = SLICE_WEIGHT};
+    struct sweep sweep = {.reader = reader,
+                          .source = snapshot,
+                          .where = where,
+                          .from = INT64_MIN,
+                          .until = NEVER,
+                          .weight = SLICE_WEIGHT};
     int found = 0;
     *out = (struct batch){0};
     while ((found = sweep_next(&sweep, err)) > 0) {

@@ -4,18 +4,26 @@
 #include "reading/batch.h"
 #include "reading/schema.h"
 
+#define PLACE_PAIRS_MAX 12
+
+/* Where a reading has several pairs, the first counts. */
 struct place_columns {
-    bool exists;
-    size_t lat, lon;
+    const struct schema *schema;
+    struct {
+        size_t lat, lon;
+    } pairs[PLACE_PAIRS_MAX];
+    size_t count;
 };
 
-/* Finds them by their names. */
-struct place_columns place_find(const struct schema *schema);
+struct place {
+    double lat, lon;
+};
 
-static inline bool place_is_in(struct place_columns place, const struct batch *batch, size_t row)
-{
-    return place.exists && batch_has(batch, place.lat, row) && batch_has(batch, place.lon, row);
-}
+/* Finds them by their names. The schema must outlive the result. */
+struct place_columns place_find(const struct schema *schema);
+/* False if the reading has none. */
+bool place_read(const struct place_columns *columns, const struct batch *batch, size_t row,
+                struct place *place);
 
 /* The value of a float or an int. */
 static inline double cell_number(union cell cell, enum column_type type)

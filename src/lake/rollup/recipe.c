@@ -78,9 +78,10 @@ static json_t *describe(const struct recipe *recipe, const struct schema *schema
     for (enum tier tier = TIER_MINUTE; tier < TIERS; tier++)
         json_object_set_new(keep, tier_names[tier], json_integer(recipe->keep[tier]));
     struct place_columns place = place_find(schema);
-    json_t *location = place.exists ? json_pack("[ss]", schema->columns[place.lat].name,
-                                                schema->columns[place.lon].name)
-                                    : json_array();
+    json_t *location = json_object();
+    for (size_t i = 0; i < place.count; i++)
+        json_object_set_new(location, schema->columns[place.pairs[i].lat].name,
+                            json_string(schema->columns[place.pairs[i].lon].name));
     return json_pack("{sssososo}", "zone", recipe->zone_name, "counters", counters, "location",
                      location, "keep", keep);
 }

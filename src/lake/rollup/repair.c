@@ -137,12 +137,17 @@ static void take_remembered(const struct run *run, int64_t whole_from)
     }
 }
 
-static bool overlaps(const struct lake_file *file, int64_t from, int64_t to)
+/* The times of a file's or a chunk's rows. */
+struct span {
+    int64_t oldest, newest;
+};
+
+static bool overlaps(struct span span, int64_t from, int64_t to)
 {
-    return file->newest >= from && file->oldest <= to;
+    return span.newest >= from && span.oldest <= to;
 }
 
-static bool may_add_to_gap(const struct lake_file *file, const struct run *run, size_t index)
+static bool may_add_to_gap(struct span span, const struct run *run, size_t index)
 {
     const struct series *series = series_of(run);
     const struct gap *gap = &run->gaps[index];
@@ -150,22 +155,40 @@ static bool may_add_to_gap(const struct lake_file *file, const struct run *run, 
     int64_t start = index > 0 ? run->late[index - 1].sample.time : INT64_MIN;
     int64_t end =
         index < run->count ? run->late[index].sample.time : series->last[series->count - 1].time;
-    return (index > 0 && overlaps(file, start, is_full ? gap->samples[GAP_ENDS - 1].time : end)) ||
+    return (index > 0 && overlaps(span, start, is_full ? gap->samples[GAP_ENDS - 1].time : end)) ||
            (index < run->count &&
-            overlaps(file, is_full ? gap->samples[gap->count - GAP_ENDS].time : start, end));
+            overlaps(span, is_full ? gap->samples[gap->count - GAP_ENDS].time : start, end));
+}
+
+static bool may_add_to_run(struct span span, const struct run *run)
+{
+    for (size_t i = 0; i <= run->count; i++)
+        if (may_add_to_gap(span, run, i))
+            return true;
+    return false;
+}
+
+static void take_tail(struct repair *repair, const struct lake_snapshot *table)
+{
+    for (size_t i = table->chunk_count; i-- > 0;) {
+        const struct lake_chunk *chunk = table->chunks[i];
+        bool matters = false;
+        for (size_t run = 0; !matters && run < repair->run_count; run++)
+            matters =
+                may_add_to_run((struct span){chunk->oldest, chunk->newest}, &repair->runs[run]);
+        if (matters)
+            take_stored(repair, &chunk->batch);
+    }
 }
 
 static bool may_matter(const struct repair *repair, const struct schema *schema,
                        const struct lake_file *file)
 {
-    for (const struct run *run = repair->runs; run < repair->runs + repair->run_count; run++) {
-        if (!lake_file_bounds(file, schema->columns[field_of(repair, run)].name) ||
-            !lake_file_may_hold_device(file, map_key(run->late->device)))
-            continue;
-        for (size_t i = 0; i <= run->count; i++)
-            if (may_add_to_gap(file, run, i))
-                return true;
-    }
+    for (const struct run *run = repair->runs; run < repair->runs + repair->run_count; run++)
+        if (may_add_to_run((struct span){file->oldest, file->newest}, run) &&
+            lake_file_bounds(file, schema->columns[field_of(repair, run)].name) &&
+            lake_file_may_hold_device(file, map_key(run->late->device)))
+            return true;
     return false;
 }
 
@@ -191,9 +214,9 @@ static void write_devices(const struct repair *repair, struct buffer *sql)
     }
 }
 
-static int take_files(struct repair *repair, const struct past *past, struct error *err)
+static int take_files(struct repair *repair, struct lake_reader *reader,
+                      const struct lake_snapshot *table, struct error *err)
 {
-    const struct lake_snapshot *table = past->readings;
     struct lake_file **files = memory_new(table->file_count, sizeof(struct lake_file *));
     memcpy(files, table->files, table->file_count * sizeof(struct lake_file *));
     int64_t time = repair->runs->late->sample.time;
@@ -207,7 +230,7 @@ static int take_files(struct repair *repair, const struct past *past, struct err
     int result = 0;
     for (one.files = files; one.files < files + table->file_count; one.files++)
         if (may_matter(repair, table->schema, *one.files) &&
-            lake_read_back(past->reader, &one, &readback, err) < 0)
+            lake_read_back(reader, &one, &readback, err) < 0)
             result = -1;
     free(columns);
     buffer_free(&where);
@@ -252,12 +275,15 @@ int repair_rises(struct counters *counters, const struct batch *readings, struct
 {
     struct repair repair = {.counters = counters};
     make_runs(&repair, late, count);
-    for (size_t i = 0; i < past->readings->chunk_count; i++)
-        take_stored(&repair, &past->readings->chunks[i]->batch);
+    struct lake_snapshot table;
+    int64_t whole_from = 0;
+    past->snapshot(past->table, &table, &whole_from);
     take_own_batch(&repair, readings);
-    int result = take_files(&repair, past, err);
+    take_tail(&repair, &table);
+    int result = take_files(&repair, past->reader, &table, err);
+    lake_snapshot_free(&table);
     for (const struct run *run = repair.runs; run < repair.runs + repair.run_count; run++) {
-        take_remembered(run, past->whole_from);
+        take_remembered(run, whole_from);
         walk(run, &counters->measures[run->late->counter], repairs);
         run->late->device->run_count = 0;
     }

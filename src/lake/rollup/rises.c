@@ -18,6 +18,7 @@ void counters_forget(struct counters *counters)
 {
     map_clear(&counters->devices);
     counters->bytes = 0;
+    counters->has_all = false;
 }
 
 void counters_free(struct counters *counters)
@@ -95,6 +96,14 @@ static struct counted_device *find_device(struct counters *counters, struct slic
     return map_add(&counters->devices, name, size);
 }
 
+static void recall_sample(struct series *series, struct sample sample)
+{
+    for (size_t i = 0; i < series->count; i++)
+        if (sample_equal(&sample, &series->last[i]))
+            return;
+    series_insert(series, sample);
+}
+
 static void recall_bucket(struct series *series, size_t column, const struct batch *buckets,
                           size_t row, int64_t until)
 {
@@ -104,11 +113,8 @@ static void recall_bucket(struct series *series, size_t column, const struct bat
     struct sample sample = {batch_cell(buckets, at, row).integer,
                             batch_cell(buckets, at + 1, row).integer,
                             batch_cell(buckets, column + MEASURE_LAST, row)};
-    bool is_known = false;
-    for (size_t i = 0; i < series->count; i++)
-        is_known |= sample_equal(&sample, &series->last[i]);
-    if (sample.time < until && !is_known)
-        series_insert(series, sample);
+    if (sample.time < until)
+        recall_sample(series, sample);
 }
 
 void counters_recall_buckets(struct counters *counters, const struct batch *buckets, int64_t until)
@@ -123,23 +129,32 @@ void counters_recall_buckets(struct counters *counters, const struct batch *buck
 
 static void recall_rows(void *context, const struct batch *rows)
 {
-    const struct counters *counters = context;
+    struct counters *counters = context;
     for (size_t row = 0; row < rows->rows; row++) {
-        struct counted_device *device =
-            map_find(&counters->devices, batch_text(rows, READING_DEVICE, row));
+        struct slice name = batch_text(rows, READING_DEVICE, row);
+        struct counted_device *device = counters->are_too_many ? map_find(&counters->devices, name)
+                                                               : find_device(counters, name);
         for (size_t i = 0; device && !device->is_known && i < counters->count; i++)
             if (batch_has(rows, counters->measures[i].field, row))
-                series_insert(&device->series[i],
+                recall_sample(&device->series[i],
                               sample_of(rows, counters->measures[i].field, row));
     }
 }
 
-/* Looks up the last values of the devices that are not known. */
-static int recall(struct counters *counters, const struct past *past, struct error *err)
+/* Looks up last values, unless those of all of the readings' devices are known. */
+static int recall(struct counters *counters, const struct batch *readings, const struct past *past,
+                  struct error *err)
 {
-    bool *columns = counters_columns(counters, past->latest->schema);
-    struct readback readback = {NULL, columns, NULL, recall_rows, counters};
-    int result = lake_read_all(past->reader, past->latest, &readback, err);
+    bool are_known = true;
+    for (size_t row = 0; !counters->has_all && row < readings->rows; row++)
+        are_known &= find_device(counters, batch_text(readings, READING_DEVICE, row))->is_known;
+    if (are_known)
+        return 0;
+    bool *columns = counters_columns(counters, past->schema);
+    struct readback readback = {
+        .wanted_columns = columns, .visit = recall_rows, .context = counters};
+    int result = past->read_latest(past->table, readback, err);
+    counters->has_all = !counters->are_too_many;
     free(columns);
     return result;
 }
@@ -149,10 +164,11 @@ struct late_values {
     size_t count, capacity;
 };
 
-static void take_row(const struct counters *counters, struct counted_device *device,
-                     const struct batch *readings, size_t row, struct batch *rises,
-                     struct late_values *late)
+static void take_row(struct counters *counters, const struct batch *readings, size_t row,
+                     struct batch *rises, struct late_values *late)
 {
+    struct counted_device *device =
+        find_device(counters, batch_text(readings, READING_DEVICE, row));
     device->is_known = true;
     batch_open_row(rises);
     for (size_t i = 0; i < counters->count; i++) {
@@ -170,23 +186,25 @@ static void take_row(const struct counters *counters, struct counted_device *dev
     batch_keep_row(rises);
 }
 
-int rises_find(struct counters *counters, const struct batch *readings, past_source *source,
-               void *context, struct batch *rises, struct batch *repairs, struct error *err)
+int rises_find(struct counters *counters, const struct batch *readings, const struct past *past,
+               struct batch *rises, struct batch *repairs, struct error *err)
 {
-    struct counted_device **devices = memory_new(readings->rows, sizeof(struct counted_device *));
-    bool are_known = true;
-    for (size_t row = 0; row < readings->rows; row++) {
-        devices[row] = find_device(counters, batch_text(readings, READING_DEVICE, row));
-        are_known &= devices[row]->is_known;
-    }
-    int result = are_known || !source ? 0 : recall(counters, source(context), err);
+    int result = recall(counters, readings, past, err);
     struct late_values late = {0};
     for (size_t row = 0; row < readings->rows; row++)
-        take_row(counters, devices[row], readings, row, rises, &late);
-    if (late.count > 0 && source &&
-        repair_rises(counters, readings, late.items, late.count, source(context), repairs, err) < 0)
+        take_row(counters, readings, row, rises, &late);
+    if (late.count > 0 &&
+        repair_rises(counters, readings, late.items, late.count, past, repairs, err) < 0)
         result = -1;
     free(late.items);
-    free(devices);
     return result;
+}
+
+void rises_find_in_order(struct counters *counters, const struct batch *readings,
+                         struct batch *rises)
+{
+    struct late_values late = {0};
+    for (size_t row = 0; row < readings->rows; row++)
+        take_row(counters, readings, row, rises, &late);
+    free(late.items);
 }

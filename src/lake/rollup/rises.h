@@ -15,6 +15,8 @@ struct counters {
     size_t count;
     struct map devices;
     size_t bytes;
+    bool has_all;      /* a device that is not in the map has no past */
+    bool are_too_many; /* set by the owner: then devices are looked up as they come */
 };
 
 void counters_make(struct counters *counters, const struct rollup_layout *layout);
@@ -27,17 +29,20 @@ void counters_recall_buckets(struct counters *counters, const struct batch *buck
 
 /* What a table held before a batch. */
 struct past {
+    const struct schema *schema;
     struct lake_reader *reader;
-    const struct lake_snapshot *readings;
-    const struct lake_snapshot *latest; /* has at least each counter's last two values */
-    int64_t whole_from;                 /* readings before this may have been removed */
+    /* Visits readings among which are each counter's last values; some perhaps twice. */
+    int (*read_latest)(void *table, struct readback readback, struct error *err);
+    /* Readings before *whole_from may have been removed. */
+    void (*snapshot)(void *table, struct lake_snapshot *readings, int64_t *whole_from);
+    void *table;
 };
 
-/* Gives the past, if it turns out to be needed. */
-typedef const struct past *past_source(void *context);
-
 /* Appends a row to `rises` for each reading, with a counter's rise in its field's column, and
- * appends any repairs. With no `source`, a value that is out of order has no rise. After a
- * failure the results are those of as much of the past as could be read. May block. */
-int rises_find(struct counters *counters, const struct batch *readings, past_source *source,
-               void *context, struct batch *rises, struct batch *repairs, struct error *err);
+ * appends any repairs. After a failure the results are those of as much of the past as could be
+ * read. May block. */
+int rises_find(struct counters *counters, const struct batch *readings, const struct past *past,
+               struct batch *rises, struct batch *repairs, struct error *err);
+/* The same with no look-ups: a value that is out of order gets no rise. */
+void rises_find_in_order(struct counters *counters, const struct batch *readings,
+                         struct batch *rises);

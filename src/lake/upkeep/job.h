@@ -12,7 +12,7 @@ struct upkeep_job {
     struct schema *schema;
     struct recipe *recipe;
     char *described;
-    int64_t whole_from;
+    struct horizon horizon;
     bool is_stale;
 };
 

@@ -5,6 +5,8 @@
 
 #define SMALL_WEIGHT (MERGE_WEIGHT / 8 * 3)
 #define FILES_MAX 256
+/* So many large files that share an instant are worth sorting, and up to twice that at once. */
+#define TANGLE_FILES 6
 /* After this long with no new file a burst is over, and after that long so is the window. */
 #define PAUSE (5 * SECOND)
 #define REST (10 * MINUTE)
@@ -31,6 +33,11 @@ struct choice {
     int64_t keep, now;
     struct merge merge;
 };
+
+static bool is_large(const struct lake_file *file)
+{
+    return file->weight >= SMALL_WEIGHT;
+}
 
 static int compare_weights(const void *first, const void *second)
 {
@@ -77,7 +84,7 @@ static bool consider(struct choice *choice, const struct file_set *group, int64_
     int64_t written_at = 0;
     for (size_t i = 0; i < group->count; i++) {
         struct lake_file *file = group->files[i];
-        if (file->is_settled || (file->weight >= SMALL_WEIGHT && choice->tier != TIER_LATEST))
+        if (file->is_settled || (is_large(file) && choice->tier != TIER_LATEST))
             continue;
         file_set_add(&small, file);
         written_at = MAX(written_at, file->written_at);
@@ -129,6 +136,35 @@ static bool divide(struct choice *choice, const struct file_set *group, size_t l
     return found;
 }
 
+/* The new files share no instant, and cover no other times, so this comes to an end. */
+static void untangle(struct choice *choice, const struct file_set *by_age)
+{
+    struct lake_file *tangle[2 * TANGLE_FILES];
+    size_t count = 0;
+    for (size_t i = 0; i < by_age->count && count < COUNT_OF(tangle); i++) {
+        struct lake_file *file = by_age->files[i];
+        if (!is_large(file))
+            continue;
+        if (choice->now < file->written_at + PAUSE) {
+            choice->merge.due = MIN(choice->merge.due, file->written_at + PAUSE);
+            continue;
+        }
+        size_t reaching = 0;
+        for (size_t other = 0; other < count; other++)
+            reaching += tangle[other]->newest >= file->oldest;
+        if (reaching < count && count >= TANGLE_FILES)
+            break;
+        for (size_t other = 0, kept = 0; other < count; other++)
+            if (tangle[other]->newest >= file->oldest)
+                tangle[kept++] = tangle[other];
+        tangle[reaching] = file;
+        count = reaching + 1;
+    }
+    for (size_t i = 0; count >= TANGLE_FILES && i < count; i++)
+        file_set_add(&choice->merge.files, tangle[i]);
+    choice->merge.window = 0;
+}
+
 struct merge merge_choose(const struct file_set *files, enum tier tier, int64_t keep,
                           int64_t steady)
 {
@@ -139,8 +175,8 @@ struct merge merge_choose(const struct file_set *files, enum tier tier, int64_t 
         qsort(by_age.files, by_age.count, sizeof(struct lake_file *), lake_file_compare_oldest);
     if (tier == TIER_LATEST)
         consider(&choice, &by_age, 0);
-    else
-        divide(&choice, &by_age, 0);
+    else if (!divide(&choice, &by_age, 0))
+        untangle(&choice, &by_age);
     file_set_clear(&by_age);
     return choice.merge;
 }

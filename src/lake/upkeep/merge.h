@@ -3,7 +3,10 @@
  * Time is divided into windows, from 256 days down to an hour. A window whose files would all fit
  * into one is merged as a whole; a fuller one is looked at part by part. So a sparse stream gets
  * wide files and a dense one narrow files, wherever in time they were added. Files that span
- * several parts of a full window are merged with each other, and cut where the parts end. */
+ * several parts of a full window are merged with each other, and cut where the parts end.
+ *
+ * Large files are left alone, unless many of them overlap, as after importing one device after
+ * another. Those are sorted into files that do not. */
 #pragma once
 
 #include "lake/part.h"

@@ -22,39 +22,40 @@ static int find_seams(struct rebuild *rebuild, struct error *err)
     struct upkeep_job *job = rebuild->job;
     int64_t *seams = rebuild->summary.from;
     for (enum tier tier = 0; tier < TIERS; tier++)
-        seams[tier] = job->whole_from;
-    if (job->whole_from == INT64_MIN)
+        seams[tier] = job->horizon.readings;
+    if (job->horizon.readings == INT64_MIN)
         return 0;
     struct zone *old_zone = NULL;
     if (recipe_described_zone(job->described, &old_zone, err) < 0)
         return -1;
-    for (enum tier tier = TIER_MINUTE; tier <= TIER_DAY; tier++)
-        seams[tier] = bucket_start_from(tier, old_zone, job->whole_from);
+    for (enum tier tier = TIER_MINUTE; tier <= TIER_HOUR; tier++)
+        seams[tier] = bucket_start_from(tier, NULL, job->horizon.readings);
+    int64_t days_from = MAX(job->horizon.readings, job->horizon.days);
+    seams[TIER_DAY] = bucket_start_from(TIER_DAY, old_zone, days_from);
     zone_free(old_zone);
     /* In a new zone, a later seam could otherwise fall inside the last of the old days. */
-    if (seams[TIER_DAY] != bucket_start_from(TIER_DAY, job->recipe->zone, job->whole_from))
-        job->revision.whole_from = seams[TIER_DAY];
+    job->revision.horizon.days = seams[TIER_DAY];
     return 0;
 }
 
 static void recall_buckets(void *context, const struct batch *buckets)
 {
     struct rebuild *rebuild = context;
-    counters_recall_buckets(&rebuild->counters, buckets, rebuild->job->whole_from);
+    counters_recall_buckets(&rebuild->counters, buckets, rebuild->job->horizon.readings);
 }
 
 /* A counter's first reading rises from one that is gone, but is the last of an old bucket. */
 static int recall_counters(struct rebuild *rebuild, enum tier tier, struct error *err)
 {
     struct upkeep_job *job = rebuild->job;
-    if (rebuild->counters.count == 0 || job->whole_from == INT64_MIN)
+    if (rebuild->counters.count == 0 || job->horizon.readings == INT64_MIN)
         return 0;
     struct lake_snapshot source =
         rewrite_source(job, tier, &job->tiers[tier], rebuild->layout.schema);
     bool *files = memory_new(source.file_count, sizeof *files);
     for (size_t i = 0; i < source.file_count; i++)
-        files[i] = source.files[i]->oldest < job->whole_from &&
-                   (tier == TIER_DAY || source.files[i]->newest > job->whole_from - 2 * DAY);
+        files[i] = source.files[i]->oldest < job->horizon.readings &&
+                   (tier == TIER_DAY || source.files[i]->newest > job->horizon.readings - 2 * DAY);
     bool *columns = memory_new(source.schema->count, sizeof *columns);
     for (size_t i = 0; i < rebuild->counters.count; i++)
         rollup_want(columns, rebuild->counters.measures[i].column + MEASURE_LAST);
@@ -76,9 +77,9 @@ static int summarise(struct rebuild *rebuild, const struct batch *slice, struct 
             batch_append_row(&readings, slice, rows.places[i].row);
         order_free(&rows);
         rows = order_of(&readings, true);
-        rises_find(&rebuild->counters, &readings, NULL, NULL, &rises, NULL, err);
+        rises_find_in_order(&rebuild->counters, &readings, &rises);
     }
-    order_keep_from(&rows, rebuild->job->whole_from);
+    order_keep_from(&rows, rebuild->job->horizon.readings);
     struct summary summary = rebuild->summary;
     summary.readings = &rows;
     summary.rises = (const struct batch *[]){&rises};
@@ -93,8 +94,11 @@ static int summarise_all(struct rebuild *rebuild, struct error *err)
 {
     struct upkeep_job *job = rebuild->job;
     struct lake_snapshot source = rewrite_source(job, TIER_RAW, &job->tiers[TIER_RAW], job->schema);
-    struct sweep sweep = {&job->revision.workshop->reader, &source, .from = INT64_MIN,
-                          .until = NEVER, .weight = SLICE_WEIGHT};
+    struct sweep sweep = {.reader = &job->revision.workshop->reader,
+                          .source = &source,
+                          .from = INT64_MIN,
+                          .until = NEVER,
+                          .weight = SLICE_WEIGHT};
     int result = 0;
     while (result == 0 && (result = sweep_next(&sweep, err)) > 0)
         result = upkeep_check_wanted(job, err) < 0 ? -1 : summarise(rebuild, &sweep.rows, err);
@@ -111,7 +115,9 @@ int rebuild_rollups(struct upkeep_job *job, struct error *err)
     rebuild.summary.layout = &rebuild.layout;
     int result = find_seams(&rebuild, err);
     for (enum tier tier = TIER_MINUTE; result == 0 && tier < TIERS; tier++) {
-        struct rewrite kept = {tier, &job->tiers[tier], INT64_MIN,
+        struct rewrite kept = {.tier = tier,
+                               .files = &job->tiers[tier],
+                               .from = INT64_MIN,
                                .until = rebuild.summary.from[tier]};
         result = rewrite_trim(job, &kept, err);
         if (result == 0 && tier_is_rollup(tier))

@@ -67,8 +67,11 @@ static int write_slice(struct upkeep_job *job, const struct rewrite *rewrite,
 static int copy_rows(struct upkeep_job *job, const struct rewrite *rewrite,
                      const struct lake_snapshot *source, struct error *err)
 {
-    struct sweep sweep = {&job->revision.workshop->reader, source, .from = rewrite->from,
-                          .until = rewrite->until, .weight = MERGE_WEIGHT};
+    struct sweep sweep = {.reader = &job->revision.workshop->reader,
+                          .source = source,
+                          .from = rewrite->from,
+                          .until = rewrite->until,
+                          .weight = MERGE_WEIGHT};
     int result = 0;
     while (result == 0 && (result = sweep_next(&sweep, err)) > 0)
         result = upkeep_check_wanted(job, err) < 0
@@ -102,8 +105,8 @@ int rewrite_files(struct upkeep_job *job, const struct rewrite *rewrite, struct 
         rollup_layout_make(&layout, job->schema, job->recipe);
     struct lake_snapshot source = rewrite_source(job, rewrite->tier, rewrite->files,
                                                  layout.schema ? layout.schema : job->schema);
-    int result =
-        (rewrite->tier == TIER_LATEST ? copy_newest : copy_rows)(job, rewrite, &source, err);
+    int result = rewrite->tier == TIER_LATEST ? copy_newest(job, rewrite, &source, err)
+                                              : copy_rows(job, rewrite, &source, err);
     free(source.folder);
     rollup_layout_free(&layout);
     return result;

@@ -11,7 +11,8 @@
 #define RETIRED_INTERVAL (250 * MILLISECOND)
 /* The wall clock can jump, so a wait for it is never longer. */
 #define WALL_WAIT_MAX (10 * MINUTE)
-/* A file is rewritten without its old rows once they are overdue by this share of `keep`. */
+/* A file is rewritten without its old rows once they are overdue by this share of `keep`, or by a
+ * day. */
 #define SLACK_DIVISOR 8
 /* Merging leaves this much of the disk to the log. */
 #define ROOM_NEEDED (4 * MERGE_WEIGHT)
@@ -26,8 +27,8 @@ static void open_job(struct upkeep_job *job, struct lake_table *table, struct wo
     job->schema = schema_retain(table->schema);
     job->recipe = recipe_retain(table->recipe);
     job->described = memory_copy_text(table->described ? table->described : "");
-    job->whole_from = table->whole_from;
-    job->is_stale = table->is_stale;
+    job->horizon = table->horizon;
+    job->is_stale = table->staleness != STALE_NOTHING;
     pthread_mutex_unlock(&lake->lock);
 }
 
@@ -77,14 +78,15 @@ static struct file_set choose_expired(const struct file_set *files, int64_t cuto
 {
     struct file_set expired = {0};
     struct lake_file *overdue = NULL;
+    int64_t slack = MIN(keep / SLACK_DIVISOR, DAY);
     for (size_t i = 0; i < files->count; i++) {
         struct lake_file *file = files->files[i];
         if (file->newest < cutoff)
             file_set_add(&expired, file);
-        else if (file->oldest + keep / SLACK_DIVISOR < cutoff)
+        else if (file->oldest + slack < cutoff)
             overdue = file;
         else
-            *wait = MIN(*wait, MIN(file->newest, file->oldest + keep / SLACK_DIVISOR) + 1 - cutoff);
+            *wait = MIN(*wait, MIN(file->newest, file->oldest + slack) + 1 - cutoff);
     }
     if (expired.count == 0 && overdue)
         file_set_add(&expired, overdue);
@@ -105,8 +107,8 @@ static int expire(struct upkeep_job *job, enum tier tier, struct upkeep_time now
         return 0;
     job->revision.kind = REVISION_EXPIRE;
     for (size_t i = 0; tier == TIER_RAW && i < expired.count; i++)
-        job->revision.whole_from =
-            MAX(job->revision.whole_from, MIN(expired.files[i]->newest + 1, cutoff));
+        job->revision.horizon.readings =
+            MAX(job->revision.horizon.readings, MIN(expired.files[i]->newest + 1, cutoff));
     int result = rewrite_trim(job, &(struct rewrite){tier, &expired, cutoff, NEVER, 0}, err);
     file_set_clear(&expired);
     return result < 0 ? -1 : commit(job, err);
@@ -160,14 +162,25 @@ static bool remove_retired(struct lake_table *table)
     return remain;
 }
 
+/* After a rebuild has failed: old readings may be the damaged ones, or what fills the disk. Returns
+ * whether any have gone. */
+static bool make_way(struct upkeep_job *job, struct upkeep_time now)
+{
+    revision_end(&job->revision);
+    job->revision = revision_begin(job->revision.table, job->revision.workshop, REVISION_EXPIRE);
+    return expire(job, TIER_RAW, now, &(int64_t){NEVER}, &(struct error){0}) > 0;
+}
+
 int upkeep_tend(struct lake_table *table, struct workshop *workshop, struct upkeep_time now,
                 int64_t *due, struct error *err)
 {
     struct upkeep_job job;
     open_job(&job, table, workshop);
     *due = NEVER;
-    /* Readings must not go before they have been summarised. */
+    /* Readings are summarised before they go. */
     int result = rebuild(&job, err);
+    if (result < 0 && err->code != ERROR_BUSY && make_way(&job, now))
+        result = 1;
     for (enum tier tier = 0; result == 0 && tier < TIERS; tier++)
         result = expire(&job, tier, now, due, err);
     /* The smallest tiers first, so that they do not wait for a long backlog of the others. */
