@@ -1,6 +1,7 @@
 /* POST /v1/streams/<name>/readings. */
 #include "api/destination.h"
 #include "api/readings_csv.h"
+#include "api/readings_translate.h"
 #include "api/routes.h"
 #include "base/encoding.h"
 #include "base/gzip.h"
@@ -136,6 +137,13 @@ static int narrow_body(struct request *request, struct error *err)
     return replace_body(request, &narrow, encoding_to_utf8(body, &narrow, err));
 }
 
+static int translate_body(struct request *request, struct error *err)
+{
+    struct buffer json = {0};
+    int result = readings_translate(buffer_slice(&request->body), &json, err);
+    return result > 0 ? replace_body(request, &json, 0) : result;
+}
+
 static int post_json(struct request *request, struct outcome *outcome, struct error *err)
 {
     const char *device = NULL;
@@ -177,7 +185,7 @@ static int post(struct request *request, struct outcome *outcome, struct error *
         return error_set(err, ERROR_INVALID, "the body is gzipped twice");
     if (strcasestr(media_type, "csv") || strcasestr(media_type, "tab-separated"))
         return readings_post_csv(request, true, outcome, err);
-    if (narrow_body(request, err) < 0)
+    if (narrow_body(request, err) < 0 || translate_body(request, err) < 0)
         return -1;
     return may_be_table(request) ? readings_post_csv(request, false, outcome, err)
                                  : post_json(request, outcome, err);

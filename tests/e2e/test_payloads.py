@@ -185,6 +185,16 @@ def test_numbers_that_follow_a_word_reach_the_rollups(hub):
     assert hub.value("SELECT sum(value_as_number_sum) FROM node_day") == 30
 
 
+def test_senml_and_xml_can_be_posted(hub):
+    hub.post("air", [{"bt": 1700000000, "n": "t", "u": "Cel", "v": 1}, {"n": "h", "v": 2}])
+    hub.post("air", "<air ts='1700000000'>\n<t>3</t>\n</air>")
+    assert hub.sql("SELECT ts, t, h, senml_t_u FROM air ORDER BY t") == [
+        ["2023-11-14T22:13:20Z", 1, 2, "Cel"],
+        ["2023-11-14T22:13:20Z", 3, None, None],
+    ]
+    assert "not XML" in hub.request("POST", "/v1/streams/air/readings", "<air>").detail
+
+
 def test_a_reject_shows_its_own_line_and_an_empty_message_is_nothing(hub):
     send(hub, ("emptied/a", ""), ("lines/a", "m t=1\nm t=warm\nm t=2"), ("lines/a", ""))
     assert list(streams(hub)) == ["lines"]
