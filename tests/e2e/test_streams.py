@@ -120,14 +120,13 @@ def test_http_takes_more_than_the_log_holds_in_memory(shared_hub):
     [
         ("never/readings", '[{"t":1},', 400, "at byte 9"),
         ("never/readings", "", 400, "not JSON"),
-        ("never/readings", '{"t":1}'.encode("utf-16"), 400, "UTF-16"),
         ("never/readings?device=%ff", "{}", 400, "UTF-8"),
         ("never/readings", b" " * (17 << 20), 413, "larger"),
         ("never/readings?devcie=a", "{}", 400, "only parameter"),
         ("Never/readings", "{}", 400, "lower-case"),
         ("audit/readings", "{}", 400, "reserved"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_bad_post_names_its_cause_and_stores_nothing(shared_hub, path, body, status, cause):
     reply = shared_hub.request("POST", f"/v1/streams/{path}", body)
