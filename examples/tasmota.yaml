@@ -19,6 +19,9 @@ fields:
     unit: "%"
     optional: true
   pressure: {from: [BME280.Pressure, BMP280.Pressure], unit: hPa, optional: true}
+  # A device that is set to other units is rejected, not misread.
+  temperature_unit: {from: TempUnit, values: [C], optional: true}
+  pressure_unit: {from: PressureUnit, values: [hPa], optional: true}
   # A meter of several channels sends arrays: these are the first, and the others are inferred.
   power: {from: [ENERGY.Power, ENERGY.Power.0], unit: W, optional: true}
   current: {from: [ENERGY.Current, ENERGY.Current.0], unit: A, optional: true}

@@ -15,13 +15,28 @@ fields:
   battery: {unit: "%", min: 0, max: 100, optional: true}
   power: {unit: W, optional: true}
   energy: {unit: kWh, kind: counter, optional: true}
-  linkquality: {type: int, optional: true}
+  linkquality: {optional: true}
 ---
 kind: stream
 name: zigbee2mqtt_availability
 topic: zigbee2mqtt/{device}/availability
 fields:
   online: {type: bool, from: [state, value]}  # older versions send the bare word
+---
+# Requests to a device are not its readings. Their content is in _extra.
+kind: stream
+name: zigbee2mqtt_set
+topic: zigbee2mqtt/{device}/set/#
+keep: 7d
+fields:
+  value: {type: text, optional: true}
+---
+kind: stream
+name: zigbee2mqtt_get
+topic: zigbee2mqtt/{device}/get/#
+keep: 7d
+fields:
+  value: {type: text, optional: true}
 ---
 # Keeps the bridge's own messages apart from the sensors'. What has no field is in _extra.
 kind: stream

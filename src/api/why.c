@@ -2,6 +2,7 @@
 #include "access/party.h"
 #include "api/routes.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/timestamp.h"
 #include "catalog/keys.h"
 #include "lake/latest.h"
@@ -173,6 +174,16 @@ struct search {
     json_t *found;
 };
 
+/* Values that found no column are the usual reason for a NULL. */
+static json_t *describe_extra(const struct latest_device *device)
+{
+    if (!batch_has(device->batch, READING_EXTRA, device->row))
+        return json_null();
+    struct slice extra =
+        text_shorten(batch_text(device->batch, READING_EXTRA, device->row), PAYLOAD_CHARACTERS_MAX);
+    return json_stringn(extra.data, extra.length);
+}
+
 static bool keep_if_latest(void *context, const struct latest_device *device)
 {
     struct search *search = context;
@@ -181,8 +192,9 @@ static bool keep_if_latest(void *context, const struct latest_device *device)
                : slice_equal(device->name, search->device)) {
         json_decref(search->found);
         search->last_seen = device->last_seen;
-        search->found = json_pack("{soss%}", "received", time_of(device->last_seen), "device",
-                                  device->name.data, device->name.length);
+        search->found =
+            json_pack("{soss%so}", "received", time_of(device->last_seen), "device",
+                      device->name.data, device->name.length, "extra", describe_extra(device));
     }
     return is_any;
 }

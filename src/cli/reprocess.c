@@ -13,7 +13,7 @@ static void print_outcome(const json_t *reply)
 {
     const char *log_begins = keys_get_text(reply, "log_begins");
     const char *rollups_from = keys_get_text(reply, "rollups_from");
-    printf("%lld messages: %lld readings stored in place of %lld, %lld duplicates, %lld rejected\n",
+    printf("messages %lld, stored %lld in place of %lld, duplicates %lld, rejected %lld\n",
            count_of(reply, "messages"), count_of(reply, "stored"), count_of(reply, "replaced"),
            count_of(reply, "duplicates"), count_of(reply, "rejected"));
     if (rollups_from)

@@ -124,6 +124,9 @@ static void write_history(struct page *page, const json_t *reply)
     page->heading = "Stored";
     say(page, last ? "last at %, for %" : "nothing", keys_get(last, "received"),
         keys_get(last, "device"));
+    if (keys_get(last, "extra"))
+        say(page, "with values that have no column, or do not fit theirs: %",
+            keys_get(last, "extra"));
     page->heading = "Rejected";
     if (json_array_size(rejects) == 0)
         say(page, "nothing");

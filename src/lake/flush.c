@@ -157,6 +157,14 @@ int lake_flush(struct lake *lake, struct error *err)
     return lake_flush_excusing(lake, NO_STREAM, err);
 }
 
+/* Only rows in files can expire. */
+static int64_t longest_wait(const struct lake_table *table)
+{
+    int64_t keep = table->recipe->keep[TIER_RAW];
+    int64_t interval = table->lake->options.flush_interval;
+    return keep ? MIN(interval, MAX(keep, SECOND)) : interval;
+}
+
 /* When the table should next be flushed, by the steady clock. With both locks. */
 static int64_t due_time(const struct lake_table *table)
 {
@@ -168,7 +176,7 @@ static int64_t due_time(const struct lake_table *table)
         return NEVER;
     bool is_large = tail->bytes >= LAKE_FILE_BYTES;
     bool is_far_behind = log_distance(tail->start, lake->advanced) > REPLAY_RECORDS_MAX;
-    return is_large || is_far_behind ? 0 : tail->began + lake->options.flush_interval;
+    return is_large || is_far_behind ? 0 : tail->began + longest_wait(table);
 }
 
 /* The table that is due first; when memory is short, the largest is due now. With both locks. */

@@ -94,8 +94,8 @@ static void count_added(struct lake_table *table, size_t bytes)
         table->schema = schema_retain(table->original->schema);
         return;
     }
-    /* The lake's thread sleeps until the oldest tail is due, or one has grown too large. */
-    if (lake->status.tail_bytes == 0 || lake->status.tail_bytes + bytes >= LAKE_FILE_BYTES)
+    /* The lake's thread sleeps until a tail is due, or one has grown too large. */
+    if (table->open.bytes == bytes || lake->status.tail_bytes + bytes >= LAKE_FILE_BYTES)
         pthread_cond_signal(&lake->work);
     lake->status.tail_bytes += bytes;
 }

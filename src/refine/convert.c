@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define QUOTED_BYTES_MAX 60
+#define LISTED_VALUES_MAX 8
 #define WRITTEN_NUMBER_MAX 64
 #define EXACT_DIGITS 15 /* a double holds any number of so many */
 #define TWO_TO_53 0x1p53
@@ -320,6 +321,17 @@ void convert_quote(struct buffer *out, const struct token *token)
         buffer_append_text(out, "...");
 }
 
+static void list_allowed(struct buffer *out, const struct field *field)
+{
+    for (size_t i = 0; field->type == COLUMN_TEXT && i < MIN(field->value_count, LISTED_VALUES_MAX);
+         i++) {
+        buffer_append_text(out, i == 0 ? ": " : ", ");
+        buffer_append_slice(out, text_shorten(field->values[i].text, QUOTED_BYTES_MAX));
+    }
+    if (field->type == COLUMN_TEXT && field->value_count > LISTED_VALUES_MAX)
+        buffer_append_text(out, ", ...");
+}
+
 void convert_explain(struct buffer *out, const struct token *token, const struct field *field,
                      enum verdict verdict)
 {
@@ -334,6 +346,7 @@ void convert_explain(struct buffer *out, const struct token *token, const struct
         buffer_printf(out, " is not %s", expected[field->is_sent_whole ? COLUMN_INT : field->type]);
     } else if (verdict == VERDICT_NOT_ALLOWED) {
         buffer_append_text(out, " is not one of the allowed values");
+        list_allowed(out, field);
     } else {
         bool low = verdict == VERDICT_TOO_LOW;
         buffer_append_text(out, low ? " is below the minimum " : " is above the maximum ");

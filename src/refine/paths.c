@@ -75,6 +75,21 @@ struct path_use *paths_twin(struct paths *paths, struct path_use *use)
     return use->twin;
 }
 
+struct path_use *paths_namesake(struct paths *paths, struct path_use *use)
+{
+    if (use->namesake)
+        return use->namesake;
+    const struct stream_spec *spec = paths->stream->spec;
+    char *name = name_from_data(use->path);
+    use->namesake = use;
+    for (const struct field *field = spec->fields; field < spec->fields + spec->field_count;
+         field++)
+        if (strcmp(field->name, name) == 0)
+            use->namesake = paths_look_up(paths, slice_of(field->from->each[0].dotted));
+    free(name);
+    return use->namesake;
+}
+
 bool paths_find_column(const struct paths *paths, struct path_use *use)
 {
     const struct schema *schema = lake_table_schema(paths->stream->readings);

@@ -18,6 +18,7 @@ struct path_use {
     bool leads_further;                         /* something declared may lie within it */
     uint8_t field_rank, time_rank, device_rank; /* its places in their sources */
     struct path_use *twin;                      /* see paths_twin */
+    struct path_use *namesake;                  /* see paths_namesake */
     struct path_use *next;                      /* a guess */
 };
 
@@ -47,6 +48,10 @@ static inline struct path_use *paths_find(struct paths *paths, struct path_use *
 /* The path under which the numbers that come to a column of words are kept as numbers. NULL if it
  * would be too long. */
 struct path_use *paths_twin(struct paths *paths, struct path_use *use);
+
+/* For a path that no field reads: the first that is read by the declared field of the path's name,
+ * or else the path itself. */
+struct path_use *paths_namesake(struct paths *paths, struct path_use *use);
 
 /* For a path with no column: finds one that has been added since. Returns whether it has one. */
 bool paths_find_column(const struct paths *paths, struct path_use *use);

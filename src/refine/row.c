@@ -145,6 +145,9 @@ static inline bool take_value(struct row *row, struct path_use *use, const struc
     /* The time or the device is a field as well only where that is declared. */
     if (taken && !use->field)
         return true;
+    /* An imported row has no sender's layout, and must mean the same when paths have changed. */
+    if (row->stated_time && !use->field && row->spec->field_count > 0)
+        use = paths_namesake(row->paths, use);
     taken = take_field(row, use, value);
     if (use->type == COLUMN_TEXT || use->type == COLUMN_BOOL)
         copy_to_twin(row, use, value);

@@ -118,6 +118,12 @@ def test_the_examples_take_the_samples(hub):
     assert {sql: hub.sql(sql) for sql in expectations} == expectations
 
 
+def test_the_examples_can_be_applied_after_the_first_messages(hub):
+    send(hub, ("zigbee2mqtt/hall", {"temperature": 20, "linkquality": 100}))
+    apply_examples(hub)
+    assert hub.value("SELECT linkquality FROM zigbee2mqtt") == 100
+
+
 def test_the_examples_map_each_layout_onto_common_fields(hub):
     apply_examples(hub)
     gateways = [{"gateway_ids": {"gateway_id": f"g{n}"}, "rssi": -80 - n} for n in range(9)]
@@ -127,6 +133,9 @@ def test_the_examples_map_each_layout_onto_common_fields(hub):
         ("zigbee2mqtt/attic/fan", {"temperature": 18, "humidity": 250, "fan_mode": "low"}),
         ("zigbee2mqtt/porch/availability", "online"),
         ("zigbee2mqtt/bridge/state", "online"),
+        ("zigbee2mqtt/porch/set", {"brightness": 9}),
+        ("zigbee2mqtt/porch/get/state", "?"),
+        ("tele/texas/SENSOR", {"DS18B20": {"Temperature": 68}, "TempUnit": "F"}),
         ("tele/shed/SENSOR", {"Time": "2024-07-01T12:00:00", "AM2301": {"Temperature": 25.5}}),
         ("tele/kettle/SENSOR", {"Time": "1970-01-01T00:00:09", "ENERGY": {"Power": 1900}}),
         ("stat/kettle/POWER", "OFF"),
@@ -144,6 +153,7 @@ def test_the_examples_map_each_layout_onto_common_fields(hub):
             ["attic/fan", 18, "low", {"humidity": 250}]
         ],
         "SELECT device, online FROM zigbee2mqtt_availability": [["porch", True]],
+        "SELECT topic FROM tasmota_rejects": [["tele/texas/SENSOR"]],
         "SELECT state FROM zigbee2mqtt_bridge": [["online"]],
         "SELECT ts, device, temperature FROM tasmota WHERE ts < _received": [
             ["2024-07-01T10:00:00Z", "shed", 25.5]

@@ -24,9 +24,7 @@ def test_rejects_become_readings_and_readings_rejects(hub):
     hub.declare("rooms", **LENIENT)
     for replaced in (2, 4):
         said = hub.run("reprocess", "rooms", "--since", "1h").stdout
-        assert said == (
-            f"6 messages: 4 readings stored in place of {replaced}, 1 duplicates, 1 rejected\n"
-        )
+        assert said == (f"messages 6, stored 4 in place of {replaced}, duplicates 1, rejected 1\n")
         assert hub.sql("SELECT t FROM rooms ORDER BY _position") == [[20], [40], [40], [50]]
         assert hub.sql("SELECT payload FROM rooms_rejects") == [['{"temp": 10}']]
         assert hub.sql("SELECT sum(n), min(t_min), max(t_max) FROM rooms_day") == [[4, 20, 50]]
@@ -133,3 +131,13 @@ def test_minutes_are_corrected_even_after_a_new_zone_with_a_short_keep(hub):
     assert reprocess(hub, "s").status == 200
     assert hub.value("SELECT max(v_max) FROM s_minute") == 50
     assert hub.value("SELECT sum(n) FROM s_day") == 2
+
+
+def test_imported_rows_keep_their_values_when_paths_change(hub, tmp_path):
+    (tmp_path / "old.csv").write_text("Time,Temp\n2024-01-13,5\n2024-01-14,6\n")
+    hub.run("import", "heat", tmp_path / "old.csv", "--device", "a")
+    hub.declare("heat", topic="heat/{device}", fields={"temp": {"from": "flow.t"}})
+    hub.publish("heat/a", {"flow": {"t": 7}, "temp": 99})
+    assert reprocess(hub, "heat").json["stored"] == 3
+    assert hub.sql("SELECT temp FROM heat ORDER BY ts") == [[5], [6], [7]]
+    assert '{"temp":99}' in hub.run("why", "heat/a").stdout

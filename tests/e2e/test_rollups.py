@@ -195,3 +195,10 @@ def test_a_damaged_file_is_named_as_the_cause_and_can_expire(hub):
     assert "part-0000000000.parquet" in hub.output
     hub.declare("s", time={"zone": "Asia/Tokyo"}, keep="30d")
     assert hub.value("SELECT sum(n) FROM s_day") == 2
+
+
+def test_readings_expire_without_waiting_for_a_flush(shared_hub):
+    shared_hub.declare("brief", keep="1s")
+    assert shared_hub.post("brief", {"v": 1})["stored"] == 1
+    wait_until(lambda: shared_hub.value("SELECT count(*) FROM brief") == 0)
+    assert shared_hub.value("SELECT v_last FROM brief_day") == 1
