@@ -29,7 +29,7 @@ TEST(declared_fields_are_checked)
         {"{`on`:0,`t`:`NaN`,`n`:``,`deep`:nan}", ROW(",`on`:false")},
         {"{`on`:2}", "field `on`: 2 is not true or false (type bool)"},
         {"{`on`:`open`}", "field `on`: `open` is not true or false (type bool)"},
-        {"{`mode`:`Eco`}", "field `mode`: `Eco` is not one of the allowed values"},
+        {"{`mode`:`Eco`}", "field `mode`: `Eco` is not one of the allowed values: eco, away"},
         {"{`t`:1", "the payload is not JSON: it ends too soon at byte 6"},
         {"", ""},
         {"oops", "the payload is not JSON: a value was expected at byte 0; and as text, it would "
