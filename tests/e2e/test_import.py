@@ -147,6 +147,22 @@ def test_types_hold_for_the_whole_file_and_later_files_add_columns(load):
     assert load.document.json["fields"]["temp"] == {"type": "float", "unit": "°C"}
 
 
+@pytest.mark.parametrize(
+    ("heading", "cells", "told"),
+    [
+        ("Time (CET),a,b", "1,2", "seems to be local time"),
+        ("time,a,b", "-200,-200.0", "give --missing=-200"),
+        ("time,a,b", '70.93,"-0070,1"', '"b" is read with decimal commas'),
+        ("time,device,b", "d,1\n2026-01-31 09:30,d,2", "share a device and a time"),
+        ("time,a,b", "1,950 W\n2026-01-31 10:30,1,1.2 kW", '"b" is taken as text'),
+    ],
+)
+def test_what_may_be_misread_brings_one_warning(load, heading, cells, told):
+    warnings = load(f"{heading}\n2026-01-31 09:30,{cells}\n", "--dry-run").stderr
+    assert warnings.count("warning") == 1
+    assert told in warnings
+
+
 def test_an_automatic_stream_keeps_its_columns_and_its_topic(load):
     load.hub.publish(f"{load.stream}/a", {"Temp": 1})
     load("time,device,TEMP,hum\n2026-01-01,b,2,3\n")

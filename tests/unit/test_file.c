@@ -85,7 +85,7 @@ TEST(the_table_is_found_among_titles_units_and_footers)
               "\"RN\",\"Volts\"\n\"\",\"\",\"Avg\"\n\"" T1 "\",0,\"NAN\"\n\"" T2 "\",1,12.5\n",
               T1 ",RECORD:0 | " T2 ",RECORD:1,V:12.5"),
         GIVES("\"Plot Title: x\"\n\"#\",\"Date Time, GMT-05:00\",\"T\"\n1,01/31/26 04:30:00 AM,7\n",
-              T1 ",field:1,T:7"),
+              T1 ",T:7"),
         GIVES("latitude,longitude,elevation,timezone\n52.5,13.4,38.0,GMT\n\ntime,a\n" T1 ",1\n",
               T1 ",a:1"),
         GIVES("Start,2026-01-01\nName,Hall\nroom,time,a\nx," T1 ",1\n", T1 ",room:x,a:1"),
@@ -93,6 +93,8 @@ TEST(the_table_is_found_among_titles_units_and_footers)
         GIVES("Site,Lat,Lon,Alt,Zone\nx,1,2,3,4\nYear,Month,Day,a,b\n2026,1,31,1,2\n",
               "2026-01-31T00:00,a:1,b:2"),
         GIVES(",Hi,Low\ntime,Temp,Temp\n" T1 ",2,1\n", T1 ",Hi Temp:2,Low Temp:1"),
+        GIVES(",Site,,,\ntime,a,unit,b,unit\n" T1 ",1,x,2,y\n", T1 ",a:1,unit:x,b:2,unit_2:y"),
+        GIVES("time,a,b\n" T1 ",1,2\n2026-01-31 10:3", T1 ",a:1,b:2 | !3"),
         GIVES(",a\n" T1 ",1\n", T1 ",a:1"),
         GIVES("\"a\" \"time\"\n\"1\" 5 \"" T1 "\"\n", T1 ",a:5"),
         GIVES("a,b\n" T1 ",1,2\n" T2 ",3,4\n", T1 ",a:1,b:2 | " T2 ",a:3,b:4"),
@@ -119,6 +121,13 @@ TEST(text_that_is_aligned_with_spaces_is_read)
               T1 ",WDIR:50 | " T2 ",WDIR:120,WSPD:5.0"),
         GIVES("time a b\n2026-01-31 09:30 1 2\n2026-01-31 10:30 33.5\n2026-01-31 10:30 3 4\n",
               T1 ",a:1,b:2 | !3 | " T2 ",a:3,b:4"),
+        GIVES("Date        Time   a      b\n31.01.2026  09:30  1,5    4\n31.01.2026  10:30  -12,5  "
+              "5\n",
+              T1 ",a:1.5,b:4 | " T2 ",a:-12.5,b:5"),
+        GIVES("2026-01-31 09:30:00,15\n2026-01-31 10:30:00,16\n",
+              T1 ",column_2:15 | " T2 ",column_2:16"),
+        GIVES("time a b\n" T1 " 1 2\n" T1 " 3 4\n" T2 "  5\n" T2 " 6\n" T2 " 7 8\n",
+              T1 ",a:1,b:2 | " T1 ",a:3,b:4 | " T2 ",b:5 | !5 | " T2 ",a:7,b:8"),
         GIVES("date time a\n31/01/2026 9:30 AM 1,5\n", T1 ",a:1.5"),
         GIVES("Time              Air temp  Wind  Sky\n----------------  --------  ----  "
               "---\n2026-01-31 09:30       1.5        light rain\n2026-01-31 10:30              12 "
@@ -169,6 +178,36 @@ TEST(times_are_read_however_they_are_spread_and_spelt)
     READS(examples);
 }
 
+TEST(of_several_times_the_readings_own_is_taken)
+{
+    static const struct example examples[] = {
+        GIVES("Date Local,Time Local,Date GMT,Time GMT\n2026-01-31,03:30,2026-01-31,09:30\n",
+              T1 ",Date Local:2026-01-31,Time Local:03:30"),
+        GIVES("TIMESTAMP,AirT_TMx\n2026-02-01 00:00:00," T1 "\n", "2026-02-01T00:00,AirT_TMx:" T1),
+        GIVES("Start,End\n2026-01-31 00:00," T1 "\n", "2026-01-31T00:00,End:" T1),
+        GIVES("Date,Time,a\n2026-01-31 00:00:00,1899-12-30 09:30:00,1\n", T1 ",a:1"),
+        {"d,t,a\n2026-01-31,1900-01-01 09:30:00,1\n", T1 ",a:1", IMPORT_TIME_COLUMN, "d,t"},
+        GIVES("time,a\n1900-01-01 09:30,1\n", "1900-01-01T09:30,a:1"),
+        GIVES("date,time\n20260131,0005\n20260131,0010\n", "2026-01-31T00:05 | 2026-01-31T00:10"),
+        GIVES("YYYYMMDD,H\n20260131,9\n20260131,24\n", "2026-01-31T09:00 | 2026-02-01T00:00"),
+        GIVES("date,H\n2026-01-30,9\n2026-01-31,8\n",
+              "2026-01-30T00:00,H:9 | 2026-01-31T00:00,H:8"),
+    };
+    READS(examples);
+}
+
+TEST(what_a_file_says_of_its_zone_and_its_dates_is_heeded)
+{
+    static const struct example examples[] = {
+        GIVES("Time (Europe/Oslo),a\n" T2 ",1\n", T1 ",a:1"),
+        GIVES("latitude,utc_offset_seconds\n52.5,-3600\n\ntime,a\n" T1 ",1\n", T2 ",a:1"),
+        GIVES("Date (mm/dd/yy),a\n01/02/26,1\n", "2026-01-02T00:00,a:1"),
+        GIVES("Datum;a\nTT.MM.JJJJ;°C\n01.02.2026;1\n", "2026-02-01T00:00,a:1"),
+        GIVES("Date (mm/dd/yyyy),a\n31/01/2026,1\n", "2026-01-31T00:00,a:1"),
+    };
+    READS(examples);
+}
+
 TEST(an_hour_that_comes_twice_follows_the_order_of_each_device)
 {
 #define D "2025-10-26"
@@ -191,6 +230,9 @@ TEST(a_column_has_one_type_and_one_decimal_mark)
               T1 ",a:1234,b:1234.5 | " T2 ",a:-1000,b:-2"),
         GIVES("time,a,b\n" T1 ",\"1,234\",.5\n", T1 ",a:1234,b:0.5"),
         GIVES("time,a\n" T1 ",1.234\n", T1 ",a:1.234"),
+        GIVES("time,a\n" T1 ",\"1,234\"\n" T2 ",987\n", T1 ",a:1234 | " T2 ",a:987"),
+        GIVES("time;a\n" T1 ";<0,5\n" T1 ";ERR\n" T2 ";1,5\n",
+              T1 ",a:<0,5 | " T1 ",a:ERR | " T2 ",a:1.5"),
         GIVES("time,a,b\n" T1 ",21.5 °C,5 kW\n" T2 ",-,9 W\n", T1 ",a:21.5,b:5 kW | " T2 ",b:9 W"),
         GIVES("time,a,b,c\n" T1 ",None,none,TRUE\n" T2 ",fire,9007199254740993,NA\n",
               T1 ",a:None,c:true | " T2 ",a:fire,b:9007199254740993"),
@@ -207,6 +249,8 @@ TEST(a_device_column_is_guessed_only_on_good_evidence)
         GIVES("time,customer_id,DeviceID\n" T1 ",1,2\n", T1 ",2,customer_id:1"),
         GIVES("time,hall\n" T1 ",x\n" T1 ",y\n" T2 ",x\n" T2 ",y\n",
               T1 ",x | " T1 ",y | " T2 ",x | " T2 ",y"),
+        GIVES("date,hall\n01/12/2026,x\n01/13/2026,x\n01/12/2026,y\n01/13/2026,y\n",
+              "2026-01-12T00:00,x | 2026-01-13T00:00,x | 2026-01-12T00:00,y | 2026-01-13T00:00,y"),
         GIVES("time,state\n" T1 ",x\n" T2 ",y\n", T1 ",state:x | " T2 ",state:y"),
         GIVES("time,id,sensor\n" T1 ",1,7\n" T2 ",2,7\n",
               T1 ",id:1,sensor:7 | " T2 ",id:2,sensor:7"),
@@ -226,10 +270,38 @@ TEST(json_is_read_in_its_usual_shapes)
         GIVES("{\n\"ts\":1769851800,\"a\":{\"b\":\"2\"},\"c\":[{\"d\":1}],\"e\":NaN\n}",
               T1 ",a.b:2,c:[d:1]"),
         GIVES("[[1769851800,1],[1769855400,2]]", T1 ",column_2:1 | " T2 ",column_2:2"),
-
+        GIVES("[[\"ts\",\"a\"],[1769851800,1]]", T1 ",a:1"),
+        GIVES("[[" RECORD "],[],[" RECORD "]]", T1 ",a:1 | " T1 ",a:1"),
         {"{\"x\":[" RECORD "],\"y\":[" RECORD "]}", T1 ",a:1", IMPORT_RECORDS, "y"},
     };
     READS(examples);
+}
+
+TEST(a_table_in_json_is_read_by_column_or_by_key)
+{
+#define BOTH T1 ",a:1 | " T2 ",a:2"
+#define LISTS "{\"time\":[\"" T1 "\",\"" T2 "\"],\"a\":[1,2]}"
+    static const struct example examples[] = {
+        GIVES(LISTS, BOTH),
+        GIVES("{\"utc_offset_seconds\":3600,\"station\":\"s\",\"hourly\":" LISTS "}",
+              "2026-01-31T08:30,s,a:1 | " T1 ",s,a:2"),
+        {"{\"hourly\":" LISTS ",\"daily\":" LISTS "}", BOTH, IMPORT_RECORDS, "daily"},
+        GIVES("{\"ts\":{\"0\":1769851800,\"1\":1769855400},\"a\":{\"0\":1,\"1\":2}}", BOTH),
+        GIVES("{\"a\":{\"1769851800000\":1,\"1769855400000\":2}}", BOTH),
+        GIVES("{\"" T1 "\":{\"a\":1},\"" T2 "\":{\"a\":2}}", BOTH),
+        GIVES("{\"columns\":[\"a\"],\"index\":[1769851800,1769855400],\"data\":[[1],[2]]}", BOTH),
+        GIVES("{\"columns\":[{\"name\":\"ts\"},{\"name\":\"a\"}],\"rows\":[[1769851800,1]]}",
+              T1 ",a:1"),
+        GIVES("{\"series\":[{\"tags\":{\"device\":\"d\"},\"columns\":[\"time\",5],\"values\":[["
+              "1769851800,1]]}]}",
+              T1 ",d,5:1"),
+        GIVES("{\"ts\":1769851800,\"t\":[1,2],\"a\":[3,4]}", T1 ",t:[1,2],a:[3,4]"),
+    };
+    READS(examples);
+
+    char *file = memory_printf("{\"ts\":[1769851800],\"%02000d\":[1]}", 0);
+    check_examples(&(struct example)GIVES(file, "name has more than"), 1, true);
+    free(file);
 }
 
 TEST(what_is_ambiguous_or_unreadable_is_refused_with_its_cause)
@@ -254,7 +326,11 @@ TEST(what_is_ambiguous_or_unreadable_is_refused_with_its_cause)
         GIVES("PK\x03\x04xl/workbook.xml", ".xlsx"),
         GIVES("[" RECORD ",\n{\"ts\":", "line 2"),
         GIVES("{\"x\":[" RECORD "],\"y\":[" RECORD "]}", "--records"),
-        GIVES("{\"ts\":{\"0\":1769851800},\"a\":{\"0\":1}}", "no array of records"),
+        GIVES("{\"a\":{\"b\":1}}", "no array of records"),
+        GIVES("{\"ts\":{\"0\":1769851800},\"a\":{\"1\":1}}", "record 1: \"a\" does not line up"),
+        GIVES("{\"ts\":[1769851800],\"a\":[1,2]}", "record 2: \"a\" does not line up"),
+        GIVES("{\"columns\":[\"ts\"],\"data\":[[1769851800,1]]}", "does not line up"),
+        GIVES("{\"hourly\":" LISTS ",\"daily\":" LISTS "}", "--records"),
         {"time,a\n" T1 ",1\n", "only \"time\", \"a\"", IMPORT_DEVICE_COLUMN, "b"},
     };
     check_examples(examples, COUNT_OF(examples), true);
@@ -338,13 +414,16 @@ TEST(a_damaged_file_is_refused_or_gives_readings_that_are_json)
         "2\n",
         "{\"device\":\"d\",\"r\":[" RECORD ",{\"ts\":1769851800,\"b\":{\"c\":[1,\"\\u00e9\"]}}]}",
         RECORD "\n" RECORD "\n",
+        "{\"h\":" LISTS "}",
+        "{\"columns\":[\"a\"],\"index\":[1769851800,1769855400],\"data\":[[1],[2]]}",
+        "{\"" T1 "\":{\"a\":1},\"" T2 "\":{\"a\":2}}",
     };
     static const char bytes[] = "\0\n\r\t ,;\"\\#{}[]:.-/09eZ\xc3\xff";
     uint64_t random = 7;
     struct import_options options = {0};
     struct error err;
     SUCCEEDS(import_options_check(&options, &err));
-    for (size_t round = 0; round < 5000; round++) {
+    for (size_t round = 0; round < 8000; round++) {
         char *file = memory_copy_text(files[round % COUNT_OF(files)]);
         size_t length = round % 7 ? strlen(file) : 1 + random_below(&random, strlen(file));
         for (size_t left = 1 + random_below(&random, 4); left > 0; left--)
@@ -368,10 +447,13 @@ int main(void)
         cmocka_unit_test(the_table_is_found_among_titles_units_and_footers),
         cmocka_unit_test(text_that_is_aligned_with_spaces_is_read),
         cmocka_unit_test(times_are_read_however_they_are_spread_and_spelt),
+        cmocka_unit_test(of_several_times_the_readings_own_is_taken),
+        cmocka_unit_test(what_a_file_says_of_its_zone_and_its_dates_is_heeded),
         cmocka_unit_test(an_hour_that_comes_twice_follows_the_order_of_each_device),
         cmocka_unit_test(a_column_has_one_type_and_one_decimal_mark),
         cmocka_unit_test(a_device_column_is_guessed_only_on_good_evidence),
         cmocka_unit_test(json_is_read_in_its_usual_shapes),
+        cmocka_unit_test(a_table_in_json_is_read_by_column_or_by_key),
         cmocka_unit_test(what_is_ambiguous_or_unreadable_is_refused_with_its_cause),
         cmocka_unit_test(a_file_of_many_windows_is_read_whole_and_settled_by_its_last_row),
         cmocka_unit_test(any_cells_that_are_quoted_properly_come_back),

@@ -77,7 +77,8 @@ static bool take_group_mark(struct slice *text, char decimal)
     const char *marks[] = {decimal == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
     for (size_t i = 0; text->length > 1 && text->data[0] != decimal && i < COUNT_OF(marks); i++) {
         struct slice rest = *text;
-        if (time_take_text(&rest, marks[i]) && cell_starts_with_digit(rest)) {
+        if (*marks[i] == *rest.data && time_take_text(&rest, marks[i]) &&
+            cell_starts_with_digit(rest)) {
             *text = rest;
             return true;
         }
@@ -186,6 +187,15 @@ bool cell_read_time(struct slice text, enum date_order order, int64_t *time, boo
             time_recognise_in_order(text, each, time, has_zone))
             return true;
     return false;
+}
+
+struct slice cell_without_first_day(struct slice text)
+{
+    struct slice date = {text.data, strlen("1899-12-30")};
+    bool has_one =
+        text.length > date.length + 1 &&
+        cell_is_one_of(date, "1899-12-30 1899-12-31 1900-01-01 30/12/1899 12/30/1899 30.12.1899");
+    return has_one ? slice_after(text, date.length + 1) : text;
 }
 
 /* -999 also stands for -999.0. */

@@ -35,6 +35,9 @@ bool cell_read_any_number(struct slice text, struct cell_number *number);
  * the start. With DATE_ORDERS, it takes the first order that fits. */
 bool cell_read_time(struct slice text, enum date_order order, int64_t *time, bool *has_zone);
 
+/* Spreadsheets and databases put their first day before a time that has no date. */
+struct slice cell_without_first_day(struct slice text);
+
 enum cell_absence {
     CELL_PRESENT,
     CELL_MAY_BE_MISSING, /* a word such as "-" or "none", which in a column of text is a value */

@@ -29,7 +29,7 @@ static void keep_example(struct census_example *example, const struct timing *ti
     snprintf(example->text, sizeof example->text, "%.*s", SLICE_ARGS(shown));
 }
 
-/* Sets *moment by the order that has read the most so far. */
+/* Sets *moment by the favourite order, or else by the first that can. */
 static bool read_in_each_order(struct census *census, const struct timing *timing,
                                const struct sheet_row *row, struct moment *moment)
 {
@@ -48,8 +48,7 @@ static bool read_in_each_order(struct census *census, const struct timing *timin
         if (!reads[order])
             continue;
         course_add(&census->orders[order].course, moments[order].time, 0);
-        if (best == DATE_ORDERS ||
-            census->orders[order].course.rows > census->orders[best].course.rows)
+        if (best == DATE_ORDERS || order == census->favourite)
             best = order;
     }
     for (enum date_order order = 0; may_differ && order < DATE_ORDERS; order++) {
@@ -145,11 +144,27 @@ static bool may_be_year_first(const struct census *census, enum date_order rival
            count_years(year) <= count_years(other);
 }
 
-static int settle_order(const struct census *census, struct timing *timing, struct error *err)
+/* In the heading of the dates, or under it in the row of units. */
+static enum date_order find_stated_order(const struct sheet *sheet, const struct timing *timing)
+{
+    size_t column = timing_column(timing, ROLE_MOMENT);
+    if (column == SHEET_NO_COLUMN)
+        return DATE_ORDERS;
+    const char *unit = sheet->columns[column].unit;
+    return MIN(words_date_order(sheet_heading(sheet, column)),
+               words_date_order(slice_of(unit ? unit : "")));
+}
+
+static int settle_order(const struct census *census, enum date_order stated, struct timing *timing,
+                        struct error *err)
 {
     const struct census_order *orders = census->orders;
     uint64_t day = orders[DATE_DAY_FIRST].course.rows;
     uint64_t month = orders[DATE_MONTH_FIRST].course.rows;
+    if (stated != DATE_ORDERS && orders[stated].course.rows == census->rows) {
+        timing->order = stated;
+        return 0;
+    }
     timing->order = day >= month ? DATE_DAY_FIRST : DATE_MONTH_FIRST;
     const struct census_order *best = &orders[timing->order];
     const struct census_order *other = &orders[!timing->order];
@@ -191,8 +206,18 @@ static int explain_no_rows(const struct census *census, const struct sheet *shee
                      timing->format ? "does not match the format" : "is not a time with a date");
 }
 
-int census_take(struct census *census, struct sheet *sheet, struct timing *timing,
-                const struct import_options *options, struct error *err)
+static enum date_order find_leader(const struct census *census)
+{
+    enum date_order leader = census->favourite;
+    for (enum date_order order = 0; order < DATE_ORDERS; order++)
+        if (census->orders[order].course.rows > census->orders[leader].course.rows)
+            leader = order;
+    return leader;
+}
+
+/* Returns 0 at the end, or -1; or, if it `may_stop`, 1 as soon as the favourite is overtaken. */
+static int count_rows(struct census *census, struct sheet *sheet, const struct timing *timing,
+                      const struct import_options *options, bool may_stop, struct error *err)
 {
     struct sheet_row row;
     census->value_budget = VALUES_MAX;
@@ -203,12 +228,30 @@ int census_take(struct census *census, struct sheet *sheet, struct timing *timin
             add_row(census, timing, &row, options->given[IMPORT_MISSING]);
         else if (row.kind == SHEET_ROW_BROKEN)
             keep_example(&census->broken, timing, &row);
+        if (may_stop && find_leader(census) != census->favourite)
+            break;
+    }
+    return result;
+}
+
+int census_take(struct census *census, struct sheet *sheet, struct timing *timing,
+                const struct import_options *options, struct error *err)
+{
+    enum date_order stated = find_stated_order(sheet, timing);
+    census->favourite = stated == DATE_ORDERS ? DATE_DAY_FIRST : stated;
+    int result = count_rows(census, sheet, timing, options, true, err);
+    /* Rows that were timed in the wrong order would hide how the devices' series run. */
+    if (result > 0) {
+        enum date_order leader = find_leader(census);
+        census_free(census);
+        *census = (struct census){.favourite = leader};
+        result = count_rows(census, sheet, timing, options, false, err);
     }
     if (result < 0)
         return -1;
     if (census->rows == 0)
         return explain_no_rows(census, sheet, timing, err);
-    return timing->order == DATE_ORDERS ? settle_order(census, timing, err) : 0;
+    return timing->order == DATE_ORDERS ? settle_order(census, stated, timing, err) : 0;
 }
 
 /* Zero if it is no candidate. The better its name, the less its values have to show. */
@@ -268,6 +311,12 @@ int census_find_decimal(const struct census *census, const struct sheet *sheet, 
     bool is_plain = commas == 0 && !tally->has_ambiguous_comma && sheet->separator != ';';
     if (!*tally->ambiguous || is_plain || MIN(points, commas) * SLIP_SHARE < MAX(points, commas))
         return 0;
+    /* Beside 987, what is meant by 1,234 is a little more, and not a thousandth. */
+    if (tally->has_hundreds && tally->has_ambiguous_units &&
+        tally->by_point + tally->by_comma == 0) {
+        *decimal = tally->has_ambiguous_comma ? '.' : ',';
+        return 0;
+    }
     return error_set(err, ERROR_INVALID,
                      "line %" PRIu64 ": \"%s\" in the column \"%.*s\" is ambiguous, for its mark "
                      "may be a decimal one or part thousands: give --decimal point or --decimal "

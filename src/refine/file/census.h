@@ -30,6 +30,7 @@ struct census {
     struct census_column *columns; /* one for each of the sheet's */
     size_t column_count, capacity;
     size_t value_budget;
+    enum date_order favourite; /* by which a row is timed, of the orders that can read it */
 
     uint64_t rows;        /* that have a time in some order */
     uint64_t zoneless;    /* of those */

@@ -4,6 +4,8 @@
 #include "refine/file/cell.h"
 #include "refine/file/timing.h"
 
+#include <math.h>
+
 #define ROWS_MAX 2000
 /* As spreadsheets number days: from 1954 to 2064. */
 #define SERIAL_MIN 20000
@@ -14,6 +16,7 @@
 static void note_time(struct clue *clue, struct moment moment, size_t *count)
 {
     clue->varies |= *count > 0 && moment.time != clue->last;
+    clue->repeats |= *count > 0 && moment.time == clue->last;
     clue->has_time_of_day |= moment.time % DAY != 0;
     clue->last = moment.time;
     ++*count;
@@ -23,6 +26,11 @@ static void note_number(struct clue *clue, struct slice text, double value)
 {
     struct moment moment = {0};
     clue->numbers++;
+    bool is_padded = slice_starts_with(text, SLICE("0")) && !slice_contains(text, '.') &&
+                     !slice_contains(text, ',');
+    clue->padded_4 += is_padded && text.length == 4;
+    clue->padded_6 += is_padded && text.length == 6;
+    clue->fractions += value != floor(value);
     clue->past_24 += value > 24;
     clue->past_2400 += value > 2400;
     if (value >= SERIAL_MIN && value <= SERIAL_MAX && timing_read_number(text, DAY, &moment.time))
@@ -47,7 +55,7 @@ static void note_cell(struct clue *clue, struct slice text, const char *format)
         note_time(clue, moment, &clue->dates);
     clue->zoned += is_date && moment.has_zone;
     clue->months += time_format_parse(CLUES_MONTH, text, &moment.time, &moment.has_zone);
-    clue->clocks += time_is_clock(text);
+    clue->clocks += time_is_clock(cell_without_first_day(text));
     clue->meridiems += cell_is_one_of(text, "am pm");
     if (cell_read_any_number(text, &number) && number.unit.length == 0)
         note_number(clue, is_date ? SLICE("") : text, strtod(number.json, NULL));

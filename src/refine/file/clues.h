@@ -15,8 +15,10 @@ struct clue {
     size_t clocks, zones, meridiems;
     size_t numbers;
     size_t past_24, past_2400; /* numbers too large for an hour, and for hours and minutes */
-    bool has_time_of_day;      /* other than midnight */
-    bool varies;
+    size_t padded_4, padded_6; /* such as 0005 and 000005 */
+    size_t fractions;
+    bool has_time_of_day; /* other than midnight */
+    bool varies, repeats; /* its time, from one row to the next */
     int64_t last;
 };
 

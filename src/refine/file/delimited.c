@@ -15,7 +15,8 @@ struct delimited {
     struct buffer names_text, units_text; /* those lines, to know them again */
     struct map headings;                  /* bare */
     size_t shift;
-    size_t needed; /* a row with fewer cells than this is short */
+    size_t needed;        /* a row with fewer cells than this is short */
+    size_t single_spaces; /* in each row, if one stands between every two cells; else 0 */
     struct cells cells;
     char problem[128];
 };
@@ -106,6 +107,29 @@ static int classify(struct delimited *self, struct sheet_row *row, struct error 
     return check_for_header(self, row, err);
 }
 
+static size_t count_spaces(struct slice text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == ' ';
+    return count;
+}
+
+/* A short row that has all of its spaces shows, by where they stand, which cells are empty. */
+static void place_between_spaces(struct delimited *self, struct slice line)
+{
+    struct cells *cells = &self->cells;
+    if (count_spaces(line) != self->single_spaces || slice_contains(line, '"') ||
+        slice_contains(line, '\t') || cells->used == 0)
+        return;
+    cells->count = 0;
+    for (struct slice text; slice_split(&line, ' ', &text);) {
+        struct sheet_cell cell = {cell_trim(text), SHEET_WRITTEN};
+        ARRAY_PUSH(cells->list, cells->count, cells->capacity, cell);
+        cells->used = cell.text.length > 0 ? cells->count : cells->used;
+    }
+}
+
 static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
 {
     struct delimited *self = CONTAINER_OF(sheet, struct delimited, sheet);
@@ -117,6 +141,8 @@ static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
         if (length >= SOURCE_ROW_MAX)
             return error_set(err, ERROR_TOO_LARGE, "line %" PRIu64 " is longer than %zu MB", line,
                              SOURCE_ROW_MAX / MIB);
+        if (self->single_spaces > 0 && self->cells.count < self->needed)
+            place_between_spaces(self, source_first_line(text));
         source_advance(sheet->source, length);
         if (self->cells.used == 0 || line == self->names_line || line == self->units_line)
             continue;
@@ -228,6 +254,28 @@ static void describe(struct delimited *self)
         buffer_printf(out, ", units on line %" PRIu64, self->units_line);
 }
 
+static size_t count_single_spaces(const struct layout *layout)
+{
+    const struct sample *sample = &layout->sample;
+    if (layout->dialect.separator != CSV_BLANKS || !sample->model)
+        return 0;
+    for (const struct sample_row *row = sample->rows; row < sample->rows + sample->count; row++)
+        if (sample_in_body(sample, row) && count_spaces(row->raw) + 1 != row->count)
+            return 0;
+    return sample->model->count - 1;
+}
+
+/* Above the header may stand a little table about the place. */
+static void find_offset(struct delimited *self, const struct sample *sample)
+{
+    const struct sample_row *end = sample->rows + sample->count - 1;
+    for (const struct sample_row *row = sample->rows; row < end && row->line < self->names_line;
+         row++)
+        for (size_t i = 0; i < row->used; i++)
+            if (slice_is(row->cells[i].text, SHEET_OFFSET_NAME))
+                sheet_set_offset(&self->sheet, text_at(row + 1, 0, i));
+}
+
 static int adopt(struct delimited *self, struct layout *layout, const char *given_names,
                  struct error *err)
 {
@@ -239,6 +287,7 @@ static int adopt(struct delimited *self, struct layout *layout, const char *give
     self->has_comments = sample->has_comments;
     self->sheet.has_header = heading->names != NULL;
     self->shift = heading->is_shifted;
+    self->single_spaces = count_single_spaces(layout);
     self->data_line = heading->first_data < sample->count
                           ? sample->rows[heading->first_data].line
                           : sample->rows[sample->count - 1].line + 1;
@@ -250,6 +299,7 @@ static int adopt(struct delimited *self, struct layout *layout, const char *give
         self->units_line = heading->units->line;
         buffer_append_slice(&self->units_text, cell_trim(heading->units->raw));
     }
+    find_offset(self, sample);
     describe(self);
     return add_columns(self, layout, given_names, err);
 }

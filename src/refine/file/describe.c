@@ -1,7 +1,7 @@
 /* What was understood of a file, in words. */
 #include "refine/file/plan.h"
 
-#include "base/timestamp.h"
+#include "base/time_parts.h"
 #include "refine/file/cell.h"
 #include "refine/row.h"
 
@@ -38,6 +38,7 @@ static void describe_notation(const struct import *import, struct buffer *out)
     else if (timing->unit || timing->is_epoch)
         buffer_append_text(out, ", as an epoch");
     else if (timing->order != DATE_DAY_FIRST || import->options->order != DATE_ORDERS ||
+             import->census.ambiguous[DATE_YEAR_FIRST].line > 0 ||
              import->census.orders[DATE_DAY_FIRST].alone > 0)
         buffer_printf(out, ", %s first", orders[timing->order]);
     if (import->census.zoneless > 0)
@@ -115,32 +116,87 @@ static void warn_of_extras(const struct import *import, struct buffer *out)
         buffer_append_text(out, ": those values are kept in _extra\n");
 }
 
-void import_warn(const struct import *import, struct buffer *out)
+static void warn_of_sentinels(const struct import *import, struct buffer *out)
 {
-    const struct census *census = &import->census;
-    warn_of_extras(import, out);
+    const char *last = "";
+    for (size_t i = 0; i < import->bindings.count; i++) {
+        const char *sentinel = import->census.columns[i].tally.sentinel;
+        if (import->bindings.list[i].use != BINDING_FIELD || !*sentinel ||
+            strtod(sentinel, NULL) == strtod(last, NULL))
+            continue;
+        buffer_printf(out,
+                      "the column \"%.*s\" has the value %s: if that means \"missing\", "
+                      "give --missing=%s\n",
+                      CELL_SHOWN(sheet_heading(import->sheet, i)), sentinel, sentinel);
+        last = sentinel;
+    }
+}
+
+static void warn_of_types(const struct import *import, struct buffer *out)
+{
+    bool has_points = false;
+    for (size_t i = 0; i < import->bindings.count; i++)
+        has_points |=
+            import->bindings.list[i].decimal == '.' && import->census.columns[i].tally.by_point > 0;
     for (size_t i = 0; i < import->bindings.count; i++) {
         const struct binding *binding = &import->bindings.list[i];
-        const struct tally *tally = &census->columns[i].tally;
+        const struct tally *tally = &import->census.columns[i].tally;
         struct slice heading = sheet_heading(import->sheet, i);
-        if (binding->use == BINDING_FIELD && *tally->sentinel)
+        if (binding->use != BINDING_FIELD || !binding->is_new)
+            continue;
+        if (binding->decimal == ',' && tally->by_comma > 0 && has_points)
             buffer_printf(out,
-                          "the column \"%.*s\" has the value %s: if that means \"missing\", "
-                          "give --missing=%s\n",
-                          CELL_SHOWN(heading), tally->sentinel, tally->sentinel);
-        if (binding->use == BINDING_FIELD && binding->is_new && binding->type == COLUMN_TEXT &&
-            tally->numbers * 2 >= tally->present)
+                          "the column \"%.*s\" is read with decimal commas, though others have "
+                          "points: to have its text, declare its field first\n",
+                          CELL_SHOWN(heading));
+        if (binding->type == COLUMN_TEXT && !words_like_code(heading) &&
+            (tally->numbers + tally->suffixed) * 2 >= tally->present)
             buffer_printf(out,
                           "the column \"%.*s\" is taken as text, since %s: to have numbers, "
                           "declare its field first\n",
                           CELL_SHOWN(heading),
-                          tally->codes ? "some of its cells have letters"
-                                       : "it has zeros in front");
+                          tally->codes + tally->suffixed ? "some of its cells have letters"
+                                                         : "it has zeros in front");
     }
-    if (import->device_column == SHEET_NO_COLUMN && import->device_is_guess &&
-        import->timing.count > 0 && census->course.ties * 4 >= census->rows)
-        buffer_append_text(out, "many rows share a time: if they are of several devices, give "
-                                "--device-column\n");
+}
+
+/* "CET" is written both for the offset and for the zone, with its summer time. */
+static bool hints_at_zone(struct slice heading)
+{
+    struct slice inside;
+    struct time_parts parts = {0};
+    words_before_brackets(heading, &inside);
+    return words_include(heading, "local lst") || time_take_zone(&inside, &parts);
+}
+
+static void warn_of_times(const struct import *import, struct buffer *out)
+{
+    const struct census *census = &import->census;
+    const struct timing *timing = &import->timing;
+    for (size_t i = 0; import->zone_is_assumed && census->zoneless > 0 && i < timing->count; i++) {
+        struct slice heading = sheet_heading(import->sheet, timing->columns[i]);
+        if (!hints_at_zone(heading))
+            continue;
+        buffer_printf(out, "\"%.*s\" seems to be local time, but is taken as UTC: give --zone\n",
+                      CELL_SHOWN(heading));
+        break;
+    }
+    if (timing->count == 0)
+        return;
+    uint64_t ties = census->course.ties;
+    if (import->device_column != SHEET_NO_COLUMN)
+        ties = partition_count_ties(&census->columns[import->device_column].partition);
+    if (ties * 4 >= census->rows)
+        buffer_append_text(out, "many rows share a device and a time: if a column tells them "
+                                "apart, name it with --device-column or --time-column\n");
+}
+
+void import_warn(const struct import *import, struct buffer *out)
+{
+    warn_of_extras(import, out);
+    warn_of_sentinels(import, out);
+    warn_of_types(import, out);
+    warn_of_times(import, out);
 }
 
 bool import_describe_column(const struct import *import, size_t index, struct import_column *column)

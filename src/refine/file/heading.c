@@ -167,7 +167,8 @@ static const struct sample_row *find_first_halves(const struct sample *sample,
         names[-1].count != names->count || names[-1].used < 2)
         return NULL;
     for (size_t i = 0; i < names->used; i++)
-        if (names->cells[i].look == LOOK_WORD && repeats_earlier(names, i))
+        if (names->cells[i].look == LOOK_WORD && repeats_earlier(names, i) &&
+            names[-1].cells[i].look != LOOK_EMPTY)
             return names - 1;
     return NULL;
 }

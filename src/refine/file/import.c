@@ -26,13 +26,32 @@ static char *zone_in_heading(struct slice heading)
     return NULL;
 }
 
+/* As in "Time (Europe/Oslo)". */
+static char *zone_in_brackets(struct slice heading)
+{
+    struct slice inside;
+    words_before_brackets(heading, &inside);
+    char *name = slice_copy(inside);
+    struct zone *zone = strchr(name, '/') ? zone_load(name, &(struct error){0}) : NULL;
+    if (!zone) {
+        free(name);
+        return NULL;
+    }
+    zone_free(zone);
+    return name;
+}
+
 static int choose_zone(struct import *import, struct error *err)
 {
     const char *given = import->options->given[IMPORT_ZONE];
     const char *declared = keys_get_text(keys_get(import->stream, "time"), "zone");
-    for (size_t i = 0; !given && !import->zone_name && i < import->timing.count; i++)
-        import->zone_name =
-            zone_in_heading(sheet_heading(import->sheet, import->timing.columns[i]));
+    for (size_t i = 0; !given && !import->zone_name && i < import->timing.count; i++) {
+        struct slice heading = sheet_heading(import->sheet, import->timing.columns[i]);
+        char *named = zone_in_brackets(heading);
+        import->zone_name = named ? named : zone_in_heading(heading);
+    }
+    declared = *import->sheet->zone ? import->sheet->zone : declared;
+    import->zone_is_assumed = !import->zone_name && !given && !declared;
     if (!import->zone_name)
         import->zone_name = memory_copy_text(given ? given : declared ? declared : "UTC");
     return import_parse_zone(import->zone_name, &import->local_time.zone,
@@ -211,12 +230,20 @@ static enum import_row_kind make_reading(struct import *import, const struct she
     buffer_append_text(json, "\"" ROW_DEVICE_KEY "\":");
     text_append_json_string(json, device);
     buffer_append_text(&import->note, row->problem ? row->problem : "");
+    size_t bare_length = json->length;
     import_render_fields(import, row);
+    /* What is left of the time may be a time as well, but not the right one. */
+    bool is_cut_off =
+        row->problem && json->length == bare_length && row->line == import->census.last_line;
     buffer_append_byte(json, '}');
-    if (json->length <= READING_BYTES_MAX)
+    if (json->length <= READING_BYTES_MAX && !is_cut_off)
         return IMPORT_READING;
     import->note.length = 0;
-    buffer_printf(&import->note, "it makes a reading of more than %zu MB", READING_BYTES_MAX / MIB);
+    if (is_cut_off)
+        buffer_append_text(&import->note, "it ends before its values");
+    else
+        buffer_printf(&import->note, "it makes a reading of more than %zu MB",
+                      READING_BYTES_MAX / MIB);
     return IMPORT_UNREADABLE;
 }
 

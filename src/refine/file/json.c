@@ -1,6 +1,8 @@
 /* JSON and NDJSON, as a sheet. */
 #include "refine/file/cell.h"
+#include "refine/file/dialect.h"
 #include "refine/file/flatten.h"
+#include "refine/file/json_table.h"
 #include "refine/file/json_text.h"
 #include "refine/file/wrapper.h"
 
@@ -17,14 +19,26 @@ struct json_sheet {
     struct sheet sheet;
     enum shape shape;
     struct wrapper wrapper;
+    struct json_table *table; /* or NULL; with one, the shape does not matter */
     struct flattener flattener;
-    bool in_array, has_ended;
+    const struct import_options *options;
+    size_t depth; /* in arrays of records */
+    bool has_begun, has_ended;
 };
 
 static int refuse(const struct json_sheet *self, const char *problem, struct error *err)
 {
     return error_set(err, ERROR_INVALID, "line %" PRIu64 ": %s", source_line(self->sheet.source),
                      problem);
+}
+
+/* An array within the records is a row of cells, unless it holds records in turn. */
+static bool opens_records(const struct json_sheet *self, struct slice text)
+{
+    struct slice inside = slice_after(text, 1);
+    inside = slice_after(inside, json_text_gap(inside));
+    return text.data[0] == '[' && (self->depth == 0 || slice_starts_with(inside, SLICE("{")) ||
+                                   slice_starts_with(inside, SLICE("]")));
 }
 
 /* Moves to the start of the next record. At the end, *text is empty. */
@@ -35,13 +49,14 @@ static int find_record(struct json_sheet *self, struct slice *text, struct error
         if (source_peek(source, text, err) < 0)
             return -1;
         if (text->length == 0)
-            return self->in_array ? refuse(self, "it is not JSON: it ends inside an array", err)
-                                  : 0;
+            return self->depth > 0 ? refuse(self, "it is not JSON: it ends inside an array", err)
+                                   : 0;
         size_t gap = json_text_gap(*text);
-        if (gap == 0 && self->shape >= SHAPE_ARRAYS &&
-            text->data[0] == (self->in_array ? ']' : '[')) {
-            self->has_ended = self->in_array && self->shape == SHAPE_WRAPPED;
-            self->in_array = !self->in_array;
+        if (gap == 0 && self->shape >= SHAPE_ARRAYS && opens_records(self, *text)) {
+            self->depth++;
+            gap = 1;
+        } else if (gap == 0 && self->depth > 0 && text->data[0] == ']') {
+            self->has_ended = --self->depth == 0 && self->shape == SHAPE_WRAPPED;
             gap = 1;
         }
         if (gap == 0)
@@ -50,6 +65,29 @@ static int find_record(struct json_sheet *self, struct slice *text, struct error
     }
     text->length = 0;
     return 0;
+}
+
+/* Among rows that are arrays, a first one of nothing but words is the header. */
+static void take_if_header(struct json_sheet *self, struct sheet_row *row)
+{
+    struct sheet *sheet = &self->sheet;
+    bool is_first = !self->has_begun;
+    self->has_begun = true;
+    if (!is_first || row->kind != SHEET_ROW_CELLS || row->raw.data[0] != '[')
+        return;
+    size_t count = row->count;
+    while (count > 0 && row->cells[count - 1].text.length == 0)
+        count--;
+    for (size_t i = 0; i < count; i++)
+        if (row->cells[i].kind == SHEET_LIST ||
+            dialect_look(row->cells[i].text, self->options) != LOOK_WORD)
+            return;
+    for (size_t i = 0; i < count && !sheet->has_header; i++) {
+        free(sheet->columns[i].heading);
+        sheet->columns[i] = (struct sheet_column){.heading = slice_copy(row->cells[i].text)};
+    }
+    sheet->has_header = true;
+    row->kind = SHEET_ROW_REMARK;
 }
 
 static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
@@ -74,6 +112,7 @@ static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
     if (row->kind == SHEET_ROW_BROKEN && self->shape != SHAPE_LINES &&
         (!walk.has_ended || strchr("{[]}", text.data[0])))
         return refuse(self, row->problem, err);
+    take_if_header(self, row);
     row->line = source_line(sheet->source);
     source_advance(sheet->source, text.length);
     return 1;
@@ -82,7 +121,8 @@ static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
 static int rewind_sheet(struct sheet *sheet, struct error *err)
 {
     struct json_sheet *self = CONTAINER_OF(sheet, struct json_sheet, sheet);
-    self->in_array = self->has_ended = false;
+    self->depth = 0;
+    self->has_begun = self->has_ended = false;
     if (source_rewind(sheet->source, err) < 0)
         return -1;
     struct slice text = SLICE(" ");
@@ -99,8 +139,47 @@ static void close_sheet(struct sheet *sheet)
 {
     struct json_sheet *self = CONTAINER_OF(sheet, struct json_sheet, sheet);
     wrapper_free(&self->wrapper);
+    json_table_close(self->table);
     flattener_free(&self->flattener);
     free(self);
+}
+
+static int next_in_table(struct sheet *sheet, struct sheet_row *row, struct error *err)
+{
+    struct json_sheet *self = CONTAINER_OF(sheet, struct json_sheet, sheet);
+    struct slice record;
+    int result = json_table_next(self->table, &record, err);
+    if (result <= 0)
+        return result;
+    if (flatten(&self->flattener, sheet, record, SLICE(""), row, err) < 0)
+        return -1;
+    row->line = json_table_line(self->table);
+    return 1;
+}
+
+static int rewind_table(struct sheet *sheet, struct error *err)
+{
+    (void)err;
+    json_table_rewind(CONTAINER_OF(sheet, struct json_sheet, sheet)->table);
+    return 0;
+}
+
+static double progress_in_table(const struct sheet *sheet)
+{
+    return json_table_progress(CONTAINER_OF(sheet, struct json_sheet, sheet)->table);
+}
+
+/* Returns 1 if there is one, 0 with *err as it was, or -1. */
+static int find_table(struct json_sheet *self, const char *path, struct error *err)
+{
+    static const struct sheet_operations operations = {next_in_table, rewind_table,
+                                                       progress_in_table, close_sheet};
+    int found = json_table_open(&self->sheet, path, &self->table, err);
+    if (found > 0) {
+        self->sheet.operations = &operations;
+        self->sheet.has_header = true;
+    }
+    return found;
 }
 
 static bool is_whole_value(struct slice line)
@@ -138,6 +217,9 @@ static int find_shape(struct json_sheet *self, const char *records, struct error
     if (self->shape != SHAPE_SEQUENCE)
         return 0;
     int found = wrapper_find(&self->wrapper, self->sheet.source, records, err);
+    int has_table = self->wrapper.may_be_table ? find_table(self, records, err) : 0;
+    if (has_table != 0)
+        return has_table < 0 ? -1 : 0;
     if (found == 1) {
         self->shape = SHAPE_WRAPPED;
         buffer_printf(&self->sheet.format, ", only the records under \"%.*s\"",
@@ -154,6 +236,7 @@ struct sheet *sheet_open_json(struct source *source, const struct import_options
     static const struct sheet_operations operations = {next, rewind_sheet, NULL, close_sheet};
     struct json_sheet *self = memory_new(1, sizeof *self);
     self->sheet = (struct sheet){.operations = &operations, .source = source};
+    self->options = options;
     if (find_shape(self, options->given[IMPORT_RECORDS], err) == 0)
         return &self->sheet;
     sheet_close(&self->sheet);

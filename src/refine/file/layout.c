@@ -3,6 +3,7 @@
 #include "refine/file/aligned.h"
 #include "refine/file/cell.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 void layout_free(struct layout *layout)
@@ -20,8 +21,20 @@ static char hinted_separator(struct slice text)
     return (char)(line.length > 4 && strncasecmp(line.data, "sep=", 4) == 0 ? line.data[4] : 0);
 }
 
+static bool may_have_decimal_commas(struct slice text)
+{
+    size_t commas = 0;
+    size_t between_digits = 0;
+    for (size_t i = 1; i + 1 < text.length; i++) {
+        commas += text.data[i] == ',';
+        between_digits += text.data[i] == ',' && isdigit((uint8_t)text.data[i - 1]) &&
+                          isdigit((uint8_t)text.data[i + 1]);
+    }
+    return between_digits * 10 >= commas * 9;
+}
+
 /* The right one leaves the most numbers and times standing whole. Blanks are in every file, so
- * they must do twice as well. */
+ * they must do twice as well, and so must commas that may all be decimal ones. */
 static char find_separator(struct slice text, const struct import_options *options)
 {
     static const char separators[] = {',', '\t', ';', '|', CSV_BLANKS};
@@ -32,7 +45,9 @@ static char find_separator(struct slice text, const struct import_options *optio
             continue;
         struct sample sample;
         sample_take(&sample, text, &(struct dialect){.separator = separators[i]}, options);
-        size_t score = sample.value_bytes * (separators[i] == CSV_BLANKS ? 1 : 2);
+        bool is_doubtful =
+            separators[i] == CSV_BLANKS || (separators[i] == ',' && may_have_decimal_commas(text));
+        size_t score = sample.value_bytes * (is_doubtful ? 1 : 2);
         if (score > best_score) {
             best = separators[i];
             best_score = score;

@@ -51,6 +51,15 @@ void partition_add(struct partition *partition, struct slice value, int64_t time
     course_add(course, time, row_hash);
 }
 
+uint64_t partition_count_ties(const struct partition *partition)
+{
+    uint64_t ties = 0;
+    for (const struct course *course = map_first(&partition->courses); course;
+         course = map_next(course))
+        ties += course->ties;
+    return ties;
+}
+
 bool partition_repeats(const struct partition *partition, const struct course *whole)
 {
     size_t count = map_count(&partition->courses);

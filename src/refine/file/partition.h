@@ -30,6 +30,7 @@ void partition_add(struct partition *partition, struct slice value, int64_t time
                    size_t *budget);
 void partition_free(struct partition *partition);
 
+uint64_t partition_count_ties(const struct partition *partition);
 /* Whether the rows are out of order as a whole, but not for each value. */
 bool partition_explains(const struct partition *partition, const struct course *whole);
 /* Whether each value comes twice or more, on average. */

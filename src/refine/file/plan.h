@@ -14,6 +14,7 @@ struct import {
     struct census census;
     struct local_time local_time;
     char *zone_name;
+    bool zone_is_assumed;
     size_t device_column; /* or SHEET_NO_COLUMN, and then: */
     const char *device;   /* or NULL */
     bool device_is_guess;

@@ -75,9 +75,9 @@ int sheet_add_column(struct sheet *sheet, struct slice heading, struct error *er
     if (sheet->column_count == SHEET_COLUMNS_MAX)
         return error_set(err, ERROR_TOO_LARGE, "it has more than %d columns", SHEET_COLUMNS_MAX);
     struct buffer scratch = {0};
-    /* The second is what pandas calls a column that had no name. */
+    /* These are what pandas and loggers call a column that has no name. */
     bool is_unnamed = heading.length == 0 || slice_starts_with(heading, SLICE("Unnamed: ")) ||
-                      slice_is(heading, "__index_level_0__");
+                      slice_is(heading, "__index_level_0__") || slice_is(heading, "#");
     struct sheet_column column = {
         .heading = is_unnamed ? memory_printf("column_%zu", sheet->column_count + 1)
                               : slice_copy(sheet_compose(heading, &scratch)),
@@ -86,6 +86,16 @@ int sheet_add_column(struct sheet *sheet, struct slice heading, struct error *er
     ARRAY_PUSH(sheet->columns, sheet->column_count, sheet->column_capacity, column);
     buffer_free(&scratch);
     return 0;
+}
+
+void sheet_set_offset(struct sheet *sheet, struct slice seconds)
+{
+    struct cell_number number;
+    if (!cell_read_number(seconds, '.', &number) || number.length > strlen("-86400"))
+        return;
+    int minutes = (int)labs(strtol(number.json, NULL, 10)) / 60;
+    snprintf(sheet->zone, sizeof sheet->zone, "UTC%c%02d:%02d", *number.json == '-' ? '-' : '+',
+             minutes / 60, minutes % 60);
 }
 
 char *sheet_bare_heading(struct slice heading)

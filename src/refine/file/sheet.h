@@ -8,6 +8,8 @@
 
 #define SHEET_COLUMNS_MAX 1024
 #define SHEET_NO_COLUMN SIZE_MAX
+/* Under this name, Open-Meteo says above a table what zone its times are in. */
+#define SHEET_OFFSET_NAME "utc_offset_seconds"
 
 enum sheet_cell_kind {
     SHEET_WRITTEN, /* text that may stand for anything */
@@ -62,6 +64,7 @@ struct sheet {
     struct sheet_column *columns;
     size_t column_count, column_capacity;
     struct buffer format; /* in words */
+    char zone[24];        /* that the file names for its times; or empty */
     bool has_header;
     bool counts_records; /* a line's number is not enough to find a row */
     unsigned turns;
@@ -104,6 +107,8 @@ struct slice sheet_compose(struct slice text, struct buffer *scratch);
 
 /* For the formats. */
 int sheet_add_column(struct sheet *sheet, struct slice heading, struct error *err);
+/* Sets the zone, if the text is a number of seconds that makes one. */
+void sheet_set_offset(struct sheet *sheet, struct slice seconds);
 struct sheet *sheet_open_delimited(struct source *source, const struct import_options *options,
                                    struct error *err);
 struct sheet *sheet_open_json(struct source *source, const struct import_options *options,

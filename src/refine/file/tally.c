@@ -20,15 +20,37 @@ static bool is_code(struct slice text)
     return has_digit;
 }
 
+/* A limit of detection, a value with the mark of a footnote, or an error in place of a value. */
+static bool is_qualified(struct slice text)
+{
+    struct cell_number number;
+    if (text.data[0] == '<' || text.data[0] == '>')
+        text = cell_trim(slice_after(text, 1));
+    else if (text.data[text.length - 1] == '*' || text.data[text.length - 1] == '#')
+        text.length--;
+    else
+        return !cell_starts_with_digit(text) &&
+               cell_is_one_of(text, "err error #DIV/0! #VALUE! #NUM! #REF! #WERT! #ZAHL!");
+    return cell_read_any_number(text, &number) && number.unit.length == 0;
+}
+
+/* What loggers and archives write where they have no value. */
+static bool is_sentinel(const struct cell_number *number)
+{
+    struct slice whole = {number->json, strcspn(number->json, ".")};
+    const char *fraction = number->json + whole.length;
+    return fraction[strspn(fraction, ".09")] == '\0' &&
+           (cell_is_one_of(whole, "-999 -9999 -99999 -999999 -6999 -7999 -32768") ||
+            (slice_is(whole, "-200") && !strchr(fraction, '9')));
+}
+
 static void add_number(struct tally *tally, const struct cell_number *number, bool is_code_too)
 {
     tally->fractions += !number->is_whole;
     tally->padded += number->is_padded && number->is_whole && number->json[0] != '-';
     if (number->unit.length == 0) {
         tally->numbers++;
-        const char *after = number->json + 1 + strspn(number->json + 1, "9");
-        if (!*tally->sentinel && strncmp(number->json, "-999", 4) == 0 &&
-            after[strspn(after, ".09")] == '\0' && (*after == '\0' || *after == '.'))
+        if (number->json[0] == '-' && !*tally->sentinel && is_sentinel(number))
             snprintf(tally->sentinel, sizeof tally->sentinel, "%.60s", number->json);
         return;
     }
@@ -60,6 +82,8 @@ static bool add_if_number(struct tally *tally, struct sheet_cell cell, uint64_t 
         tally->has_ambiguous_comma = has_comma;
     }
     const struct cell_number *number = by_point ? &point : &comma;
+    tally->has_ambiguous_units |= by_point && by_comma && cell.text.length == strlen("1,234");
+    tally->has_hundreds |= number->is_whole && cell.text.length == 3 && cell.text.data[0] > '0';
     bool is_code_too = number->unit.length > 0 && is_code(cell.text);
     tally->codes += is_code_too;
     add_number(tally, number, is_code_too);
@@ -84,6 +108,8 @@ void tally_add(struct tally *tally, struct sheet_cell cell, uint64_t line, const
         tally->bools++;
     else if (cell.kind == SHEET_TEXT)
         tally->texts++;
+    else if (is_qualified(cell.text))
+        tally->qualified++;
     else if (!add_if_number(tally, cell, line))
         tally->codes += is_code(cell.text);
 }
@@ -111,7 +137,8 @@ enum column_type tally_type(const struct tally *tally, struct slice heading)
         tally->codes > 0 && (tally->codes * CODE_SHARE >= scalars || words_like_code(heading));
     if (tally->fractions == 0 && (has_codes || tally->padded > 0) && !words_like_quantity(heading))
         return COLUMN_TEXT;
-    return tally->numbers * 2 >= scalars ? COLUMN_FLOAT : COLUMN_TEXT;
+    return tally->numbers > 0 && (tally->numbers + tally->qualified) * 2 >= scalars ? COLUMN_FLOAT
+                                                                                    : COLUMN_TEXT;
 }
 
 bool tally_may_mislead(const struct tally *tally, enum column_type type)

@@ -12,7 +12,8 @@ struct tally {
     uint64_t present, doubtful; /* the second may be missing values */
     uint64_t numbers, fractions, padded;
     uint64_t bools, lists, texts;
-    uint64_t codes; /* such as 14A */
+    uint64_t codes;     /* such as 14A */
+    uint64_t qualified; /* such as <0.5, 21.9* and ERR */
     uint64_t last_hash;
     bool has_repeats; /* from one cell to the next */
 
@@ -26,6 +27,7 @@ struct tally {
     char ambiguous[TALLY_EXAMPLE_SIZE];
     uint64_t ambiguous_line;
     bool has_ambiguous_comma;
+    bool has_ambiguous_units, has_hundreds; /* such as 1,234; such as 987 */
 
     char sentinel[TALLY_EXAMPLE_SIZE]; /* a number such as -9999, if there is one */
 };

@@ -168,7 +168,8 @@ static bool read_clock(const struct timing *timing, const struct sheet_row *row,
                        struct moment *clock)
 {
     bool is_hour = has(timing, ROLE_HOUR);
-    struct slice text = start_of_period(cell_in(timing, row, is_hour ? ROLE_HOUR : ROLE_CLOCK));
+    struct slice text = start_of_period(
+        cell_without_first_day(cell_in(timing, row, is_hour ? ROLE_HOUR : ROLE_CLOCK)));
     struct slice meridiem = cell_in(timing, row, ROLE_MERIDIEM);
     struct cell_number number;
     long double value = 0;

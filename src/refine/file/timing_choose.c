@@ -65,9 +65,13 @@ static int rank_moments(const struct choice *choice, size_t column)
     enum likeness likeness = words_like_time(heading);
     if (!holds_moments(choice, column, likeness))
         return 0;
+    if (clue_is_mostly(clue, clue->clocks))
+        return 1;
+    /* The end of a period must not beat a start at midnight. */
+    int precision = clue->has_time_of_day * (likeness == LIKENESS_SLIGHT ? 3 : 5);
     bool is_full = clue->filled * 2 > choice->clues->rows;
     bool is_absolute = clue->zoned > 0 || clue->epochs > 0 || words_include(heading, "utc gmt");
-    return 1 + is_absolute + (clue->serials == 0) + 4 * (int)likeness + 5 * clue->has_time_of_day +
+    return 1 + is_absolute + (clue->serials == 0) + 4 * (int)likeness + precision +
            3 * clue->varies + 32 * is_full + 64 * (clue->formatted > 0);
 }
 
@@ -110,11 +114,18 @@ static size_t find_following(const struct choice *choice, enum time_role role)
                : SHEET_NO_COLUMN;
 }
 
-/* Under any name, times of day count if they stand beside the date, or the name is a time's. */
+static bool is_in_utc(const struct choice *choice, size_t column)
+{
+    return words_include(sheet_heading(choice->sheet, column), "utc gmt");
+}
+
+/* Under any name, times of day count if they stand beside the date, or the name is a time's. Where
+ * a file has both local time and UTC, the date and the time of day must be of the same. */
 static size_t find_clocks(const struct choice *choice)
 {
     size_t date = choice->timing->columns[choice->timing->count - 1];
     size_t found = SHEET_NO_COLUMN;
+    int best_rank = 0;
     for (size_t i = 0; i < choice->clues->count; i++) {
         const struct clue *clue = &choice->clues->columns[i];
         struct slice heading = sheet_heading(choice->sheet, i);
@@ -123,18 +134,34 @@ static size_t find_clocks(const struct choice *choice)
             words_include(heading, "min max high low duration") ||
             words_include(heading, "sunrise sunset peak"))
             continue;
-        if (likeness == LIKENESS_PLAIN)
-            return i;
-        if (found == SHEET_NO_COLUMN && (likeness == LIKENESS_FAIR || i == date + 1))
+        int rank = 1 + (i == date + 1) + 2 * (likeness == LIKENESS_PLAIN) +
+                   4 * (is_in_utc(choice, i) == is_in_utc(choice, date));
+        if ((likeness >= LIKENESS_FAIR || i == date + 1) && rank > best_rank) {
             found = i;
+            best_rank = rank;
+        }
     }
     return found;
+}
+
+/* "H" is also a humidity or a height, so it must follow a date that repeats, and look the part. */
+static size_t find_hours(const struct choice *choice)
+{
+    size_t date = choice->timing->columns[choice->timing->count - 1];
+    size_t named = find_named(choice, ROLE_HOUR);
+    if (named != SHEET_NO_COLUMN || date + 1 >= choice->clues->count)
+        return named;
+    const struct clue *clue = &choice->clues->columns[date + 1];
+    bool are_hours = cell_is_one_of(sheet_heading(choice->sheet, date + 1), "h he") &&
+                     choice->clues->columns[date].repeats && clue->numbers == choice->clues->rows &&
+                     clue->past_24 + clue->fractions == 0;
+    return are_hours ? date + 1 : SHEET_NO_COLUMN;
 }
 
 static void add_time_of_day(const struct choice *choice)
 {
     struct timing *timing = choice->timing;
-    size_t hour = find_named(choice, ROLE_HOUR);
+    size_t hour = find_hours(choice);
     size_t clock = find_clocks(choice);
     /* A column called "time" that cannot be read must stop the file, not leave it at midnight. */
     if (clock == SHEET_NO_COLUMN && hour == SHEET_NO_COLUMN)
@@ -181,7 +208,7 @@ static void add_moments(const struct choice *choice, size_t column)
         add_time_of_day(choice);
     size_t zone = find_named(choice, ROLE_ZONE);
     if (zone != SHEET_NO_COLUMN && clue->zoned == 0 && clue->epochs == 0 && !choice->format &&
-        !words_include(sheet_heading(choice->sheet, column), "utc gmt") &&
+        !is_in_utc(choice, column) &&
         clue_is_mostly(&choice->clues->columns[zone], choice->clues->columns[zone].zones))
         add(choice->timing, ROLE_ZONE, zone);
 }
@@ -216,10 +243,11 @@ static void assign_roles(const struct choice *choice)
     for (size_t i = 0; i < timing->count; i++) {
         const struct clue *clue = &choice->clues->columns[timing->columns[i]];
         enum time_role role = words_time_role(sheet_heading(choice->sheet, timing->columns[i]));
+        bool has_clocks = clue_is_mostly(clue, clue->clocks);
         if (timing->count == 1 ||
-            clue_is_mostly(clue, clue->dates + clue->formatted + clue->serials))
+            (!has_clocks && clue_is_mostly(clue, clue->dates + clue->formatted + clue->serials)))
             role = ROLE_MOMENT;
-        else if (clue_is_mostly(clue, clue->clocks))
+        else if (has_clocks)
             role = ROLE_CLOCK;
         else if (clue_is_mostly(clue, clue->meridiems))
             role = ROLE_MERIDIEM;
@@ -255,6 +283,8 @@ static int take_given(const struct choice *choice, const char *given, struct err
 
 static int count_clock_digits(const struct clue *clue)
 {
+    if (clue->padded_4 + clue->padded_6 > 0)
+        return clue->padded_6 > 0 || clue->past_2400 > 1 ? 6 : 4;
     if (clue->past_24 * 4 <= clue->numbers)
         return 0;
     return clue->past_2400 > 1 || clue->past_2400 == clue->numbers ? 6 : 4;

@@ -9,13 +9,13 @@
 
 #define TIME_WORDS                                                                              \
     "ts tst time timestamp datetime date epoch unix unixtime zeit zeitstempel zeitpunkt datum " \
-    "yyyymmdd "                                                                                 \
+    "yyyymmdd yyyymmddhh aaaammjj aaaammjjhh "                                                  \
     "uhrzeit tid tidspunkt dato tijd fecha hora heure horodatage horodate ora czas aika "       \
     "时间 日期 時間 時刻 日時 日付 время дата"
 #define DEVICE_WORDS                                                                             \
     "device sensor station meter vehicle logger node detector probe entity machine tracker bus " \
     "truck buoy turbine inverter asset stn stasjon stations estacion estación gerät capteur "  \
-    "messstelle zähler"
+    "messstelle zähler mote"
 #define NAMING_WORDS "id code no nr num number name serial key uuid"
 
 struct words {
@@ -95,7 +95,7 @@ enum likeness words_like_time(struct slice heading)
     if (count > 0 && count + count_among(&words, "utc gmt local stamp and iso s ms") == words.count)
         return LIKENESS_PLAIN;
     if (holds_any(heading, "updated received inserted modified changed install birth expir") ||
-        count_among(&words, "end until to stop seen"))
+        count_among(&words, "end until to stop seen max peak tmx tmn"))
         return LIKENESS_SLIGHT;
     return count > 0 || count_among(&words, "at dt t utc when valid start from created day") ||
                    holds_any(heading, "timestamp datetime")
@@ -131,6 +131,21 @@ enum time_role words_time_role(struct slice heading)
         if (others + 1 == words.count && count_among(&words, names[role]) == 1)
             return role;
     return ROLES;
+}
+
+enum date_order words_date_order(struct slice heading)
+{
+    static const char *const day = "d dd tt jj";
+    struct words words = split(heading);
+    for (const struct slice *word = words.list; word + 2 < words.list + words.count; word++) {
+        if (!cell_is_one_of(word[2], "yy yyyy jj jjjj aa aaaa"))
+            continue;
+        if (cell_is_one_of(word[0], day) && cell_is_one_of(word[1], "m mm"))
+            return DATE_DAY_FIRST;
+        if (cell_is_one_of(word[0], "m mm") && cell_is_one_of(word[1], day))
+            return DATE_MONTH_FIRST;
+    }
+    return DATE_ORDERS;
 }
 
 /* As in "deviceid", where nothing parts the two words. */

@@ -1,7 +1,7 @@
 /* What a column's heading says about it. */
 #pragma once
 
-#include "base/slice.h"
+#include "base/time_format.h"
 
 /* Of a time that is spread over columns. */
 enum time_role {
@@ -42,6 +42,9 @@ bool words_like_quantity(struct slice heading);
 bool words_like_summary(struct slice text);
 /* Whether one of its words is among `words`, which stand between spaces. */
 bool words_include(struct slice heading, const char *words);
+
+/* The order that it spells out, as "Date (dd/mm/yyyy)" does; or DATE_ORDERS. */
+enum date_order words_date_order(struct slice heading);
 
 /* Cuts "Temp (°C)" or "Temp [°C]" in two. With no brackets, *inside is empty. */
 struct slice words_before_brackets(struct slice heading, struct slice *inside);

@@ -1,6 +1,7 @@
 #include "refine/file/wrapper.h"
 
 #include "refine/file/cell.h"
+#include "refine/file/json_table.h"
 #include "refine/file/json_text.h"
 #include "refine/file/words.h"
 #include "refine/scan.h"
@@ -155,6 +156,7 @@ static int search_object(struct search *search, int depth)
 static int conclude(struct search *search)
 {
     struct wrapper *wrapper = search->wrapper;
+    wrapper->may_be_table = search->text.length == 0 && !search->is_plainly_records;
     if (search->wanted && (search->best_rank == 0 || search->text.length > 0))
         return error_set(search->err, ERROR_INVALID,
                          "--records: the file is not one object with an array at \"%s\"",
@@ -165,9 +167,11 @@ static int conclude(struct search *search)
     if (search->best_rank == 0)
         return search->has_scalars
                    ? 0
-                   : error_set(search->err, ERROR_INVALID,
-                               "it holds no array of records: write an object for each reading "
-                               "(in pandas, orient=\"records\")");
+                   : error_set(
+                         search->err, ERROR_INVALID,
+                         "it holds no array of records, nor a table of up to %zu MB: write an "
+                         "object for each reading (in pandas, orient=\"records\")",
+                         JSON_TABLE_BYTES_MAX / MIB);
     if (search->rival.length > 0)
         return error_set(search->err, ERROR_INVALID,
                          "\"%.*s\" and \"%.*s\" both hold records: choose one with --records",

@@ -7,6 +7,7 @@ struct wrapper {
     uint64_t offset;      /* in the file's text, of the array's bracket */
     struct buffer path;   /* the keys that lead to it, joined by dots */
     struct buffer shared; /* an object with the top-level members that name a device, or nothing */
+    bool may_be_table;    /* it is all of the file, and holds no records that name a time */
 };
 
 /* Reads the object at the source's start. Returns 1 if it is all of the file and wraps records, 0
