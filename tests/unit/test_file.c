@@ -143,6 +143,32 @@ TEST(text_that_is_aligned_with_spaces_is_read)
     READS(examples);
 }
 
+static void check_late_row(const char *header, const char *row, const char *late,
+                           const char *ending)
+{
+    struct buffer text = {0};
+    buffer_append_text(&text, header);
+    for (int i = 0; i < 1000; i++)
+        buffer_append_text(&text, row);
+    buffer_append_text(&text, late);
+    char *got = summarise(buffer_slice(&text), 0, NULL);
+    assert_string_equal(strrchr(got, '|') + 2, ending);
+    free(got);
+    buffer_free(&text);
+}
+
+TEST(a_gap_or_a_space_in_a_text_may_first_come_late_in_a_file)
+{
+    const char *header = "            time      sky      a      b\n";
+    const char *row = T1 "    clear      1      2\n";
+    check_late_row(header, row, T2 "  wet fog      3      4\n", T2 ",sky:wet fog,a:3,b:4");
+    check_late_row(header, row, T2 "    clear             4\n", T2 ",sky:clear,b:4");
+    check_late_row(header, row, T2 "    clear      4\n", "!1002");
+    check_late_row(header, row, T2 "    clear      3      4    567\n", "!1002");
+    check_late_row("time a b\n", "\"2026-01-31 09:30\" 1 2\n", "\"2026-01-31 10:30\"  4\n",
+                   T2 ",b:4");
+}
+
 TEST(times_are_read_however_they_are_spread_and_spelt)
 {
     static const struct example examples[] = {
@@ -283,6 +309,7 @@ TEST(a_table_in_json_is_read_by_column_or_by_key)
 #define LISTS "{\"time\":[\"" T1 "\",\"" T2 "\"],\"a\":[1,2]}"
     static const struct example examples[] = {
         GIVES(LISTS, BOTH),
+        GIVES("{\"0\":{\"updated\":\"" T1 "\",\"a\":1}}", T1 ",a:1"),
         GIVES("{\"utc_offset_seconds\":3600,\"station\":\"s\",\"hourly\":" LISTS "}",
               "2026-01-31T08:30,s,a:1 | " T1 ",s,a:2"),
         {"{\"hourly\":" LISTS ",\"daily\":" LISTS "}", BOTH, IMPORT_RECORDS, "daily"},
@@ -446,6 +473,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_table_is_found_among_titles_units_and_footers),
         cmocka_unit_test(text_that_is_aligned_with_spaces_is_read),
+        cmocka_unit_test(a_gap_or_a_space_in_a_text_may_first_come_late_in_a_file),
         cmocka_unit_test(times_are_read_however_they_are_spread_and_spelt),
         cmocka_unit_test(of_several_times_the_readings_own_is_taken),
         cmocka_unit_test(what_a_file_says_of_its_zone_and_its_dates_is_heeded),

@@ -1,7 +1,7 @@
 /* CSV, TSV and text that is aligned with spaces, as a sheet. */
 #include "base/map.h"
 #include "refine/file/cell.h"
-#include "refine/file/layout.h"
+#include "refine/file/spacing.h"
 #include "refine/file/words.h"
 
 #include <inttypes.h>
@@ -15,8 +15,8 @@ struct delimited {
     struct buffer names_text, units_text; /* those lines, to know them again */
     struct map headings;                  /* bare */
     size_t shift;
-    size_t needed;        /* a row with fewer cells than this is short */
-    size_t single_spaces; /* in each row, if one stands between every two cells; else 0 */
+    size_t needed; /* a row with fewer cells than this is short */
+    struct spacing spacing;
     struct cells cells;
     char problem[128];
 };
@@ -107,29 +107,6 @@ static int classify(struct delimited *self, struct sheet_row *row, struct error 
     return check_for_header(self, row, err);
 }
 
-static size_t count_spaces(struct slice text)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text.length; i++)
-        count += text.data[i] == ' ';
-    return count;
-}
-
-/* A short row that has all of its spaces shows, by where they stand, which cells are empty. */
-static void place_between_spaces(struct delimited *self, struct slice line)
-{
-    struct cells *cells = &self->cells;
-    if (count_spaces(line) != self->single_spaces || slice_contains(line, '"') ||
-        slice_contains(line, '\t') || cells->used == 0)
-        return;
-    cells->count = 0;
-    for (struct slice text; slice_split(&line, ' ', &text);) {
-        struct sheet_cell cell = {cell_trim(text), SHEET_WRITTEN};
-        ARRAY_PUSH(cells->list, cells->count, cells->capacity, cell);
-        cells->used = cell.text.length > 0 ? cells->count : cells->used;
-    }
-}
-
 static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
 {
     struct delimited *self = CONTAINER_OF(sheet, struct delimited, sheet);
@@ -141,8 +118,8 @@ static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
         if (length >= SOURCE_ROW_MAX)
             return error_set(err, ERROR_TOO_LARGE, "line %" PRIu64 " is longer than %zu MB", line,
                              SOURCE_ROW_MAX / MIB);
-        if (self->single_spaces > 0 && self->cells.count < self->needed)
-            place_between_spaces(self, source_first_line(text));
+        if (self->cells.count != sheet->column_count && self->cells.used > 0)
+            spacing_cut_again(&self->spacing, source_first_line(text), &self->cells);
         source_advance(sheet->source, length);
         if (self->cells.used == 0 || line == self->names_line || line == self->units_line)
             continue;
@@ -167,6 +144,7 @@ static void close_sheet(struct sheet *sheet)
     buffer_free(&self->names_text);
     buffer_free(&self->units_text);
     map_clear(&self->headings);
+    spacing_free(&self->spacing);
     cells_free(&self->cells);
     free(self);
 }
@@ -254,17 +232,6 @@ static void describe(struct delimited *self)
         buffer_printf(out, ", units on line %" PRIu64, self->units_line);
 }
 
-static size_t count_single_spaces(const struct layout *layout)
-{
-    const struct sample *sample = &layout->sample;
-    if (layout->dialect.separator != CSV_BLANKS || !sample->model)
-        return 0;
-    for (const struct sample_row *row = sample->rows; row < sample->rows + sample->count; row++)
-        if (sample_in_body(sample, row) && count_spaces(row->raw) + 1 != row->count)
-            return 0;
-    return sample->model->count - 1;
-}
-
 /* Above the header may stand a little table about the place. */
 static void find_offset(struct delimited *self, const struct sample *sample)
 {
@@ -281,13 +248,13 @@ static int adopt(struct delimited *self, struct layout *layout, const char *give
 {
     const struct heading *heading = &layout->heading;
     const struct sample *sample = &layout->sample;
+    spacing_find(&self->spacing, layout);
     self->dialect = layout->dialect;
     layout->dialect.cuts = NULL;
     self->sheet.separator = self->dialect.separator;
     self->has_comments = sample->has_comments;
     self->sheet.has_header = heading->names != NULL;
     self->shift = heading->is_shifted;
-    self->single_spaces = count_single_spaces(layout);
     self->data_line = heading->first_data < sample->count
                           ? sample->rows[heading->first_data].line
                           : sample->rows[sample->count - 1].line + 1;

@@ -114,8 +114,10 @@ static enum form find_form(struct slice object)
             list_time = is_list ? MAX(list_time, words_like_time(name)) : list_time;
         } else if (first_of(value.raw, &label, &first)) {
             bool is_time = cell_starts_with_digit(name) && name.length >= TIME_DIGITS_MIN;
-            columns += !is_time && cell_starts_with_digit(token_unquoted(&label));
-            records += is_time || (first.kind < TOKEN_ARRAY && has_time_key(value.raw));
+            bool is_column = !is_time && cell_starts_with_digit(token_unquoted(&label));
+            columns += is_column;
+            records += (cell_starts_with_digit(name) && !is_column) ||
+                       (first.kind < TOKEN_ARRAY && has_time_key(value.raw));
         }
     }
     if (lists > 1 && list_time > own_time)
