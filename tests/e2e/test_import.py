@@ -133,7 +133,16 @@ def test_a_declared_stream_says_how_to_read_the_file(load):
     assert load.rows("ts, device, flow, code, open") == [
         ["2026-01-02T09:00:00Z", "7", 100, "12", True]
     ]
-    assert "is in °C" in load(text.replace("FLOWTEMP", "FlowTemp (°C)"), status=1).stderr
+    in_celsius = (
+        text.replace("FLOWTEMP", "FlowTemp (°C)").replace("212", "37").replace(",7,", ",8,")
+    )
+    assert "is converted to °F" in load(in_celsius).stderr
+    assert sorted(load.rows("flow")) == [[37], [100]]
+
+
+def test_a_unit_that_the_field_does_not_record_brings_a_warning(load):
+    load.hub.post(load.stream, {"energy": 7000})
+    assert "is in MWh, and is stored as it is" in load("date,energy\n,MWh\n2024-01-13,6\n").stderr
 
 
 def test_types_hold_for_the_whole_file_and_later_files_add_columns(load):

@@ -135,6 +135,7 @@ def test_minutes_are_corrected_even_after_a_new_zone_with_a_short_keep(hub):
 
 def test_imported_rows_keep_their_values_when_paths_change(hub, tmp_path):
     (tmp_path / "old.csv").write_text("Time,Temp\n2024-01-13,5\n2024-01-14,6\n")
+    hub.declare("heat", fields={"temp": {"from": "mistaken"}})
     hub.run("import", "heat", tmp_path / "old.csv", "--device", "a")
     hub.declare("heat", topic="heat/{device}", fields={"temp": {"from": "flow.t"}})
     hub.publish("heat/a", {"flow": {"t": 7}, "temp": 99})

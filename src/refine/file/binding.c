@@ -179,22 +179,40 @@ static struct binding first_look(const struct findings *findings, size_t column)
     return binding;
 }
 
-/* A file in °F must not go into a field in °C. */
-static int check_unit(const struct binding *binding, struct slice heading, const json_t *stream,
-                      struct error *err)
+/* A file in °F must not go into a field in °C as it is. */
+static void bind_unit(struct binding *binding, struct slice heading, const json_t *stream)
 {
     struct slice given;
+    struct error unknown;
     words_before_brackets(heading, &given);
     given = binding->unit ? slice_of(binding->unit) : given;
     const char *declared = keys_get_text(find_declaration(stream, binding->name), "unit");
-    struct unit_conversion conversion;
-    if (!declared || unit_conversion_find(given, slice_of(declared), &conversion, err) < 0 ||
-        (conversion.factor == conversion.divisor && conversion.offset == 0))
-        return 0;
-    return error_set(err, ERROR_INVALID,
-                     "the column \"%.*s\" is in %.*s, but the stream's field \"%s\" takes %s: "
-                     "change the field's \"unit\" and \"convert\", or rename the column",
-                     CELL_SHOWN(heading), CELL_SHOWN(given), binding->name, declared);
+    struct unit_conversion *conversion = &binding->conversion;
+    binding->converts =
+        declared && unit_conversion_find(given, slice_of(declared), conversion, &unknown) == 0 &&
+        (conversion->factor != conversion->divisor || conversion->offset != 0);
+    binding->loses_unit = binding->unit && !declared && !binding->is_new &&
+                          unit_find(given, &(struct unit){0}, &unknown) == 0;
+}
+
+static bool is_read_by_another(const json_t *stream, const char *name)
+{
+    const char *other = NULL;
+    json_t *column = NULL;
+    json_object_foreach(columns_of(stream), other, column)
+        if (strcmp(other, name) != 0 && matches_field(MATCH_PATH, slice_of(name), other, stream))
+            return true;
+    return false;
+}
+
+/* The hub takes a field by its name from a reading that states its time. That holds even if the
+ * field's paths are changed and the log is reprocessed. */
+static void prefer_name(struct binding *binding, const json_t *stream)
+{
+    if (!find_declaration(stream, binding->name) || is_read_by_another(stream, binding->name))
+        return;
+    free(binding->key);
+    binding->key = memory_copy_text(binding->name);
 }
 
 int bindings_make(struct bindings *bindings, const struct findings *findings, const json_t *stream,
@@ -224,8 +242,10 @@ int bindings_make(struct bindings *bindings, const struct findings *findings, co
         if (is_numeric && !binding->decimal &&
             census_find_decimal(findings->census, sheet, i, &binding->decimal, err) < 0)
             return -1;
-        if (is_numeric && check_unit(binding, sheet_heading(sheet, i), stream, err) < 0)
-            return -1;
+        if (is_numeric)
+            bind_unit(binding, sheet_heading(sheet, i), stream);
+        if (findings->timing->count > 0)
+            prefer_name(binding, stream);
     }
     return 0;
 }

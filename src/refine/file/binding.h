@@ -1,6 +1,7 @@
 /* Which field of a stream each column of a file goes to, and as what. */
 #pragma once
 
+#include "reading/unit.h"
 #include "refine/file/census.h"
 
 #include <jansson.h>
@@ -23,6 +24,9 @@ struct binding {
     char decimal;
     const char *unit; /* as the file gives it, or NULL */
     bool has_unit_in_cells;
+    bool converts; /* to the unit that its field is sent in */
+    struct unit_conversion conversion;
+    bool loses_unit; /* the file gives one, and the field has none to hold it to */
     bool is_new, may_mislead;
     bool strays_reject; /* a cell of another type rejects its row */
 };

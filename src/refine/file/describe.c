@@ -160,6 +160,23 @@ static void warn_of_types(const struct import *import, struct buffer *out)
     }
 }
 
+static void warn_of_units(const struct import *import, struct buffer *out)
+{
+    for (size_t i = 0; i < import->bindings.count; i++) {
+        const struct binding *binding = &import->bindings.list[i];
+        struct slice heading = sheet_heading(import->sheet, i);
+        if (binding->converts)
+            buffer_printf(out,
+                          "the column \"%.*s\" is converted to %s, the unit of the field \"%s\"\n",
+                          CELL_SHOWN(heading), binding->conversion.symbol, binding->name);
+        if (binding->loses_unit)
+            buffer_printf(out,
+                          "the column \"%.*s\" is in %s, and is stored as it is: if the field "
+                          "\"%s\" is in another unit, declare its \"unit\" first\n",
+                          CELL_SHOWN(heading), binding->unit, binding->name);
+    }
+}
+
 /* "CET" is written both for the offset and for the zone, with its summer time. */
 static bool hints_at_zone(struct slice heading)
 {
@@ -196,6 +213,7 @@ void import_warn(const struct import *import, struct buffer *out)
     warn_of_extras(import, out);
     warn_of_sentinels(import, out);
     warn_of_types(import, out);
+    warn_of_units(import, out);
     warn_of_times(import, out);
 }
 

@@ -3,15 +3,32 @@
 
 #include "base/timestamp.h"
 #include "refine/file/cell.h"
+#include "refine/scan.h"
+
+#include <math.h>
+
+static bool append_number(struct buffer *json, const struct binding *binding, struct slice number)
+{
+    if (!binding->converts) {
+        buffer_append_slice(json, number);
+        return true;
+    }
+    struct scan scan = scan_begin(number);
+    struct token token;
+    double value = scan_whole(&scan, &token) && token.kind == TOKEN_NUMBER
+                       ? unit_convert(&binding->conversion, token.real)
+                       : NAN;
+    if (isfinite(value))
+        text_append_number(json, value);
+    return isfinite(value);
+}
 
 static bool render_number(struct import *import, const struct binding *binding,
                           struct sheet_cell cell)
 {
     struct cell_number number;
-    if (cell.kind == SHEET_NUMBER) {
-        buffer_append_slice(&import->json, cell.text);
-        return true;
-    }
+    if (cell.kind == SHEET_NUMBER)
+        return append_number(&import->json, binding, cell.text);
     /* A cell that only the other mark can read is a slip, unless the mark was given. */
     char other = binding->decimal == '.' ? ',' : '.';
     if (!cell_read_number(cell.text, binding->decimal, &number) &&
@@ -19,8 +36,7 @@ static bool render_number(struct import *import, const struct binding *binding,
         return false;
     if (number.unit.length > 0 && !binding->has_unit_in_cells)
         return false;
-    buffer_append(&import->json, number.json, number.length);
-    return true;
+    return append_number(&import->json, binding, (struct slice){number.json, number.length});
 }
 
 static bool render_bool(struct import *import, struct slice text)
