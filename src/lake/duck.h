@@ -29,7 +29,7 @@ int duck_stream(duckdb_connection connection, const char *sql, duckdb_result *re
                 struct error *err);
 /* The same, but all of the result is computed at once. That saves DuckDB planning it twice. */
 int duck_query(duckdb_connection connection, const char *sql, duckdb_result *result,
- struct error *err);
+               struct error *err);
 /* Returns 1 with a chunk to destroy, 0 at the end, or -1. */
 int duck_fetch(duckdb_result *result, duckdb_data_chunk *chunk, struct error *err);
 

@@ -203,6 +203,7 @@ static void adopt(struct listing_commit *commit)
     table->stored_end = commit->stored_end;
     table->horizon = commit->horizon;
     table->staleness = commit->staleness;
+    table->upkeep_fails &= commit->revision->kind != REVISION_REPLACE;
     upkeep_wake(table);
     lake->status.high = MAX(lake->status.high, table->stored_end);
     lake->status.tail_bytes -= written.bytes;

@@ -128,7 +128,8 @@ static int read_slice(struct sweep *sweep, struct error *err)
         take_rows(sweep, &source->chunks[i]->batch);
     sweep->from = sweep->slice_end;
     if (batch_weight(&sweep->rows) < sweep->weight * 3 / 4)
-        sweep->stride = sweep->rows.rows > 0 ? sweep->stride * 2 : 0;
+        sweep->stride =
+            sweep->rows.rows > 0 && sweep->stride < TIMESTAMP_MAX ? sweep->stride * 2 : 0;
     return 0;
 }
 

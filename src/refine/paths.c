@@ -75,19 +75,20 @@ struct path_use *paths_twin(struct paths *paths, struct path_use *use)
     return use->twin;
 }
 
-struct path_use *paths_namesake(struct paths *paths, struct path_use *use)
+const struct field *paths_namesake(const struct paths *paths, struct path_use *use)
 {
-    if (use->namesake)
-        return use->namesake;
     const struct stream_spec *spec = paths->stream->spec;
-    char *name = name_from_data(use->path);
-    use->namesake = use;
-    for (const struct field *field = spec->fields; field < spec->fields + spec->field_count;
-         field++)
-        if (strcmp(field->name, name) == 0)
-            use->namesake = paths_look_up(paths, slice_of(field->from->each[0].dotted));
-    free(name);
-    return use->namesake;
+    if (!use->knows_namesake) {
+        char *name = name_from_data(use->path);
+        for (size_t i = 0; i < spec->field_count; i++)
+            if (strcmp(spec->fields[i].name, name) == 0)
+                use->namesake = &spec->fields[i];
+        use->knows_namesake = true;
+        free(name);
+    }
+    bool has_column =
+        use->namesake && spec->infers_fields && (use->column >= 0 || paths_find_column(paths, use));
+    return has_column ? NULL : use->namesake;
 }
 
 bool paths_find_column(const struct paths *paths, struct path_use *use)

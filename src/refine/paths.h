@@ -18,8 +18,9 @@ struct path_use {
     bool leads_further;                         /* something declared may lie within it */
     uint8_t field_rank, time_rank, device_rank; /* its places in their sources */
     struct path_use *twin;                      /* see paths_twin */
-    struct path_use *namesake;                  /* see paths_namesake */
-    struct path_use *next;                      /* a guess */
+    bool knows_namesake;
+    const struct field *namesake; /* see paths_namesake */
+    struct path_use *next;        /* a guess */
 };
 
 /* Zero all but `stream`. */
@@ -49,9 +50,9 @@ static inline struct path_use *paths_find(struct paths *paths, struct path_use *
  * would be too long. */
 struct path_use *paths_twin(struct paths *paths, struct path_use *use);
 
-/* For a path that no field reads: the first that is read by the declared field of the path's name,
- * or else the path itself. */
-struct path_use *paths_namesake(struct paths *paths, struct path_use *use);
+/* For a path that no field reads and that has no column: the declared field of its name, or NULL.
+ */
+const struct field *paths_namesake(const struct paths *paths, struct path_use *use);
 
 /* For a path with no column: finds one that has been added since. Returns whether it has one. */
 bool paths_find_column(const struct paths *paths, struct path_use *use);

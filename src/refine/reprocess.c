@@ -29,7 +29,7 @@ struct work {
     /* Of the records from `start` to `end`, where the drafts began, some are chosen. Of the later
      * ones, all that the stream takes are. */
     log_position start, end, first_chosen;
-    uint8_t *chosen; /* a bit for each */
+    uint8_t *chosen, *had_readings; /* a bit for each */
     uint64_t chosen_count, found_again;
     struct map topics; /* of the chosen */
 
@@ -71,10 +71,7 @@ static void open_drafts(struct work *work, const struct turn *turn)
     work->drafts[REJECTS] = lake_draft_open(stream.rejects);
     stream.readings = lake_draft_table(work->drafts[READINGS]);
     stream.rejects = lake_draft_table(work->drafts[REJECTS]);
-    /* A reading that is too old now may have rollups that are not. It is stored until those have
-     * been made again, unless they are past being made again. */
     work->spec = *stream.spec;
-    work->spec.keep = (struct keep){0};
     int64_t keep = stream.spec->keep.tiers[TIER_RAW];
     work->asked->horizon = lake_draft_horizon(work->drafts[READINGS]);
     work->expired_before = keep ? MIN(clock_now() - keep, work->asked->horizon) : INT64_MIN;
@@ -82,7 +79,9 @@ static void open_drafts(struct work *work, const struct turn *turn)
     work->streams = streams_of_one(turn->streams, &stream);
     work->refiner = refiner_new(work->streams);
     work->first_chosen = work->end = turn->refined;
-    work->chosen = memory_new(log_distance(work->start, work->end) / CHAR_BIT + 1, 1);
+    size_t bytes = log_distance(work->start, work->end) / CHAR_BIT + 1;
+    work->chosen = memory_new(bytes, 1);
+    work->had_readings = memory_new(bytes, 1);
 }
 
 static int begin(struct work *work, struct error *err)
@@ -109,17 +108,22 @@ static bool is_taken(const struct work *work, const struct turn *turn,
     return stream && stream->document == wanted;
 }
 
-static bool is_chosen(const struct work *work, log_position position)
+static bool is_marked(const struct work *work, const uint8_t *bits, log_position position)
 {
     uint64_t index = log_distance(work->start, position);
     return position >= work->start && position < work->end &&
-           (work->chosen[index / CHAR_BIT] >> index % CHAR_BIT & 1);
+           (bits[index / CHAR_BIT] >> index % CHAR_BIT & 1);
+}
+
+static void mark(const struct work *work, uint8_t *bits, log_position position)
+{
+    uint64_t index = log_distance(work->start, position);
+    bits[index / CHAR_BIT] |= 1 << index % CHAR_BIT;
 }
 
 static int choose(struct work *work, const struct log_record *record, struct error *err)
 {
-    uint64_t index = log_distance(work->start, record->position);
-    work->chosen[index / CHAR_BIT] |= 1 << index % CHAR_BIT;
+    mark(work, work->chosen, record->position);
     work->chosen_count++;
     work->first_chosen = MIN(work->first_chosen, record->position);
     if (record->type != LOG_MESSAGE || map_find(&work->topics, record->topic))
@@ -171,9 +175,13 @@ static bool may_have_chosen(void *work, const struct lake_file *file)
     return file->log_end > ((struct work *)work)->first_chosen;
 }
 
-static bool is_chosen_reading(void *work, const struct batch *rows, size_t row)
+static bool is_chosen_reading(void *context, const struct batch *rows, size_t row)
 {
-    return is_chosen(work, reading_position(rows, row));
+    const struct work *work = context;
+    if (!is_marked(work, work->chosen, reading_position(rows, row)))
+        return false;
+    mark(work, work->had_readings, reading_position(rows, row));
+    return true;
 }
 
 static bool is_chosen_reject(void *context, const struct batch *rows, size_t row)
@@ -212,22 +220,19 @@ static void drop_expired(struct work *work, struct output *output)
     free(is_expired);
 }
 
-/* With the turn. */
-static int refine_batch(struct work *work, const struct turn *turn, const struct log_batch *batch,
-                        struct error *err)
+/* A stored reading is not rejected for its age, even if `keep` has become shorter: its rollups are
+ * about to be made again, and may be kept for longer. */
+static int refine_records(struct work *work, size_t count, struct error *err)
 {
-    size_t count = 0;
-    for (const struct log_record *record = batch->records;
-         record < batch->records + batch->count && record->position < turn->refined; record++) {
-        bool is_old = record->position < work->end;
-        if (is_old ? !is_chosen(work, record->position) : !is_taken(work, turn, record))
-            continue;
-        ARRAY_PUSH(work->records, count, work->record_capacity, *record);
-        work->found_again += is_old;
-    }
-    work->done = batch->end;
+    const struct stream_spec *spec = work->asked->stream->spec;
     for (size_t done = 0; done < count; refiner_clear(work->refiner)) {
-        struct run run = {work->records + done, count - done, .may_learn = true};
+        bool was_stored = is_marked(work, work->had_readings, work->records[done].position);
+        struct run run = {work->records + done, 1, .may_learn = true};
+        while (done + run.count < count &&
+               (!spec->keep.tiers[TIER_RAW] ||
+                is_marked(work, work->had_readings, run.records[run.count].position) == was_stored))
+            run.count++;
+        work->spec.keep = was_stored ? (struct keep){0} : spec->keep;
         refiner_run(work->refiner, &run);
         if (run.end == RUN_FAILED) {
             *err = run.error;
@@ -237,8 +242,26 @@ static int refine_batch(struct work *work, const struct turn *turn, const struct
         store_run(&work->store, &run);
         done += run.done;
     }
-    work->asked->messages += count;
     return 0;
+}
+
+/* With the turn. */
+static int refine_batch(struct work *work, const struct turn *turn, const struct log_batch *batch,
+                        struct error *err)
+{
+    size_t count = 0;
+    for (const struct log_record *record = batch->records;
+         record < batch->records + batch->count && record->position < turn->refined; record++) {
+        bool is_old = record->position < work->end;
+        if (is_old ? !is_marked(work, work->chosen, record->position)
+                   : !is_taken(work, turn, record))
+            continue;
+        ARRAY_PUSH(work->records, count, work->record_capacity, *record);
+        work->found_again += is_old;
+    }
+    work->done = batch->end;
+    work->asked->messages += count;
+    return refine_records(work, count, err);
 }
 
 static int read_batch(struct work *work, struct log_batch *batch, struct error *err)
@@ -308,6 +331,7 @@ static void work_free(struct work *work)
     store_free(&work->store);
     map_clear(&work->topics);
     free(work->records);
+    free(work->had_readings);
     free(work->chosen);
 }
 

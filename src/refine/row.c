@@ -135,6 +135,16 @@ static void copy_to_twin(struct row *row, struct path_use *use, const struct tok
         take_field(row, twin, token);
 }
 
+/* An imported row has no sender's layout, and must mean the same when paths have changed. */
+static bool take_by_name(struct row *row, const struct field *field, const struct token *value)
+{
+    struct path_use use = {.column = READING_FIRST_FIELD + (int)(field - row->spec->fields),
+                           .type = field->type,
+                           .field = field,
+                           .field_rank = SOURCES_MAX};
+    return take_declared(row, &use, value);
+}
+
 static inline bool take_value(struct row *row, struct path_use *use, const struct token *value)
 {
     if (row->origin->is_posted &&
@@ -145,9 +155,10 @@ static inline bool take_value(struct row *row, struct path_use *use, const struc
     /* The time or the device is a field as well only where that is declared. */
     if (taken && !use->field)
         return true;
-    /* An imported row has no sender's layout, and must mean the same when paths have changed. */
-    if (row->stated_time && !use->field && row->spec->field_count > 0)
-        use = paths_namesake(row->paths, use);
+    const struct field *namesake =
+        row->stated_time && !use->field ? paths_namesake(row->paths, use) : NULL;
+    if (namesake)
+        return take_by_name(row, namesake, value);
     taken = take_field(row, use, value);
     if (use->type == COLUMN_TEXT || use->type == COLUMN_BOOL)
         copy_to_twin(row, use, value);
@@ -330,10 +341,11 @@ enum row_outcome row_build(struct row_builder *builder, struct paths *paths, str
         .batch = batch,
         .json = json,
         .is_description = origin->is_description,
+        .has_ranks = spec->has_alternatives || origin->is_posted,
     };
     builder->converter.zone = spec->zone;
     builder->converter.time_format = spec->time_format;
-    if (spec->has_alternatives)
+    if (row.has_ranks)
         memset(builder->best_ranks, ROW_NO_RANK, READING_FIRST_FIELD + spec->field_count);
 
     read_reading(&row);

@@ -23,6 +23,7 @@ struct row {
     bool is_surveyed;    /* the whole of the JSON has been looked at */
     bool is_description; /* which that showed */
     bool is_outranked;   /* a value was taken before a better one turned up */
+    bool has_ranks;      /* a column may have several sources */
     bool must_learn;
 };
 
@@ -32,7 +33,7 @@ struct buffer *row_next_reason(struct row *row);
 /* Whether no source of the column that comes before `rank` has been met. */
 static inline bool row_ranks_first(struct row *row, size_t column, uint8_t rank)
 {
-    if (!row->spec->has_alternatives)
+    if (!row->has_ranks)
         return true;
     uint8_t *best = &row->builder->best_ranks[column];
     if (rank > *best)

@@ -138,6 +138,7 @@ def test_a_declared_stream_says_how_to_read_the_file(load):
     )
     assert "is converted to °F" in load(in_celsius).stderr
     assert sorted(load.rows("flow")) == [[37], [100]]
+    assert "is in kW, and is stored as it is" in load(in_celsius.replace("°C", "kW")).stderr
 
 
 def test_a_unit_that_the_field_does_not_record_brings_a_warning(load):

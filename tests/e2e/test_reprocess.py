@@ -114,9 +114,25 @@ def test_it_takes_nothing_from_rollups_that_outlive_their_readings(hub):
     hub.post("s", [{"ts": now - 86400 * days, "v": 1} for days in (32, 31, 0)])
     hub.declare("s", keep="30d")
     wait_until(lambda: hub.value("SELECT count(*) FROM s") == 1)
-    assert "(2 of these), so buckets" in hub.run("reprocess", "s", "--since", "all").stderr
+    assert "so buckets that begin" in hub.run("reprocess", "s", "--since", "all").stderr
     counts = "SELECT count(*), (FROM s_rejects SELECT count(*)), (FROM s_day SELECT sum(n)) FROM s"
-    assert hub.sql(counts) == [[1, 0, 3]]
+    assert hub.sql(counts) == [[1, 2, 3]]
+
+
+def test_a_reading_that_was_too_old_stays_a_reject(hub):
+    hub.declare("s", keep="30d", time="ts", fields={"e": {"kind": "counter"}})
+    now = int(time.time())
+    hub.post("s", [{"ts": 5, "e": 1}, {"ts": now, "e": 5000}, {"ts": now + 1, "e": 5001}])
+    assert reprocess(hub, "s").json["rejected"] == 1
+    assert hub.sql("SELECT sum(n), sum(e_delta) FROM s_day") == [[2, 1]]
+
+
+def test_a_reading_that_has_expired_does_not_come_back(hub):
+    hub.declare("s", keep="1s")
+    hub.post("s", {"v": 1})
+    wait_until(lambda: hub.value("SELECT count(*) FROM s") == 0)
+    assert reprocess(hub, "s").json["expired"] == 1
+    assert hub.sql("SELECT count(*), (SELECT sum(n) FROM s_minute) FROM s") == [[0, 1]]
 
 
 def test_minutes_are_corrected_even_after_a_new_zone_with_a_short_keep(hub):

@@ -239,3 +239,11 @@ def test_an_automatic_stream_has_a_cap_on_devices_that_declaring_it_lifts(hub):
     assert "at most 100000 devices" in receipt["errors"][0]["reason"]
     hub.declare("many")
     assert hub.post("many", {"device": "over"})["stored"] == 1
+
+
+def test_a_fields_name_stands_in_only_where_its_paths_are_absent(shared_hub):
+    shared_hub.declare("named", fields={"power": {"from": "ENERGY.Power"}})
+    both = {"_ts": "2020-01-01T00:00:00Z", "POWER": "ON", "ENERGY": {"Power": 12}}
+    shared_hub.post("named", [both, {"_ts": "2020-01-02T00:00:00Z", "Power": 1}, {"power": 2}])
+    rows = shared_hub.sql("SELECT power, _extra FROM named ORDER BY ts")
+    assert rows == [[12, {"POWER": "ON"}], [1, None], [None, {"power": 2}]]

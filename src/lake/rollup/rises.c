@@ -154,7 +154,7 @@ static int recall(struct counters *counters, const struct batch *readings, const
     struct readback readback = {
         .wanted_columns = columns, .visit = recall_rows, .context = counters};
     int result = past->read_latest(past->table, readback, err);
-    counters->has_all = !counters->are_too_many;
+    counters->has_all = result == 0 && !counters->are_too_many;
     free(columns);
     return result;
 }

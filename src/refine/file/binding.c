@@ -188,11 +188,11 @@ static void bind_unit(struct binding *binding, struct slice heading, const json_
     given = binding->unit ? slice_of(binding->unit) : given;
     const char *declared = keys_get_text(find_declaration(stream, binding->name), "unit");
     struct unit_conversion *conversion = &binding->conversion;
-    binding->converts =
-        declared && unit_conversion_find(given, slice_of(declared), conversion, &unknown) == 0 &&
-        (conversion->factor != conversion->divisor || conversion->offset != 0);
-    binding->loses_unit = binding->unit && !declared && !binding->is_new &&
-                          unit_find(given, &(struct unit){0}, &unknown) == 0;
+    if (declared && unit_conversion_find(given, slice_of(declared), conversion, &unknown) == 0)
+        binding->converts = conversion->factor != conversion->divisor || conversion->offset != 0;
+    else if (declared ? !slice_is(given, declared)
+                      : !binding->is_new && unit_find(given, &(struct unit){0}, &unknown) == 0)
+        binding->lost_unit = given;
 }
 
 static bool is_read_by_another(const json_t *stream, const char *name)

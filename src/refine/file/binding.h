@@ -26,7 +26,7 @@ struct binding {
     bool has_unit_in_cells;
     bool converts; /* to the unit that its field is sent in */
     struct unit_conversion conversion;
-    bool loses_unit; /* the file gives one, and the field has none to hold it to */
+    struct slice lost_unit; /* the file's, if the field's is absent or cannot be converted to */
     bool is_new, may_mislead;
     bool strays_reject; /* a cell of another type rejects its row */
 };

@@ -169,11 +169,12 @@ static void warn_of_units(const struct import *import, struct buffer *out)
             buffer_printf(out,
                           "the column \"%.*s\" is converted to %s, the unit of the field \"%s\"\n",
                           CELL_SHOWN(heading), binding->conversion.symbol, binding->name);
-        if (binding->loses_unit)
-            buffer_printf(out,
-                          "the column \"%.*s\" is in %s, and is stored as it is: if the field "
-                          "\"%s\" is in another unit, declare its \"unit\" first\n",
-                          CELL_SHOWN(heading), binding->unit, binding->name);
+        if (binding->lost_unit.length > 0)
+            buffer_printf(
+                out,
+                "the column \"%.*s\" is in %.*s, and is stored as it is: the field \"%s\" "
+                "has no \"unit\" that this can be converted to\n",
+                CELL_SHOWN(heading), CELL_SHOWN(binding->lost_unit), binding->name);
     }
 }
 

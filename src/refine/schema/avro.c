@@ -227,6 +227,8 @@ static struct shape *read_union(struct reading *reading, const json_t *branches,
     }
     shape->is_wrapped = true;
     shape->type_name = valued == 1 ? shape->type_name : NULL;
+    if (valued > 1 && !shape->remark)
+        shape->remark = "it has several types, and is read only where it is not wrapped in one";
     return shape;
 }
 
