@@ -66,13 +66,13 @@ static void load(struct lake_table *table)
 bool lake_knows_device(const struct lake_table *table, struct slice name)
 {
     const struct roster *roster = &(table->original ? table->original : table)->roster;
-    return roster->slots && *slot_for(roster, hash_name(name));
+    return roster->capacity > 0 && *slot_for(roster, hash_name(name));
 }
 
 bool lake_admit_device(struct lake_table *table, struct slice name, size_t limit)
 {
     table = table->original ? table->original : table;
-    if (!table->roster.slots)
+    if (table->roster.capacity == 0)
         load(table);
     return admit(&table->roster, name, limit);
 }
