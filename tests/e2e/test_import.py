@@ -54,7 +54,7 @@ def load(shared_hub, tmp_path):
     return Importer(shared_hub, tmp_path)
 
 
-@pytest.mark.skipif(not DATA.exists(), reason="the reference data sets are not in ../shared/data")
+@pytest.mark.skipif(not DATA.exists(), reason="the reference data sets are not here")
 def test_real_files_import_to_their_figures_with_no_flags(shared_hub):
     for name, expected in json.loads((DATA / "expected.json").read_text()).items():
         stream = next(NAMES)
