@@ -18,13 +18,6 @@ struct addition {
     int64_t now;
 };
 
-static void set_time(json_t *body, const char *key, int64_t time)
-{
-    char text[TIMESTAMP_SIZE];
-    timestamp_format(time, text);
-    json_object_set_new(body, key, json_string(text));
-}
-
 static int read_expiry(const char *text, int64_t now, int64_t *expiry, struct error *err)
 {
     bool has_zone = true;
@@ -72,9 +65,9 @@ static int write_body(json_t *body, const struct keyring_request *request, struc
         json_object_set_new(body, "certificate", json_true());
     if (scope_is_given(request->terms))
         write_scope(body, request->terms);
-    set_time(body, "created", request->now - request->now % SECOND);
+    json_object_set_new(body, "created", keys_from_time(request->now - request->now % SECOND));
     if (expires)
-        set_time(body, "expires", expiry);
+        json_object_set_new(body, "expires", keys_from_time(expiry));
     return 0;
 }
 

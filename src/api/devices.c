@@ -29,16 +29,10 @@ struct page {
     bool has_more;
 };
 
-static void append_time(struct buffer *out, int64_t time)
-{
-    char text[TIMESTAMP_SIZE];
-    text_append_json_string(out, (struct slice){text, timestamp_format(time, text)});
-}
-
 static void append_state(struct buffer *out, const struct latest_device *device)
 {
     buffer_append_text(out, ",\"last_seen\":");
-    append_time(out, device->last_seen);
+    timestamp_append_json(out, device->last_seen);
     buffer_append_text(out, ",\"last_reading\":");
     render_reading(out, device->schema, device->batch, device->row);
     if (!device->is_located) {
@@ -50,7 +44,7 @@ static void append_state(struct buffer *out, const struct latest_device *device)
     buffer_append_text(out, ",\"lon\":");
     text_append_number(out, device->lon);
     buffer_append_text(out, ",\"ts\":");
-    append_time(out, device->located_at);
+    timestamp_append_json(out, device->located_at);
     buffer_append_byte(out, '}');
 }
 

@@ -162,7 +162,7 @@ static void append_reading(struct write *write, const struct document *stream,
     if (point.time.length > 0) {
         translation_append_key(json, line_protocol_time_key(&point, spec->time_from));
         if (write->nanoseconds && read_time(write, &point, &time))
-            translation_append_time(json, time);
+            timestamp_append_json(json, time);
         else
             buffer_append_slice(json, point.time);
     }

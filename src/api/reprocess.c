@@ -35,12 +35,6 @@ static bool has_hung_up(void *request)
     return poll(&(struct pollfd){request_socket(request), POLLRDHUP, 0}, 1, 0) > 0;
 }
 
-static json_t *time_as_json(int64_t time)
-{
-    char text[TIMESTAMP_SIZE];
-    return json_stringn(text, timestamp_format(time, text));
-}
-
 static json_t *describe(const struct reprocessing *done, int64_t since)
 {
     json_t *reply =
@@ -49,9 +43,9 @@ static json_t *describe(const struct reprocessing *done, int64_t since)
                   "duplicates", (json_int_t)done->tally.duplicates, "rejected",
                   (json_int_t)done->tally.rejected, "expired", (json_int_t)done->expired);
     if (done->since > since)
-        json_object_set_new(reply, "log_begins", time_as_json(done->since));
+        json_object_set_new(reply, "log_begins", keys_from_time(done->since));
     if (done->horizon != INT64_MIN)
-        json_object_set_new(reply, "rollups_from", time_as_json(done->horizon));
+        json_object_set_new(reply, "rollups_from", keys_from_time(done->horizon));
     return reply;
 }
 

@@ -3,7 +3,6 @@
 #include "api/routes.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "catalog/keys.h"
 #include "lake/latest.h"
 #include "mqtt/topic.h"
@@ -31,12 +30,6 @@ static void warn(const struct inquiry *inquiry, const char *consequence, const s
 {
     json_array_append_new(keys_get(inquiry->reply, "warnings"),
                           json_sprintf("%s: %s", consequence, err->message));
-}
-
-static json_t *time_of(int64_t time)
-{
-    char text[TIMESTAMP_SIZE];
-    return json_stringn(text, timestamp_format(time, text));
 }
 
 static const char *party_name(const struct inquiry *inquiry, uint64_t id)
@@ -105,7 +98,7 @@ static json_t *add_receivers(const struct inquiry *inquiry, struct slice topic,
     json_t *unlisted = keys_get(inquiry->reply, "more_receivers");
     json_integer_set(unlisted, json_integer_value(unlisted) + (json_int_t)survey.unlisted);
     survey_free(&survey);
-    return survey.has_retained ? json_pack("{sosI}", "received", time_of(survey.retained_at),
+    return survey.has_retained ? json_pack("{sosI}", "received", keys_from_time(survey.retained_at),
                                            "bytes", (json_int_t)survey.retained_bytes)
                                : json_null();
 }
@@ -193,7 +186,7 @@ static bool keep_if_latest(void *context, const struct latest_device *device)
         json_decref(search->found);
         search->last_seen = device->last_seen;
         search->found =
-            json_pack("{soss%so}", "received", time_of(device->last_seen), "device",
+            json_pack("{soss%so}", "received", keys_from_time(device->last_seen), "device",
                       device->name.data, device->name.length, "extra", describe_extra(device));
     }
     return is_any;

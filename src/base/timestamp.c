@@ -167,3 +167,11 @@ size_t timestamp_format(int64_t time, char text[TIMESTAMP_SIZE])
     *at = '\0';
     return (size_t)(at - text);
 }
+
+void timestamp_append_json(struct buffer *out, int64_t time)
+{
+    buffer_append_byte(out, '"');
+    char *text = buffer_reserve(out, TIMESTAMP_SIZE);
+    out->length += timestamp_format(time, text);
+    buffer_append_byte(out, '"');
+}

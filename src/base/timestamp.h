@@ -1,8 +1,8 @@
 /* Times as text, and the calendar. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/clock.h"
-#include "base/slice.h"
 
 #define TIMESTAMP_SIZE 40
 #define TIMESTAMP_MIN (INT64_C(-62135596800) * SECOND)     /* the start of the year 1 */
@@ -15,6 +15,8 @@ bool timestamp_parse(struct slice text, int64_t *time, bool *has_zone);
 
 /* Writes RFC 3339 in UTC, with 0, 3 or 6 decimals, and a NUL. Returns the length. */
 size_t timestamp_format(int64_t time, char text[TIMESTAMP_SIZE]);
+/* Appends that as a JSON string. */
+void timestamp_append_json(struct buffer *out, int64_t time);
 
 struct date {
     int year, month, day;

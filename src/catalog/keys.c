@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 
 #define NEAR_MISS 2
 
@@ -124,4 +125,10 @@ char *keys_to_text(const json_t *value)
     }
     json_decref(again);
     return text ? text : memory_copy_text("null");
+}
+
+json_t *keys_from_time(int64_t time)
+{
+    char text[TIMESTAMP_SIZE];
+    return json_stringn(text, timestamp_format(time, text));
 }

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* A key may allow several. */
 enum key_type {
@@ -34,5 +35,7 @@ const char *keys_get_text(const json_t *object, const char *name);
 int keys_get_choice(const json_t *object, const char *name, const char *const *choices, int *choice,
                     struct error *err);
 
+/* A time as documents and replies have it. */
+json_t *keys_from_time(int64_t time);
 /* Compact JSON, with numbers as short as they were written. For free(). */
 char *keys_to_text(const json_t *value);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/timestamp.h"
+#include "catalog/keys.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -56,9 +57,7 @@ static json_t *time_bound(int64_t time, bool is_maximum)
     int64_t rounded = clock_floor(time, MILLISECOND);
     if (is_maximum && rounded < time && rounded + MILLISECOND <= TIMESTAMP_MAX)
         rounded += MILLISECOND;
-    char text[TIMESTAMP_SIZE];
-    timestamp_format(rounded, text);
-    return json_string(text);
+    return keys_from_time(rounded);
 }
 
 static json_t *bound(enum column_type type, const struct scalar *value, bool is_maximum)

@@ -18,17 +18,6 @@ struct buckets {
     struct fold fold;
 };
 
-static struct schema *read_schema(struct reader *frame)
-{
-    struct schema *schema = schema_new(false);
-    for (uint64_t count = reader_varint(frame); count > 0 && !frame->failed; count--) {
-        char *name = slice_copy(reader_sized(frame));
-        schema_add(schema, name, reader_byte(frame), NULL);
-        free(name);
-    }
-    return schema;
-}
-
 static struct lake_file *read_file(struct reader *frame)
 {
     char *name = slice_copy(reader_sized(frame));
@@ -67,7 +56,7 @@ struct buckets *buckets_open(struct reader *frame, duckdb_connection connection,
     int64_t from = (int64_t)reader_varint(frame);
     int64_t until = (int64_t)reader_varint(frame);
     read_devices(buckets, frame);
-    source->schema = read_schema(frame);
+    source->schema = channel_read_schema(frame);
     buckets->wanted = memory_new(source->schema->count, sizeof *buckets->wanted);
     rollup_want(buckets->wanted, BUCKET_N);
     for (size_t i = 0; i < column_count; i++)

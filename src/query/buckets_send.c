@@ -58,10 +58,8 @@ static int send_plan(struct scan *scan, const size_t *columns, size_t column_cou
     buffer_append_varint(frame, (uint64_t)(scan->selection.to + 1));
     write_devices(&scan->selection, frame);
     buffer_append_varint(frame, schema->count);
-    for (size_t i = 0; i < schema->count; i++) {
-        buffer_append_sized(frame, slice_of(schema->columns[i].name));
-        buffer_append_byte(frame, schema->columns[i].type);
-    }
+    for (size_t i = 0; i < schema->count; i++)
+        channel_write_column(frame, &schema->columns[i]);
     for (size_t i = 0; i < column_count; i++)
         buffer_append_varint(frame, columns[i]);
     for (size_t i = 0; i < scan->table->file_count; i++) {

@@ -115,3 +115,20 @@ void channel_read_rows(struct reader *body, size_t column_count, struct batch *b
     }
     buffer_append_slice(&batch->text, reader_sized(body));
 }
+
+void channel_write_column(struct buffer *out, const struct column *column)
+{
+    buffer_append_sized(out, slice_of(column->name));
+    buffer_append_byte(out, column->type);
+}
+
+struct schema *channel_read_schema(struct reader *body)
+{
+    struct schema *schema = schema_new(false);
+    for (uint64_t count = reader_varint(body); count > 0 && !body->failed; count--) {
+        char *name = slice_copy(reader_sized(body));
+        schema_add(schema, name, reader_byte(body), NULL);
+        free(name);
+    }
+    return schema;
+}

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/reader.h"
 #include "reading/batch.h"
+#include "reading/schema.h"
 
 /* The worker's end of the socket. */
 #define CHANNEL_DESCRIPTOR 3
@@ -40,6 +41,10 @@ int channel_send(struct channel *channel, enum frame_type type, struct slice bod
                  struct error *err);
 /* Returns the frame's type, or -1. *body is valid until the next call. */
 int channel_receive(struct channel *channel, struct reader *body, struct error *err);
+
+/* A schema is the number of its columns as a varint, and then each of those. */
+void channel_write_column(struct buffer *out, const struct column *column);
+struct schema *channel_read_schema(struct reader *body);
 
 /* The body of a ROWS frame. Column i of what is read is columns[i] of what was written. */
 void channel_write_rows(struct buffer *out, const struct batch *batch, const size_t *columns,

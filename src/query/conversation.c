@@ -44,11 +44,8 @@ static void write_table(struct buffer *out, const struct lake_snapshot *table, s
     buffer_append_varint(out, lake_snapshot_rows(table));
     buffer_append_varint(out, table->file_count);
     buffer_append_varint(out, face.count);
-    for (size_t place = 0; place < face.count; place++) {
-        const struct column *column = &face.schema->columns[column_at(face, place)];
-        buffer_append_sized(out, slice_of(column->name));
-        buffer_append_byte(out, column->type);
-    }
+    for (size_t place = 0; place < face.count; place++)
+        channel_write_column(out, &face.schema->columns[column_at(face, place)]);
 }
 
 static int send_query(struct conversation *conversation, struct error *err)

@@ -75,12 +75,7 @@ static void read_table(struct reader *body, struct job_table *table)
     table->name = slice_copy(reader_sized(body));
     table->rows = reader_varint(body);
     table->files = reader_varint(body);
-    table->schema = schema_new(false);
-    for (uint64_t count = reader_varint(body); count > 0 && !body->failed; count--) {
-        char *name = slice_copy(reader_sized(body));
-        schema_add(table->schema, name, reader_byte(body), NULL);
-        free(name);
-    }
+    table->schema = channel_read_schema(body);
 }
 
 static void read_query(struct job *job, struct reader *body)

@@ -31,3 +31,18 @@ char *name_from_data(struct slice text)
     }
     return buffer_text(&name);
 }
+
+char *name_for_field(struct slice text, name_is_taken *is_taken, const void *context)
+{
+    char *made = name_from_data(text_shorten(text, NAME_SOURCE_MAX));
+    const char *base = *made ? made : "field";
+    char *name = memory_copy_text(base);
+    for (int number = 2;
+         strcmp(name, "ts") == 0 || strcmp(name, "device") == 0 || is_taken(context, name);
+         number++) {
+        free(name);
+        name = memory_printf("%s_%d", base, number);
+    }
+    free(made);
+    return name;
+}

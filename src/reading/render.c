@@ -7,7 +7,6 @@ static void render_value(struct buffer *out, enum column_type type, const struct
                          size_t column, size_t row)
 {
     union cell cell = batch_cell(batch, column, row);
-    char time[TIMESTAMP_SIZE];
     switch (type) {
     case COLUMN_FLOAT:
         text_append_number(out, cell.real);
@@ -19,7 +18,7 @@ static void render_value(struct buffer *out, enum column_type type, const struct
         buffer_append_text(out, cell.integer ? "true" : "false");
         break;
     case COLUMN_TIME:
-        text_append_json_string(out, (struct slice){time, timestamp_format(cell.integer, time)});
+        timestamp_append_json(out, cell.integer);
         break;
     default:
         text_append_json_string(out, batch_text(batch, column, row));

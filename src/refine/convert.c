@@ -289,7 +289,7 @@ enum verdict convert_and_check(struct converter *converter, const struct token *
                                const struct field *field, struct scalar *value)
 {
     struct token inner;
-    bool is_numeric = field->type == COLUMN_FLOAT || field->type == COLUMN_INT;
+    bool is_numeric = column_type_is_number(field->type);
     if (is_numeric)
         token = as_number(converter, token, &inner);
     if (!token)

@@ -29,7 +29,7 @@ static int parse_type(struct field *field, const json_t *body, struct error *err
     field->type = type;
     field->is_counter = kind == 1;
     field->is_optional = json_is_true(keys_get(body, "optional"));
-    if (field->is_counter && type != COLUMN_FLOAT && type != COLUMN_INT)
+    if (field->is_counter && !column_type_is_number(type))
         return error_set(err, ERROR_INVALID, "\"kind: counter\" is for float and int fields");
     return 0;
 }
@@ -43,7 +43,7 @@ static int parse_conversion(struct field *field, const json_t *body, struct erro
         return 0;
     if (!from)
         return error_set(err, ERROR_INVALID, "\"convert\" needs \"unit\", the unit that is sent");
-    if (field->type != COLUMN_FLOAT && field->type != COLUMN_INT)
+    if (!column_type_is_number(field->type))
         return error_set(err, ERROR_INVALID, "\"convert\" is for float and int fields");
     field->is_sent_whole = field->type == COLUMN_INT;
     field->type = COLUMN_FLOAT;
@@ -56,7 +56,7 @@ static int parse_range(struct field *field, const json_t *body, struct error *er
     const json_t *maximum = keys_get(body, "max");
     field->minimum = minimum ? json_number_value(minimum) : -HUGE_VAL;
     field->maximum = maximum ? json_number_value(maximum) : HUGE_VAL;
-    if ((minimum || maximum) && field->type != COLUMN_FLOAT && field->type != COLUMN_INT)
+    if ((minimum || maximum) && !column_type_is_number(field->type))
         return error_set(err, ERROR_INVALID, "\"min\" and \"max\" are for float and int fields");
     if (field->minimum > field->maximum)
         return error_set(err, ERROR_INVALID, "\"min\" is greater than \"max\"");

@@ -1,11 +1,9 @@
 #include "refine/paths.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "reading/name.h"
 
 #define USE_OVERHEAD 128
-#define COLUMN_NAME_MAX 100
 #define TWIN_ENDING ".as_number"
 
 void paths_free(struct paths *paths)
@@ -110,19 +108,17 @@ bool paths_may_add_column(const struct paths *paths)
     return schema->count < READING_FIRST_FIELD + STREAM_FIELDS_MAX;
 }
 
+static bool is_column(const void *schema, const char *name)
+{
+    return schema_find(schema, name) >= 0;
+}
+
 void paths_add_column(const struct paths *paths, struct path_use *use, enum column_type type)
 {
     const struct schema *schema = lake_table_schema(paths->stream->readings);
-    char *made = name_from_data(text_shorten(use->path, COLUMN_NAME_MAX));
-    const char *base = *made ? made : "field";
-    char *name = memory_copy_text(base);
-    for (int number = 2; schema_find(schema, name) >= 0; number++) {
-        free(name);
-        name = memory_printf("%s_%d", base, number);
-    }
+    char *name = name_for_field(use->path, is_column, schema);
     use->column = (int)schema->count;
     use->type = type;
     lake_table_add_column(paths->stream->readings, name, type, use->path.data);
     free(name);
-    free(made);
 }

@@ -270,6 +270,14 @@ static int read_batch(struct work *work, struct log_batch *batch, struct error *
     return found == 0 ? error_set(err, ERROR_IO, "the log ends too soon") : MIN(found, 0);
 }
 
+static int relieve_drafts(struct work *work, struct error *err)
+{
+    for (size_t i = 0; i < DRAFTS; i++)
+        if (lake_draft_relieve(work->drafts[i], err) < 0)
+            return -1;
+    return 0;
+}
+
 /* What the drafts get must have reached the tables first, or they would get it again after. */
 static int refine_up_to(struct work *work, log_position goal, struct error *err)
 {
@@ -283,8 +291,8 @@ static int refine_up_to(struct work *work, log_position goal, struct error *err)
             return error_set(err, ERROR_IO, "refining stands still: the hub's own output says why");
         result = take_turn(work, &turn, err) < 0 ? -1 : refine_batch(work, &turn, &batch, err);
         refinery_end_turn(work->refinery);
-        for (size_t i = 0; result == 0 && i < DRAFTS; i++)
-            result = lake_draft_relieve(work->drafts[i], err);
+        if (result == 0)
+            result = relieve_drafts(work, err);
     }
     return result;
 }
@@ -295,8 +303,8 @@ static int finish(struct work *work, struct error *err)
     int result = take_turn(work, &turn, err);
     for (struct log_batch batch; result == 0 && work->done < turn.refined;) {
         result = read_batch(work, &batch, err) < 0 ? -1 : refine_batch(work, &turn, &batch, err);
-        for (size_t i = 0; result == 0 && i < DRAFTS; i++)
-            result = lake_draft_relieve(work->drafts[i], err);
+        if (result == 0)
+            result = relieve_drafts(work, err);
     }
     if (result == 0 && work->found_again != work->chosen_count)
         result = error_set(err, ERROR_CONFLICT,

@@ -5,8 +5,6 @@
 #include "refine/file/cell.h"
 #include "refine/stream.h"
 
-#define NAME_BYTES_MAX 100
-
 /* From the surest match of a heading with a field to the loosest. */
 enum match {
     MATCH_PATH,
@@ -134,19 +132,23 @@ static void bind_to_existing(struct bindings *bindings, struct binding *binding,
     }
 }
 
+struct names {
+    const struct bindings *bindings;
+    const json_t *stream;
+};
+
+static bool is_in_use(const void *context, const char *name)
+{
+    const struct names *names = context;
+    return is_taken(names->bindings, name) || keys_get(columns_of(names->stream), name);
+}
+
 static void bind_to_new(struct bindings *bindings, struct binding *binding, struct slice heading,
                         const json_t *stream)
 {
-    char *made = name_from_data(text_shorten(heading, NAME_BYTES_MAX));
-    const char *base = *made ? made : "field";
-    char *name = memory_copy_text(base);
-    for (int number = 2; is_taken(bindings, name) || keys_get(columns_of(stream), name) ||
-                         cell_is_one_of(slice_of(name), "ts device");
-         number++) {
-        free(name);
-        name = memory_printf("%s_%d", base, number);
-    }
-    bool is_plain = strcmp(name, made) == 0 && heading.length <= NAME_BYTES_MAX;
+    char *name = name_for_field(heading, is_in_use, &(struct names){bindings, stream});
+    char *made = name_from_data(heading);
+    bool is_plain = strcmp(name, made) == 0 && heading.length <= NAME_SOURCE_MAX;
     binding->name = take_name(bindings, name);
     binding->key = is_plain ? slice_copy(heading) : memory_copy_text(name);
     binding->is_new = true;
@@ -238,7 +240,7 @@ int bindings_make(struct bindings *bindings, const struct findings *findings, co
         if (binding->is_new &&
             (!infers(stream) || binding->type == COLUMN_JSON || fields++ >= STREAM_FIELDS_MAX))
             binding->use = BINDING_EXTRA;
-        bool is_numeric = binding->type == COLUMN_FLOAT || binding->type == COLUMN_INT;
+        bool is_numeric = column_type_is_number(binding->type);
         if (is_numeric && !binding->decimal &&
             census_find_decimal(findings->census, sheet, i, &binding->decimal, err) < 0)
             return -1;

@@ -220,12 +220,12 @@ static enum import_row_kind make_reading(struct import *import, const struct she
     }
     buffer_append_byte(json, '{');
     if (timing->count > 0) {
-        buffer_append_text(json, "\"" ROW_TIME_KEY "\":\"");
+        buffer_append_text(json, "\"" ROW_TIME_KEY "\":");
         int64_t time = moment.has_zone
                            ? moment.time
                            : local_time_to_utc(&import->local_time, device, moment.time);
-        json->length += timestamp_format(time, buffer_reserve(json, TIMESTAMP_SIZE));
-        buffer_append_text(json, "\",");
+        timestamp_append_json(json, time);
+        buffer_append_byte(json, ',');
     }
     buffer_append_text(json, "\"" ROW_DEVICE_KEY "\":");
     text_append_json_string(json, device);

@@ -63,9 +63,7 @@ static bool render_time(struct import *import, struct slice text)
     if (!moment.has_zone)
         moment.time =
             local->zone ? zone_to_utc(local->zone, moment.time) : moment.time - local->offset;
-    char written[TIMESTAMP_SIZE];
-    timestamp_format(moment.time, written);
-    buffer_printf(&import->json, "\"%s\"", written);
+    timestamp_append_json(&import->json, moment.time);
     return true;
 }
 
@@ -83,7 +81,7 @@ static void note_stray(struct import *import, size_t column, struct slice text)
 static void render_value(struct import *import, size_t column, struct sheet_cell cell)
 {
     const struct binding *binding = &import->bindings.list[column];
-    bool is_numeric = binding->type == COLUMN_FLOAT || binding->type == COLUMN_INT;
+    bool is_numeric = column_type_is_number(binding->type);
     if (cell.kind == SHEET_LIST) {
         /* A reading is one line. */
         for (size_t i = 0; i < cell.text.length; i++)

@@ -224,7 +224,7 @@ static void append_time(struct buffer *json, const struct senml_reader *reader, 
         return;
     }
     int64_t time = llround(seconds * (double)SECOND);
-    translation_append_time(json, seconds < FIRST_ABSOLUTE_TIME ? reader->received + time : time);
+    timestamp_append_json(json, seconds < FIRST_ABSOLUTE_TIME ? reader->received + time : time);
 }
 
 /* Returns the first record of the next reading. */

@@ -1,7 +1,6 @@
 #include "refine/payload/translation.h"
 
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "refine/convert.h"
 
 /* Each starts where the one before it ends. */
@@ -115,10 +114,4 @@ void translation_append_text(struct buffer *json, struct slice text)
 struct slice translation_time_key(const struct sources *time_from)
 {
     return time_from ? slice_of(time_from->each[0].path) : SLICE("time");
-}
-
-void translation_append_time(struct buffer *json, int64_t time)
-{
-    char text[TIMESTAMP_SIZE];
-    text_append_json_string(json, (struct slice){text, timestamp_format(time, text)});
 }

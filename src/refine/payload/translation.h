@@ -47,4 +47,3 @@ void translation_append_text(struct buffer *json, struct slice text);
 /* The key under which a time that a format defines becomes the reading's: the stream's `time_from`,
  * which may be NULL, or one from which it is guessed, so that an unset clock is passed over. */
 struct slice translation_time_key(const struct sources *time_from);
-void translation_append_time(struct buffer *json, int64_t time);

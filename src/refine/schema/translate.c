@@ -11,7 +11,6 @@
 
 #include <math.h>
 
-#define COLUMN_NAME_MAX 100
 #define EXACT_INTEGER_MAX 0x1p53
 
 struct draft {
@@ -80,20 +79,9 @@ static json_t *make_field(const struct draft *draft, const struct leaf *leaf)
     return field;
 }
 
-/* As inference would name it. For free(). */
-static char *name_field(const json_t *fields, const struct leaf *leaf)
+static bool has_field(const void *fields, const char *name)
 {
-    char *made = name_from_data(text_shorten(map_key(leaf), COLUMN_NAME_MAX));
-    const char *base = *made ? made : "field";
-    char *name = memory_copy_text(base);
-    for (int number = 2;
-         json_object_get(fields, name) || strcmp(name, "ts") == 0 || strcmp(name, "device") == 0;
-         number++) {
-        free(name);
-        name = memory_printf("%s_%d", base, number);
-    }
-    free(made);
-    return name;
+    return json_object_get(fields, name) != NULL;
 }
 
 static bool is_field(const struct draft *draft, const struct leaf *leaf)
@@ -133,7 +121,7 @@ static void add_fields(struct draft *draft)
         if (!is_field(draft, leaf))
             continue;
         const char *reason = obstacle(draft, leaf->shape, doubts_text);
-        char *name = reason ? NULL : name_field(draft->fields, leaf);
+        char *name = reason ? NULL : name_for_field(map_key(leaf), has_field, draft->fields);
         if (reason)
             leaves_omit(&draft->leaves, map_key(leaf).data, reason);
         else
