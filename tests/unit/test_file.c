@@ -189,6 +189,8 @@ TEST(times_are_read_however_they_are_spread_and_spelt)
         GIVES("datetime\ttz_cd\ta\n20d\t6s\t14n\n2026-01-31 04:30\tEST\t1\n", T1 ",a:1"),
         GIVES("ts,a\n1769851800000,1\n1769855400,2\n0,3\n", T1 ",a:1 | " T2 ",a:2 | !4"),
         GIVES("Date,a\n46053.39583,1\n", T1 ",a:1"),
+        GIVES("Date,a\n46053.355,1\n46053.3958333333,2\n", "2026-01-31T08:31:12Z,a:1 | " T1 ",a:2"),
+        GIVES("Date,a\n46053.355,1\n46053.396,2\n", "2026-01-31T08:31,a:1 | " T1 ",a:2"),
         GIVES("STATIONS_ID;MESS_DATUM;a\n44;2026013109;1\n", "2026-01-31T09:00,44,a:1"),
         GIVES("installed,sampled_at,a\n2020-01-01," T1 ",1\n", T1 ",installed:2020-01-01,a:1"),
         GIVES("date,a\n01/02/26,1\n01/13/26,2\n", "2026-01-02T00:00,a:1 | 2026-01-13T00:00,a:2"),

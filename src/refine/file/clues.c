@@ -33,9 +33,10 @@ static void note_number(struct clue *clue, struct slice text, double value)
     clue->fractions += value != floor(value);
     clue->past_24 += value > 24;
     clue->past_2400 += value > 2400;
-    if (value >= SERIAL_MIN && value <= SERIAL_MAX && timing_read_number(text, DAY, &moment.time))
+    if (value >= SERIAL_MIN && value <= SERIAL_MAX &&
+        timing_read_number(text, DAY, 0, &moment.time))
         note_time(clue, moment, &clue->serials);
-    if (timing_read_number(text, 0, &moment.time))
+    if (timing_read_number(text, 0, 0, &moment.time))
         note_time(clue, moment, &clue->epochs);
     clue->compact_hours +=
         value >= COMPACT_HOUR_MIN && text.length == strlen("2026013109") &&
@@ -57,8 +58,10 @@ static void note_cell(struct clue *clue, struct slice text, const char *format)
     clue->months += time_format_parse(CLUES_MONTH, text, &moment.time, &moment.has_zone);
     clue->clocks += time_is_clock(cell_without_first_day(text));
     clue->meridiems += cell_is_one_of(text, "am pm");
-    if (cell_read_any_number(text, &number) && number.unit.length == 0)
+    if (cell_read_any_number(text, &number) && number.unit.length == 0) {
         note_number(clue, is_date ? SLICE("") : text, strtod(number.json, NULL));
+        clue->decimals = MAX(clue->decimals, number.decimals);
+    }
     clue->zones += time_take_zone(&text, &parts) && text.length == 0;
 }
 

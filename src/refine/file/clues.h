@@ -17,6 +17,7 @@ struct clue {
     size_t past_24, past_2400; /* numbers too large for an hour, and for hours and minutes */
     size_t padded_4, padded_6; /* such as 0005 and 000005 */
     size_t fractions;
+    int decimals;         /* the most that a number has */
     bool has_time_of_day; /* other than midnight */
     bool varies, repeats; /* its time, from one row to the next */
     int64_t last;

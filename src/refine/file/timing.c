@@ -83,7 +83,7 @@ static int64_t round_days(long double days, int decimals)
     return llroundl(exact / MILLISECOND) * MILLISECOND;
 }
 
-bool timing_read_number(struct slice text, int64_t unit, int64_t *time)
+bool timing_read_number(struct slice text, int64_t unit, int decimals, int64_t *time)
 {
     struct cell_number number;
     long double value = 0;
@@ -101,7 +101,8 @@ bool timing_read_number(struct slice text, int64_t unit, int64_t *time)
     if (exact < (is_guess ? EPOCH_MIN : TIMESTAMP_MIN) ||
         exact > (is_guess ? EPOCH_MAX : TIMESTAMP_MAX))
         return false;
-    *time = unit == DAY ? round_days(value - SERIAL_OF_1970, number.decimals) : llroundl(exact);
+    *time = unit == DAY ? round_days(value - SERIAL_OF_1970, MAX(number.decimals, decimals))
+                        : llroundl(exact);
     return true;
 }
 
@@ -114,7 +115,7 @@ static bool read_moment(const struct timing *timing, struct slice text, enum dat
         return true;
     moment->has_zone = timing->unit != DAY;
     return (timing->unit || timing->is_epoch) &&
-           timing_read_number(text, timing->unit, &moment->time);
+           timing_read_number(text, timing->unit, timing->decimals, &moment->time);
 }
 
 /* pandas writes 2013.0 in a column that has a gap. */

@@ -13,6 +13,7 @@ struct timing {
     const char *format; /* or NULL */
     bool format_spans;  /* it describes all the cells with spaces between, and not just the date */
     int64_t unit;       /* as in struct import_options, where it is a number */
+    int decimals;       /* the most that such a number has */
     bool is_epoch;      /* a number whose size tells its unit */
     int clock_digits;   /* 4 or 6 where 930 is a time of day, and not an hour */
     enum date_order order;
@@ -36,8 +37,9 @@ bool timing_read(const struct timing *timing, const struct sheet_row *row, enum 
 struct slice timing_text(const struct timing *timing, const struct sheet_row *row,
                          char text[TIMING_TEXT_SIZE]);
 
-/* A number in `unit`s, or for 0, an epoch from 1980 to 2100 in whichever unit makes it one. */
-bool timing_read_number(struct slice text, int64_t unit, int64_t *time);
+/* A number in `unit`s, or for 0, an epoch from 1980 to 2100 in whichever unit makes it one.
+ * Spreadsheets drop trailing zeros, so a day's number is taken to have at least `decimals`. */
+bool timing_read_number(struct slice text, int64_t unit, int decimals, int64_t *time);
 
 /* Reads the sheet's first rows, and leaves it to be rewound.
  * `declared` is the stream's "time", or NULL. The order is left as the options give it. */

@@ -300,6 +300,7 @@ static void settle_notation(const struct choice *choice)
     if (clock != SHEET_NO_COLUMN)
         timing->clock_digits = count_clock_digits(&choice->clues->columns[clock]);
     timing->unit = choice->options->time_unit;
+    timing->decimals = clue->decimals;
     /* A stream's format is for its devices, and a file may well be written otherwise. */
     if (!timing->unit && (choice->options->given[IMPORT_TIME_FORMAT] || clue->formatted > 0))
         timing->format = choice->format;
