@@ -3,6 +3,7 @@
 
 #include "broker/listener.h"
 #include "catalog/catalog.h"
+#include "contract/registry.h"
 #include "lake/lake.h"
 #include "log/log.h"
 #include "query/query.h"
@@ -15,4 +16,8 @@ struct hub {
     struct refinery *refinery;
     struct listener *listener;
     struct query_pool *queries;
+    struct courier *courier;
+    struct monitor *monitor;
+    struct ledger *ledger;
+    struct registry *registry;
 };

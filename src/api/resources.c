@@ -3,6 +3,7 @@
 #include "access/credential.h"
 #include "access/party.h"
 #include "access/rights.h"
+#include "access/share.h"
 #include "api/inferred.h"
 #include "base/memory.h"
 #include "refine/paths.h"
@@ -127,7 +128,8 @@ const struct resource resources[] = {
     {0},
 };
 
-const struct kind *const resource_kinds[] = {&party_kind, &credential_kind, &stream_kind, NULL};
+const struct kind *const resource_kinds[] = {&party_kind,    &credential_kind, &stream_kind,
+                                             &contract_kind, &share_kind,      NULL};
 
 const struct resource *resource_find(const char *name, struct error *err)
 {

@@ -29,6 +29,10 @@ const struct api_route *routes_find(struct request *request, const char *method,
 request_handler documents_list, documents_get, documents_put, documents_delete;
 request_handler tokens_post, tokens_list, tokens_delete, mosquitto_post;
 request_handler readings_post, reprocess_post, devices_list, devices_put, why_get;
+request_handler contract_accept, contract_reject, contract_suspend, contract_resume,
+    contract_terminate, contract_revisions;
+request_handler preview_post, export_get, quality_get, statements_list, odcs_get;
+request_handler offers_list, offers_get, rating_put, recommendations_list;
 request_handler influx_write, influx_ping;
 request_handler sql_get, sql_post;
 request_handler health_get, metrics_get, flush_post;

@@ -37,6 +37,11 @@ void listener_stop(struct listener *listener);
 /* They hold for every connection and packet that comes after the call. */
 void listener_configure(struct listener *listener, struct listener_settings settings);
 
+/* Publishes a message of the hub's own to a party, at QoS 1, and returns once it is synced. Not
+ * once listener_stop has been called. */
+int listener_post(struct listener *listener, uint64_t party, struct slice topic,
+                  struct slice payload, struct error *err);
+
 struct broker_status listener_status(struct listener *listener);
 /* Waits for the loop to fill in the survey. Not once listener_stop has been called. */
 void listener_survey(struct listener *listener, struct survey *survey);

@@ -144,6 +144,11 @@ const struct snapshot *change_snapshot(const struct change *change)
     return change->next;
 }
 
+struct database *change_database(const struct change *change)
+{
+    return change->database;
+}
+
 static int write_row(struct change *change, struct document *document, struct error *err)
 {
     const struct document *before = snapshot_find(change->next, document->kind, document->name);

@@ -38,5 +38,7 @@ int catalog_rehearse(struct catalog *catalog, catalog_edit *edit, void *context,
 
 /* The documents with the change so far. Each put and delete moves those on its shelf. */
 const struct snapshot *change_snapshot(const struct change *change);
+/* The transaction, for the catalogue's other tables; NULL in a rehearsal. */
+struct database *change_database(const struct change *change);
 int change_put(struct change *change, struct document *document, struct error *err);
 int change_delete(struct change *change, const struct document *document, struct error *err);

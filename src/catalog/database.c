@@ -50,8 +50,22 @@ static const char rollups_and_devices[] =
     "CREATE TABLE devices (stream INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  name TEXT NOT NULL, metadata TEXT NOT NULL, PRIMARY KEY (stream, name)) WITHOUT ROWID;";
 
+static const char contracts[] =
+    "CREATE TABLE revisions (contract INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  number INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (contract, number));"
+
+    "CREATE TABLE ratings (stream INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  party INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, stars INTEGER NOT NULL,"
+    "  PRIMARY KEY (stream, party)) WITHOUT ROWID;"
+
+    "CREATE TABLE statements (contract INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  number INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (contract, number));"
+
+    "CREATE TABLE notices (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  party INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, body TEXT NOT NULL);";
+
 /* Each makes the next format of the one before. */
-static const char *const migrations[] = {first_schema, rollups_and_devices};
+static const char *const migrations[] = {first_schema, rollups_and_devices, contracts};
 
 #define FORMAT_VERSION ((int)COUNT_OF(migrations))
 

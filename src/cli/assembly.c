@@ -143,6 +143,10 @@ static int start_refining(struct assembly *assembly, struct error *err)
         .timeout = assembly->settings.sql_timeout,
         .memory_bytes = assembly->settings.sql_memory,
     });
+    hub->courier = courier_open(hub->catalog);
+    struct monitor_options monitor = {hub->catalog, hub->lake, hub->courier};
+    if (!(hub->monitor = monitor_open(&monitor, err)))
+        return -1;
     struct refinery_options refinery = {hub->log, hub->catalog, hub->lake,
                                         (int)assembly->settings.workers,
                                         assembly->settings.automatic};
@@ -152,6 +156,17 @@ static int start_refining(struct assembly *assembly, struct error *err)
     /* What a crash left in the log is old news to subscribers, and its backlog is not paced. */
     if (refinery_catch_up(hub->refinery, err) < 0)
         report(REPORT_ERROR, "%s", err->message);
+    return 0;
+}
+
+static int start_contracts(struct hub *hub, struct error *err)
+{
+    monitor_start(hub->monitor, hub->refinery);
+    struct ledger_options ledger = {hub->catalog, hub->monitor, hub->courier};
+    if (!(hub->ledger = ledger_start(&ledger, err)))
+        return -1;
+    hub->registry = registry_start(
+        &(struct registry_options){hub->catalog, hub->lake, hub->courier, hub->ledger});
     return 0;
 }
 
@@ -191,6 +206,7 @@ static int start_serving(struct assembly *assembly, struct error *err)
     };
     if (!(hub->listener = listener_start(&listener, err)))
         return -1;
+    courier_start(hub->courier, hub->listener);
     struct server_options server = {assembly->sockets[DOOR_HTTP], assembly->sockets[DOOR_HTTPS],
                                     assembly->certificates};
     if (!(assembly->server = server_start(hub, &server, err)))
@@ -286,6 +302,7 @@ static void stop_serving(struct assembly *assembly)
     query_pool_cancel(hub->queries);
     server_stop(assembly->server);
     shut_doors(assembly, true);
+    courier_stop(hub->courier);
     listener_stop(hub->listener);
     shut_doors(assembly, false);
 }
@@ -294,6 +311,9 @@ int assembly_stop(struct assembly *assembly, struct error *err)
 {
     struct hub *hub = &assembly->hub;
     stop_serving(assembly);
+    registry_stop(hub->registry);
+    ledger_stop(hub->ledger);
+    monitor_stop(hub->monitor);
     int result = 0;
     if (hub->refinery &&
         (refinery_catch_up(hub->refinery, err) < 0 || lake_flush(hub->lake, err) < 0))
@@ -301,6 +321,8 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     refinery_stop(hub->refinery);
     query_pool_free(hub->queries);
     lake_close(hub->lake);
+    monitor_close(hub->monitor);
+    courier_close(hub->courier);
     log_close(hub->log);
     catalog_close(hub->catalog);
     database_close(assembly->database);
@@ -321,7 +343,7 @@ struct assembly *assembly_start(const struct settings *settings, struct error *e
     prepare_process();
     if (load_certificates(assembly, err) == 0 && claim(assembly, err) == 0 &&
         open_storage(assembly, err) == 0 && start_refining(assembly, err) == 0 &&
-        start_serving(assembly, err) == 0)
+        start_contracts(&assembly->hub, err) == 0 && start_serving(assembly, err) == 0)
         return assembly;
     assembly_stop(assembly, &(struct error){0});
     return NULL;

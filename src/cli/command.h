@@ -34,7 +34,7 @@ struct arguments {
 struct remote;
 
 struct command {
-    const char *name;
+    const char *name;  /* one word, or that of a family and one more */
     const char *usage; /* its words */
     const char *summary;
     const char *example;
@@ -48,6 +48,9 @@ struct command {
 extern const struct command serve_command, demo_command, apply_command, get_command, delete_command,
     token_command, mosquitto_command, sql_command, tail_command, flush_command, bench_command,
     import_command, schema_command, why_command, reprocess_command;
+extern const struct command offers_command, rate_command, preview_command, accept_command,
+    reject_command, suspend_command, resume_command, terminate_command, revisions_command,
+    quality_command, statements_command, odcs_command, export_command;
 
 /* `words` are those after the command's name, and end with NULL. Returns the exit status. */
 int command_run(const struct command *command, char **words);

@@ -5,45 +5,83 @@
 #include <stdio.h>
 
 static const struct command *const commands[] = {
-    &serve_command,  &demo_command,  &apply_command,     &get_command,    &delete_command,
-    &schema_command, &token_command, &mosquitto_command, &import_command, &sql_command,
-    &tail_command,   &why_command,   &reprocess_command, &flush_command,  &bench_command,
+    &serve_command,      &demo_command,   &apply_command,     &get_command,       &delete_command,
+    &schema_command,     &token_command,  &mosquitto_command, &import_command,    &sql_command,
+    &tail_command,       &why_command,    &reprocess_command, &flush_command,     &bench_command,
+    &offers_command,     &rate_command,   &preview_command,   &accept_command,    &reject_command,
+    &suspend_command,    &resume_command, &terminate_command, &revisions_command, &quality_command,
+    &statements_command, &odcs_command,   &export_command,
 };
 
-static void print_overview(FILE *out)
+/* The second word of the command's name, if the first is `family`; else NULL. */
+static const char *member_name(const struct command *command, const char *family)
 {
-    fputs("Weir: an MQTT broker that keeps checked readings as Parquet, and answers SQL.\n\n"
-          "Usage: weir COMMAND [FLAGS]\n\nCommands:\n",
-          out);
+    size_t length = strlen(family);
+    bool is_member = strncmp(command->name, family, length) == 0 && command->name[length] == ' ';
+    return is_member ? command->name + length + 1 : NULL;
+}
+
+/* With NULL for the family, all are listed. */
+static void print_overview(FILE *out, const char *family)
+{
+    if (!family)
+        fputs(
+            "Weir: an MQTT broker that keeps checked readings as Parquet, answers SQL, and shares "
+            "them by contract.\n\n",
+            out);
+    fprintf(out, "Usage: weir %s%sCOMMAND [FLAGS]\n\nCommands:\n", family ? family : "",
+            family ? " " : "");
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *name = family ? member_name(commands[i], family) : commands[i]->name;
+        if (name)
+            fprintf(out, "  %-*s%s\n", family ? 12 : 21, name, commands[i]->summary);
+    }
+    fprintf(out, "\nEach has --help, with an example. %s\n",
+            family ? "To propose terms: weir apply -f FILE" : "To see it all working: weir demo");
+}
+
+static bool is_family(const char *word)
+{
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nEach has --help, with an example. To see it all working: weir demo\n", out);
+        if (member_name(commands[i], word))
+            return true;
+    return false;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return word &&
+           (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0);
+}
+
+/* Runs the command that `words` start with, which is one of `family` unless that is NULL. */
+static int dispatch(const char *family, char **words, bool wants_help)
+{
+    for (; asks_for_help(*words); words++)
+        wants_help = true;
+    if (!*words) {
+        print_overview(wants_help ? stdout : stderr, family);
+        return wants_help ? EXIT_DONE : EXIT_USAGE;
+    }
+    if (!family && is_family(*words))
+        return dispatch(*words, words + 1, wants_help);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *name = family ? member_name(commands[i], family) : commands[i]->name;
+        if (name && strcmp(*words, name) == 0)
+            return command_run(commands[i], wants_help ? (char *[]){"--help", NULL} : words + 1);
+    }
+    fprintf(stderr, "weir: unknown command \"%s\"\nTry: weir %s%s--help\n", *words,
+            family ? family : "", family ? " " : "");
+    return EXIT_USAGE;
 }
 
 int main(int count, char **words)
 {
-    if (count < 2) {
-        print_overview(stderr);
-        return EXIT_USAGE;
-    }
-    const char *name = words[1];
-    bool wants_help =
-        strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0;
-    if (wants_help && count == 2) {
-        print_overview(stdout);
-        return EXIT_DONE;
-    }
-    if (strcmp(name, "--version") == 0) {
+    if (count >= 2 && strcmp(words[1], "--version") == 0) {
         puts("weir " WEIR_VERSION);
         return EXIT_DONE;
     }
-    if (strcmp(name, QUERY_WORKER_COMMAND) == 0)
+    if (count >= 2 && strcmp(words[1], QUERY_WORKER_COMMAND) == 0)
         return query_worker_main(count - 2, words + 2);
-
-    name = wants_help ? words[2] : name;
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(name, commands[i]->name) == 0)
-            return command_run(commands[i], wants_help ? (char *[]){"--help", NULL} : words + 2);
-    fprintf(stderr, "weir: unknown command \"%s\"\nTry: weir --help\n", name);
-    return EXIT_USAGE;
+    return dispatch(NULL, words + MIN(count, 1), false);
 }

@@ -21,6 +21,7 @@ static const struct key stream_keys[] = {
     {"infer", KEY_BOOL, false},
     {"invalid", KEY_TEXT, false},
     {"keep", KEY_OBJECT | KEY_TEXT | KEY_NUMBER, false},
+    {"offer", KEY_OBJECT, false},
     {0},
 };
 
@@ -45,6 +46,7 @@ static void free_stream(void *opaque)
     free(spec->time_format);
     zone_free(spec->zone);
     free(spec->zone_name);
+    offer_free(spec->offer);
     free(spec);
 }
 
@@ -154,12 +156,11 @@ static int parse_options(struct stream_spec *spec, const json_t *body, struct er
     static const char *const formats[] = {"auto", "json",   "senml", "xml",
                                           "csv",  "influx", "text",  NULL};
     const char *every = keys_get_text(body, "every");
-    int64_t interval = 0;
     int treatment = 0;
     int format = PAYLOAD_AUTO;
     if (!every && keys_get(body, "every"))
         return error_set(err, ERROR_INVALID, "\"every\" needs a unit, as in 10s or 5m");
-    if (every && quantity_parse_duration(every, &interval, err) < 0)
+    if (every && quantity_parse_duration(every, &spec->every, err) < 0)
         return error_prefix(err, "every");
     if (keys_get_choice(body, "invalid", treatments, &treatment, err) < 0 ||
         keys_get_choice(body, "format", formats, &format, err) < 0)
@@ -177,7 +178,7 @@ static void *parse_stream(json_t *body, struct error *err)
     spec->device_level = spec->field_level = -1;
     if (parse_topic(spec, body, err) == 0 && parse_time(spec, body, err) == 0 &&
         parse_fields(spec, keys_get(body, "fields"), err) == 0 &&
-        parse_options(spec, body, err) == 0)
+        parse_options(spec, body, err) == 0 && offer_parse(&spec->offer, body, err) == 0)
         return spec;
     free_stream(spec);
     return NULL;

@@ -7,6 +7,7 @@
 #include "reading/unit.h"
 #include "refine/field_index.h"
 #include "refine/keep.h"
+#include "refine/offer.h"
 #include "refine/sources.h"
 
 #define STREAM_FIELDS_MAX 256
@@ -50,6 +51,7 @@ struct stream_spec {
     char *time_format;
     struct zone *zone; /* NULL for UTC */
     char *zone_name;
+    int64_t every; /* how often each device is meant to report, or zero */
     bool infers_fields;
     struct field *fields;
     size_t field_count;
@@ -58,6 +60,7 @@ struct stream_spec {
     bool has_alternatives;      /* for the time or a field */
     bool blanks_invalid;
     struct keep keep;
+    struct offer *offer; /* or NULL */
 };
 
 /* The table's columns: the fields are in the spec's order. */

@@ -28,8 +28,3 @@ bool recipe_outdates(const struct recipe *recipe, const struct schema *schema,
                      const char *described);
 /* Sets *zone, which may then be NULL for UTC, to the one that `described` has. */
 int recipe_described_zone(const char *described, struct zone **zone, struct error *err);
-
-/* The start of the bucket in which `time` lies. Only days depend on the zone, which may be NULL. */
-int64_t bucket_start(enum tier tier, const struct zone *zone, int64_t time);
-/* The start of the first bucket that begins at `time` or after. */
-int64_t bucket_start_from(enum tier tier, const struct zone *zone, int64_t time);

@@ -1,0 +1,179 @@
+#include "access/view.h"
+
+#include "base/memory.h"
+#include "base/timestamp.h"
+#include "catalog/keys.h"
+
+#include <openssl/hmac.h>
+#include <xxhash.h>
+
+static const struct key view_keys[] = {
+    {"stream", KEY_NUMBER, true},
+    {"stream_name", KEY_TEXT, true},
+    {"fields", KEY_LIST, true},
+    {"devices", KEY_LIST, false},
+    {"where", KEY_TEXT, false},
+    {"from", KEY_NUMBER, false},
+    {"until", KEY_NUMBER, false},
+    {"resolution", KEY_TEXT, false},
+    {"zone", KEY_TEXT, false},
+    {"key", KEY_TEXT, false},
+    {0},
+};
+
+static const struct key field_keys[] = {
+    {"name", KEY_TEXT, true},
+    {"type", KEY_TEXT, true},
+    {"counter", KEY_BOOL, false},
+    {0},
+};
+
+void view_free(struct view *view)
+{
+    if (!view)
+        return;
+    free(view->stream_name);
+    map_clear(&view->devices);
+    schema_release(view->schema);
+    free(view->is_counter);
+    expr_free(view->where);
+    free(view->zone_name);
+    zone_free(view->zone);
+    free(view->key);
+    free(view);
+}
+
+static char *copy_text(const json_t *description, const char *key)
+{
+    const char *text = keys_get_text(description, key);
+    return text ? memory_copy_text(text) : NULL;
+}
+
+static int parse_fields(struct view *view, const json_t *fields, struct error *err)
+{
+    view->schema = schema_for_readings();
+    view->is_counter = memory_new(view->schema->count + json_array_size(fields), sizeof(bool));
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        json_t *field = json_array_get(fields, i);
+        int type = 0;
+        if (keys_check(field, field_keys, err) < 0 ||
+            keys_get_choice(field, "type", column_type_names, &type, err) < 0)
+            return -1;
+        const char *name = keys_get_text(field, "name");
+        view->is_counter[view->schema->count] = json_is_true(keys_get(field, "counter"));
+        schema_add(view->schema, name, type, name);
+    }
+    return 0;
+}
+
+static int parse_devices(struct view *view, const json_t *devices, struct error *err)
+{
+    view->names_devices = devices != NULL;
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        const char *name = json_string_value(json_array_get(devices, i));
+        if (!name)
+            return error_set(err, ERROR_INVALID, "a device's name must be text");
+        if (!map_find(&view->devices, slice_of(name)))
+            map_add(&view->devices, slice_of(name), 0);
+    }
+    return 0;
+}
+
+static int parse_times(struct view *view, const json_t *description, struct error *err)
+{
+    const char *const resolutions[] = {tier_names[TIER_RAW], tier_names[TIER_MINUTE],
+                                       tier_names[TIER_HOUR], tier_names[TIER_DAY], NULL};
+    int resolution = TIER_RAW;
+    view->zone_name = copy_text(description, "zone");
+    if (keys_get_choice(description, "resolution", resolutions, &resolution, err) < 0 ||
+        (view->zone_name && !(view->zone = zone_load(view->zone_name, err))))
+        return -1;
+    view->resolution = resolution;
+    const json_t *from = keys_get(description, "from");
+    const json_t *until = keys_get(description, "until");
+    view->from = from ? json_integer_value(from) : INT64_MIN;
+    view->until = until ? json_integer_value(until) : NEVER;
+    if (resolution != TIER_RAW && view->from >= TIMESTAMP_MIN && view->from <= TIMESTAMP_MAX)
+        view->from = bucket_start_from(resolution, view->zone, view->from);
+    if (resolution != TIER_RAW && view->until >= TIMESTAMP_MIN && view->until <= TIMESTAMP_MAX)
+        view->until = bucket_start(resolution, view->zone, view->until);
+    return 0;
+}
+
+struct expr *view_compile(const struct view *view, const char *text, struct error *err)
+{
+    static const enum expr_type types[] = {
+        [COLUMN_FLOAT] = EXPR_FLOAT, [COLUMN_INT] = EXPR_INT,   [COLUMN_BOOL] = EXPR_BOOL,
+        [COLUMN_TEXT] = EXPR_TEXT,   [COLUMN_TIME] = EXPR_TIME, [COLUMN_JSON] = EXPR_TEXT,
+    };
+    const struct schema *schema = view->schema;
+    struct expr_variable *variables = memory_new(schema->count, sizeof *variables);
+    for (size_t i = 0; i < schema->count; i++)
+        if (i <= READING_DEVICE || i >= READING_FIRST_FIELD)
+            variables[i] =
+                (struct expr_variable){schema->columns[i].name, types[schema->columns[i].type]};
+    struct expr *expr = expr_compile(text, variables, schema->count, err);
+    free(variables);
+    return expr;
+}
+
+static int parse_where(struct view *view, const char *text, struct error *err)
+{
+    if (text && !(view->where = view_compile(view, text, err)))
+        return error_prefix(err, "where");
+    if (text && expr_type(view->where) != EXPR_BOOL)
+        return error_set(err, ERROR_INVALID, "where: it must be a condition, such as temp > 20");
+    return 0;
+}
+
+struct view *view_parse(json_t *description, struct error *err)
+{
+    struct view *view = memory_new(1, sizeof *view);
+    if (keys_check(description, view_keys, err) < 0 ||
+        parse_fields(view, keys_get(description, "fields"), err) < 0 ||
+        parse_devices(view, keys_get(description, "devices"), err) < 0 ||
+        parse_times(view, description, err) < 0 ||
+        parse_where(view, keys_get_text(description, "where"), err) < 0) {
+        view_free(view);
+        return NULL;
+    }
+    view->stream = (uint64_t)json_integer_value(keys_get(description, "stream"));
+    view->stream_name = copy_text(description, "stream_name");
+    view->key = copy_text(description, "key");
+    char *text = keys_to_text(description);
+    view->identity = XXH3_64bits(text, strlen(text));
+    free(text);
+    return view;
+}
+
+int64_t view_until(const struct view *view, int64_t now)
+{
+    return view->resolution == TIER_RAW
+               ? view->until
+               : MIN(view->until, bucket_start(view->resolution, view->zone, now));
+}
+
+struct slice view_name_device(const struct view *view, struct slice device,
+                              char room[VIEW_PSEUDONYM_SIZE])
+{
+    if (!view->key)
+        return device;
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    if (!HMAC(EVP_sha256(), view->key, (int)strlen(view->key), (const unsigned char *)device.data,
+              device.length, digest, NULL))
+        abort(); /* out of memory */
+    for (size_t i = 0; i < VIEW_PSEUDONYM_SIZE; i++)
+        room[i] = "0123456789abcdef"[digest[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return (struct slice){room, VIEW_PSEUDONYM_SIZE};
+}
+
+bool view_may_show_device(const struct view *view, struct slice device)
+{
+    if (view->names_devices && !map_find(&view->devices, device))
+        return false;
+    char room[VIEW_PSEUDONYM_SIZE];
+    return !view->where ||
+           expr_may_hold(
+               view->where, READING_DEVICE,
+               (struct expr_value){EXPR_TEXT, .text = view_name_device(view, device, room)});
+}

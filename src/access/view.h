@@ -1,0 +1,48 @@
+/* What one reader may see of one stream: which devices, times, rows and fields, and how finely.
+ * Feeds, SQL, exports and quality reports all apply this value, through a lens. Immutable. */
+#pragma once
+
+#include "base/map.h"
+#include "expr/expr.h"
+#include "reading/schema.h"
+#include "reading/tier.h"
+
+#include <jansson.h>
+
+#define VIEW_KEY_SIZE 64 /* in characters */
+#define VIEW_PSEUDONYM_SIZE 20
+
+struct view {
+    uint64_t stream;
+    char *stream_name;
+    bool names_devices;
+    struct map devices;    /* by their real names; the values are empty */
+    struct schema *schema; /* of readings, with only the fields that it shows */
+    bool *is_counter;      /* by column */
+    struct expr *where;    /* over those columns, as they are shown; or NULL */
+    int64_t from, until;   /* by ts, without `until`; whole buckets of the resolution */
+    enum tier resolution;
+    char *zone_name; /* where its days begin; NULL for UTC, as is `zone` */
+    struct zone *zone;
+    char *key; /* the secret of its pseudonyms; NULL if it shows real names */
+    /* Views with the same one show the same. */
+    uint64_t identity;
+};
+
+/* From {"stream": id, "stream_name", "fields": [{"name", "type", "counter"}]}, with any of
+ * "devices", "where", "from" and "until" (in microseconds), "resolution", "zone" and "key". */
+struct view *view_parse(json_t *description, struct error *err);
+void view_free(struct view *view);
+
+/* Compiles an expression over the view's columns, whose indices are its variables. */
+struct expr *view_compile(const struct view *view, const char *text, struct error *err);
+
+/* The end of the times that it shows at the moment `now`. A coarse view hides the bucket that is
+ * still open, for watching that grow would give away each reading. */
+int64_t view_until(const struct view *view, int64_t now);
+
+/* A device's name as the view shows it, which is either `device` or in `room`. */
+struct slice view_name_device(const struct view *view, struct slice device,
+                              char room[VIEW_PSEUDONYM_SIZE]);
+/* By its real name. False if no row of it can be shown. */
+bool view_may_show_device(const struct view *view, struct slice device);

@@ -1,0 +1,19 @@
+/* Closes a statement for each of a contract's billing periods. Any thread may call. */
+#pragma once
+
+#include "contract/quality/monitor.h"
+
+struct ledger;
+
+struct ledger_options {
+    struct catalog *catalog;
+    struct monitor *monitor;
+    struct courier *courier;
+};
+
+struct ledger *ledger_start(const struct ledger_options *options, struct error *err);
+void ledger_stop(struct ledger *ledger);
+
+/* Brings the accounts of the contract of this name, if there is one, up to the present. Goes before
+ * and after each change to its agreed terms or its state, with no transaction open. Blocks. */
+int ledger_settle(struct ledger *ledger, const char *contract, struct error *err);

@@ -1,0 +1,41 @@
+/* Measures every contract's readings as they are refined, and keeps the trail of windows. Any
+ * thread may call, and calls may block on the disk. */
+#pragma once
+
+#include "contract/contract.h"
+#include "contract/courier.h"
+
+struct monitor;
+
+struct monitor_options {
+    struct catalog *catalog;
+    struct lake *lake;
+    struct courier *courier;
+};
+
+/* Before the refinery starts, so that it sees what a crash left in the log. */
+struct monitor *monitor_open(const struct monitor_options *options, struct error *err);
+/* Once the refinery has caught up: windows now close by the clock. */
+void monitor_start(struct monitor *monitor, struct refinery *refinery);
+/* Before the refinery stops. */
+void monitor_stop(struct monitor *monitor);
+void monitor_close(struct monitor *monitor);
+
+/* The readings that a contract's views have let through since it started, each counted once. It
+ * never falls, across crashes too. */
+struct usage {
+    uint64_t messages;
+    uint64_t bytes; /* as on the feed; only while the price is by the megabyte */
+};
+
+/* Takes in all that was acknowledged before the call. */
+int monitor_usage(struct monitor *monitor, const struct document *contract, struct usage *usage,
+                  struct error *err);
+/* The violations of the windows that ended in (from, until], as a list. Each window that is due,
+ * by the clock or because the contract has ended, is closed first. */
+json_t *monitor_violations(struct monitor *monitor, const struct document *contract, int64_t from,
+                           int64_t until, struct error *err);
+
+/* The recent quality of a stream that is on offer, over all of its devices and naming none:
+ * {"samples", "completeness", "conformity", "availability", "age_ms", "currency_ms"}. */
+json_t *monitor_stream_quality(struct monitor *monitor, const struct document *stream);

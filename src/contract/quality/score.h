@@ -1,0 +1,10 @@
+/* How a stream's past would have scored against quality terms. */
+#pragma once
+
+#include "contract/contract.h"
+#include "lake/lake.h"
+
+/* For one stream of a revision, over the stored messages that arrived in [from, until). Blocks. */
+json_t *score_past(struct lake *lake, const struct document *stream,
+                   const struct covered_stream *covered, const struct quality_terms *terms,
+                   int64_t from, int64_t until, struct error *err);
