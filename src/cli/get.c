@@ -14,7 +14,7 @@ enum format {
 };
 
 /* What to ask for, and how a table shows the answer. */
-struct view {
+struct listing {
     struct call call;
     const char *first_column;
     const char *const *columns;
@@ -48,39 +48,39 @@ static void add_cell(struct table *table, const json_t *document, const char *ke
     buffer_free(&text);
 }
 
-static void write_table(struct buffer *out, const struct view *view, const json_t *documents)
+static void write_table(struct buffer *out, const struct listing *listing, const json_t *documents)
 {
     struct table table = {0};
-    table_add(&table, slice_of(view->first_column), false);
-    for (const char *const *column = view->columns; *column; column++)
+    table_add(&table, slice_of(listing->first_column), false);
+    for (const char *const *column = listing->columns; *column; column++)
         table_add(&table, slice_of(*column), false);
     table.columns = table.count;
     for (size_t i = 0; i < json_array_size(documents); i++) {
-        add_cell(&table, json_array_get(documents, i), view->first_column);
-        for (const char *const *column = view->columns; *column; column++)
+        add_cell(&table, json_array_get(documents, i), listing->first_column);
+        for (const char *const *column = listing->columns; *column; column++)
             add_cell(&table, json_array_get(documents, i), *column);
     }
     table_write(&table, out);
     table_free(&table);
 }
 
-static void write_yaml(struct buffer *out, const struct view *view, json_t *item)
+static void write_yaml(struct buffer *out, const struct listing *listing, json_t *item)
 {
     json_t *document =
-        view->devices_of ? devices_to_document(view->devices_of, item) : json_incref(item);
+        listing->devices_of ? devices_to_document(listing->devices_of, item) : json_incref(item);
     /* Of two lists of fields, people would edit the one that is not read. */
     json_object_del(keys_get(document, "status"), "fields");
     notation_write_yaml(out, document);
     json_decref(document);
 }
 
-static void write_reply(struct buffer *out, const struct view *view, json_t *reply,
+static void write_reply(struct buffer *out, const struct listing *listing, json_t *reply,
                         enum format format)
 {
     json_t *items = keys_get(reply, "items");
     json_t *documents = items ? json_incref(items) : json_pack("[O]", reply);
     if (format == FORMAT_TABLE)
-        write_table(out, view, documents);
+        write_table(out, listing, documents);
     if (format == FORMAT_JSON) {
         char *text = keys_to_text(reply);
         terminal_append_json(out, slice_of(text));
@@ -89,20 +89,20 @@ static void write_reply(struct buffer *out, const struct view *view, json_t *rep
     }
     for (size_t i = 0; format == FORMAT_YAML && i < json_array_size(documents); i++) {
         buffer_append_text(out, i > 0 ? "---\n" : "");
-        write_yaml(out, view, json_array_get(documents, i));
+        write_yaml(out, listing, json_array_get(documents, i));
     }
     json_decref(documents);
 }
 
 /* After `tokens`, the name is a party's, and after `devices` a stream's. */
-static int choose_view(const char *kind, const char *name, const char *device, struct view *view,
-                       struct error *err)
+static int choose_listing(const char *kind, const char *name, const char *device,
+                          struct listing *listing, struct error *err)
 {
     if (devices_is_kind(kind)) {
-        *view = (struct view){.first_column = "device",
-                              .columns = devices_columns,
-                              .format = device ? FORMAT_YAML : FORMAT_TABLE,
-                              .devices_of = name};
+        *listing = (struct listing){.first_column = "device",
+                                    .columns = devices_columns,
+                                    .format = device ? FORMAT_YAML : FORMAT_TABLE,
+                                    .devices_of = name};
         return name ? 0 : error_set(err, ERROR_INVALID, "it needs a stream, after \"%s\"", kind);
     }
     if (device)
@@ -110,14 +110,15 @@ static int choose_view(const char *kind, const char *name, const char *device, s
     if (token_is_kind(kind)) {
         struct call all = {"GET", .path = {"tokens"}};
         struct call of_party = {"GET", .path = {"parties", name, "tokens"}};
-        *view = (struct view){name ? of_party : all, "id", token_columns, FORMAT_TABLE, NULL};
+        *listing = (struct listing){name ? of_party : all, "id", token_columns, FORMAT_TABLE, NULL};
         return 0;
     }
     const struct resource *resource = resource_find(kind, err);
     if (!resource)
         return -1;
     struct call call = {"GET", .path = {resource->kind->plural, name}};
-    *view = (struct view){call, "name", resource->columns, name ? FORMAT_YAML : FORMAT_TABLE, NULL};
+    *listing =
+        (struct listing){call, "name", resource->columns, name ? FORMAT_YAML : FORMAT_TABLE, NULL};
     return 0;
 }
 
@@ -126,20 +127,20 @@ static int get(struct remote *remote, struct arguments *arguments, struct error 
     static const char *const formats[] = {"table", "yaml", "json", NULL};
     const char *name = arguments->word_count > 1 ? arguments->words[1] : NULL;
     const char *device = arguments->word_count > 2 ? arguments->words[2] : NULL;
-    struct view view;
-    if (choose_view(arguments->words[0], name, device, &view, err) < 0)
+    struct listing listing;
+    if (choose_listing(arguments->words[0], name, device, &listing, err) < 0)
         return arguments_blame(arguments);
     int format = arguments_has(arguments, "format")
                      ? arguments_choice(arguments, "format", formats, err)
-                     : (int)view.format;
+                     : (int)listing.format;
     if (format < 0)
         return -1;
-    json_t *reply = view.devices_of ? devices_fetch(remote, name, device, err)
-                                    : remote_call_json(remote, &view.call, err);
+    json_t *reply = listing.devices_of ? devices_fetch(remote, name, device, err)
+                                       : remote_call_json(remote, &listing.call, err);
     if (!reply)
         return -1;
     struct buffer out = {0};
-    write_reply(&out, &view, reply, format);
+    write_reply(&out, &listing, reply, format);
     int result = command_write_output(buffer_slice(&out), err);
     buffer_free(&out);
     json_decref(reply);
