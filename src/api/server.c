@@ -2,6 +2,7 @@
 
 #include "api/caller.h"
 #include "api/https.h"
+#include "api/problem.h"
 #include "api/routes.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -38,21 +39,9 @@ struct exchange {
 
 static unsigned status_of(const struct exchange *exchange)
 {
-    static const unsigned statuses[] = {
-        [ERROR_INVALID] = MHD_HTTP_BAD_REQUEST,
-        [ERROR_UNAUTHENTICATED] = MHD_HTTP_UNAUTHORIZED,
-        [ERROR_FORBIDDEN] = MHD_HTTP_FORBIDDEN,
-        [ERROR_NOT_FOUND] = MHD_HTTP_NOT_FOUND,
-        [ERROR_CONFLICT] = MHD_HTTP_CONFLICT,
-        [ERROR_TOO_LARGE] = MHD_HTTP_CONTENT_TOO_LARGE,
-        [ERROR_BUSY] = MHD_HTTP_TOO_MANY_REQUESTS,
-        [ERROR_FULL] = MHD_HTTP_SERVICE_UNAVAILABLE,
-        [ERROR_IO] = MHD_HTTP_SERVICE_UNAVAILABLE,
-        [ERROR_UNSUPPORTED] = MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
-    };
     if (!exchange->route && exchange->allowed.length > 0)
         return MHD_HTTP_METHOD_NOT_ALLOWED;
-    return statuses[exchange->error.code];
+    return problem_status(exchange->error.code);
 }
 
 /* Clients of InfluxDB 2 show `code` and `message`; those of InfluxDB 1, `error`. */
@@ -71,17 +60,13 @@ static void add_influx_members(struct request *request, const struct error *erro
     text_append_json_string(&request->reply, slice_of(error->message));
 }
 
-/* RFC 9457. */
 static void write_problem(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
     request->status = status_of(exchange);
-    request->media_type = "application/problem+json";
+    request->media_type = MEDIA_PROBLEM;
     buffer_free(&request->reply);
-    buffer_printf(&request->reply,
-                  "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%u,\"detail\":",
-                  MHD_get_reason_phrase_for(request->status), request->status);
-    text_append_json_string(&request->reply, slice_of(exchange->error.message));
+    problem_begin(&request->reply, request->status, exchange->error.message);
     if (request->speaks_influx)
         add_influx_members(request, &exchange->error);
     buffer_append_text(&request->reply, "}\n");

@@ -14,7 +14,7 @@
 #define REJECTS_MAX 5
 #define PAYLOAD_CHARACTERS_MAX 200
 
-struct inquiry {
+struct question {
     const struct request *request;
     struct snapshot *snapshot;
     struct slice topic;
@@ -26,47 +26,47 @@ struct inquiry {
 };
 
 /* What can still be said is most wanted when a part of the hub is in trouble. */
-static void warn(const struct inquiry *inquiry, const char *consequence, const struct error *err)
+static void warn(const struct question *question, const char *consequence, const struct error *err)
 {
-    json_array_append_new(keys_get(inquiry->reply, "warnings"),
+    json_array_append_new(keys_get(question->reply, "warnings"),
                           json_sprintf("%s: %s", consequence, err->message));
 }
 
-static const char *party_name(const struct inquiry *inquiry, uint64_t id)
+static const char *party_name(const struct question *question, uint64_t id)
 {
-    const struct document *party = snapshot_find_id(inquiry->snapshot, &party_kind, id);
+    const struct document *party = snapshot_find_id(question->snapshot, &party_kind, id);
     return party ? party->name : NULL;
 }
 
-static void find_stream(struct inquiry *inquiry)
+static void find_stream(struct question *question)
 {
     bool would_be_made = false;
-    inquiry->stream = refinery_stream_for(inquiry->request->hub->refinery, inquiry->owner.party,
-                                          inquiry->topic, &would_be_made);
-    inquiry->is_made = inquiry->stream != NULL;
+    question->stream = refinery_stream_for(question->request->hub->refinery, question->owner.party,
+                                           question->topic, &would_be_made);
+    question->is_made = question->stream != NULL;
     if (would_be_made)
-        inquiry->stream = automatic_stream_for(inquiry->snapshot, inquiry->owner.party,
-                                               inquiry->topic, &(struct error){0});
-    const struct stream_spec *spec = inquiry->stream ? inquiry->stream->spec : NULL;
+        question->stream = automatic_stream_for(question->snapshot, question->owner.party,
+                                                question->topic, &(struct error){0});
+    const struct stream_spec *spec = question->stream ? question->stream->spec : NULL;
     if (!spec || spec->device_from)
         return;
-    stream_spec_device(spec, inquiry->topic, &inquiry->device);
-    if (inquiry->device.length == 0)
-        buffer_append_text(&inquiry->device, ROW_DEFAULT_DEVICE);
+    stream_spec_device(spec, question->topic, &question->device);
+    if (question->device.length == 0)
+        buffer_append_text(&question->device, ROW_DEFAULT_DEVICE);
 }
 
-static json_t *describe_stream(struct inquiry *inquiry)
+static json_t *describe_stream(struct question *question)
 {
-    const struct document *stream = inquiry->stream;
+    const struct document *stream = question->stream;
     if (!stream)
         return json_null();
     json_t *body = json_loads(stream->body, 0, NULL);
     struct buffer field = {0};
-    stream_spec_field(stream->spec, inquiry->topic, &field);
+    stream_spec_field(stream->spec, question->topic, &field);
     json_t *description =
-        json_pack("{sssbsbsO?ss?sO?ss?}", "name", stream->name, "exists", inquiry->is_made,
+        json_pack("{sssbsbsO?ss?sO?ss?}", "name", stream->name, "exists", question->is_made,
                   "automatic", stream->automatic, "topic", keys_get(body, "topic"), "device",
-                  inquiry->device.length ? buffer_text(&inquiry->device) : NULL, "device_from",
+                  question->device.length ? buffer_text(&question->device) : NULL, "device_from",
                   keys_get(body, "device"), "field", field.length ? buffer_text(&field) : NULL);
     buffer_free(&field);
     json_decref(body);
@@ -82,20 +82,20 @@ static int compare_receivers(const void *first, const void *second)
 }
 
 /* Adds the subscriptions to the reply, and returns the retained message. */
-static json_t *add_receivers(const struct inquiry *inquiry, struct slice topic,
+static json_t *add_receivers(const struct question *question, struct slice topic,
                              struct topic_owner owner)
 {
-    struct survey survey = {.caller = inquiry->request->caller, .topic = topic, .owner = owner};
-    listener_survey(inquiry->request->hub->listener, &survey);
+    struct survey survey = {.caller = question->request->caller, .topic = topic, .owner = owner};
+    listener_survey(question->request->hub->listener, &survey);
     qsort(survey.receivers, survey.count, sizeof *survey.receivers, compare_receivers);
     for (const struct receiver *each = survey.receivers; each < survey.receivers + survey.count;
          each++)
-        json_array_append_new(keys_get(inquiry->reply, "receivers"),
+        json_array_append_new(keys_get(question->reply, "receivers"),
                               json_pack("{ssss?ss?sssisbss?}", "client", each->client, "party",
-                                        party_name(inquiry, each->party), "username",
+                                        party_name(question, each->party), "username",
                                         each->username, "filter", each->filter, "qos", each->qos,
                                         "connected", each->is_connected, "group", each->group));
-    json_t *unlisted = keys_get(inquiry->reply, "more_receivers");
+    json_t *unlisted = keys_get(question->reply, "more_receivers");
     json_integer_set(unlisted, json_integer_value(unlisted) + (json_int_t)survey.unlisted);
     survey_free(&survey);
     return survey.has_retained ? json_pack("{sosI}", "received", keys_from_time(survey.retained_at),
@@ -103,27 +103,27 @@ static json_t *add_receivers(const struct inquiry *inquiry, struct slice topic,
                                : json_null();
 }
 
-static void add_all_receivers(struct inquiry *inquiry)
+static void add_all_receivers(struct question *question)
 {
-    json_object_set_new(inquiry->reply, "retained",
-                        add_receivers(inquiry, inquiry->topic, inquiry->owner));
-    if (inquiry->device.length == 0)
+    json_object_set_new(question->reply, "retained",
+                        add_receivers(question, question->topic, question->owner));
+    if (question->device.length == 0)
         return;
     struct buffer topic = {0};
-    render_stream_topic(&topic, inquiry->stream->name, buffer_slice(&inquiry->device));
+    render_stream_topic(&topic, question->stream->name, buffer_slice(&question->device));
     if (!topic_name_problem(buffer_slice(&topic)))
-        json_decref(add_receivers(inquiry, buffer_slice(&topic),
-                                  (struct topic_owner){inquiry->owner.party, false}));
+        json_decref(add_receivers(question, buffer_slice(&topic),
+                                  (struct topic_owner){question->owner.party, false}));
     buffer_free(&topic);
 }
 
 /* Appends an object for each row that `sql` yields, if `table` has any. */
-static int select_rows(const struct inquiry *inquiry, const char *table, const char *sql,
+static int select_rows(const struct question *question, const char *table, const char *sql,
                        json_t *rows, struct error *err)
 {
-    const struct request *request = inquiry->request;
+    const struct request *request = question->request;
     struct lake_snapshot snapshot;
-    if (!lake_snapshot(request->hub->lake, table, inquiry->stream->id, &snapshot))
+    if (!lake_snapshot(request->hub->lake, table, question->stream->id, &snapshot))
         return 0;
     struct query query = {.sql = sql,
                           .format = QUERY_NDJSON,
@@ -143,20 +143,20 @@ static int select_rows(const struct inquiry *inquiry, const char *table, const c
     return result;
 }
 
-static void add_rejects(const struct inquiry *inquiry)
+static void add_rejects(const struct question *question)
 {
-    char *table = memory_printf("%s" STREAM_REJECTS_ENDING, inquiry->stream->name);
+    char *table = memory_printf("%s" STREAM_REJECTS_ENDING, question->stream->name);
     struct buffer sql = {0};
     buffer_printf(&sql,
                   "SELECT _received AS received, reason, left(payload, %d) AS payload"
                   " FROM \"%s\" WHERE topic = ",
                   PAYLOAD_CHARACTERS_MAX, table);
-    buffer_append_quoted(&sql, inquiry->topic, '\'');
+    buffer_append_quoted(&sql, question->topic, '\'');
     buffer_printf(&sql, " ORDER BY _received DESC LIMIT %d", REJECTS_MAX);
     struct error err;
-    json_t *rejects = keys_get(inquiry->reply, "rejects");
-    if (select_rows(inquiry, table, buffer_text(&sql), rejects, &err) < 0)
-        warn(inquiry, "the rejects could not be read", &err);
+    json_t *rejects = keys_get(question->reply, "rejects");
+    if (select_rows(question, table, buffer_text(&sql), rejects, &err) < 0)
+        warn(question, "the rejects could not be read", &err);
     buffer_free(&sql);
     free(table);
 }
@@ -192,36 +192,36 @@ static bool keep_if_latest(void *context, const struct latest_device *device)
     return is_any;
 }
 
-static void add_last_stored(const struct inquiry *inquiry)
+static void add_last_stored(const struct question *question)
 {
-    struct search search = {buffer_slice(&inquiry->device), INT64_MIN, json_null()};
+    struct search search = {buffer_slice(&question->device), INT64_MIN, json_null()};
     struct error err;
-    if (lake_visit_devices(inquiry->request->hub->lake, inquiry->stream->name, inquiry->stream->id,
-                           search.device, keep_if_latest, &search, &err) < 0)
-        warn(inquiry, "the latest reading could not be found", &err);
-    json_object_set_new(inquiry->reply, "last_stored", search.found);
+    if (lake_visit_devices(question->request->hub->lake, question->stream->name,
+                           question->stream->id, search.device, keep_if_latest, &search, &err) < 0)
+        warn(question, "the latest reading could not be found", &err);
+    json_object_set_new(question->reply, "last_stored", search.found);
 }
 
-static json_t *answer(struct inquiry *inquiry)
+static json_t *answer(struct question *question)
 {
-    inquiry->reply =
-        json_pack("{ss%ss?sb snsn s[]si sns[]s[]}", "topic", inquiry->topic.data,
-                  inquiry->topic.length, "owner", party_name(inquiry, inquiry->owner.party),
-                  "unclaimed", inquiry->owner.unclaimed, "stream", "retained", "receivers",
+    question->reply =
+        json_pack("{ss%ss?sb snsn s[]si sns[]s[]}", "topic", question->topic.data,
+                  question->topic.length, "owner", party_name(question, question->owner.party),
+                  "unclaimed", question->owner.unclaimed, "stream", "retained", "receivers",
                   "more_receivers", 0, "last_stored", "rejects", "warnings");
     struct error err;
-    if (refinery_catch_up(inquiry->request->hub->refinery, &err) < 0)
-        warn(inquiry, "the latest messages are not counted", &err);
-    find_stream(inquiry);
-    json_object_set_new(inquiry->reply, "stream", describe_stream(inquiry));
-    add_all_receivers(inquiry);
-    if (inquiry->is_made) {
-        add_last_stored(inquiry);
-        add_rejects(inquiry);
+    if (refinery_catch_up(question->request->hub->refinery, &err) < 0)
+        warn(question, "the latest messages are not counted", &err);
+    find_stream(question);
+    json_object_set_new(question->reply, "stream", describe_stream(question));
+    add_all_receivers(question);
+    if (question->is_made) {
+        add_last_stored(question);
+        add_rejects(question);
     }
-    document_release(inquiry->stream);
-    buffer_free(&inquiry->device);
-    return inquiry->reply;
+    document_release(question->stream);
+    buffer_free(&question->device);
+    return question->reply;
 }
 
 int why_get(struct request *request, struct error *err)
@@ -235,15 +235,15 @@ int why_get(struct request *request, struct error *err)
     if (problem)
         return error_set(err, ERROR_INVALID, "give one topic that a device publishes on: %s",
                          problem);
-    struct inquiry inquiry = {request, catalog_snapshot(request->hub->catalog),
-                              .topic = slice_of(topic)};
-    struct topic_owners *owners = topic_owners_new(inquiry.snapshot);
-    inquiry.owner = topic_owners_find(owners, inquiry.topic);
+    struct question question = {request, catalog_snapshot(request->hub->catalog),
+                                .topic = slice_of(topic)};
+    struct topic_owners *owners = topic_owners_new(question.snapshot);
+    question.owner = topic_owners_find(owners, question.topic);
     topic_owners_free(owners);
-    bool is_allowed = rights_may_use(request->caller, inquiry.owner);
+    bool is_allowed = rights_may_use(request->caller, question.owner);
     if (is_allowed)
-        request_reply_json(request, answer(&inquiry));
-    snapshot_release(inquiry.snapshot);
+        request_reply_json(request, answer(&question));
+    snapshot_release(question.snapshot);
     return is_allowed ? 0
                       : error_set(err, ERROR_FORBIDDEN,
                                   "the topic is not among your party's, so its clients can neither "
