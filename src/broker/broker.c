@@ -26,6 +26,7 @@ void broker_free(struct broker *broker)
     for (struct session *session; (session = map_first(&broker->sessions));)
         session_free(session);
     retained_free_all(broker);
+    inquiry_free_all(broker);
     route_forget_all(broker);
     map_clear(&broker->accounts);
     topic_tree_free(broker->subscriptions);

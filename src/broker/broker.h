@@ -3,6 +3,7 @@
 #pragma once
 
 #include "broker/fetch.h"
+#include "broker/inquiry.h"
 #include "catalog/document.h"
 #include "log/log.h"
 
@@ -41,7 +42,7 @@ struct broker_status {
 };
 
 struct broker *broker_new(const struct broker_options *options);
-/* Every client must have been dropped, and every fetch and password check handed back. */
+/* Every client must have been dropped, and all that was taken from it handed back. */
 void broker_free(struct broker *broker);
 struct broker_status broker_status(const struct broker *broker);
 
@@ -64,6 +65,8 @@ int broker_restore(struct broker *broker, const struct broker_past *past, struct
 
 /* Closes clients that the new settings would not have let in. */
 void broker_configure(struct broker *broker, struct broker_settings settings);
+/* The table must outlive the broker. */
+void broker_set_services(struct broker *broker, const struct service *services);
 void broker_set_time(struct broker *broker, int64_t wall, int64_t steady);
 /* Closes clients whose credentials are gone. Keeps its own reference. */
 void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot);
@@ -82,6 +85,10 @@ bool broker_end_turn(struct broker *broker);
 void broker_shut_down(struct broker *broker);
 /* Delivers checked readings: packed records, in the order of their positions. */
 void broker_announce_readings(struct broker *broker, struct slice records);
+/* Stores and delivers a message to a party, on a topic of the hub's own, at QoS 1. Fails as
+ * log_append does. */
+int broker_post(struct broker *broker, uint64_t party, struct slice topic, struct slice payload,
+                log_position *position, struct error *err);
 
 struct client *broker_accept(struct broker *broker, void *transport);
 /* Its transport has verified a certificate with this name. Before its first bytes. */
@@ -132,3 +139,8 @@ struct password_check {
 /* Takes the next, or NULL. Each must be handed back. */
 struct password_check *broker_next_password_check(struct broker *broker);
 void broker_password_checked(struct broker *broker, struct password_check *check);
+
+/* Takes the next that is to be served, or NULL. Each must be handed back, and broker_set_log
+ * called after that, for the clients that have waited. */
+struct inquiry *broker_next_inquiry(struct broker *broker);
+void broker_inquiry_served(struct broker *broker, struct inquiry *inquiry);

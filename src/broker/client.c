@@ -106,6 +106,7 @@ void broker_drop(struct client *client)
     output_free(client);
     alias_free_all(client);
     login_forget(client);
+    inquiry_forget(client);
     buffer_free(&client->input);
     free(client->id);
     free(client->username);

@@ -100,6 +100,16 @@ void deliver(const struct route *route, const struct log_record *message)
     }
 }
 
+void deliver_privately(const struct route *route, const struct log_record *message)
+{
+    for (size_t i = 0; i < route->count;) {
+        struct run run = route_run_at(route, i);
+        i += run.count;
+        if (run.subscriptions[0]->inbox->party == message->party)
+            deliver_lossy(run, message);
+    }
+}
+
 static bool hand_over(struct run run, const struct log_record *message, log_position begun)
 {
     const struct inbox *inbox = run.subscriptions[0]->inbox;

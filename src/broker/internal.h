@@ -96,6 +96,17 @@ void alias_free_all(struct client *client);
 packet_handler publish_handle, publish_handle_release;
 void publish_set_receipt(struct session *session, uint16_t id, bool is_wanted);
 
+/* inquiry.c */
+
+/* NULL unless a PUBLISH on this topic is a request. */
+const struct service *inquiry_find_service(const struct broker *broker, struct slice topic);
+/* False until the request has been served or refused: its packet must be offered again. */
+bool inquiry_pursue(struct client *client, const struct service *service,
+                    const struct mqtt_message *message, struct mqtt_problem *outcome);
+/* One that is yet to be served goes on without its client. */
+void inquiry_forget(struct client *client);
+void inquiry_free_all(struct broker *broker);
+
 /* post.c */
 
 /* Appends any record, and sets its position. */
@@ -266,6 +277,8 @@ void route_forget_all(struct broker *broker);
 
 /* To all live subscribers. */
 void deliver(const struct route *route, const struct log_record *message);
+/* A message that is not logged: at QoS 0, and only to its own party, so not even to admin. */
+void deliver_privately(const struct route *route, const struct log_record *message);
 /* These return false if the message has to wait for room. Otherwise they are done with it. */
 bool deliver_live(const struct run *run, const struct log_record *message);
 bool deliver_waiting(const struct lane *lane, const struct log_record *message);

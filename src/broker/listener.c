@@ -8,7 +8,21 @@
 #include "broker/supply/supplier.h"
 #include "broker/transport/connection.h"
 
+#include <utlist.h>
+
 #define LAST_SAVE_PATIENCE (20 * SECOND)
+#define POST_PATIENCE (5 * SECOND)
+
+/* A call of listener_post, on its caller's stack. */
+struct post {
+    uint64_t party;
+    struct slice topic, payload;
+    bool is_over;
+    int result;
+    log_position position;
+    struct error *err;
+    struct post *prev, *next;
+};
 
 struct listener {
     struct connections connections;
@@ -25,7 +39,8 @@ struct listener {
     atomic_bool stopping, has_new_settings;
 
     pthread_mutex_t lock; /* over what follows */
-    pthread_cond_t surveyed;
+    pthread_cond_t surveyed, posted;
+    struct post *posts;    /* that are waiting for the loop */
     struct survey *survey; /* that is waiting for the loop; one a turn */
     struct broker_status status;
     struct listener_settings settings;
@@ -83,6 +98,35 @@ static void on_password_checked(uv_work_t *request, int status)
     free(work);
 }
 
+static void follow_log(struct listener *listener)
+{
+    struct log_status status = log_status(listener->options.log);
+    broker_set_log(listener->broker, &status);
+}
+
+struct inquiry_work {
+    uv_work_t request;
+    struct inquiry *inquiry;
+};
+
+static void serve_inquiry(uv_work_t *request)
+{
+    const struct listener *listener = request->data;
+    struct inquiry *inquiry = CONTAINER_OF(request, struct inquiry_work, request)->inquiry;
+    inquiry->service->serve(listener->options.service_context, inquiry);
+}
+
+static void on_inquiry_served(uv_work_t *request, int status)
+{
+    (void)status;
+    struct inquiry_work *work = CONTAINER_OF(request, struct inquiry_work, request);
+    struct listener *listener = request->data;
+    bring_up_to_date(&listener->connections);
+    broker_inquiry_served(listener->broker, work->inquiry);
+    follow_log(listener);
+    free(work);
+}
+
 /* Gives other threads what the broker must not wait for. */
 static void delegate(struct listener *listener)
 {
@@ -93,6 +137,12 @@ static void delegate(struct listener *listener)
         work->request.data = listener;
         work->check = check;
         uv_queue_work(&listener->loop, &work->request, check_password, on_password_checked);
+    }
+    for (struct inquiry *inquiry; (inquiry = broker_next_inquiry(listener->broker));) {
+        struct inquiry_work *work = memory_new(1, sizeof *work);
+        work->request.data = listener;
+        work->inquiry = inquiry;
+        uv_queue_work(&listener->loop, &work->request, serve_inquiry, on_inquiry_served);
     }
 }
 
@@ -131,10 +181,20 @@ static void on_turn_end(uv_check_t *flusher)
     schedule_tick(listener);
 }
 
-static void follow_log(struct listener *listener)
+/* What the log is too busy for is tried again when that wakes the loop. */
+static void take_posts(struct listener *listener)
 {
-    struct log_status status = log_status(listener->options.log);
-    broker_set_log(listener->broker, &status);
+    pthread_mutex_lock(&listener->lock);
+    for (struct post *post; (post = listener->posts);) {
+        post->result = broker_post(listener->broker, post->party, post->topic, post->payload,
+                                   &post->position, post->err);
+        if (post->result < 0 && post->err->code == ERROR_BUSY)
+            break;
+        post->is_over = true;
+        DL_DELETE(listener->posts, post);
+        pthread_cond_broadcast(&listener->posted);
+    }
+    pthread_mutex_unlock(&listener->lock);
 }
 
 static void answer_survey(struct listener *listener)
@@ -154,6 +214,7 @@ static void on_wake(uv_async_t *waker)
     bring_up_to_date(&listener->connections);
     for (struct fetch *fetch; (fetch = supplier_take_answer(listener->supplier));)
         broker_fetched(listener->broker, fetch);
+    take_posts(listener); /* before stalled publishers fill the log again */
     follow_log(listener);
     broker_announce_readings(listener->broker, supplier_take_readings(listener->supplier));
     answer_survey(listener);
@@ -254,9 +315,11 @@ struct listener *listener_start(const struct listener_options *options, struct e
     listener->options = *options;
     listener->broker =
         broker_new(&(struct broker_options){store, warn, listener, options->log_age / 8});
+    broker_set_services(listener->broker, options->services);
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
     pthread_cond_init(&listener->surveyed, NULL);
+    pthread_cond_init(&listener->posted, NULL);
     int result = start_handles(listener, err);
     if (result == 0)
         listener_configure(listener, options->settings);
@@ -327,6 +390,24 @@ void listener_configure(struct listener *listener, struct listener_settings sett
     listener->has_new_settings = true;
     pthread_mutex_unlock(&listener->lock);
     wake(listener);
+}
+
+int listener_post(struct listener *listener, uint64_t party, struct slice topic,
+                  struct slice payload, struct error *err)
+{
+    struct post post = {.party = party, .topic = topic, .payload = payload, .err = err};
+    int64_t deadline = clock_steady() + POST_PATIENCE;
+    pthread_mutex_lock(&listener->lock);
+    DL_APPEND(listener->posts, &post);
+    wake(listener);
+    while (!post.is_over && thread_wait_until(&listener->posted, &listener->lock, deadline))
+        continue;
+    if (!post.is_over) {
+        DL_DELETE(listener->posts, &post);
+        post.result = error_set(err, ERROR_BUSY, "the log is too far behind to take a notice");
+    }
+    pthread_mutex_unlock(&listener->lock);
+    return post.result < 0 ? -1 : log_sync(listener->options.log, LOG_AFTER(post.position), err);
 }
 
 struct broker_status listener_status(struct listener *listener)

@@ -27,6 +27,8 @@ struct listener_options {
     int64_t log_age;
     /* Is kept at the position from which the log is needed to restore the broker. */
     _Atomic log_position *needed;
+    const struct service *services;
+    void *service_context;
 };
 
 /* Restores the broker from the log. Blocks. */
@@ -37,8 +39,9 @@ void listener_stop(struct listener *listener);
 /* They hold for every connection and packet that comes after the call. */
 void listener_configure(struct listener *listener, struct listener_settings settings);
 
-/* Publishes a message of the hub's own to a party, at QoS 1, and returns once it is synced. Not
- * once listener_stop has been called. */
+/* Publishes a message of the hub's own to a party, at QoS 1, and returns once it is synced. Calls
+ * that overlap share a sync. ERROR_BUSY: the log had no room for some seconds. Not once
+ * listener_stop has been called. */
 int listener_post(struct listener *listener, uint64_t party, struct slice topic,
                   struct slice payload, struct error *err);
 

@@ -81,6 +81,26 @@ int post_message(struct broker *broker, const struct route *route, struct log_re
     return 0;
 }
 
+static struct log_record notice_of(const struct broker *broker, uint64_t party, struct slice topic,
+                                   struct slice payload)
+{
+    return (struct log_record){.type = LOG_NOTICE,
+                               .qos = 1,
+                               .party = party,
+                               .time = broker->wall,
+                               .topic = topic,
+                               .payload = payload};
+}
+
+int broker_post(struct broker *broker, uint64_t party, struct slice topic, struct slice payload,
+                log_position *position, struct error *err)
+{
+    struct log_record notice = notice_of(broker, party, topic, payload);
+    int result = post_message(broker, route_of_message(broker, &notice), &notice, err);
+    *position = notice.position;
+    return result;
+}
+
 bool post_is_backed_up(const struct broker *broker)
 {
     return queue_length(&broker->unposted) > UNPOSTED_BYTES_MAX;
@@ -144,13 +164,10 @@ void post_gap(const struct inbox *inbox, log_position from, log_position until)
     char *topic = memory_printf(EVENTS_PREFIX "%s", party->name);
     struct buffer payload = {0};
     write_gap(&payload, inbox, from, until);
+    struct log_record notice =
+        notice_of(broker, party->id, slice_of(topic), buffer_slice(&payload));
     if (!post_is_backed_up(broker))
-        post_later(broker, &(struct log_record){.type = LOG_NOTICE,
-                                                .qos = 1,
-                                                .party = party->id,
-                                                .time = broker->wall,
-                                                .topic = slice_of(topic),
-                                                .payload = buffer_slice(&payload)});
+        post_later(broker, &notice);
     broker->status.gaps++;
     char *words =
         memory_printf("a subscriber of %s has lost messages that the log no longer has: %s",

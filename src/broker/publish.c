@@ -54,6 +54,15 @@ static void acknowledge(struct client *client, const struct mqtt_packet *publish
                        outcome, after);
 }
 
+static bool confirm(struct client *client, const struct mqtt_packet *packet, log_position after)
+{
+    account_count_message(client->session->account, client->broker->steady);
+    if (packet->message.qos == 2)
+        publish_set_receipt(client->session, packet->id, true);
+    acknowledge(client, packet, after, (struct mqtt_problem){0});
+    return true;
+}
+
 /* Only MQTT 5 can say no in its reply, and not to a breach of the protocol. Otherwise closing is
  * the one way not to claim success. */
 static bool refuse(struct client *client, const struct mqtt_packet *packet, struct slice topic,
@@ -148,11 +157,17 @@ static bool take(struct client *client, const struct mqtt_packet *packet,
         broker->status.refused++;
         return true;
     }
-    account_count_message(session->account, broker->steady);
-    if (message->qos == 2)
-        publish_set_receipt(session, packet->id, true);
-    acknowledge(client, packet, LOG_AFTER(record.position), (struct mqtt_problem){0});
-    return true;
+    return confirm(client, packet, LOG_AFTER(record.position));
+}
+
+static bool ask(struct client *client, const struct mqtt_packet *packet,
+                const struct mqtt_message *message, const struct service *service)
+{
+    struct mqtt_problem problem;
+    if (!inquiry_pursue(client, service, message, &problem))
+        return false;
+    return problem.words ? refuse(client, packet, message->topic, problem)
+                         : confirm(client, packet, LOG_START);
 }
 
 bool publish_handle(struct client *client, const struct mqtt_packet *packet)
@@ -174,7 +189,8 @@ bool publish_handle(struct client *client, const struct mqtt_packet *packet)
         session->receipts.length / sizeof packet->id >= RECEIVE_MAXIMUM)
         return client_dismiss(client, MQTT_RECEIVE_MAXIMUM_EXCEEDED,
                               "it has more QoS 2 messages in flight than the Receive Maximum");
-    return take(client, packet, &message);
+    const struct service *service = inquiry_find_service(client->broker, message.topic);
+    return service ? ask(client, packet, &message, service) : take(client, packet, &message);
 }
 
 /* PUBCOMP frees the identifier for a new message, so a crash must not bring its receipt back. */

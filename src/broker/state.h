@@ -33,6 +33,7 @@ struct account {
     int64_t connections;
     int64_t paid_until; /* in steady nanoseconds: each message moves it on */
     size_t kept_sessions;
+    size_t open_inquiries;
     size_t subscription_bytes;
     size_t retained_bytes, retained_levels;
 };
@@ -217,6 +218,7 @@ struct client {
     char *id, *username; /* NULL before CONNECT */
     char *certified_name;
     struct password_check *password_check;
+    struct inquiry *inquiry;     /* for which its next packet waits */
     struct document *credential; /* NULL if anonymous */
     struct session *session;     /* NULL before CONNECT, and once another has taken it over */
     char *complaint;
@@ -288,6 +290,10 @@ struct broker {
     size_t stranger_bytes; /* of input from those that have not logged in */
     size_t backlog;        /* of output to all */
     size_t turn_bytes;     /* added to it since the sockets were last written to */
+
+    const struct service *services; /* or NULL */
+    struct inquiry *inquiries;      /* that are queued */
+    size_t running_inquiries, open_inquiries;
 
     struct map sessions;   /* by party, realm and client identifier */
     struct session *timed; /* absent, with a will to publish or an end to come */

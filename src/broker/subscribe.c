@@ -8,7 +8,7 @@
 static bool is_for_anything(const struct wish *wish)
 {
     bool is_logged = !topic_is_reserved(wish->filter) ||
-                     topic_filters_overlap(wish->filter, SLICE(EVENTS_PREFIX "+"));
+                     topic_filters_overlap(wish->filter, SLICE(EVENTS_PREFIX "+/#"));
     return is_logged || (wish->kind != INBOX_REPLAY &&
                          (topic_filters_overlap(wish->filter, SLICE(RENDER_STREAM_PREFIX "#")) ||
                           slice_starts_with(wish->filter, SLICE("$SYS/"))));

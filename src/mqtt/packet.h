@@ -55,6 +55,7 @@ enum mqtt_reason {
     MQTT_TOPIC_ALIAS_INVALID = 0x94,
     MQTT_PACKET_TOO_LARGE = 0x95,
     MQTT_QUOTA_EXCEEDED = 0x97,
+    MQTT_PAYLOAD_FORMAT_INVALID = 0x99,
 };
 
 struct mqtt_message {

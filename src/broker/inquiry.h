@@ -1,0 +1,31 @@
+/* Requests to the hub over MQTT: a PUBLISH on a service's topic, answered on its response topic. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct inquiry;
+
+/* A table of services ends with a zeroed one. */
+struct service {
+    const char *topic;
+    /* Fills in the outcome. It runs off the broker's thread, and may block. */
+    void (*serve)(void *context, struct inquiry *inquiry);
+};
+
+struct inquiry {
+    const struct service *service;
+    uint64_t party; /* whose client asks, with a credential that is not narrowed */
+    struct buffer payload;
+    struct buffer response_topic; /* empty if no answer is wanted */
+
+    /* The outcome. */
+    enum error_code failure; /* or zero */
+    const char *media_type;  /* static */
+    struct buffer answer;
+
+    /* The broker's alone. */
+    struct buffer properties; /* of the answer */
+    struct client *client;    /* NULL once it has gone */
+    bool is_served;
+    struct inquiry *prev, *next;
+};
