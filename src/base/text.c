@@ -37,6 +37,20 @@ bool text_is_utf8(struct slice text)
     return true;
 }
 
+size_t text_count_characters(struct slice text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += ((uint8_t)text.data[i] & 0xc0) != 0x80;
+    return count;
+}
+
+bool text_is_letter_or_digit(int32_t code)
+{
+    utf8proc_category_t category = utf8proc_category(code);
+    return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND;
+}
+
 struct slice text_shorten(struct slice text, size_t limit)
 {
     if (text.length <= limit)

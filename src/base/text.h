@@ -11,6 +11,9 @@ size_t text_character_length(struct slice text);
 size_t text_decode_character(struct slice text, int32_t *code);
 void text_encode_character(struct buffer *out, int32_t code);
 bool text_is_utf8(struct slice text);
+size_t text_count_characters(struct slice text);
+/* In any script. Marks count as letters: many scripts write vowels with them. */
+bool text_is_letter_or_digit(int32_t code);
 /* At most `limit` bytes, not cutting a character. */
 struct slice text_shorten(struct slice text, size_t limit);
 struct slice text_without_byte_order_mark(struct slice text);

@@ -1,34 +1,51 @@
 #include "expr/expr.h"
 
-/* PLACEHOLDER */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include "base/memory.h"
+#include "base/text.h"
+#include "expr/tree.h"
+
+static int check_text(struct slice text, struct error *err)
+{
+    if (text.length > EXPR_TEXT_MAX)
+        return error_set(err, ERROR_INVALID, "the expression has %zu bytes, and may have %d",
+                         text.length, EXPR_TEXT_MAX);
+    return text_is_utf8(text) ? 0 : error_set(err, ERROR_INVALID, "the expression is not UTF-8");
+}
+
 struct expr *expr_compile(const char *text, const struct expr_variable *variables, size_t count,
                           struct error *err)
 {
-    error_format(err, ERROR_UNSUPPORTED, "not built yet");
-    return NULL;
+    struct expr *expr = memory_new(1, sizeof *expr);
+    if (check_text(slice_of(text), err) < 0 || expr_parse(expr, text, err) < 0 ||
+        expr_check(expr, variables, count, err) < 0) {
+        expr_free(expr);
+        return NULL;
+    }
+    return expr;
 }
+
 void expr_free(struct expr *expr)
 {
+    if (!expr)
+        return;
+    while (expr->newest) {
+        struct node *node = expr->newest;
+        expr->newest = node->older;
+        free(node->operands);
+        free(node->text);
+        free(node);
+    }
+    free(expr->inputs);
+    free(expr);
 }
+
 enum expr_type expr_type(const struct expr *expr)
 {
-    return EXPR_NULL;
+    return expr->root->type;
 }
+
 const size_t *expr_inputs(const struct expr *expr, size_t *count)
 {
-    *count = 0;
-    return NULL;
-}
-struct expr_value expr_evaluate(const struct expr *expr, const struct expr_value *values)
-{
-    return (struct expr_value){0};
-}
-bool expr_holds(const struct expr *expr, const struct expr_value *values)
-{
-    return false;
-}
-bool expr_may_hold(const struct expr *expr, size_t variable, struct expr_value value)
-{
-    return false;
+    *count = expr->input_count;
+    return expr->inputs;
 }

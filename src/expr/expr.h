@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #define EXPR_TEXT_MAX 4096
+#define EXPR_DEPTH_MAX 64
+#define EXPR_PATTERN_MAX 256 /* of `like` */
 
 enum expr_type {
     EXPR_NULL,

@@ -5,13 +5,6 @@
 
 #include <utf8proc.h>
 
-/* Marks are part of their letters: many scripts write vowels with them. */
-static bool belongs_in_name(utf8proc_int32_t code)
-{
-    utf8proc_category_t category = utf8proc_category(code);
-    return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND;
-}
-
 char *name_from_data(struct slice text)
 {
     struct buffer name = {0};
@@ -20,7 +13,7 @@ char *name_from_data(struct slice text)
         int32_t code = 0;
         size_t length = text_decode_character(text, &code);
         text = slice_after(text, MAX(length, 1));
-        if (length == 0 || !belongs_in_name(code)) {
+        if (length == 0 || !text_is_letter_or_digit(code)) {
             after_gap = true;
             continue;
         }
