@@ -61,6 +61,15 @@ static const char contracts[] =
     "CREATE TABLE statements (contract INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  number INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (contract, number));"
 
+    "CREATE TABLE gauges (stream INTEGER PRIMARY KEY, state BLOB NOT NULL);"
+    "CREATE TABLE gauge_devices (stream INTEGER NOT NULL REFERENCES gauges ON DELETE CASCADE,"
+    "  first_slot INTEGER NOT NULL, names BLOB NOT NULL, PRIMARY KEY (stream, first_slot));"
+    "CREATE TABLE surveys (document INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,"
+    "  body TEXT NOT NULL, state BLOB NOT NULL);"
+    "CREATE TABLE windows (contract INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  number INTEGER NOT NULL, begins INTEGER NOT NULL, ends INTEGER NOT NULL,"
+    "  violations INTEGER NOT NULL, sums BLOB NOT NULL, PRIMARY KEY (contract, number));"
+
     "CREATE TABLE notices (id INTEGER PRIMARY KEY AUTOINCREMENT,"
     "  party INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, body TEXT NOT NULL);";
 
@@ -161,10 +170,11 @@ static int bind(sqlite3_stmt *statement, int index, char type, va_list *argument
         return sqlite3_bind_double(statement, index, va_arg(*arguments, double));
     if (type == 't')
         return sqlite3_bind_text(statement, index, va_arg(*arguments, const char *), -1, NULL);
-    if (type != 's')
+    if (type != 's' && type != 'b')
         return sqlite3_bind_null(statement, index);
-    struct slice text = va_arg(*arguments, struct slice);
-    return sqlite3_bind_text(statement, index, text.data, (int)text.length, NULL);
+    struct slice bytes = va_arg(*arguments, struct slice);
+    return type == 's' ? sqlite3_bind_text(statement, index, bytes.data, (int)bytes.length, NULL)
+                       : sqlite3_bind_blob64(statement, index, bytes.data, bytes.length, NULL);
 }
 
 int database_run(struct database *database, struct error *err, const char *sql, const char *types,
@@ -200,6 +210,12 @@ int database_each(struct database *database, const char *sql, database_visit *vi
     sqlite3_finalize(statement);
     pthread_mutex_unlock(&database->lock);
     return result;
+}
+
+struct slice database_bytes(sqlite3_stmt *row, int column)
+{
+    const char *bytes = sqlite3_column_blob(row, column);
+    return (struct slice){bytes ? bytes : "", (size_t)sqlite3_column_bytes(row, column)};
 }
 
 const char *database_text(sqlite3_stmt *row, int column)

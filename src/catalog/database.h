@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/slice.h"
 
 #include <sqlite3.h>
 #include <stdint.h>
@@ -20,8 +21,8 @@ int database_transact(struct database *database, database_work *work, void *cont
                       struct error *err);
 
 /* Runs one statement, within database_transact. `types` has a letter for each parameter: i for
- * int64_t, d for double, t for a string or NULL, s for a struct slice of text, and - for NULL,
- * which takes no argument. */
+ * int64_t, d for double, t for a string or NULL, s for a struct slice of text, b for one of
+ * bytes, and - for NULL, which takes no argument. */
 int database_run(struct database *database, struct error *err, const char *sql, const char *types,
                  ...);
 int64_t database_last_id(struct database *database);
@@ -33,3 +34,4 @@ int database_each(struct database *database, const char *sql, database_visit *vi
                   struct error *err);
 /* A row's text, with "" for NULL. */
 const char *database_text(sqlite3_stmt *row, int column);
+struct slice database_bytes(sqlite3_stmt *row, int column);
