@@ -73,6 +73,8 @@ struct lake {
     bool started;
     void (*stored)(void *context, log_position resume);
     void *stored_context;
+    lake_guard *guard;
+    void *guard_context;
 
     /* Held while flushing, committing or removing a table, and taken before `lock`. */
     pthread_mutex_t flush_lock;

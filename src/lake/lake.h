@@ -34,6 +34,12 @@ struct lake *lake_open(const struct lake_options *options, struct error *err);
  * try at a file, and at least once a minute. */
 void lake_start(struct lake *lake, void (*stored)(void *context, log_position resume),
                 void *context);
+/* For one who keeps state of its own in step with the log. It is called before the lake records
+ * that what lies before `end` need not be refined again, and its failure prevents that. It runs on
+ * any thread that flushes, and must not call the lake. */
+typedef int lake_guard(void *context, log_position end, struct error *err);
+/* Sets the one guard, before any row is appended. */
+void lake_set_guard(struct lake *lake, lake_guard *guard, void *context);
 /* Stops those threads. Tails are dropped: flush first. */
 void lake_close(struct lake *lake);
 
