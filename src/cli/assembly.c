@@ -147,9 +147,13 @@ static int start_refining(struct assembly *assembly, struct error *err)
     struct monitor_options monitor = {hub->catalog, hub->lake, hub->courier};
     if (!(hub->monitor = monitor_open(&monitor, err)))
         return -1;
-    struct refinery_options refinery = {hub->log, hub->catalog, hub->lake,
-                                        (int)assembly->settings.workers,
-                                        assembly->settings.automatic};
+    struct refinery_options refinery = {
+        .log = hub->log,
+        .catalog = hub->catalog,
+        .lake = hub->lake,
+        .workers = (int)assembly->settings.workers,
+        .automatic = assembly->settings.automatic,
+    };
     if (!(hub->refinery = refinery_start(&refinery, err)))
         return -1;
     lake_start(hub->lake, tend_log, assembly);

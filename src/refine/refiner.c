@@ -47,6 +47,7 @@ void refiner_forget(struct refiner *refiner)
         batch_free(&output->rejects);
         buffer_free(&output->own_time);
         buffer_free(&output->reject_positions);
+        defects_free(&output->defects);
     }
     map_clear(&refiner->outputs);
     map_clear(&refiner->routes);
@@ -66,12 +67,14 @@ void refiner_free(struct refiner *refiner)
 void refiner_clear(struct refiner *refiner)
 {
     for (struct output *output = refiner->listed; output; output = output->next) {
-        size_t bytes =
-            output->paths.bytes + batch_memory(&output->readings) + batch_memory(&output->rejects);
+        size_t bytes = output->paths.bytes + batch_memory(&output->readings) +
+                       batch_memory(&output->rejects) + batch_memory(&output->defects.rejects) +
+                       output->defects.blank_capacity * sizeof(struct blank);
         refiner->kept_bytes += bytes - output->kept_bytes;
         output->kept_bytes = bytes;
         batch_clear(&output->readings);
         batch_clear(&output->rejects);
+        defects_clear(&output->defects);
         output->own_time.length = output->reject_positions.length = 0;
         output->is_listed = false;
     }
@@ -179,6 +182,7 @@ static void reject(struct refiner *refiner, struct output *output, const struct 
     batch_set_text(batch, REJECT_REASON, buffer_slice(&refiner->builder.reason));
     batch_keep_row(batch);
     buffer_append(&output->reject_positions, &record->position, sizeof record->position);
+    row_list_reject(&refiner->builder, &output->defects);
     refiner->run_bytes += batch->text.length - text_before;
 }
 
@@ -204,17 +208,20 @@ static enum row_outcome refine_reading(struct refiner *refiner, const struct del
         return outcome;
 
     /* After a crash, the readings may be in a file though their neighbours' rejects are not. */
-    if (delivery->record->position < lake_table_stored_end(output->paths.stream->readings))
+    if (delivery->record->position < lake_table_stored_end(output->paths.stream->readings)) {
         batch_clear(batch);
-    else
-        buffer_append_byte(&output->own_time, refiner->builder.has_own_time);
+        return ROW_KEPT;
+    }
+    buffer_append_byte(&output->own_time, refiner->builder.has_own_time);
+    if (refiner->builder.misfit_count > 0)
+        row_list_blanks(&refiner->builder, batch->rows - 1, &output->defects);
     return ROW_KEPT;
 }
 
-static enum row_outcome give_reason(struct refiner *refiner, struct slice reason)
+static enum row_outcome give_reason(struct refiner *refiner, const struct delivery *delivery,
+                                    struct slice reason)
 {
-    refiner->builder.reason.length = 0;
-    buffer_append_slice(&refiner->builder.reason, reason);
+    row_refuse(&refiner->builder, delivery->output->paths.stream->spec, &delivery->origin, reason);
     return ROW_REJECTED;
 }
 
@@ -228,7 +235,7 @@ static bool refine_translated(struct refiner *refiner, struct delivery *delivery
     payload_translate(&refiner->reader, &delivery->payload);
     refiner->run_bytes += delivery->output->paths.bytes - path_bytes;
     if (translation->problem.length > 0) {
-        give_reason(refiner, buffer_slice(&translation->problem));
+        give_reason(refiner, delivery, buffer_slice(&translation->problem));
         reject(refiner, delivery->output, record, record->payload);
         return true;
     }
@@ -237,7 +244,7 @@ static bool refine_translated(struct refiner *refiner, struct delivery *delivery
         struct translated reading = translation_get(translation, i);
         delivery->origin.extra = reading.extra;
         enum row_outcome outcome = reading.is_rejected
-                                       ? give_reason(refiner, reading.json)
+                                       ? give_reason(refiner, delivery, reading.json)
                                        : refine_reading(refiner, delivery, reading.json);
         if (outcome == ROW_MUST_LEARN)
             return false;

@@ -2,6 +2,7 @@
  * changes nothing outside itself unless it may learn, so several can run at once. */
 #pragma once
 
+#include "refine/observation.h"
 #include "refine/paths.h"
 
 /* What a run made for one stream. */
@@ -11,7 +12,8 @@ struct output {
     struct buffer own_time; /* a bool for each reading */
     struct batch rejects;
     struct buffer reject_positions; /* a log_position for each reject */
-    size_t kept_bytes;              /* as last counted */
+    struct defects defects;
+    size_t kept_bytes; /* as last counted */
     bool is_listed;
     struct output *next;
 };

@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 #include "lake/lake.h"
 #include "log/log.h"
+#include "refine/observation.h"
 #include "refine/receipt.h"
 
 struct refinery;
@@ -15,6 +16,9 @@ struct refinery_options {
     struct lake *lake;
     int workers;
     const char *automatic; /* as for streams_new */
+    /* Is called on the refinery's thread, but not for reprocessing. May be NULL. */
+    observer *observe;
+    void *observer_context;
 };
 
 struct stream_readings {

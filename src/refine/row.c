@@ -3,6 +3,7 @@
 #include "refine/shape.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define REASON_BYTES_MAX 600
 
@@ -12,6 +13,10 @@ void row_builder_free(struct row_builder *builder)
     buffer_free(&builder->converter.scratch);
     buffer_free(&builder->path);
     buffer_free(&builder->extra);
+    batch_free(&builder->remains);
+    free(builder->misfits);
+    builder->misfits = NULL;
+    builder->misfit_count = builder->misfit_capacity = 0;
 }
 
 struct buffer *row_next_reason(struct row *row)
@@ -67,6 +72,7 @@ static bool take_declared(struct row *row, const struct path_use *use, const str
         return false;
     if (verdict == VERDICT_VALID)
         return set_value(row, use, &value);
+    row_note_misfit(row, use->column);
     struct buffer *reason =
         verdict == VERDICT_INEXACT || row->spec->blanks_invalid ? NULL : row_next_reason(row);
     if (reason)
@@ -118,6 +124,8 @@ static inline bool take_field(struct row *row, struct path_use *use, const struc
     /* "05" counts among the numbers, but it may be a code, so _extra keeps its spelling. */
     if (use->type == COLUMN_FLOAT && convert_padded_integer(token, &value.cell.real))
         set_value(row, use, &value);
+    else if (!convert_is_missing(token, use->type))
+        row_note_misfit(row, use->column);
     return convert_is_missing(token, use->type);
 }
 
@@ -290,7 +298,7 @@ static void read_reading(struct row *row)
     row->scan = scan_begin(row->json);
     row->guess = &row->paths->first;
     row->infers = row->spec->infers_fields && !row->is_description;
-    builder->reason.length = builder->extra.length = 0;
+    builder->reason.length = builder->extra.length = builder->misfit_count = 0;
     buffer_append_byte(&builder->extra, '{');
     buffer_append_slice(&builder->extra, row->origin->extra);
     batch_open_row(row->batch);
@@ -359,6 +367,7 @@ enum row_outcome row_build(struct row_builder *builder, struct paths *paths, str
     if (!row.must_learn && builder->reason.length == 0)
         row_count_device(&row);
     if (row.must_learn || builder->reason.length > 0) {
+        row_keep_remains(&row);
         batch_drop_row(batch);
         return row.must_learn ? ROW_MUST_LEARN : ROW_REJECTED;
     }

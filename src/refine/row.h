@@ -2,6 +2,7 @@
 #pragma once
 
 #include "refine/convert.h"
+#include "refine/observation.h"
 #include "refine/paths.h"
 
 #define ROW_DEFAULT_DEVICE "default"
@@ -38,6 +39,10 @@ struct row_builder {
     bool has_own_time;    /* of the last row kept */
     struct buffer reason; /* for the last rejection */
 
+    uint32_t *misfits; /* the columns whose values were not valid */
+    size_t misfit_count, misfit_capacity;
+    struct batch remains; /* of the last rejection: one row, as in struct defects */
+    bool is_readable;
     struct converter converter;
     struct buffer path, extra;
     /* By column, the first among its sources that the reading has. */
@@ -50,3 +55,11 @@ void row_builder_free(struct row_builder *builder);
 /* A value other than an object is read as the field `value`. */
 enum row_outcome row_build(struct row_builder *builder, struct paths *paths, struct slice json,
                            const struct row_origin *origin, struct batch *batch);
+/* Stands for a rejection by row_build, where there is no JSON to read. */
+void row_refuse(struct row_builder *builder, const struct stream_spec *spec,
+                const struct row_origin *origin, struct slice reason);
+
+/* Adds those of the last row kept, which is to be known as `row`. */
+void row_list_blanks(const struct row_builder *builder, size_t row, struct defects *defects);
+/* Adds the last rejection. */
+void row_list_reject(const struct row_builder *builder, struct defects *defects);

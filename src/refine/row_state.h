@@ -1,5 +1,5 @@
 /* The reading in hand, as row.c, which reads its values, shares it with row_identity.c, which
- * settles its time and device. */
+ * settles its time and device, and row_defects.c. */
 #pragma once
 
 #include "refine/row.h"
@@ -52,3 +52,7 @@ bool row_take_device(struct row *row, const struct path_use *use, const struct t
 void row_settle_identity(struct row *row);
 /* Follows that, for a reading that is otherwise to be kept. */
 void row_count_device(struct row *row);
+
+void row_note_misfit(struct row *row, int column);
+/* Before a rejected reading's row is dropped. */
+void row_keep_remains(struct row *row);

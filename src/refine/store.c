@@ -1,26 +1,46 @@
 #include "refine/store.h"
 
+#include "base/memory.h"
 #include "reading/render.h"
 #include "reading/sequence.h"
 
 void store_free(struct store *store)
 {
     buffer_free(&store->marks);
+    buffer_free(&store->duplicates);
+    free(store->observations);
 }
 
-static void remove_duplicates(struct store *store, struct output *output)
+/* Fills in an observation for each of the run's outputs, and returns how many. */
+static size_t find_duplicates(struct store *store, const struct run *run)
 {
-    struct batch *readings = &output->readings;
-    bool *duplicate = (bool *)buffer_reserve(&store->marks, readings->rows);
-    size_t count = lake_find_duplicates(output->paths.stream->readings, readings,
-                                        (const bool *)output->own_time.data, duplicate);
-    if (count == 0)
+    size_t rows = 0;
+    size_t count = 0;
+    for (const struct output *output = run->outputs; output; output = output->next)
+        rows += output->readings.rows;
+    bool *duplicate = (bool *)buffer_reserve(&store->duplicates, rows);
+    for (const struct output *output = run->outputs; output; output = output->next) {
+        const struct stream *stream = output->paths.stream;
+        lake_find_duplicates(stream->readings, &output->readings,
+                             (const bool *)output->own_time.data, duplicate);
+        struct observation observation = {stream->document, lake_table_schema(stream->readings),
+                                          &output->readings, duplicate, &output->defects};
+        ARRAY_PUSH(store->observations, count, store->observation_capacity, observation);
+        duplicate += output->readings.rows;
+    }
+    return count;
+}
+
+static void remove_duplicates(struct store *store, struct batch *readings, const bool *duplicate)
+{
+    size_t rows = readings->rows;
+    if (!memchr(duplicate, true, rows))
         return;
     for (size_t row = 0; store->receipts && row < readings->rows; row++)
         if (duplicate[row])
             receipts_note_duplicate(store->receipts, reading_position(readings, row));
     batch_remove_rows(readings, duplicate);
-    store->tally.duplicates += count;
+    store->tally.duplicates += rows - readings->rows;
 }
 
 /* A row of a file, which starts with its time, is kept once however often the file is imported. */
@@ -51,8 +71,12 @@ void store_run(struct store *store, const struct run *run)
 {
     log_position start = run->records[0].position;
     log_position end = LOG_AFTER(run->records[run->done - 1].position);
-    for (struct output *output = run->outputs; output; output = output->next) {
-        remove_duplicates(store, output);
+    size_t count = find_duplicates(store, run);
+    if (store->observe)
+        store->observe(store->observer_context, store->observations, count, end);
+    const struct observation *observation = store->observations;
+    for (struct output *output = run->outputs; output; output = output->next, observation++) {
+        remove_duplicates(store, &output->readings, observation->is_duplicate);
         note_rejects(store, output);
         remove_repeats(store, output);
         lake_append(output->paths.stream->readings, &output->readings, start, end);

@@ -9,11 +9,15 @@ struct tally {
     uint64_t stored, duplicates, rejected;
 };
 
-/* Zero it, and set `receipts` if senders may be waiting to hear. */
+/* Zero it, and set `receipts` if senders may be waiting to hear, and `observe` if it is wanted. */
 struct store {
     struct receipts *receipts;
+    observer *observe;
+    void *observer_context;
     struct tally tally;
-    struct buffer marks;
+    struct buffer marks, duplicates;
+    struct observation *observations;
+    size_t observation_capacity;
 };
 
 void store_free(struct store *store);

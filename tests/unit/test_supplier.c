@@ -61,7 +61,7 @@ static int set_up(void **state)
         &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, HOUR}, &err);
     CHECK(hub.lake, "%s", err.message);
     hub.refinery = refinery_start(
-        &(struct refinery_options){hub.log, hub.world.catalog, hub.lake, 2, NULL}, &err);
+        &(struct refinery_options){hub.log, hub.world.catalog, hub.lake, .workers = 2}, &err);
     CHECK(hub.refinery, "%s", err.message);
     lake_start(hub.lake, ignore_resume, NULL);
     sem_init(&hub.woken, 0, 0);
