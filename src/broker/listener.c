@@ -15,8 +15,8 @@
 
 /* A call of listener_post, on its caller's stack. */
 struct post {
-    uint64_t party;
-    struct slice topic, payload;
+    const struct posting *postings;
+    size_t count, taken;
     bool is_over;
     int result;
     log_position position;
@@ -181,13 +181,22 @@ static void on_turn_end(uv_check_t *flusher)
     schedule_tick(listener);
 }
 
+static void take_postings(struct listener *listener, struct post *post)
+{
+    for (post->result = 0; post->result == 0 && post->taken < post->count;) {
+        const struct posting *next = &post->postings[post->taken];
+        post->result = broker_post(listener->broker, next->party, next->topic, next->payload,
+                                   &post->position, post->err);
+        post->taken += post->result == 0;
+    }
+}
+
 /* What the log is too busy for is tried again when that wakes the loop. */
 static void take_posts(struct listener *listener)
 {
     pthread_mutex_lock(&listener->lock);
     for (struct post *post; (post = listener->posts);) {
-        post->result = broker_post(listener->broker, post->party, post->topic, post->payload,
-                                   &post->position, post->err);
+        take_postings(listener, post);
         if (post->result < 0 && post->err->code == ERROR_BUSY)
             break;
         post->is_over = true;
@@ -392,10 +401,10 @@ void listener_configure(struct listener *listener, struct listener_settings sett
     wake(listener);
 }
 
-int listener_post(struct listener *listener, uint64_t party, struct slice topic,
-                  struct slice payload, struct error *err)
+int listener_post(struct listener *listener, const struct posting *postings, size_t count,
+                  struct error *err)
 {
-    struct post post = {.party = party, .topic = topic, .payload = payload, .err = err};
+    struct post post = {.postings = postings, .count = count, .err = err};
     int64_t deadline = clock_steady() + POST_PATIENCE;
     pthread_mutex_lock(&listener->lock);
     DL_APPEND(listener->posts, &post);

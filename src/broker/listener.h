@@ -39,11 +39,16 @@ void listener_stop(struct listener *listener);
 /* They hold for every connection and packet that comes after the call. */
 void listener_configure(struct listener *listener, struct listener_settings settings);
 
-/* Publishes a message of the hub's own to a party, at QoS 1, and returns once it is synced. Calls
- * that overlap share a sync. ERROR_BUSY: the log had no room for some seconds. Not once
- * listener_stop has been called. */
-int listener_post(struct listener *listener, uint64_t party, struct slice topic,
-                  struct slice payload, struct error *err);
+struct posting {
+    uint64_t party;
+    struct slice topic, payload;
+};
+
+/* Publishes one or more messages of the hub's own, in order and at QoS 1, and returns once they are
+ * synced. After a failure some may have gone. ERROR_BUSY: the log had no room for some seconds. Not
+ * once listener_stop has been called. */
+int listener_post(struct listener *listener, const struct posting *postings, size_t count,
+                  struct error *err);
 
 struct broker_status listener_status(struct listener *listener);
 /* Waits for the loop to fill in the survey. Not once listener_stop has been called. */
