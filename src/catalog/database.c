@@ -70,8 +70,11 @@ static const char contracts[] =
     "  number INTEGER NOT NULL, begins INTEGER NOT NULL, ends INTEGER NOT NULL,"
     "  violations INTEGER NOT NULL, sums BLOB NOT NULL, PRIMARY KEY (contract, number));"
 
-    "CREATE TABLE notices (id INTEGER PRIMARY KEY AUTOINCREMENT,"
-    "  party INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, body TEXT NOT NULL);";
+    "CREATE TABLE notices (party INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  number INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (party, number));"
+    "CREATE TABLE recipients (party INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  address INTEGER NOT NULL, delivered INTEGER NOT NULL, PRIMARY KEY (party, address))"
+    "  WITHOUT ROWID;";
 
 /* Each makes the next format of the one before. */
 static const char *const migrations[] = {first_schema, rollups_and_devices, contracts};
@@ -177,19 +180,38 @@ static int bind(sqlite3_stmt *statement, int index, char type, va_list *argument
                        : sqlite3_bind_blob64(statement, index, bytes.data, bytes.length, NULL);
 }
 
-int database_run(struct database *database, struct error *err, const char *sql, const char *types,
-                 ...)
+static int run_statement(struct database *database, database_visit *visit, void *context,
+                         struct error *err, const char *sql, const char *types, va_list *arguments)
 {
     sqlite3_stmt *statement = NULL;
     int status = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL);
+    for (int i = 0; status == SQLITE_OK && types[i]; i++)
+        status = bind(statement, i + 1, types[i], arguments);
+    int result = status == SQLITE_OK ? 0 : fail(database, err);
+    while (result == 0 && (status = sqlite3_step(statement)) != SQLITE_DONE)
+        result =
+            status == SQLITE_ROW && visit ? visit(context, statement, err) : fail(database, err);
+    sqlite3_finalize(statement);
+    return result;
+}
+
+int database_run(struct database *database, struct error *err, const char *sql, const char *types,
+                 ...)
+{
     va_list arguments;
     va_start(arguments, types);
-    for (int i = 0; status == SQLITE_OK && types[i]; i++)
-        status = bind(statement, i + 1, types[i], &arguments);
+    int result = run_statement(database, NULL, NULL, err, sql, types, &arguments);
     va_end(arguments);
-    int result =
-        status == SQLITE_OK && sqlite3_step(statement) == SQLITE_DONE ? 0 : fail(database, err);
-    sqlite3_finalize(statement);
+    return result;
+}
+
+int database_query(struct database *database, database_visit *visit, void *context,
+                   struct error *err, const char *sql, const char *types, ...)
+{
+    va_list arguments;
+    va_start(arguments, types);
+    int result = run_statement(database, visit, context, err, sql, types, &arguments);
+    va_end(arguments);
     return result;
 }
 
@@ -201,13 +223,8 @@ int64_t database_last_id(struct database *database)
 int database_each(struct database *database, const char *sql, database_visit *visit, void *context,
                   struct error *err)
 {
-    sqlite3_stmt *statement = NULL;
     pthread_mutex_lock(&database->lock);
-    int status = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL);
-    int result = status == SQLITE_OK ? 0 : fail(database, err);
-    while (result == 0 && (status = sqlite3_step(statement)) != SQLITE_DONE)
-        result = status == SQLITE_ROW ? visit(context, statement, err) : fail(database, err);
-    sqlite3_finalize(statement);
+    int result = database_query(database, visit, context, err, sql, "");
     pthread_mutex_unlock(&database->lock);
     return result;
 }

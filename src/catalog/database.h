@@ -32,6 +32,9 @@ typedef int database_visit(void *context, sqlite3_stmt *row, struct error *err);
 /* Calls `visit` for each row of a query. */
 int database_each(struct database *database, const char *sql, database_visit *visit, void *context,
                   struct error *err);
+/* The same within database_transact, with parameters as for database_run. */
+int database_query(struct database *database, database_visit *visit, void *context,
+                   struct error *err, const char *sql, const char *types, ...);
 /* A row's text, with "" for NULL. */
 const char *database_text(sqlite3_stmt *row, int column);
 struct slice database_bytes(sqlite3_stmt *row, int column);
