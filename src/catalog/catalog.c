@@ -8,6 +8,7 @@
 struct catalog {
     struct database *database;
     pthread_mutex_t change_lock; /* held through a whole change */
+    pthread_mutex_t commit_lock; /* held from before its commit until `current` shows it */
     pthread_mutex_t lock;        /* over what follows, and never held while waiting */
     struct snapshot *_Atomic current;
     void (*changed)(void *context);
@@ -20,6 +21,7 @@ struct change {
     struct snapshot *next;
     catalog_edit *edit;
     void *context;
+    pthread_mutex_t *commit_lock; /* taken after the edit; NULL in a rehearsal */
 };
 
 static const struct kind *kind_named(const struct snapshot *snapshot, const char *name)
@@ -59,6 +61,7 @@ struct catalog *catalog_open(struct database *database, const struct kind *const
     catalog->database = database;
     catalog->current = snapshot_new(kinds);
     pthread_mutex_init(&catalog->change_lock, NULL);
+    pthread_mutex_init(&catalog->commit_lock, NULL);
     pthread_mutex_init(&catalog->lock, NULL);
     const char *sql =
         "SELECT id, kind, name, owner, automatic, body FROM documents ORDER BY kind, name";
@@ -109,13 +112,17 @@ static int run_edit(struct database *database, void *context, struct error *err)
 {
     struct change *change = context;
     change->database = database;
-    return change->edit(change, change->context, err);
+    int result = change->edit(change, change->context, err);
+    if (database)
+        pthread_mutex_lock(change->commit_lock);
+    return result;
 }
 
 int catalog_change(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err)
 {
     pthread_mutex_lock(&catalog->change_lock);
-    struct change change = {NULL, snapshot_copy(catalog->current), edit, context};
+    struct change change = {NULL, snapshot_copy(catalog->current), edit, context,
+                            &catalog->commit_lock};
     int result = database_transact(catalog->database, run_edit, &change, err);
     if (result == 0) {
         pthread_mutex_lock(&catalog->lock);
@@ -124,15 +131,23 @@ int catalog_change(struct catalog *catalog, catalog_edit *edit, void *context, s
             catalog->changed(catalog->changed_context);
         pthread_mutex_unlock(&catalog->lock);
     }
+    if (change.database)
+        pthread_mutex_unlock(&catalog->commit_lock);
     pthread_mutex_unlock(&catalog->change_lock);
     snapshot_release(change.next);
     return result;
 }
 
+void catalog_catch_up(struct catalog *catalog)
+{
+    pthread_mutex_lock(&catalog->commit_lock);
+    pthread_mutex_unlock(&catalog->commit_lock);
+}
+
 int catalog_rehearse(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err)
 {
     struct snapshot *now = catalog_snapshot(catalog);
-    struct change change = {NULL, snapshot_copy(now), edit, context};
+    struct change change = {NULL, snapshot_copy(now), edit, context, NULL};
     int result = run_edit(NULL, &change, err);
     snapshot_release(change.next);
     snapshot_release(now);

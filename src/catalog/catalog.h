@@ -17,6 +17,9 @@ struct database *catalog_database(const struct catalog *catalog);
 struct snapshot *catalog_snapshot(struct catalog *catalog);
 /* Replaces *held, which may be NULL, if it is out of date. Says whether it did. Cheap. */
 bool catalog_refresh(struct catalog *catalog, struct snapshot **held);
+/* A change reaches snapshots a moment after it reaches the database. This waits for that moment,
+ * for a thread that has read of the change in another table. */
+void catalog_catch_up(struct catalog *catalog);
 
 /* Sets the one function that is called, on the changing thread, after each change. It may only
  * wake another thread. NULL removes it. */
