@@ -13,7 +13,8 @@ void lens_open(struct lens *lens, const struct view *view, const struct schema *
         .values = memory_new(shown->count, sizeof *lens->values),
     };
     for (size_t i = 0; i < shown->count; i++) {
-        int column = i == READING_EXTRA ? -1 : schema_find(table, shown->columns[i].name);
+        bool is_extra = shown->columns[i].type == COLUMN_JSON;
+        int column = is_extra ? -1 : schema_find(table, shown->columns[i].name);
         bool is_alike = column >= 0 && table->columns[column].type == shown->columns[i].type;
         lens->columns[i] = is_alike ? column : -1;
     }
@@ -25,6 +26,26 @@ void lens_close(struct lens *lens)
     free(lens->values);
     map_clear(&lens->pseudonyms);
     *lens = (struct lens){0};
+}
+
+static void need_column(const struct lens *lens, size_t shown, bool *needed)
+{
+    if (lens->columns[shown] >= 0)
+        needed[lens->columns[shown]] = true;
+}
+
+void lens_need_columns(const struct lens *lens, const bool *wanted, bool *needed)
+{
+    const struct view *view = lens->view;
+    needed[READING_TS] = true;
+    needed[READING_DEVICE] |= view->names_devices;
+    size_t count = 0;
+    const size_t *inputs = view->where ? expr_inputs(view->where, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        need_column(lens, inputs[i], needed);
+    for (size_t i = 0; i < view->schema->count; i++)
+        if (wanted[i])
+            need_column(lens, i, needed);
 }
 
 struct slice lens_name_device(struct lens *lens, struct slice device)
@@ -97,20 +118,56 @@ bool lens_admits(struct lens *lens, const struct batch *readings, size_t row)
     return verdict.type == EXPR_BOOL && verdict.integer;
 }
 
+static union cell copy_text(struct lens *lens, const struct batch *readings, size_t shown,
+                            size_t row, struct batch *out)
+{
+    struct slice text = text_of(lens, readings, shown, row);
+    union cell cell = {.text = {(uint32_t)out->text.length, (uint32_t)text.length}};
+    buffer_append_slice(&out->text, text);
+    return cell;
+}
+
+/* Rows that share their text, as a device's do when read from a file, go on sharing it. */
+static void project_column(struct lens *lens, const struct batch *readings, size_t shown,
+                           const uint32_t *rows, size_t count, struct batch *out)
+{
+    if (lens->columns[shown] < 0 || !batch_has_column(readings, (size_t)lens->columns[shown]))
+        return;
+    if (!batch_has_column(out, shown))
+        batch_add_column(out, shown);
+    const struct batch_column from = readings->columns[lens->columns[shown]];
+    union cell *cells = out->columns[shown].cells + out->rows;
+    bool *present = out->columns[shown].present + out->rows;
+    bool is_text = column_type_is_text(lens->view->schema->columns[shown].type);
+    out->columns[shown].is_text = is_text;
+    for (size_t i = 0; i < count; i++) {
+        present[i] = from.present[rows[i]];
+        if (!present[i])
+            continue;
+        if (!is_text)
+            cells[i] = from.cells[rows[i]];
+        else if (i > 0 && present[i - 1] &&
+                 from.cells[rows[i]].integer == from.cells[rows[i - 1]].integer)
+            cells[i] = cells[i - 1];
+        else
+            cells[i] = copy_text(lens, readings, shown, rows[i], out);
+    }
+}
+
+void lens_project_rows(struct lens *lens, const struct batch *readings, const uint32_t *rows,
+                       size_t count, struct batch *out)
+{
+    batch_reserve(out, out->rows + count);
+    for (size_t i = 0; i < lens->view->schema->count; i++)
+        project_column(lens, readings, i, rows, count, out);
+    out->rows += count;
+    out->text_of_rows = out->text.length;
+}
+
 void lens_project_row(struct lens *lens, const struct batch *readings, size_t row,
                       struct batch *out)
 {
-    const struct schema *shown = lens->view->schema;
-    batch_open_row(out);
-    for (size_t i = 0; i < shown->count; i++) {
-        if (!has_value(lens, readings, i, row))
-            continue;
-        if (column_type_is_text(shown->columns[i].type))
-            batch_set_text(out, i, text_of(lens, readings, i, row));
-        else
-            batch_set(out, i, batch_cell(readings, (size_t)lens->columns[i], row));
-    }
-    batch_keep_row(out);
+    lens_project_rows(lens, readings, &(uint32_t){(uint32_t)row}, 1, out);
 }
 
 void lens_project(struct lens *lens, const struct batch *readings, struct batch *out)

@@ -15,6 +15,10 @@ struct lens {
 void lens_open(struct lens *lens, const struct view *view, const struct schema *table);
 void lens_close(struct lens *lens);
 
+/* Sets needed[] for the table's columns that it takes to judge rows, and to show those of the
+ * view's columns that are `wanted`. */
+void lens_need_columns(const struct lens *lens, const bool *wanted, bool *needed);
+
 /* As view_name_device, but quick. Valid until the lens is next used. */
 struct slice lens_name_device(struct lens *lens, struct slice device);
 
@@ -28,5 +32,8 @@ struct expr_value lens_evaluate(struct lens *lens, const struct expr *expr,
  * are for the hub's own use. */
 void lens_project_row(struct lens *lens, const struct batch *readings, size_t row,
                       struct batch *out);
+/* The same for several, in the order given. */
+void lens_project_rows(struct lens *lens, const struct batch *readings, const uint32_t *rows,
+                       size_t count, struct batch *out);
 /* The same for all that it admits. */
 void lens_project(struct lens *lens, const struct batch *readings, struct batch *out);

@@ -40,6 +40,7 @@ void view_free(struct view *view)
     free(view->zone_name);
     zone_free(view->zone);
     free(view->key);
+    free(view->description);
     free(view);
 }
 
@@ -140,9 +141,8 @@ struct view *view_parse(json_t *description, struct error *err)
     view->stream = (uint64_t)json_integer_value(keys_get(description, "stream"));
     view->stream_name = copy_text(description, "stream_name");
     view->key = copy_text(description, "key");
-    char *text = keys_to_text(description);
-    view->identity = XXH3_64bits(text, strlen(text));
-    free(text);
+    view->description = keys_to_text(description);
+    view->identity = XXH3_64bits(view->description, strlen(view->description));
     return view;
 }
 

@@ -27,6 +27,7 @@ struct view {
     char *key; /* the secret of its pseudonyms; NULL if it shows real names */
     /* Views with the same one show the same. */
     uint64_t identity;
+    char *description; /* what it was parsed from, as JSON */
 };
 
 /* From {"stream": id, "stream_name", "fields": [{"name", "type", "counter"}]}, with any of
