@@ -1,4 +1,4 @@
-/* One counter of one device. Private to rises.c and repair.c. */
+/* One counter of one device. Private to src/lake. */
 #pragma once
 
 #include "lake/rollup/rises.h"
