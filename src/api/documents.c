@@ -9,9 +9,11 @@
 /* A PUT on its way to the catalogue. */
 struct writing {
     struct request *request;
-    json_t *body;  /* without the keys that all kinds have */
-    json_t *owner; /* as given, or NULL */
+    json_t *body;    /* without the keys that all kinds have */
+    json_t *owner;   /* as given, or NULL */
+    bool is_partial; /* the keys that the body lacks stay as they are */
     bool is_new, is_unchanged;
+    bool reroutes, has_flushed;
 };
 
 static json_t *render(const struct request *request, const struct snapshot *snapshot,
@@ -89,6 +91,12 @@ static int read_body(struct writing *writing, struct error *err)
     json_decref(documents);
     if (count > 1 || !json_is_object(writing->body))
         return error_set(err, ERROR_INVALID, "the body must be one document, in JSON or YAML");
+    return 0;
+}
+
+static int take_common_keys(struct writing *writing, struct error *err)
+{
+    const struct request *request = writing->request;
     json_object_del(writing->body, "status");
     if (request->resource->kind->owned) {
         writing->owner = json_incref(keys_get(writing->body, "owner"));
@@ -130,24 +138,43 @@ static int check_may_write(const struct request *request, uint64_t owner, struct
                        : error_set(err, ERROR_FORBIDDEN, "only admin may change %s", kind->plural);
 }
 
+/* A null removes its key. */
+static json_t *merge(const struct document *before, json_t *changes)
+{
+    json_t *body = before ? json_loads(before->body, 0, NULL) : json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(changes, key, value) {
+        if (json_is_null(value))
+            json_object_del(body, key);
+        else
+            json_object_set_new(body, key, json_deep_copy(value));
+    }
+    return body;
+}
+
 static struct document *prepare_in(struct writing *writing, const struct snapshot *snapshot,
                                    struct error *err)
 {
     const struct request *request = writing->request;
-    const struct kind *kind = request->resource->kind;
+    const struct resource *resource = request->resource;
+    const struct kind *kind = resource->kind;
     const struct document *before = snapshot_find(snapshot, kind, request->name);
     uint64_t owner = 0;
     if (check_may_write(request, before ? before->owner : request->caller, err) < 0 ||
         choose_owner(writing, snapshot, before, &owner, err) < 0)
         return NULL;
-    json_t *body = json_deep_copy(writing->body);
-    bool is_echo =
-        request->resource->contract && request->resource->contract(request->hub, before, body);
+    json_t *body =
+        writing->is_partial ? merge(before, writing->body) : json_deep_copy(writing->body);
+    bool is_echo = writing->is_partial ||
+                   (resource->contract && resource->contract(request->hub, before, body));
     struct document *document = document_new(kind, request->name, owner, body, err);
     json_decref(body);
     writing->is_new = !before;
     writing->is_unchanged = document && before && (!before->automatic || is_echo) &&
                             strcmp(before->body, document->body) == 0;
+    writing->reroutes = resource->reroutes && !(document && before && resource->is_slight &&
+                                                resource->is_slight(before, document));
     return document;
 }
 
@@ -166,6 +193,10 @@ static int store(void *context, struct error *err)
     const struct resource *resource = writing->request->resource;
     struct hub *hub = writing->request->hub;
     struct document *document = prepare(writing, err);
+    if (document && writing->reroutes && !writing->has_flushed) {
+        document_release(document);
+        return 0;
+    }
     bool stored = document && (!resource->check || resource->check(hub, document, err) == 0) &&
                   catalog_put(hub->catalog, document, err) == 0;
     document_release(document);
@@ -176,24 +207,44 @@ static int store(void *context, struct error *err)
 static int write_document(struct writing *writing, struct error *err)
 {
     const struct request *request = writing->request;
-    struct document *trial = read_body(writing, err) < 0 ? NULL : prepare(writing, err);
+    struct document *trial = take_common_keys(writing, err) < 0 ? NULL : prepare(writing, err);
     if (!trial)
         return -1;
     document_release(trial);
     if (writing->is_unchanged)
         return 0;
-    struct refinery_change change = {store, writing, request->resource->reroutes, 0};
-    return refinery_change(request->hub->refinery, &change, err);
+    /* Another change may come in between, after which this one is no longer slight. */
+    do {
+        writing->has_flushed = writing->reroutes;
+        struct refinery_change change = {store, writing, writing->reroutes, 0};
+        if (refinery_change(request->hub->refinery, &change, err) < 0)
+            return -1;
+    } while (writing->reroutes && !writing->has_flushed);
+    return 0;
+}
+
+static int finish(struct writing *writing, int result, struct error *err)
+{
+    const struct request *request = writing->request;
+    json_decref(writing->body);
+    json_decref(writing->owner);
+    if (result < 0)
+        return error_prefix(err, "%s \"%.100s\"", request->resource->kind->name, request->name);
+    return 0;
+}
+
+int documents_amend(struct request *request, json_t *changes, struct error *err)
+{
+    struct writing writing = {request, json_copy(changes), .is_partial = true};
+    return finish(&writing, write_document(&writing, err), err);
 }
 
 int documents_put(struct request *request, struct error *err)
 {
     struct writing writing = {.request = request};
-    int result = write_document(&writing, err);
-    json_decref(writing.body);
-    json_decref(writing.owner);
-    if (result < 0)
-        return error_prefix(err, "%s \"%.100s\"", request->resource->kind->name, request->name);
+    int result = read_body(&writing, err) < 0 ? -1 : write_document(&writing, err);
+    if (finish(&writing, result, err) < 0)
+        return -1;
     request->status = writing.is_new ? STATUS_CREATED : STATUS_OK;
     return documents_get(request, err);
 }

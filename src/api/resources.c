@@ -118,6 +118,7 @@ const struct resource resources[] = {
     {
         .kind = &stream_kind,
         .reroutes = true,
+        .is_slight = offer_is_all_that_differs,
         .check = check_stream,
         .expand = inferred_show,
         .contract = inferred_take_out,

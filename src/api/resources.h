@@ -8,6 +8,8 @@ struct resource {
     const struct kind *kind;
     /* A change can alter what becomes of a logged message: see refinery_change. */
     bool reroutes;
+    /* Whether this change is one that cannot. May be NULL. */
+    bool (*is_slight)(const struct document *before, const struct document *after);
     /* Whether the document suits what the hub has stored. May be NULL. */
     int (*check)(struct hub *hub, const struct document *document, struct error *err);
     /* Adds to a reply what the hub has worked out, and a user may edit. May be NULL. */

@@ -26,6 +26,9 @@ extern const struct api_route routes[];
 const struct api_route *routes_find(struct request *request, const char *method, const char *path,
                                     struct buffer *allowed);
 
+/* A PUT that changes only the keys in `changes`, where null removes one, and writes no reply. */
+int documents_amend(struct request *request, json_t *changes, struct error *err);
+
 request_handler documents_list, documents_get, documents_put, documents_delete;
 request_handler tokens_post, tokens_list, tokens_delete, mosquitto_post;
 request_handler readings_post, reprocess_post, devices_list, devices_put, why_get;

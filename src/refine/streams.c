@@ -122,6 +122,22 @@ static bool is_running(void *streams, uint64_t id)
     return streams_find(streams, id) != NULL;
 }
 
+/* A new offer comes with no flush, so its tables cannot be defined again, and need not be. */
+static void follow_document(struct streams *streams, struct entry *entry)
+{
+    struct document *before = entry->stream.document;
+    const struct document *now = snapshot_find(streams->snapshot, &stream_kind, before->name);
+    if (now == before)
+        return;
+    if (!now || now->id != before->id || !offer_is_all_that_differs(before, now)) {
+        remove_entry(streams, entry);
+        return;
+    }
+    entry->stream.document = document_retain(now);
+    entry->stream.spec = now->spec;
+    document_release(before);
+}
+
 int streams_refresh(struct streams *streams, struct error *err)
 {
     catalog_refresh(streams->catalog, &streams->snapshot);
@@ -129,10 +145,8 @@ int streams_refresh(struct streams *streams, struct error *err)
     if (streams->loaded && streams->version == shelf->version)
         return 0;
     for (struct entry *entry = map_first(&streams->entries), *next; entry; entry = next) {
-        const struct document *document = entry->stream.document;
         next = map_next(entry);
-        if (snapshot_find(streams->snapshot, &stream_kind, document->name) != document)
-            remove_entry(streams, entry);
+        follow_document(streams, entry);
     }
     for (size_t i = 0; i < shelf->count; i++)
         if (!streams_find(streams, shelf->documents[i]->id) &&
