@@ -61,6 +61,12 @@ static const char contracts[] =
     "CREATE TABLE statements (contract INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  number INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (contract, number));"
 
+    "CREATE TABLE accounts (contract INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,"
+    "  number INTEGER NOT NULL, since INTEGER NOT NULL, anchor INTEGER NOT NULL,"
+    "  revision INTEGER NOT NULL, amount INTEGER NOT NULL, currency TEXT NOT NULL,"
+    "  per INTEGER NOT NULL, messages INTEGER NOT NULL, bytes INTEGER NOT NULL,"
+    "  is_suspended INTEGER NOT NULL, was_in_force INTEGER NOT NULL);"
+
     "CREATE TABLE gauges (stream INTEGER PRIMARY KEY, state BLOB NOT NULL);"
     "CREATE TABLE gauge_devices (stream INTEGER NOT NULL REFERENCES gauges ON DELETE CASCADE,"
     "  first_slot INTEGER NOT NULL, names BLOB NOT NULL, PRIMARY KEY (stream, first_slot));"

@@ -7,6 +7,7 @@
 /* Amounts count in billionths of the currency. */
 #define PRICE_DECIMALS 9
 
+/* These values are on disk. */
 enum price_basis {
     PRICE_PER_PERIOD, /* the contract's, once */
     PRICE_PER_DAY,
