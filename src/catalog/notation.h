@@ -14,6 +14,9 @@ json_t *notation_read_value(struct slice text, const char *name, struct error *e
 
 /* Appends YAML that reads back as the same value. */
 void notation_write_yaml(struct buffer *out, json_t *document);
+/* The same for other programs, many of which read YAML 1.1. Text that is not just ASCII words is in
+ * double quotes, where JSON's escapes hold. */
+void notation_write_portable_yaml(struct buffer *out, json_t *document);
 
 /* What a scalar without quotes means, by YAML 1.2's core schema: "on" and "no" are text. */
 json_t *notation_plain_value(const char *text);
