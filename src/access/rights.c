@@ -24,8 +24,10 @@ uint64_t rights_party_of(uint64_t caller)
 
 bool rights_may_see(uint64_t caller, const struct document *document)
 {
-    return caller != CALLER_ANONYMOUS &&
-           (rights_is_admin(caller) || document->owner == caller || document->id == caller);
+    const struct kind *kind = document->kind;
+    bool is_concerned = kind->concerns ? kind->concerns(document, caller)
+                                       : document->owner == caller || document->id == caller;
+    return caller != CALLER_ANONYMOUS && (rights_is_admin(caller) || is_concerned);
 }
 
 bool rights_may_write(uint64_t caller, const struct kind *kind, uint64_t owner)

@@ -31,6 +31,8 @@ struct kind {
                  struct error *err);
     int (*allow_delete)(const struct snapshot *snapshot, const struct document *document,
                         struct error *err);
+    /* Whether a party may see the document, in place of its owner alone. May be NULL. */
+    bool (*concerns)(const struct document *document, uint64_t party);
 };
 
 struct document {
