@@ -3,6 +3,7 @@
 #include "access/rights.h"
 #include "api/resources.h"
 #include "api/routes.h"
+#include "base/clock.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
 
@@ -19,6 +20,8 @@ struct writing {
 static json_t *render(const struct request *request, const struct snapshot *snapshot,
                       const struct document *document)
 {
+    if (request->resource->own)
+        return request->resource->own->render(request, snapshot, document);
     json_t *out = json_pack("{ssss}", "kind", document->kind->name, "name", document->name);
     const struct document *owner = snapshot_find_id(snapshot, &party_kind, document->owner);
     if (owner)
@@ -170,6 +173,8 @@ static struct document *prepare_in(struct writing *writing, const struct snapsho
                    (resource->contract && resource->contract(request->hub, before, body));
     struct document *document = document_new(kind, request->name, owner, body, err);
     json_decref(body);
+    if (document && before)
+        document->id = before->id; /* by which a check finds what is stored under it */
     writing->is_new = !before;
     writing->is_unchanged = document && before && (!before->automatic || is_echo) &&
                             strcmp(before->body, document->body) == 0;
@@ -239,8 +244,20 @@ int documents_amend(struct request *request, json_t *changes, struct error *err)
     return finish(&writing, write_document(&writing, err), err);
 }
 
+static int put_by_own_route(struct request *request, struct error *err)
+{
+    struct writing writing = {.request = request};
+    int result =
+        read_body(&writing, err) < 0 ? -1 : request->resource->own->put(request, writing.body, err);
+    json_decref(writing.body);
+    json_decref(writing.owner);
+    return result;
+}
+
 int documents_put(struct request *request, struct error *err)
 {
+    if (request->resource->own)
+        return put_by_own_route(request, err);
     struct writing writing = {.request = request};
     int result = read_body(&writing, err) < 0 ? -1 : write_document(&writing, err);
     if (finish(&writing, result, err) < 0)
@@ -258,11 +275,19 @@ static struct document *find_deletable(const struct request *request, struct err
     return NULL;
 }
 
+static int delete_if_unneeded(struct change *change, void *document, struct error *err)
+{
+    if (registry_check_unneeded(change_snapshot(change), document, clock_now(), err) < 0)
+        return -1;
+    return change_delete(change, document, err);
+}
+
 static int remove_document(void *context, struct error *err)
 {
     const struct request *request = context;
     struct document *document = find_deletable(request, err);
-    int result = document ? catalog_delete(request->hub->catalog, document, err) : -1;
+    int result =
+        document ? catalog_change(request->hub->catalog, delete_if_unneeded, document, err) : -1;
     if (document && result < 0)
         error_format_prefix(err, "%s \"%s\"", document->kind->name, document->name);
     document_release(document);
@@ -271,6 +296,8 @@ static int remove_document(void *context, struct error *err)
 
 int documents_delete(struct request *request, struct error *err)
 {
+    if (request->resource->own)
+        return request->resource->own->remove(request, err);
     catch_up_if_possible(request);
     struct document *trial = find_deletable(request, err);
     if (!trial)

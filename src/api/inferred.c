@@ -5,19 +5,6 @@
 
 #define MARK "inferred"
 
-/* The column of a field that was renamed or removed stays, though another may now have its path. */
-static bool is_inferred(const struct stream_spec *spec, const struct schema *schema, size_t index)
-{
-    const struct column *column = &schema->columns[index];
-    for (size_t i = 0; i < spec->field_count; i++)
-        if (strcmp(spec->fields[i].name, column->name) == 0)
-            return false;
-    for (size_t i = READING_FIRST_FIELD; i < index; i++)
-        if (strcmp(schema->columns[i].source, column->source) == 0)
-            return false;
-    return true;
-}
-
 static json_t *inferred_fields(struct hub *hub, const struct document *stream)
 {
     const struct stream_spec *spec = stream ? stream->spec : NULL;
@@ -28,7 +15,7 @@ static json_t *inferred_fields(struct hub *hub, const struct document *stream)
         return fields;
     for (size_t i = READING_FIRST_FIELD; i < table.schema->count; i++) {
         const struct column *column = &table.schema->columns[i];
-        if (is_inferred(spec, table.schema, i))
+        if (stream_spec_infers(spec, table.schema, i))
             json_object_set_new(fields, column->name,
                                 json_pack("{sssssb}", "type", column_type_names[column->type],
                                           "from", column->source, MARK, true));

@@ -16,11 +16,12 @@ static json_t *describe_types(unsigned allowed)
     return json_pack("{so}", "type", names);
 }
 
-static json_t *describe_keys(const struct kind *kind)
+static json_t *describe_keys(const struct resource *resource)
 {
+    const struct kind *kind = resource->kind;
     json_t *properties = json_pack("{s{ss}s{ss}s{sssb}}", "kind", "const", kind->name, "name",
                                    "type", "string", "status", "type", "object", "readOnly", 1);
-    for (const struct key *key = kind->keys; key->name; key++)
+    for (const struct key *key = resource->own ? resource->own->keys : kind->keys; key->name; key++)
         json_object_set_new(properties, key->name, describe_types(key->types));
     return json_pack("{sssosb}", "type", "object", "properties", properties, "additionalProperties",
                      0);
@@ -35,7 +36,7 @@ static void add_parameter(json_t *operation, const char *name)
                                     "schema", "type", "string"));
 }
 
-static json_t *describe_operation(const struct api_route *route, const struct kind *kind)
+static json_t *describe_operation(const struct api_route *route, const struct resource *resource)
 {
     json_t *operation = json_pack("{sss{s{ss}s{ss}}}", "summary", route->summary, "responses",
                                   "2XX", "description", "Done", "default", "description",
@@ -52,23 +53,25 @@ static json_t *describe_operation(const struct api_route *route, const struct ki
     else if (route->body_max > 0)
         json_object_set_new(operation, "requestBody",
                             json_pack("{s{s{so}}}", "content", MEDIA_JSON, "schema",
-                                      kind ? describe_keys(kind) : json_object()));
+                                      resource ? describe_keys(resource) : json_object()));
     return operation;
 }
 
-/* `kind` is NULL for a route that is not one of documents. */
-static void add_operation(json_t *paths, const struct api_route *route, const struct kind *kind)
+/* `resource` is NULL for a route that is not one of documents. */
+static void add_operation(json_t *paths, const struct api_route *route,
+                          const struct resource *resource)
 {
     const char *mark = strstr(route->path, "{kinds}");
-    char *path = kind && mark ? memory_printf("%.*s%s%s", (int)(mark - route->path), route->path,
-                                              kind->plural, mark + strlen("{kinds}"))
-                              : memory_copy_text(route->path);
+    char *path = resource && mark
+                     ? memory_printf("%.*s%s%s", (int)(mark - route->path), route->path,
+                                     resource->kind->plural, mark + strlen("{kinds}"))
+                     : memory_copy_text(route->path);
     char *method = memory_copy_text(route->method);
     for (char *at = method; *at; at++)
         *at = (char)tolower(*at);
     if (!json_object_get(paths, path))
         json_object_set_new(paths, path, json_object());
-    json_object_set_new(json_object_get(paths, path), method, describe_operation(route, kind));
+    json_object_set_new(json_object_get(paths, path), method, describe_operation(route, resource));
     free(method);
     free(path);
 }
@@ -80,7 +83,7 @@ int openapi_get(struct request *request, struct error *err)
     for (const struct api_route *route = routes; route->method; route++) {
         bool is_for_each_kind = strstr(route->path, "{kinds}") != NULL;
         for (const struct resource *each = resources; is_for_each_kind && each->kind; each++)
-            add_operation(paths, route, each->kind);
+            add_operation(paths, route, each);
         if (!is_for_each_kind)
             add_operation(paths, route, NULL);
     }

@@ -4,8 +4,11 @@
 #include "access/party.h"
 #include "access/rights.h"
 #include "access/share.h"
+#include "api/contracts.h"
 #include "api/inferred.h"
 #include "base/memory.h"
+#include "contract/bargain.h"
+#include "contract/origin.h"
 #include "refine/paths.h"
 #include "refine/stream.h"
 
@@ -49,9 +52,13 @@ static json_t *party_status(struct hub *hub, uint64_t caller, const struct snaps
 static int check_stream(struct hub *hub, const struct document *stream, struct error *err)
 {
     struct schema *schema = stream_spec_schema(stream->spec);
-    int result = lake_check_schema(hub->lake, stream->name, schema, err);
+    struct snapshot *snapshot = catalog_snapshot(hub->catalog);
+    bool suits = lake_check_schema(hub->lake, stream->name, schema, err) == 0 &&
+                 origin_check_stream(snapshot, stream, err) == 0 &&
+                 bargain_check_offer(hub->lake, stream, err) == 0;
+    snapshot_release(snapshot);
     schema_release(schema);
-    return result;
+    return suits ? 0 : -1;
 }
 
 static json_t *describe_fields(const struct schema *schema)
@@ -125,6 +132,13 @@ const struct resource resources[] = {
         .status = stream_status,
         .columns =
             (const char *const[]){"owner", "topic", "automatic", "readings", "rejects", NULL},
+    },
+    {
+        .kind = &contract_kind,
+        .own = &(const struct own_routes){terms_keys, contracts_render, contracts_put,
+                                          contracts_delete},
+        .columns = (const char *const[]){"provider", "consumer", "stream", "state", "revision",
+                                         "awaiting", NULL},
     },
     {0},
 };

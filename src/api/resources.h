@@ -2,10 +2,22 @@
  * and the command line. */
 #pragma once
 
-#include "api/hub.h"
+#include "api/request.h"
+
+/* For a kind whose documents are not stored as they are written, but negotiated. */
+struct own_routes {
+    const struct key *keys; /* that users write */
+    json_t *(*render)(const struct request *request, const struct snapshot *snapshot,
+                      const struct document *document);
+    /* `body` is without kind, name and status. */
+    int (*put)(struct request *request, json_t *body, struct error *err);
+    request_handler *remove;
+};
 
 struct resource {
     const struct kind *kind;
+    /* NULL, or else all but `columns` is unused. */
+    const struct own_routes *own;
     /* A change can alter what becomes of a logged message: see refinery_change. */
     bool reroutes;
     /* Whether this change is one that cannot. May be NULL. */

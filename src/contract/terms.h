@@ -4,6 +4,10 @@
 #include "catalog/price.h"
 #include "reading/tier.h"
 
+#define TERMS_BYTES_MAX (256 * KIB)
+#define TERMS_STREAMS_MAX 16
+#define TERMS_TEXT_MAX 4096
+
 /* The measures that a contract can put a level on. */
 enum quality_measure {
     QUALITY_COMPLETENESS,
@@ -13,6 +17,9 @@ enum quality_measure {
     QUALITY_CURRENCY,
     QUALITY_MEASURES,
 };
+
+/* As documents spell them. */
+extern const char *const terms_measure_names[QUALITY_MEASURES];
 
 /* A user's own measure: the mean of a number, or the percentage for which a condition holds. */
 struct metric_term {
@@ -44,4 +51,21 @@ struct contract_terms {
     bool allows_reproduction, allows_derivation;
     struct price price;
     struct quality_terms quality;
+    json_t *devices, *fields; /* lists of names; NULL for all */
+    const char *where;
+    bool pseudonymises;
+    int64_t history; /* the earliest time that it names: INT64_MIN for all, and NEVER for none */
 };
+
+extern const struct key terms_keys[];
+
+/* Checks all that can be without the streams. It keeps a reference to `given`, which must not
+ * change. On failure too, the terms must be freed. */
+int terms_parse(struct contract_terms *terms, json_t *given, struct error *err);
+void terms_free(struct contract_terms *terms);
+
+bool terms_name_stream(const struct contract_terms *terms, const char *stream);
+/* Whether a list of names has this one. */
+bool terms_list_has(const json_t *list, const char *name);
+/* The name of the consumer's table for one of the streams. For free(). */
+char *terms_table(const struct contract_terms *terms, const char *contract, size_t stream);

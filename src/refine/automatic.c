@@ -1,6 +1,7 @@
 #include "refine/automatic.h"
 
 #include "access/party.h"
+#include "access/share.h"
 #include "base/memory.h"
 #include "mqtt/topic.h"
 #include "reading/name.h"
@@ -44,7 +45,8 @@ static void choose_name(const struct snapshot *snapshot, const struct document *
     snprintf(name, DOCUMENT_NAME_MAX + 1, "%s", base);
     for (unsigned number = 2;; number++) {
         const struct document *holder = snapshot_find(snapshot, &stream_kind, name);
-        if (holder ? may_reuse && holder->owner == party->id : !stream_name_is_reserved(name))
+        bool is_kept = stream_name_is_reserved(name) || snapshot_find(snapshot, &share_kind, name);
+        if (holder ? may_reuse && holder->owner == party->id : !is_kept)
             return;
         snprintf(name, DOCUMENT_NAME_MAX + 1, "%s_%u", base, number % 10000000);
     }

@@ -1,6 +1,7 @@
 #include "refine/stream.h"
 
 #include "access/party.h"
+#include "access/share.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "base/time_format.h"
@@ -22,6 +23,7 @@ static const struct key stream_keys[] = {
     {"invalid", KEY_TEXT, false},
     {"keep", KEY_OBJECT | KEY_TEXT | KEY_NUMBER, false},
     {"offer", KEY_OBJECT, false},
+    {"origin", KEY_TEXT, false},
     {0},
 };
 
@@ -47,6 +49,7 @@ static void free_stream(void *opaque)
     zone_free(spec->zone);
     free(spec->zone_name);
     offer_free(spec->offer);
+    free(spec->origin);
     free(spec);
 }
 
@@ -169,6 +172,8 @@ static int parse_options(struct stream_spec *spec, const json_t *body, struct er
     const json_t *infer = keys_get(body, "infer");
     spec->infers_fields = infer ? json_is_true(infer) : !keys_get(body, "fields");
     spec->blanks_invalid = treatment == 1;
+    const char *origin = keys_get_text(body, "origin");
+    spec->origin = origin ? memory_copy_text(origin) : NULL;
     return keep_parse(&spec->keep, keys_get(body, "keep"), err);
 }
 
@@ -192,6 +197,15 @@ bool stream_name_is_reserved(const char *name)
         if (strcmp(ending, endings[i]) == 0)
             return true;
     return strcmp(name, "audit") == 0;
+}
+
+int stream_check_unreserved(const char *name, struct error *err)
+{
+    if (!stream_name_is_reserved(name))
+        return 0;
+    return error_set(err, ERROR_INVALID,
+                     "the name is reserved: audit, and those that end in _rejects, _minute, "
+                     "_hour or _day");
 }
 
 const char *stream_filter(const struct document *stream)
@@ -237,10 +251,10 @@ static int admit_stream(const struct snapshot *snapshot, const struct document *
     const struct stream_spec *spec = stream->spec;
     if (!snapshot_find_id(snapshot, &party_kind, stream->owner))
         return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
-    if (stream_name_is_reserved(stream->name))
-        return error_set(err, ERROR_INVALID,
-                         "the name is reserved: audit, and those that end in _rejects, _minute, "
-                         "_hour or _day");
+    if (stream_check_unreserved(stream->name, err) < 0)
+        return -1;
+    if (snapshot_find(snapshot, &share_kind, stream->name))
+        return error_set(err, ERROR_CONFLICT, "the name is taken: choose another");
     const struct document *before = snapshot_find(snapshot, &stream_kind, stream->name);
     if (before && before->automatic && stream_filter(before) && !spec->filter)
         return error_set(err, ERROR_INVALID,
@@ -283,6 +297,20 @@ struct schema *stream_spec_schema(const struct stream_spec *spec)
         schema_add(schema, spec->fields[i].name, spec->fields[i].type,
                    spec->fields[i].from->each[0].path);
     return schema;
+}
+
+/* The column of a field that was renamed or removed stays, though another may now have its path. */
+bool stream_spec_infers(const struct stream_spec *spec, const struct schema *table, size_t index)
+{
+    const struct column *column = &table->columns[index];
+    for (size_t i = 0; i < spec->field_count; i++)
+        if (strcmp(spec->fields[i].name, column->name) == 0 ||
+            sources_find(spec->fields[i].from, slice_of(column->source)) >= 0)
+            return false;
+    for (size_t i = READING_FIRST_FIELD; i < index; i++)
+        if (strcmp(table->columns[i].source, column->source) == 0)
+            return false;
+    return spec->infers_fields;
 }
 
 static bool names_field(const struct stream_spec *spec, int index, struct slice pattern)

@@ -61,10 +61,13 @@ struct stream_spec {
     bool blanks_invalid;
     struct keep keep;
     struct offer *offer; /* or NULL */
+    char *origin;        /* the contract under which its owner got the readings; or NULL */
 };
 
 /* The table's columns: the fields are in the spec's order. */
 struct schema *stream_spec_schema(const struct stream_spec *spec);
+/* Whether a field's column in the stream's table is one that it infers. */
+bool stream_spec_infers(const struct stream_spec *spec, const struct schema *table, size_t index);
 
 /* Appends the device that a topic of the stream names: its {device} level, else the levels that
  * wildcards matched. That may be nothing. */
@@ -80,3 +83,4 @@ int stream_check_topic(const struct snapshot *snapshot, const struct document *s
 
 /* Whether the name is kept for another table. */
 bool stream_name_is_reserved(const char *name);
+int stream_check_unreserved(const char *name, struct error *err);

@@ -1,0 +1,156 @@
+#include "contract/status.h"
+
+#include "access/rights.h"
+#include "access/share.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "contract/coverage.h"
+#include "contract/negotiation.h"
+#include "contract/revision.h"
+
+static bool is_veiled(const struct contract_revision *revision)
+{
+    for (size_t i = 0; !revision->agreed_at && i < revision->terms.stream_count; i++)
+        if (revision->streams[i].is_veiled)
+            return true;
+    return false;
+}
+
+static json_t *list_tables(const struct contract_revision *revision)
+{
+    json_t *tables = json_array();
+    for (size_t i = 0; i < revision->terms.stream_count; i++) {
+        const char *table = revision->streams[i].table;
+        for (enum tier tier = revision->terms.resolution; tier <= TIER_DAY; tier++)
+            json_array_append_new(tables, tier == TIER_RAW
+                                              ? json_string(table)
+                                              : json_sprintf("%s_%s", table, tier_names[tier]));
+    }
+    return tables;
+}
+
+/* What the revision's terms come to. */
+static void add_resolved(json_t *out, const struct contract_revision *revision, bool sees_streams)
+{
+    json_object_set_new(out, "tables", list_tables(revision));
+    if (!sees_streams && is_veiled(revision))
+        return;
+    json_t *streams = json_object();
+    for (size_t i = 0; i < revision->terms.stream_count; i++)
+        json_object_set_new(streams, revision->terms.streams[i],
+                            coverage_describe(&revision->streams[i]));
+    json_object_set_new(out, "fields", revision_field_names(revision));
+    json_object_set_new(out, "schemas", streams);
+}
+
+static json_t *list_parties(const struct contract *contract, unsigned sides)
+{
+    json_t *names = json_array();
+    for (enum side side = SIDE_PROVIDER; side <= SIDE_CONSUMER; side++)
+        if (sides & side)
+            json_array_append_new(names, json_string(contract_party_name(contract, side)));
+    return names;
+}
+
+static void add_agreement(json_t *status, const struct contract *contract)
+{
+    const struct contract_revision *agreed = contract->agreed;
+    json_object_update_new(
+        status, json_pack("{sIsosbso}", "agreed_revision", (json_int_t)agreed->number, "agreed_at",
+                          keys_from_time(agreed->agreed_at), "automatic", agreed->is_automatic,
+                          "starts", keys_from_time(contract->starts)));
+    if (contract->ends != NEVER)
+        json_object_set_new(status, "ends", keys_from_time(contract->ends));
+    if (contract->state == CONTRACT_SUSPENDED)
+        json_object_set_new(status, "suspended_by", list_parties(contract, contract->suspenders));
+    if (contract->terminator)
+        json_object_set_new(status, "terminated_by",
+                            json_string(contract_party_name(contract, contract->terminator)));
+    if (!contract->pending)
+        return;
+    json_t *in_force =
+        json_pack("{sIsO}", "revision", (json_int_t)agreed->number, "terms", agreed->terms.given);
+    add_resolved(in_force, agreed, true);
+    json_object_set_new(status, "agreed", in_force);
+}
+
+static void warn_of_added_fields(json_t *warnings, const struct contract_revision *revision)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < json_array_size(revision->added); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "",
+                      json_string_value(json_array_get(revision->added, i)));
+    if (names.length)
+        json_array_append_new(
+            warnings, json_sprintf("it also shares fields that came after it was proposed: %s",
+                                   buffer_text(&names)));
+    buffer_free(&names);
+}
+
+static void warn_of_open_fields(json_t *warnings, const struct snapshot *snapshot,
+                                const struct contract_revision *revision, size_t index)
+{
+    const char *name = revision->terms.streams[index];
+    const struct document *stream = snapshot_find(snapshot, &stream_kind, name);
+    if (!revision->agreed_at && stream && ((const struct stream_spec *)stream->spec)->infers_fields)
+        json_array_append_new(warnings,
+                              json_sprintf("it will share each field that devices have sent to "
+                                           "\"%s\" by the time it is agreed, unless it lists "
+                                           "\"fields\"",
+                                           name));
+    else if (revision->streams[index].spec->field_count == 0)
+        json_array_append_new(warnings, json_sprintf("it shares no field of \"%s\": list some in "
+                                                     "\"fields\", once the stream has them",
+                                                     name));
+}
+
+static json_t *list_warnings(const struct snapshot *snapshot, const struct contract *contract,
+                             bool sees_streams)
+{
+    const struct contract_revision *revision = contract_current(contract);
+    const struct contract_terms *terms = &revision->terms;
+    json_t *warnings = json_array();
+    if (contract->state == CONTRACT_ENDED || contract->state == CONTRACT_REJECTED)
+        return warnings;
+    warn_of_added_fields(warnings, revision);
+    bool shows_open_fields = !terms->fields && (sees_streams || revision->agreed_at);
+    for (size_t i = 0; shows_open_fields && i < terms->stream_count; i++)
+        warn_of_open_fields(warnings, snapshot, revision, i);
+    if (contract->pending && terms->pseudonymises && terms->devices)
+        json_array_append_new(warnings, json_string("the consumer can read \"devices\", and so "
+                                                    "knows which real names the pseudonyms hide"));
+    return warnings;
+}
+
+static json_t *describe_status(const struct snapshot *snapshot, const char *name,
+                               const struct contract *contract, uint64_t caller)
+{
+    bool sees_streams = caller == contract->provider || rights_is_admin(caller);
+    unsigned awaited = negotiation_awaited(contract);
+    json_t *status =
+        json_pack("{sssIssss*ss*ss*}", "state", contract_state_names[contract->state], "revision",
+                  (json_int_t)contract->revisions, "provider", contract->provider_name, "awaiting",
+                  awaited ? contract_party_name(contract, awaited) : NULL, "not_automatic",
+                  awaited ? contract->not_automatic : NULL, "reason", contract->reason);
+    if (contract->agreed)
+        add_agreement(status, contract);
+    json_object_set_new(status, "feed", json_sprintf(SHARE_FEED_PREFIX "%s/#", name));
+    add_resolved(status, contract_current(contract), sees_streams);
+    json_t *warnings = list_warnings(snapshot, contract, sees_streams);
+    if (json_array_size(warnings) > 0)
+        json_object_set(status, "warnings", warnings);
+    json_decref(warnings);
+    return status;
+}
+
+json_t *status_render(const struct snapshot *snapshot, const struct document *contract,
+                      uint64_t caller, int64_t now)
+{
+    struct contract present = *(const struct contract *)contract->spec;
+    negotiation_advance(&present, now);
+    json_t *out = json_pack("{ssssss}", "kind", contract_kind.name, "name", contract->name, "owner",
+                            present.provider_name);
+    json_object_update(out, contract_current(&present)->terms.given);
+    json_object_set_new(out, "status", describe_status(snapshot, contract->name, &present, caller));
+    return out;
+}
