@@ -50,7 +50,9 @@ json_t *request_object(const struct request *request, const struct key *keys, st
     if (!object)
         error_format(err, ERROR_INVALID, "the body is not JSON: %s, on line %d", problem.text,
                      problem.line);
-    else if (keys_check(object, keys, err) == 0)
+    else if (!json_is_object(object))
+        error_format(err, ERROR_INVALID, "expected a set of keys and values");
+    else if (!keys || keys_check(object, keys, err) == 0)
         return object;
     json_decref(object);
     return NULL;

@@ -46,7 +46,8 @@ const char *request_header(const struct request *request, const char *name);
 int request_parameter(const struct request *request, const char *name, const char **value,
                       struct error *err);
 int request_parameter_count(const struct request *request);
-/* The body as a JSON object with only these keys. An empty body is an empty object. */
+/* The body as a JSON object with only these keys, or with NULL any. An empty body is an empty
+ * object. */
 json_t *request_object(const struct request *request, const struct key *keys, struct error *err);
 /* The document of that kind which the path names, if the caller may see it. Release it. */
 struct document *request_document(const struct request *request, const struct kind *kind,
