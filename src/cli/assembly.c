@@ -1,6 +1,7 @@
 #include "cli/assembly.h"
 
 #include "access/party.h"
+#include "api/offers.h"
 #include "api/resources.h"
 #include "api/server.h"
 #include "base/clock.h"
@@ -207,6 +208,8 @@ static int start_serving(struct assembly *assembly, struct error *err)
         .refinery = hub->refinery,
         .log_age = assembly->settings.log_age,
         .needed = &assembly->needed_by_broker,
+        .services = offers_services,
+        .service_context = hub,
     };
     if (!(hub->listener = listener_start(&listener, err)))
         return -1;
