@@ -1,11 +1,19 @@
 #include "access/party.h"
 
 #include "base/memory.h"
+#include "base/url.h"
 #include "catalog/keys.h"
 #include "mqtt/topic.h"
 
 #define TOPICS_MAX 1024
 #define LIMIT_MAX 1000000000
+
+static const struct key party_keys[] = {
+    {"topics", KEY_LIST, false},
+    {"limits", KEY_OBJECT, false},
+    {"notify", KEY_LIST, false},
+    {0},
+};
 
 static void free_party(void *spec)
 {
@@ -13,6 +21,8 @@ static void free_party(void *spec)
     for (size_t i = 0; i < party->topic_count; i++)
         free(party->topics[i]);
     free(party->topics);
+    for (size_t i = 0; i < party->webhook_count; i++)
+        free(party->webhooks[i]);
     free(party);
 }
 
@@ -62,11 +72,29 @@ static int parse_limits(json_t *limits, struct party_spec *party, struct error *
     return 0;
 }
 
+static int parse_webhooks(const json_t *urls, struct party_spec *party, struct error *err)
+{
+    if (json_array_size(urls) > PARTY_WEBHOOKS_MAX)
+        return error_set(err, ERROR_INVALID, "\"notify\" has at most %d URLs", PARTY_WEBHOOKS_MAX);
+    for (size_t i = 0; i < json_array_size(urls); i++) {
+        const char *url = json_string_value(json_array_get(urls, i));
+        if (!url)
+            return error_set(err, ERROR_INVALID, "\"notify\" must be a list of URLs");
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(party->webhooks[j], url) == 0)
+                return error_set(err, ERROR_INVALID, "notify: URL %zu repeats URL %zu", i + 1,
+                                 j + 1);
+        party->webhooks[party->webhook_count++] = memory_copy_text(url);
+    }
+    return 0;
+}
+
 static void *parse_party(json_t *body, struct error *err)
 {
     struct party_spec *party = memory_new(1, sizeof *party);
     if (parse_topics(keys_get(body, "topics"), party, err) == 0 &&
-        parse_limits(keys_get(body, "limits"), party, err) == 0)
+        parse_limits(keys_get(body, "limits"), party, err) == 0 &&
+        parse_webhooks(keys_get(body, "notify"), party, err) == 0)
         return party;
     free_party(party);
     return NULL;
@@ -105,6 +133,10 @@ static int admit_party(const struct snapshot *snapshot, const struct document *p
                        struct error *err)
 {
     const struct party_spec *spec = party->spec;
+    /* Not when it is parsed, or a stricter libcurl could keep a hub from starting. */
+    for (size_t i = 0; i < spec->webhook_count; i++)
+        if (url_check(spec->webhooks[i], err) < 0)
+            return error_prefix(err, "notify: URL %zu", i + 1);
     const struct shelf *parties = snapshot_shelf(snapshot, &party_kind);
     for (size_t i = 0; i < parties->count; i++) {
         const struct document *other = parties->documents[i];
@@ -135,7 +167,7 @@ static int allow_deleting_party(const struct snapshot *snapshot, const struct do
 const struct kind party_kind = {
     .name = "party",
     .plural = "parties",
-    .keys = (const struct key[]){{"topics", KEY_LIST, false}, {"limits", KEY_OBJECT, false}, {0}},
+    .keys = party_keys,
     .parse = parse_party,
     .free = free_party,
     .admit = admit_party,

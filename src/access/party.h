@@ -8,12 +8,17 @@
 #define PARTY_ADMIN_ID 1
 #define PARTY_ADMIN_NAME "admin"
 
+#define PARTY_EVENTS_PREFIX "$weir/events/"
+#define PARTY_WEBHOOKS_MAX 4
+
 extern const struct kind party_kind;
 
 struct party_spec {
     char **topics;
     size_t topic_count;
     int64_t connections_max, messages_per_second; /* over MQTT; zero for no limit */
+    char *webhooks[PARTY_WEBHOOKS_MAX];
+    size_t webhook_count;
 };
 
 /* Adds admin to a new catalogue. */
