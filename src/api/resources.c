@@ -7,7 +7,9 @@
 #include "api/contracts.h"
 #include "api/inferred.h"
 #include "base/memory.h"
+#include "catalog/keys.h"
 #include "contract/bargain.h"
+#include "contract/courier.h"
 #include "contract/origin.h"
 #include "refine/paths.h"
 #include "refine/stream.h"
@@ -32,12 +34,27 @@ static void warn_if_cut_off(json_t *status, const struct snapshot *snapshot,
              stream->name));
 }
 
+static void describe_notices(json_t *status, struct hub *hub, const struct document *party)
+{
+    json_t *recipients = courier_status(hub->courier, party);
+    for (size_t i = 0; i < json_array_size(recipients); i++) {
+        const json_t *recipient = json_array_get(recipients, i);
+        if (keys_get(recipient, "error"))
+            warn(status,
+                 json_sprintf("notices for \"%s\" on %s do not arrive: %s", party->name,
+                              keys_get_text(recipient, "to"), keys_get_text(recipient, "error")));
+    }
+    if (json_array_size(recipients) > 0)
+        json_object_set(status, "notices", recipients);
+    json_decref(recipients);
+}
+
 /* Taking topics from a party is never refused, or its streams could keep admin from doing so. */
 static json_t *party_status(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                             const struct document *party)
 {
-    (void)hub;
     json_t *status = json_pack("{sI}", "tokens", (json_int_t)credential_count(snapshot, party->id));
+    describe_notices(status, hub, party);
     const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
     for (size_t i = 0; i < streams->count; i++) {
         const struct document *stream = streams->documents[i];
