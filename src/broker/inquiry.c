@@ -47,7 +47,7 @@ static bool may_be_answered_on(struct broker *broker, uint64_t caller, struct sl
     const struct document *party = snapshot_find_id(broker->snapshot, &party_kind, caller);
     if (!party)
         return false;
-    char *filter = memory_printf(EVENTS_PREFIX "%s/#", party->name);
+    char *filter = memory_printf(PARTY_EVENTS_PREFIX "%s/#", party->name);
     bool is_own = topic_matches(slice_of(filter), topic);
     free(filter);
     return is_own;

@@ -18,7 +18,6 @@
 #define SHARE_PREFIX "$share/"
 #define REPLAY_PREFIX "$replay/"
 #define SYSTEM_PREFIX "$SYS/broker/"
-#define EVENTS_PREFIX "$weir/events/"
 
 struct route;
 struct run;

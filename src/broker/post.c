@@ -161,7 +161,7 @@ void post_gap(const struct inbox *inbox, log_position from, log_position until)
         snapshot_find_id(broker->snapshot, &party_kind, rights_party_of(inbox->party));
     if (!party)
         return;
-    char *topic = memory_printf(EVENTS_PREFIX "%s", party->name);
+    char *topic = memory_printf(PARTY_EVENTS_PREFIX "%s", party->name);
     struct buffer payload = {0};
     write_gap(&payload, inbox, from, until);
     struct log_record notice =

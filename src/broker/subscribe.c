@@ -1,5 +1,6 @@
 /* SUBSCRIBE and UNSUBSCRIBE. Rights are judged again at every delivery, so a filter may be wider
  * than what its client may see. */
+#include "access/party.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
 #include "mqtt/topic.h"
@@ -8,7 +9,7 @@
 static bool is_for_anything(const struct wish *wish)
 {
     bool is_logged = !topic_is_reserved(wish->filter) ||
-                     topic_filters_overlap(wish->filter, SLICE(EVENTS_PREFIX "+/#"));
+                     topic_filters_overlap(wish->filter, SLICE(PARTY_EVENTS_PREFIX "+/#"));
     return is_logged || (wish->kind != INBOX_REPLAY &&
                          (topic_filters_overlap(wish->filter, SLICE(RENDER_STREAM_PREFIX "#")) ||
                           slice_starts_with(wish->filter, SLICE("$SYS/"))));

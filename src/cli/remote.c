@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/memory.h"
+#include "base/url.h"
 #include "catalog/keys.h"
 #include "cli/settings.h"
 
@@ -179,8 +180,7 @@ static CURLcode perform(struct remote *remote, const struct call *call, const ch
         headers, "Content-Type: ", call->lines.data ? "application/x-ndjson" : "application/json");
     char *json = call->body ? keys_to_text(call->body) : memory_copy_text("");
     struct slice body = call->lines.data ? call->lines : slice_of(json);
-    const char *no_proxy = getenv("no_proxy");
-    char *direct = memory_printf("localhost,127.0.0.1,::1,%s", no_proxy ? no_proxy : "");
+    char *direct = url_direct_hosts();
 
     CURL *curl = remote->curl;
     curl_easy_reset(curl);
