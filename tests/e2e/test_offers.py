@@ -2,12 +2,13 @@
 
 import json
 import subprocess
+from contextlib import ExitStack
 from urllib.parse import urlencode
 
 import paho.mqtt.client as paho
 import pytest
 
-from hub import PATIENCE
+from hub import PATIENCE, wait_until
 from wire import Client, Socket, publish_properties
 
 HEAT = {
@@ -221,9 +222,26 @@ def test_with_no_response_topic_the_outcome_is_a_reason_code(market):
         requests = [withdrawal, b"{", b" " * 300_000, offer]
         assert owner.publish("$weir/advertise", requests) == [0, 0x99, 0x97, 0]
     assert market.request("GET", "/v1/offers/diary").status == 200
+    words = ["-t", "$weir/advertise", "-m", json.dumps(offer | {"offer": {"tags": ["hasty"]}})]
+    subprocess.run(market.mosquitto("mosquitto_pub", *words), check=True, timeout=PATIENCE)
+    wait_until(lambda: names(search(market, tag="hasty").json), "a request at QoS 0")
     with Client(market, ("estate", market.estate), paho.MQTTv311) as old:
         old.publish("$weir/advertise", json.dumps(withdrawal))
     assert market.request("GET", "/v1/offers/diary").status == 404
+
+
+def test_a_hub_that_stops_amid_requests_keeps_those_it_acknowledged(hub):
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(Socket(hub)) for _ in range(8)]
+        for i, socket in enumerate(sockets):
+            requests = [
+                {"stream": f"s{i}_{n}", "topic": f"s/{i}/{n}", "offer": {}} for n in range(50)
+            ]
+            socket.send("$weir/advertise", requests)
+        assert [socket.acknowledgement() for socket in sockets] == [0] * 8
+        hub.restart()
+    kept = names(hub.succeed("GET", "/v1/offers?limit=1000").json)
+    assert {f"s{i}_0" for i in range(8)} <= set(kept)
 
 
 def test_a_new_offer_flushes_nothing_and_loses_nothing(hub):

@@ -27,6 +27,8 @@ static double mean_towards(struct mean mean, double prior)
 
 static struct ratings of_stream(const struct ratings *all, uint64_t stream)
 {
+    if (all->count == 0)
+        return *all;
     size_t first = 0;
     for (size_t high = all->count; first < high;) {
         size_t middle = (first + high) / 2;
@@ -38,7 +40,7 @@ static struct ratings of_stream(const struct ratings *all, uint64_t stream)
     size_t end = first;
     while (end < all->count && all->each[end].stream == stream)
         end++;
-    return (struct ratings){.each = end > first ? all->each + first : NULL, .count = end - first};
+    return (struct ratings){.each = all->each + first, .count = end - first};
 }
 
 struct reputation ratings_reputation(const struct ratings *ratings, uint64_t stream, uint64_t party)
