@@ -132,6 +132,11 @@ void lake_close(struct lake *lake)
     free(lake);
 }
 
+const char *lake_directory(const struct lake *lake)
+{
+    return lake->options.directory;
+}
+
 struct lake_status lake_status(struct lake *lake)
 {
     pthread_mutex_lock(&lake->lock);

@@ -44,6 +44,8 @@ void lake_set_guard(struct lake *lake, lake_guard *guard, void *context);
 void lake_close(struct lake *lake);
 
 struct lake_status lake_status(struct lake *lake);
+/* For a lake_reader. */
+const char *lake_directory(const struct lake *lake);
 
 /* Returns once every row that has been appended is in a file. Blocks. */
 int lake_flush(struct lake *lake, struct error *err);
