@@ -47,6 +47,7 @@ int metrics_get(struct request *request, struct error *err)
         {"mqtt_subscriptions", broker.subscriptions, "Subscriptions of all sessions"},
         {"mqtt_retained", broker.retained, "Retained messages"},
         {"mqtt_gaps_total", broker.gaps, "Notices that a subscriber has lost messages"},
+        {"feed_renderings_total", broker.renderings, "Readings and buckets rendered for feeds"},
         {"log_searched_bytes_total", log.searched_bytes, "Read for subscribers that are behind"},
         {"log_writable", log.state == LOG_RUNNING, "1 unless the disk is full or has failed"},
         {"log_bytes", log_stored_bytes(hub->log), "Size of the log"},

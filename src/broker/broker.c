@@ -60,8 +60,10 @@ void broker_configure(struct broker *broker, struct broker_settings settings)
 
 void broker_set_time(struct broker *broker, int64_t wall, int64_t steady)
 {
+    int64_t then = broker->wall;
     broker->wall = wall;
     broker->steady = steady;
+    feed_follow_clock(broker, then);
     if (wall >= broker->next_expiry)
         login_close_invalid(broker);
 }
@@ -86,6 +88,8 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
     }
     if (shelf_changed(before, snapshot, &credential_kind))
         login_close_invalid(broker);
+    if (shelf_changed(before, snapshot, &share_kind))
+        feed_follow_snapshot(broker, before);
     snapshot_release(before);
 }
 
@@ -159,6 +163,7 @@ static void tend_client(struct client *client)
     release_if_idle(&client->input);
     release_if_idle(&client->output.bytes);
     release_if_idle(&client->acknowledgements.bytes);
+    release_if_idle(&client->parcels.bytes);
 }
 
 void broker_tick(struct broker *broker)

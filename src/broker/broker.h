@@ -34,6 +34,8 @@ struct broker_status {
     uint64_t connected, connected_max; /* of those, the ones that have logged in */
     uint64_t sessions, subscriptions, retained;
     uint64_t stream_subscriptions; /* of connected clients, that could match $weir/stream/… */
+    uint64_t readership_version;   /* changes when broker_readership may have */
+    uint64_t renderings;           /* of rows for feeds; the listener fills it in */
     uint64_t received, refused;    /* messages logged, and not */
     uint64_t delivered, dropped;
     uint64_t gaps;
@@ -89,6 +91,9 @@ void broker_announce_readings(struct broker *broker, struct slice records);
  * log_append does. */
 int broker_post(struct broker *broker, uint64_t party, struct slice topic, struct slice payload,
                 log_position *position, struct error *err);
+
+/* Adds those that are connected and listen to feeds. Only their readings need be announced. */
+void broker_readership(const struct broker *broker, struct readership *out);
 
 struct client *broker_accept(struct broker *broker, void *transport);
 /* Its transport has verified a certificate with this name. Before its first bytes. */

@@ -7,6 +7,7 @@
  */
 #define WAITING_BYTES_MAX (32 * MIB)
 #define SMALL_FETCH_BYTES (16 * KIB)
+#define GREETINGS_PER_FETCH 1024
 
 bool catch_up_is_memory_short(const struct broker *broker)
 {
@@ -15,7 +16,7 @@ bool catch_up_is_memory_short(const struct broker *broker)
 
 static struct fetch_source *source_of(struct broker *broker, enum fetch_kind kind)
 {
-    return kind == FETCH_READINGS ? &broker->from_lake : &broker->from_log;
+    return fetch_is_from_lake(kind) ? &broker->from_lake : &broker->from_log;
 }
 
 /* Of whatever QoS, so that what is fetched need not wait in memory. */
@@ -74,20 +75,44 @@ static void ask_for_flights(struct fetch *fetch, const struct inbox *inbox)
             buffer_append(&fetch->positions, &flights[i].position, sizeof(log_position));
 }
 
+static void ask_for_greetings(struct fetch *fetch, const struct greetings *greetings)
+{
+    size_t count = MIN(QUEUE_COUNT(&greetings->batch, log_position), GREETINGS_PER_FETCH);
+    buffer_append(&fetch->positions, queue_front(&greetings->batch).data,
+                  count * sizeof(log_position));
+    buffer_append_sized(&fetch->filters, greetings->waiting->filter);
+    fetch->from = *QUEUE_ITEMS(&greetings->batch, log_position);
+}
+
+/* Where a subscription's first message could be, or UINT64_MAX if it is owed none. */
+static log_position start_of(const struct subscription *subscription, const struct lane *lane)
+{
+    const struct inbox *inbox = lane->inbox;
+    if (!subscription_wants(subscription, lane->kind))
+        return UINT64_MAX;
+    if (inbox->kind == INBOX_REPLAY)
+        return lane->kind == FETCH_BUCKETS && inbox->since ? fetch_position_at(inbox->since)
+                                                           : LOG_START;
+    if (lane->kind == FETCH_BUCKETS)
+        return subscription->qos > 0 ? LOG_AFTER(fetch_position_at(subscription->began))
+                                     : UINT64_MAX;
+    return subscription->end > lane->next ? subscription->start : UINT64_MAX;
+}
+
 /* Where the first message that is owed could be, or UINT64_MAX if none is. Adds to `filters`,
  * unless that is NULL. */
 static log_position find_owed(const struct lane *lane, struct buffer *filters)
 {
     const struct inbox *inbox = lane->inbox;
-    bool is_replay = inbox->kind == INBOX_REPLAY;
     log_position from = UINT64_MAX;
     for (const struct subscription *each = inbox->subscriptions; each; each = each->next) {
-        if (!subscription_wants(each, lane->kind) || (!is_replay && each->end <= lane->next))
+        log_position start = start_of(each, lane);
+        if (start == UINT64_MAX)
             continue;
         /* A group's members all have the same. */
         if (filters && (inbox->kind != INBOX_GROUP || from == UINT64_MAX))
             buffer_append_sized(filters, each->filter);
-        from = MIN(from, is_replay ? LOG_START : each->start);
+        from = MIN(from, start);
     }
     return MAX(from, lane->next);
 }
@@ -99,12 +124,31 @@ static void narrow(struct fetch *fetch, const struct inbox *inbox)
         fetch->party = rights_party_of(inbox->party);
     if (inbox->kind != INBOX_REPLAY)
         fetch->qos_min = 1;
+    else if (fetch->kind == FETCH_BUCKETS)
+        fetch->late_since = inbox->subscriptions->began;
     else if (fetch->from < inbox->subscriptions->start)
         fetch->since = inbox->since;
 }
 
+/* False if that leaves nothing to ask for. */
+static bool choose_shares(struct fetch *fetch, struct lane *lane)
+{
+    const struct inbox *inbox = lane->inbox;
+    bool are_coarse = lane->kind == FETCH_BUCKETS;
+    fetch->omits_streams = inbox->kind == INBOX_REPLAY;
+    feed_select(inbox, buffer_slice(&fetch->filters), are_coarse, &fetch->shares);
+    if (!are_coarse)
+        return true;
+    fetch->until = closing_horizon(inbox->broker);
+    if (fetch->shares.count > 0 && fetch->from < fetch->until)
+        return true;
+    lane->next = MAX(lane->next, fetch->until);
+    return false;
+}
+
 static void free_fetch(struct fetch *fetch)
 {
+    share_list_free(&fetch->shares);
     buffer_free(&fetch->positions);
     buffer_free(&fetch->filters);
     buffer_free(&fetch->records);
@@ -121,11 +165,14 @@ static struct fetch *make_fetch(struct lane *lane)
         catch_up_is_memory_short(inbox->broker) ? SMALL_FETCH_BYTES : LANE_WAITING_MAX;
     if (lane->kind == FETCH_POSITIONS) {
         ask_for_flights(fetch, inbox);
+    } else if (lane->kind == FETCH_GREETINGS) {
+        ask_for_greetings(fetch, &inbox->session->greetings);
     } else {
         fetch->from = find_owed(lane, &fetch->filters);
         narrow(fetch, inbox);
     }
-    if (fetch->positions.length > 0 || fetch->filters.length > 0)
+    if ((fetch->positions.length > 0 || fetch->filters.length > 0) &&
+        (!fetch_is_from_lake(lane->kind) || choose_shares(fetch, lane)))
         return fetch;
     free_fetch(fetch);
     return NULL;
@@ -136,7 +183,7 @@ static struct fetch *next_from(struct fetch_source *source)
     while (source->hungry && source->fetches < FETCHES_MAX) {
         struct lane *lane = source->hungry;
         DELIST(source->hungry, lane, hungry);
-        if (!is_hungry(lane))
+        if (!is_hungry(lane) || feed_is_paused(lane))
             continue;
         lane->fetch = make_fetch(lane);
         if (lane->fetch) {
@@ -153,6 +200,7 @@ static struct fetch *next_from(struct fetch_source *source)
 struct fetch *broker_next_fetch(struct broker *broker)
 {
     struct fetch *fetch = next_from(&broker->from_log);
+    fetch = fetch ? fetch : closing_next_fetch(broker);
     return fetch ? fetch : next_from(&broker->from_lake);
 }
 
@@ -186,7 +234,8 @@ static void advance(struct lane *lane, const struct fetch *fetch)
     if (fetch->from != LOG_START && fetch->start > MAX(fetch->from, lane->gap_end))
         post_gap(lane->inbox, fetch->from, fetch->start);
     lane->next = MAX(lane->next, fetch->end);
-    lane->is_behind = !fetch->is_complete || lane->next < lane->skipped_end;
+    lane->is_behind =
+        lane->kind != FETCH_GREETINGS && (!fetch->is_complete || lane->next < lane->skipped_end);
     inbox_note_change(lane->inbox, false);
 }
 
@@ -219,6 +268,8 @@ void broker_fetched(struct broker *broker, struct fetch *fetch)
 {
     if (fetch->lane)
         take_answer(fetch->lane, fetch);
+    else if (fetch == broker->feeds.closing)
+        closing_announce(broker, fetch);
     broker_abandon_fetch(broker, fetch);
 }
 
@@ -226,6 +277,8 @@ void broker_abandon_fetch(struct broker *broker, struct fetch *fetch)
 {
     if (fetch->lane)
         fetch->lane->fetch = NULL;
+    if (fetch == broker->feeds.closing)
+        broker->feeds.closing = NULL;
     source_of(broker, fetch->kind)->fetches--;
     free_fetch(fetch);
 }

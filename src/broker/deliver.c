@@ -16,7 +16,8 @@ static bool merge_terms(const struct run *run, const struct log_record *message,
     struct buffer *identifiers = &inbox->broker->identifiers;
     bool is_wanted = false;
     identifiers->length = 0;
-    *terms = (struct terms){.group = inbox->kind == INBOX_GROUP ? inbox : NULL};
+    *terms =
+        (struct terms){.group = inbox->kind == INBOX_GROUP ? inbox : NULL, .source = inbox->serial};
     for (size_t i = 0; i < run->count; i++) {
         const struct subscription *each = run->subscriptions[i];
         if (is_echo(each, message) || (each->start > begun && inbox->kind == INBOX_SESSION))
@@ -30,9 +31,28 @@ static bool merge_terms(const struct run *run, const struct log_record *message,
     return is_wanted;
 }
 
+static bool is_bucket(const struct log_record *message)
+{
+    return feed_has(message) && message->reference == FETCH_BUCKETS;
+}
+
+/* A replay's history has the late readings that came before it began. */
+static bool is_bucket_owed(const struct subscription *subscription, const struct log_record *bucket)
+{
+    if (subscription->inbox->kind == INBOX_REPLAY)
+        return bucket->time == 0 || bucket->time >= subscription->began;
+    return subscription->qos > 0 && fetch_time_at(bucket->position) > subscription->began;
+}
+
 /* Whether it must wait for them rather than be dropped. */
 static bool is_owed(const struct run *run, const struct log_record *message, bool is_live)
 {
+    if (is_bucket(message)) {
+        bool is_due = false;
+        for (size_t i = 0; i < run->count; i++)
+            is_due |= is_bucket_owed(run->subscriptions[i], message);
+        return is_due;
+    }
     if (run->subscriptions[0]->inbox->kind == INBOX_REPLAY)
         return !is_echo(run->subscriptions[0], message);
     for (size_t i = 0; message->qos > 0 && i < run->count; i++) {
@@ -83,6 +103,33 @@ static void deliver_lossy(struct run run, const struct log_record *message)
         send_lossy(run.subscriptions[0]->session, message, &terms);
 }
 
+/* A reading is announced some time after it is logged, and may by then have been a greeting. */
+static bool is_news(const struct run *run, const struct log_record *message)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        const struct subscription *each = run->subscriptions[i];
+        if (is_bucket(message) ? fetch_time_at(message->position) > each->began
+                               : message->position >= each->start)
+            return true;
+    }
+    return false;
+}
+
+static void deliver_to_feed(struct run run, const struct log_record *message)
+{
+    struct inbox *inbox = run.subscriptions[0]->inbox;
+    struct lane *lane = &inbox->lanes[message->reference];
+    enum feed_verdict verdict = feed_judge(inbox, message);
+    if (!is_owed(&run, message, false)) {
+        if (verdict == FEED_CURRENT && inbox->kind != INBOX_REPLAY && is_news(&run, message))
+            deliver_lossy(run, message);
+    } else if (verdict == FEED_CURRENT) {
+        lane_offer(lane, &run, message);
+    } else if (verdict == FEED_STALE) {
+        lane_miss(lane, message->position);
+    }
+}
+
 void deliver(const struct route *route, const struct log_record *message)
 {
     for (size_t i = 0; i < route->count;) {
@@ -93,7 +140,9 @@ void deliver(const struct route *route, const struct log_record *message)
         if (message->party != route->owner.party &&
             !route_may_receive(route, inbox->party, message))
             continue;
-        if (is_owed(&run, message, true))
+        if (feed_has(message))
+            deliver_to_feed(run, message);
+        else if (is_owed(&run, message, true))
             lane_offer(&inbox->lanes[route->source], &run, message);
         else
             deliver_lossy(run, message);
@@ -143,7 +192,7 @@ static struct run run_for(struct inbox *inbox, const struct log_record *message)
 {
     const struct route *route = route_of_message(inbox->broker, message);
     if (!route || !route_may_receive(route, inbox->party, message) ||
-        send_is_expired(inbox->broker, message))
+        send_is_expired(inbox->broker, message) || feed_judge(inbox, message) != FEED_CURRENT)
         return (struct run){0};
     return route_run_of(route, inbox);
 }
@@ -206,6 +255,8 @@ bool deliver_waiting(const struct lane *lane, const struct log_record *message)
         return !flight || (inbox->session ? resend(inbox->session, flight, &whole)
                                           : redistribute(inbox, flight, whole));
     }
+    if (lane->kind == FETCH_GREETINGS)
+        return greeting_send_reading(inbox->session, message);
     struct run run = run_for(inbox, message);
     return run.count == 0 || !is_owed(&run, message, false) ||
            (!has_unfinished(inbox) && hand_over(run, message, message->position));

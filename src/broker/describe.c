@@ -1,31 +1,59 @@
 /* Each kind of entry as a record, as in docs/storage-format.md. restore.c reads them. */
 #include "broker/internal.h"
 
-static void write_lane(struct buffer *out, const struct lane *lane)
+/* Lowers `cursor` to the oldest of the holder's flights that came through the lane. */
+static log_position lower_cursor(const struct lane *lane, const struct inbox *holder,
+                                 log_position cursor)
 {
-    buffer_append_varint(out, lane_cursor(lane));
-    buffer_append_byte(out, lane->is_behind || queue_length(&lane->waiting) > 0);
+    const struct flight *flights = QUEUE_ITEMS(&holder->flights, struct flight);
+    for (size_t i = 0; i < QUEUE_COUNT(&holder->flights, struct flight); i++)
+        if (flights[i].is_reading && !flights[i].is_greeting &&
+            flights[i].source == lane->inbox->serial &&
+            flights[i].is_bucket == (lane->kind == FETCH_BUCKETS))
+            cursor = MIN(cursor, flights[i].position);
+    return cursor;
 }
 
-/* Writes those of `holder`'s flights that came through `group`, which may be NULL. Readings are
- * sent anew after a crash, so those only lower *readings. */
-static void write_flights(struct buffer *out, const struct inbox *holder, const struct inbox *group,
-                          log_position *readings)
+/* Readings and buckets are sent anew after a crash, from the first that is not acknowledged. */
+static void write_unacknowledged(struct buffer *out, const struct lane *lane)
+{
+    const struct inbox *inbox = lane->inbox;
+    log_position cursor = lane_cursor(lane);
+    if (inbox->session)
+        cursor = lower_cursor(lane, &inbox->session->inbox, cursor);
+    else
+        for (const struct subscription *each = inbox->subscriptions; each; each = each->next)
+            cursor = lower_cursor(lane, &each->session->inbox, cursor);
+    buffer_append_varint(out, cursor);
+}
+
+static void write_lanes(struct buffer *out, const struct inbox *inbox)
+{
+    const struct lane *lane = &inbox->lanes[FETCH_MESSAGES];
+    bool is_behind = lane->is_behind || queue_length(&lane->waiting) > 0;
+    buffer_append_varint(out, lane_cursor(lane));
+    buffer_append_byte(out,
+                       (is_behind ? SAVED_BEHIND : 0) | (inbox->want_feeds > 0 ? SAVED_FEEDS : 0));
+    if (inbox->want_feeds > 0) {
+        write_unacknowledged(out, &inbox->lanes[FETCH_READINGS]);
+        write_unacknowledged(out, &inbox->lanes[FETCH_BUCKETS]);
+    }
+}
+
+/* Writes those of `holder`'s flights that came through `group`, which may be NULL. */
+static void write_flights(struct buffer *out, const struct inbox *holder, const struct inbox *group)
 {
     const struct flight *flights = QUEUE_ITEMS(&holder->flights, struct flight);
     for (size_t i = 0; i < QUEUE_COUNT(&holder->flights, struct flight); i++) {
         const struct flight *flight = &flights[i];
-        if (flight->group != group)
+        if (flight->group != group || (flight->is_reading && !flight->is_greeting))
             continue;
-        if (flight->is_reading) {
-            *readings = MIN(*readings, flight->position);
-            continue;
-        }
         buffer_append_varint(out, flight->position);
         buffer_append_byte(out, flight->qos | (flight->retain ? SAVED_RETAIN : 0) |
                                     (flight->is_greeting ? SAVED_GREETING : 0) |
+                                    (flight->is_reading ? SAVED_READING : 0) |
                                     (flight->state == FLIGHT_RELEASED ? SAVED_RELEASED : 0));
-        buffer_append_varint(out, flight->id);
+        buffer_append_varint(out, flight->is_reading ? flight->source : flight->id);
         if (group && flight->qos == 2)
             buffer_append_varint(out, holder->session->number);
     }
@@ -33,14 +61,13 @@ static void write_flights(struct buffer *out, const struct inbox *holder, const 
 
 static void write_inbox(struct buffer *out, const struct inbox *inbox)
 {
-    log_position readings = lane_cursor(&inbox->lanes[FETCH_READINGS]);
-    write_lane(out, &inbox->lanes[FETCH_MESSAGES]);
-    write_flights(out, inbox, NULL, &readings);
+    write_lanes(out, inbox);
+    write_flights(out, inbox, NULL);
     if (inbox->kind == INBOX_GROUP)
         for (const struct subscription *each = inbox->subscriptions; each; each = each->next)
-            write_flights(out, &each->session->inbox, inbox, &readings);
+            write_flights(out, &each->session->inbox, inbox);
     buffer_append_varint(out, LOG_START);
-    buffer_append_varint(out, readings);
+    write_unacknowledged(out, &inbox->lanes[FETCH_READINGS]);
 }
 
 static void write_credential(struct buffer *out, const struct session *session)
@@ -59,7 +86,7 @@ void describe_session(struct entry *entry, struct log_record *record, struct buf
     for (const struct subscription *each = session->aside; each; each = each->next_aside) {
         if (each->inbox->kind == INBOX_REPLAY) {
             buffer_append_sized(room, map_key(each));
-            write_lane(room, &each->inbox->lanes[FETCH_MESSAGES]);
+            write_lanes(room, each->inbox);
         }
     }
     *record = (struct log_record){
@@ -90,6 +117,7 @@ void describe_subscription(struct entry *entry, struct log_record *record, struc
     buffer_append_varint(room, subscription->qos == 0 ? subscription->end : LOG_START);
     buffer_append_varint(room, subscription->greeting_number);
     buffer_append_varint(room, subscription->greeting_due);
+    buffer_append_varint(room, (uint64_t)subscription->began);
     *record = (struct log_record){
         .type = LOG_SUBSCRIPTION,
         .session = subscription->session->number,

@@ -2,14 +2,48 @@
  * it; in between, another thread reads the question and fills in the answer. */
 #pragma once
 
+#include "base/clock.h"
+#include "base/timestamp.h"
+#include "broker/readership.h"
 #include "log/record.h"
+
+/* How long after its end a bucket is sent, so that readings which were on their way are in it. */
+#define FETCH_BUCKET_GRACE (2 * SECOND)
 
 enum fetch_kind {
     FETCH_POSITIONS, /* these very records of the log, of whatever type */
     FETCH_MESSAGES,  /* the log's published records that match */
-    FETCH_READINGS,  /* the lake's readings that match, as they go out on $weir/stream/… */
+    FETCH_READINGS, /* the lake's readings that match, as they go out on $weir/stream/… and feeds */
+    FETCH_GREETINGS, /* the same, but only those of these very positions, and only on feeds */
+    FETCH_BUCKETS,   /* those of coarse feeds, whose positions are the times at which they close */
     FETCH_KINDS,
 };
+
+static inline bool fetch_is_from_lake(enum fetch_kind kind)
+{
+    return kind >= FETCH_READINGS;
+}
+
+/* The position of the buckets that close at `time`, which may be before 1970; and back. */
+static inline log_position fetch_position_at(int64_t time)
+{
+    return (log_position)(time - TIMESTAMP_MIN);
+}
+
+static inline int64_t fetch_time_at(log_position position)
+{
+    return (int64_t)position + TIMESTAMP_MIN;
+}
+
+/* A message of a feed is a LOG_NOTICE of its consumer's. Its `client` is the name of its share,
+ * with a NUL; its `stream` the identity of its view; and its `reference` FETCH_READINGS or
+ * FETCH_BUCKETS. A bucket has a `time` only if it is sent for a late reading: that one's arrival.
+ */
+static inline bool feed_has(const struct log_record *message)
+{
+    return message->type == LOG_NOTICE &&
+           slice_starts_with(message->topic, SLICE(SHARE_FEED_PREFIX));
+}
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by who writes them */
 struct fetch {
@@ -18,13 +52,18 @@ struct fetch {
      * readings of a position or none. */
     size_t bytes_max;
 
-    struct buffer positions; /* for FETCH_POSITIONS: an array of log_position, in any order */
+    /* An array of log_position: for FETCH_POSITIONS in any order, for FETCH_GREETINGS ascending. */
+    struct buffer positions;
 
-    /* For the other two. */
+    /* For all but FETCH_POSITIONS. */
     log_position from;
-    struct buffer filters; /* each as by buffer_append_sized; a record must match one */
-    uint64_t party;        /* if not zero, a record must be this party's */
-    int64_t since;         /* if not zero, a record must not have arrived before it */
+    log_position until;       /* for FETCH_BUCKETS: an answer that reaches it is complete */
+    int64_t late_since;       /* for those too: late readings that arrived before it do not count */
+    struct share_list shares; /* whose feeds it may bring */
+    bool omits_streams;       /* it brings nothing of $weir/stream/… */
+    struct buffer filters;    /* each as by buffer_append_sized; a record must match one */
+    uint64_t party;           /* if not zero, a record must be this party's */
+    int64_t since;            /* if not zero, a record must not have arrived before it */
     uint8_t qos_min;
 
     /* The answer. Its records are as by log_record_pack: in the order of the positions asked for,

@@ -143,17 +143,38 @@ bool flight_handle_reply(struct client *client, const struct mqtt_packet *packet
     return true;
 }
 
-/* Returns false if the session is done with it. A position does not name one reading, so those are
- * sent anew; and a group's other members need not wait for this one to come back. */
+/* NULL if the session has left it. */
+static struct inbox *find_source(struct session *session, uint64_t serial)
+{
+    for (struct subscription *each = session->aside; each; each = each->next_aside)
+        if (each->inbox->serial == serial)
+            return each->inbox;
+    return session->inbox.serial == serial ? &session->inbox : NULL;
+}
+
+void flight_owe_again(struct session *session, const struct flight *flight)
+{
+    struct inbox *source = flight->is_greeting ? NULL : find_source(session, flight->source);
+    if (flight->is_greeting)
+        greeting_repeat(session, flight->source);
+    if (!source)
+        return;
+    struct lane *lane = &source->lanes[flight->is_bucket ? FETCH_BUCKETS : FETCH_READINGS];
+    lane_rewind(lane, flight->position);
+    catch_up_consider(lane);
+}
+
+/* Returns false if the session is done with it. A group's other members need not wait for this one
+ * to come back. */
 static bool suspend(struct session *session, struct flight *flight)
 {
-    struct inbox *source = flight->group ? flight->group : &session->inbox;
     if (flight->is_reading) {
-        lane_rewind(&source->lanes[FETCH_READINGS], flight->position);
+        flight_owe_again(session, flight);
         return false;
     }
     if (flight->group && flight->qos == 1) {
-        flight_add(source, (struct flight){flight->position, .qos = 1, .state = FLIGHT_UNSENT});
+        flight_add(flight->group,
+                   (struct flight){flight->position, .qos = 1, .state = FLIGHT_UNSENT});
         return false;
     }
     if (flight->state == FLIGHT_PUBLISHED)

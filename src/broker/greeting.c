@@ -3,9 +3,13 @@
  *
  * A session is greeted for one subscription at a time, in the order of the messages' positions, so
  * two numbers say how far it has got. Only while its client is there does it hold more: a batch of
- * the next positions. */
+ * the next positions.
+ *
+ * A feed has no retained messages of its own. It is greeted with the readings that came from its
+ * streams' retained messages, which are fetched from the lake through a lane. */
 #include "broker/internal.h"
 #include "mqtt/topic.h"
+#include "refine/stream.h"
 
 /* The second is for when all batches together have GREETINGS_MAX. */
 #define BATCH_MAX 131072
@@ -26,6 +30,10 @@ void greeting_forget_batch(struct session *session)
 {
     session->broker->batched_greetings -= batch_count(session);
     queue_free(&session->greetings.batch);
+    struct lane *lane = &session->inbox.lanes[FETCH_GREETINGS];
+    lane_clear(lane);
+    lane->is_behind = false;
+    lane->next = LOG_START;
     DELIST(session->broker->unsearched, session, unsearched);
 }
 
@@ -44,6 +52,21 @@ void greeting_ask(struct subscription *subscription)
     subscription->greeting_number = ++session->greetings.asked;
     subscription->greeting_due = session->broker->log.end;
     ENLIST(session->greetings.waiting, subscription, ungreeted);
+}
+
+void greeting_repeat(struct session *session, uint64_t number)
+{
+    if (session->greetings.repeated == number)
+        return;
+    session->greetings.repeated = number;
+    for (struct subscription *each = map_first(&session->subscriptions); each;
+         each = map_next(each)) {
+        if (each->greeting_number != number)
+            continue;
+        greeting_ask(each);
+        if (session_is_kept(session))
+            journal_note(session->broker, &each->entry, true);
+    }
 }
 
 static int compare_numbers(const struct subscription *a, const struct subscription *b)
@@ -83,6 +106,39 @@ static void add_to_batch(void *context, void *value)
         buffer_append(&greetings->batch.bytes, &retained->origin, sizeof retained->origin);
 }
 
+/* Whose it is does not matter: only the readings that a view admits come of it. */
+static void add_origin_to_batch(void *context, void *value)
+{
+    struct greetings *greetings = context;
+    const struct retained *retained = value;
+    if (retained->origin >= greetings->next && retained->origin < greetings->waiting->greeting_due)
+        buffer_append(&greetings->batch.bytes, &retained->origin, sizeof retained->origin);
+}
+
+static void search_for_feeds(struct session *session)
+{
+    struct broker *broker = session->broker;
+    struct buffer filters = {0};
+    struct share_list shares = {0};
+    struct map searched = {0};
+    buffer_append_sized(&filters, session->greetings.waiting->filter);
+    feed_select(&session->inbox, buffer_slice(&filters), false, &shares);
+    for (size_t i = 0; i < shares.count; i++) {
+        const struct share *share = shares.shares[i]->spec;
+        const struct document *stream =
+            snapshot_find(broker->snapshot, &stream_kind, share->view->stream_name);
+        const char *filter = stream ? stream_filter(stream) : NULL;
+        if (!filter || map_find(&searched, slice_of(filter)))
+            continue;
+        map_add(&searched, slice_of(filter), 0);
+        broker->turn_nodes += topic_tree_search(broker->retained_topics, slice_of(filter),
+                                                add_origin_to_batch, &session->greetings);
+    }
+    map_clear(&searched);
+    share_list_free(&shares);
+    buffer_free(&filters);
+}
+
 static int compare_positions(const void *first, const void *second)
 {
     log_position a = *(const log_position *)first;
@@ -98,8 +154,11 @@ static void fill_batch(struct session *session)
     if (greetings->number != greetings->waiting->greeting_number)
         greetings->next = LOG_START;
     greetings->number = greetings->waiting->greeting_number;
-    broker->turn_nodes += topic_tree_search(broker->retained_topics, greetings->waiting->filter,
-                                            add_to_batch, session);
+    if (readership_is_feed_filter(greetings->waiting->filter))
+        search_for_feeds(session);
+    else
+        broker->turn_nodes += topic_tree_search(broker->retained_topics, greetings->waiting->filter,
+                                                add_to_batch, session);
 
     size_t found = batch_count(session);
     size_t count =
@@ -120,7 +179,7 @@ static struct terms terms_of(const struct subscription *subscription, uint8_t qo
     identifiers->length = 0;
     subscription_append_identifier(subscription, identifiers);
     return (struct terms){MIN(subscription->qos, qos), true, buffer_slice(identifiers),
-                          .is_greeting = true};
+                          .is_greeting = true, .source = subscription->greeting_number};
 }
 
 /* False if it has to wait for room. */
@@ -148,6 +207,38 @@ static void greet_with_statistic(void *context, const struct log_record *message
     }
 }
 
+static void pass_before(struct session *session, log_position end)
+{
+    struct greetings *greetings = &session->greetings;
+    while (batch_count(session) > 0 && *QUEUE_ITEMS(&greetings->batch, log_position) < end) {
+        greetings->next = LOG_AFTER(*QUEUE_ITEMS(&greetings->batch, log_position));
+        queue_take(&greetings->batch, sizeof end);
+        session->broker->batched_greetings--;
+    }
+}
+
+bool greeting_send_reading(struct session *session, const struct log_record *message)
+{
+    struct log_record origin;
+    pass_before(session, message->position);
+    return !retained_find(session->broker, message->position, &origin) ||
+           send_is_expired(session->broker, &origin) ||
+           greet_with(session->greetings.waiting, message);
+}
+
+/* False if some of it has to wait for room, or for the lake. */
+static bool send_readings(struct session *session)
+{
+    struct lane *lane = &session->inbox.lanes[FETCH_GREETINGS];
+    lane_pump(lane);
+    if (queue_length(&lane->waiting) > 0)
+        return false;
+    pass_before(session, lane->next);
+    lane->is_behind = batch_count(session) > 0;
+    catch_up_consider(lane);
+    return !lane->is_behind;
+}
+
 /* False if some of it has to wait for room. */
 static bool send_batch(struct session *session)
 {
@@ -158,9 +249,7 @@ static bool send_batch(struct session *session)
         if (retained_find(session->broker, origin, &message) &&
             !greet_with(greetings->waiting, &message))
             return false;
-        greetings->next = LOG_AFTER(origin);
-        queue_take(&greetings->batch, sizeof origin);
-        session->broker->batched_greetings--;
+        pass_before(session, LOG_AFTER(origin));
     }
     return true;
 }
@@ -186,7 +275,8 @@ static bool search(struct session *session)
 {
     struct broker *broker = session->broker;
     bool has_wildcard = topic_name_problem(session->greetings.waiting->filter) != NULL;
-    if (has_wildcard && broker->turn_nodes > TURN_NODES_MAX) {
+    bool is_wide = has_wildcard || readership_is_feed_filter(session->greetings.waiting->filter);
+    if (is_wide && broker->turn_nodes > TURN_NODES_MAX) {
         ENLIST(broker->unsearched, session, unsearched);
         return false;
     }
@@ -198,7 +288,8 @@ bool greeting_pump(struct session *session)
 {
     if (!is_due(session) || (batch_count(session) == 0 && !search(session)))
         return false;
-    if (!send_batch(session))
+    bool is_feeds = readership_is_feed_filter(session->greetings.waiting->filter);
+    if (!(is_feeds ? send_readings(session) : send_batch(session)))
         return false;
     if (session->greetings.is_last_batch)
         finish(session);

@@ -48,6 +48,8 @@ struct inbox *inbox_for(struct session *session, const struct wish *wish)
         inbox_start(replay, broker, INBOX_REPLAY, session, party);
         replay->since = wish->since;
         lane_rewind(&replay->lanes[FETCH_MESSAGES], LOG_START);
+        lane_rewind(&replay->lanes[FETCH_READINGS], LOG_START);
+        lane_rewind(&replay->lanes[FETCH_BUCKETS], LOG_START);
         /* Or a crash would leave it the position of a former one with the same filter. */
         inbox_note_change(replay, true);
         return replay;
@@ -80,12 +82,15 @@ void inbox_park(struct inbox *inbox)
 {
     struct lane *messages = &inbox->lanes[FETCH_MESSAGES];
     struct lane *readings = &inbox->lanes[FETCH_READINGS];
+    struct lane *buckets = &inbox->lanes[FETCH_BUCKETS];
     /* A lane that is owed nothing stays live, and so learns where its first message is. */
     if (messages->is_behind || queue_length(&messages->waiting) > 0)
         lane_rewind(messages, lane_cursor(messages));
     /* But readings are not announced for those who are away. */
     if (inbox->want_readings > 0)
         lane_rewind(readings, lane_cursor(readings));
+    if (inbox->want_feeds > 0)
+        lane_rewind(buckets, lane_cursor(buckets));
     for (enum fetch_kind each = 0; each < FETCH_KINDS; each++)
         lane_clear(&inbox->lanes[each]);
 }
@@ -104,4 +109,6 @@ void inbox_pump(struct inbox *inbox)
         lane_pump(&inbox->lanes[FETCH_MESSAGES]);
     while (inbox->kind == INBOX_SESSION && greeting_pump(inbox->session));
     lane_pump(&inbox->lanes[FETCH_READINGS]);
+    if (inbox->want_feeds > 0)
+        lane_pump(&inbox->lanes[FETCH_BUCKETS]);
 }

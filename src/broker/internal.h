@@ -60,10 +60,59 @@ void output_promise(struct client *client, enum mqtt_type type, uint16_t id,
 bool output_has_too_many_promises(const struct client *client);
 void output_release(struct client *client);
 bool output_awaits_log(const struct client *client);
+/* Some whole packets of the output, by their place among all the bytes that the client is sent. */
+struct cut {
+    uint64_t offset;
+    size_t length;
+};
+
+/* Takes those out. They must be in order, and none may have begun to be sent. */
+void output_cut(struct client *client, const struct cut *cuts, size_t count);
 void output_discard_held(struct client *client);
 /* Returns false if that may have cut a packet. */
 bool output_discard_all(struct client *client);
 void output_free(struct client *client);
+
+/* parcel.c */
+
+/* Notes the last `length` bytes of the output, if they are a feed's. NULL for a lossy one. */
+void parcel_add(struct client *client, const struct log_record *message, size_t length,
+                const struct flight *flight);
+void parcel_forget_sent(struct client *client);
+/* The output has been discarded from there on. */
+void parcel_forget_from(struct client *client, uint64_t offset);
+/* Takes a share's messages, by its id, out of every client's output. */
+void parcel_recall_all(struct broker *broker, uint64_t share);
+
+/* feed.c */
+
+enum feed_verdict {
+    FEED_CURRENT, /* as is every message that is no feed's */
+    FEED_STALE,   /* its contract has another view now */
+    FEED_WITHDRAWN,
+};
+
+enum feed_verdict feed_judge(const struct inbox *inbox, const struct log_record *message);
+/* NULL if it is gone. */
+const struct document *feed_share_of(const struct broker *broker, const struct log_record *message);
+/* Of one that could match a feed. */
+void feed_attend(struct subscription *subscription, bool is_attended);
+/* Adds the shares that the inbox may read now, and that filters as in a fetch could match. */
+void feed_select(const struct inbox *inbox, struct slice filters, bool are_coarse,
+                 struct share_list *out);
+/* A replay of one contract stands still while that is not in force, and so misses nothing. */
+bool feed_is_paused(const struct lane *lane);
+/* The time or the snapshot has just changed from this. */
+void feed_follow_clock(struct broker *broker, int64_t then);
+void feed_follow_snapshot(struct broker *broker, const struct snapshot *former);
+
+/* closing.c */
+
+/* The buckets that close before this are due. */
+log_position closing_horizon(const struct broker *broker);
+/* NULL if none is wanted. */
+struct fetch *closing_next_fetch(struct broker *broker);
+void closing_announce(struct broker *broker, const struct fetch *fetch);
 
 /* login.c */
 
@@ -216,6 +265,8 @@ void lane_clear(struct lane *lane);
 /* Its subscriptions have changed, so a fetch that is under way would miss messages. */
 void lane_refetch(struct lane *lane);
 void lane_offer(struct lane *lane, const struct run *run, const struct log_record *message);
+/* What is live at this position is of no use, and has to be fetched instead. */
+void lane_miss(struct lane *lane, log_position position);
 /* Hands over what there is room for. */
 void lane_pump(struct lane *lane);
 
@@ -240,6 +291,8 @@ struct flight *flight_find_unsent(const struct inbox *inbox, log_position positi
 void flight_remove(struct inbox *inbox, struct flight *flight);
 /* Of one that was unsent: it has gone again, or else never can. */
 void flight_settle(struct session *session, struct flight *flight, bool is_sent);
+/* Of a reading or a bucket that may not have arrived: it is owed anew, if it still can be. */
+void flight_owe_again(struct session *session, const struct flight *flight);
 /* The session has lost its client, or has one again. */
 void flight_suspend_all(struct session *session);
 void flight_resume_all(struct session *session);
@@ -270,6 +323,8 @@ struct run route_run_at(const struct route *route, size_t index);
 struct run route_run_of(const struct route *route, const struct inbox *inbox);
 /* Whether a party may have a message that was stored, as of then and as of now. */
 bool route_may_receive(const struct route *route, uint64_t party, const struct log_record *message);
+/* Whether all that a topic or a filter can carry comes from the lake. */
+bool route_is_of_readings(struct slice topic);
 void route_forget_all(struct broker *broker);
 
 /* deliver.c */
@@ -290,6 +345,7 @@ struct terms {
     struct slice identifiers; /* of subscriptions, as properties */
     struct inbox *group;
     bool is_greeting;
+    uint64_t source; /* as in a flight */
 };
 
 bool send_has_lossy_room(const struct session *session);
@@ -325,6 +381,10 @@ void retained_free_all(struct broker *broker);
 /* It is to be sent the retained messages that it matches, in place of any that it was owed. */
 void greeting_ask(struct subscription *subscription);
 void greeting_cancel(struct subscription *subscription);
+/* The subscription whose greeting had this number, if there still is one, is greeted anew. */
+void greeting_repeat(struct session *session, uint64_t number);
+/* Sends a reading that was fetched for the greeting under way. False if it has to wait for room. */
+bool greeting_send_reading(struct session *session, const struct log_record *message);
 /* Works out which subscriptions are still owed theirs, from the numbers that were saved. */
 void greeting_restore(struct session *session);
 /* Whether greetings must go before the message at this position. */
@@ -360,6 +420,13 @@ enum {
     SAVED_RETAIN = 0x04,
     SAVED_RELEASED = 0x08,
     SAVED_GREETING = 0x10,
+    SAVED_READING = 0x20, /* only of a greeting, whose number stands in for the identifier */
+};
+
+/* A saved lane's. */
+enum {
+    SAVED_BEHIND = 0x01,
+    SAVED_FEEDS = 0x02, /* its inbox's places among readings and buckets follow */
 };
 
 void describe_session(struct entry *entry, struct log_record *record, struct buffer *room);

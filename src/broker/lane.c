@@ -16,6 +16,8 @@ log_position lane_cursor(const struct lane *lane)
         return first_waiting(lane);
     if (lane->is_behind)
         return lane->next;
+    if (lane->kind == FETCH_BUCKETS)
+        return MAX(lane->next, broker->feeds.buckets_end);
     return MAX(lane->next, lane->kind == FETCH_READINGS ? broker->readings_end : broker->log.end);
 }
 
@@ -78,6 +80,16 @@ void lane_offer(struct lane *lane, const struct run *run, const struct log_recor
         fall_behind(lane, message->position);
         catch_up_consider(lane);
     }
+}
+
+void lane_miss(struct lane *lane, log_position position)
+{
+    if (position < lane->next)
+        return;
+    if (!lane->is_behind)
+        lane_rewind(lane, position);
+    lane->skipped_end = LOG_AFTER(position);
+    catch_up_consider(lane);
 }
 
 void lane_pump(struct lane *lane)

@@ -30,6 +30,7 @@ struct listener {
     struct broker *broker;
     struct supplier *supplier;
     struct snapshot *snapshot;
+    uint64_t readership_version; /* of the one that the supplier has */
     pthread_t thread;
     uv_loop_t loop;
     struct acceptor *acceptor;
@@ -71,6 +72,12 @@ static void publish_status(struct listener *listener)
 {
     struct broker_status status = broker_status(listener->broker);
     supplier_want_readings(listener->supplier, status.stream_subscriptions > 0);
+    if (status.readership_version != listener->readership_version) {
+        struct readership readership = {0};
+        broker_readership(listener->broker, &readership);
+        supplier_set_readership(listener->supplier, &readership);
+        listener->readership_version = status.readership_version;
+    }
     *listener->options.needed = status.needed;
     pthread_mutex_lock(&listener->lock);
     listener->status = status;
@@ -168,6 +175,7 @@ static void schedule_tick(struct listener *listener)
 static void on_turn_end(uv_check_t *flusher)
 {
     struct listener *listener = flusher->data;
+    bring_up_to_date(&listener->connections);
     /* Before a SUBACK or a fetch leaves, so that the readings which follow it are announced. */
     publish_status(listener);
     broker_save(listener->broker);
@@ -217,15 +225,19 @@ static void answer_survey(struct listener *listener)
     pthread_mutex_unlock(&listener->lock);
 }
 
+/* The broker must judge what the supplier brings by documents no older than the supplier's. */
 static void on_wake(uv_async_t *waker)
 {
     struct listener *listener = waker->data;
-    bring_up_to_date(&listener->connections);
-    for (struct fetch *fetch; (fetch = supplier_take_answer(listener->supplier));)
+    for (struct fetch *fetch; (fetch = supplier_take_answer(listener->supplier));) {
+        bring_up_to_date(&listener->connections);
         broker_fetched(listener->broker, fetch);
+    }
+    struct slice readings = supplier_take_readings(listener->supplier);
+    bring_up_to_date(&listener->connections);
     take_posts(listener); /* before stalled publishers fill the log again */
     follow_log(listener);
-    broker_announce_readings(listener->broker, supplier_take_readings(listener->supplier));
+    broker_announce_readings(listener->broker, readings);
     answer_survey(listener);
     if (listener->stopping)
         uv_stop(&listener->loop);
@@ -424,6 +436,7 @@ struct broker_status listener_status(struct listener *listener)
     pthread_mutex_lock(&listener->lock);
     struct broker_status status = listener->status;
     pthread_mutex_unlock(&listener->lock);
+    status.renderings = supplier_renderings(listener->supplier);
     return status;
 }
 

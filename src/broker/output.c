@@ -46,6 +46,8 @@ void broker_sent(struct client *client, size_t count)
 {
     queue_take(&client->output, count);
     client->sent += count;
+    if (client->prev_laden)
+        parcel_forget_sent(client);
     client->paced -= MIN(client->paced, count);
     client->broker->backlog -= count;
     client->broker->status.bytes_sent += count;
@@ -162,11 +164,39 @@ void output_release(struct client *client)
         client_close(client, client->closing_reason, client->complaint);
 }
 
+static void move_holds(struct client *client, const struct cut *cuts, size_t count)
+{
+    struct hold *holds = QUEUE_ITEMS(&client->holds, struct hold);
+    uint64_t removed = 0;
+    for (size_t i = 0, passed = 0; i < QUEUE_COUNT(&client->holds, struct hold); i++) {
+        while (passed < count && cuts[passed].offset < holds[i].offset)
+            removed += cuts[passed++].length;
+        holds[i].offset -= removed;
+    }
+}
+
+void output_cut(struct client *client, const struct cut *cuts, size_t count)
+{
+    char *bytes = QUEUE_ITEMS(&client->output, char);
+    size_t removed = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t from = cuts[i].offset + cuts[i].length - client->sent;
+        size_t to =
+            i + 1 < count ? cuts[i + 1].offset - client->sent : queue_length(&client->output);
+        removed += cuts[i].length;
+        memmove(bytes + from - removed, bytes + from, to - from);
+    }
+    client->output.bytes.length -= removed;
+    client->broker->backlog -= removed;
+    move_holds(client, cuts, count);
+}
+
 static void discard_after(struct client *client, size_t length)
 {
     size_t count = queue_length(&client->output) - length;
     client->output.bytes.length -= count;
     client->broker->backlog -= count;
+    parcel_forget_from(client, client->sent + length);
     queue_free(&client->holds);
     queue_free(&client->acknowledgements);
     DELIST(client->broker->unsealed, client, unsealed);
@@ -188,4 +218,5 @@ void output_free(struct client *client)
 {
     discard_after(client, 0);
     queue_free(&client->output);
+    queue_free(&client->parcels);
 }

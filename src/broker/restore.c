@@ -122,6 +122,8 @@ static void build_subscription(struct restoration *restoration, const struct log
     subscription->end = record->qos == 0 ? end : UINT64_MAX;
     subscription->greeting_number = reader_varint(&reader);
     subscription->greeting_due = reader_varint(&reader);
+    if (reader_has_more(&reader))
+        subscription->began = (int64_t)reader_varint(&reader);
     subscription->entry.position = record->position;
 }
 
@@ -152,10 +154,15 @@ static void build_will(struct restoration *restoration, const struct log_record 
     will_set(session, &message);
 }
 
-static void read_lane(struct reader *reader, struct lane *lane)
+static void read_lanes(struct reader *reader, struct inbox *inbox)
 {
-    lane->next = reader_varint(reader);
-    lane->is_behind = reader_byte(reader);
+    inbox->lanes[FETCH_MESSAGES].next = reader_varint(reader);
+    uint8_t flags = reader_byte(reader);
+    inbox->lanes[FETCH_MESSAGES].is_behind = flags & SAVED_BEHIND;
+    if (flags & SAVED_FEEDS) {
+        inbox->lanes[FETCH_READINGS].next = reader_varint(reader);
+        inbox->lanes[FETCH_BUCKETS].next = reader_varint(reader);
+    }
 }
 
 /* A group's flight at QoS 2 belongs to the member that began it, and to nobody if that is gone. */
@@ -163,6 +170,10 @@ static void read_flight(const struct restoration *restoration, struct reader *re
                         struct inbox *inbox, log_position position)
 {
     uint8_t flags = reader_byte(reader);
+    if (flags & SAVED_READING && inbox->session) {
+        greeting_repeat(inbox->session, reader_varint(reader));
+        return;
+    }
     struct flight flight = {
         .position = position,
         .id = (uint16_t)reader_varint(reader),
@@ -185,7 +196,7 @@ static void read_flight(const struct restoration *restoration, struct reader *re
 static void read_inbox(const struct restoration *restoration, struct reader *reader,
                        struct inbox *inbox)
 {
-    read_lane(reader, &inbox->lanes[FETCH_MESSAGES]);
+    read_lanes(reader, inbox);
     for (log_position position; (position = reader_varint(reader)) != LOG_START;)
         read_flight(restoration, reader, inbox, position);
     inbox->lanes[FETCH_READINGS].next = reader_varint(reader);
@@ -205,7 +216,7 @@ static void place_session(struct restoration *restoration, const struct log_reco
     read_inbox(restoration, &reader, &session->inbox);
     while (reader_has_more(&reader)) {
         struct subscription *replay = map_find(&session->subscriptions, reader_sized(&reader));
-        read_lane(&reader, replay ? &replay->inbox->lanes[FETCH_MESSAGES] : &(struct lane){0});
+        read_lanes(&reader, replay ? replay->inbox : &(struct inbox){0});
     }
 }
 
@@ -287,6 +298,7 @@ static void settle(struct broker *broker)
     journal_forget_changes(broker);
     for (struct inbox *inbox = broker->inboxes; inbox; inbox = inbox->next)
         inbox_park(inbox);
+    broker->feeds.buckets_end = closing_horizon(broker);
     session_end_orphans(broker);
     retained_sweep(broker);
     catch_up_note_overtaken(broker, false);

@@ -7,6 +7,12 @@
 #define ROUTE_BYTES_MAX (48 * MIB)
 #define ROUTE_OVERHEAD 128
 
+bool route_is_of_readings(struct slice topic)
+{
+    return slice_starts_with(topic, SLICE(RENDER_STREAM_PREFIX)) ||
+           slice_starts_with(topic, SLICE(SHARE_FEED_PREFIX));
+}
+
 void route_forget_all(struct broker *broker)
 {
     for (struct route *route = map_first(&broker->routes); route; route = map_next(route))
@@ -43,6 +49,12 @@ static void add_subscription(void *context, void *subscription)
     ARRAY_PUSH(route->subscriptions, route->count, route->capacity, subscription);
 }
 
+/* Of what comes from the lake, only feeds can be replayed. */
+static bool is_replayable(const struct route *route)
+{
+    return !slice_starts_with(map_key(route), SLICE(RENDER_STREAM_PREFIX));
+}
+
 static void sift(struct route *route)
 {
     size_t count = 0;
@@ -52,6 +64,7 @@ static void sift(struct route *route)
         if (may_sleep(each)) {
             subscription_file(each, true);
         } else if (rights_may_use(inbox->party, route->owner) &&
+                   (inbox->kind != INBOX_REPLAY || is_replayable(route)) &&
                    (inbox_is_attended(inbox) || !inbox->lanes[route->source].is_behind) &&
                    may_be_sent(each, map_key(route))) {
             route->subscriptions[count++] = each;
@@ -91,11 +104,10 @@ static const struct route *find(struct broker *broker, struct slice topic,
     if (!route) {
         route = map_add(&broker->routes, topic, sizeof *route);
         route->owner = owner ? *owner : topic_owners_find(broker->owners, topic);
-        route->source =
-            slice_starts_with(topic, SLICE(RENDER_STREAM_PREFIX)) ? FETCH_READINGS : FETCH_MESSAGES;
+        route->source = route_is_of_readings(topic) ? FETCH_READINGS : FETCH_MESSAGES;
         broker->route_bytes += ROUTE_OVERHEAD + topic.length;
     }
-    /* A stream's name can pass to another party. */
+    /* A stream's or a contract's name can pass to another party. */
     if (owner && owner->party != route->owner.party) {
         route->owner = *owner;
         route->version = 0;

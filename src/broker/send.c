@@ -32,6 +32,7 @@ bool send_may_receive(const struct session *session, const struct route *route,
                       const struct log_record *message)
 {
     return route_may_receive(route, session->account->party, message) &&
+           feed_judge(&session->inbox, message) == FEED_CURRENT &&
            rights_credential_allows(session->client->credential, session->id, RIGHTS_RECEIVE,
                                     message->topic);
 }
@@ -90,8 +91,10 @@ static size_t send_publish(struct client *client, const struct log_record *messa
     packet.id = id;
     packet.duplicate = is_duplicate;
     bool is_new_alias = false;
-    uint16_t alias =
-        client->alias_maximum ? alias_choose(client, message->topic, &is_new_alias) : 0;
+    /* A feed's message may be taken back, and so must not be the one that sets an alias. */
+    uint16_t alias = client->alias_maximum && !feed_has(message)
+                         ? alias_choose(client, message->topic, &is_new_alias)
+                         : 0;
     size_t length = compose(client, message, terms, alias, &packet);
     if (alias && length > client->packet_maximum) {
         alias = 0;
@@ -120,7 +123,8 @@ void send_lossy(struct session *session, const struct log_record *message,
                 const struct terms *terms)
 {
     if (send_has_lossy_room(session))
-        send_publish(session->client, message, terms, 0, false);
+        parcel_add(session->client, message,
+                   send_publish(session->client, message, terms, 0, false), NULL);
     else
         session->broker->status.dropped++;
 }
@@ -131,14 +135,25 @@ void send_paced(struct session *session, const struct log_record *message,
     uint16_t id = terms->qos > 0 ? flight_next_id(session) : 0;
     size_t length = send_publish(session->client, message, terms, id, false);
     session->client->paced += length;
-    if (length == 0 || terms->qos == 0) {
+    bool is_feeds = feed_has(message);
+    struct flight flight = {
+        .position = message->position,
+        .group = terms->group,
+        .id = id,
+        .qos = terms->qos,
+        .state = FLIGHT_PUBLISHED,
+        .retain = terms->retain,
+        .is_greeting = terms->is_greeting,
+        .is_reading = is_feeds || slice_starts_with(message->topic, SLICE(RENDER_STREAM_PREFIX)),
+        .is_bucket = is_feeds && message->reference == FETCH_BUCKETS,
+        .source = terms->source,
+    };
+    if (is_feeds)
+        parcel_add(session->client, message, length, &flight);
+    if (length == 0 || terms->qos == 0)
         inbox_note_change(terms->group ? terms->group : &session->inbox, false);
-        return;
-    }
-    bool is_reading = slice_starts_with(message->topic, SLICE(RENDER_STREAM_PREFIX));
-    flight_add(&session->inbox,
-               (struct flight){message->position, terms->group, id, terms->qos, FLIGHT_PUBLISHED,
-                               terms->retain, is_reading, terms->is_greeting});
+    else
+        flight_add(&session->inbox, flight);
 }
 
 bool send_again(struct session *session, const struct log_record *message,

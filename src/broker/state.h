@@ -69,7 +69,10 @@ struct flight {
     uint8_t qos;
     uint8_t state;
     bool retain;
-    bool is_reading, is_greeting;
+    bool is_greeting;
+    /* A position does not name one reading or bucket, so those are never sent again as flights. */
+    bool is_reading, is_bucket;
+    uint64_t source; /* the serial of the inbox that it came through, or its greeting's number */
 };
 
 enum flight_state {
@@ -114,9 +117,10 @@ struct inbox {
     struct subscription *subscriptions;
     size_t attended;      /* how many of them are a connected client's */
     size_t kept;          /* a kept session's */
-    size_t want_readings; /* could match $weir/stream/… */
-    int64_t since;        /* for a replay */
-    size_t turn;          /* of a group's members */
+    size_t want_readings; /* could match $weir/stream/… or a feed */
+    size_t want_feeds;
+    int64_t since; /* for a replay */
+    size_t turn;   /* of a group's members */
 
     struct lane lanes[FETCH_KINDS];
     /* A session's flights, oldest first; or those that a group's members have left unfinished. */
@@ -140,12 +144,14 @@ struct subscription {
     uint32_t identifier;
     /* Of the messages in the log, those between these are owed to it. At QoS 0 none is. */
     log_position start, end;
+    int64_t began;             /* when it was made: buckets that close later are for it */
     uint64_t greeting_number;  /* zero if it never asked for retained messages */
     log_position greeting_due; /* the end of the log when it last did */
     struct entry entry;
     struct subscription *prev, *next;             /* in its inbox */
     struct subscription *prev_aside, *next_aside; /* in its session, if the inbox is another */
     struct subscription *prev_ungreeted, *next_ungreeted;
+    struct subscription *prev_attending, *next_attending;
 };
 
 struct will {
@@ -174,6 +180,7 @@ struct greetings {
     log_position next;            /* of that one, all before this has been sent */
     struct queue batch;           /* the next positions */
     bool is_last_batch;
+    uint64_t repeated; /* the number of the last that had to be asked for again */
 };
 
 /* All that can outlive a connection. It is kept, and so saved, if its expiry is not zero. */
@@ -244,17 +251,27 @@ struct client {
     size_t paced;                  /* of the output, about how much came through lanes */
     struct queue holds;            /* places in the output that wait for the log */
     struct queue acknowledgements; /* that wait for the log */
+    struct queue parcels;          /* where the messages of feeds lie in the output */
 
     struct client *prev, *next;
     struct client *prev_changed, *next_changed;
     struct client *prev_expectant, *next_expectant;
     struct client *prev_unsealed, *next_unsealed;
+    struct client *prev_laden, *next_laden;
 };
 
 /* Each has its own share of the fetches, so that one which cannot be read holds up no other. */
 struct fetch_source {
     struct lane *hungry; /* that want a fetch */
     size_t fetches;      /* that have not been handed back */
+};
+
+struct feeds {
+    struct subscription *attended; /* those of connected clients that could match one */
+    struct client *laden;          /* those that have parcels */
+    int64_t next_change;           /* of a view, by the clock; it may be too early */
+    log_position buckets_end;      /* those that close before this have been announced */
+    struct fetch *closing;         /* of the next to be announced */
 };
 
 #define STATISTICS_COUNT 16
@@ -276,6 +293,7 @@ struct broker {
 
     struct log_status log;     /* `end` takes in the broker's own appends since */
     log_position readings_end; /* after the last reading that was announced */
+    struct feeds feeds;
     struct journal journal;
     /* Packed wills, their endings, and notices that the log has yet to take. */
     struct queue unposted;

@@ -10,9 +10,10 @@ static bool is_for_anything(const struct wish *wish)
 {
     bool is_logged = !topic_is_reserved(wish->filter) ||
                      topic_filters_overlap(wish->filter, SLICE(PARTY_EVENTS_PREFIX "+/#"));
-    return is_logged || (wish->kind != INBOX_REPLAY &&
-                         (topic_filters_overlap(wish->filter, SLICE(RENDER_STREAM_PREFIX "#")) ||
-                          slice_starts_with(wish->filter, SLICE("$SYS/"))));
+    return is_logged || readership_is_feed_filter(wish->filter) ||
+           (wish->kind != INBOX_REPLAY &&
+            (topic_filters_overlap(wish->filter, SLICE(RENDER_STREAM_PREFIX "#")) ||
+             slice_starts_with(wish->filter, SLICE("$SYS/"))));
 }
 
 static struct mqtt_problem judge(const struct client *client, const struct wish *wish)

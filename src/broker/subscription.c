@@ -66,13 +66,18 @@ bool subscription_has_room(const struct session *session, const struct wish *wis
            session->account->subscription_bytes + cost_of(wish->whole) <= SUBSCRIPTION_BYTES_MAX;
 }
 
+static bool wants_streams(const struct subscription *subscription)
+{
+    return subscription->inbox->kind != INBOX_REPLAY && topic_is_reserved(subscription->filter) &&
+           topic_filters_overlap(subscription->filter, SLICE(RENDER_STREAM_PREFIX "#"));
+}
+
 bool subscription_wants(const struct subscription *subscription, enum fetch_kind kind)
 {
-    struct slice filter = subscription->filter;
     if (kind == FETCH_MESSAGES)
-        return !slice_starts_with(filter, SLICE(RENDER_STREAM_PREFIX));
-    return subscription->inbox->kind != INBOX_REPLAY && topic_is_reserved(filter) &&
-           topic_filters_overlap(filter, SLICE(RENDER_STREAM_PREFIX "#"));
+        return !route_is_of_readings(subscription->filter);
+    return readership_is_feed_filter(subscription->filter) ||
+           (kind == FETCH_READINGS && wants_streams(subscription));
 }
 
 void subscription_file(struct subscription *subscription, bool is_asleep)
@@ -92,8 +97,10 @@ void subscription_attend(struct subscription *subscription, bool is_attended)
     inbox->attended += change;
     if (is_attended && subscription->is_asleep)
         subscription_file(subscription, false);
-    if (subscription_wants(subscription, FETCH_READINGS))
+    if (wants_streams(subscription))
         inbox->broker->status.stream_subscriptions += change;
+    if (readership_is_feed_filter(subscription->filter))
+        feed_attend(subscription, is_attended);
     inbox->broker->subscriptions_version++;
 }
 
@@ -103,9 +110,11 @@ static void join_inbox(struct subscription *subscription, struct inbox *inbox)
     /* A group's new member shares in what was waiting for the others. */
     bool joins_others = inbox->kind == INBOX_GROUP && inbox->subscriptions;
     subscription->start = joins_others ? inbox->subscriptions->start : session->broker->log.end;
+    subscription->began = joins_others ? inbox->subscriptions->began : session->broker->wall;
     subscription->inbox = inbox;
     DL_APPEND(inbox->subscriptions, subscription);
     inbox->want_readings += subscription_wants(subscription, FETCH_READINGS);
+    inbox->want_feeds += readership_is_feed_filter(subscription->filter);
     inbox->kept += session_is_kept(session);
     if (inbox->kind != INBOX_SESSION)
         ENLIST(session->aside, subscription, aside);
@@ -141,11 +150,14 @@ static void set_qos(struct subscription *subscription, uint8_t qos)
         subscription->end = now;
     if (qos > 0 && subscription->qos == 0) {
         if (inbox->kind == INBOX_SESSION &&
-            subscription->end <= lane_cursor(&inbox->lanes[FETCH_MESSAGES]))
+            subscription->end <= lane_cursor(&inbox->lanes[FETCH_MESSAGES])) {
             subscription->start = now;
+            subscription->began = inbox->broker->wall;
+        }
         subscription->end = UINT64_MAX;
         lane_refetch(&inbox->lanes[FETCH_MESSAGES]);
         lane_refetch(&inbox->lanes[FETCH_READINGS]);
+        lane_refetch(&inbox->lanes[FETCH_BUCKETS]);
     }
     subscription->qos = qos;
 }
@@ -180,6 +192,7 @@ static void leave_inbox(struct subscription *subscription)
     struct session *session = subscription->session;
     struct inbox *inbox = subscription->inbox;
     inbox->want_readings -= subscription_wants(subscription, FETCH_READINGS);
+    inbox->want_feeds -= readership_is_feed_filter(subscription->filter);
     DL_DELETE(inbox->subscriptions, subscription);
     DELIST(session->aside, subscription, aside);
     if (inbox->kind == INBOX_GROUP)

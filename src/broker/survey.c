@@ -13,7 +13,8 @@ static bool would_receive(const struct subscription *subscription, const struct 
 {
     const struct session *session = subscription->session;
     bool is_reading = slice_starts_with(survey->topic, SLICE(RENDER_STREAM_PREFIX));
-    if (!subscription_wants(subscription, is_reading ? FETCH_READINGS : FETCH_MESSAGES) ||
+    if ((is_reading && subscription->inbox->kind == INBOX_REPLAY) ||
+        !subscription_wants(subscription, is_reading ? FETCH_READINGS : FETCH_MESSAGES) ||
         !rights_may_use(session->account->party, survey->owner))
         return false;
     return session->client ? rights_credential_allows(session->credential, session->id,

@@ -25,18 +25,31 @@ static void render_value(struct buffer *out, enum column_type type, const struct
     }
 }
 
+static void render_member(struct buffer *out, const struct schema *schema,
+                          const struct batch *batch, size_t column, size_t row)
+{
+    if (!batch_has(batch, column, row))
+        return;
+    buffer_append_byte(out, column == READING_TS ? '{' : ',');
+    text_append_json_string(out, slice_of(schema->columns[column].name));
+    buffer_append_byte(out, ':');
+    render_value(out, schema->columns[column].type, batch, column, row);
+}
+
 void render_reading(struct buffer *out, const struct schema *schema, const struct batch *batch,
                     size_t row)
 {
-    for (size_t i = 0; i < schema->count; i++) {
-        bool shown = i <= READING_DEVICE || i >= READING_FIRST_FIELD;
-        if (!shown || !batch_has(batch, i, row))
-            continue;
-        buffer_append_byte(out, i == READING_TS ? '{' : ',');
-        text_append_json_string(out, slice_of(schema->columns[i].name));
-        buffer_append_byte(out, ':');
-        render_value(out, schema->columns[i].type, batch, i, row);
-    }
+    for (size_t i = 0; i < schema->count; i++)
+        if (i <= READING_DEVICE || i >= READING_FIRST_FIELD)
+            render_member(out, schema, batch, i, row);
+    buffer_append_byte(out, '}');
+}
+
+void render_columns(struct buffer *out, const struct schema *schema, const size_t *columns,
+                    size_t count, const struct batch *batch, size_t row)
+{
+    for (size_t i = 0; i < count; i++)
+        render_member(out, schema, batch, columns[i], row);
     buffer_append_byte(out, '}');
 }
 
@@ -45,6 +58,11 @@ void render_stream_topic(struct buffer *out, const char *stream, struct slice de
     buffer_append_text(out, RENDER_STREAM_PREFIX);
     buffer_append_text(out, stream);
     buffer_append_byte(out, '/');
+    render_device_levels(out, device);
+}
+
+void render_device_levels(struct buffer *out, struct slice device)
+{
     for (size_t i = 0; i < device.length; i++) {
         char byte = device.data[i];
         if (byte == '+' || byte == '#' || byte == '%' || byte == '\0')

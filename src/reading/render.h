@@ -10,5 +10,11 @@
 void render_reading(struct buffer *out, const struct schema *schema, const struct batch *batch,
                     size_t row);
 
-/* Appends $weir/stream/<stream>/<device>, with + # % and NUL percent-encoded. */
+/* The same, of these columns, the first of which must be ts. */
+void render_columns(struct buffer *out, const struct schema *schema, const size_t *columns,
+                    size_t count, const struct batch *batch, size_t row);
+
+/* Appends $weir/stream/<stream>/<device>. */
 void render_stream_topic(struct buffer *out, const char *stream, struct slice device);
+/* Appends a device as the end of a topic, with + # % and NUL percent-encoded. */
+void render_device_levels(struct buffer *out, struct slice device);

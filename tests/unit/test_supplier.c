@@ -10,6 +10,7 @@
 #include "support/unit.h"
 #include "support/world.h"
 
+#include <inttypes.h>
 #include <semaphore.h>
 #include <stdio.h>
 
@@ -461,6 +462,110 @@ TEST(the_brokers_own_records_make_no_rows_and_hold_nothing_back)
     assert_int_equal(lake_status(hub.lake).resume, log_status(hub.log).end);
 }
 
+/* Of admin's stream `heat`, for estate. `terms` are its view's. */
+static void add_share(const char *name, const char *terms)
+{
+    struct snapshot *snapshot = catalog_snapshot(hub.world.catalog);
+    char *yaml = memory_printf("{contract: %s, provider: %d, consumer: %d, view: {%s, stream: "
+                               "%" PRIu64 ", stream_name: heat, fields: [{name: 'n', type: int}]}}",
+                               name, PARTY_ADMIN_ID, WORLD_ESTATE_ID, terms,
+                               snapshot_find(snapshot, &stream_kind, "heat")->id);
+    world_put(&hub.world, &share_kind, name, PARTY_ADMIN_ID, yaml);
+    free(yaml);
+    snapshot_release(snapshot);
+}
+
+TEST(of_a_thousand_contracts_only_the_one_with_a_subscriber_is_rendered)
+{
+    for (int i = 0; i < 1000; i++) {
+        char name[16];
+        char terms[32];
+        snprintf(name, sizeof name, "c%d", i);
+        snprintf(terms, sizeof terms, "from: %d", i);
+        add_share(name, terms);
+    }
+    publish("heat/a", "{\"n\":1}");
+    refine_all();
+    assert_int_equal(supplier_renderings(hub.supplier), 0);
+
+    struct readership readership = {0};
+    readership_add(&readership, WORLD_ESTATE_ID, SLICE("$weir/feed/c500/#"));
+    readership_add(&readership, WORLD_ESTATE_ID + 1, SLICE("$weir/feed/#"));
+    supplier_set_readership(hub.supplier, &readership);
+    publish("heat/a", "{\"n\":2}");
+    refine_all();
+    assert_int_equal(supplier_renderings(hub.supplier), 1);
+    struct reader reader = {.rest = buffer_slice(&hub.live)};
+    struct log_record message;
+    assert_true(log_record_unpack(&reader, &message) && !reader_has_more(&reader));
+    assert_true(slice_is(message.topic, "$weir/feed/c500/a"));
+}
+
+/* Both times are in seconds after ARRIVAL, which is the start of a minute. */
+static void arrive_with(const char *topic, int64_t arrival, int64_t own_time, int n)
+{
+    char payload[64];
+    snprintf(payload, sizeof payload, "{\"ts\":%" PRId64 ",\"n\":%d}", ARRIVAL / SECOND + own_time,
+             n);
+    append((struct log_record){LOG_MESSAGE, .qos = 1, .party = PARTY_ADMIN_ID,
+                               .time = ARRIVAL + arrival * SECOND, .topic = slice_of(topic),
+                               .payload = slice_of(payload)});
+}
+
+/* Those that go out from one minute after ARRIVAL to another, as "<minute>:<device>=<sum>". */
+static void check_buckets(int from, int to, int64_t late_since, const char *expected)
+{
+    struct fetch fetch = fetch_of(FETCH_BUCKETS, "$weir/feed/#", 1);
+    struct snapshot *snapshot = catalog_snapshot(hub.world.catalog);
+    struct buffer records = {0};
+    struct buffer got = {0};
+    share_list_add(&fetch.shares, snapshot_find(snapshot, &share_kind, "c"));
+    fetch.late_since = late_since;
+    fetch.until = LOG_AFTER(fetch_position_at(ARRIVAL + to * MINUTE));
+    for (fetch.from = fetch_position_at(ARRIVAL + from * MINUTE); !fetch.is_complete;
+         fetch.from = fetch.end) {
+        ask(&fetch);
+        check_answer(&fetch);
+        buffer_append_slice(&records, buffer_slice(&fetch.records));
+    }
+    struct reader reader = {.rest = buffer_slice(&records)};
+    for (struct log_record bucket; log_record_unpack(&reader, &bucket);) {
+        json_t *row = json_loadb(bucket.payload.data, bucket.payload.length, 0, NULL);
+        buffer_printf(&got, "%" PRId64 ":%s=%g ",
+                      (fetch_time_at(bucket.position) - ARRIVAL) / MINUTE,
+                      json_string_value(json_object_get(row, "device")),
+                      json_number_value(json_object_get(row, "n_sum")));
+        json_decref(row);
+    }
+    assert_string_equal(buffer_text(&got), expected);
+    buffer_free(&got);
+    buffer_free(&records);
+    share_list_free(&fetch.shares);
+    snapshot_release(snapshot);
+    fetch_free(&fetch);
+}
+
+TEST(a_bucket_goes_out_when_it_closes_and_again_after_a_late_reading_that_the_view_shows)
+{
+    world_put(&hub.world, &stream_kind, "heat", PARTY_ADMIN_ID,
+              "topic: 'heat/{device}'\ntime: {from: ts}\nfields: {n: int}");
+    add_share("c", "resolution: minute, where: n > 0");
+    arrive_with("heat/a", 10, 10, 1);
+    arrive_with("heat/b", 20, 20, 2);
+    arrive_with("heat/a", 60, 59, 4);
+    arrive_with("heat/a", 70, 70, 8);
+    check_buckets(1, 1, 0, "1:a=5 1:b=2 ");
+    check_buckets(2, 3, 0, "2:a=8 ");
+    arrive_with("heat/b", 200, 30, 16);
+    arrive_with("heat/a", 210, 30, -1);
+    arrive_with("heat/a", 320, 320, 32);
+    for (int round = 0; round < 2; round++, flush()) {
+        check_buckets(3, 3, 0, "");
+        check_buckets(4, 5, 0, "4:b=18 ");
+        check_buckets(-99, 99, ARRIVAL + HOUR, "1:a=5 1:b=18 2:a=8 6:a=32 ");
+    }
+}
+
 #define HUB_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -477,6 +582,9 @@ int main(void)
         HUB_TEST(refining_waits_for_the_loop_and_stopping_returns_every_fetch),
         HUB_TEST(a_stream_may_be_deleted_under_a_fetch_and_its_name_taken),
         HUB_TEST(the_brokers_own_records_make_no_rows_and_hold_nothing_back),
+        HUB_TEST(of_a_thousand_contracts_only_the_one_with_a_subscriber_is_rendered),
+        HUB_TEST(
+            a_bucket_goes_out_when_it_closes_and_again_after_a_late_reading_that_the_view_shows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,8 @@
 void draft_note(struct draft *draft, log_position position, size_t offset)
 {
     struct draft_entry entry = {position, offset, draft->records.length - offset};
-    ARRAY_PUSH(draft->entries, draft->count, draft->capacity, entry);
+    if (entry.length > 0)
+        ARRAY_PUSH(draft->entries, draft->count, draft->capacity, entry);
 }
 
 static int compare_entries(const void *first, const void *second)

@@ -18,7 +18,7 @@ struct draft {
     size_t count, capacity;
 };
 
-/* Notes the record that has just been appended to `records`, at `offset`. */
+/* Notes the records, if any, that have just been appended to `records`, at `offset`. */
 void draft_note(struct draft *draft, log_position position, size_t offset);
 /* Call it between streams. */
 void draft_tidy(struct draft *draft);

@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "broker/supply/draft.h"
+#include "broker/supply/buckets.h"
 #include "broker/supply/notice.h"
+#include "broker/supply/picking.h"
 #include "lake/replay.h"
 #include "mqtt/topic.h"
 #include "reading/render.h"
@@ -20,7 +21,9 @@
 
 struct history {
     struct supplier_options options;
+    _Atomic uint64_t *renderings;
     struct lake_replay *replay;
+    struct lake_reader reader;
     struct snapshot *documents;
     struct notice notice;
 };
@@ -29,23 +32,25 @@ struct history {
 struct source {
     struct document *stream;
     struct lake_snapshot table;
-    struct buffer devices; /* as in struct replay_request */
+    bool is_wanted_whole;     /* for $weir/stream/… */
+    struct edition *editions; /* for feeds */
+    struct buffer devices;    /* as in struct replay_request */
 };
 
-/* The work on one fetch. */
-struct job {
+/* The work on a fetch of readings. */
+struct tour {
     struct history *history;
-    const struct fetch *fetch;
-    struct log_sieve sieve;
+    struct supply_job *job;
     struct source *sources;
     size_t source_count, source_capacity;
-    struct draft draft;
 };
 
-struct history *history_new(const struct supplier_options *options)
+struct history *history_new(const struct supplier_options *options, _Atomic uint64_t *renderings)
 {
     struct history *history = memory_new(1, sizeof *history);
     history->options = *options;
+    history->renderings = renderings;
+    history->reader.directory = lake_directory(options->lake);
     history->replay = lake_replay_new(options->lake);
     return history;
 }
@@ -54,6 +59,7 @@ void history_rest(void *clerk)
 {
     struct history *history = clerk;
     lake_replay_forget(history->replay);
+    lake_reader_close(&history->reader);
     notice_free(&history->notice);
     snapshot_release(history->documents);
     history->documents = NULL;
@@ -95,45 +101,66 @@ static void source_free(struct source *source)
     buffer_free(&source->devices);
 }
 
-static void consider_stream(struct job *job, const struct document *stream)
+/* The same for feeds, by the devices that their views name. False if all may be needed. */
+static bool add_named_devices(const struct edition *editions, struct buffer *devices)
 {
-    const struct fetch *fetch = job->fetch;
-    struct source source = {0};
-    if ((fetch->party && fetch->party != stream->owner) ||
-        !find_devices(buffer_slice(&fetch->filters), stream->name, &source.devices))
+    for (const struct edition *each = editions; each; each = each->next) {
+        if (!each->view->names_devices)
+            return false;
+        for (void *device = map_first(&each->view->devices); device; device = map_next(device)) {
+            if (devices->length > DEVICES_BYTES_MAX || slice_contains(map_key(device), '\0'))
+                return false;
+            buffer_append_sized(devices, map_key(device));
+        }
+    }
+    return true;
+}
+
+static void consider_stream(struct tour *tour, const struct document *stream)
+{
+    const struct fetch *fetch = tour->job->fetch;
+    struct source source = {.editions = press_find(&tour->job->press, stream->id)};
+    source.is_wanted_whole =
+        !fetch->omits_streams && (!fetch->party || fetch->party == stream->owner) &&
+        find_devices(buffer_slice(&fetch->filters), stream->name, &source.devices);
+    if (!source.is_wanted_whole && !source.editions)
         return;
+    bool wants_all = source.is_wanted_whole && source.devices.length == 0;
+    if (wants_all || !add_named_devices(source.editions, &source.devices))
+        buffer_free(&source.devices);
     source.stream = document_retain(stream);
-    lake_snapshot_from(job->history->options.lake, stream->name, stream->id, fetch->from,
-                       &source.table);
+    lake_snapshot_from(tour->job->lake, stream->name, stream->id, fetch->from, &source.table);
     if (source.table.file_count + source.table.chunk_count > 0)
-        ARRAY_PUSH(job->sources, job->source_count, job->source_capacity, source);
+        ARRAY_PUSH(tour->sources, tour->source_count, tour->source_capacity, source);
     else
         source_free(&source);
 }
 
-static void find_sources(struct job *job)
+static void find_sources(struct tour *tour)
 {
-    struct history *history = job->history;
+    struct history *history = tour->history;
     catalog_refresh(history->options.catalog, &history->documents);
     const struct shelf *streams = snapshot_shelf(history->documents, &stream_kind);
     for (size_t i = 0; i < streams->count; i++)
-        consider_stream(job, streams->documents[i]);
+        consider_stream(tour, streams->documents[i]);
 }
 
 /* `began` is the draft's length before this stream, which alone may fill the answer. */
-static void take_rows(struct job *job, const struct source *source, const struct replay_rows *rows,
-                      size_t began)
+static void take_rows(struct tour *tour, const struct source *source,
+                      const struct replay_rows *rows, size_t began)
 {
+    struct supply_job *job = tour->job;
     struct draft *draft = &job->draft;
-    struct notice *notice = &job->history->notice;
+    struct notice *notice = &tour->history->notice;
     for (size_t i = 0; i < rows->count && rows->entries[i].position < draft->end; i++) {
         const struct sequence_entry *entry = &rows->entries[i];
         struct stream_readings readings = {source->stream, source->table.schema, entry->batch};
-        notice_address(notice, &readings, entry->row);
-        if (!log_sieve_passes(&job->sieve, &notice->record))
-            continue;
         size_t offset = draft->records.length;
-        notice_pack(notice, &readings, entry->row, &draft->records);
+        if (source->is_wanted_whole)
+            notice_address(notice, &readings, entry->row);
+        if (source->is_wanted_whole && log_sieve_passes(&job->sieve, &notice->record))
+            notice_pack(notice, &readings, entry->row, &draft->records);
+        press_reading(&job->press, source->editions, entry->batch, entry->row, &draft->records);
         draft_note(draft, entry->position, offset);
         if (draft->records.length - began >= draft->bytes_max)
             draft->end = LOG_AFTER(entry->position);
@@ -147,32 +174,65 @@ static bool is_deleted(struct history *history, const struct document *stream)
     return !now || now->id != stream->id;
 }
 
-static int read_source(struct job *job, const struct source *source, struct error *err)
+/* A replay of a contract with little history need not read through all of its stream's past. */
+static log_position skip_unshown(const struct source *source, log_position from)
 {
-    struct draft *draft = &job->draft;
+    int64_t earliest = source->is_wanted_whole ? INT64_MIN : INT64_MAX;
+    for (const struct edition *each = source->editions; each; each = each->next)
+        earliest = MIN(earliest, each->view->from);
+    log_position first_shown = UINT64_MAX;
+    log_position filed = LOG_START;
+    for (size_t i = 0; i < source->table.file_count; i++) {
+        const struct lake_file *file = source->table.files[i];
+        filed = MAX(filed, file->log_end);
+        if (file->newest >= earliest)
+            first_shown = MIN(first_shown, file->log_start);
+    }
+    return MAX(from, MIN(first_shown, filed));
+}
+
+static int read_source(struct tour *tour, const struct source *source, struct error *err)
+{
+    const struct fetch *fetch = tour->job->fetch;
+    struct draft *draft = &tour->job->draft;
     size_t began = draft->records.length;
     size_t work = 0;
     struct replay_request request = {.table = &source->table,
-                                     .from = job->fetch->from,
+                                     .from = skip_unshown(source, fetch->from),
                                      .devices = buffer_slice(&source->devices),
-                                     .since = job->fetch->since};
+                                     .since = fetch->since};
+    press_open(source->editions, source->table.schema);
     while (request.from < draft->end) {
         struct replay_rows rows;
         request.to = draft->end;
-        int result = lake_replay_next(job->history->replay, &request, &rows, err);
+        int result = lake_replay_next(tour->history->replay, &request, &rows, err);
         /* Then its files may be gone, or be those of another party's stream of the same name. */
-        if (is_deleted(job->history, source->stream))
+        if (is_deleted(tour->history, source->stream))
             return 0;
         if (result < 0)
             return -1;
-        take_rows(job, source, &rows, began);
+        take_rows(tour, source, &rows, began);
         work += rows.count + rows.cost;
         request.from = rows.end;
-        if (work > WORK_MAX / job->source_count)
+        if (work > WORK_MAX / tour->source_count)
             draft->end = MIN(draft->end, rows.end);
     }
     draft_tidy(draft);
     return 0;
+}
+
+static int answer_with_readings(struct history *history, struct supply_job *job, struct error *err)
+{
+    struct tour tour = {.history = history, .job = job};
+    find_sources(&tour);
+    int result = 0;
+    for (size_t i = 0; i < tour.source_count; i++) {
+        if (result == 0)
+            result = read_source(&tour, &tour.sources[i], err);
+        source_free(&tour.sources[i]);
+    }
+    free(tour.sources);
+    return result;
 }
 
 int history_answer(void *clerk, struct fetch *fetch, const struct round *round, struct error *err)
@@ -182,24 +242,28 @@ int history_answer(void *clerk, struct fetch *fetch, const struct round *round, 
     refinery_wait(refinery, round->goal, round->began + PATIENCE);
     /* Before the snapshots, which then hold every row up to it. */
     log_position refined = refinery_status(refinery).refined;
+    bool is_of_buckets = fetch->kind == FETCH_BUCKETS;
+    log_position goal = is_of_buckets ? fetch->until : round->goal;
+    /* A bucket waits for all that was acknowledged before it closed. */
+    log_position end = !is_of_buckets ? refined : refined >= round->goal ? goal : fetch->from;
 
     struct log_wish wish = fetch_wish(fetch);
-    struct job job = {.history = history,
-                      .fetch = fetch,
-                      .sieve = log_sieve_make(&wish),
-                      .draft = {.bytes_max = fetch->bytes_max, .end = MAX(refined, fetch->from)}};
-    find_sources(&job);
-    int result = 0;
-    for (size_t i = 0; i < job.source_count; i++) {
-        if (result == 0)
-            result = read_source(&job, &job.sources[i], err);
-        source_free(&job.sources[i]);
-    }
+    struct supply_job job = {
+        .fetch = fetch,
+        .lake = history->options.lake,
+        .reader = &history->reader,
+        .sieve = log_sieve_make(&wish),
+        .press = {.renderings = history->renderings, .sieve = &job.sieve},
+        .draft = {.bytes_max = fetch->bytes_max, .end = MAX(end, fetch->from)}};
+    press_set_shares(&job.press, &fetch->shares);
+    int result = is_of_buckets                    ? buckets_answer(&job, err)
+                 : fetch->kind == FETCH_GREETINGS ? picking_answer(&job, err)
+                                                  : answer_with_readings(history, &job, err);
     draft_finish(&job.draft, &fetch->records);
     fetch->start = fetch->from;
     fetch->end = job.draft.end;
-    fetch->is_complete = result == 0 && fetch->end >= round->goal;
+    fetch->is_complete = result == 0 && fetch->end >= goal;
+    press_free(&job.press);
     log_sieve_free(&job.sieve);
-    free(job.sources);
     return result;
 }

@@ -1,4 +1,4 @@
-/* Answers FETCH_READINGS from the lake's files and tails. Private to the supplier. */
+/* Answers fetches from the lake's files and tails. Private to the supplier. */
 #pragma once
 
 #include "broker/supply/desk.h"
@@ -6,7 +6,7 @@
 
 struct history;
 
-struct history *history_new(const struct supplier_options *options);
+struct history *history_new(const struct supplier_options *options, _Atomic uint64_t *renderings);
 void history_free(struct history *history);
 
 /* These are a desk's, with the history as its clerk. */

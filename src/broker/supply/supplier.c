@@ -10,6 +10,7 @@
 
 struct supplier {
     struct supplier_options options;
+    _Atomic uint64_t renderings;
     struct live_readings *live;
     struct log_searcher *searcher;
     struct history *history;
@@ -64,9 +65,9 @@ struct supplier *supplier_start(const struct supplier_options *options)
     struct supplier *supplier = memory_new(1, sizeof *supplier);
     supplier->options = *options;
     pthread_mutex_init(&supplier->lock, NULL);
-    supplier->live = live_readings_start(options);
+    supplier->live = live_readings_start(options, &supplier->renderings);
     supplier->searcher = log_searcher_new(options->log);
-    supplier->history = history_new(options);
+    supplier->history = history_new(options, &supplier->renderings);
     supplier->log_desk = desk_start(&(struct desk_options){
         .name = "log-fetch",
         .log = options->log,
@@ -103,7 +104,7 @@ struct fetch *supplier_stop(struct supplier *supplier)
 
 void supplier_ask(struct supplier *supplier, struct fetch *fetch)
 {
-    desk_ask(fetch->kind == FETCH_READINGS ? supplier->lake_desk : supplier->log_desk, fetch);
+    desk_ask(fetch_is_from_lake(fetch->kind) ? supplier->lake_desk : supplier->log_desk, fetch);
 }
 
 struct fetch *supplier_take_answer(struct supplier *supplier)
@@ -117,6 +118,16 @@ struct fetch *supplier_take_answer(struct supplier *supplier)
 void supplier_want_readings(struct supplier *supplier, bool is_wanted)
 {
     live_readings_want(supplier->live, is_wanted);
+}
+
+void supplier_set_readership(struct supplier *supplier, struct readership *readership)
+{
+    live_readings_set_readership(supplier->live, readership);
+}
+
+uint64_t supplier_renderings(struct supplier *supplier)
+{
+    return supplier->renderings;
 }
 
 struct slice supplier_take_readings(struct supplier *supplier)

@@ -31,5 +31,9 @@ struct fetch *supplier_take_answer(struct supplier *supplier);
 
 /* While readings are wanted they must be taken, or refining waits. Cheap. */
 void supplier_want_readings(struct supplier *supplier, bool is_wanted);
+/* The same, for the feeds that these listen to. It takes over the readership, leaving it empty. */
+void supplier_set_readership(struct supplier *supplier, struct readership *readership);
+/* How many rows have been rendered for feeds. Any thread. */
+uint64_t supplier_renderings(struct supplier *supplier);
 /* The readings stored since the last call, as FETCH_READINGS gives them. Valid until the next. */
 struct slice supplier_take_readings(struct supplier *supplier);

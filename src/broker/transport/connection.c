@@ -184,6 +184,9 @@ static bool receive(struct connection *connection)
 static void on_ready(uv_poll_t *poll, int status, int events)
 {
     struct connection *connection = poll->data;
+    /* What waits to be written may have been withdrawn since. */
+    if (events & UV_WRITABLE)
+        connection->shared->before_input(connection->shared);
     struct client_needs needs = broker_needs(connection->client);
     /* libuv stops polling after an error, which reading then reports. */
     if (status < 0)

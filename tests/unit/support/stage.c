@@ -182,6 +182,8 @@ void answer(struct fetch *fetch)
     fetch->start = fetch->kind == FETCH_MESSAGES ? MAX(fetch->from, stage.log.oldest) : fetch->from;
     if (fetch->kind == FETCH_POSITIONS)
         answer_positions(fetch);
+    else if (fetch_is_from_lake(fetch->kind) && stage.answer_from_lake)
+        stage.answer_from_lake(fetch);
     else
         answer_range(fetch, fetch->kind == FETCH_MESSAGES ? &stage.records : &stage.readings);
     stage.fetches++;

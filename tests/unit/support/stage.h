@@ -31,6 +31,7 @@ extern struct stage {
     enum log_record_type refused_type; /* if not zero, only that is refused */
     size_t fetch_records_max;          /* zero for as many as fit */
     size_t fetches, warnings;
+    void (*answer_from_lake)(struct fetch *fetch); /* if not NULL, in place of `readings` */
 } stage;
 
 int stage_set_up(void **state);

@@ -1,0 +1,156 @@
+#include "broker/supply/press.h"
+
+#include "base/memory.h"
+#include "broker/fetch.h"
+#include "reading/render.h"
+#include "reading/sequence.h"
+
+static const struct view *view_of(const struct document *share)
+{
+    return ((const struct share *)share->spec)->view;
+}
+
+static int compare_shares(const void *first, const void *second)
+{
+    const struct document *a = *(struct document *const *)first;
+    const struct document *b = *(struct document *const *)second;
+    if (view_of(a)->stream != view_of(b)->stream)
+        return COMPARE(view_of(a)->stream, view_of(b)->stream);
+    if (view_of(a)->identity != view_of(b)->identity)
+        return COMPARE(view_of(a)->identity, view_of(b)->identity);
+    return COMPARE(a->id, b->id);
+}
+
+static void close_edition(struct edition *edition)
+{
+    lens_close(&edition->lens);
+    schema_release(edition->table);
+    batch_free(&edition->shown);
+}
+
+void press_free(struct press *press)
+{
+    for (size_t i = 0; i < press->count; i++)
+        close_edition(&press->editions[i]);
+    free(press->editions);
+    map_clear(&press->streams);
+    share_list_free(&press->shares);
+    buffer_free(&press->topic);
+    buffer_free(&press->payload);
+    *press = (struct press){.renderings = press->renderings, .sieve = press->sieve};
+}
+
+static void add_share(struct press *press, struct document *const *share)
+{
+    const struct view *view = view_of(*share);
+    struct edition *edition = &press->editions[press->count];
+    struct edition *last = press_find(press, view->stream) ? edition - 1 : NULL;
+    if (last && last->view->identity == view->identity) {
+        last->share_count++;
+        return;
+    }
+    *edition = (struct edition){.view = view, .shares = share, .share_count = 1};
+    press->count++;
+    if (last)
+        last->next = edition;
+    else
+        *(struct edition **)map_add(&press->streams, MAP_KEY(view->stream),
+                                    sizeof(struct edition *)) = edition;
+}
+
+void press_set_shares(struct press *press, const struct share_list *shares)
+{
+    struct share_list sorted = {0};
+    for (size_t i = 0; i < shares->count; i++)
+        share_list_add(&sorted, shares->shares[i]);
+    if (sorted.count > 1)
+        qsort(sorted.shares, sorted.count, sizeof(struct document *), compare_shares);
+    bool is_same = sorted.count == press->shares.count;
+    for (size_t i = 0; is_same && i < sorted.count; i++)
+        is_same = sorted.shares[i] == press->shares.shares[i];
+    if (is_same) {
+        share_list_free(&sorted);
+        return;
+    }
+    press_free(press);
+    press->shares = sorted;
+    press->editions = memory_new(sorted.count, sizeof *press->editions);
+    for (size_t i = 0; i < sorted.count; i++)
+        add_share(press, &sorted.shares[i]);
+}
+
+struct edition *press_find(const struct press *press, uint64_t stream)
+{
+    struct edition **first = map_find(&press->streams, MAP_KEY(stream));
+    return first ? *first : NULL;
+}
+
+void press_open(struct edition *first, const struct schema *table)
+{
+    for (struct edition *each = first; each && each->table != table; each = each->next) {
+        close_edition(each);
+        each->table = schema_retain(table);
+        lens_open(&each->lens, each->view, table);
+    }
+}
+
+static struct log_record address(struct press *press, const struct document *document,
+                                 const struct proof *proof)
+{
+    const struct share *share = document->spec;
+    press->topic.length = 0;
+    readership_write_prefix(&press->topic, share);
+    render_device_levels(&press->topic, batch_text(proof->batch, READING_DEVICE, proof->row));
+    return (struct log_record){
+        .type = LOG_NOTICE,
+        .qos = 1,
+        .party = share->consumer,
+        .time = proof->time,
+        .client = {document->name, strlen(document->name) + 1},
+        .topic = buffer_slice(&press->topic),
+        .stream = share->view->identity,
+        .reference = share->view->resolution == TIER_RAW ? FETCH_READINGS : FETCH_BUCKETS,
+        .position = proof->position,
+    };
+}
+
+static void render(struct press *press, const struct proof *proof)
+{
+    if (proof->layout)
+        render_columns(&press->payload, proof->schema, proof->layout->shown,
+                       proof->layout->shown_count, proof->batch, proof->row);
+    else
+        render_reading(&press->payload, proof->schema, proof->batch, proof->row);
+    atomic_fetch_add_explicit(press->renderings, 1, memory_order_relaxed);
+}
+
+void press_print(struct press *press, const struct edition *edition, const struct proof *proof,
+                 struct buffer *out)
+{
+    press->payload.length = 0;
+    for (size_t i = 0; i < edition->share_count; i++) {
+        struct log_record message = address(press, edition->shares[i], proof);
+        if (press->sieve && !log_sieve_passes(press->sieve, &message))
+            continue;
+        if (press->payload.length == 0)
+            render(press, proof);
+        message.payload = buffer_slice(&press->payload);
+        log_record_pack(&message, out);
+    }
+}
+
+void press_reading(struct press *press, struct edition *first, const struct batch *readings,
+                   size_t row, struct buffer *out)
+{
+    for (struct edition *each = first; each; each = each->next) {
+        if (!lens_admits(&each->lens, readings, row))
+            continue;
+        batch_clear(&each->shown);
+        lens_project_row(&each->lens, readings, row, &each->shown);
+        press_print(press, each,
+                    &(struct proof){each->view->schema, &each->shown, 0,
+                                    reading_position(readings, row),
+                                    batch_cell(readings, READING_RECEIVED, row).integer, NULL},
+                    out);
+    }
+}

@@ -1,0 +1,59 @@
+/* Rows as the messages of contracts' feeds. Each is rendered once for all shares that have the same
+ * view. One thread. Private to the supplier. */
+#pragma once
+
+#include "access/lens.h"
+#include "broker/readership.h"
+#include "lake/rollup/layout.h"
+#include "log/sieve.h"
+
+/* One view, and the shares that have it. */
+struct edition {
+    const struct view *view;
+    struct document *const *shares;
+    size_t share_count;
+    struct edition *next; /* of the same stream */
+    struct schema *table; /* that the lens is open on, or NULL */
+    struct lens lens;
+    struct batch shown; /* room for a row in the view's columns */
+};
+
+/* Set `renderings`, and zero the rest. */
+struct press {
+    _Atomic uint64_t *renderings;
+    const struct log_sieve *sieve; /* that messages must pass; may be NULL */
+
+    struct share_list shares;
+    struct edition *editions;
+    size_t count;
+    struct map streams; /* the first edition of each, by its id */
+    struct buffer topic, payload;
+};
+
+/* Takes its own references. If they are the shares that it has, it keeps what it has worked out. */
+void press_set_shares(struct press *press, const struct share_list *shares);
+/* Leaves it usable, with no shares. */
+void press_free(struct press *press);
+
+/* The first of a stream's editions, or NULL. */
+struct edition *press_find(const struct press *press, uint64_t stream);
+/* Readies an edition, and those after it, for rows with the table's columns. */
+void press_open(struct edition *first, const struct schema *table);
+
+/* Appends, as log_record_pack does, the reading's messages in those editions that admit it. */
+void press_reading(struct press *press, struct edition *first, const struct batch *readings,
+                   size_t row, struct buffer *out);
+
+/* A row that is already as its view shows it. */
+struct proof {
+    const struct schema *schema;
+    const struct batch *batch;
+    size_t row;
+    log_position position;
+    int64_t time;
+    const struct rollup_layout *layout; /* of a bucket; NULL for a reading */
+};
+
+/* The same for one edition. */
+void press_print(struct press *press, const struct edition *edition, const struct proof *proof,
+                 struct buffer *out);
