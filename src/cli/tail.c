@@ -1,10 +1,11 @@
 /* Follows a stream by asking for the rows after the last _position seen, so it needs only HTTP,
  * and misses nothing however slowly its output is read. */
+#include "cli/tail.h"
+
 #include "api/request.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/quantity.h"
-#include "cli/remote.h"
 #include "refine/scan.h"
 #include "refine/stream.h"
 
@@ -13,7 +14,25 @@
 #define POLL_INTERVAL (400 * MILLISECOND)
 #define POSITIONS_PER_POLL 50000
 
-static void read_position(struct slice line, int64_t *position)
+int tail_poll(struct remote *remote, const char *sql, int64_t *left,
+              void (*note)(void *context, struct slice line), void *context, struct error *err)
+{
+    struct slice reply;
+    if (remote_sql(remote, sql, MEDIA_NDJSON, &reply, err) < 0)
+        return -1;
+    struct slice rest = reply;
+    size_t length = 0;
+    for (struct slice line; *left > 0 && slice_split(&rest, '\n', &line) && line.length > 0;
+         --*left) {
+        note(context, line);
+        length += line.length + 1;
+    }
+    if (length == 0)
+        clock_sleep(POLL_INTERVAL);
+    return command_write_output((struct slice){reply.data, MIN(length, reply.length)}, err);
+}
+
+static void read_position(void *position, struct slice line)
 {
     struct scan scan = scan_begin(line);
     struct token key;
@@ -21,7 +40,7 @@ static void read_position(struct slice line, int64_t *position)
     scan_value(&scan, &value);
     while (scan_whole_member(&scan, &key, &value))
         if (slice_is(key.raw, "\"_position\""))
-            *position = value.integer;
+            *(int64_t *)position = value.integer;
 }
 
 /* Prints at most *left lines, and moves *position to the last of them. */
@@ -34,21 +53,28 @@ static int print_new(struct remote *remote, const char *stream, int64_t *positio
         " FROM new WHERE _position <= (SELECT max(_position) FROM"
         " (SELECT _position FROM new ORDER BY 1 LIMIT %d)) ORDER BY _position, ts",
         stream, *position, POSITIONS_PER_POLL);
-    struct slice reply;
-    int result = remote_sql(remote, sql, MEDIA_NDJSON, &reply, err);
+    int result = tail_poll(remote, sql, left, read_position, position, err);
     free(sql);
-    if (result < 0)
+    return result;
+}
+
+/* `err` says why there is no such stream. */
+static int follow_contract(struct remote *remote, const char *name, int64_t last, int64_t count,
+                           struct error *err)
+{
+    struct error no_stream = *err;
+    char *table = NULL;
+    if (document_check_name(name, &(struct error){0}) < 0 ||
+        tail_find_table(remote, name, &table, err) < 0)
         return -1;
-    struct slice rest = reply;
-    size_t length = 0;
-    for (struct slice line; *left > 0 && slice_split(&rest, '\n', &line) && line.length > 0;
-         --*left) {
-        read_position(line, position);
-        length += line.length + 1;
-    }
-    if (length == 0)
-        clock_sleep(POLL_INTERVAL);
-    return command_write_output((struct slice){reply.data, MIN(length, reply.length)}, err);
+    if (!table)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "%s; nor can you read a contract of that name now (for one of its "
+                         "streams, write <contract>_<stream>)",
+                         no_stream.message);
+    int result = tail_follow_table(remote, table, last, count, err);
+    free(table);
+    return result;
 }
 
 static int follow(struct remote *remote, struct arguments *arguments, struct error *err)
@@ -63,9 +89,10 @@ static int follow(struct remote *remote, struct arguments *arguments, struct err
     if (arguments_quantity(arguments, "last", quantity_parse_count, 0, 1000000, &last, err) < 0 ||
         (arguments_has(arguments, "count") &&
          arguments_quantity(arguments, "count", quantity_parse_count, 1, INT64_MAX, &left, err) <
-             0) ||
-        remote_call(remote, &(struct call){"GET", .path = {"streams", stream}}, &reply, err) < 0)
+             0))
         return -1;
+    if (remote_call(remote, &(struct call){"GET", .path = {"streams", stream}}, &reply, err) < 0)
+        return follow_contract(remote, stream, last, left, err);
 
     int64_t position = 0;
     char *sql = memory_printf(
@@ -87,8 +114,8 @@ static const struct flag flags[] = {
 
 const struct command tail_command = {
     .name = "tail",
-    .usage = "STREAM",
-    .summary = "Print a stream's latest readings, and then each new one, as lines of JSON",
+    .usage = "STREAM|CONTRACT",
+    .summary = "Print the latest readings, and then each new one, as lines of JSON",
     .example = "weir tail rooms",
     .words_min = 1,
     .words_max = 1,
