@@ -144,6 +144,12 @@ void catalog_catch_up(struct catalog *catalog)
     pthread_mutex_unlock(&catalog->commit_lock);
 }
 
+void catalog_await_change(struct catalog *catalog)
+{
+    pthread_mutex_lock(&catalog->change_lock);
+    pthread_mutex_unlock(&catalog->change_lock);
+}
+
 int catalog_rehearse(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err)
 {
     struct snapshot *now = catalog_snapshot(catalog);

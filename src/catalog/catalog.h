@@ -20,6 +20,8 @@ bool catalog_refresh(struct catalog *catalog, struct snapshot **held);
 /* A change reaches snapshots a moment after it reaches the database. This waits for that moment,
  * for a thread that has read of the change in another table. */
 void catalog_catch_up(struct catalog *catalog);
+/* Waits for the whole of a change that is under way, if one is. Not within a transaction. */
+void catalog_await_change(struct catalog *catalog);
 
 /* Sets the one function that is called, on the changing thread, after each change. It may only
  * wake another thread. NULL removes it. */

@@ -58,6 +58,9 @@ static int claim_open(struct ledger *ledger, const char *name, struct claim *cla
 {
     struct entry *entry = claim_entry(ledger, name);
     int64_t now = clock_now();
+    /* A change that is still being written may date from before the statement's end. */
+    if (entry->contract && entry->due <= now)
+        catalog_await_change(ledger->parts.catalog);
     *claim = (struct claim){.entry = entry, .snapshot = catalog_snapshot(ledger->parts.catalog)};
     const struct document *found = snapshot_find(claim->snapshot, &contract_kind, name);
     if (!found || !((const struct contract *)found->spec)->agreed)

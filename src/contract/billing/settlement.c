@@ -25,8 +25,6 @@ static json_t *draw_up(const struct settlement *settlement, const struct account
                        struct usage total, bool is_open, struct error *err)
 {
     const struct contract *contract = settlement->contract->spec;
-    const struct document *provider =
-        snapshot_find_id(settlement->snapshot, &party_kind, contract->provider);
     struct standing standing = standing_of(settlement->contract);
     int64_t until = account_due(account, &standing);
     json_t *violations = monitor_violations(settlement->parts->monitor, settlement->contract,
@@ -35,8 +33,8 @@ static json_t *draw_up(const struct settlement *settlement, const struct account
         return NULL;
     json_t *described = statement_describe(&(struct statement){
         .contract = settlement->contract->name,
-        .provider = provider ? provider->name : NULL,
-        .consumer = contract->agreed->terms.consumer,
+        .provider = contract->provider_name,
+        .consumer = contract->consumer_name,
         .account = account,
         .until = until,
         .is_open = is_open,

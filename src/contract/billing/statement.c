@@ -36,7 +36,7 @@ json_t *statement_describe(const struct statement *statement)
     const struct price *price = &account->price;
     char cost[MONEY_SIZE];
     money_format_cost(price, account_quantity(account, statement->total), cost);
-    json_t *out = json_pack("{ss sI ss? ss}", "contract", statement->contract, "number",
+    json_t *out = json_pack("{ss sI ss ss}", "contract", statement->contract, "number",
                             (json_int_t)account->number, "provider", statement->provider,
                             "consumer", statement->consumer);
     json_object_set_new(out, "from", keys_from_time(account->from));
