@@ -17,6 +17,8 @@ void notation_write_yaml(struct buffer *out, json_t *document);
 /* The same for other programs, many of which read YAML 1.1. Text that is not just ASCII words is in
  * double quotes, where JSON's escapes hold. */
 void notation_write_portable_yaml(struct buffer *out, json_t *document);
+/* JSON whose numbers are also numbers to a program that reads it as YAML 1.1. */
+void notation_write_portable_json(struct buffer *out, json_t *value);
 
 /* What a scalar without quotes means, by YAML 1.2's core schema: "on" and "no" are text. */
 json_t *notation_plain_value(const char *text);

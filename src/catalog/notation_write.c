@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/text.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
 #include "catalog/notation_slips.h"
@@ -52,19 +53,17 @@ static void emit_text(struct writer *writer, struct slice text)
     json_decref(if_plain);
 }
 
-/* To YAML 1.1 an exponent needs a point before it, and a sign. */
-static void emit_literal(struct writer *writer, const json_t *value)
+/* To YAML 1.1 an exponent needs a point before it, and a sign. For free(). */
+static char *portable_scalar(const json_t *value)
 {
     char *text = keys_to_text(value);
-    const char *exponent = writer->is_portable && json_is_real(value) ? strchr(text, 'e') : NULL;
-    if (exponent) {
-        char *mended = memory_printf("%.*s%se%+ld", (int)(exponent - text), text,
-                                     strchr(text, '.') ? "" : ".0", strtol(exponent + 1, NULL, 10));
-        free(text);
-        text = mended;
-    }
-    emit_scalar(writer, slice_of(text), YAML_ANY_SCALAR_STYLE);
+    const char *exponent = json_is_real(value) ? strchr(text, 'e') : NULL;
+    if (!exponent)
+        return text;
+    char *mended = memory_printf("%.*s%se%+ld", (int)(exponent - text), text,
+                                 strchr(text, '.') ? "" : ".0", strtol(exponent + 1, NULL, 10));
     free(text);
+    return mended;
 }
 
 static void emit_value(struct writer *writer, json_t *value, int depth);
@@ -119,7 +118,9 @@ static void emit_value(struct writer *writer, json_t *value, int depth)
     } else if (json_is_string(value)) {
         emit_text(writer, (struct slice){json_string_value(value), json_string_length(value)});
     } else {
-        emit_literal(writer, value);
+        char *text = writer->is_portable ? portable_scalar(value) : keys_to_text(value);
+        emit_scalar(writer, slice_of(text), YAML_ANY_SCALAR_STYLE);
+        free(text);
     }
 }
 
@@ -151,4 +152,29 @@ void notation_write_yaml(struct buffer *out, json_t *document)
 void notation_write_portable_yaml(struct buffer *out, json_t *document)
 {
     write_document(out, document, true);
+}
+
+void notation_write_portable_json(struct buffer *out, json_t *value)
+{
+    if (!json_is_object(value) && !json_is_array(value)) {
+        char *text = portable_scalar(value);
+        buffer_append_text(out, text);
+        free(text);
+        return;
+    }
+    const char *key = NULL;
+    json_t *member = NULL;
+    size_t count = 0;
+    buffer_append_byte(out, json_is_object(value) ? '{' : '[');
+    json_object_foreach(value, key, member) {
+        buffer_append_text(out, count++ > 0 ? "," : "");
+        text_append_json_string(out, slice_of(key));
+        buffer_append_byte(out, ':');
+        notation_write_portable_json(out, member);
+    }
+    json_array_foreach(value, count, member) {
+        buffer_append_text(out, count > 0 ? "," : "");
+        notation_write_portable_json(out, member);
+    }
+    buffer_append_byte(out, json_is_object(value) ? '}' : ']');
 }
