@@ -35,18 +35,17 @@ int odcs_get(struct request *request, struct error *err)
         return -1;
     struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
     char *origin = origin_of(request);
-    json_t *described = odcs_describe(snapshot, contract, origin, clock_now(), err);
+    json_t *described = odcs_describe(snapshot, contract, request->caller, origin, clock_now());
     free(origin);
     snapshot_release(snapshot);
     document_release(contract);
-    if (!described)
-        return -1;
     if (wants_json(request)) {
-        request_reply_json(request, described);
-        return 0;
+        notation_write_portable_json(&request->reply, described);
+        buffer_append_byte(&request->reply, '\n');
+    } else {
+        request->media_type = MEDIA_YAML;
+        notation_write_portable_yaml(&request->reply, described);
     }
-    request->media_type = MEDIA_YAML;
-    notation_write_portable_yaml(&request->reply, described);
     json_decref(described);
     return 0;
 }

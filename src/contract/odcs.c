@@ -1,30 +1,30 @@
 #include "contract/odcs.h"
 
-#include "access/party.h"
 #include "access/share.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "contract/billing/money.h"
 #include "contract/odcs_schema.h"
+#include "contract/status.h"
+
+#include <inttypes.h>
 
 /* How the standard files each measure. */
 static const struct {
-    const char *name, *dimension, *description;
+    const char *dimension, *description;
     const char *service_level; /* or NULL */
     bool is_duration;
 } measures[QUALITY_MEASURES] = {
-    [QUALITY_COMPLETENESS] = {"completeness", "completeness",
+    [QUALITY_COMPLETENESS] = {"completeness",
                               "The share of messages that have every required field", NULL, false},
-    [QUALITY_CONFORMITY] = {"conformity", "conformity",
+    [QUALITY_CONFORMITY] = {"conformity",
                             "The share of messages whose values have the declared type and domain",
                             NULL, false},
-    [QUALITY_AVAILABILITY] = {"availability", "coverage",
-                              "The share of the time that is covered by readings", "availability",
-                              false},
-    [QUALITY_AGE] = {"age", "timeliness", "The mean time from a reading to its arrival", "latency",
-                     true},
-    [QUALITY_CURRENCY] = {"currency", "timeliness",
-                          "The mean time from a reading until it is on the feed", "latency", true},
+    [QUALITY_AVAILABILITY] = {"coverage", "The share of the time that is covered by readings",
+                              "availability", false},
+    [QUALITY_AGE] = {"timeliness", "The mean time from a reading to its arrival", "latency", true},
+    [QUALITY_CURRENCY] = {"timeliness", "The mean time from a reading until it is on the feed",
+                          "latency", true},
 };
 
 struct amount {
@@ -56,12 +56,12 @@ static struct amount level_of(const struct quality_terms *terms, enum quality_me
 static json_t *describe_measure(const struct quality_terms *terms, enum quality_measure measure)
 {
     struct amount level = level_of(terms, measure);
-    return json_pack("{ss ss ss ss ss ss s{so}}", "name", measures[measure].name, "description",
-                     measures[measure].description, "dimension", measures[measure].dimension,
-                     "unit", level.unit, "type", "custom", "engine", "weir", "implementation",
-                     measures[measure].is_duration ? "mustBeLessOrEqualTo"
-                                                   : "mustBeGreaterOrEqualTo",
-                     level.value);
+    return json_pack(
+        "{ss ss ss ss ss ss s{so}}", "name", terms_measure_names[measure], "description",
+        measures[measure].description, "dimension", measures[measure].dimension, "unit", level.unit,
+        "type", "custom", "engine", "weir", "implementation",
+        measures[measure].is_duration ? "mustBeLessOrEqualTo" : "mustBeGreaterOrEqualTo",
+        level.value);
 }
 
 static json_t *describe_metric(const struct metric_term *metric)
@@ -131,13 +131,11 @@ static json_t *describe_service_levels(const struct contract *contract,
         if (!terms->quality.is_promised[measure] || !measures[measure].service_level)
             continue;
         struct amount level = level_of(&terms->quality, measure);
-        json_array_append_new(levels, json_pack("{ss ss so ss ss}", "id", measures[measure].name,
-                                                "property", measures[measure].service_level,
-                                                "value", level.value, "unit", level.unit,
-                                                "description", measures[measure].description));
+        json_array_append_new(
+            levels, json_pack("{ss ss so ss ss}", "id", terms_measure_names[measure], "property",
+                              measures[measure].service_level, "value", level.value, "unit",
+                              level.unit, "description", measures[measure].description));
     }
-    for (size_t i = 0; i < terms->stream_count; i++)
-        add_frequency(levels, &revision->streams[i]);
     add_moment(levels, "generalAvailability", contract->agreed ? contract->starts : terms->from);
     add_moment(levels, "endOfLife", contract->agreed ? contract->ends : terms->until);
     return levels;
@@ -193,42 +191,40 @@ static void add_other_terms(json_t *out, json_t *given)
             odcs_add_custom(out, key, json_incref(keys_get(given, key)));
 }
 
-static const char *status_of(const struct contract *contract, int64_t now)
+static json_t *describe_heading(const struct document *document,
+                                const struct contract_revision *revision, const char *state)
 {
-    static const char *const statuses[] = {
-        [CONTRACT_PROPOSED] = "proposed",   [CONTRACT_ACTIVE] = "active",
-        [CONTRACT_SUSPENDED] = "suspended", [CONTRACT_REJECTED] = "rejected",
-        [CONTRACT_ENDED] = "retired",
-    };
-    return statuses[contract->agreed && contract->ends <= now ? CONTRACT_ENDED : contract->state];
+    const char *provider = ((const struct contract *)document->spec)->provider_name;
+    const char *purpose = keys_get_text(revision->terms.given, "purpose");
+    bool has_ended = strcmp(state, contract_state_names[CONTRACT_ENDED]) == 0;
+    return json_pack(
+        "{ss ss so ss so ss so* s{ss}}", "apiVersion", "v3.1.0", "kind", "DataContract", "id",
+        json_sprintf("urn:weir:%s:%s", provider, document->name), "name", document->name, "version",
+        json_sprintf("%" PRId64 ".0.0", revision->number), "status", has_ended ? "retired" : state,
+        "description", purpose ? json_pack("{ss}", "purpose", purpose) : NULL, "team", "name",
+        provider);
 }
 
 json_t *odcs_describe(const struct snapshot *snapshot, const struct document *document,
-                      const char *origin, int64_t now, struct error *err)
+                      uint64_t caller, const char *origin, int64_t now)
 {
     const struct contract *contract = document->spec;
     const struct contract_revision *revision =
-        contract->agreed ? contract->agreed : contract->pending;
-    const struct document *provider = snapshot_find_id(snapshot, &party_kind, contract->provider);
-    if (!revision || !provider) {
-        error_format(err, ERROR_CONFLICT, "\"%s\" has no terms that are agreed or proposed",
-                     document->name);
-        return NULL;
-    }
-    const char *purpose = keys_get_text(revision->terms.given, "purpose");
-    json_t *out =
-        json_pack("{ss ss so ss so ss}", "apiVersion", "v3.1.0", "kind", "DataContract", "id",
-                  json_sprintf("urn:weir:%s:%s", provider->name, document->name), "name",
-                  document->name, "version", json_sprintf("%lld.0.0", (long long)revision->number),
-                  "status", status_of(contract, now));
-    if (purpose)
-        json_object_set_new(out, "description", json_pack("{ss}", "purpose", purpose));
-    json_object_set_new(out, "team", json_pack("{ss}", "name", provider->name));
+        contract->agreed ? contract->agreed : contract_current(contract);
+    json_t *shown = status_render(snapshot, document, caller, now);
+    const json_t *status = keys_get(shown, "status");
+    bool shows_streams = contract->agreed || keys_get(status, "schemas");
+    json_t *out = describe_heading(document, revision, keys_get_text(status, "state"));
+    json_decref(shown);
     json_object_set_new(out, "servers", describe_servers(document->name, origin));
-    json_object_set_new(out, "schema", describe_schema(revision));
-    set_unless_empty(out, "slaProperties", describe_service_levels(contract, revision));
+    if (shows_streams)
+        json_object_set_new(out, "schema", describe_schema(revision));
+    json_t *levels = describe_service_levels(contract, revision);
+    for (size_t i = 0; shows_streams && i < revision->terms.stream_count; i++)
+        add_frequency(levels, &revision->streams[i]);
+    set_unless_empty(out, "slaProperties", levels);
     add_price(out, &revision->terms.price);
-    odcs_add_custom(out, "provider", json_string(provider->name));
+    odcs_add_custom(out, "provider", json_string(contract->provider_name));
     add_other_terms(out, revision->terms.given);
     return out;
 }

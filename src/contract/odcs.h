@@ -3,7 +3,7 @@
 
 #include "contract/contract.h"
 
-/* Of the agreed terms, or else of those proposed. `origin` is the hub's URL without a path, or NULL
- * if that is not known. */
-json_t *odcs_describe(const struct snapshot *snapshot, const struct document *contract,
-                      const char *origin, int64_t now, struct error *err);
+/* Of the agreed terms, or else of those proposed. It has only what the caller is shown of the
+ * contract. `origin` is the hub's URL without a path, or NULL if that is not known. */
+json_t *odcs_describe(const struct snapshot *snapshot, const struct document *document,
+                      uint64_t caller, const char *origin, int64_t now);

@@ -1,6 +1,7 @@
 #include "contract/odcs_schema.h"
 
 #include "base/memory.h"
+#include "contract/coverage.h"
 #include "lake/duck.h"
 #include "lake/rollup/layout.h"
 
@@ -83,11 +84,11 @@ static void add_values(json_t *property, const struct field *field)
                                   "validValues", values, "mustBe", 0));
 }
 
-static void add_unit(json_t *property, const struct covered_stream *stream,
-                     const struct field *field)
+/* `declared` is from coverage_describe. */
+static void add_unit(json_t *property, const json_t *declared, const struct field *field)
 {
-    const json_t *declared = keys_get(keys_get(stream->copy, "fields"), field->name);
-    const char *unit = field->converts ? field->conversion.symbol : keys_get_text(declared, "unit");
+    const json_t *keys = keys_get(keys_get(declared, "fields"), field->name);
+    const char *unit = field->converts ? field->conversion.symbol : keys_get_text(keys, "unit");
     odcs_add_custom(property, "unit", json_string(unit));
 }
 
@@ -96,7 +97,7 @@ static const struct field *field_of(const struct covered_stream *stream, size_t 
     return &stream->spec->fields[column - READING_FIRST_FIELD];
 }
 
-static json_t *describe_readings(const struct covered_stream *stream)
+static json_t *describe_readings(const struct covered_stream *stream, const json_t *declared)
 {
     const struct schema *schema = stream->view->schema;
     json_t *properties = json_pack("[oo]", describe_column(&schema->columns[READING_TS], true),
@@ -106,14 +107,14 @@ static json_t *describe_readings(const struct covered_stream *stream)
         json_t *property = describe_column(&schema->columns[i], !field->is_optional);
         add_limits(property, field);
         add_values(property, field);
-        add_unit(property, stream, field);
+        add_unit(property, declared, field);
         odcs_add_custom(property, "kind", field->is_counter ? json_string("counter") : NULL);
         json_array_append_new(properties, property);
     }
     return properties;
 }
 
-static json_t *describe_bucket_column(const struct covered_stream *stream,
+static json_t *describe_bucket_column(const struct covered_stream *stream, const json_t *declared,
                                       const struct rollup_layout *layout, size_t column)
 {
     json_t *property = describe_column(&layout->schema->columns[column], column <= BUCKET_N);
@@ -125,11 +126,11 @@ static json_t *describe_bucket_column(const struct covered_stream *stream,
     if (part >= MEASURE_MIN && part <= MEASURE_LAST)
         add_limits(property, field);
     if (part != MEASURE_COUNT)
-        add_unit(property, stream, field);
+        add_unit(property, declared, field);
     return property;
 }
 
-static json_t *describe_buckets(const struct covered_stream *stream)
+static json_t *describe_buckets(const struct covered_stream *stream, const json_t *declared)
 {
     const struct schema *readings = stream->view->schema;
     struct recipe recipe = {.counters = memory_new(readings->count, sizeof(char *))};
@@ -140,7 +141,8 @@ static json_t *describe_buckets(const struct covered_stream *stream)
     rollup_layout_make(&layout, readings, &recipe);
     json_t *properties = json_array();
     for (size_t i = 0; i < layout.shown_count; i++)
-        json_array_append_new(properties, describe_bucket_column(stream, &layout, layout.shown[i]));
+        json_array_append_new(properties,
+                              describe_bucket_column(stream, declared, &layout, layout.shown[i]));
     rollup_layout_free(&layout);
     free(recipe.counters);
     return properties;
@@ -152,18 +154,27 @@ char *odcs_table_name(const struct covered_stream *stream, enum tier tier)
                             : memory_printf("%s_%s", stream->table, tier_names[tier]);
 }
 
+static json_t *describe_grain(const struct view *view, enum tier tier)
+{
+    if (tier == TIER_RAW)
+        return json_string("One row for each reading");
+    if (tier == TIER_DAY && view->zone_name)
+        return json_sprintf("One row for each device and day in %s", view->zone_name);
+    return json_sprintf("One row for each device and %s", tier_names[tier]);
+}
+
 void odcs_append_tables(json_t *schema, const struct covered_stream *stream)
 {
+    json_t *declared = coverage_describe(stream);
     for (enum tier tier = stream->view->resolution; tier <= TIER_DAY; tier++) {
-        bool is_raw = tier == TIER_RAW;
         char *name = odcs_table_name(stream, tier);
-        json_t *grain = is_raw ? json_string("One row for each reading")
-                               : json_sprintf("One row for each device and %s", tier_names[tier]);
+        json_t *properties = tier == TIER_RAW ? describe_readings(stream, declared)
+                                              : describe_buckets(stream, declared);
         json_array_append_new(
-            schema,
-            json_pack("{ss ss ss so so}", "name", name, "logicalType", "object", "physicalType",
-                      "table", "dataGranularityDescription", grain, "properties",
-                      is_raw ? describe_readings(stream) : describe_buckets(stream)));
+            schema, json_pack("{ss ss ss so so}", "name", name, "logicalType", "object",
+                              "physicalType", "table", "dataGranularityDescription",
+                              describe_grain(stream->view, tier), "properties", properties));
         free(name);
     }
+    json_decref(declared);
 }
