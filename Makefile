@@ -11,7 +11,7 @@ MOSQUITTO_PATH = $$PATH:/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/sbin:$(CURDIR)/.
 C_FILES = $(shell find src tests -name '*.[ch]')
 TYPED_PYTHON = $(wildcard scripts/*.py bench/*.py)
 
-.PHONY: all configure demo test test-sanitized bench lint format clean
+.PHONY: all configure demo test test-sanitized interop bench lint format clean
 
 all: configure
 	@cmake --build $(BUILD) --target weir
@@ -35,6 +35,10 @@ test:
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DWEIR_SANITIZE=address,undefined"
+
+interop: all
+	@scripts/setup interop
+	WEIR="$(abspath $(BUILD))/weir" $(PYTHON) -m pytest -q -rs tests/interop
 
 bench: all
 	@scripts/setup bench
