@@ -247,8 +247,8 @@ int documents_amend(struct request *request, json_t *changes, struct error *err)
 static int put_by_own_route(struct request *request, struct error *err)
 {
     struct writing writing = {.request = request};
-    int result =
-        read_body(&writing, err) < 0 ? -1 : request->resource->own->put(request, writing.body, err);
+    bool is_read = read_body(&writing, err) == 0 && take_common_keys(&writing, err) == 0;
+    int result = is_read ? request->resource->own->put(request, writing.body, err) : -1;
     json_decref(writing.body);
     json_decref(writing.owner);
     return result;

@@ -154,7 +154,7 @@ const struct resource resources[] = {
         .kind = &contract_kind,
         .own = &(const struct own_routes){terms_keys, contracts_render, contracts_put,
                                           contracts_delete},
-        .columns = (const char *const[]){"provider", "consumer", "stream", "state", "revision",
+        .columns = (const char *const[]){"provider", "consumer", "streams", "state", "revision",
                                          "awaiting", NULL},
     },
     {0},

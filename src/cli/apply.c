@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
+#include "cli/contract.h"
 #include "cli/devices.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
@@ -88,13 +89,11 @@ static int read_path(const char *path, json_t *entries, struct error *err)
     return result;
 }
 
-static void print_warnings(struct slice reply)
+static void print_warnings(const json_t *document)
 {
-    json_t *document = json_loadb(reply.data, reply.length, 0, NULL);
     const json_t *warnings = keys_get(keys_get(document, "status"), "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         terminal_tell("weir apply: warning", json_string_value(json_array_get(warnings, i)));
-    json_decref(document);
 }
 
 static int put(struct remote *remote, const char *kind, const struct call *call,
@@ -107,10 +106,15 @@ static int put(struct remote *remote, const char *kind, const struct call *call,
     struct buffer line = {0};
     buffer_printf(&line, "%s ", kind);
     terminal_append_text(&line, slice_of(keys_get_text(keys_get(entry, "document"), "name")));
-    buffer_printf(&line, " %s\n", status == STATUS_CREATED ? "created" : "applied");
+    json_t *document = json_loadb(reply.data, reply.length, 0, NULL);
+    if (strcmp(kind, contract_kind.name) == 0)
+        contract_append_standing(&line, document);
+    else
+        buffer_printf(&line, " %s\n", status == STATUS_CREATED ? "created" : "applied");
     int result = command_write_output(buffer_slice(&line), err);
     buffer_free(&line);
-    print_warnings(reply);
+    print_warnings(document);
+    json_decref(document);
     return result;
 }
 
@@ -176,7 +180,7 @@ static const struct flag flags[] = {
 const struct command apply_command = {
     .name = "apply",
     .usage = "-f FILE|DIR...",
-    .summary = "Create or replace the parties, streams and devices' metadata in documents",
+    .summary = "Create or replace parties, streams and devices' metadata, and propose contracts",
     .example = "weir apply -f examples/heat.yaml",
     .words_max = INT_MAX,
     .flags = {flags, remote_flags},

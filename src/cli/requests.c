@@ -39,7 +39,7 @@ static int delete_document(struct remote *remote, struct arguments *arguments, s
 const struct command delete_command = {
     .name = "delete",
     .usage = "KIND NAME",
-    .summary = "Delete a party and its tokens, a stream and its readings, or a token by its id",
+    .summary = "Delete a party and its tokens, a stream and its readings, a contract, or a token",
     .example = "weir delete stream rooms",
     .words_min = 2,
     .words_max = 2,

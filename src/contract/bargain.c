@@ -16,7 +16,7 @@ struct bargain {
 static json_t *accept_of(const struct document *stream)
 {
     const struct offer *offer = ((const struct stream_spec *)stream->spec)->offer;
-    return offer && !json_is_false(offer->accept) ? offer->accept : NULL;
+    return offer ? offer->accept : NULL;
 }
 
 /* On failure too, the terms must be freed. */

@@ -37,8 +37,8 @@ struct covered_stream {
     json_t *copy;
     struct stream_spec *spec; /* of that */
     json_t *description;      /* of the view, with its key */
-    /* The consumer asked for all fields of a stream that is not on offer, and is not told what they
-     * are until that is agreed. */
+    /* The consumer proposed this of a stream that is not on offer, and is not shown the copy until
+     * it is agreed. */
     bool is_veiled;
 };
 

@@ -27,13 +27,14 @@ static void copy_declared(json_t *fields, const struct contract_terms *terms,
 static void copy_inferred(json_t *fields, const struct coverage *coverage,
                           const struct document *stream)
 {
+    const struct stream_spec *spec = stream->spec;
     struct lake_snapshot table;
-    if (!lake_snapshot_from(coverage->lake, stream->name, stream->id, UINT64_MAX, &table))
+    if (!spec->infers_fields ||
+        !lake_snapshot_from(coverage->lake, stream->name, stream->id, UINT64_MAX, &table))
         return;
     for (size_t i = READING_FIRST_FIELD; i < table.schema->count; i++) {
         const struct column *column = &table.schema->columns[i];
-        if (stream_spec_infers(stream->spec, table.schema, i) &&
-            is_wanted(coverage->terms, column->name))
+        if (stream_spec_infers(spec, table.schema, i) && is_wanted(coverage->terms, column->name))
             json_object_set_new(fields, column->name,
                                 json_pack("{ssss*}", "type", column_type_names[column->type],
                                           "from", *column->source ? column->source : NULL));
@@ -55,11 +56,6 @@ static json_t *copy_stream(const struct coverage *coverage, const struct documen
     return copy;
 }
 
-static bool is_veiled(const struct coverage *coverage, size_t index)
-{
-    return coverage->is_hidden[index] && !coverage->terms->fields;
-}
-
 /* With no regard yet to whether the terms suit the copies. */
 static struct contract_revision *copy_streams(const struct coverage *coverage, json_t *heading,
                                               json_t *terms, struct error *err)
@@ -70,7 +66,7 @@ static struct contract_revision *copy_streams(const struct coverage *coverage, j
         char *table = terms_table(coverage->terms, coverage->name, i);
         json_array_append_new(
             streams, json_pack("{sIsssosb}", "id", (json_int_t)stream->id, "table", table, "copy",
-                               copy_stream(coverage, stream), "veiled", is_veiled(coverage, i)));
+                               copy_stream(coverage, stream), "veiled", coverage->is_hidden[i]));
         free(table);
     }
     json_t *stored = json_copy(heading);
@@ -166,7 +162,7 @@ static int check_expression(const struct coverage *coverage, size_t index, const
 {
     struct expr *expr = view_compile(view, text, err);
     int type = expr ? (int)expr_type(expr) : -1;
-    if (!expr && is_veiled(coverage, index))
+    if (!expr && coverage->is_hidden[index] && !coverage->terms->fields)
         error_format(err, ERROR_INVALID, "it does not suit the stream: list \"fields\" to see why");
     else if (!expr && !coverage->is_hidden[index])
         blame_unshared(coverage, index, view, text, err);

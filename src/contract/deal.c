@@ -60,7 +60,7 @@ static int ask_offer(struct deal *deal, struct error *err)
     int verdict = bargain_judge(deal->snapshot, &deal->contract, deal->now, &deal->not_automatic);
     if (verdict < 0)
         deal->contract.not_automatic = deal->not_automatic.message;
-    return verdict > 0 ? agree(deal, SIDE_PROVIDER, deal->proposed->number, true, err) : 0;
+    return verdict > 0 ? agree(deal, SIDE_PROVIDER, deal->contract.pending->number, true, err) : 0;
 }
 
 static bool has_terms(const struct contract_revision *revision, const struct contract_terms *terms)
@@ -82,12 +82,13 @@ static int propose(struct deal *deal, const struct contract_terms *terms, struct
     struct contract *contract = &deal->contract;
     const struct contract_revision *pending = contract->pending;
     enum side side = acting_side(deal);
-    if (has_terms(pending, terms) && can_be_agreed(deal, pending))
+    bool is_pending = has_terms(pending, terms) && can_be_agreed(deal, pending);
+    if (is_pending && pending->side != side)
         return agree(deal, side, pending->number, false, err);
     if (has_terms(contract->agreed, terms))
         return pending && pending->side == side ? note(deal, negotiation_reject(contract, 0, err))
                                                 : 0;
-    if (add_revision(deal, terms, err) < 0)
+    if (!is_pending && add_revision(deal, terms, err) < 0)
         return -1;
     return side == SIDE_CONSUMER ? ask_offer(deal, err) : 0;
 }

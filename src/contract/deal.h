@@ -2,7 +2,7 @@
  * and parties the terms name, and what the contract becomes. It stores nothing. */
 #pragma once
 
-#include "contract/contract.h"
+#include "contract/withdrawals.h"
 
 enum move_kind {
     MOVE_PROPOSE,
@@ -24,11 +24,12 @@ struct move {
     const char *reason; /* or NULL */
 };
 
-/* Set the first four members, and zero the rest. */
+/* Set the first five members, and zero the rest. */
 struct deal {
     const struct move *move;
     const struct snapshot *snapshot;
     struct lake *lake;
+    const struct withdrawals *withdrawals; /* or NULL */
     int64_t now;
 
     struct document *before;  /* or NULL */

@@ -101,6 +101,9 @@ int proposal_open(struct deal *deal, const struct contract_terms *terms, struct 
         .opener = is_consumer ? SIDE_CONSUMER : SIDE_PROVIDER,
         .key = deal->key,
     };
+    if (deal->withdrawals)
+        deal->contract.revisions =
+            withdrawals_revisions(deal->withdrawals, deal->move->name, &deal->contract);
     return check_room(deal, err);
 }
 

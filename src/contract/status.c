@@ -32,15 +32,19 @@ static json_t *list_tables(const struct contract_revision *revision)
 /* What the revision's terms come to. */
 static void add_resolved(json_t *out, const struct contract_revision *revision, bool sees_streams)
 {
+    json_t *streams = json_array();
+    for (size_t i = 0; i < revision->terms.stream_count; i++)
+        json_array_append_new(streams, json_string(revision->terms.streams[i]));
+    json_object_set_new(out, "streams", streams);
     json_object_set_new(out, "tables", list_tables(revision));
     if (!sees_streams && is_veiled(revision))
         return;
-    json_t *streams = json_object();
+    json_t *schemas = json_object();
     for (size_t i = 0; i < revision->terms.stream_count; i++)
-        json_object_set_new(streams, revision->terms.streams[i],
+        json_object_set_new(schemas, revision->terms.streams[i],
                             coverage_describe(&revision->streams[i]));
     json_object_set_new(out, "fields", revision_field_names(revision));
-    json_object_set_new(out, "schemas", streams);
+    json_object_set_new(out, "schemas", schemas);
 }
 
 static json_t *list_parties(const struct contract *contract, unsigned sides)

@@ -48,7 +48,7 @@ class Party:
     def run(self, *words, **options):
         return weir(*words, "--data", self.hub.data, "--token", self.token, **options)
 
-    def put(self, contract, **terms):
+    def put(self, contract, /, **terms):
         """The reply, whatever it is."""
         return self.request("PUT", f"/v1/contracts/{contract}", terms)
 
