@@ -1,16 +1,20 @@
 #include "catalog/database.h"
 
 #include "base/fs.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/slice.h"
 
 #include <pthread.h>
 #include <stdarg.h>
 
+#define STATEMENTS_KEPT_MAX 256
+
 struct database {
     sqlite3 *handle;
     char *path;
     pthread_mutex_t lock;
+    struct map statements; /* by their SQL, each a sqlite3_stmt *, or NULL while it is in use */
 };
 
 /* Exclusive locking spares the shared-memory file, which a full disk could not hold. */
@@ -154,6 +158,9 @@ void database_close(struct database *database)
 {
     if (!database)
         return;
+    for (sqlite3_stmt **kept = map_first(&database->statements); kept; kept = map_next(kept))
+        sqlite3_finalize(*kept);
+    map_clear(&database->statements);
     sqlite3_close(database->handle);
     free(database->path);
     free(database);
@@ -186,18 +193,44 @@ static int bind(sqlite3_stmt *statement, int index, char type, va_list *argument
                        : sqlite3_bind_blob64(statement, index, bytes.data, bytes.length, NULL);
 }
 
+/* Compiling a statement costs more than running it, so those with parameters are kept. */
+static int take_statement(struct database *database, const char *sql, sqlite3_stmt **statement)
+{
+    sqlite3_stmt **kept = map_find(&database->statements, slice_of(sql));
+    if (!kept || !*kept)
+        return sqlite3_prepare_v2(database->handle, sql, -1, statement, NULL);
+    *statement = *kept;
+    *kept = NULL;
+    return SQLITE_OK;
+}
+
+static void return_statement(struct database *database, const char *sql, sqlite3_stmt *statement)
+{
+    sqlite3_stmt **kept = map_find(&database->statements, slice_of(sql));
+    if (!kept && sqlite3_bind_parameter_count(statement) > 0 &&
+        map_count(&database->statements) < STATEMENTS_KEPT_MAX)
+        kept = map_add(&database->statements, slice_of(sql), sizeof(sqlite3_stmt *));
+    if (!statement || !kept || *kept) {
+        sqlite3_finalize(statement);
+        return;
+    }
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    *kept = statement;
+}
+
 static int run_statement(struct database *database, database_visit *visit, void *context,
                          struct error *err, const char *sql, const char *types, va_list *arguments)
 {
     sqlite3_stmt *statement = NULL;
-    int status = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL);
+    int status = take_statement(database, sql, &statement);
     for (int i = 0; status == SQLITE_OK && types[i]; i++)
         status = bind(statement, i + 1, types[i], arguments);
     int result = status == SQLITE_OK ? 0 : fail(database, err);
     while (result == 0 && (status = sqlite3_step(statement)) != SQLITE_DONE)
         result =
             status == SQLITE_ROW && visit ? visit(context, statement, err) : fail(database, err);
-    sqlite3_finalize(statement);
+    return_statement(database, sql, statement);
     return result;
 }
 
