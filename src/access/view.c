@@ -5,7 +5,7 @@
 #include "catalog/keys.h"
 
 #include <openssl/hmac.h>
-#include <xxhash.h>
+#include <openssl/sha.h>
 
 static const struct key view_keys[] = {
     {"stream", KEY_NUMBER, true},
@@ -127,6 +127,16 @@ static int parse_where(struct view *view, const char *text, struct error *err)
     return 0;
 }
 
+/* A consumer writes part of the description, and must not be able to make it pass for another. */
+static uint64_t identify(const char *description)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    uint64_t identity = 0;
+    SHA256((const unsigned char *)description, strlen(description), digest);
+    memcpy(&identity, digest, sizeof identity);
+    return identity;
+}
+
 struct view *view_parse(json_t *description, struct error *err)
 {
     struct view *view = memory_new(1, sizeof *view);
@@ -142,7 +152,7 @@ struct view *view_parse(json_t *description, struct error *err)
     view->stream_name = copy_text(description, "stream_name");
     view->key = copy_text(description, "key");
     view->description = keys_to_text(description);
-    view->identity = XXH3_64bits(view->description, strlen(view->description));
+    view->identity = identify(view->description);
     return view;
 }
 
