@@ -74,34 +74,32 @@ static struct slice text_of(struct lens *lens, const struct batch *readings, siz
     return shown == READING_DEVICE ? lens_name_device(lens, text) : text;
 }
 
-static struct expr_value value_of(struct lens *lens, const struct batch *readings, size_t shown,
-                                  size_t row)
+static void load_value(struct lens *lens, const struct batch *readings, size_t shown, size_t row)
 {
-    if (!has_value(lens, readings, shown, row))
-        return (struct expr_value){0};
-    union cell cell = batch_cell(readings, (size_t)lens->columns[shown], row);
-    switch (lens->view->schema->columns[shown].type) {
-    case COLUMN_FLOAT:
-        return (struct expr_value){EXPR_FLOAT, .real = cell.real};
-    case COLUMN_INT:
-        return (struct expr_value){EXPR_INT, .integer = cell.integer};
-    case COLUMN_BOOL:
-        return (struct expr_value){EXPR_BOOL, .integer = cell.integer};
-    case COLUMN_TIME:
-        return (struct expr_value){EXPR_TIME, .integer = cell.integer};
-    default:
-        return (struct expr_value){EXPR_TEXT, .text = text_of(lens, readings, shown, row)};
-    }
+    struct expr_value *value = &lens->values[shown];
+    value->type = has_value(lens, readings, shown, row)
+                      ? view_expr_type(lens->view->schema->columns[shown].type)
+                      : EXPR_NULL;
+    if (value->type == EXPR_TEXT)
+        value->text = text_of(lens, readings, shown, row);
+    else if (value->type != EXPR_NULL) /* a float's bits too */
+        value->integer = batch_cell(readings, (size_t)lens->columns[shown], row).integer;
+}
+
+static const struct expr_value *load_inputs(struct lens *lens, const struct expr *expr,
+                                            const struct batch *readings, size_t row)
+{
+    size_t count = 0;
+    const size_t *inputs = expr_inputs(expr, &count);
+    for (size_t i = 0; i < count; i++)
+        load_value(lens, readings, inputs[i], row);
+    return lens->values;
 }
 
 struct expr_value lens_evaluate(struct lens *lens, const struct expr *expr,
                                 const struct batch *readings, size_t row)
 {
-    size_t count = 0;
-    const size_t *inputs = expr_inputs(expr, &count);
-    for (size_t i = 0; i < count; i++)
-        lens->values[inputs[i]] = value_of(lens, readings, inputs[i], row);
-    return expr_evaluate(expr, lens->values);
+    return expr_evaluate(expr, load_inputs(lens, expr, readings, row));
 }
 
 bool lens_admits(struct lens *lens, const struct batch *readings, size_t row)
@@ -112,10 +110,7 @@ bool lens_admits(struct lens *lens, const struct batch *readings, size_t row)
         (view->names_devices &&
          !map_find(&view->devices, batch_text(readings, READING_DEVICE, row))))
         return false;
-    if (!view->where)
-        return true;
-    struct expr_value verdict = lens_evaluate(lens, view->where, readings, row);
-    return verdict.type == EXPR_BOOL && verdict.integer;
+    return !view->where || expr_holds(view->where, load_inputs(lens, view->where, readings, row));
 }
 
 static union cell copy_text(struct lens *lens, const struct batch *readings, size_t shown,

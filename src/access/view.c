@@ -103,16 +103,12 @@ static int parse_times(struct view *view, const json_t *description, struct erro
 
 struct expr *view_compile(const struct view *view, const char *text, struct error *err)
 {
-    static const enum expr_type types[] = {
-        [COLUMN_FLOAT] = EXPR_FLOAT, [COLUMN_INT] = EXPR_INT,   [COLUMN_BOOL] = EXPR_BOOL,
-        [COLUMN_TEXT] = EXPR_TEXT,   [COLUMN_TIME] = EXPR_TIME, [COLUMN_JSON] = EXPR_TEXT,
-    };
     const struct schema *schema = view->schema;
     struct expr_variable *variables = memory_new(schema->count, sizeof *variables);
     for (size_t i = 0; i < schema->count; i++)
         if (i <= READING_DEVICE || i >= READING_FIRST_FIELD)
-            variables[i] =
-                (struct expr_variable){schema->columns[i].name, types[schema->columns[i].type]};
+            variables[i] = (struct expr_variable){schema->columns[i].name,
+                                                  view_expr_type(schema->columns[i].type)};
     struct expr *expr = expr_compile(text, variables, schema->count, err);
     free(variables);
     return expr;

@@ -35,6 +35,15 @@ struct view {
 struct view *view_parse(json_t *description, struct error *err);
 void view_free(struct view *view);
 
+static inline enum expr_type view_expr_type(enum column_type type)
+{
+    static const enum expr_type types[] = {
+        [COLUMN_FLOAT] = EXPR_FLOAT, [COLUMN_INT] = EXPR_INT,   [COLUMN_BOOL] = EXPR_BOOL,
+        [COLUMN_TEXT] = EXPR_TEXT,   [COLUMN_TIME] = EXPR_TIME, [COLUMN_JSON] = EXPR_TEXT,
+    };
+    return types[type];
+}
+
 /* Compiles an expression over the view's columns, whose indices are its variables. */
 struct expr *view_compile(const struct view *view, const char *text, struct error *err);
 

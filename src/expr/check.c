@@ -274,6 +274,24 @@ static int check_own_type(const struct checker *checker, struct node *node)
     }
 }
 
+/* The commonest condition gets a short cut. */
+static void spot_threshold(struct node *comparison)
+{
+    const struct node *left = comparison->operands[0];
+    const struct node *right = comparison->operands[1];
+    if (left->kind != NODE_VARIABLE || right->kind != NODE_CONSTANT)
+        return;
+    struct expr_value bound = right->value;
+    if (left->type == EXPR_FLOAT && bound.type == EXPR_INT)
+        bound = (struct expr_value){EXPR_FLOAT, .real = (double)right->value.integer};
+    if (bound.type != left->type || bound.type == EXPR_TEXT ||
+        order_of(&bound, &right->value) != ORDER_EQUAL)
+        return;
+    comparison->kind = NODE_THRESHOLD;
+    comparison->variable = left->variable;
+    comparison->value = bound;
+}
+
 static int check_node(const struct checker *checker, struct node *node)
 {
     bool is_constant = node->count > 0;
@@ -288,6 +306,8 @@ static int check_node(const struct checker *checker, struct node *node)
         node->value = node_evaluate(node, NULL);
         node->kind = NODE_CONSTANT;
         node->count = 0;
+    } else if (node->kind == NODE_COMPARE) {
+        spot_threshold(node);
     }
     return 0;
 }

@@ -6,7 +6,12 @@
 
 #include <math.h>
 
-/* Most operands are a variable or a constant, and those cost neither a call nor a copy. */
+/* Values are written in place, a member at a time. A processor stalls when it copies a whole struct
+ * that was just written in parts, and that costs more than all of the arithmetic. */
+static void evaluate(const struct node *node, const struct expr_value *values,
+                     struct expr_value *out);
+
+/* Most operands are a variable or a constant, and those cost no call. */
 static inline const struct expr_value *operand_of(const struct node *node, size_t index,
                                                   const struct expr_value *values,
                                                   struct expr_value *room)
@@ -16,15 +21,21 @@ static inline const struct expr_value *operand_of(const struct node *node, size_
         return &values[operand->variable];
     if (operand->kind == NODE_CONSTANT)
         return &operand->value;
-    *room = node_evaluate(operand, values);
+    evaluate(operand, values, room);
     return room;
 }
 
-static struct expr_value widen(const struct expr_value *value, enum expr_type type)
+/* `value` is NULL, of that type, or an integer where a float is wanted. */
+static inline void assign(struct expr_value *out, enum expr_type type,
+                          const struct expr_value *value)
 {
-    return value->type == EXPR_INT && type == EXPR_FLOAT
-               ? (struct expr_value){EXPR_FLOAT, .real = (double)value->integer}
-               : *value;
+    if (value->type == EXPR_TEXT)
+        out->text = value->text;
+    else if (value->type == EXPR_INT && type == EXPR_FLOAT)
+        out->real = (double)value->integer;
+    else
+        out->integer = value->type == EXPR_NULL ? 0 : value->integer; /* or a float's bits */
+    out->type = value->type == EXPR_NULL ? EXPR_NULL : type;
 }
 
 static bool is_in_range(const struct expr_value *value)
@@ -34,30 +45,29 @@ static bool is_in_range(const struct expr_value *value)
     return value->type != EXPR_FLOAT || isfinite(value->real);
 }
 
-static struct expr_value call(const struct node *node, const struct expr_value *values)
+static void call(const struct node *node, const struct expr_value *values, struct expr_value *out)
 {
     const struct function *function = node->function;
     struct expr_value arguments[FUNCTION_ARITY_MAX];
+    bool is_known = true;
     for (size_t i = 0; i < node->count; i++) {
-        arguments[i] = widen(operand_of(node, i, values, &arguments[i]), function->parameters[i]);
-        if (arguments[i].type == EXPR_NULL)
-            return (struct expr_value){0};
+        assign(&arguments[i], function->parameters[i], operand_of(node, i, values, &arguments[i]));
+        is_known &= arguments[i].type != EXPR_NULL;
     }
-    struct expr_value result = {.type = function->result};
-    return function->apply(arguments, &result) && is_in_range(&result) ? result
-                                                                       : (struct expr_value){0};
+    out->type = function->result;
+    if (!is_known || !function->apply(arguments, out) || !is_in_range(out))
+        *out = (struct expr_value){0};
 }
 
-static struct expr_value choose(const struct node *node, const struct expr_value *values)
+static void choose(const struct node *node, const struct expr_value *values, struct expr_value *out)
 {
-    struct expr_value best = {0};
+    *out = (struct expr_value){0};
     for (size_t i = 0; i < node->count; i++) {
         struct expr_value room;
         const struct expr_value *next = operand_of(node, i, values, &room);
-        if (best.type == EXPR_NULL || order_of(next, &best) & node->orders)
-            best = *next;
+        if (out->type == EXPR_NULL || order_of(next, out) & node->orders)
+            assign(out, node->type, next);
     }
-    return widen(&best, node->type);
 }
 
 static enum truth truth_of(bool holds)
@@ -65,13 +75,17 @@ static enum truth truth_of(bool holds)
     return holds ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
+static inline enum truth truth_of_order(enum order order, unsigned orders)
+{
+    return order == ORDER_UNKNOWN ? TRUTH_UNKNOWN : truth_of(order & orders);
+}
+
 static inline enum truth compare(const struct expr_value *left, unsigned orders,
                                  const struct node *node, size_t right,
                                  const struct expr_value *values)
 {
     struct expr_value room;
-    enum order order = order_of(left, operand_of(node, right, values, &room));
-    return order == ORDER_UNKNOWN ? TRUTH_UNKNOWN : truth_of(order & orders);
+    return truth_of_order(order_of(left, operand_of(node, right, values, &room)), orders);
 }
 
 static enum truth judge_chain(const struct node *node, const struct expr_value *values)
@@ -110,7 +124,9 @@ static enum truth judge_first_operand(const struct node *node, const struct expr
     return found;
 }
 
-enum truth node_judge(const struct node *node, const struct expr_value *values)
+/* Out of line, so that a threshold does not pay for its stack frame. */
+__attribute__((noinline)) static enum truth judge_any(const struct node *node,
+                                                      const struct expr_value *values)
 {
     if (node->kind >= NODE_COMPARE)
         return judge_first_operand(node, values);
@@ -118,27 +134,44 @@ enum truth node_judge(const struct node *node, const struct expr_value *values)
         return judge_chain(node, values);
     if (node->kind == NODE_NOT)
         return truth_negate(node_judge(node->operands[0], values));
-    struct expr_value value = node_evaluate(node, values);
+    struct expr_value value;
+    evaluate(node, values, &value);
     return value.type == EXPR_BOOL ? truth_of(value.integer) : TRUTH_UNKNOWN;
+}
+
+enum truth node_judge(const struct node *node, const struct expr_value *values)
+{
+    if (node->kind != NODE_THRESHOLD)
+        return judge_any(node, values);
+    const struct expr_value *value = &values[node->variable];
+    if (value->type == EXPR_FLOAT)
+        return truth_of(ORDER_OF(value->real, node->value.real) & node->orders);
+    if (value->type == EXPR_NULL)
+        return TRUTH_UNKNOWN;
+    return truth_of(ORDER_OF(value->integer, node->value.integer) & node->orders);
+}
+
+static void evaluate(const struct node *node, const struct expr_value *values,
+                     struct expr_value *out)
+{
+    if (node->kind == NODE_CALL) {
+        call(node, values, out);
+    } else if (node->kind == NODE_CHOICE) {
+        choose(node, values, out);
+    } else if (node->kind == NODE_CONSTANT || node->kind == NODE_VARIABLE) {
+        *out = node->kind == NODE_CONSTANT ? node->value : values[node->variable];
+    } else {
+        enum truth truth = node_judge(node, values);
+        out->type = truth == TRUTH_UNKNOWN ? EXPR_NULL : EXPR_BOOL;
+        out->integer = truth == TRUTH_TRUE;
+    }
 }
 
 struct expr_value node_evaluate(const struct node *node, const struct expr_value *values)
 {
-    switch (node->kind) {
-    case NODE_CONSTANT:
-        return node->value;
-    case NODE_VARIABLE:
-        return values[node->variable];
-    case NODE_CALL:
-        return call(node, values);
-    case NODE_CHOICE:
-        return choose(node, values);
-    default: {
-        enum truth truth = node_judge(node, values);
-        return (struct expr_value){truth == TRUTH_UNKNOWN ? EXPR_NULL : EXPR_BOOL,
-                                   .integer = truth == TRUTH_TRUE};
-    }
-    }
+    struct expr_value value = {0};
+    evaluate(node, values, &value);
+    return value;
 }
 
 struct expr_value expr_evaluate(const struct expr *expr, const struct expr_value *values)

@@ -47,8 +47,8 @@ enum expr_type expr_type(const struct expr *expr);
 /* The variables that it reads, each once. */
 const size_t *expr_inputs(const struct expr *expr, size_t *count);
 
-/* Each of its inputs in `values` is NULL or of the variable's type. It cannot fail, and allocates
- * nothing: what has no answer, such as an overflow, is NULL. */
+/* Each of its inputs in `values` is NULL or of the variable's type, and finite. It cannot fail, and
+ * allocates nothing: what has no answer, such as an overflow, is NULL. */
 struct expr_value expr_evaluate(const struct expr *expr, const struct expr_value *values);
 /* Unknown is not true. */
 bool expr_holds(const struct expr *expr, const struct expr_value *values);

@@ -11,8 +11,7 @@ enum order {
     ORDER_GREATER = 4,
 };
 
-#define ORDER_OF(a, b) \
-    (((a) < (b)) * ORDER_LESS | ((a) == (b)) * ORDER_EQUAL | ((a) > (b)) * ORDER_GREATER)
+#define ORDER_OF(a, b) ((enum order)(ORDER_LESS << (((a) >= (b)) + ((a) > (b)))))
 
 /* A double cannot hold every integer. But rounding never swaps two numbers, so only a tie needs a
  * closer look, and then the double is a whole number. */

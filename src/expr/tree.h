@@ -11,6 +11,7 @@ enum node_kind {
     NODE_AND,    /* of two operands or more, as is the next */
     NODE_OR,
     NODE_NOT,
+    NODE_THRESHOLD, /* compares `variable` with `value`, which has its type and is not text */
     /* These test their first operand. */
     NODE_COMPARE,
     NODE_BETWEEN,

@@ -16,13 +16,14 @@ enum {
     GREEK,
     DIGIT,
     KEYWORD,
+    VAST,
     VARIABLES
 };
 
 static const struct expr_variable variables[VARIABLES] = {
     {"ts", EXPR_TIME},   {"device", EXPR_TEXT}, {NULL, EXPR_INT},     {"temp", EXPR_FLOAT},
     {"big", EXPR_INT},   {"open", EXPR_BOOL},   {"gone", EXPR_FLOAT}, {"note", EXPR_TEXT},
-    {"θερμο", EXPR_INT}, {"2nd", EXPR_INT},     {"in", EXPR_INT},
+    {"θερμο", EXPR_INT}, {"2nd", EXPR_INT},     {"in", EXPR_INT},     {"huge", EXPR_FLOAT},
 };
 
 static const struct expr_value values[VARIABLES] = {
@@ -34,6 +35,7 @@ static const struct expr_value values[VARIABLES] = {
     [NOTE] = {EXPR_TEXT, .text = {"it's 5 °C", 10}},
     [GREEK] = {EXPR_INT, .integer = 3},
     [DIGIT] = {EXPR_INT, .integer = 2},
+    [VAST] = {EXPR_FLOAT, .real = 0x1p53},
     [KEYWORD] = {EXPR_INT, .integer = 7},
 };
 
@@ -109,6 +111,7 @@ static const char *const results[][2] = {
 
     {"big = 9007199254740993 and big > 9007199254740992.0", "true"},
     {"9007199254740992.0 < big and big not in (9007199254740992.0, 0.5)", "true"},
+    {"huge < 9007199254740993 and huge = 9007199254740992 and huge < big", "true"},
     {"9223372036854775807 < 9223372036854775808", "true"},
     {"-9223372036854775807 - 1 = -9223372036854775808", "true"},
 
