@@ -1,0 +1,243 @@
+"""Notices on a party's topic, and to its webhooks."""
+
+import base64
+import json
+import queue
+import ssl
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from deals import Deal
+from hub import ENVIRONMENT, PATIENCE, wait_until
+from wire import Client
+
+SECRET = "s3cret"
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        self.notice = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        answer = self.server.answer
+        self.server.posts.put((self.path, self.headers, self.notice))
+        with suppress(ConnectionError):
+            answer(self)
+
+    def reply(self, status, **headers):
+        self.send_response(status)
+        for name, value in ({"Content-Length": 0} | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+def accept(request):
+    request.server.accepted.append(request.notice["id"])
+    request.reply(200)
+
+
+def fail(request):
+    request.reply(503)
+
+
+def hang(request):
+    request.server.closed.wait(PATIENCE)
+    request.close_connection = True
+
+
+def babble(request):
+    request.reply(200, **{"Content-Length": 10**12})
+    request.close_connection = True
+    for _ in range(1000):
+        request.wfile.write(bytes(2**16))
+    request.server.was_heard_out = True
+
+
+class Endpoint(ThreadingHTTPServer):
+    """It has its port at once, but refuses connections until it is opened."""
+
+    def __init__(self, answer, identity=None, host="127.0.0.1"):
+        super().__init__((host, 0), Handler, bind_and_activate=False)
+        self.answer, self.posts, self.accepted = answer, queue.Queue(), []
+        self.closed, self.is_open, self.was_heard_out = threading.Event(), False, False
+        self.socket.bind(self.server_address)
+        scheme = "https" if identity else "http"
+        self.origin = f"{scheme}://{host}:{self.socket.getsockname()[1]}"
+        self.url = f"{self.origin}/{SECRET}?key={SECRET}"
+        if identity:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(identity.certificate, identity.key)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+
+    def open(self):
+        self.server_activate()
+        self.is_open = True
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def close(self):
+        self.closed.set()
+        if self.is_open:
+            self.shutdown()
+        self.server_close()
+
+    def receive(self):
+        return self.posts.get(timeout=PATIENCE)[2]
+
+
+@pytest.fixture
+def endpoint():
+    made = []
+
+    def make(answer=accept, **options):
+        made.append(Endpoint(answer, **options))
+        return made[-1]
+
+    yield make
+    for server in made:
+        server.close()
+
+
+def notify(party, *urls):
+    party.hub.succeed(
+        "PUT", f"/v1/parties/{party.name}", {"topics": [f"{party.name}/#"], "notify": urls}
+    )
+
+
+def status_of(party):
+    return party.succeed("GET", f"/v1/parties/{party.name}").json["status"]
+
+
+def error_of(party, index=0):
+    return wait_until(lambda: status_of(party)["notices"][index].get("error"), "a failure")
+
+
+def wait_until_delivered(party):
+    wait_until(lambda: all(to["waiting"] == 0 for to in status_of(party)["notices"]), "delivery")
+
+
+def test_a_notice_goes_to_the_topic_and_to_each_webhook(shared_hub, endpoint):
+    deal, first, second = Deal(shared_hub), endpoint().open(), endpoint().open()
+    notify(deal.consumer, first.url, second.url.replace("//", f"//me:{SECRET}@"))
+    with Client(shared_hub, deal.consumer.login) as client:
+        client.subscribe("$weir/events/#")
+        name = deal.propose()
+        message = client.receive()
+    notice = json.loads(message.payload)
+    assert (message.topic, message.qos) == (f"$weir/events/{deal.consumer.name}", 1)
+    assert (notice["type"], notice["contract"], notice["id"]) == ("proposed", name, 1)
+    path, headers, posted = first.posts.get(timeout=PATIENCE)
+    assert (path, posted) == (f"/{SECRET}?key={SECRET}", notice)
+    assert headers["Content-Type"] == "application/json"
+    _, headers, posted = second.posts.get(timeout=PATIENCE)
+    assert base64.b64decode(headers["Authorization"].split()[1]).decode() == f"me:{SECRET}"
+    assert posted == notice
+    wait_until_delivered(deal.consumer)
+    assert status_of(deal.consumer)["notices"] == [
+        {"to": server.origin, "waiting": 0, "dropped": 0, "failures": 0}
+        for server in (first, second)
+    ]
+
+
+def test_only_admin_says_where_a_party_is_notified(shared_hub, endpoint):
+    deal, server = Deal(shared_hub), endpoint()
+    path = f"/v1/parties/{deal.consumer.name}"
+    assert deal.consumer.request("PUT", path, {"notify": [server.url]}).status == 403
+    refusal = shared_hub.request("PUT", path, {"notify": [server.url.replace("http", "ftp")]})
+    assert refusal.status == 400 and "http:// or https://" in refusal.detail
+    notify(deal.consumer, server.url)
+    assert deal.provider.request("GET", path).status == 404
+
+
+def test_notices_keep_their_order_when_many_come_at_once(shared_hub, endpoint):
+    deal, server = Deal(shared_hub), endpoint().open()
+    notify(deal.consumer, server.url)
+    with Client(shared_hub, deal.consumer.login) as client, ThreadPoolExecutor(8) as pool:
+        client.subscribe(f"$weir/events/{deal.consumer.name}")
+        names = list(pool.map(lambda _: deal.propose(), range(40)))
+        notices = [json.loads(client.receive().payload) for _ in names]
+    assert [notice["id"] for notice in notices] == list(range(1, 41))
+    assert {notice["contract"] for notice in notices} == set(names)
+    assert [server.receive() for _ in names] == notices
+
+
+def test_a_failing_webhook_is_shown_without_its_secret_and_catches_up(shared_hub, endpoint):
+    deal, server = Deal(shared_hub), endpoint(fail)
+    notify(deal.consumer, server.url.replace("//", f"//{SECRET}:{SECRET}@"))
+    deal.propose()
+    deal.propose()
+    assert "Connection refused" in error_of(deal.consumer)
+    server.open()
+    wait_until(lambda: error_of(deal.consumer) == "it answered 503")
+    status = status_of(deal.consumer)
+    assert status["notices"][0]["waiting"] == 2
+    assert f"{server.origin} do not arrive: it answered 503" in status["warnings"][0]
+    server.answer = accept
+    wait_until_delivered(deal.consumer)
+    assert server.accepted == [1, 2]
+    assert "warnings" not in status_of(deal.consumer)
+    assert shared_hub.output.count(f"{server.origin} do not arrive") == 1
+    assert f"{server.origin} arrive again" in shared_hub.output
+    assert SECRET not in shared_hub.output + json.dumps(status)
+
+
+def test_a_redirect_is_not_followed_nor_an_endless_reply_read(shared_hub, endpoint):
+    deal, elsewhere, babbler = Deal(shared_hub), endpoint().open(), endpoint(babble).open()
+    mover = endpoint(lambda request: request.reply(307, Location=elsewhere.url)).open()
+    notify(deal.consumer, mover.url, babbler.url)
+    deal.propose()
+    deal.propose()
+    assert error_of(deal.consumer) == "it answered 307, and redirects are not followed"
+    assert [babbler.receive()["id"], babbler.receive()["id"]] == [1, 2]
+    assert elsewhere.posts.empty() and not babbler.was_heard_out
+    notify(deal.consumer)
+    assert "notices" not in status_of(deal.consumer)
+
+
+def test_a_silent_webhook_holds_nothing_up_and_loses_nothing(hub, endpoint):
+    deal, silent, healthy = Deal(hub), endpoint(hang).open(), endpoint().open()
+    notify(deal.consumer, silent.url, healthy.url)
+    with Client(hub, deal.consumer.login) as client:
+        client.subscribe("$weir/events/#")
+        names = [deal.propose() for _ in range(3)]
+        assert [json.loads(client.receive().payload)["contract"] for _ in names] == names
+    assert [healthy.receive()["contract"] for _ in names] == names
+    wait_until(lambda: status_of(deal.consumer)["notices"][1]["waiting"] == 0)
+    first = silent.receive()
+    hub.stop()
+    assert "do not arrive" not in hub.output, "something waited for the post to time out"
+    hub.start()
+    assert silent.receive() == first
+    names.append(deal.propose())
+    hub.kill()
+    silent.answer = accept
+    hub.start()
+    wait_until_delivered(deal.consumer)
+    assert silent.accepted == [1, 2, 3, 4]
+    assert healthy.accepted[:4] == [1, 2, 3, 4]
+    with Client(hub, deal.consumer.login) as client:
+        client.subscribe(f"$replay/all/$weir/events/{deal.consumer.name}")
+        assert [json.loads(client.receive().payload)["contract"] for _ in names] == names
+
+
+def test_certificates_and_proxies(new_hub, endpoint, authority, other_authority, monkeypatch):
+    proxy, near, far = endpoint().open(), endpoint().open(), endpoint(host="127.0.0.2")
+    trusted = endpoint(identity=authority.issue("hook")).open()
+    stranger = endpoint(identity=other_authority.issue("hook")).open()
+    settings = {"http_proxy": proxy.origin, "no_proxy": "", "SSL_CERT_FILE": str(authority.path)}
+    for name, value in settings.items():
+        monkeypatch.setitem(ENVIRONMENT, name, value)
+    deal = Deal(new_hub.start())
+    notify(deal.consumer, stranger.url, trusted.url, near.url, far.url)
+    deal.propose()
+    assert trusted.receive() == near.receive()
+    assert proxy.posts.get(timeout=PATIENCE)[0] == far.url
+    assert "certificate is not trusted" in error_of(deal.consumer)
+    assert stranger.posts.empty() and proxy.posts.empty()
