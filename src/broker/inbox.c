@@ -109,6 +109,5 @@ void inbox_pump(struct inbox *inbox)
         lane_pump(&inbox->lanes[FETCH_MESSAGES]);
     while (inbox->kind == INBOX_SESSION && greeting_pump(inbox->session));
     lane_pump(&inbox->lanes[FETCH_READINGS]);
-    if (inbox->want_feeds > 0)
-        lane_pump(&inbox->lanes[FETCH_BUCKETS]);
+    lane_pump(&inbox->lanes[FETCH_BUCKETS]);
 }

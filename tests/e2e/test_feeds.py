@@ -221,7 +221,9 @@ def test_a_reading_is_rendered_once_for_each_view_that_is_listened_to(deal):
 def as_sql_shows(party, table):
     reply = party.succeed("POST", "/v1/sql", {"sql": f"FROM {table} ORDER BY ts, device"}).json
     names = [column["name"] for column in reply["columns"]]
-    return [{k: v for k, v in zip(names, row, strict=True) if v is not None} for row in reply["rows"]]
+    return [
+        {k: v for k, v in zip(names, row, strict=True) if v is not None} for row in reply["rows"]
+    ]
 
 
 @pytest.mark.parametrize(

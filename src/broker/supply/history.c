@@ -235,18 +235,29 @@ static int answer_with_readings(struct history *history, struct supply_job *job,
     return result;
 }
 
+/* How far the lake can answer. It must be asked before any snapshot is taken, so that those hold
+ * every row up to there. Buckets are all or nothing, so they wait for as long as refining moves. */
+static log_position await_rows(struct refinery *refinery, const struct fetch *fetch,
+                               const struct round *round)
+{
+    refinery_wait(refinery, round->goal, round->began + PATIENCE);
+    log_position refined = refinery_status(refinery).refined;
+    if (fetch->kind != FETCH_BUCKETS)
+        return refined;
+    for (log_position before = LOG_START; refined < round->goal && refined > before;) {
+        before = refined;
+        refinery_wait(refinery, round->goal, clock_steady() + PATIENCE);
+        refined = refinery_status(refinery).refined;
+    }
+    return refined >= round->goal ? fetch->until : fetch->from;
+}
+
 int history_answer(void *clerk, struct fetch *fetch, const struct round *round, struct error *err)
 {
     struct history *history = clerk;
-    struct refinery *refinery = history->options.refinery;
-    refinery_wait(refinery, round->goal, round->began + PATIENCE);
-    /* Before the snapshots, which then hold every row up to it. */
-    log_position refined = refinery_status(refinery).refined;
     bool is_of_buckets = fetch->kind == FETCH_BUCKETS;
     log_position goal = is_of_buckets ? fetch->until : round->goal;
-    /* A bucket waits for all that was acknowledged before it closed. */
-    log_position end = !is_of_buckets ? refined : refined >= round->goal ? goal : fetch->from;
-
+    log_position end = await_rows(history->options.refinery, fetch, round);
     struct log_wish wish = fetch_wish(fetch);
     struct supply_job job = {
         .fetch = fetch,

@@ -40,19 +40,20 @@ void press_free(struct press *press)
     *press = (struct press){.renderings = press->renderings, .sieve = press->sieve};
 }
 
+/* They must come in the order of compare_shares. */
 static void add_share(struct press *press, struct document *const *share)
 {
     const struct view *view = view_of(*share);
     struct edition *edition = &press->editions[press->count];
-    struct edition *last = press_find(press, view->stream) ? edition - 1 : NULL;
-    if (last && last->view->identity == view->identity) {
-        last->share_count++;
+    bool is_first = !press_find(press, view->stream);
+    if (!is_first && edition[-1].view->identity == view->identity) {
+        edition[-1].share_count++;
         return;
     }
     *edition = (struct edition){.view = view, .shares = share, .share_count = 1};
     press->count++;
-    if (last)
-        last->next = edition;
+    if (!is_first)
+        edition[-1].next = edition;
     else
         *(struct edition **)map_add(&press->streams, MAP_KEY(view->stream),
                                     sizeof(struct edition *)) = edition;
