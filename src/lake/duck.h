@@ -7,6 +7,9 @@
 
 #include <duckdb.h>
 
+/* How one of its errors begins. */
+#define DUCK_OUT_OF_MEMORY "Out of Memory Error"
+
 /* An instance in memory, with one connection. It loads no extensions and spills to no files.
  * One thread at a time. */
 struct duck {

@@ -18,18 +18,6 @@ struct buckets {
     struct fold fold;
 };
 
-static struct lake_file *read_file(struct reader *frame)
-{
-    char *name = slice_copy(reader_sized(frame));
-    struct lake_file *file = lake_file_new(name);
-    file->rows = (int64_t)reader_varint(frame);
-    file->weight = (int64_t)reader_varint(frame);
-    file->oldest = (int64_t)reader_varint(frame);
-    file->newest = (int64_t)reader_varint(frame);
-    free(name);
-    return file;
-}
-
 static void read_devices(struct buckets *buckets, struct reader *frame)
 {
     uint64_t count = reader_varint(frame);
@@ -62,7 +50,8 @@ struct buckets *buckets_open(struct reader *frame, duckdb_connection connection,
     for (size_t i = 0; i < column_count; i++)
         rollup_want(buckets->wanted, columns[i] = reader_varint(frame));
     while (reader_has_more(frame))
-        ARRAY_PUSH(source->files, source->file_count, buckets->file_capacity, read_file(frame));
+        ARRAY_PUSH(source->files, source->file_count, buckets->file_capacity,
+                   channel_read_file(frame));
     buckets->sweep = (struct sweep){.reader = &buckets->reader,
                                     .source = source,
                                     .wanted_columns = buckets->wanted,

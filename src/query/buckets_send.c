@@ -51,27 +51,17 @@ static int send_plan(struct scan *scan, const size_t *columns, size_t column_cou
                      struct error *err)
 {
     struct buffer *frame = &scan->frame;
-    const struct schema *schema = scan->layout->schema;
     buffer_append_sized(frame, slice_of(scan->table->folder));
     buffer_append_byte(frame, scan->table->tier);
     buffer_append_varint(frame, (uint64_t)scan->selection.from);
     buffer_append_varint(frame, (uint64_t)(scan->selection.to + 1));
     write_devices(&scan->selection, frame);
-    buffer_append_varint(frame, schema->count);
-    for (size_t i = 0; i < schema->count; i++)
-        channel_write_column(frame, &schema->columns[i]);
+    channel_write_schema(frame, scan->layout->schema);
     for (size_t i = 0; i < column_count; i++)
         buffer_append_varint(frame, columns[i]);
-    for (size_t i = 0; i < scan->table->file_count; i++) {
-        const struct lake_file *file = scan->table->files[i];
-        if (!may_hold(&scan->selection, file))
-            continue;
-        buffer_append_sized(frame, slice_of(file->name));
-        buffer_append_varint(frame, (uint64_t)file->rows);
-        buffer_append_varint(frame, (uint64_t)file->weight);
-        buffer_append_varint(frame, (uint64_t)file->oldest);
-        buffer_append_varint(frame, (uint64_t)file->newest);
-    }
+    for (size_t i = 0; i < scan->table->file_count; i++)
+        if (may_hold(&scan->selection, scan->table->files[i]))
+            channel_write_file(frame, scan->table->files[i]);
     return send_frame(scan, FRAME_BUCKETS, err);
 }
 

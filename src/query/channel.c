@@ -122,6 +122,13 @@ void channel_write_column(struct buffer *out, const struct column *column)
     buffer_append_byte(out, column->type);
 }
 
+void channel_write_schema(struct buffer *out, const struct schema *schema)
+{
+    buffer_append_varint(out, schema->count);
+    for (size_t i = 0; i < schema->count; i++)
+        channel_write_column(out, &schema->columns[i]);
+}
+
 struct schema *channel_read_schema(struct reader *body)
 {
     struct schema *schema = schema_new(false);
@@ -131,4 +138,25 @@ struct schema *channel_read_schema(struct reader *body)
         free(name);
     }
     return schema;
+}
+
+void channel_write_file(struct buffer *out, const struct lake_file *file)
+{
+    buffer_append_sized(out, slice_of(file->name));
+    buffer_append_varint(out, (uint64_t)file->rows);
+    buffer_append_varint(out, (uint64_t)file->weight);
+    buffer_append_varint(out, (uint64_t)file->oldest);
+    buffer_append_varint(out, (uint64_t)file->newest);
+}
+
+struct lake_file *channel_read_file(struct reader *body)
+{
+    char *name = slice_copy(reader_sized(body));
+    struct lake_file *file = lake_file_new(name);
+    file->rows = (int64_t)reader_varint(body);
+    file->weight = (int64_t)reader_varint(body);
+    file->oldest = (int64_t)reader_varint(body);
+    file->newest = (int64_t)reader_varint(body);
+    free(name);
+    return file;
 }

@@ -1,15 +1,15 @@
 /* The frames that the hub and a worker exchange over a socket. One query goes:
  *
  *   hub     QUERY
- *   worker  any number of SCAN, each answered by FILES or BUCKETS, some ROWS and END; and of DATA
+ *   worker  any number of SCAN, each answered by FILES, BUCKETS or SCENE, some ROWS and END; and
+ *           of DATA
  *   worker  DONE or FAILED
  */
 #pragma once
 
 #include "base/error.h"
 #include "base/reader.h"
-#include "reading/batch.h"
-#include "reading/schema.h"
+#include "lake/part.h"
 
 /* The worker's end of the socket. */
 #define CHANNEL_DESCRIPTOR 3
@@ -19,6 +19,7 @@ enum frame_type {
     FRAME_SCAN,      /* table, condition, and the places of the wanted columns */
     FRAME_FILES,     /* how many files may hold such rows, and the SQL that reads them */
     FRAME_BUCKETS,   /* for a rollup, in place of that: see buckets.h */
+    FRAME_SCENE,     /* for a view's table, in place of either: see view_scan.h */
     FRAME_ROWS,      /* the wanted columns of one chunk of the tail */
     FRAME_END,
     FRAME_DATA,   /* more of the result */
@@ -44,7 +45,12 @@ int channel_receive(struct channel *channel, struct reader *body, struct error *
 
 /* A schema is the number of its columns as a varint, and then each of those. */
 void channel_write_column(struct buffer *out, const struct column *column);
+void channel_write_schema(struct buffer *out, const struct schema *schema);
 struct schema *channel_read_schema(struct reader *body);
+
+/* What a sweep needs to know of a file. */
+void channel_write_file(struct buffer *out, const struct lake_file *file);
+struct lake_file *channel_read_file(struct reader *body);
 
 /* The body of a ROWS frame. Column i of what is read is columns[i] of what was written. */
 void channel_write_rows(struct buffer *out, const struct batch *batch, const size_t *columns,

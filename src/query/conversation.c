@@ -3,6 +3,10 @@
 #include "base/memory.h"
 #include "lake/condition.h"
 #include "query/buckets.h"
+#include "query/view_scan.h"
+
+/* How many rows every view's table is said to have, for the true number counts hidden ones. */
+#define VIEW_ROWS 1000000
 
 struct conversation {
     struct channel *channel;
@@ -18,8 +22,18 @@ struct face {
     size_t count;
 };
 
+/* A query's views are numbered after its other tables. NULL for one of those. */
+static const struct query_view *view_at(const struct query *query, size_t index)
+{
+    return index < query->table_count ? NULL : &query->views[index - query->table_count];
+}
+
 static struct face face_of(const struct conversation *conversation, size_t index)
 {
+    const struct query_view *view = view_at(conversation->query, index);
+    if (view)
+        return (struct face){scene_schema(&view->scene), view->scene.layout.shown,
+                             scene_shown_count(&view->scene)};
     const struct rollup_layout *layout = &conversation->layouts[index];
     const struct schema *schema = conversation->query->tables[index].schema;
     return layout->schema ? (struct face){layout->schema, layout->shown, layout->shown_count}
@@ -38,11 +52,16 @@ static int send_frame(struct conversation *conversation, enum frame_type type, s
     return result;
 }
 
-static void write_table(struct buffer *out, const struct lake_snapshot *table, struct face face)
+static void write_table(struct conversation *conversation, size_t index)
 {
-    buffer_append_sized(out, slice_of(table->name));
-    buffer_append_varint(out, lake_snapshot_rows(table));
-    buffer_append_varint(out, table->file_count);
+    const struct query *query = conversation->query;
+    const struct query_view *view = view_at(query, index);
+    struct buffer *out = &conversation->frame;
+    struct face face = face_of(conversation, index);
+    buffer_append_sized(out, slice_of(view ? view->name : query->tables[index].name));
+    buffer_append_byte(out, view != NULL);
+    buffer_append_varint(out, view ? VIEW_ROWS : lake_snapshot_rows(&query->tables[index]));
+    buffer_append_varint(out, view ? 0 : query->tables[index].file_count);
     buffer_append_varint(out, face.count);
     for (size_t place = 0; place < face.count; place++)
         channel_write_column(out, &face.schema->columns[column_at(face, place)]);
@@ -54,9 +73,9 @@ static int send_query(struct conversation *conversation, struct error *err)
     struct buffer *frame = &conversation->frame;
     buffer_append_byte(frame, query->format);
     buffer_append_sized(frame, slice_of(query->sql));
-    buffer_append_varint(frame, query->table_count);
-    for (size_t i = 0; i < query->table_count; i++)
-        write_table(frame, &query->tables[i], face_of(conversation, i));
+    buffer_append_varint(frame, query->table_count + query->view_count);
+    for (size_t i = 0; i < query->table_count + query->view_count; i++)
+        write_table(conversation, i);
     buffer_append_varint(frame, query->caller);
     return send_frame(conversation, FRAME_QUERY, err);
 }
@@ -96,14 +115,26 @@ static int refuse_frame(struct error *err)
     return error_set(err, ERROR_IO, "the worker sent a malformed frame");
 }
 
+static int send_rows(struct conversation *conversation, size_t index, struct slice condition,
+                     const size_t *columns, size_t column_count, struct error *err)
+{
+    const struct query_view *view = view_at(conversation->query, index);
+    if (view)
+        return view_scan_send(conversation->channel, &view->scene, condition, columns, column_count,
+                              err);
+    const struct lake_snapshot *table = &conversation->query->tables[index];
+    const struct rollup_layout *layout = &conversation->layouts[index];
+    return layout->schema ? buckets_send(conversation->channel, table, layout, condition, columns,
+                                         column_count, err)
+                          : send_table(conversation, table, condition, columns, column_count, err);
+}
+
 static int answer_scan(struct conversation *conversation, struct reader *request, struct error *err)
 {
     uint64_t index = reader_varint(request);
     struct slice condition = reader_sized(request);
-    if (index >= conversation->query->table_count)
+    if (index >= conversation->query->table_count + conversation->query->view_count)
         return refuse_frame(err);
-    const struct lake_snapshot *table = &conversation->query->tables[index];
-    const struct rollup_layout *layout = &conversation->layouts[index];
     struct face face = face_of(conversation, index);
     size_t *columns = memory_new(face.count, sizeof *columns);
     size_t count = 0;
@@ -112,13 +143,8 @@ static int answer_scan(struct conversation *conversation, struct reader *request
         request->failed |= place >= face.count;
         columns[count++] = request->failed ? 0 : column_at(face, place);
     }
-    int result = 0;
-    if (request->failed)
-        result = refuse_frame(err);
-    else if (layout->schema)
-        result = buckets_send(conversation->channel, table, layout, condition, columns, count, err);
-    else
-        result = send_table(conversation, table, condition, columns, count, err);
+    int result = request->failed ? refuse_frame(err)
+                                 : send_rows(conversation, index, condition, columns, count, err);
     free(columns);
     return result < 0 ? -1 : send_frame(conversation, FRAME_END, err);
 }

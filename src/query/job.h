@@ -18,6 +18,7 @@ struct job_table {
     char *name;
     struct schema *schema; /* in the order shown */
     uint64_t rows, files, files_read;
+    bool is_view; /* then those figures are made up */
     bool is_scanned;
     struct buffer condition; /* see lake/condition.h */
 };

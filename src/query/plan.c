@@ -296,7 +296,7 @@ void plan_find_conditions(struct job *job)
 {
     bool has_files = false;
     for (size_t i = 0; i < job->table_count; i++)
-        has_files |= job->tables[i].files > 0;
+        has_files |= job->tables[i].files > 0 || job->tables[i].is_view;
     if (!has_files)
         return;
     /* A long IN list is best run as a join, but can only be read as a list. */

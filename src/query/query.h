@@ -2,7 +2,7 @@
  * because DuckDB's own limits do not hold. Any thread may call. */
 #pragma once
 
-#include "lake/part.h"
+#include "lake/sight/scene.h"
 
 #define QUERY_SQL_MAX ((size_t)1 << 20)
 #define QUERY_RESULT_MAX ((size_t)128 << 20)
@@ -23,12 +23,20 @@ struct query_options {
     int64_t memory_bytes; /* for each worker */
 };
 
+/* A table that is seen through a view. */
+struct query_view {
+    char *name;
+    struct scene scene;
+};
+
 struct query {
     const char *sql;
     enum query_format format;
     /* All that it can reach. */
     const struct lake_snapshot *tables;
     size_t table_count;
+    const struct query_view *views;
+    size_t view_count;
     uint64_t caller; /* one caller never gets the last worker as well as the others */
     int socket;      /* the query ends if this is closed */
 };

@@ -1,9 +1,10 @@
 /* The table function through which the caller's instance sees a table: first the rows of its
  * files, by reference to the trusted instance's chunks, and then those of its tail. A rollup's
- * rows all come as batches. */
+ * rows all come as batches, and so do a view's. */
 #include "base/memory.h"
 #include "query/buckets.h"
 #include "query/job.h"
+#include "query/view_scan.h"
 
 /* One pass over one table. */
 struct relay {
@@ -15,6 +16,9 @@ struct relay {
     duckdb_result files;
     bool reading_files;
     duckdb_data_chunk chunk; /* that the last output refers to */
+
+    struct view_scan *view;    /* for a view's table */
+    const struct batch *piece; /* what is being relayed of that */
 
     struct buckets *buckets; /* for a rollup, which refills the tail's one batch */
     size_t *sources;         /* where each column is in the tail's batches */
@@ -47,6 +51,7 @@ static void free_relay(void *opaque)
     duckdb_destroy_data_chunk(&relay->chunk);
     if (relay->reading_files)
         duckdb_destroy_result(&relay->files);
+    view_scan_free(relay->view);
     buckets_free(relay->buckets);
     duckdb_disconnect(&relay->connection);
     for (size_t i = 0; i < relay->tail_count; i++)
@@ -82,6 +87,10 @@ static void take_frame(struct job_table *table, struct relay *relay, int type, s
         table->files_read = buckets_file_count(relay->buckets);
         ARRAY_PUSH(relay->tail, relay->tail_count, relay->tail_capacity, rows);
         relay->next.batch = 1;
+    } else if (type == FRAME_SCENE) {
+        relay->view = view_scan_open(body, relay->connection, relay->sources, relay->column_count);
+    } else if (relay->view) {
+        view_scan_add_tail(relay->view, body);
     } else if (relay->buckets) {
         buckets_add_tail(relay->buckets, body);
     } else {
@@ -158,11 +167,9 @@ static int relay_files(struct relay *relay, duckdb_data_chunk output, struct err
     return 1;
 }
 
-static void relay_tail(struct relay *relay, duckdb_data_chunk output)
+/* Returns whether that was the last of its rows. */
+static bool relay_batch(struct relay *relay, const struct batch *batch, duckdb_data_chunk output)
 {
-    if (relay->next.batch == relay->tail_count)
-        return;
-    const struct batch *batch = &relay->tail[relay->next.batch];
     size_t count = MIN(duckdb_vector_size(), batch->rows - relay->next.row);
     for (size_t i = 0; i < count; i++)
         relay->places[i] = (struct row_place){0, relay->next.row++};
@@ -170,8 +177,25 @@ static void relay_tail(struct relay *relay, duckdb_data_chunk output)
         duck_fill(duckdb_data_chunk_get_vector(output, i), type_of(relay, i), relay->sources[i],
                   &batch, relay->places, count);
     duckdb_data_chunk_set_size(output, count);
-    if (relay->next.row == batch->rows)
-        relay->next = (struct row_place){relay->next.batch + 1, 0};
+    if (relay->next.row < batch->rows)
+        return false;
+    relay->next.row = 0;
+    return true;
+}
+
+static void relay_tail(struct relay *relay, duckdb_data_chunk output)
+{
+    if (relay->next.batch < relay->tail_count &&
+        relay_batch(relay, &relay->tail[relay->next.batch], output))
+        relay->next.batch++;
+}
+
+static int relay_view(struct relay *relay, duckdb_data_chunk output, struct error *err)
+{
+    int found = relay->next.row > 0 ? 1 : view_scan_next(relay->view, &relay->piece, err);
+    if (found > 0)
+        relay_batch(relay, relay->piece, output);
+    return found;
 }
 
 static int refill_tail(struct relay *relay, struct error *err)
@@ -187,6 +211,8 @@ static void scan(duckdb_function_info info, duckdb_data_chunk output)
     struct relay *relay = duckdb_function_get_init_data(info);
     struct error err;
     int relayed = relay->reading_files ? relay_files(relay, output, &err) : 0;
+    if (relay->view)
+        relayed = relay_view(relay, output, &err);
     if (relay->buckets && relay->next.batch == relay->tail_count)
         relayed = refill_tail(relay, &err);
     if (relayed < 0)

@@ -73,6 +73,7 @@ static struct duck_options duck_options_for(const struct limits *limits)
 static void read_table(struct reader *body, struct job_table *table)
 {
     table->name = slice_copy(reader_sized(body));
+    table->is_view = reader_byte(body);
     table->rows = reader_varint(body);
     table->files = reader_varint(body);
     table->schema = channel_read_schema(body);
@@ -182,7 +183,7 @@ int job_send_data(struct job *job, struct slice data, struct error *err)
 /* DuckDB's advice about memory names settings that a caller cannot change. */
 static void explain_failure(const struct limits *limits, struct error *err)
 {
-    if (strstr(err->message, "Out of Memory Error") || strstr(err->message, "bad_alloc") ||
+    if (strstr(err->message, DUCK_OUT_OF_MEMORY) || strstr(err->message, "bad_alloc") ||
         strstr(err->message, "Allocation failure"))
         error_format(err, ERROR_TOO_LARGE,
                      "the query needs more than %" PRId64 " MB of memory (--sql-memory)",

@@ -163,6 +163,8 @@ static void keep_files(struct lake_snapshot *snapshot, const struct view *view, 
 int scene_take(struct scene *scene, struct lake *lake, int64_t now, struct error *err)
 {
     const struct view *view = scene->view;
+    lake_snapshot_free(&scene->readings);
+    lake_snapshot_free(&scene->stored);
     pthread_mutex_lock(&lake->lock);
     const struct lake_table *table = lake_table_find(lake, view->stream_name, view->stream);
     bool is_there = table && table->recipe;

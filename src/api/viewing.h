@@ -1,0 +1,35 @@
+/* What SQL, exports and previews share in reading a view's tables. */
+#pragma once
+
+#include "access/share.h"
+#include "api/request.h"
+
+/* For free(). */
+char *viewing_table_name(const char *share, enum tier tier);
+/* As scene_take, but waits a while for rollups that it needs. */
+int viewing_take(struct scene *scene, struct lake *lake, int64_t now, struct error *err);
+void viewing_free(struct query_view *table);
+
+/* If the share is the caller's, and has not ended, sets *err to why that tier cannot be read now.
+ */
+void viewing_explain(const struct document *share, uint64_t caller, enum tier tier, int64_t now,
+                     struct error *err);
+/* Follows reading through a share: fails unless that still shows the caller the same. */
+int viewing_confirm(const struct request *request, const struct document *share, struct error *err);
+
+/* What the hub's own SQL for the next two calls the one table that it can reach. */
+#define VIEWING_TABLE "shown"
+
+struct viewing {
+    const struct request *request;
+    struct query_view table;
+};
+
+/* Whatever the result, `table` must be freed. Blocks. */
+int viewing_open(struct viewing *viewing, const struct request *request, const struct view *view,
+                 enum tier tier, struct error *err);
+int viewing_query(const struct viewing *viewing, const char *sql, enum query_format format,
+                  struct buffer *out, struct error *err);
+/* For a query that yields one whole number. If it yields NULL, or no row, *value stays. */
+int viewing_integer(const struct viewing *viewing, const char *sql, int64_t *value,
+                    struct error *err);
