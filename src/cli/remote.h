@@ -23,7 +23,7 @@ const char *remote_token(const struct remote *remote);
 /* Where the data directory says that plain MQTT is, which may be "", or else the usual place. */
 const char *remote_mqtt_address(const struct remote *remote);
 
-#define CALL_PARAMETERS_MAX 4
+#define CALL_PARAMETERS_MAX 5
 
 struct call {
     const char *method;
