@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "contract/coverage.h"
 #include "lake/duck.h"
-#include "lake/rollup/layout.h"
+#include "lake/sight/scene.h"
 
 #include <math.h>
 
@@ -130,21 +130,16 @@ static json_t *describe_bucket_column(const struct covered_stream *stream, const
     return property;
 }
 
-static json_t *describe_buckets(const struct covered_stream *stream, const json_t *declared)
+static json_t *describe_buckets(const struct covered_stream *stream, const json_t *declared,
+                                enum tier tier)
 {
-    const struct schema *readings = stream->view->schema;
-    struct recipe recipe = {.counters = memory_new(readings->count, sizeof(char *))};
-    for (size_t i = READING_FIRST_FIELD; i < readings->count; i++)
-        if (stream->view->is_counter[i])
-            recipe.counters[recipe.counter_count++] = readings->columns[i].name;
-    struct rollup_layout layout;
-    rollup_layout_make(&layout, readings, &recipe);
+    struct scene scene;
+    scene_make(&scene, stream->view, tier);
     json_t *properties = json_array();
-    for (size_t i = 0; i < layout.shown_count; i++)
-        json_array_append_new(properties,
-                              describe_bucket_column(stream, declared, &layout, layout.shown[i]));
-    rollup_layout_free(&layout);
-    free(recipe.counters);
+    for (size_t i = 0; i < scene_shown_count(&scene); i++)
+        json_array_append_new(properties, describe_bucket_column(stream, declared, &scene.layout,
+                                                                 scene_shown(&scene, i)));
+    scene_free(&scene);
     return properties;
 }
 
@@ -169,7 +164,7 @@ void odcs_append_tables(json_t *schema, const struct covered_stream *stream)
     for (enum tier tier = stream->view->resolution; tier <= TIER_DAY; tier++) {
         char *name = odcs_table_name(stream, tier);
         json_t *properties = tier == TIER_RAW ? describe_readings(stream, declared)
-                                              : describe_buckets(stream, declared);
+                                              : describe_buckets(stream, declared, tier);
         json_array_append_new(
             schema, json_pack("{ss ss ss so so}", "name", name, "logicalType", "object",
                               "physicalType", "table", "dataGranularityDescription",
