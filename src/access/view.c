@@ -173,13 +173,28 @@ struct slice view_name_device(const struct view *view, struct slice device,
     return (struct slice){room, VIEW_PSEUDONYM_SIZE};
 }
 
+static bool where_reads_device(const struct view *view)
+{
+    size_t count = 0;
+    const size_t *inputs = view->where ? expr_inputs(view->where, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (inputs[i] == READING_DEVICE)
+            return true;
+    return false;
+}
+
+bool view_picks_devices(const struct view *view)
+{
+    return view->names_devices || where_reads_device(view);
+}
+
 bool view_may_show_device(const struct view *view, struct slice device)
 {
     if (view->names_devices && !map_find(&view->devices, device))
         return false;
     char room[VIEW_PSEUDONYM_SIZE];
-    return !view->where ||
-           expr_may_hold(
-               view->where, READING_DEVICE,
-               (struct expr_value){EXPR_TEXT, .text = view_name_device(view, device, room)});
+    /* A pseudonym takes a while to make. */
+    struct slice shown = where_reads_device(view) ? view_name_device(view, device, room) : device;
+    return !view->where || expr_may_hold(view->where, READING_DEVICE,
+                                         (struct expr_value){EXPR_TEXT, .text = shown});
 }

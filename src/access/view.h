@@ -54,5 +54,7 @@ int64_t view_until(const struct view *view, int64_t now);
 /* A device's name as the view shows it, which is either `device` or in `room`. */
 struct slice view_name_device(const struct view *view, struct slice device,
                               char room[VIEW_PSEUDONYM_SIZE]);
+/* Whether it matters to it which device a row is from. */
+bool view_picks_devices(const struct view *view);
 /* By its real name. False if no row of it can be shown. */
 bool view_may_show_device(const struct view *view, struct slice device);
