@@ -154,6 +154,8 @@ static int start_refining(struct assembly *assembly, struct error *err)
         .lake = hub->lake,
         .workers = (int)assembly->settings.workers,
         .automatic = assembly->settings.automatic,
+        .observe = monitor_observe,
+        .observer_context = hub->monitor,
     };
     if (!(hub->refinery = refinery_start(&refinery, err)))
         return -1;

@@ -1,33 +1,289 @@
 #include "contract/quality/monitor.h"
 
-/* PLACEHOLDER */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/report.h"
+#include "base/thread.h"
+#include "contract/quality/trail.h"
+#include "contract/quality/verdict.h"
+
+/* How often the clock and the catalogue are looked at, and so at most how often that saves. */
+#define TICK (200 * MILLISECOND)
+/* A message is stamped a moment before it is acknowledged, and should still make its window. */
+#define GRACE (20 * MILLISECOND)
+
+struct monitor {
+    struct monitor_options options;
+    struct refinery *refinery; /* from its start */
+    pthread_t thread;
+
+    pthread_mutex_t save_lock; /* taken before `lock`, and over what follows */
+    log_position saved;
+
+    /* Over what follows. The refinery waits for it, so it is never held across the disk. */
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    struct board board;
+    struct snapshot *snapshot;
+    uint64_t contracts_version, streams_version;
+    bool is_running;
+};
+
+/* With the lock. */
+static void follow(struct monitor *monitor, int64_t now)
+{
+    bool is_first = !monitor->snapshot;
+    if (!catalog_refresh(monitor->options.catalog, &monitor->snapshot))
+        return;
+    uint64_t contracts = snapshot_shelf(monitor->snapshot, &contract_kind)->version;
+    uint64_t streams = snapshot_shelf(monitor->snapshot, &stream_kind)->version;
+    if (is_first || contracts != monitor->contracts_version || streams != monitor->streams_version)
+        board_follow(&monitor->board, monitor->snapshot, now);
+    monitor->contracts_version = contracts;
+    monitor->streams_version = streams;
+}
+
+static int64_t first_arrival(const struct observation *streams, size_t count, int64_t now)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct batch *batches[] = {streams[i].readings, &streams[i].defects->rejects};
+        for (size_t j = 0; j < COUNT_OF(batches); j++)
+            if (batches[j]->rows > 0)
+                now = MIN(now, batch_cell(batches[j], READING_RECEIVED, 0).integer);
+    }
+    return now;
+}
+
+/* The moment at which a replayed reading went on the feed was lost in the crash. */
+void monitor_observe(void *context, const struct observation *streams, size_t count,
+                     log_position end)
+{
+    struct monitor *monitor = context;
+    pthread_mutex_lock(&monitor->lock);
+    int64_t now = clock_now();
+    follow(monitor, first_arrival(streams, count, now));
+    board_observe(&monitor->board, streams, count,
+                  (struct gauge_intake){.now = monitor->refinery ? now : 0});
+    monitor->board.position = end;
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+/* With the lock on saving. */
+static int save_locked(struct monitor *monitor, struct error *err)
+{
+    pthread_mutex_lock(&monitor->lock);
+    log_position position = monitor->board.position;
+    struct trail_changes *changes = trail_take_changes(&monitor->board);
+    pthread_mutex_unlock(&monitor->lock);
+    int result = changes ? trail_save(catalog_database(monitor->options.catalog),
+                                      monitor->options.courier, changes, err)
+                         : 0;
+    if (changes) {
+        pthread_mutex_lock(&monitor->lock);
+        trail_end_changes(&monitor->board, changes, result == 0);
+        pthread_mutex_unlock(&monitor->lock);
+    }
+    if (result == 0)
+        monitor->saved = position;
+    return result;
+}
+
+/* What the lake will not have refined again must be in the stored counts first. */
+static int save_up_to(void *context, log_position end, struct error *err)
+{
+    struct monitor *monitor = context;
+    pthread_mutex_lock(&monitor->save_lock);
+    int result = monitor->saved >= end ? 0 : save_locked(monitor, err);
+    pthread_mutex_unlock(&monitor->save_lock);
+    return result;
+}
+
+/* Counts alone need no saving, for a replay makes them again. `only` may be NULL. */
+static int save_assays(struct monitor *monitor, const struct document *only, struct error *err)
+{
+    const struct board *board = &monitor->board;
+    pthread_mutex_lock(&monitor->save_lock);
+    pthread_mutex_lock(&monitor->lock);
+    bool is_needed = !only && board->dropped_count > 0;
+    for (const struct assay *assay = only ? board_find(board, only->id) : map_first(&board->assays);
+         assay && !is_needed; assay = only ? NULL : map_next(assay))
+        is_needed = assay->rolls && !assay->is_saved;
+    pthread_mutex_unlock(&monitor->lock);
+    int result = is_needed ? save_locked(monitor, err) : 0;
+    pthread_mutex_unlock(&monitor->save_lock);
+    return result;
+}
+
+/* Returns with the lock, unless it fails. */
+static int bring_up_to(struct monitor *monitor, int64_t now, struct error *err)
+{
+    if (refinery_catch_up(monitor->refinery, err) < 0)
+        return -1;
+    pthread_mutex_lock(&monitor->lock);
+    follow(monitor, now);
+    board_advance(&monitor->board, now);
+    return 0;
+}
+
+/* While saving fails no more windows are closed by the clock, so that they cannot pile up. */
+static int tick(struct monitor *monitor, bool is_failing, struct error *err)
+{
+    int64_t now = clock_now();
+    pthread_mutex_lock(&monitor->lock);
+    follow(monitor, now);
+    bool is_due = monitor->board.due <= now - GRACE;
+    pthread_mutex_unlock(&monitor->lock);
+    if (is_due && !is_failing) {
+        if (bring_up_to(monitor, now - GRACE, err) < 0)
+            return -1;
+        pthread_mutex_unlock(&monitor->lock);
+    }
+    return save_assays(monitor, NULL, err);
+}
+
+/* False when it is time to stop. */
+static bool wait_for_tick(struct monitor *monitor)
+{
+    int64_t deadline = clock_steady() + TICK;
+    pthread_mutex_lock(&monitor->lock);
+    while (monitor->is_running && thread_wait_until(&monitor->wake, &monitor->lock, deadline))
+        continue;
+    bool is_running = monitor->is_running;
+    pthread_mutex_unlock(&monitor->lock);
+    return is_running;
+}
+
+static void *run(void *monitor)
+{
+    for (bool is_failing = false; wait_for_tick(monitor);) {
+        struct error err;
+        int result = tick(monitor, is_failing, &err);
+        if (result < 0 && !is_failing)
+            report(REPORT_WARNING, "windows of quality wait to be closed: %s", err.message);
+        is_failing = result < 0;
+    }
+    return NULL;
+}
+
+static void monitor_free(struct monitor *monitor)
+{
+    board_free(&monitor->board);
+    snapshot_release(monitor->snapshot);
+    free(monitor);
+}
+
 struct monitor *monitor_open(const struct monitor_options *options, struct error *err)
 {
-    static int none;
-    return (struct monitor *)&none;
+    struct monitor *monitor = memory_new(1, sizeof *monitor);
+    monitor->options = *options;
+    pthread_mutex_init(&monitor->save_lock, NULL);
+    pthread_mutex_init(&monitor->lock, NULL);
+    pthread_cond_init(&monitor->wake, NULL);
+    struct snapshot *snapshot = catalog_snapshot(options->catalog);
+    int result = trail_load(catalog_database(options->catalog), snapshot, &monitor->board, err);
+    snapshot_release(snapshot);
+    if (result < 0) {
+        monitor_free(monitor);
+        return NULL;
+    }
+    lake_set_guard(options->lake, save_up_to, monitor);
+    return monitor;
 }
+
 void monitor_start(struct monitor *monitor, struct refinery *refinery)
 {
+    pthread_mutex_lock(&monitor->lock);
+    monitor->refinery = refinery;
+    monitor->is_running = true;
+    pthread_mutex_unlock(&monitor->lock);
+    monitor->thread = thread_start("monitor", run, monitor);
 }
+
 void monitor_stop(struct monitor *monitor)
 {
+    if (!monitor || !monitor->refinery)
+        return;
+    pthread_mutex_lock(&monitor->lock);
+    monitor->is_running = false;
+    pthread_cond_signal(&monitor->wake);
+    pthread_mutex_unlock(&monitor->lock);
+    pthread_join(monitor->thread, NULL);
 }
+
 void monitor_close(struct monitor *monitor)
 {
+    struct error err;
+    if (!monitor)
+        return;
+    if (save_assays(monitor, NULL, &err) < 0)
+        report(REPORT_WARNING, "%s", err.message);
+    monitor_free(monitor);
 }
+
 int monitor_usage(struct monitor *monitor, const struct document *contract, struct usage *usage,
                   struct error *err)
 {
-    *usage = (struct usage){0};
-    return 0;
+    if (bring_up_to(monitor, clock_now(), err) < 0)
+        return -1;
+    const struct assay *assay = board_find(&monitor->board, contract->id);
+    struct sum sum = assay ? assay_usage(assay) : (struct sum){0};
+    pthread_mutex_unlock(&monitor->lock);
+    *usage = (struct usage){(uint64_t)sum.count, (uint64_t)sum.total};
+    return sum.count > 0 ? save_assays(monitor, contract, err) : 0;
 }
+
 json_t *monitor_violations(struct monitor *monitor, const struct document *contract, int64_t from,
                            int64_t until, struct error *err)
 {
-    return json_array();
+    if (bring_up_to(monitor, clock_now(), err) < 0)
+        return NULL;
+    pthread_mutex_unlock(&monitor->lock);
+    return save_assays(monitor, contract, err) < 0
+               ? NULL
+               : trail_violations(catalog_database(monitor->options.catalog), contract->id, from,
+                                  until, err);
 }
+
+/* Takes in all that was acknowledged. Returns 1, 0 if there is no such assay, or -1. */
+static int read_assay(struct monitor *monitor, const struct document *document,
+                      struct assay_reading *reading, struct error *err)
+{
+    int64_t now = clock_now();
+    if (bring_up_to(monitor, now, err) < 0)
+        return -1;
+    const struct assay *assay = board_find(&monitor->board, document->id);
+    if (assay)
+        assay_read(assay, now, reading);
+    pthread_mutex_unlock(&monitor->lock);
+    return assay != NULL;
+}
+
 json_t *monitor_stream_quality(struct monitor *monitor, const struct document *stream)
 {
-    return json_object();
+    struct assay_reading reading = {0};
+    read_assay(monitor, stream, &reading, &(struct error){0});
+    json_t *quality = verdict_of_all(buffer_slice(&reading.total));
+    assay_reading_free(&reading);
+    return quality;
+}
+
+json_t *monitor_report(struct monitor *monitor, const struct document *contract,
+                       const struct quality_query *query, struct error *err)
+{
+    struct assay_reading reading = {0};
+    if (read_assay(monitor, contract, &reading, err) < 0)
+        return NULL;
+    const struct window *latest = &reading.latest;
+    reading.is_open &= latest->until > query->from && latest->from < query->until;
+    struct trail_range range = {contract->id, latest->number, query->from, query->until,
+                                query->limit - reading.is_open};
+    struct trail_page page = {0};
+    json_t *report = NULL;
+    /* On a full disk, the windows that were stored can still be read. */
+    save_assays(monitor, contract, &(struct error){0});
+    if (trail_read(catalog_database(monitor->options.catalog), &range, &page, err) == 0)
+        report = verdict_of_assay(&reading, page.windows, page.count, page.has_earlier);
+    trail_page_free(&page);
+    assay_reading_free(&reading);
+    return report;
 }

@@ -15,10 +15,13 @@ struct monitor_options {
 
 /* Before the refinery starts, so that it sees what a crash left in the log. */
 struct monitor *monitor_open(const struct monitor_options *options, struct error *err);
+/* The refinery's observer, whose context is the monitor. */
+observer monitor_observe;
 /* Once the refinery has caught up: windows now close by the clock. */
 void monitor_start(struct monitor *monitor, struct refinery *refinery);
 /* Before the refinery stops. */
 void monitor_stop(struct monitor *monitor);
+/* After the lake has closed. */
 void monitor_close(struct monitor *monitor);
 
 /* The readings that a contract's views have let through since it started, each counted once. It
@@ -35,6 +38,16 @@ int monitor_usage(struct monitor *monitor, const struct document *contract, stru
  * by the clock or because the contract has ended, is closed first. */
 json_t *monitor_violations(struct monitor *monitor, const struct document *contract, int64_t from,
                            int64_t until, struct error *err);
+
+/* The newest `limit` windows, at least one, that overlap [from, until). */
+struct quality_query {
+    int64_t from, until;
+    size_t limit;
+};
+
+/* The reply of …/quality, which takes in all that was acknowledged before the call. */
+json_t *monitor_report(struct monitor *monitor, const struct document *contract,
+                       const struct quality_query *query, struct error *err);
 
 /* The recent quality of a stream that is on offer, over all of its devices and naming none:
  * {"samples", "completeness", "conformity", "availability", "age_ms", "currency_ms"}. */

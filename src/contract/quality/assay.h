@@ -1,0 +1,77 @@
+/* The measuring of one contract or offer, from its start to its end. It is moved on by the time
+ * that it is given, and no message may be counted while it is due. Not thread-safe. */
+#pragma once
+
+#include "contract/quality/legend.h"
+#include "contract/quality/roll.h"
+#include "contract/quality/schedule.h"
+
+struct window {
+    int64_t number; /* from 1 */
+    int64_t from, until;
+    struct buffer card;
+};
+
+struct closed_window {
+    struct window window;
+    struct legend legend;
+    struct closed_window *prev, *next;
+};
+
+/* Of a whole list. */
+void closed_windows_free(struct closed_window *list);
+
+/* What assays share. */
+struct assay_ground {
+    struct map gauges;            /* by stream */
+    struct closed_window *closed; /* oldest first */
+};
+
+/* Opens it if there is none. */
+struct gauge *assay_ground_gauge(struct assay_ground *ground, uint64_t stream);
+
+struct assay {
+    struct assay_ground *ground;
+    struct charter charter;   /* with a reference to its document, as has the next */
+    struct charter successor; /* which takes over at `succeeds_at` */
+    int64_t succeeds_at;      /* or NEVER */
+    struct roll *rolls;       /* for each stream; NULL until it has begun */
+    bool is_running;
+    bool is_saved, is_charter_saved;
+    bool is_wanted; /* while the board follows the catalogue */
+
+    struct schedule schedule;
+    int64_t closed_windows;
+    bool window_has_time;
+    /* Readings as the count, and bytes as the total. What the consumer cannot see yet, in a
+     * suspension or an open bucket, is withheld. */
+    struct sum usage, usage_withheld, usage_mark;
+};
+
+/* `assay` is zeroed. */
+void assay_open(struct assay *assay, struct assay_ground *ground, const struct charter *charter);
+void assay_close(struct assay *assay);
+/* Takes note of its document as it is now. */
+void assay_follow(struct assay *assay, const struct charter *charter, int64_t now);
+
+/* When it next has something to do, or NEVER. */
+int64_t assay_due(const struct assay *assay);
+/* Does all that is due up to `now`. Every message that arrived before that has been counted. */
+void assay_advance(struct assay *assay, int64_t now);
+
+struct assay_reading {
+    struct legend legend;
+    struct buffer total;  /* a card, which takes in the open window */
+    struct window latest; /* the open one; or just the number that the next would have */
+    bool is_open;
+};
+
+/* It is not due at `now`. */
+void assay_read(const struct assay *assay, int64_t now, struct assay_reading *reading);
+void assay_reading_free(struct assay_reading *reading);
+struct sum assay_usage(const struct assay *assay);
+
+/* Only once it has begun. */
+void assay_pack(struct buffer *out, const struct assay *assay);
+/* Into one that was just opened with the same charter. */
+void assay_unpack(struct reader *reader, struct assay *assay);

@@ -1,0 +1,37 @@
+/* All gauges and assays. It is given documents, messages and the time, and makes no system calls.
+ * Not thread-safe. */
+#pragma once
+
+#include "contract/quality/assay.h"
+
+struct dropped {
+    uint64_t id; /* of an assay's document, or of a gauge's stream */
+    bool is_gauge;
+};
+
+/* A zeroed board is empty. */
+struct board {
+    struct assay_ground ground;
+    struct map assays;       /* by their documents' ids */
+    int64_t due;             /* no assay is before this */
+    log_position position;   /* all before this has been observed */
+    struct dropped *dropped; /* since the last save */
+    size_t dropped_count, dropped_capacity;
+};
+
+void board_free(struct board *board);
+
+/* NULL if there is none. */
+struct assay *board_find(const struct board *board, uint64_t id);
+/* Opens an assay, or tells it of a change. */
+struct assay *board_put(struct board *board, uint64_t id, const struct charter *charter,
+                        int64_t now);
+/* Does that for each contract and offer, and drops what is no longer wanted. */
+void board_follow(struct board *board, const struct snapshot *snapshot, int64_t now);
+
+/* Every message that arrived before `now` has been observed. */
+void board_advance(struct board *board, int64_t now);
+/* Counts messages, and advances to each one's arrival first. `model` gives the intake's last two.
+ */
+void board_observe(struct board *board, const struct observation *streams, size_t count,
+                   struct gauge_intake model);

@@ -1,0 +1,60 @@
+#include "contract/quality/charter.h"
+
+#include "base/clock.h"
+
+#include <xxhash.h>
+
+/* An offer shows the last of these windows together with the open one. */
+static const struct quality_terms offer_terms = {.window = 12 * HOUR};
+
+static struct charter of_offer(const struct document *stream, int64_t now)
+{
+    return (struct charter){
+        .document = stream,
+        .revision = (int64_t)XXH3_64bits(stream->body, stream->body_length),
+        .agreed_at = now,
+        .starts = now,
+        .ends = NEVER,
+        .quality = &offer_terms,
+        .stream_count = 1,
+    };
+}
+
+static struct charter of_contract(const struct document *document)
+{
+    const struct contract *contract = document->spec;
+    const struct contract_terms *terms = &contract->agreed->terms;
+    return (struct charter){
+        .document = document,
+        .revision = contract->agreed->number,
+        .agreed_at = contract->agreed->agreed_at,
+        .starts = contract->starts,
+        .ends = contract->ends,
+        .is_suspended = contract->state == CONTRACT_SUSPENDED,
+        .has_ended = contract->state == CONTRACT_ENDED,
+        .quality = &terms->quality,
+        .streams = contract->agreed->streams,
+        .stream_count = terms->stream_count,
+        .names_several = terms->names_several,
+        .where = keys_get_text(terms->given, "where"),
+        .counts_bytes = terms->price.per == PRICE_PER_MEGABYTE,
+    };
+}
+
+bool charter_of(const struct document *document, int64_t now, struct charter *charter)
+{
+    bool is_stream = document->kind == &stream_kind;
+    if (is_stream ? !((const struct stream_spec *)document->spec)->offer
+                  : !((const struct contract *)document->spec)->agreed)
+        return false;
+    *charter = is_stream ? of_offer(document, now) : of_contract(document);
+    return true;
+}
+
+struct subject charter_subject(const struct charter *charter, size_t index)
+{
+    if (!charter->streams)
+        return (struct subject){charter->document->id, NULL, charter->document->spec};
+    const struct covered_stream *covered = &charter->streams[index];
+    return (struct subject){covered->view->stream, covered->view, covered->spec};
+}

@@ -1,0 +1,176 @@
+/* A gauge's devices and meters. */
+#include "contract/quality/gauge.h"
+
+#include "base/memory.h"
+
+#include <xxhash.h>
+
+struct dial *gauge_dial(const struct gauge_device *device, const struct meter *meter)
+{
+    const struct dials *dials = &device->dials[meter->kind];
+    for (size_t i = 0; i < dials->count; i++)
+        if (dials->each[i].meter == meter)
+            return &dials->each[i];
+    return NULL;
+}
+
+static struct dial *fit_dial(struct gauge_device *device, struct meter *meter)
+{
+    struct dial *dial = gauge_dial(device, meter);
+    if (dial)
+        return dial;
+    struct dials *dials = &device->dials[meter->kind];
+    if (dials->count == dials->capacity) {
+        /* Most devices need one or two, and there may be many devices. */
+        dials->capacity += dials->capacity / 2 + 1;
+        dials->each = memory_resize(dials->each, dials->capacity, sizeof *dial);
+    }
+    dial = memset(&dials->each[dials->count++], 0, sizeof *dial);
+    dial->meter = meter;
+    return dial;
+}
+
+static void drop_dial_if_unused(struct gauge_device *device, const struct meter *meter)
+{
+    struct dial *dial = gauge_dial(device, meter);
+    if (!dial || dial->users > 0 || meter->users_of_all_devices > 0)
+        return;
+    struct dials *dials = &device->dials[meter->kind];
+    dial_free(dial);
+    *dial = dials->each[--dials->count];
+}
+
+struct gauge_device *gauge_device(struct gauge *gauge, struct slice name)
+{
+    struct gauge_device *device = map_find(&gauge->by_name, name);
+    if (device)
+        return device;
+    device = map_add(&gauge->by_name, name, sizeof *device);
+    device->slot = gauge->device_count;
+    ARRAY_PUSH(gauge->devices, gauge->device_count, gauge->device_capacity, device);
+    for (struct meter *meter = map_first(&gauge->meters); meter; meter = map_next(meter))
+        if (meter->users_of_all_devices > 0)
+            fit_dial(device, meter);
+    gauge->is_saved = false;
+    return device;
+}
+
+void gauge_open(struct gauge *gauge, uint64_t stream)
+{
+    gauge->stream = stream;
+    /* No device has an empty name. */
+    gauge_device(gauge, SLICE(""));
+}
+
+void gauge_close(struct gauge *gauge)
+{
+    for (size_t slot = 0; slot < gauge->device_count; slot++)
+        for (enum meter_kind kind = 0; kind < METER_KINDS; kind++)
+            free(gauge->devices[slot]->dials[kind].each);
+    map_clear(&gauge->by_name);
+    free(gauge->devices);
+    gauge_names_release(gauge->names);
+    free(gauge->views);
+    document_release(gauge->document);
+    schema_release(gauge->schema);
+    free(gauge->eras.edges);
+    judge_close(&gauge->strictest);
+    buffer_free(&gauge->suspects);
+}
+
+static struct gauge_names *list_names(const struct gauge *gauge)
+{
+    size_t count = gauge->device_count;
+    struct gauge_names *names = memory_new(1, sizeof *names + count * sizeof *names->each);
+    names->references = 1;
+    names->count = count;
+    for (size_t slot = 0; slot < count; slot++)
+        buffer_append_sized(&names->text, map_key(gauge->devices[slot]));
+    struct reader reader = {.rest = buffer_slice(&names->text)};
+    for (size_t slot = 0; slot < count; slot++)
+        names->each[slot] = reader_sized(&reader);
+    return names;
+}
+
+struct gauge_names *gauge_names(struct gauge *gauge)
+{
+    if (!gauge->names || gauge->names->count != gauge->device_count) {
+        gauge_names_release(gauge->names);
+        gauge->names = list_names(gauge);
+    }
+    references_add(&gauge->names->references);
+    return gauge->names;
+}
+
+void gauge_names_release(struct gauge_names *names)
+{
+    if (!names || !references_drop(&names->references))
+        return;
+    buffer_free(&names->text);
+    free(names);
+}
+
+static struct meter *find_meter(struct gauge *gauge, const struct meter_order *order)
+{
+    struct buffer description = {0};
+    meter_describe(&description, order);
+    XXH128_hash_t key = XXH3_128bits(description.data, description.length);
+    buffer_free(&description);
+    struct meter *meter = map_find(&gauge->meters, MAP_KEY(key));
+    if (!meter) {
+        meter = map_add(&gauge->meters, MAP_KEY(key), sizeof *meter);
+        meter_open(meter, order);
+        gauge->is_bound = false;
+    }
+    return meter;
+}
+
+struct meter *gauge_join(struct gauge *gauge, const struct meter_order *order)
+{
+    const struct view *view = order->subject.view;
+    struct meter *meter = find_meter(gauge, order);
+    meter->users++;
+    gauge->is_saved = false;
+    if (view && view->names_devices)
+        for (const void *named = map_first(&view->devices); named; named = map_next(named))
+            fit_dial(gauge_device(gauge, map_key(named)), meter)->users++;
+    else if (meter->users_of_all_devices++ == 0)
+        for (size_t slot = 0; slot < gauge->device_count; slot++)
+            fit_dial(gauge->devices[slot], meter);
+    return meter;
+}
+
+void gauge_leave(struct gauge *gauge, struct meter *meter, const struct view *view)
+{
+    if (view && view->names_devices) {
+        for (const void *named = map_first(&view->devices); named; named = map_next(named)) {
+            struct gauge_device *device = gauge_device(gauge, map_key(named));
+            gauge_dial(device, meter)->users--;
+            drop_dial_if_unused(device, meter);
+        }
+    } else if (--meter->users_of_all_devices == 0) {
+        for (size_t slot = 0; slot < gauge->device_count; slot++)
+            drop_dial_if_unused(gauge->devices[slot], meter);
+    }
+    gauge->is_saved = false;
+    if (--meter->users > 0)
+        return;
+    meter_close(meter);
+    map_remove(&gauge->meters, meter);
+    gauge->is_bound = false;
+}
+
+void gauge_add_view(struct gauge *gauge, const struct view *view)
+{
+    ARRAY_PUSH(gauge->views, gauge->view_count, gauge->view_capacity, view);
+    gauge->is_bound = false;
+}
+
+void gauge_remove_view(struct gauge *gauge, const struct view *view)
+{
+    size_t at = 0;
+    while (gauge->views[at] != view)
+        at++;
+    gauge->views[at] = gauge->views[--gauge->view_count];
+    gauge->is_bound = false;
+}

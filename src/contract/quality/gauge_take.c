@@ -1,0 +1,159 @@
+/* Counting messages: the one part of measuring that runs for each of them. */
+#include "base/clock.h"
+#include "base/memory.h"
+#include "contract/quality/gauge.h"
+#include "reading/sequence.h"
+
+static void bind(struct gauge *gauge, const struct gauge_intake *intake)
+{
+    const struct observation *observation = intake->observation;
+    bool is_new = observation->stream != gauge->document || observation->schema != gauge->schema;
+    if (gauge->is_bound && !is_new)
+        return;
+    if (is_new) {
+        document_release(gauge->document);
+        schema_release(gauge->schema);
+        gauge->document = document_retain(observation->stream);
+        gauge->schema = schema_retain(observation->schema);
+    }
+    struct checked_table table = {gauge->schema, gauge->document->spec, !intake->is_stored};
+    judge_close(&gauge->strictest);
+    for (struct meter *meter = map_first(&gauge->meters); meter; meter = map_next(meter)) {
+        if (is_new || !meter->is_bound)
+            meter_bind(meter, &table);
+        judge_include(&gauge->strictest, &meter->judge);
+    }
+    gauge->eras.count = 0;
+    for (size_t i = 0; i < gauge->view_count; i++)
+        eras_add(&gauge->eras, gauge->views[i]);
+    eras_sort(&gauge->eras);
+    gauge->is_bound = true;
+}
+
+static int64_t time_in(const struct batch *batch, size_t column, size_t row)
+{
+    return batch_cell(batch, column, row).integer;
+}
+
+static struct gauge_device *device_of(struct gauge *gauge, const struct batch *batch, size_t row)
+{
+    if (!batch_has(batch, READING_DEVICE, row))
+        return gauge->devices[GAUGE_SLOT_OF_OTHERS];
+    struct slice name = batch_text(batch, READING_DEVICE, row);
+    if (gauge->device_count <= GAUGE_DEVICES_MAX)
+        return gauge_device(gauge, name);
+    struct gauge_device *device = map_find(&gauge->by_name, name);
+    return device ? device : gauge->devices[GAUGE_SLOT_OF_OTHERS];
+}
+
+static void note_faults(struct gauge_device *device, const struct message *message)
+{
+    const struct dials *dials = &device->dials[METER_FAULTS];
+    for (size_t i = 0; i < dials->count; i++) {
+        struct dial *dial = &dials->each[i];
+        dial->incomplete += !judge_is_complete(&dial->meter->judge, message);
+        dial->nonconforming += !judge_conforms(&dial->meter->judge, message);
+    }
+}
+
+static void note_arrival(struct gauge *gauge, struct gauge_device *device, int64_t arrival,
+                         int64_t own_time)
+{
+    const struct dials *dials = &device->dials[METER_COVER];
+    gauge->time = MAX(gauge->time, arrival);
+    for (size_t i = 0; device->slot != GAUGE_SLOT_OF_OTHERS && i < dials->count; i++)
+        cover_note(&dials->each[i].cover, &dials->each[i].meter->rhythm, gauge->time, own_time);
+}
+
+static void note_row(const struct gauge *gauge, struct gauge_device *device,
+                     const struct batch *readings, size_t row)
+{
+    const struct dials *dials = &device->dials[METER_ROWS];
+    int64_t era = eras_find(&gauge->eras, time_in(readings, READING_TS, row));
+    for (size_t i = 0; i < dials->count; i++) {
+        struct dial *dial = &dials->each[i];
+        wide value = 0;
+        if (!meter_measure(dial->meter, readings, row, &value))
+            continue;
+        if (era == ERA_COMMON)
+            sum_note(&dial->common, value);
+        else
+            dial_note_stray(dial, &gauge->eras, era, value);
+    }
+}
+
+static void take_reading(struct gauge *gauge, const struct gauge_intake *intake,
+                         const struct message *message, bool is_suspect)
+{
+    const struct batch *readings = message->batch;
+    size_t row = message->row;
+    struct gauge_device *device = device_of(gauge, readings, row);
+    int64_t arrival = time_in(readings, READING_RECEIVED, row);
+    int64_t own_time = time_in(readings, READING_TS, row);
+    device->messages++;
+    sum_note(&device->age, arrival - own_time);
+    if (is_suspect || message->blank_count > 0)
+        note_faults(device, message);
+    if (intake->observation->is_duplicate[row])
+        return;
+    if (!intake->is_stored)
+        sum_note(&device->currency, MAX(intake->now, arrival) - own_time);
+    note_arrival(gauge, device, arrival, own_time);
+    note_row(gauge, device, readings, row);
+}
+
+static void take_reject(struct gauge *gauge, const struct defects *defects, size_t row)
+{
+    const struct batch *rejects = &defects->rejects;
+    if (reading_position(rejects, row) < gauge->position)
+        return;
+    struct gauge_device *device = device_of(gauge, rejects, row);
+    int64_t arrival = time_in(rejects, READING_RECEIVED, row);
+    bool has_time = batch_has(rejects, READING_TS, row);
+    int64_t own_time = has_time ? time_in(rejects, READING_TS, row) : arrival;
+    device->messages++;
+    if (has_time)
+        sum_note(&device->age, arrival - own_time);
+    note_faults(device, &(struct message){rejects, row, .is_rejected = true,
+                                          .is_unreadable = !defects->is_readable.data[row]});
+    /* Among own times, its arrival would pass over the readings that are yet to come. */
+    note_arrival(gauge, device, arrival, has_time ? own_time : INT64_MIN);
+}
+
+/* *next is the first blank that no earlier row has. */
+static struct message reading_at(const struct observation *observation, size_t row, size_t *next)
+{
+    const struct defects *defects = observation->defects;
+    struct message message = {.batch = observation->readings, .row = row};
+    for (; *next < defects->blank_count && defects->blanks[*next].row <= row; ++*next)
+        if (defects->blanks[*next].row == row && message.blank_count++ == 0)
+            message.blanks = &defects->blanks[*next];
+    return message;
+}
+
+void gauge_take(struct gauge *gauge, const struct gauge_intake *intake)
+{
+    const struct batch *readings = intake->observation->readings;
+    const struct defects *defects = intake->observation->defects;
+    size_t first = intake->from.reading;
+    size_t end = intake->until.reading;
+    bind(gauge, intake);
+    bool *is_suspect = (bool *)buffer_reserve(&gauge->suspects, end);
+    memset(is_suspect + first, false, end - first);
+    judge_find_suspects(&gauge->strictest, readings, first, end, is_suspect);
+
+    size_t reject = intake->from.reject;
+    size_t blank = 0;
+    for (size_t row = first; row < end; row++) {
+        while (reject < intake->until.reject &&
+               time_in(&defects->rejects, READING_RECEIVED, reject) <
+                   time_in(readings, READING_RECEIVED, row))
+            take_reject(gauge, defects, reject++);
+        struct message message = reading_at(intake->observation, row, &blank);
+        if (reading_position(readings, row) >= gauge->position)
+            take_reading(gauge, intake, &message, is_suspect[row]);
+    }
+    while (reject < intake->until.reject)
+        take_reject(gauge, defects, reject++);
+    gauge->is_saved = false;
+}

@@ -1,0 +1,55 @@
+/* Whether a message is complete, and whether it conforms, by the fields that were agreed. */
+#pragma once
+
+#include "refine/observation.h"
+#include "refine/stream.h"
+
+/* A stream's table, and what its refining has made sure of. */
+struct checked_table {
+    const struct schema *schema;
+    const struct stream_spec *spec; /* which converted the values */
+    bool is_checked;                /* by that spec's limits */
+};
+
+/* An agreed field that allows less than the table may hold. */
+struct domain {
+    const struct field *field;
+    size_t column;
+    bool has_other_type;
+    const struct field *sent; /* the table's, if it converts; or NULL */
+    double minimum, maximum;  /* as stored */
+};
+
+/* A zeroed one has no fields. */
+struct judge {
+    size_t *required; /* columns; SIZE_MAX for a field that the table lacks */
+    size_t required_count, required_capacity;
+    bool *is_agreed; /* by column */
+    struct domain *domains;
+    size_t domain_count, domain_capacity;
+};
+
+/* Both specs must outlive the judge. */
+void judge_open(struct judge *judge, const struct stream_spec *agreed,
+                const struct checked_table *table);
+/* Leaves it zeroed. */
+void judge_close(struct judge *judge);
+/* Appends all that judging depends on. */
+void judge_describe(struct buffer *out, const struct stream_spec *agreed);
+
+/* Makes `all` as strict as `judge` too, for judge_find_suspects. */
+void judge_include(struct judge *all, const struct judge *judge);
+/* Sets is_suspect[row] for each row in [first, end) that lacks a field or is outside a domain. */
+void judge_find_suspects(const struct judge *all, const struct batch *readings, size_t first,
+                         size_t end, bool *is_suspect);
+
+struct message {
+    const struct batch *batch; /* of readings, or of rejects as in struct defects */
+    size_t row;
+    const struct blank *blanks; /* of this row */
+    size_t blank_count;
+    bool is_rejected, is_unreadable;
+};
+
+bool judge_is_complete(const struct judge *judge, const struct message *message);
+bool judge_conforms(const struct judge *judge, const struct message *message);

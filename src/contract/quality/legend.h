@@ -1,0 +1,24 @@
+/* Gives the rows of cards the names that a contract's views give them. It stands by itself, so it
+ * can be used with no lock held. One thread. */
+#pragma once
+
+#include "contract/quality/gauge.h"
+
+/* A zeroed one may be freed. */
+struct legend {
+    struct charter charter;     /* with a reference to its document */
+    struct gauge_names **names; /* for each of its streams */
+};
+
+void legend_free(struct legend *legend);
+
+enum legend_entry {
+    LEGEND_DEVICE,
+    LEGEND_OTHERS, /* messages that have no device of their own: see gauge.h */
+    LEGEND_HIDDEN, /* since an amendment */
+};
+
+/* For LEGEND_DEVICE, appends its name, which in a contract with `streams` is <stream>/<device>.
+ * For LEGEND_OTHERS, appends the stream's name. */
+enum legend_entry legend_name(const struct legend *legend, uint64_t stream, size_t slot,
+                              struct buffer *name);

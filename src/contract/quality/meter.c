@@ -1,0 +1,162 @@
+#include "contract/quality/meter.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "reading/render.h"
+
+#include <math.h>
+
+/* Larger values count as this, so that no sum can overflow. */
+#define METRIC_VALUE_MAX 1e18
+#define SMALL_VALUE_MAX 1e9 /* whose parts fit in 64 bits */
+
+/* Contracts were checked when they were proposed, so it cannot fail. */
+static struct expr *compile_metric(const struct meter_order *order)
+{
+    return order->metric
+               ? view_compile(order->subject.view, order->metric->expression, &(struct error){0})
+               : NULL;
+}
+
+static void describe_column(struct buffer *out, const struct column *column)
+{
+    buffer_append_sized(out, slice_of(column->name));
+    buffer_append_byte(out, (uint8_t)column->type);
+}
+
+static void describe_expr(struct buffer *out, const struct view *view, const char *text,
+                          const struct expr *expr)
+{
+    size_t count = 0;
+    const size_t *inputs = expr ? expr_inputs(expr, &count) : NULL;
+    buffer_append_sized(out, slice_of(text ? text : ""));
+    buffer_append_varint(out, count);
+    for (size_t i = 0; i < count; i++) {
+        describe_column(out, &view->schema->columns[inputs[i]]);
+        if (inputs[i] == READING_DEVICE)
+            buffer_append_sized(out, slice_of(view->key ? view->key : ""));
+    }
+}
+
+static void describe_rows(struct buffer *out, const struct meter_order *order)
+{
+    const struct view *view = order->subject.view;
+    struct expr *value = compile_metric(order);
+    describe_expr(out, view, order->charter->where, view->where);
+    describe_expr(out, view, order->metric ? order->metric->expression : NULL, value);
+    expr_free(value);
+    if (order->metric || !order->charter->counts_bytes)
+        return;
+    /* All pseudonyms are of one length. */
+    buffer_append_byte(out, view->key != NULL);
+    for (size_t i = 0; i < view->schema->count; i++)
+        describe_column(out, &view->schema->columns[i]);
+}
+
+static int64_t patience_of(const struct meter_order *order)
+{
+    const struct quality_terms *quality = order->charter->quality;
+    return quality->uses_own_times ? quality->window : 0;
+}
+
+void meter_describe(struct buffer *out, const struct meter_order *order)
+{
+    buffer_append_byte(out, (uint8_t)order->kind);
+    if (order->kind == METER_FAULTS) {
+        judge_describe(out, order->subject.spec);
+    } else if (order->kind == METER_COVER) {
+        integer_pack(out, order->subject.spec->every);
+        integer_pack(out, patience_of(order));
+    } else {
+        describe_rows(out, order);
+    }
+}
+
+void meter_open(struct meter *meter, const struct meter_order *order)
+{
+    const struct document *document = order->charter->document;
+    meter->kind = order->kind;
+    meter->document = document ? document_retain(document) : NULL;
+    meter->agreed = order->subject.spec;
+    meter->rhythm = (struct rhythm){.every = meter->agreed->every, .patience = patience_of(order)};
+    if (order->kind != METER_ROWS)
+        return;
+    meter->view = *order->subject.view;
+    meter->view.names_devices = false;
+    meter->view.from = INT64_MIN;
+    meter->view.until = NEVER;
+    meter->value = compile_metric(order);
+    meter->is_metric = order->metric != NULL;
+    meter->counts_bytes = order->charter->counts_bytes;
+}
+
+void meter_close(struct meter *meter)
+{
+    judge_close(&meter->judge);
+    free(meter->rhythm.anchors);
+    lens_close(&meter->lens);
+    expr_free(meter->value);
+    batch_free(&meter->shown);
+    buffer_free(&meter->rendered);
+    document_release(meter->document);
+}
+
+void meter_bind(struct meter *meter, const struct checked_table *table)
+{
+    if (meter->kind == METER_FAULTS) {
+        judge_close(&meter->judge);
+        judge_open(&meter->judge, meter->agreed, table);
+    } else if (meter->kind == METER_ROWS) {
+        lens_close(&meter->lens);
+        lens_open(&meter->lens, &meter->view, table->schema);
+    }
+    meter->is_bound = true;
+}
+
+static size_t size_on_feed(struct meter *meter, const struct batch *readings, size_t row)
+{
+    batch_clear(&meter->shown);
+    meter->rendered.length = 0;
+    lens_project_row(&meter->lens, readings, row, &meter->shown);
+    render_reading(&meter->rendered, meter->view.schema, &meter->shown, 0);
+    return meter->rendered.length;
+}
+
+static wide scale_real(double real)
+{
+    if (fabs(real) < SMALL_VALUE_MAX)
+        return (int64_t)(real * METER_SCALE + copysign(0.5, real));
+    return (wide)(fmax(fmin(real, METRIC_VALUE_MAX), -METRIC_VALUE_MAX) * METER_SCALE);
+}
+
+/* A condition counts as a percentage, and a time or a duration in milliseconds. */
+static wide scale(struct expr_value value)
+{
+    switch (value.type) {
+    case EXPR_FLOAT:
+        return scale_real(value.real);
+    case EXPR_BOOL:
+        return value.integer ? (wide)100 * METER_SCALE : 0;
+    case EXPR_INT:
+        return (wide)value.integer * METER_SCALE;
+    default:
+        return (wide)value.integer * (METER_SCALE / MILLISECOND);
+    }
+}
+
+bool meter_measure(struct meter *meter, const struct batch *readings, size_t row, wide *value)
+{
+    if (!lens_admits(&meter->lens, readings, row))
+        return false;
+    if (!meter->is_metric) {
+        *value = meter->counts_bytes ? size_on_feed(meter, readings, row) : 0;
+        return true;
+    }
+    struct expr_value result = meter->value
+                                   ? lens_evaluate(&meter->lens, meter->value, readings, row)
+                                   : (struct expr_value){0};
+    if (result.type == EXPR_NULL || result.type == EXPR_TEXT)
+        return false;
+    *value = scale(result);
+    return true;
+}

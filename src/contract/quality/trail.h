@@ -1,0 +1,45 @@
+/* The board in the catalogue, and the windows that have closed. Each save is the whole board at one
+ * moment. docs/storage-format.md explains the tables. Every call but the first two blocks. */
+#pragma once
+
+#include "contract/courier.h"
+#include "contract/quality/board.h"
+
+/* What has changed since the last save, copied, so that the board can go on meanwhile. */
+struct trail_changes;
+
+/* NULL if nothing has. The board now counts as saved. */
+struct trail_changes *trail_take_changes(struct board *board);
+/* Frees them. If they were not saved, the board has them to save again. */
+void trail_end_changes(struct board *board, struct trail_changes *changes, bool were_saved);
+/* Also sends a notice of each window in which a promise was broken. */
+int trail_save(struct database *database, struct courier *courier, struct trail_changes *changes,
+               struct error *err);
+
+/* Into an empty board. */
+int trail_load(struct database *database, const struct snapshot *snapshot, struct board *board,
+               struct error *err);
+
+struct trail_range {
+    uint64_t contract;
+    int64_t before_number;
+    int64_t from, until; /* which a window must overlap */
+    size_t limit;
+};
+
+/* Zero it before use. */
+struct trail_page {
+    struct window *windows; /* newest first */
+    size_t count, capacity;
+    bool has_earlier;
+};
+
+/* The newest that are in the range: fewer than its limit if they are large. Free the page whatever
+ * the result. */
+int trail_read(struct database *database, const struct trail_range *range, struct trail_page *page,
+               struct error *err);
+void trail_page_free(struct trail_page *page);
+
+/* As monitor_violations. */
+json_t *trail_violations(struct database *database, uint64_t contract, int64_t from, int64_t until,
+                         struct error *err);

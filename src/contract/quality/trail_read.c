@@ -1,0 +1,163 @@
+#include "base/clock.h"
+#include "base/memory.h"
+#include "contract/quality/trail.h"
+
+#include <inttypes.h>
+
+/* Of packed sums. A reply is about ten times as long. */
+#define PAGE_BYTES_MAX (512 * KIB)
+#define VIOLATIONS_MAX 10000
+
+struct loading {
+    const struct snapshot *snapshot;
+    struct board *board;
+};
+
+static int check_whole(const struct reader *reader, sqlite3_stmt *row, struct error *err)
+{
+    return reader->failed || reader->rest.length > 0
+               ? error_set(err, ERROR_IO,
+                           "the catalogue's measured quality for document %lld is damaged: restore "
+                           "catalog.db from a copy",
+                           sqlite3_column_int64(row, 0))
+               : 0;
+}
+
+static struct gauge *gauge_of(struct loading *loading, sqlite3_stmt *row)
+{
+    return assay_ground_gauge(&loading->board->ground, (uint64_t)sqlite3_column_int64(row, 0));
+}
+
+static int load_names(void *loading, sqlite3_stmt *row, struct error *err)
+{
+    struct reader reader = {.rest = database_bytes(row, 2)};
+    gauge_unpack_names(&reader, gauge_of(loading, row), (size_t)sqlite3_column_int64(row, 1));
+    return check_whole(&reader, row, err);
+}
+
+static int load_gauge(void *loading, sqlite3_stmt *row, struct error *err)
+{
+    struct reader reader = {.rest = database_bytes(row, 1)};
+    gauge_unpack(&reader, gauge_of(loading, row));
+    return check_whole(&reader, row, err);
+}
+
+/* The document as the assay last knew it, which may be from before an amendment. */
+static struct document *recall(const struct document *current, const char *body, struct error *err)
+{
+    if (strcmp(current->body, body) == 0)
+        return document_retain(current);
+    json_t *parsed = json_loads(body, JSON_ALLOW_NUL, NULL);
+    struct document *document =
+        document_new(current->kind, current->name, current->owner, parsed, err);
+    json_decref(parsed);
+    if (document)
+        document->id = current->id;
+    return document;
+}
+
+static int load_assay(void *context, sqlite3_stmt *row, struct error *err)
+{
+    struct loading *loading = context;
+    bool is_stream = strcmp(database_text(row, 1), stream_kind.name) == 0;
+    const struct document *current = snapshot_find(
+        loading->snapshot, is_stream ? &stream_kind : &contract_kind, database_text(row, 2));
+    struct document *document = current ? recall(current, database_text(row, 3), err) : NULL;
+    if (!document)
+        return current ? error_prefix(err, "the terms by which \"%s\" is measured", current->name)
+                       : 0;
+    struct reader reader = {.rest = database_bytes(row, 4)};
+    struct charter charter;
+    if (charter_of(document, 0, &charter))
+        assay_unpack(&reader, board_put(loading->board, document->id, &charter, 0));
+    document_release(document);
+    return check_whole(&reader, row, err);
+}
+
+int trail_load(struct database *database, const struct snapshot *snapshot, struct board *board,
+               struct error *err)
+{
+    struct loading loading = {snapshot, board};
+    if (database_each(database, "SELECT * FROM gauge_devices ORDER BY stream, first_slot",
+                      load_names, &loading, err) < 0 ||
+        database_each(database,
+                      "SELECT id, kind, name, charters.body, state FROM assays JOIN charters USING "
+                      "(document) JOIN documents ON id = document",
+                      load_assay, &loading, err) < 0)
+        return -1;
+    return database_each(database, "SELECT * FROM gauges", load_gauge, &loading, err);
+}
+
+struct paging {
+    const struct trail_range *range;
+    struct trail_page *page;
+    size_t bytes;
+};
+
+/* Fails, to read no further, when the page is full. */
+static int add_window(void *context, sqlite3_stmt *row, struct error *err)
+{
+    struct paging *paging = context;
+    struct trail_page *page = paging->page;
+    page->has_earlier = page->count == paging->range->limit || paging->bytes > PAGE_BYTES_MAX;
+    if (page->has_earlier)
+        return error_set(err, ERROR_TOO_LARGE, "the page is full");
+    struct window window = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                            .until = sqlite3_column_int64(row, 2)};
+    buffer_append_slice(&window.card, database_bytes(row, 3));
+    paging->bytes += window.card.length;
+    ARRAY_PUSH(page->windows, page->count, page->capacity, window);
+    return 0;
+}
+
+int trail_read(struct database *database, const struct trail_range *range, struct trail_page *page,
+               struct error *err)
+{
+    char *sql =
+        memory_printf("SELECT number, begins, ends, card FROM windows WHERE contract = %" PRIu64
+                      " AND number < %" PRId64 " AND ends > %" PRId64 " AND begins < %" PRId64
+                      " ORDER BY number DESC",
+                      range->contract, range->before_number, range->from, range->until);
+    int result = database_each(database, sql, add_window, &(struct paging){range, page, 0}, err);
+    free(sql);
+    return page->has_earlier ? 0 : result;
+}
+
+void trail_page_free(struct trail_page *page)
+{
+    for (size_t i = 0; i < page->count; i++)
+        buffer_free(&page->windows[i].card);
+    free(page->windows);
+}
+
+static int add_violations(void *list, sqlite3_stmt *row, struct error *err)
+{
+    (void)err;
+    if (json_array_size(list) >= VIOLATIONS_MAX)
+        return 0;
+    json_t *violations = json_loads(database_text(row, 2), 0, NULL);
+    for (size_t i = 0; i < json_array_size(violations); i++) {
+        json_t *dated = json_pack("{soso}", "from", keys_from_time(sqlite3_column_int64(row, 0)),
+                                  "until", keys_from_time(sqlite3_column_int64(row, 1)));
+        json_object_update(dated, json_array_get(violations, i));
+        json_array_append_new(list, dated);
+    }
+    json_decref(violations);
+    return 0;
+}
+
+json_t *trail_violations(struct database *database, uint64_t contract, int64_t from, int64_t until,
+                         struct error *err)
+{
+    char *sql =
+        memory_printf("SELECT begins, ends, listed FROM violations WHERE contract = %" PRIu64
+                      " AND ends > %" PRId64 " AND ends <= %" PRId64 " ORDER BY number",
+                      contract, from, until);
+    json_t *list = json_array();
+    int result = database_each(database, sql, add_violations, list, err);
+    free(sql);
+    if (result == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}

@@ -1,0 +1,184 @@
+#include "contract/quality/verdict.h"
+
+#include "base/memory.h"
+#include "contract/quality/card.h"
+
+#include <math.h>
+
+#define SHOWN_PARTS 1e6
+#define ROUNDED_MAX 1e9
+
+static json_t *number_or_null(double number)
+{
+    if (!isfinite(number))
+        return json_null();
+    return json_real(fabs(number) < ROUNDED_MAX ? round(number * SHOWN_PARTS) / SHOWN_PARTS
+                                                : number);
+}
+
+static json_t *describe_sums(const struct card_reader *card, const struct sum *sums)
+{
+    static const char *const keys[QUALITY_MEASURES] = {"completeness", "conformity", "availability",
+                                                       "age_ms", "currency_ms"};
+    json_t *measures = json_pack("{sI}", "samples", (json_int_t)sums[QUALITY_COMPLETENESS].count);
+    for (size_t i = 0; i < QUALITY_MEASURES; i++)
+        json_object_set_new(measures, keys[i], number_or_null(card_mean(sums[i], i)));
+    if (card->width <= QUALITY_MEASURES)
+        return measures;
+    json_t *metrics = json_object();
+    for (size_t i = QUALITY_MEASURES; i < card->width; i++)
+        json_object_setn_new(metrics, card->promises[i].name.data, card->promises[i].name.length,
+                             number_or_null(card_mean(sums[i], i)));
+    json_object_set_new(measures, "metrics", metrics);
+    return measures;
+}
+
+json_t *verdict_of_all(struct slice bytes)
+{
+    struct card_reader card;
+    struct sum sums[CHARTER_SUMS_MAX] = {0};
+    for (card_open(&card, bytes); card_next(&card);)
+        for (size_t i = 0; i < card.width; i++)
+            sum_add(&sums[i], card.sums[i]);
+    return describe_sums(&card, sums);
+}
+
+/* A row of a card. Slots are in the order in which devices were named or first heard, which would
+ * give pseudonyms away, so rows are shown in the order of their names. */
+struct line {
+    enum legend_entry entry;
+    char *name;
+    struct reader from; /* where it lies in the card */
+};
+
+struct lines {
+    struct card_reader card;
+    struct line *each;
+    size_t count, capacity;
+};
+
+static int compare_lines(const void *first, const void *second)
+{
+    const struct line *a = first;
+    const struct line *b = second;
+    return a->entry != b->entry ? COMPARE(a->entry, b->entry) : strcmp(a->name, b->name);
+}
+
+static size_t count_broken(const struct card_reader *card)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < card->width; i++)
+        count += card_breaks(&card->promises[i], card_mean(card->sums[i], i));
+    return count;
+}
+
+static void list_lines(struct lines *lines, struct slice bytes, const struct legend *legend,
+                       bool only_broken)
+{
+    struct card_reader *card = &lines->card;
+    struct buffer name = {0};
+    *lines = (struct lines){0};
+    card_open(card, bytes);
+    for (struct reader from = card->reader; card_next(card); from = card->reader) {
+        if (only_broken && count_broken(card) == 0)
+            continue;
+        name.length = 0;
+        enum legend_entry entry = legend_name(legend, card->stream, card->slot, &name);
+        struct line line = {entry, slice_copy(buffer_slice(&name)), from};
+        ARRAY_PUSH(lines->each, lines->count, lines->capacity, line);
+    }
+    buffer_free(&name);
+    if (lines->count > 0)
+        qsort(lines->each, lines->count, sizeof *lines->each, compare_lines);
+}
+
+static const struct card_reader *read_line(struct lines *lines, const struct line *line)
+{
+    lines->card.reader = line->from;
+    card_next(&lines->card);
+    return &lines->card;
+}
+
+static void lines_free(struct lines *lines)
+{
+    for (size_t i = 0; i < lines->count; i++)
+        free(lines->each[i].name);
+    free(lines->each);
+}
+
+json_t *verdict_of_devices(struct slice bytes, const struct legend *legend)
+{
+    json_t *devices = json_object();
+    json_t *others = json_object();
+    struct lines lines;
+    list_lines(&lines, bytes, legend, false);
+    for (size_t i = 0; i < lines.count && lines.each[i].entry != LEGEND_HIDDEN; i++) {
+        const struct line *line = &lines.each[i];
+        const struct card_reader *card = read_line(&lines, line);
+        json_object_set_new(line->entry == LEGEND_DEVICE ? devices : others, line->name,
+                            describe_sums(card, card->sums));
+    }
+    lines_free(&lines);
+    json_t *verdict = json_pack("{sosO*}", "devices", devices, "others",
+                                json_object_size(others) ? others : NULL);
+    json_decref(others);
+    return verdict;
+}
+
+static json_t *describe_violation(const struct line *line, const struct promise *promise,
+                                  double mean)
+{
+    return json_pack("{ss% ss? sf so}", "term", promise->name.data, promise->name.length, "device",
+                     line->entry == LEGEND_DEVICE ? line->name : NULL, "promised",
+                     mean < promise->minimum ? promise->minimum : promise->maximum, "measured",
+                     number_or_null(mean));
+}
+
+json_t *verdict_violations(struct slice bytes, const struct legend *legend, size_t *count)
+{
+    json_t *violations = json_array();
+    struct lines lines;
+    list_lines(&lines, bytes, legend, true);
+    *count = 0;
+    for (size_t i = 0; i < lines.count; i++) {
+        const struct card_reader *card = read_line(&lines, &lines.each[i]);
+        for (size_t measure = 0; measure < card->width; measure++) {
+            const struct promise *promise = &card->promises[measure];
+            double mean = card_mean(card->sums[measure], measure);
+            if (card_breaks(promise, mean) && ++*count <= VERDICT_VIOLATIONS_MAX)
+                json_array_append_new(violations,
+                                      describe_violation(&lines.each[i], promise, mean));
+        }
+    }
+    lines_free(&lines);
+    return violations;
+}
+
+static json_t *describe_window(const struct window *window, const struct legend *legend,
+                               bool is_open)
+{
+    struct slice card = buffer_slice(&window->card);
+    json_t *verdict = json_pack("{sososb}", "from", keys_from_time(window->from), "until",
+                                keys_from_time(window->until), "open", is_open);
+    json_object_update_new(verdict, verdict_of_devices(card, legend));
+    size_t count = 0;
+    json_object_set_new(verdict, "violations",
+                        is_open ? json_array() : verdict_violations(card, legend, &count));
+    json_object_set_new(verdict, "violation_count", json_integer((json_int_t)count));
+    return verdict;
+}
+
+json_t *verdict_of_assay(const struct assay_reading *reading, const struct window *closed,
+                         size_t count, bool has_earlier)
+{
+    const struct legend *legend = &reading->legend;
+    json_t *windows = json_array();
+    for (size_t i = count; i-- > 0;)
+        json_array_append_new(windows, describe_window(&closed[i], legend, false));
+    if (reading->is_open)
+        json_array_append_new(windows, describe_window(&reading->latest, legend, true));
+    json_t *earlier = has_earlier ? keys_get(json_array_get(windows, 0), "from") : NULL;
+    return json_pack("{sososO*}", "total",
+                     verdict_of_devices(buffer_slice(&reading->total), legend), "windows", windows,
+                     "earlier", earlier);
+}

@@ -1,0 +1,274 @@
+"""Measuring contracts: the measures, windows and violations, and their trail through restarts."""
+
+import json
+import subprocess
+import time
+from datetime import datetime
+from itertools import pairwise
+
+import pytest
+
+from deals import Deal, Party, unique
+from hub import PATIENCE, wait_until
+
+FIELDS = {
+    "temp": {"type": "float", "from": "air.temp", "min": 0, "max": 100},
+    "mode": {"type": "text", "values": ["eco", "comfort"]},
+    "window": {"type": "bool", "optional": True},
+}
+PER_MESSAGE = {"amount": 1, "currency": "EUR", "per": "message"}
+
+
+def reading(temp=20, **more):
+    return {"air": {"temp": temp}, "mode": "eco"} | more
+
+
+def ago(seconds):
+    return round((time.time() - seconds) * 1000)
+
+
+def seconds(text):
+    return datetime.fromisoformat(text).timestamp()
+
+
+def report(deal, name, query=""):
+    return deal.consumer.succeed("GET", f"/v1/contracts/{name}/quality{query}").json
+
+
+def totals(deal, name):
+    return report(deal, name)["total"]["devices"]
+
+
+def shares(measured):
+    return [measured[key] for key in ("samples", "completeness", "conformity")]
+
+
+def closed(deal, name, query=""):
+    return [window for window in report(deal, name, query)["windows"] if not window["open"]]
+
+
+def usage(deal, name):
+    items = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"]
+    return sum(item["usage"]["messages"] for item in items)
+
+
+@pytest.fixture
+def deal(shared_hub):
+    return Deal(shared_hub, fields=FIELDS)
+
+
+def test_rejects_count_in_completeness_and_conformity(deal):
+    deal.publish("before", reading())
+    name = deal.agree()
+    deal.publish("good", reading(), reading(window=True))
+    deal.publish("high", reading(101))
+    deal.publish("lacking", {"air": {}, "mode": "eco"}, reading(mode=None))
+    deal.publish("both", {"mode": "party"})
+    deal.publish("broken", '{"air":{"temp":20},"mode":"eco"', reading(), reading(), reading())
+    assert {device: shares(measured) for device, measured in totals(deal, name).items()} == {
+        "good": [2, 100, 100],
+        "high": [1, 100, 0],
+        "lacking": [2, 0, 100],
+        "both": [1, 0, 0],
+        "broken": [4, 75, 75],
+    }
+    [window] = report(deal, name)["windows"]
+    assert window["open"] and window["devices"] == totals(deal, name)
+    assert seconds(window["until"]) - seconds(window["from"]) == pytest.approx(3600)
+    assert window["devices"]["good"]["availability"] is None
+
+
+def test_a_blanked_value_fails_only_those_who_were_promised_it(deal):
+    deal.declare(fields=FIELDS, invalid="blank")
+    whole, modes = deal.agree(), deal.agree(fields=["mode"])
+    deal.post("a", reading(101), reading("warm"), reading(), {"mode": "eco"})
+    assert shares(totals(deal, whole)["a"]) == [4, 75, 50]
+    assert shares(totals(deal, modes)["a"]) == [4, 100, 100]
+
+
+def test_a_later_edit_of_the_stream_makes_no_violation_go_away(deal):
+    temp = {"from": "air.temp", "unit": "degF", "convert": "degC"}
+    deal.declare(fields=FIELDS | {"temp": temp | {"min": 32, "max": 212}})
+    name = deal.agree()
+    deal.declare(fields={"temp": temp, "mode": {"type": "text", "optional": True}})
+    sent = [reading(32), reading(212), reading(213), reading(50, mode="party"), {"air.temp": 50}]
+    assert deal.post("a", *sent)["stored"] == 5
+    assert shares(totals(deal, name)["a"]) == [5, 80, 60]
+    deal.provider.succeed("POST", f"/v1/streams/{deal.stream}/reprocess", {"since": "all"})
+    assert shares(totals(deal, name)["a"]) == [5, 80, 60]
+
+
+def test_a_reject_that_names_no_device_is_counted_apart(deal):
+    deal.declare(topic=deal.topic("all"), device="id", fields=FIELDS)
+    everything, one = deal.agree(), deal.agree(devices=["a"])
+    deal.publish("all", reading(101, id="a"), reading(), "{")
+    total = report(deal, everything)["total"]
+    assert shares(total["devices"]["a"]) == [1, 100, 0] and len(total["devices"]) == 1
+    assert shares(total["others"][deal.stream]) == [2, 50, 0]
+    assert "others" not in report(deal, one)["total"]
+
+
+def test_age_currency_metrics_and_usage(deal):
+    metrics = {"mean": {"value": "temp"}, "hot": {"value": "temp > 35"}}
+    terms = {"where": "temp > 10", "price": PER_MESSAGE, "quality": {"metrics": metrics}}
+    name, from_now = deal.agree(history="all", **terms), deal.agree(**terms)
+    began = time.time()
+    twice = reading(30, ts=ago(100))
+    deal.post("a", twice, twice, reading(40, ts=ago(200)), reading(5, ts=ago(400)))
+    measured = totals(deal, name)["a"]
+    slack = (time.time() - began) * 1000 + 1
+    assert measured["samples"] == 4
+    assert 0 <= measured["age_ms"] - 199_999 <= slack
+    assert 0 <= measured["currency_ms"] - 233_332 <= slack + 1
+    assert measured["metrics"] == {"mean": 35, "hot": 50}
+    assert totals(deal, from_now)["a"]["metrics"] == {"mean": None, "hot": None}
+    assert (usage(deal, name), usage(deal, from_now)) == (2, 0)
+
+
+def test_a_silent_device_goes_down_and_both_sides_hear_of_it(deal):
+    deal.declare(fields=FIELDS, every="100ms")
+    name = deal.agree(devices=["mute"], quality={"availability": 98, "window": "200ms"})
+    for party in deal.provider, deal.consumer:
+        topic = f"$weir/events/{party.name}"
+        command = deal.hub.mosquitto("mosquitto_sub", "-t", topic, login=party.login)
+        with subprocess.Popen([*command, "-W", str(PATIENCE)], stdout=subprocess.PIPE) as listener:
+            notice = next(n for n in map(json.loads, listener.stdout) if n["type"] == "violation")
+            listener.kill()
+        broken = {"term": "availability", "device": "mute", "promised": 98, "measured": 0}
+        assert notice["contract"] == name and notice["violations"] == [broken]
+    deal.provider.do("terminate", name)
+    windows = report(deal, name)["windows"]
+    assert all(not window["open"] and window["violations"] == [broken] for window in windows)
+    assert all(one["until"] == next_one["from"] for one, next_one in pairwise(windows))
+
+    last = report(deal, name, "?limit=1")
+    assert last["windows"] == windows[-1:]
+    assert report(deal, name, f"?until={last['earlier']}")["windows"] == windows[:-1]
+    assert report(deal, name, f"?from={last['earlier']}")["windows"] == windows[-1:]
+    table = deal.consumer.run("contract", "quality", name).stdout.splitlines()
+    assert table[-1].split()[2:] == ["availability", "mute", "98", "0"]
+    assert f"{len(windows)} violations in {len(windows)} closed windows" in table
+    as_json = deal.consumer.run("contract", "quality", name, "--format", "json").stdout
+    assert json.loads(as_json)["windows"] == windows
+
+
+def test_a_gateway_is_judged_by_its_readings_own_times(deal):
+    deal.declare(fields=FIELDS, every="10ms")
+    by_arrival, by_reading = deal.agree(), deal.agree(quality={"clock": "reading"})
+    first = ago(0) + 1
+    time.sleep(0.3)
+    deal.post("a", *(reading(ts=first + 11 * step) for step in range(21)))
+    assert totals(deal, by_reading)["a"]["availability"] == pytest.approx(100 / 1.1)
+    wait_until(lambda: totals(deal, by_arrival)["a"]["availability"] < 50)
+
+
+def test_reports_name_devices_only_as_the_view_does(deal):
+    devices = [f"flat{number}" for number in range(8)]
+    hidden, picked = deal.agree(devices=devices, pseudonymise=True), deal.agree(where="device='x'")
+    for device in [*devices, "x"]:
+        deal.post(device, reading())
+    shown = [name for [name] in deal.consumer.sql(f"SELECT device FROM {hidden} ORDER BY 1")]
+    assert list(totals(deal, hidden)) == shown and "flat" not in str(report(deal, hidden))
+    assert list(totals(deal, picked)) == ["x"]
+    path = f"/v1/contracts/{hidden}/quality"
+    assert Party.add(deal.hub, "stranger").request("GET", path).status == 404
+    assert "from 1 to 1000" in deal.consumer.request("GET", f"{path}?limit=0").detail
+    assert "give a time" in deal.consumer.request("GET", f"{path}?from=noon").detail
+
+
+def test_a_coarse_contract_tells_nothing_of_an_open_bucket(deal):
+    name = deal.agree(resolution="day", history="all")
+    deal.post("a", reading())
+    assert totals(deal, name) == {}
+    deal.provider.do("terminate", name)
+    assert report(deal, name) == {"total": {"devices": {}}, "windows": []}
+
+
+def test_several_streams_are_told_apart(deal):
+    other = deal.declare(unique("cold"), fields=FIELDS)
+    name = deal.agree(streams=[deal.stream, other])
+    deal.post("a", reading())
+    deal.hub.post(other, [reading(101)], "a", deal.provider.token)
+    assert {key: measured["conformity"] for key, measured in totals(deal, name).items()} == {
+        f"{deal.stream}/a": 100,
+        f"{other}/a": 0,
+    }
+
+
+def test_suspensions_are_not_measured_and_an_amendment_closes_the_window(deal):
+    name = deal.agree(quality={"conformity": 90}, price=PER_MESSAGE)
+    deal.post("a", reading(), reading(101))
+    deal.provider.do("suspend", name)
+    deal.post("a", reading(101), reading())
+    assert usage(deal, name) == 1
+    deal.provider.do("resume", name)
+    assert usage(deal, name) == len(deal.consumer.sql(f"FROM {name}")) == 2
+    deal.agree(name, quality={"conformity": 10}, price=PER_MESSAGE)
+    deal.post("a", reading(), reading())
+    old, new = report(deal, name)["windows"]
+    assert old["violations"] == [
+        {"term": "conformity", "device": "a", "promised": 90, "measured": 50}
+    ]
+    assert shares(new["devices"]["a"]) == [2, 100, 100] and new["from"] == old["until"]
+    assert shares(totals(deal, name)["a"]) == [4, 100, 75]
+
+
+def test_an_offer_shows_recent_quality_and_a_preview_scores_the_past(deal):
+    deal.declare(fields=FIELDS, invalid="blank")
+    deal.post("a%23b", reading(), reading(101))
+    deal.hub.flush()
+    deal.declare(fields=FIELDS)
+    deal.post("a%23b", reading(101), {"mode": "eco"})
+    deal.publish("c", "{")
+    offer = deal.consumer.succeed("GET", f"/v1/offers/{deal.stream}").json
+    assert shares(offer["quality"]) == [5, 60, 40]
+
+    name = deal.propose(quality={"conformity": 40, "metrics": {"mean": {"value": "temp"}}})
+    score = deal.provider.succeed("POST", f"/v1/contracts/{name}/preview").json["quality"]
+    devices = score["total"]["devices"]
+    assert shares(devices["a#b"]) == [4, 75, 50] and shares(devices["c"]) == [1, 0, 0]
+    assert devices["a#b"]["metrics"] == {"mean": 20}
+    assert score["violation_count"] == 1
+
+
+def test_each_message_counts_once_through_restarts_and_crashes(hub):
+    deal = Deal(hub, fields=FIELDS, every="1s")
+    terms = {"history": "all", "price": PER_MESSAGE}
+    names = [deal.agree(quality={"window": window}, **terms) for window in ("1h", "200ms")]
+    first = ago(1000)
+    steps = [hub.crash_and_restart, hub.flush, hub.crash_and_restart, hub.restart]
+    for done, step in enumerate([*steps, hub.crash_and_restart], 1):
+        twice = reading(ts=first + done)
+        deal.post("a", twice, twice, reading(101), {"mode": "eco"})
+        trail = closed(deal, names[1], "?limit=1000")
+        step()
+        for name in names:
+            assert shares(totals(deal, name)["a"]) == [4 * done, 75, 75]
+            assert usage(deal, name) == 2 * done
+        assert closed(deal, names[1], "?limit=1000")[: len(trail)] == trail
+    windows = report(deal, names[1], "?limit=1000")["windows"]
+    assert sum(w["devices"].get("a", {}).get("samples", 0) for w in windows) == 20
+
+
+def test_a_crash_under_load_loses_and_doubles_nothing(new_hub):
+    hub = new_hub.start("--flush", "100ms")
+    deal = Deal(hub, fields=FIELDS)
+    name = deal.agree()
+    lines = "".join(json.dumps(reading(number % 110)) + "\n" for number in range(500)).encode()
+    command = hub.mosquitto(
+        "mosquitto_pub", "-q", "1", "-l", "-t", deal.topic("a"), login=deal.provider.login
+    )
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as sender:
+        while hub.metric("lake_files_written_total") < 4:
+            sender.stdin.write(lines)
+            sender.stdin.flush()
+            time.sleep(0.05)
+        hub.kill()
+        sender.kill()
+    hub.start()
+    stored, rejected = (
+        hub.value(f"SELECT count(*) FROM {deal.stream}{end}") for end in ("", "_rejects")
+    )
+    measured = totals(deal, name)["a"]
+    assert measured["samples"] == stored + rejected
+    assert measured["conformity"] == pytest.approx(100 * stored / (stored + rejected))
