@@ -54,18 +54,24 @@ static void take_back(struct client *client, const struct parcel *parcel)
     flight_owe_again(session, &parcel->flight);
 }
 
+static bool has_any_of(const struct client *client, uint64_t share)
+{
+    for (size_t i = 0; i < QUEUE_COUNT(&client->parcels, struct parcel); i++)
+        if (QUEUE_ITEMS(&client->parcels, struct parcel)[i].share == share)
+            return true;
+    return false;
+}
+
 /* Other shares' messages that came through lanes go too, or they would be sent twice. */
 static void recall(struct client *client, uint64_t share)
 {
     struct parcel *parcels = QUEUE_ITEMS(&client->parcels, struct parcel);
     size_t count = QUEUE_COUNT(&client->parcels, struct parcel);
     size_t kept = 0;
-    while (kept < count && parcels[kept].share != share)
-        kept++;
-    struct cut *cuts = kept < count ? memory_new(count - kept, sizeof *cuts) : NULL;
+    struct cut *cuts = memory_new(count, sizeof *cuts);
     size_t cut_count = 0;
     uint64_t removed = 0;
-    for (size_t i = kept; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (parcels[i].is_paced || parcels[i].share == share) {
             cuts[cut_count++] = (struct cut){parcels[i].offset, parcels[i].length};
             removed += parcels[i].length;
@@ -86,6 +92,7 @@ void parcel_recall_all(struct broker *broker, uint64_t share)
     struct client *next = NULL;
     for (struct client *client = broker->feeds.laden; client; client = next) {
         next = client->next_laden;
-        recall(client, share);
+        if (has_any_of(client, share))
+            recall(client, share);
     }
 }
