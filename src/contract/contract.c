@@ -8,17 +8,29 @@ const char *const contract_state_names[] = {"proposed", "active", "suspended",
 
 /* Of the stored body. Users write terms_keys. */
 static const struct key contract_keys[] = {
-    {"provider", KEY_NUMBER, true},   {"provider_name", KEY_TEXT, true},
-    {"consumer", KEY_NUMBER, true},   {"consumer_name", KEY_TEXT, true},
-    {"key", KEY_TEXT, true},          {"state", KEY_TEXT, true},
-    {"starts", KEY_NUMBER, true},     {"ends", KEY_NUMBER, true},
-    {"from", KEY_NUMBER, true},       {"has_started", KEY_BOOL, true},
-    {"revisions", KEY_NUMBER, true},  {"revision_bytes", KEY_NUMBER, true},
-    {"opener", KEY_NUMBER, true},     {"suspenders", KEY_NUMBER, true},
-    {"terminator", KEY_NUMBER, true}, {"deleters", KEY_NUMBER, true},
-    {"reason", KEY_TEXT, false},      {"not_automatic", KEY_TEXT, false},
-    {"agreed", KEY_OBJECT, false},    {"pending", KEY_OBJECT, false},
-    {"declined", KEY_OBJECT, false},  {0},
+    {"provider", KEY_NUMBER, true},
+    {"provider_name", KEY_TEXT, true},
+    {"consumer", KEY_NUMBER, true},
+    {"consumer_name", KEY_TEXT, true},
+    {"key", KEY_TEXT, true},
+    {"state", KEY_TEXT, true},
+    {"starts", KEY_NUMBER, true},
+    {"ends", KEY_NUMBER, true},
+    {"from", KEY_NUMBER, true},
+    {"has_started", KEY_BOOL, true},
+    {"revisions", KEY_NUMBER, true},
+    {"revision_bytes", KEY_NUMBER, true},
+    {"opener", KEY_NUMBER, true},
+    {"suspenders", KEY_NUMBER, true},
+    {"terminator", KEY_NUMBER, true},
+    {"deleters", KEY_NUMBER, true},
+    {"reason", KEY_TEXT, false},
+    {"not_automatic", KEY_TEXT, false},
+    {"agreed", KEY_OBJECT, false},
+    {"pending", KEY_OBJECT, false},
+    {"declined", KEY_OBJECT, false},
+    {"switched_at", KEY_NUMBER, true},
+    {0},
 };
 
 static void set_number(json_t *body, const char *key, int64_t number)
@@ -44,6 +56,7 @@ json_t *contract_to_body(const struct contract *contract)
     set_number(body, "starts", contract->starts);
     set_number(body, "ends", contract->ends);
     set_number(body, "from", contract->from);
+    set_number(body, "switched_at", contract->switched_at);
     set_number(body, "revisions", contract->revisions);
     set_number(body, "revision_bytes", contract->revision_bytes);
     set_number(body, "opener", contract->opener);
@@ -94,6 +107,7 @@ static void *parse_contract(json_t *body, struct error *err)
         .starts = get_number(body, "starts"),
         .ends = get_number(body, "ends"),
         .from = get_number(body, "from"),
+        .switched_at = get_number(body, "switched_at"),
         .has_started = json_is_true(keys_get(body, "has_started")),
         .revisions = get_number(body, "revisions"),
         .revision_bytes = get_number(body, "revision_bytes"),

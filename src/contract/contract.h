@@ -69,6 +69,7 @@ struct contract {
      * agreement, and when it ended or will, or NEVER. They are equal if it never was in force. */
     int64_t starts, ends;
     int64_t from;                      /* the start of its period, which may lie before `starts` */
+    int64_t switched_at;               /* when it was last suspended or resumed, or zero */
     bool has_started;                  /* and its sides have been told */
     int64_t revisions, revision_bytes; /* so far */
     unsigned opener, suspenders, terminator, deleters;

@@ -28,6 +28,15 @@ static int note(struct deal *deal, int events)
     return 0;
 }
 
+/* Of a suspension or its lifting, which may leave the other side's in place. */
+static int note_switch(struct deal *deal, int events)
+{
+    const struct contract *before = deal->before->spec;
+    if (deal->contract.state != before->state && events > 0)
+        deal->contract.switched_at = deal->now;
+    return note(deal, events);
+}
+
 static int agree(struct deal *deal, unsigned sides, int64_t number, bool is_automatic,
                  struct error *err)
 {
@@ -158,9 +167,9 @@ static int make_move(struct deal *deal, struct error *err)
     case MOVE_REJECT:
         return note(deal, negotiation_reject(contract, move->revision, err));
     case MOVE_SUSPEND:
-        return note(deal, negotiation_suspend(contract, acting_side(deal), err));
+        return note_switch(deal, negotiation_suspend(contract, acting_side(deal), err));
     case MOVE_RESUME:
-        return note(deal, negotiation_resume(contract, acting_side(deal), err));
+        return note_switch(deal, negotiation_resume(contract, acting_side(deal), err));
     case MOVE_TERMINATE:
         return note(deal, negotiation_terminate(contract, acting_side(deal), deal->now, err));
     case MOVE_DELETE:

@@ -224,7 +224,7 @@ void assay_advance(struct assay *assay, int64_t now)
     }
 }
 
-void assay_follow(struct assay *assay, const struct charter *charter, int64_t now)
+void assay_follow(struct assay *assay, const struct charter *charter)
 {
     struct charter *own = &assay->charter;
     if (!assay->rolls && !(charter->agreed_at > own->starts && own->starts < own->ends)) {
@@ -248,7 +248,8 @@ void assay_follow(struct assay *assay, const struct charter *charter, int64_t no
         return;
     assay->successor = hold(charter);
     assay->successor.is_suspended = is_suspended;
-    assay->succeeds_at = charter->revision == own->revision ? now : charter->agreed_at;
+    assay->succeeds_at =
+        charter->revision == own->revision ? charter->switched_at : charter->agreed_at;
 }
 
 void assay_read(const struct assay *assay, int64_t now, struct assay_reading *reading)

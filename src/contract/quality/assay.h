@@ -52,7 +52,7 @@ struct assay {
 void assay_open(struct assay *assay, struct assay_ground *ground, const struct charter *charter);
 void assay_close(struct assay *assay);
 /* Takes note of its document as it is now. */
-void assay_follow(struct assay *assay, const struct charter *charter, int64_t now);
+void assay_follow(struct assay *assay, const struct charter *charter);
 
 /* When it next has something to do, or NEVER. */
 int64_t assay_due(const struct assay *assay);

@@ -24,12 +24,11 @@ struct assay *board_find(const struct board *board, uint64_t id)
     return map_find(&board->assays, MAP_KEY(id));
 }
 
-struct assay *board_put(struct board *board, uint64_t id, const struct charter *charter,
-                        int64_t now)
+struct assay *board_put(struct board *board, uint64_t id, const struct charter *charter)
 {
     struct assay *assay = board_find(board, id);
     if (assay)
-        assay_follow(assay, charter, now);
+        assay_follow(assay, charter);
     else
         assay_open(assay = map_add(&board->assays, MAP_KEY(id), sizeof *assay), &board->ground,
                    charter);
@@ -42,7 +41,7 @@ static void follow_shelf(struct board *board, const struct shelf *shelf, int64_t
     struct charter charter;
     for (size_t i = 0; i < shelf->count; i++)
         if (charter_of(shelf->documents[i], now, &charter))
-            board_put(board, shelf->documents[i]->id, &charter, now)->is_wanted = true;
+            board_put(board, shelf->documents[i]->id, &charter)->is_wanted = true;
 }
 
 /* A stream's gauge outlasts its contracts, for their stored windows know devices by its slots. */

@@ -24,8 +24,7 @@ void board_free(struct board *board);
 /* NULL if there is none. */
 struct assay *board_find(const struct board *board, uint64_t id);
 /* Opens an assay, or tells it of a change. */
-struct assay *board_put(struct board *board, uint64_t id, const struct charter *charter,
-                        int64_t now);
+struct assay *board_put(struct board *board, uint64_t id, const struct charter *charter);
 /* Does that for each contract and offer, and drops what is no longer wanted. */
 void board_follow(struct board *board, const struct snapshot *snapshot, int64_t now);
 

@@ -28,6 +28,7 @@ static struct charter of_contract(const struct document *document)
         .document = document,
         .revision = contract->agreed->number,
         .agreed_at = contract->agreed->agreed_at,
+        .switched_at = contract->switched_at,
         .starts = contract->starts,
         .ends = contract->ends,
         .is_suspended = contract->state == CONTRACT_SUSPENDED,

@@ -11,7 +11,7 @@
 struct charter {
     const struct document *document; /* NULL for a trial on the past */
     int64_t revision;                /* charters with the same one measure alike */
-    int64_t agreed_at, starts, ends;
+    int64_t agreed_at, switched_at, starts, ends;
     bool is_suspended, has_ended;
     const struct quality_terms *quality;
     const struct covered_stream *streams; /* NULL for an offer */

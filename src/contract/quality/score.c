@@ -74,7 +74,7 @@ static bool admit(struct trial *trial, int64_t arrival)
         return false;
     if (trial->messages++ == 0) {
         trial->from = trial->charter.starts = arrival;
-        board_put(&trial->board, THE_ASSAY, &trial->charter, arrival);
+        board_put(&trial->board, THE_ASSAY, &trial->charter);
     }
     if (trial->readings.rows + trial->defects.rejects.rows >= STEP_ROWS)
         observe(trial);
@@ -158,7 +158,7 @@ static json_t *conclude(struct trial *trial)
     if (trial->messages > 0) {
         observe(trial);
         trial->charter.ends = trial->until;
-        struct assay *assay = board_put(&trial->board, THE_ASSAY, &trial->charter, trial->until);
+        struct assay *assay = board_put(&trial->board, THE_ASSAY, &trial->charter);
         board_advance(&trial->board, trial->until);
         take_closed_windows(trial);
         assay_read(assay, trial->until, &reading);

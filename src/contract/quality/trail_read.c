@@ -69,7 +69,7 @@ static int load_assay(void *context, sqlite3_stmt *row, struct error *err)
     struct reader reader = {.rest = database_bytes(row, 4)};
     struct charter charter;
     if (charter_of(document, 0, &charter))
-        assay_unpack(&reader, board_put(loading->board, document->id, &charter, 0));
+        assay_unpack(&reader, board_put(loading->board, document->id, &charter));
     document_release(document);
     return check_whole(&reader, row, err);
 }
