@@ -166,15 +166,12 @@ static int start_refining(struct assembly *assembly, struct error *err)
     return 0;
 }
 
-static int start_contracts(struct hub *hub, struct error *err)
+static void start_contracts(struct hub *hub)
 {
     monitor_start(hub->monitor, hub->refinery);
-    struct ledger_options ledger = {hub->catalog, hub->monitor, hub->courier};
-    if (!(hub->ledger = ledger_start(&ledger, err)))
-        return -1;
+    hub->ledger = ledger_start(&(struct ledger_options){hub->catalog, hub->monitor, hub->courier});
     hub->registry = registry_start(
         &(struct registry_options){hub->catalog, hub->lake, hub->courier, hub->ledger});
-    return 0;
 }
 
 static struct acceptor_options mqtt_doors(const struct assembly *assembly)
@@ -201,6 +198,7 @@ static void publish_public_key(const struct assembly *assembly)
 static int start_serving(struct assembly *assembly, struct error *err)
 {
     struct hub *hub = &assembly->hub;
+    start_contracts(hub);
     struct listener_options listener = {
         .acceptor = mqtt_doors(assembly),
         .settings = {assembly->settings.live.broker, assembly->certificates},
@@ -352,7 +350,7 @@ struct assembly *assembly_start(const struct settings *settings, struct error *e
     prepare_process();
     if (load_certificates(assembly, err) == 0 && claim(assembly, err) == 0 &&
         open_storage(assembly, err) == 0 && start_refining(assembly, err) == 0 &&
-        start_contracts(&assembly->hub, err) == 0 && start_serving(assembly, err) == 0)
+        start_serving(assembly, err) == 0)
         return assembly;
     assembly_stop(assembly, &(struct error){0});
     return NULL;

@@ -163,9 +163,8 @@ static void *run(void *argument)
     return NULL;
 }
 
-struct ledger *ledger_start(const struct ledger_options *options, struct error *err)
+struct ledger *ledger_start(const struct ledger_options *options)
 {
-    (void)err;
     struct ledger *ledger = memory_new(1, sizeof *ledger);
     ledger->parts = *options;
     pthread_mutex_init(&ledger->lock, NULL);

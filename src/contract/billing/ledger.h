@@ -12,7 +12,7 @@ struct ledger_options {
 };
 
 /* Before readings can arrive: it first closes what fell due while the hub was down. */
-struct ledger *ledger_start(const struct ledger_options *options, struct error *err);
+struct ledger *ledger_start(const struct ledger_options *options);
 void ledger_stop(struct ledger *ledger);
 
 /* Brings the accounts of the contract of this name, if there is one, up to the present. Goes before
