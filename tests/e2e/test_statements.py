@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from deals import Deal, Party, from_now
+from deals import Deal, Party, from_now, unique
 from hub import wait_until
 from wire import Client
 
@@ -28,6 +28,17 @@ def summary(party, name):
         (each["usage"]["messages"], each["amount_due"], each["currency"], each["open"])
         for each in statements(party, name)
     ]
+
+
+def agree_briefly(deal, **terms):
+    """On a slow machine the period may be over before it is agreed: then a longer one is tried."""
+    for seconds in 1.5, 6, 24:
+        name = unique("brief")
+        deal.provider.put(name, **deal.terms(period={"until": from_now(seconds)}, **terms))
+        reply = deal.consumer.attempt("accept", name, revision=1)
+        if reply.status == 200:
+            return name
+    raise AssertionError(reply.body)
 
 
 @contextmanager
@@ -81,7 +92,7 @@ def test_a_statement_closes_by_itself_with_its_violations(shared_hub):
     deal = Deal(shared_hub, every="100ms")
     with notices(deal.consumer) as next_statement:
         terms = {"devices": ["silent"], "quality": {"availability": 99, "window": "500ms"}}
-        name = deal.agree(price=price(25, "period"), period={"until": from_now(2)}, **terms)
+        name = agree_briefly(deal, price=price(25, "period"), **terms)
         notice = next_statement()
     [statement] = statements(deal.provider, name)
     windows = deal.provider.succeed("GET", f"/v1/contracts/{name}/quality").json["windows"]
@@ -135,7 +146,7 @@ def test_what_fell_due_while_the_hub_was_down_is_closed_at_the_start(hub):
     deal = Deal(hub)
     daily = deal.agree(price=price(2, "day"))
     deal.post("a", READING)
-    short = deal.agree(price=price(5, "period"), period={"until": from_now(2)})
+    short = agree_briefly(deal, price=price(5, "period"))
     ends = datetime.fromisoformat(deal.provider.status(short)["ends"])
     hub.kill()
     with catalogue(hub) as connection:
