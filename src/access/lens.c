@@ -38,7 +38,7 @@ void lens_need_columns(const struct lens *lens, const bool *wanted, bool *needed
 {
     const struct view *view = lens->view;
     needed[READING_TS] = true;
-    needed[READING_DEVICE] |= view->names_devices;
+    needed[READING_DEVICE] |= view->names_devices || view->key;
     size_t count = 0;
     const size_t *inputs = view->where ? expr_inputs(view->where, &count) : NULL;
     for (size_t i = 0; i < count; i++)
@@ -150,11 +150,12 @@ static void project_column(struct lens *lens, const struct batch *readings, size
 }
 
 void lens_project_rows(struct lens *lens, const struct batch *readings, const uint32_t *rows,
-                       size_t count, struct batch *out)
+                       size_t count, const bool *wanted, struct batch *out)
 {
     batch_reserve(out, out->rows + count);
     for (size_t i = 0; i < lens->view->schema->count; i++)
-        project_column(lens, readings, i, rows, count, out);
+        if (!wanted || wanted[i])
+            project_column(lens, readings, i, rows, count, out);
     out->rows += count;
     out->text_of_rows = out->text.length;
 }
@@ -162,7 +163,7 @@ void lens_project_rows(struct lens *lens, const struct batch *readings, const ui
 void lens_project_row(struct lens *lens, const struct batch *readings, size_t row,
                       struct batch *out)
 {
-    lens_project_rows(lens, readings, &(uint32_t){(uint32_t)row}, 1, out);
+    lens_project_rows(lens, readings, &(uint32_t){(uint32_t)row}, 1, NULL, out);
 }
 
 void lens_project(struct lens *lens, const struct batch *readings, struct batch *out)

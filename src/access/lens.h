@@ -32,8 +32,9 @@ struct expr_value lens_evaluate(struct lens *lens, const struct expr *expr,
  * are for the hub's own use. */
 void lens_project_row(struct lens *lens, const struct batch *readings, size_t row,
                       struct batch *out);
-/* The same for several, in the order given. */
+/* The same for several, in the order given, and only the view's columns that are `wanted`, or all
+ * for NULL. */
 void lens_project_rows(struct lens *lens, const struct batch *readings, const uint32_t *rows,
-                       size_t count, struct batch *out);
+                       size_t count, const bool *wanted, struct batch *out);
 /* The same for all that it admits. */
 void lens_project(struct lens *lens, const struct batch *readings, struct batch *out);

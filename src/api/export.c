@@ -114,7 +114,7 @@ static void write_rows_between(struct buffer *sql, int64_t from, int64_t until)
     lake_write_time(sql, until);
 }
 
-/* Where the part that begins at `from` ends; NEVER if it is the last. Rows come in slices of time,
+/* Where the part that begins at `from` ends; NEVER if it is the last. Rows come roughly by time,
  * so the first query reads no further than it must, and bounds the second. */
 static int find_end(const struct viewing *viewing, int64_t from, int64_t rows, int64_t *end,
                     struct error *err)

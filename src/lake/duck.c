@@ -166,6 +166,8 @@ void duck_fill(duckdb_vector vector, enum column_type type, size_t column,
 {
     void *data = duckdb_vector_get_data(vector);
     uint64_t *validity = NULL;
+    struct slice last = {0}; /* the text at `last_index`, which the next rows often share */
+    size_t last_index = 0;
     for (size_t i = 0; i < count; i++) {
         const struct batch *batch = batches[places[i].batch];
         size_t row = places[i].row;
@@ -176,7 +178,11 @@ void duck_fill(duckdb_vector vector, enum column_type type, size_t column,
             }
             validity[i / 64] &= ~(UINT64_C(1) << i % 64);
         } else if (column_type_is_text(type)) {
-            set_text(vector, data, i, batch_text(batch, column, row));
+            struct slice text = batch_text(batch, column, row);
+            if (text.data == last.data && text.length == last.length)
+                ((duckdb_string_t *)data)[i] = ((duckdb_string_t *)data)[last_index];
+            else
+                set_text(vector, data, last_index = i, last = text);
         } else if (type == COLUMN_BOOL) {
             ((bool *)data)[i] = batch_cell(batch, column, row).integer;
         } else {
@@ -204,44 +210,63 @@ struct slice duck_text(duckdb_vector vector, size_t row)
     return (struct slice){duckdb_string_t_data(string), duckdb_string_t_length(*string)};
 }
 
-static union cell read_cell(duckdb_vector vector, const void *data, size_t row,
-                            enum column_type type, struct buffer *texts)
+static void read_texts(duckdb_string_t *strings, const bool *present, size_t rows,
+                       union cell *cells, bool shares_text, struct buffer *texts)
 {
-    if (type == COLUMN_BOOL)
-        return (union cell){.integer = ((const bool *)data)[row]};
-    if (!column_type_is_text(type))
-        return (union cell){.integer = ((const int64_t *)data)[row]};
-    struct slice text = duck_text(vector, row);
-    union cell cell = {.text = {(uint32_t)texts->length, (uint32_t)text.length}};
-    buffer_append_slice(texts, text);
-    return cell;
-}
-
-static void read_column(duckdb_vector vector, size_t rows, enum column_type type,
-                        struct batch *batch, size_t index)
-{
-    const void *data = duckdb_vector_get_data(vector);
-    const uint64_t *validity = duckdb_vector_get_validity(vector);
     for (size_t row = 0; row < rows; row++) {
-        if (validity && !(validity[row / 64] >> row % 64 & 1))
+        if (!present[row])
             continue;
-        if (!batch_has_column(batch, index))
-            batch_add_column(batch, index);
-        struct batch_column *column = &batch->columns[index];
-        column->is_text = column_type_is_text(type);
-        column->present[batch->rows + row] = true;
-        column->cells[batch->rows + row] = read_cell(vector, data, row, type, &batch->text);
+        if (shares_text && row > 0 && present[row - 1] &&
+            memcmp(&strings[row], &strings[row - 1], sizeof *strings) == 0) {
+            cells[row] = cells[row - 1];
+            continue;
+        }
+        uint32_t length = duckdb_string_t_length(strings[row]);
+        cells[row] = (union cell){.text = {(uint32_t)texts->length, length}};
+        buffer_append(texts, duckdb_string_t_data(&strings[row]), length);
     }
 }
 
+static bool is_valid(const uint64_t *validity, size_t row)
+{
+    return !validity || validity[row / 64] >> row % 64 & 1;
+}
+
+static void read_column(duckdb_vector vector, size_t rows, enum column_type type, bool shares_text,
+                        struct batch *batch, size_t index)
+{
+    void *data = duckdb_vector_get_data(vector);
+    const uint64_t *validity = duckdb_vector_get_validity(vector);
+    size_t first = 0;
+    while (first < rows && !is_valid(validity, first))
+        first++;
+    if (first == rows)
+        return;
+    if (!batch_has_column(batch, index))
+        batch_add_column(batch, index);
+    bool *present = batch->columns[index].present + batch->rows;
+    union cell *cells = batch->columns[index].cells + batch->rows;
+    batch->columns[index].is_text = column_type_is_text(type);
+    memset(present, true, rows);
+    for (size_t row = 0; validity && row < rows; row++)
+        present[row] = is_valid(validity, row);
+    if (column_type_is_text(type))
+        read_texts(data, present, rows, cells, shares_text, &batch->text);
+    else if (type != COLUMN_BOOL)
+        memcpy(cells, data, rows * sizeof *cells);
+    else
+        for (size_t row = 0; row < rows; row++)
+            cells[row].integer = present[row] && ((const bool *)data)[row];
+}
+
 void duck_read(duckdb_data_chunk chunk, const struct schema *schema, const size_t *columns,
-               struct batch *batch)
+               bool shares_text, struct batch *batch)
 {
     size_t rows = duckdb_data_chunk_get_size(chunk);
     batch_reserve(batch, batch->rows + rows);
     for (size_t i = 0; i < duckdb_data_chunk_get_column_count(chunk); i++)
         read_column(duckdb_data_chunk_get_vector(chunk, i), rows, schema->columns[columns[i]].type,
-                    batch, columns[i]);
+                    shares_text, batch, columns[i]);
     batch->rows += rows;
     batch->text_of_rows = batch->text.length;
 }

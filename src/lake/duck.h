@@ -60,9 +60,11 @@ void duck_fill(duckdb_vector vector, enum column_type type, size_t column,
                const struct batch *const *batches, const struct row_place *places, size_t count);
 /* Makes a table function's output show `chunk`, which may be another instance's, without a copy. */
 void duck_refer(duckdb_data_chunk output, duckdb_data_chunk chunk);
-/* Appends a chunk, whose column i is the schema's, and the batch's, columns[i]. */
+/* Appends a chunk, whose column i is the schema's, and the batch's, columns[i]. With
+ * `shares_text`, rows that repeat a text point to one copy, so a copy of the batch can outweigh it.
+ */
 void duck_read(duckdb_data_chunk chunk, const struct schema *schema, const size_t *columns,
-               struct batch *batch);
+               bool shares_text, struct batch *batch);
 
 bool duck_is_null(duckdb_vector vector, size_t row);
 struct slice duck_text(duckdb_vector vector, size_t row);

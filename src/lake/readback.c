@@ -13,23 +13,6 @@ void lake_reader_close(struct lake_reader *reader)
     duck_close(&reader->duck);
 }
 
-static int visit_result(duckdb_result *result, const struct schema *schema, const size_t *columns,
-                        const struct readback *readback, struct error *err)
-{
-    struct batch rows = {0};
-    duckdb_data_chunk chunk = NULL;
-    int fetched = 0;
-    while ((fetched = duck_fetch(result, &chunk, err)) > 0) {
-        batch_clear(&rows);
-        duck_read(chunk, schema, columns, &rows);
-        duckdb_destroy_data_chunk(&chunk);
-        readback->visit(readback->context, &rows);
-    }
-    batch_free(&rows);
-    duckdb_destroy_result(result);
-    return fetched;
-}
-
 static bool is_light(const struct lake_snapshot *snapshot, const struct readback *readback)
 {
     size_t weight = 0;
@@ -39,9 +22,11 @@ static bool is_light(const struct lake_snapshot *snapshot, const struct readback
     return readback->where && weight <= LIGHT_WEIGHT;
 }
 
-int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snapshot,
-                   const struct readback *readback, struct error *err)
+int lake_cursor_open(struct lake_cursor *cursor, struct lake_reader *reader,
+                     const struct lake_snapshot *snapshot, const struct readback *readback,
+                     struct error *err)
 {
+    *cursor = (struct lake_cursor){0};
     if (snapshot->file_count == 0 ||
         (readback->wanted_files && !memchr(readback->wanted_files, true, snapshot->file_count)))
         return 0;
@@ -62,11 +47,46 @@ int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snaps
     int outcome = is_light(snapshot, readback)
                       ? duck_query(reader->duck.connection, buffer_text(&sql), &result, err)
                       : duck_stream(reader->duck.connection, buffer_text(&sql), &result, err);
-    if (outcome == 0)
-        outcome = visit_result(&result, snapshot->schema, columns, readback, err);
     buffer_free(&sql);
-    free(columns);
+    if (outcome == 0)
+        *cursor = (struct lake_cursor){result, snapshot->schema, .columns = columns};
+    else
+        free(columns);
     return outcome;
+}
+
+int lake_cursor_next(struct lake_cursor *cursor, struct batch *rows, struct error *err)
+{
+    duckdb_data_chunk chunk = NULL;
+    int fetched = cursor->columns ? duck_fetch(&cursor->result, &chunk, err) : 0;
+    if (fetched > 0)
+        duck_read(chunk, cursor->schema, cursor->columns, cursor->shares_text, rows);
+    else
+        lake_cursor_close(cursor);
+    duckdb_destroy_data_chunk(&chunk);
+    return fetched;
+}
+
+void lake_cursor_close(struct lake_cursor *cursor)
+{
+    if (cursor->columns)
+        duckdb_destroy_result(&cursor->result);
+    free(cursor->columns);
+    *cursor = (struct lake_cursor){0};
+}
+
+int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snapshot,
+                   const struct readback *readback, struct error *err)
+{
+    struct lake_cursor cursor;
+    if (lake_cursor_open(&cursor, reader, snapshot, readback, err) < 0)
+        return -1;
+    struct batch rows = {0};
+    int fetched = 0;
+    for (; (fetched = lake_cursor_next(&cursor, &rows, err)) > 0; batch_clear(&rows))
+        readback->visit(readback->context, &rows);
+    batch_free(&rows);
+    return fetched;
 }
 
 int lake_read_all(struct lake_reader *reader, const struct lake_snapshot *snapshot,

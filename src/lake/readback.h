@@ -28,6 +28,22 @@ int lake_read_back(struct lake_reader *reader, const struct lake_snapshot *snaps
 int lake_read_all(struct lake_reader *reader, const struct lake_snapshot *snapshot,
                   const struct readback *readback, struct error *err);
 
+/* lake_read_back for a caller that pulls: the files' rows, in order. A zeroed one has none. */
+struct lake_cursor {
+    duckdb_result result;
+    const struct schema *schema;
+    size_t *columns;  /* NULL unless it is open */
+    bool shares_text; /* as for duck_read; set it after opening */
+};
+
+/* Does not use `visit`. Both block. */
+int lake_cursor_open(struct lake_cursor *cursor, struct lake_reader *reader,
+                     const struct lake_snapshot *snapshot, const struct readback *readback,
+                     struct error *err);
+/* Returns 1 with a few more rows appended, 0 at the end, or -1. */
+int lake_cursor_next(struct lake_cursor *cursor, struct batch *rows, struct error *err);
+void lake_cursor_close(struct lake_cursor *cursor);
+
 /* For `wanted_columns`: the first so many of the schema's. For free(). */
 bool *lake_first_columns(const struct schema *schema, size_t count);
 /* Appends a time as a SQL constant. */

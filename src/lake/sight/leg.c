@@ -64,6 +64,7 @@ static void open_stored(struct leg *leg)
     rollup_layout_free(&layout);
     passage.from = plan->from;
     passage.until = plan->until;
+    passage.order = PASSAGE_BY_TIME;
     passage_open(&leg->passage, &passage);
 }
 
@@ -79,7 +80,7 @@ static void open_computed(struct leg *leg)
     antecedents_open(&leg->antecedents, &scene->layout, plan->bucket_columns, &passage);
     passage.from = from;
     passage.until = MIN(first_time_in(scene, plan->until), limits->until);
-    passage.is_sorted = true;
+    passage.order = PASSAGE_SORTED;
     passage_open(&leg->passage, &passage);
 }
 

@@ -7,7 +7,7 @@
 
 #define PIECE_ROWS 2048
 
-/* One device's rows, among sorted ones. */
+/* Admitted rows of one device that lie together. */
 struct run {
     char name[VIEW_PSEUDONYM_SIZE];
     size_t first, end;
@@ -38,7 +38,8 @@ void passage_open(struct passage *passage, const struct passage_plan *plan)
 {
     *passage = (struct passage){
         .columns = memory_new(plan->source->schema->count, sizeof *passage->columns),
-        .is_sorted = plan->is_sorted,
+        .order = plan->order,
+        .wanted = plan->wanted,
     };
     lens_open(&passage->lens, plan->view, plan->source->schema);
     lens_need_columns(&passage->lens, plan->wanted, passage->columns);
@@ -51,11 +52,14 @@ void passage_open(struct passage *passage, const struct passage_plan *plan)
                                     .from = plan->from,
                                     .until = plan->until,
                                     .weight = plan->weight};
+    passage->stroll = (struct stroll){.wanted = &passage->sweep,
+                                      .keeps_files_whole = plan->order == PASSAGE_DISGUISED};
 }
 
 void passage_close(struct passage *passage)
 {
     lens_close(&passage->lens);
+    stroll_free(&passage->stroll);
     sweep_free(&passage->sweep);
     free(passage->columns);
     buffer_free(&passage->where);
@@ -64,62 +68,79 @@ void passage_close(struct passage *passage)
     *passage = (struct passage){0};
 }
 
-static int compare_runs(const void *a, const void *b)
+static int compare_runs(const void *first, const void *second)
 {
-    return memcmp(((const struct run *)a)->name, ((const struct run *)b)->name,
-                  VIEW_PSEUDONYM_SIZE);
+    const struct run *a = first;
+    const struct run *b = second;
+    int order = memcmp(a->name, b->name, sizeof a->name);
+    return order != 0 ? order : COMPARE(a->first, b->first);
 }
 
 /* Files are sorted by real names, whose order would help to guess them. */
-static void take_by_pseudonym(struct passage *passage, const struct ordered_rows *rows)
+static void sort_by_pseudonym(struct passage *passage)
 {
+    const uint32_t *rows = passage->admitted;
     struct run *runs = NULL;
     size_t count = 0;
     size_t capacity = 0;
-    for (struct run run = {0}; run.end < rows->count; run.first = run.end) {
-        run.end = order_end_of_device(rows, run.first);
-        memcpy(run.name, lens_name_device(&passage->lens, order_device(rows, run.first)).data,
-               sizeof run.name);
+    for (struct run run = {0}; run.end < passage->count; run.first = run.end) {
+        while (++run.end < passage->count &&
+               stroll_compare_devices(passage->slice, rows[run.end - 1], rows[run.end]) == 0)
+            continue;
+        struct slice device = batch_text(passage->slice, READING_DEVICE, rows[run.first]);
+        memcpy(run.name, lens_name_device(&passage->lens, device).data, sizeof run.name);
         ARRAY_PUSH(runs, count, capacity, run);
     }
     if (count > 1)
         qsort(runs, count, sizeof *runs, compare_runs);
-    uint32_t *next = passage->admitted;
+    uint32_t *next = passage->admitted = memory_resize(NULL, passage->count, sizeof *rows);
     for (size_t i = 0; i < count; i++)
-        for (size_t index = runs[i].first; index < runs[i].end; index++)
-            *next++ = rows->places[index].row;
+        next = mempcpy(next, rows + runs[i].first, (runs[i].end - runs[i].first) * sizeof *rows);
+    free((uint32_t *)rows);
     free(runs);
 }
 
-static void sort_admitted(struct passage *passage)
+static void sort_by_device(struct passage *passage)
 {
-    const struct batch *slice = &passage->sweep.rows;
-    struct ordered_rows rows = order_as_given(&slice, 1);
+    struct ordered_rows rows = order_as_given(&passage->slice, 1);
     for (rows.count = 0; rows.count < passage->count; rows.count++)
         rows.places[rows.count].row = passage->admitted[rows.count];
-    order_sort(&rows,
-               passage->sweep.source->schema->holds_readings && passage->columns[READING_POSITION]);
-    if (passage->lens.view->key)
-        take_by_pseudonym(passage, &rows);
-    else
-        for (size_t i = 0; i < rows.count; i++)
-            passage->admitted[i] = rows.places[i].row;
+    order_sort(&rows, passage->order == PASSAGE_SORTED);
+    for (size_t i = 0; i < rows.count; i++)
+        passage->admitted[i] = rows.places[i].row;
     order_free(&rows);
+}
+
+static void admit(struct passage *passage, size_t rows, int64_t from, int64_t until)
+{
+    const struct batch *slice = passage->slice;
+    uint32_t *admitted = passage->admitted =
+        memory_resize(passage->admitted, rows, sizeof *admitted);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows; row++) {
+        int64_t time = batch_cell(slice, READING_TS, row).integer;
+        admitted[count] = row;
+        count += time >= from && time < until && lens_admits(&passage->lens, slice, row);
+    }
+    passage->count = count;
 }
 
 int passage_next_slice(struct passage *passage, struct error *err)
 {
+    struct sweep *sweep = &passage->sweep;
+    int64_t from = sweep->from;
+    bool is_swept = passage->order >= PASSAGE_BY_TIME;
     passage->count = passage->next = 0;
-    int found = sweep_next(&passage->sweep, err);
+    int found = is_swept ? sweep_next(sweep, err) : stroll_next(&passage->stroll, err);
     if (found <= 0)
         return found;
-    const struct batch *slice = &passage->sweep.rows;
-    passage->admitted = memory_resize(passage->admitted, slice->rows, sizeof *passage->admitted);
-    for (uint32_t row = 0; row < slice->rows; row++)
-        if (lens_admits(&passage->lens, slice, row))
-            passage->admitted[passage->count++] = row;
-    if (passage->is_sorted)
-        sort_admitted(passage);
+    passage->slice = is_swept ? &sweep->rows : &passage->stroll.rows;
+    admit(passage, is_swept ? sweep->rows.rows : passage->stroll.count, from, sweep->until);
+    bool is_disguised = passage->order == PASSAGE_DISGUISED;
+    if (passage->order == PASSAGE_SORTED || (is_disguised && passage->stroll.is_in_tail))
+        sort_by_device(passage);
+    if (is_disguised || (passage->order == PASSAGE_SORTED && passage->lens.view->key))
+        sort_by_pseudonym(passage);
     return 1;
 }
 
@@ -129,8 +150,8 @@ bool passage_next_piece(struct passage *passage)
     if (count == 0)
         return false;
     batch_clear(&passage->piece);
-    lens_project_rows(&passage->lens, &passage->sweep.rows, passage->admitted + passage->next,
-                      count, &passage->piece);
+    lens_project_rows(&passage->lens, passage->slice, passage->admitted + passage->next, count,
+                      passage->wanted, &passage->piece);
     passage->next += count;
     return true;
 }
@@ -147,7 +168,7 @@ void passage_find_devices(struct passage *passage, const struct map *shown, stru
 {
     struct map seen = {0};
     for (size_t i = 0; i < passage->count; i++) {
-        struct slice name = batch_text(&passage->sweep.rows, READING_DEVICE, passage->admitted[i]);
+        struct slice name = batch_text(passage->slice, READING_DEVICE, passage->admitted[i]);
         if (map_find(shown, lens_name_device(&passage->lens, name)) && !map_find(&seen, name)) {
             map_add(&seen, name, 0);
             buffer_append_sized(out, name);

@@ -1,8 +1,15 @@
-/* A sweep of a table through a lens. Private to src/lake/sight. */
+/* One pass over a table, through a lens. Private to src/lake/sight. */
 #pragma once
 
 #include "access/lens.h"
-#include "lake/sweep.h"
+#include "lake/sight/stroll.h"
+
+enum passage_order {
+    PASSAGE_AS_STORED, /* which is the quickest */
+    PASSAGE_DISGUISED, /* the same, but each file's devices go by their pseudonyms */
+    PASSAGE_BY_TIME,   /* in slices of time, as a sweep's */
+    PASSAGE_SORTED,    /* and each of those by device as shown, time and position */
+};
 
 /* All that it points to must outlive the passage. */
 struct passage_plan {
@@ -13,16 +20,19 @@ struct passage_plan {
     struct slice devices; /* as in struct sight_request */
     int64_t from, until;
     size_t weight;
-    bool is_sorted; /* each slice, by device as shown, time and position */
+    enum passage_order order;
 };
 
 /* It must not move. A zeroed one can be closed. */
 struct passage {
     struct lens lens;
-    struct sweep sweep;
-    bool *columns;
+    enum passage_order order;
+    const bool *wanted;
+    bool *columns; /* of the table's, those that are read */
     struct buffer where;
-    bool is_sorted;
+    struct sweep sweep; /* which reads the slices, if they are of time; or else */
+    struct stroll stroll;
+    const struct batch *slice;
     uint32_t *admitted; /* of the slice's rows, in the order in which they are handed out */
     size_t count, next;
     struct batch piece;

@@ -158,6 +158,8 @@ static void keep_files(struct lake_snapshot *snapshot, const struct view *view, 
             lake_file_release(file);
     }
     snapshot->file_count = kept;
+    if (kept > 1)
+        qsort(snapshot->files, kept, sizeof(struct lake_file *), lake_file_compare_oldest);
 }
 
 int scene_take(struct scene *scene, struct lake *lake, int64_t now, struct error *err)

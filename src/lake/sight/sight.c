@@ -32,7 +32,8 @@ struct sight {
 
 static void want_for_buckets(const struct rollup_layout *layout, struct wants *wants)
 {
-    wants->readings[READING_DEVICE] = wants->readings[READING_POSITION] = true;
+    wants->readings[READING_TS] = wants->readings[READING_DEVICE] =
+        wants->readings[READING_POSITION] = true;
     for (size_t i = 0; i < layout->measure_count; i++) {
         const struct measure *measure = &layout->measures[i];
         if (!memchr(wants->buckets + measure->column, true, MEASURE_COLUMNS))
@@ -58,7 +59,6 @@ static struct wants wants_of(const struct scene *scene, const bool *wanted)
     }
     if (scene->tier != TIER_RAW)
         want_for_buckets(&scene->layout, &wants);
-    wants.readings[READING_DEVICE] |= scene->view->key != NULL; /* to sort by */
     return wants;
 }
 
@@ -92,11 +92,12 @@ struct sight *sight_open(struct lake_reader *reader, const struct scene *scene,
     if (limits->from >= limits->until)
         return sight;
     if (scene->tier == TIER_RAW) {
-        passage_open(&sight->passage,
-                     &(struct passage_plan){reader, scene->view, &scene->readings,
-                                            sight->wants.readings, request->devices,
-                                            MAX(request->from, limits->from), until,
-                                            sight->plan.weight, scene->view->key != NULL});
+        passage_open(
+            &sight->passage,
+            &(struct passage_plan){reader, scene->view, &scene->readings, sight->wants.readings,
+                                   request->devices, MAX(request->from, limits->from), until,
+                                   sight->plan.weight,
+                                   scene->view->key ? PASSAGE_DISGUISED : PASSAGE_AS_STORED});
         return sight;
     }
     int64_t from = MAX(scene_clamp(request->from), limits->kept_from);

@@ -29,8 +29,8 @@ void sight_close(struct sight *sight);
 /* Returns 1 with some rows, which are valid until the next call, 0 at the end, or -1. Blocks.
  * Only the wanted columns are fit to be shown.
  *
- * Rows come in slices of time, oldest first. Within a slice, buckets are sorted by device and time,
- * and the order of readings says nothing of the names behind pseudonyms. */
+ * Buckets come in slices of time, oldest first, each sorted by device and time. Readings come file
+ * by file, oldest first, and not in the order of the names behind pseudonyms. */
 int sight_next(struct sight *sight, const struct batch **rows, struct error *err);
 
 /* Which of the stream's columns it reads for those. For free(). */
