@@ -132,7 +132,7 @@ static void check_step(struct walk *walk, const struct contract *before, int eve
     walk->told |= events;
     assert_int_equal(after->agreed != before->agreed, (events & EVENT_ACCEPTED) != 0);
     if (events & EVENT_ACCEPTED) {
-        assert_int_equal(after->agreed->number, after->revisions);
+        assert_ptr_equal(after->agreed, &walk->revisions[after->revisions]);
         assert_int_equal(walk->acceptors[after->revisions], SIDES_BOTH);
         assert_true(before->has_started ? after->starts == before->starts
                                         : after->starts >= walk->now);
