@@ -53,6 +53,19 @@ void render_columns(struct buffer *out, const struct schema *schema, const size_
     buffer_append_byte(out, '}');
 }
 
+size_t render_value_size(struct buffer *scratch, enum column_type type, const struct batch *batch,
+                         size_t column, size_t row)
+{
+    int64_t time = batch_cell(batch, column, row).integer;
+    if (type == COLUMN_TIME && time >= TIMESTAMP_MIN && time <= TIMESTAMP_MAX)
+        return time % SECOND == 0        ? strlen("\"2026-01-31T09:30:00Z\"")
+               : time % MILLISECOND == 0 ? strlen("\"2026-01-31T09:30:00.001Z\"")
+                                         : strlen("\"2026-01-31T09:30:00.000001Z\"");
+    scratch->length = 0;
+    render_value(scratch, type, batch, column, row);
+    return scratch->length;
+}
+
 void render_stream_topic(struct buffer *out, const char *stream, struct slice device)
 {
     buffer_append_text(out, RENDER_STREAM_PREFIX);

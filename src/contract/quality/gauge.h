@@ -53,6 +53,7 @@ struct gauge {
     struct eras eras;
     struct judge strictest;
     struct buffer suspects;
+    struct specimen specimen;
 };
 
 /* `gauge` is zeroed. */

@@ -15,6 +15,8 @@ static void bind(struct gauge *gauge, const struct gauge_intake *intake)
         schema_release(gauge->schema);
         gauge->document = document_retain(observation->stream);
         gauge->schema = schema_retain(observation->schema);
+        free(gauge->specimen.sizes);
+        gauge->specimen.sizes = memory_new(gauge->schema->count, sizeof(struct value_size));
     }
     struct checked_table table = {gauge->schema, gauge->document->spec, !intake->is_stored};
     judge_close(&gauge->strictest);
@@ -23,6 +25,7 @@ static void bind(struct gauge *gauge, const struct gauge_intake *intake)
             meter_bind(meter, &table);
         judge_include(&gauge->strictest, &meter->judge);
     }
+    meters_share(&gauge->meters);
     gauge->eras.count = 0;
     for (size_t i = 0; i < gauge->view_count; i++)
         eras_add(&gauge->eras, gauge->views[i]);
@@ -65,15 +68,18 @@ static void note_arrival(struct gauge *gauge, struct gauge_device *device, int64
         cover_note(&dials->each[i].cover, &dials->each[i].meter->rhythm, gauge->time, own_time);
 }
 
-static void note_row(const struct gauge *gauge, struct gauge_device *device,
-                     const struct batch *readings, size_t row)
+static void note_row(struct gauge *gauge, struct gauge_device *device, const struct batch *readings,
+                     size_t row)
 {
     const struct dials *dials = &device->dials[METER_ROWS];
     int64_t era = eras_find(&gauge->eras, time_in(readings, READING_TS, row));
+    gauge->specimen.readings = readings;
+    gauge->specimen.row = row;
+    gauge->specimen.serial++;
     for (size_t i = 0; i < dials->count; i++) {
         struct dial *dial = &dials->each[i];
         wide value = 0;
-        if (!meter_measure(dial->meter, readings, row, &value))
+        if (!meter_measure(dial->meter, &gauge->specimen, &value))
             continue;
         if (era == ERA_COMMON)
             sum_note(&dial->common, value);

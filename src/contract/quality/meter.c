@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "reading/render.h"
 
 #include <math.h>
@@ -72,6 +73,20 @@ void meter_describe(struct buffer *out, const struct meter_order *order)
     }
 }
 
+/* With the colon after each, and the brace or comma before it. */
+static size_t *measure_keys(const struct schema *shown)
+{
+    size_t *sizes = memory_new(shown->count, sizeof *sizes);
+    struct buffer key = {0};
+    for (size_t i = 0; i < shown->count; i++) {
+        key.length = 0;
+        text_append_json_string(&key, slice_of(shown->columns[i].name));
+        sizes[i] = i <= READING_DEVICE || i >= READING_FIRST_FIELD ? key.length + 2 : 0;
+    }
+    buffer_free(&key);
+    return sizes;
+}
+
 void meter_open(struct meter *meter, const struct meter_order *order)
 {
     const struct document *document = order->charter->document;
@@ -88,6 +103,11 @@ void meter_open(struct meter *meter, const struct meter_order *order)
     meter->value = compile_metric(order);
     meter->is_metric = order->metric != NULL;
     meter->counts_bytes = order->charter->counts_bytes;
+    meter->key_sizes = measure_keys(meter->view.schema);
+    describe_expr(&meter->admission.description, &meter->view, order->charter->where,
+                  meter->view.where);
+    describe_expr(&meter->measurement.description, &meter->view,
+                  order->metric ? order->metric->expression : NULL, meter->value);
 }
 
 void meter_close(struct meter *meter)
@@ -96,8 +116,9 @@ void meter_close(struct meter *meter)
     free(meter->rhythm.anchors);
     lens_close(&meter->lens);
     expr_free(meter->value);
-    batch_free(&meter->shown);
-    buffer_free(&meter->rendered);
+    free(meter->key_sizes);
+    buffer_free(&meter->admission.description);
+    buffer_free(&meter->measurement.description);
     document_release(meter->document);
 }
 
@@ -113,13 +134,46 @@ void meter_bind(struct meter *meter, const struct checked_table *table)
     meter->is_bound = true;
 }
 
-static size_t size_on_feed(struct meter *meter, const struct batch *readings, size_t row)
+static void share(struct map *findings, struct finding *finding)
 {
-    batch_clear(&meter->shown);
-    meter->rendered.length = 0;
-    lens_project_row(&meter->lens, readings, row, &meter->shown);
-    render_reading(&meter->rendered, meter->view.schema, &meter->shown, 0);
-    return meter->rendered.length;
+    struct slice key = buffer_slice(&finding->description);
+    struct finding **first = map_find(findings, key);
+    if (!first)
+        *(first = map_add(findings, key, sizeof(struct finding *))) = finding;
+    finding->shared = *first;
+}
+
+void meters_share(struct map *meters)
+{
+    struct map admissions = {0};
+    struct map measurements = {0};
+    for (struct meter *meter = map_first(meters); meter; meter = map_next(meter)) {
+        if (meter->kind == METER_ROWS) {
+            share(&admissions, &meter->admission);
+            share(&measurements, &meter->measurement);
+        }
+    }
+    map_clear(&admissions);
+    map_clear(&measurements);
+}
+
+static size_t size_on_feed(const struct meter *meter, struct specimen *specimen)
+{
+    const struct schema *shown = meter->view.schema;
+    size_t bytes = strlen("}");
+    for (size_t i = 0; i < shown->count; i++) {
+        size_t column = (size_t)meter->lens.columns[i];
+        if (!meter->key_sizes[i] || !batch_has(specimen->readings, column, specimen->row))
+            continue;
+        struct value_size *size = &specimen->sizes[column];
+        if (size->serial != specimen->serial)
+            *size = (struct value_size){
+                specimen->serial, render_value_size(&specimen->scratch, shown->columns[i].type,
+                                                    specimen->readings, column, specimen->row)};
+        bool is_pseudonym = i == READING_DEVICE && meter->view.key;
+        bytes += meter->key_sizes[i] + (is_pseudonym ? VIEW_PSEUDONYM_SIZE + 2 : size->bytes);
+    }
+    return bytes;
 }
 
 static wide scale_real(double real)
@@ -144,19 +198,32 @@ static wide scale(struct expr_value value)
     }
 }
 
-bool meter_measure(struct meter *meter, const struct batch *readings, size_t row, wide *value)
+static void evaluate(struct meter *meter, const struct specimen *specimen, struct finding *finding)
 {
-    if (!lens_admits(&meter->lens, readings, row))
+    struct expr_value result =
+        meter->value ? lens_evaluate(&meter->lens, meter->value, specimen->readings, specimen->row)
+                     : (struct expr_value){0};
+    finding->serial = specimen->serial;
+    finding->counts = result.type != EXPR_NULL && result.type != EXPR_TEXT;
+    finding->value = finding->counts ? scale(result) : 0;
+}
+
+bool meter_measure(struct meter *meter, struct specimen *specimen, wide *value)
+{
+    struct finding *admission = meter->admission.shared;
+    if (admission->serial != specimen->serial) {
+        admission->serial = specimen->serial;
+        admission->counts = lens_admits(&meter->lens, specimen->readings, specimen->row);
+    }
+    if (!admission->counts)
         return false;
     if (!meter->is_metric) {
-        *value = meter->counts_bytes ? size_on_feed(meter, readings, row) : 0;
+        *value = meter->counts_bytes ? size_on_feed(meter, specimen) : 0;
         return true;
     }
-    struct expr_value result = meter->value
-                                   ? lens_evaluate(&meter->lens, meter->value, readings, row)
-                                   : (struct expr_value){0};
-    if (result.type == EXPR_NULL || result.type == EXPR_TEXT)
-        return false;
-    *value = scale(result);
-    return true;
+    struct finding *measurement = meter->measurement.shared;
+    if (measurement->serial != specimen->serial)
+        evaluate(meter, specimen, measurement);
+    *value = measurement->value;
+    return measurement->counts;
 }

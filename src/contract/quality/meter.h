@@ -25,6 +25,15 @@ struct meter_order {
     const struct metric_term *metric; /* for METER_ROWS; NULL for usage */
 };
 
+/* What an expression gives for one reading. Meters that have it in common work it out once. */
+struct finding {
+    struct buffer description;
+    struct finding *shared; /* the one among its equals that holds the result */
+    uint64_t serial;        /* of the specimen that this is for */
+    bool counts;
+    wide value;
+};
+
 struct meter {
     enum meter_kind kind;
     size_t users, users_of_all_devices;
@@ -42,8 +51,8 @@ struct meter {
     struct lens lens;
     struct expr *value; /* of a metric */
     bool is_metric, counts_bytes;
-    struct batch shown;
-    struct buffer rendered;
+    size_t *key_sizes; /* on the feed, by the view's columns; zero for those not sent */
+    struct finding admission, measurement;
 };
 
 /* Appends what two orders must have in common to share a meter. */
@@ -54,5 +63,20 @@ void meter_close(struct meter *meter);
 /* Goes before its first message, and after each change to the table. */
 void meter_bind(struct meter *meter, const struct checked_table *table);
 
+/* Has those of a map of meters share their findings. Follows each change to the map. */
+void meters_share(struct map *meters);
+
+/* The reading in hand, with what has been found of it. Zero it before use. */
+struct specimen {
+    const struct batch *readings;
+    size_t row;
+    uint64_t serial; /* another for each reading, and never zero */
+    struct value_size {
+        uint64_t serial;
+        size_t bytes;
+    } * sizes; /* on the feed; there is one for each of the table's columns */
+    struct buffer scratch;
+};
+
 /* For METER_ROWS: false if the reading does not count. */
-bool meter_measure(struct meter *meter, const struct batch *readings, size_t row, wide *value);
+bool meter_measure(struct meter *meter, struct specimen *specimen, wide *value);

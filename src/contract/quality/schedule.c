@@ -81,8 +81,10 @@ void schedule_plan(struct schedule *schedule, const struct charter *charter, int
     int64_t until = schedule->window_until;
     quiet_until = MAX(MIN(quiet_until, until), now);
     schedule->is_measuring = !charter->is_suspended && schedule_may_cut(charter, now);
-    if (schedule->is_measuring && charter->quality->sample_every)
-        until = MIN(until, plan_sample(schedule, charter->quality, now, quiet_until - now));
+    if (schedule->is_measuring && charter->quality->sample_every) {
+        int64_t change = plan_sample(schedule, charter->quality, now, quiet_until - now);
+        until = MIN(until, change);
+    }
     /* A coarse contract can lose no more than its open bucket when it is stopped. */
     if (schedule_is_coarse(charter) && !charter->is_suspended) {
         bool may_go_on = schedule_may_cut(charter, now);

@@ -1,0 +1,156 @@
+#include "measuring.h"
+
+#define STREAM_ID 7
+
+enum {
+    TEMP = READING_FIRST_FIELD,
+    LEVEL
+};
+
+struct measuring measuring;
+
+int measuring_set_up(void **state)
+{
+    (void)state;
+    struct error err;
+    json_t *body = json_pack("{ss s{s{sisi}ss}}", "every", "10s", "fields", "temp", "min", 0, "max",
+                             100, "level", "float");
+    measuring = (struct measuring){.stream = document_new(&stream_kind, "s", 1, body, &err)};
+    json_decref(body);
+    CHECK(measuring.stream, "%s", err.message);
+    measuring.stream->id = STREAM_ID;
+    measuring.schema = stream_spec_schema(measuring.stream->spec);
+    return 0;
+}
+
+int measuring_tear_down(void **state)
+{
+    (void)state;
+    board_free(&measuring.board);
+    for (size_t i = 0; i < measuring.count; i++) {
+        view_free(measuring.contracts[i].covered.view);
+        json_decref(measuring.contracts[i].covered.description);
+    }
+    schema_release(measuring.schema);
+    document_release(measuring.stream);
+    return 0;
+}
+
+size_t measuring_agree(int64_t starts, struct quality_terms quality, json_t *view)
+{
+    struct error err;
+    struct trial_contract *contract = &measuring.contracts[measuring.count];
+    json_t *description =
+        json_pack("{si ss s[{ssss}{ssss}]}", "stream", STREAM_ID, "stream_name", "s", "fields",
+                  "name", "temp", "type", "float", "name", "level", "type", "float");
+    json_object_update_new(description, view);
+    *contract = (struct trial_contract){
+        .quality = quality,
+        .covered = {.view = view_parse(description, &err),
+                    .spec = measuring.stream->spec,
+                    .description = description},
+        .charter = {.revision = 1,
+                    .starts = starts,
+                    .ends = NEVER,
+                    .quality = &contract->quality,
+                    .streams = &contract->covered,
+                    .stream_count = 1,
+                    .where = keys_get_text(description, "where")},
+    };
+    CHECK(contract->covered.view, "%s", err.message);
+    measuring_change(measuring.count, starts);
+    return measuring.count++;
+}
+
+void measuring_change(size_t id, int64_t now)
+{
+    board_put(&measuring.board, id, &measuring.contracts[id].charter, now);
+}
+
+void measuring_send(struct sent sent)
+{
+    struct batch readings = {0};
+    struct defects defects = {0};
+    struct batch *batch = sent.is_rejected ? &defects.rejects : &readings;
+    batch_open_row(batch);
+    batch_set_integer(batch, READING_TS, sent.own_time ? sent.own_time : sent.arrival);
+    batch_set_text(batch, READING_DEVICE, slice_of(sent.device));
+    batch_set_integer(batch, READING_RECEIVED, sent.arrival);
+    batch_set_integer(batch, READING_POSITION, (int64_t)measuring.board.position);
+    batch_set(batch, TEMP, (union cell){.real = sent.temp});
+    if (!sent.lacks_level)
+        batch_set(batch, LEVEL, (union cell){.real = 1});
+    batch_keep_row(batch);
+    buffer_append_byte(&defects.is_readable, true);
+    struct observation observation = {measuring.stream, measuring.schema, &readings,
+                                      &sent.is_duplicate, &defects};
+    board_observe(&measuring.board, &observation, 1,
+                  (struct gauge_intake){.now = sent.arrival + SECOND});
+    measuring.board.position++;
+    batch_free(&readings);
+    defects_free(&defects);
+}
+
+static struct gauge *the_gauge(struct board *board)
+{
+    return assay_ground_gauge(&board->ground, STREAM_ID);
+}
+
+static void check_used_up(struct reader *reader, struct buffer *bytes)
+{
+    assert_true(!reader->failed && reader->rest.length == 0);
+    bytes->length = 0;
+}
+
+void measuring_restart(void)
+{
+    struct board old = measuring.board;
+    struct board *board = &measuring.board;
+    *board = (struct board){.ground.closed = old.ground.closed, .position = old.position};
+    old.ground.closed = NULL;
+    struct buffer bytes = {0};
+    the_gauge(&old)->saved_slots = 0;
+    the_gauge(&old)->position = old.position;
+    gauge_pack_names(&bytes, the_gauge(&old));
+    struct reader reader = {.rest = buffer_slice(&bytes)};
+    gauge_unpack_names(&reader, the_gauge(board), 0);
+    check_used_up(&reader, &bytes);
+    for (size_t id = 0; id < measuring.count; id++) {
+        const struct assay *before = board_find(&old, id);
+        struct assay *after = board_put(board, id, &before->charter, 0);
+        if (!before->rolls)
+            continue;
+        assay_pack(&bytes, before);
+        reader = (struct reader){.rest = buffer_slice(&bytes)};
+        assay_unpack(&reader, after);
+        check_used_up(&reader, &bytes);
+    }
+    gauge_pack(&bytes, the_gauge(&old));
+    reader = (struct reader){.rest = buffer_slice(&bytes)};
+    gauge_unpack(&reader, the_gauge(board));
+    check_used_up(&reader, &bytes);
+    buffer_free(&bytes);
+    board_free(&old);
+}
+
+void measuring_find(struct slice card, const char *device, struct sum sums[CHARTER_SUMS_MAX])
+{
+    const struct gauge_device *found =
+        map_find(&the_gauge(&measuring.board)->by_name, slice_of(device));
+    struct card_reader reader;
+    memset(sums, 0, sizeof reader.sums);
+    for (card_open(&reader, card); found && card_next(&reader);)
+        if (reader.slot == found->slot)
+            memcpy(sums, reader.sums, sizeof reader.sums);
+}
+
+struct sum measuring_total(size_t id, int64_t now, const char *device, size_t measure)
+{
+    struct assay_reading reading;
+    struct sum sums[CHARTER_SUMS_MAX];
+    board_advance(&measuring.board, now);
+    assay_read(board_find(&measuring.board, id), now, &reading);
+    measuring_find(buffer_slice(&reading.total), device, sums);
+    assay_reading_free(&reading);
+    return sums[measure];
+}

@@ -1,0 +1,52 @@
+/* A board with one stream, on a simulated clock. The stream has the fields temp (0 to 100) and
+ * level, and `every` is 10 s. Times are in seconds from the midnight MEASURING_EPOCH. */
+#pragma once
+
+#include "base/clock.h"
+#include "contract/quality/board.h"
+#include "contract/quality/card.h"
+#include "unit.h"
+
+#define MEASURING_EPOCH (20000 * DAY)
+#define AT(seconds) (MEASURING_EPOCH + (int64_t)(seconds)*SECOND)
+#define MEASURING_CONTRACTS_MAX 128
+#define MEASURING_TEST(name) \
+    cmocka_unit_test_setup_teardown(name, measuring_set_up, measuring_tear_down)
+
+struct trial_contract {
+    struct quality_terms quality;
+    struct covered_stream covered;
+    struct charter charter;
+};
+
+extern struct measuring {
+    struct document *stream;
+    struct schema *schema;
+    struct board board;
+    struct trial_contract contracts[MEASURING_CONTRACTS_MAX];
+    size_t count;
+} measuring;
+
+int measuring_set_up(void **state);
+int measuring_tear_down(void **state);
+
+/* `view` holds further keys of its view, and is taken; it may be NULL. Returns its id. */
+size_t measuring_agree(int64_t starts, struct quality_terms quality, json_t *view);
+/* Tells the board of a change to the contract's charter. */
+void measuring_change(size_t id, int64_t now);
+
+struct sent {
+    const char *device;
+    int64_t arrival, own_time;
+    double temp;
+    bool lacks_level, is_duplicate, is_rejected;
+};
+
+void measuring_send(struct sent sent);
+/* Packs the board, and goes on with what is unpacked from that. */
+void measuring_restart(void);
+
+/* Zeroes if the card has no row of that device. */
+void measuring_find(struct slice card, const char *device, struct sum sums[CHARTER_SUMS_MAX]);
+/* Advances, and returns one measure of the device's total. */
+struct sum measuring_total(size_t id, int64_t now, const char *device, size_t measure);

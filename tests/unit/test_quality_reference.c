@@ -1,0 +1,219 @@
+/* Random contracts and messages: the shared sums must give each contract exactly what it would get
+ * if it were measured alone, second by second. */
+#include "support/measuring.h"
+
+#include <math.h>
+
+#define SEEDS 40
+#define CONTRACTS 24
+#define DEVICES 3
+#define SECONDS 600
+#define EVERY 10
+#define MEAN_TEMP QUALITY_MEASURES
+#define WIDTH (MEAN_TEMP + 1)
+
+static const char *const devices[DEVICES] = {"a", "b", "c"};
+static const char *const conditions[] = {NULL, "temp > 30", "temp > 60"};
+static struct metric_term mean_temp = {"mean", "temp", -HUGE_VAL, HUGE_VAL};
+
+struct lone_device {
+    bool has_clock;
+    int end;
+    struct sum window[WIDTH], total[WIDTH];
+};
+
+struct lone_contract {
+    int starts, ends, window, sample_for, sample_every, from;
+    int named;     /* a device, or -1 for all */
+    int threshold; /* which temp must pass */
+    bool is_suspended, has_time;
+    int64_t usage, withheld;
+    struct lone_device devices[DEVICES];
+};
+
+static uint64_t seed;
+static struct lone_contract lone[CONTRACTS];
+
+static int draw(int bound)
+{
+    return (int)random_below(&seed, (uint32_t)bound);
+}
+
+static void draw_contract(struct lone_contract *contract)
+{
+    int condition = draw(COUNT_OF(conditions));
+    *contract = (struct lone_contract){.starts = draw(300), .window = 5 + draw(200)};
+    contract->ends = contract->starts + 1 + draw(500);
+    contract->from = contract->starts - draw(2) * draw(40);
+    contract->named = draw(2) ? draw(DEVICES) : -1;
+    contract->threshold = condition ? 30 * condition : -1;
+    contract->sample_every = draw(4) ? 0 : 2 + draw(40);
+    contract->sample_for = contract->sample_every ? 1 + draw(contract->sample_every) : 0;
+    json_t *view = json_pack("{sIss*}", "from", (json_int_t)AT(contract->from), "where",
+                             conditions[condition]);
+    if (contract->named >= 0) {
+        json_object_set_new(view, "devices", json_pack("[s]", devices[contract->named]));
+        contract->devices[contract->named].has_clock = true;
+    }
+    struct quality_terms terms = {.window = contract->window * SECOND,
+                                  .sample_for = contract->sample_for * SECOND,
+                                  .sample_every = contract->sample_every * SECOND,
+                                  .metrics = &mean_temp,
+                                  .metric_count = 1};
+    size_t id = measuring_agree(AT(contract->starts), terms, view);
+    measuring.contracts[id].charter.ends = AT(contract->ends);
+    measuring_change(id, AT(0));
+}
+
+static bool runs(const struct lone_contract *contract, int now)
+{
+    return now >= contract->starts && now < contract->ends;
+}
+
+static bool measures(const struct lone_contract *contract, int now)
+{
+    return runs(contract, now) && !contract->is_suspended &&
+           (!contract->sample_every ||
+            (now - contract->starts) % contract->sample_every < contract->sample_for);
+}
+
+static void hear(struct lone_contract *contract, int index, const struct sent *sent, int now)
+{
+    struct lone_device *device = &contract->devices[index];
+    if (!runs(contract, now) || (contract->named >= 0 && contract->named != index))
+        return;
+    bool is_fed = !sent->is_duplicate && !sent->is_rejected;
+    bool is_shown =
+        is_fed && sent->own_time >= AT(contract->from) && sent->temp > contract->threshold;
+    contract->withheld += is_shown;
+    if (!sent->is_duplicate) {
+        device->has_clock = true;
+        device->end = MIN(MAX(device->end, now) + EVERY, now + 2 * EVERY);
+    }
+    if (!measures(contract, now))
+        return;
+    sum_note(&device->window[QUALITY_COMPLETENESS], sent->lacks_level);
+    sum_note(&device->window[QUALITY_CONFORMITY], sent->is_rejected);
+    sum_note(&device->window[QUALITY_AGE], sent->arrival - sent->own_time);
+    if (is_fed)
+        sum_note(&device->window[QUALITY_CURRENCY], sent->arrival + SECOND - sent->own_time);
+    if (is_shown)
+        sum_note(&device->window[MEAN_TEMP], (wide)sent->temp * METER_SCALE);
+}
+
+static void let_second_pass(struct lone_contract *contract, int now)
+{
+    contract->has_time |= measures(contract, now);
+    for (int i = 0; measures(contract, now) && i < DEVICES; i++) {
+        struct lone_device *device = &contract->devices[i];
+        if (device->has_clock)
+            sum_add(&device->window[QUALITY_AVAILABILITY],
+                    (struct sum){device->end > now ? 0 : SECOND, SECOND});
+    }
+    if (runs(contract, now) && !contract->is_suspended) {
+        contract->usage += contract->withheld;
+        contract->withheld = 0;
+    }
+}
+
+static void check_sum(struct sum actual, struct sum expected, size_t id, size_t measure)
+{
+    CHECK(actual.count == expected.count && actual.total == expected.total,
+          "contract %zu, measure %zu: %g of %g, and not %g of %g", id, measure,
+          (double)actual.total, (double)actual.count, (double)expected.total,
+          (double)expected.count);
+}
+
+static void check_window(size_t id, int now)
+{
+    struct lone_contract *contract = &lone[id];
+    const struct closed_window *closed = measuring.board.ground.closed;
+    while (closed && closed->legend.charter.quality != &measuring.contracts[id].quality)
+        closed = closed->next;
+    bool is_due = now == contract->ends || (now - contract->starts) % contract->window == 0;
+    assert_int_equal(closed != NULL, is_due && contract->has_time);
+    if (!closed)
+        return;
+    assert_int_equal(closed->window.until, AT(now));
+    contract->has_time = false;
+    for (int i = 0; i < DEVICES; i++) {
+        struct sum sums[CHARTER_SUMS_MAX];
+        measuring_find(buffer_slice(&closed->window.card), devices[i], sums);
+        for (size_t measure = 0; measure < WIDTH; measure++) {
+            check_sum(sums[measure], contract->devices[i].window[measure], id, measure);
+            sum_add(&contract->devices[i].total[measure], sums[measure]);
+            contract->devices[i].window[measure] = (struct sum){0};
+        }
+    }
+}
+
+static void check_totals(size_t id, int now)
+{
+    int index = draw(DEVICES);
+    const struct lone_device *device = &lone[id].devices[index];
+    for (size_t measure = 0; measure < WIDTH; measure++) {
+        struct sum expected = device->total[measure];
+        sum_add(&expected, device->window[measure]);
+        check_sum(measuring_total(id, AT(now), devices[index], measure), expected, id, measure);
+    }
+    assert_int_equal(assay_usage(board_find(&measuring.board, id)).count, lone[id].usage);
+}
+
+static void send_some(int now)
+{
+    /* One is too slow, one is in time on the whole, and one keeps the cover that it has. */
+    bool sends[DEVICES] = {draw(25) == 0, draw(EVERY) == 0, now % EVERY == 0 || draw(150) == 0};
+    for (int i = 0; i < DEVICES; i++) {
+        if (!sends[i])
+            continue;
+        struct sent sent = {devices[i],
+                            AT(now),
+                            AT(now - draw(2) * draw(60)),
+                            draw(100),
+                            .lacks_level = draw(5) == 0,
+                            .is_rejected = draw(6) == 0};
+        sent.is_duplicate = !sent.is_rejected && draw(8) == 0;
+        measuring_send(sent);
+        for (size_t id = 0; id < CONTRACTS; id++)
+            hear(&lone[id], i, &sent, now);
+    }
+}
+
+static void run_second(int now)
+{
+    board_advance(&measuring.board, AT(now));
+    for (size_t id = 0; id < CONTRACTS; id++)
+        check_window(id, now);
+    closed_windows_free(measuring.board.ground.closed);
+    measuring.board.ground.closed = NULL;
+    check_totals((size_t)draw(CONTRACTS), now);
+    if (draw(40) == 0)
+        measuring_restart();
+    size_t id = (size_t)draw(10 * CONTRACTS);
+    if (id < CONTRACTS && runs(&lone[id], now)) {
+        measuring.contracts[id].charter.is_suspended = lone[id].is_suspended ^= true;
+        measuring_change(id, AT(now));
+    }
+    send_some(now);
+    for (id = 0; id < CONTRACTS; id++)
+        let_second_pass(&lone[id], now);
+}
+
+TEST(each_contract_gets_what_it_would_alone)
+{
+    for (uint64_t first = 1; first <= SEEDS; first++) {
+        seed = first;
+        measuring_set_up(NULL);
+        for (size_t id = 0; id < CONTRACTS; id++)
+            draw_contract(&lone[id]);
+        for (int now = 0; now < SECONDS; now++)
+            run_second(now);
+        measuring_tear_down(NULL);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_contract_gets_what_it_would_alone)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
