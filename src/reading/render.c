@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 static void render_value(struct buffer *out, enum column_type type, const struct batch *batch,
                          size_t column, size_t row)
 {
@@ -53,14 +56,65 @@ void render_columns(struct buffer *out, const struct schema *schema, const size_
     buffer_append_byte(out, '}');
 }
 
+/* Each size_of_… is zero for a value that has to be rendered to tell. */
+
+static size_t size_of_time(int64_t time)
+{
+    if (time < TIMESTAMP_MIN || time > TIMESTAMP_MAX)
+        return 0;
+    size_t whole = strlen("\"2026-01-31T09:30:00Z\"");
+    if (time % MILLISECOND != 0)
+        return whole + strlen(".000001");
+    return time % SECOND != 0 ? whole + strlen(".001") : whole;
+}
+
+/* These two have no branch that depends on a usual value, which is most of their speed. */
+static size_t size_of_integer(int64_t value)
+{
+    if (value <= -1000000 || value >= 1000000)
+        return 0;
+    int size = abs((int)value);
+    return (size_t)(value < 0) + 1 + (size >= 10) + (size >= 100) + (size >= 1000) +
+           (size >= 10000) + (size >= 100000);
+}
+
+static size_t size_of_number(double value)
+{
+    if (!(fabs(value) < 1e5))
+        return 0;
+    uint32_t thousandths = (uint32_t)(fabs(value) * 1000 + 0.5);
+    if (thousandths / 1000.0 != fabs(value))
+        return 0;
+    size_t fraction = (size_t)(thousandths % 10 != 0) + (thousandths % 100 != 0) +
+                      (thousandths % 1000 != 0 ? 2 : 0);
+    return (value < 0) + size_of_integer(thousandths / 1000) + fraction;
+}
+
+static size_t size_of_plain_text(struct slice text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (text.data[i] < ' ' || text.data[i] > '~' || text.data[i] == '"' || text.data[i] == '\\')
+            return 0;
+    return text.length + 2;
+}
+
 size_t render_value_size(struct buffer *scratch, enum column_type type, const struct batch *batch,
                          size_t column, size_t row)
 {
-    int64_t time = batch_cell(batch, column, row).integer;
-    if (type == COLUMN_TIME && time >= TIMESTAMP_MIN && time <= TIMESTAMP_MAX)
-        return time % SECOND == 0        ? strlen("\"2026-01-31T09:30:00Z\"")
-               : time % MILLISECOND == 0 ? strlen("\"2026-01-31T09:30:00.001Z\"")
-                                         : strlen("\"2026-01-31T09:30:00.000001Z\"");
+    union cell cell = batch_cell(batch, column, row);
+    size_t size = 0;
+    if (type == COLUMN_TIME)
+        size = size_of_time(cell.integer);
+    else if (type == COLUMN_BOOL)
+        size = cell.integer ? strlen("true") : strlen("false");
+    else if (type == COLUMN_INT)
+        size = size_of_integer(cell.integer);
+    else if (type == COLUMN_FLOAT)
+        size = size_of_number(cell.real);
+    else
+        size = size_of_plain_text(batch_text(batch, column, row));
+    if (size > 0)
+        return size;
     scratch->length = 0;
     render_value(scratch, type, batch, column, row);
     return scratch->length;

@@ -125,6 +125,18 @@ def test_age_currency_metrics_and_usage(deal):
     assert (usage(deal, name), usage(deal, from_now)) == (2, 0)
 
 
+@pytest.mark.parametrize("pseudonymise", [False, True])
+def test_bytes_are_counted_as_on_the_feed(deal, pseudonymise):
+    price = PER_MESSAGE | {"per": "megabyte"}
+    name = deal.agree(fields=["temp", "window"], price=price, pseudonymise=pseudonymise)
+    deal.post("a", reading(1 / 3), reading(20.25, window=False), {"mode": "eco"})
+    feed = ["-t", f"$replay/all/$weir/feed/{name}/#", "-C", "3", "-N"]
+    command = deal.hub.mosquitto("mosquitto_sub", *feed, login=deal.consumer.login)
+    sent = subprocess.run(command, capture_output=True, check=True, timeout=PATIENCE).stdout
+    [statement] = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"]
+    assert statement["usage"] == {"messages": 3, "bytes": len(sent)}
+
+
 def test_a_silent_device_goes_down_and_both_sides_hear_of_it(deal):
     deal.declare(fields=FIELDS, every="100ms")
     name = deal.agree(devices=["mute"], quality={"availability": 98, "window": "200ms"})

@@ -1,8 +1,11 @@
 /* The measures and their windows, case by case. */
 #include "contract/quality/verdict.h"
+#include "reading/render.h"
 #include "support/measuring.h"
 
 #include <math.h>
+
+#define YEARS_AROUND_1970 (500000 * DAY)
 
 static const struct quality_terms hourly = {.window = HOUR};
 
@@ -164,6 +167,39 @@ TEST(contracts_share_meters_and_a_device_keeps_few_stretches)
         assert_int_equal(lround(availability(id, 11 * MEASURING_CONTRACTS_MAX + 1) * 1000), 90909);
 }
 
+TEST(a_values_size_is_that_of_its_rendering)
+{
+    static const char *const texts[] = {"",   "plain", "a\"b",     "\\",
+                                        "\n", "\x7f",  "\xc3\xa9", "\xff"};
+    uint64_t seed = 1;
+    struct buffer text = {0};
+    for (int i = 0; i < 20000; i++) {
+        enum column_type type = i % COLUMN_JSON;
+        int64_t number = (int64_t)random_next(&seed) >> random_below(&seed, 64);
+        double power = pow(10, random_below(&seed, 8));
+        union cell cell = {.integer = number};
+        if (type == COLUMN_FLOAT)
+            cell.real = (double)number / power;
+        if (type == COLUMN_TIME)
+            cell.integer = number % (YEARS_AROUND_1970 / (int64_t)power) * (int64_t)power;
+        struct schema *schema = schema_new(false);
+        schema_add(schema, "v", type, NULL);
+        struct batch batch = {0};
+        batch_open_row(&batch);
+        batch_set(&batch, 0, cell);
+        if (type == COLUMN_TEXT)
+            batch_set_text(&batch, 0, slice_of(texts[random_below(&seed, COUNT_OF(texts))]));
+        batch_keep_row(&batch);
+        size_t size = render_value_size(&text, type, &batch, 0, 0);
+        text.length = 0;
+        render_reading(&text, schema, &batch, 0);
+        CHECK(size + strlen("{\"v\":}") == text.length, "%zu for %s", size, buffer_text(&text));
+        batch_free(&batch);
+        schema_release(schema);
+    }
+    buffer_free(&text);
+}
+
 TEST(sums_survive_packing)
 {
     const struct sum sums[] = {
@@ -189,6 +225,7 @@ int main(void)
         MEASURING_TEST(a_coarse_contract_counts_only_whole_buckets),
         MEASURING_TEST(cover_outlasts_an_amendment),
         MEASURING_TEST(contracts_share_meters_and_a_device_keeps_few_stretches),
+        cmocka_unit_test(a_values_size_is_that_of_its_rendering),
         cmocka_unit_test(sums_survive_packing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,7 +38,8 @@ struct assay {
     struct roll *rolls;       /* for each stream; NULL until it has begun */
     bool is_running;
     bool is_saved, is_charter_saved;
-    bool is_wanted; /* while the board follows the catalogue */
+    struct document *followed; /* the last version that the board has shown it; or NULL */
+    bool is_wanted;            /* while the board follows the catalogue */
 
     struct schedule schedule;
     int64_t closed_windows;

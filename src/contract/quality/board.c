@@ -39,9 +39,18 @@ struct assay *board_put(struct board *board, uint64_t id, const struct charter *
 static void follow_shelf(struct board *board, const struct shelf *shelf, int64_t now)
 {
     struct charter charter;
-    for (size_t i = 0; i < shelf->count; i++)
-        if (charter_of(shelf->documents[i], now, &charter))
-            board_put(board, shelf->documents[i]->id, &charter)->is_wanted = true;
+    for (size_t i = 0; i < shelf->count; i++) {
+        const struct document *document = shelf->documents[i];
+        struct assay *assay = board_find(board, document->id);
+        if (!assay || assay->followed != document) {
+            if (!charter_of(document, now, &charter))
+                continue;
+            assay = board_put(board, document->id, &charter);
+            document_release(assay->followed);
+            assay->followed = document_retain(document);
+        }
+        assay->is_wanted = true;
+    }
 }
 
 /* A stream's gauge outlasts its contracts, for their stored windows know devices by its slots. */

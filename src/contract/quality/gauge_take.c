@@ -78,13 +78,11 @@ static void note_row(struct gauge *gauge, struct gauge_device *device, const str
     gauge->specimen.serial++;
     for (size_t i = 0; i < dials->count; i++) {
         struct dial *dial = &dials->each[i];
-        wide value = 0;
-        if (!meter_measure(dial->meter, &gauge->specimen, &value))
-            continue;
+        struct sum added = meter_measure(dial->meter, &gauge->specimen);
         if (era == ERA_COMMON)
-            sum_note(&dial->common, value);
-        else
-            dial_note_stray(dial, &gauge->eras, era, value);
+            sum_add(&dial->common, added);
+        else if (added.count > 0)
+            dial_note_stray(dial, &gauge->eras, era, added.total);
     }
 }
 

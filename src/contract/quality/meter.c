@@ -39,11 +39,15 @@ static void describe_expr(struct buffer *out, const struct view *view, const cha
     }
 }
 
-static void describe_rows(struct buffer *out, const struct meter_order *order)
+static void describe_admission(struct buffer *out, const struct meter_order *order)
+{
+    describe_expr(out, order->subject.view, order->charter->where, order->subject.view->where);
+}
+
+static void describe_measurement(struct buffer *out, const struct meter_order *order)
 {
     const struct view *view = order->subject.view;
     struct expr *value = compile_metric(order);
-    describe_expr(out, view, order->charter->where, view->where);
     describe_expr(out, view, order->metric ? order->metric->expression : NULL, value);
     expr_free(value);
     if (order->metric || !order->charter->counts_bytes)
@@ -69,22 +73,9 @@ void meter_describe(struct buffer *out, const struct meter_order *order)
         integer_pack(out, order->subject.spec->every);
         integer_pack(out, patience_of(order));
     } else {
-        describe_rows(out, order);
+        describe_admission(out, order);
+        describe_measurement(out, order);
     }
-}
-
-/* With the colon after each, and the brace or comma before it. */
-static size_t *measure_keys(const struct schema *shown)
-{
-    size_t *sizes = memory_new(shown->count, sizeof *sizes);
-    struct buffer key = {0};
-    for (size_t i = 0; i < shown->count; i++) {
-        key.length = 0;
-        text_append_json_string(&key, slice_of(shown->columns[i].name));
-        sizes[i] = i <= READING_DEVICE || i >= READING_FIRST_FIELD ? key.length + 2 : 0;
-    }
-    buffer_free(&key);
-    return sizes;
 }
 
 void meter_open(struct meter *meter, const struct meter_order *order)
@@ -103,11 +94,8 @@ void meter_open(struct meter *meter, const struct meter_order *order)
     meter->value = compile_metric(order);
     meter->is_metric = order->metric != NULL;
     meter->counts_bytes = order->charter->counts_bytes;
-    meter->key_sizes = measure_keys(meter->view.schema);
-    describe_expr(&meter->admission.description, &meter->view, order->charter->where,
-                  meter->view.where);
-    describe_expr(&meter->measurement.description, &meter->view,
-                  order->metric ? order->metric->expression : NULL, meter->value);
+    describe_admission(&meter->admission_text, order);
+    describe_measurement(&meter->measurement_text, order);
 }
 
 void meter_close(struct meter *meter)
@@ -116,10 +104,28 @@ void meter_close(struct meter *meter)
     free(meter->rhythm.anchors);
     lens_close(&meter->lens);
     expr_free(meter->value);
-    free(meter->key_sizes);
-    buffer_free(&meter->admission.description);
-    buffer_free(&meter->measurement.description);
+    free(meter->sent);
+    buffer_free(&meter->admission_text);
+    buffer_free(&meter->measurement_text);
     document_release(meter->document);
+}
+
+static void list_sent_columns(struct meter *meter)
+{
+    const struct schema *shown = meter->view.schema;
+    struct buffer key = {0};
+    meter->sent = memory_resize(meter->sent, shown->count, sizeof *meter->sent);
+    meter->sent_count = 0;
+    for (size_t i = 0; i < shown->count; i++) {
+        if ((i > READING_DEVICE && i < READING_FIRST_FIELD) || meter->lens.columns[i] < 0)
+            continue;
+        key.length = 0;
+        text_append_json_string(&key, slice_of(shown->columns[i].name));
+        meter->sent[meter->sent_count++] =
+            (struct sent_column){(size_t)meter->lens.columns[i], shown->columns[i].type,
+                                 key.length + 2, i == READING_DEVICE && meter->view.key};
+    }
+    buffer_free(&key);
 }
 
 void meter_bind(struct meter *meter, const struct checked_table *table)
@@ -130,17 +136,17 @@ void meter_bind(struct meter *meter, const struct checked_table *table)
     } else if (meter->kind == METER_ROWS) {
         lens_close(&meter->lens);
         lens_open(&meter->lens, &meter->view, table->schema);
+        list_sent_columns(meter);
     }
     meter->is_bound = true;
 }
 
-static void share(struct map *findings, struct finding *finding)
+static struct finding *share(struct map *findings, const struct buffer *text, struct finding *own)
 {
-    struct slice key = buffer_slice(&finding->description);
-    struct finding **first = map_find(findings, key);
+    struct finding **first = map_find(findings, buffer_slice(text));
     if (!first)
-        *(first = map_add(findings, key, sizeof(struct finding *))) = finding;
-    finding->shared = *first;
+        *(first = map_add(findings, buffer_slice(text), sizeof(struct finding *))) = own;
+    return *first;
 }
 
 void meters_share(struct map *meters)
@@ -149,29 +155,35 @@ void meters_share(struct map *meters)
     struct map measurements = {0};
     for (struct meter *meter = map_first(meters); meter; meter = map_next(meter)) {
         if (meter->kind == METER_ROWS) {
-            share(&admissions, &meter->admission);
-            share(&measurements, &meter->measurement);
+            meter->admission = share(&admissions, &meter->admission_text, &meter->own_admission);
+            meter->measurement =
+                share(&measurements, &meter->measurement_text, &meter->own_measurement);
         }
     }
     map_clear(&admissions);
     map_clear(&measurements);
 }
 
+static size_t size_of_value(const struct sent_column *sent, struct specimen *specimen)
+{
+    struct value_size *size = &specimen->sizes[sent->column];
+    if (size->serial != specimen->serial) {
+        size->serial = specimen->serial;
+        size->bytes = batch_has(specimen->readings, sent->column, specimen->row)
+                          ? render_value_size(&specimen->scratch, sent->type, specimen->readings,
+                                              sent->column, specimen->row)
+                          : 0;
+    }
+    return size->bytes;
+}
+
 static size_t size_on_feed(const struct meter *meter, struct specimen *specimen)
 {
-    const struct schema *shown = meter->view.schema;
     size_t bytes = strlen("}");
-    for (size_t i = 0; i < shown->count; i++) {
-        size_t column = (size_t)meter->lens.columns[i];
-        if (!meter->key_sizes[i] || !batch_has(specimen->readings, column, specimen->row))
-            continue;
-        struct value_size *size = &specimen->sizes[column];
-        if (size->serial != specimen->serial)
-            *size = (struct value_size){
-                specimen->serial, render_value_size(&specimen->scratch, shown->columns[i].type,
-                                                    specimen->readings, column, specimen->row)};
-        bool is_pseudonym = i == READING_DEVICE && meter->view.key;
-        bytes += meter->key_sizes[i] + (is_pseudonym ? VIEW_PSEUDONYM_SIZE + 2 : size->bytes);
+    for (size_t i = 0; i < meter->sent_count; i++) {
+        const struct sent_column *sent = &meter->sent[i];
+        size_t size = sent->is_pseudonym ? VIEW_PSEUDONYM_SIZE + 2 : size_of_value(sent, specimen);
+        bytes += size > 0 ? sent->key_bytes + size : 0;
     }
     return bytes;
 }
@@ -190,7 +202,7 @@ static wide scale(struct expr_value value)
     case EXPR_FLOAT:
         return scale_real(value.real);
     case EXPR_BOOL:
-        return value.integer ? (wide)100 * METER_SCALE : 0;
+        return (wide)value.integer * 100 * METER_SCALE;
     case EXPR_INT:
         return (wide)value.integer * METER_SCALE;
     default:
@@ -198,32 +210,24 @@ static wide scale(struct expr_value value)
     }
 }
 
-static void evaluate(struct meter *meter, const struct specimen *specimen, struct finding *finding)
+void meter_admit(struct meter *meter, const struct specimen *specimen)
 {
+    meter->admission->serial = specimen->serial;
+    meter->admission->counts = lens_admits(&meter->lens, specimen->readings, specimen->row);
+}
+
+void meter_evaluate(struct meter *meter, struct specimen *specimen)
+{
+    struct finding *finding = meter->measurement;
+    finding->serial = specimen->serial;
+    if (!meter->is_metric) {
+        finding->counts = true;
+        finding->value = meter->counts_bytes ? size_on_feed(meter, specimen) : 0;
+        return;
+    }
     struct expr_value result =
         meter->value ? lens_evaluate(&meter->lens, meter->value, specimen->readings, specimen->row)
                      : (struct expr_value){0};
-    finding->serial = specimen->serial;
     finding->counts = result.type != EXPR_NULL && result.type != EXPR_TEXT;
     finding->value = finding->counts ? scale(result) : 0;
-}
-
-bool meter_measure(struct meter *meter, struct specimen *specimen, wide *value)
-{
-    struct finding *admission = meter->admission.shared;
-    if (admission->serial != specimen->serial) {
-        admission->serial = specimen->serial;
-        admission->counts = lens_admits(&meter->lens, specimen->readings, specimen->row);
-    }
-    if (!admission->counts)
-        return false;
-    if (!meter->is_metric) {
-        *value = meter->counts_bytes ? size_on_feed(meter, specimen) : 0;
-        return true;
-    }
-    struct finding *measurement = meter->measurement.shared;
-    if (measurement->serial != specimen->serial)
-        evaluate(meter, specimen, measurement);
-    *value = measurement->value;
-    return measurement->counts;
 }

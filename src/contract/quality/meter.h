@@ -25,16 +25,24 @@ struct meter_order {
     const struct metric_term *metric; /* for METER_ROWS; NULL for usage */
 };
 
-/* What an expression gives for one reading. Meters that have it in common work it out once. */
+/* Whether one reading counts, or what it counts for. Meters that have this in common work it out
+ * once. */
 struct finding {
-    struct buffer description;
-    struct finding *shared; /* the one among its equals that holds the result */
-    uint64_t serial;        /* of the specimen that this is for */
+    uint64_t serial; /* of the specimen that it is for */
     bool counts;
     wide value;
 };
 
+/* A column of the table, as the feed sends it. */
+struct sent_column {
+    size_t column;
+    enum column_type type;
+    size_t key_bytes; /* with the colon after it, and the brace or comma before */
+    bool is_pseudonym;
+};
+
 struct meter {
+    struct finding *admission, *measurement; /* its own, or an equal meter's */
     enum meter_kind kind;
     size_t users, users_of_all_devices;
     size_t number;             /* while its gauge is being packed */
@@ -51,8 +59,10 @@ struct meter {
     struct lens lens;
     struct expr *value; /* of a metric */
     bool is_metric, counts_bytes;
-    size_t *key_sizes; /* on the feed, by the view's columns; zero for those not sent */
-    struct finding admission, measurement;
+    struct sent_column *sent;
+    size_t sent_count;
+    struct buffer admission_text, measurement_text; /* which describe those */
+    struct finding own_admission, own_measurement;
 };
 
 /* Appends what two orders must have in common to share a meter. */
@@ -78,5 +88,18 @@ struct specimen {
     struct buffer scratch;
 };
 
-/* For METER_ROWS: false if the reading does not count. */
-bool meter_measure(struct meter *meter, struct specimen *specimen, wide *value);
+/* For meter_measure. */
+void meter_admit(struct meter *meter, const struct specimen *specimen);
+void meter_evaluate(struct meter *meter, struct specimen *specimen);
+
+/* For METER_ROWS: what the reading adds to a sum, which may be nothing. Whether it is admitted
+ * cannot be foreseen, so that takes no branch. */
+static inline struct sum meter_measure(struct meter *meter, struct specimen *specimen)
+{
+    if (meter->admission->serial != specimen->serial)
+        meter_admit(meter, specimen);
+    if (meter->measurement->serial != specimen->serial)
+        meter_evaluate(meter, specimen);
+    int64_t count = meter->admission->counts & meter->measurement->counts;
+    return (struct sum){meter->measurement->value & -count, count};
+}

@@ -8,7 +8,7 @@
 #include "contract/quality/verdict.h"
 
 /* How often the clock and the catalogue are looked at, and so at most how often that saves. */
-#define TICK (200 * MILLISECOND)
+#define TICK (500 * MILLISECOND)
 /* A message is stamped a moment before it is acknowledged, and should still make its window. */
 #define GRACE (20 * MILLISECOND)
 

@@ -5,8 +5,9 @@
 #include "base/buffer.h"
 #include "base/reader.h"
 
-/* The ages of a million readings from last year do not fit in 64 bits of microseconds. */
-__extension__ typedef __int128 wide;
+/* The ages of a million readings from last year do not fit in 64 bits of microseconds. With its
+ * natural alignment, a quarter of each sum would be padding. */
+__extension__ typedef __int128 wide __attribute__((aligned(8)));
 
 struct sum {
     wide total;

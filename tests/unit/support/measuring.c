@@ -64,7 +64,8 @@ size_t measuring_agree(int64_t starts, struct quality_terms quality, json_t *vie
 
 void measuring_change(size_t id, int64_t now)
 {
-    board_put(&measuring.board, id, &measuring.contracts[id].charter, now);
+    measuring.contracts[id].charter.switched_at = now;
+    board_put(&measuring.board, id, &measuring.contracts[id].charter);
 }
 
 void measuring_send(struct sent sent)
@@ -117,7 +118,7 @@ void measuring_restart(void)
     check_used_up(&reader, &bytes);
     for (size_t id = 0; id < measuring.count; id++) {
         const struct assay *before = board_find(&old, id);
-        struct assay *after = board_put(board, id, &before->charter, 0);
+        struct assay *after = board_put(board, id, &before->charter);
         if (!before->rolls)
             continue;
         assay_pack(&bytes, before);
