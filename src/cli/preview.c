@@ -2,6 +2,7 @@
 #include "base/quantity.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
+#include "cli/quality.h"
 #include "cli/remote.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
@@ -88,19 +89,20 @@ static void write_total(const json_t *facts, const json_t *body, struct buffer *
         buffer_printf(out, " %s", json_string_value(json_array_get(notes, i)));
 }
 
-static int print_score(json_t *score, struct error *err)
+static int print_score(const json_t *score, struct error *err)
 {
-    struct buffer yaml = {0};
     struct buffer out = {0};
-    notation_write_yaml(&yaml, score);
-    buffer_append_text(&out, "\nHow the past would have scored:\n");
-    struct slice line;
-    for (struct slice rest = slice_trim(buffer_slice(&yaml)); slice_split(&rest, '\n', &line);) {
-        terminal_append_text(&out, line);
-        buffer_append_byte(&out, '\n');
+    char *in_all = memory_printf(", which are the last; %lld in all",
+                                 json_integer_value(keys_get(score, "violation_count")));
+    if (json_object_size(keys_get(keys_get(score, "total"), "devices")) == 0) {
+        buffer_append_text(&out, "\nThere are no recent messages to score.\n");
+    } else {
+        buffer_printf(&out, "\nHow the messages from %s until %s would have scored:\n",
+                      keys_get_text(score, "from"), keys_get_text(score, "until"));
+        quality_write_report(&out, score, in_all);
     }
     int result = command_write_output(buffer_slice(&out), err);
-    buffer_free(&yaml);
+    free(in_all);
     buffer_free(&out);
     return result;
 }

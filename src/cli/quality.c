@@ -1,4 +1,5 @@
-/* weir contract quality. */
+#include "cli/quality.h"
+
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "cli/remote.h"
@@ -58,7 +59,7 @@ static void write_totals(struct buffer *out, const json_t *total)
     table_free(&table);
 }
 
-static void write_violations(struct buffer *out, const json_t *report)
+static void write_violations(struct buffer *out, const json_t *report, const char *if_cut)
 {
     static const char *const keys[] = {"from", "until", "term", "device", "promised", "measured"};
     const json_t *windows = keys_get(report, "windows");
@@ -80,10 +81,16 @@ static void write_violations(struct buffer *out, const json_t *report)
     }
     buffer_printf(out, "\n%lld violation%s in %zu closed window%s%s\n", count,
                   count == 1 ? "" : "s", closed, closed == 1 ? "" : "s",
-                  keys_get(report, "earlier") ? "; --until and --limit reach earlier ones" : "");
+                  keys_get(report, "earlier") ? if_cut : "");
     if (count > 0)
         table_write(&table, out);
     table_free(&table);
+}
+
+void quality_write_report(struct buffer *out, const json_t *report, const char *if_cut)
+{
+    write_totals(out, keys_get(report, "total"));
+    write_violations(out, report, if_cut);
 }
 
 static json_t *fetch(struct remote *remote, const struct arguments *arguments, struct error *err)
@@ -109,8 +116,7 @@ static int show_quality(struct remote *remote, struct arguments *arguments, stru
         return -1;
     struct buffer out = {0};
     if (format == 0) {
-        write_totals(&out, keys_get(report, "total"));
-        write_violations(&out, report);
+        quality_write_report(&out, report, "; --until and --limit reach earlier ones");
     } else {
         char *text = keys_to_text(report);
         terminal_append_json(&out, slice_of(text));

@@ -7,6 +7,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -102,15 +103,48 @@ def test_days_do_not_split_an_hour_that_is_the_finest_agreed(shared_hub):
     assert deal.consumer.sql(f"SELECT n FROM {name}_day") == [[2]]
 
 
+def test_days_keep_the_agreed_zone_when_the_streams_changes(shared_hub):
+    deal = new_deal(shared_hub)
+    deal.post("flat1", reading(22 * 60), reading(23 * 60 + 30))
+    name = deal.agree(history="all")
+    deal.declare(fields=FIELDS | PLACE, time={"from": "ts", "zone": "Europe/Vienna"})
+    assert deal.provider.sql(f"SELECT n FROM {deal.stream}_day") == [[1], [1]]
+    assert deal.consumer.sql(f"SELECT ts, n FROM {name}_day") == [[at(0), 2]]
+
+
+def test_files_are_skipped_and_an_error_does_not_name_one(shared_hub):
+    deal = new_deal(shared_hub)
+    deal.post("flat1", reading(0))
+    shared_hub.flush()
+    [damaged] = (shared_hub.data / "lake" / deal.stream).glob("*.parquet")
+    deal.post("flat2", reading(60))
+    shared_hub.flush()
+    whole = deal.agree(history="all")
+    disguised = deal.agree(history="all", devices=["flat1", "flat2"], pseudonymise=True)
+    [[pseudonym]] = deal.consumer.sql(f"SELECT device FROM {disguised} WHERE temp = 60")
+    content = damaged.read_bytes()
+    damaged.write_bytes(b"")
+    for source in (
+        deal.agree(history=at(30)),
+        deal.agree(history="all", devices=["flat2"]),
+        f"{whole} WHERE ts > '{at(30)}'",
+        f"{whole} WHERE temp > 30",
+        f"{disguised} WHERE device = '{pseudonym}'",
+    ):
+        assert deal.consumer.sql(f"SELECT temp FROM {source}") == [[60]]
+    detail = shared_hub.query(f"FROM {whole}", deal.consumer.token).detail
+    assert ("cannot be read" in detail, ".parquet" in detail) == (True, False)
+    damaged.write_bytes(content)
+
+
 def test_pseudonyms_filter_as_names_do_and_hide_the_order_of_those(deal):
     names = [deal.agree(pseudonymise=True, history="all", devices=d) for d in (DEVICES, None)]
     seen = []
     for name in names:
         for table in (name, f"{name}_hour"):
-            order = list(
-                dict.fromkeys(d for [d] in deal.consumer.sql(f"SELECT device FROM {table}"))
-            )
-            assert order == sorted(order)
+            rows = [device for [device] in deal.consumer.sql(f"SELECT device FROM {table}")]
+            assert sum(a > b for a, b in pairwise(rows)) <= 1  # where the tail begins
+            order = sorted(set(rows))
             assert len(set(order) - set(DEVICES)) == len(DEVICES)
         count = f"SELECT count(*) FROM {name} WHERE device"
         assert deal.consumer.sql(f"{count} = '{order[0]}'") == [[12]]
@@ -377,3 +411,13 @@ def test_a_preview_of_unsaved_terms_without_history_shows_recent_readings_apart(
     assert "no history" in text
     assert text.index("Not shared") < text.index(at(220))
     assert deal.provider.request("GET", "/v1/contracts/unsaved").status == 404
+
+
+def test_a_preview_scores_the_past_against_the_quality_terms(shared_hub):
+    deal = Deal(shared_hub)
+    deal.post("flat1", {"temp": 1}, {"temp": 2}, {"temp": 3}, {"mode": "eco"})
+    name = deal.propose(fields=["temp"], quality={"completeness": 98})
+    score = preview(deal.provider, name).json["quality"]
+    assert score["total"]["devices"]["flat1"]["completeness"] == 75
+    text = deal.provider.run("contract", "preview", name).stdout
+    assert re.search(r"would have scored:\n.*completeness(.*\n)+flat1 +4 +75 ", text)
