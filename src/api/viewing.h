@@ -12,7 +12,7 @@ void viewing_free(struct query_view *table);
 
 /* If the share is the caller's, and has not ended, sets *err to why that tier cannot be read now.
  */
-void viewing_explain(const struct document *share, uint64_t caller, enum tier tier, int64_t now,
+void viewing_explain(const struct document *document, uint64_t caller, enum tier tier, int64_t now,
                      struct error *err);
 /* Follows reading through a share: fails unless that still shows the caller the same. */
 int viewing_confirm(const struct request *request, const struct document *share, struct error *err);
