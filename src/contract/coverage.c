@@ -170,13 +170,28 @@ static int check_expression(const struct coverage *coverage, size_t index, const
     return type;
 }
 
+/* With it, a metric could pick out the readings of part of a bucket. */
+static bool reads_time(const struct view *view, const char *text)
+{
+    struct expr *expr = view_compile(view, text, &(struct error){0});
+    size_t count = 0;
+    const size_t *inputs = expr ? expr_inputs(expr, &count) : NULL;
+    bool reads = false;
+    for (size_t i = 0; i < count; i++)
+        reads |= inputs[i] == READING_TS;
+    expr_free(expr);
+    return reads;
+}
+
 static int check_metric(const struct coverage *coverage, size_t index, const struct view *view,
                         const struct metric_term *metric, struct error *err)
 {
     int type = check_expression(coverage, index, view, metric->expression, err);
-    if (type == EXPR_BOOL || type == EXPR_INT || type == EXPR_FLOAT)
+    if (view->resolution != TIER_RAW && reads_time(view, metric->expression))
+        error_format(err, ERROR_INVALID, "it cannot read ts unless \"resolution\" is raw");
+    else if (type == EXPR_BOOL || type == EXPR_INT || type == EXPR_FLOAT)
         return 0;
-    if (type >= 0)
+    else if (type >= 0)
         error_format(err, ERROR_INVALID, "\"value\" must be a number or a condition");
     return error_prefix(err, "quality: metric \"%s\"", metric->name);
 }
