@@ -98,8 +98,8 @@ static size_t size_of_plain_text(struct slice text)
     return text.length + 2;
 }
 
-size_t render_value_size(struct buffer *scratch, enum column_type type, const struct batch *batch,
-                         size_t column, size_t row)
+static inline size_t size_of_value(struct buffer *scratch, enum column_type type,
+                                   const struct batch *batch, size_t column, size_t row)
 {
     union cell cell = batch_cell(batch, column, row);
     size_t size = 0;
@@ -118,6 +118,15 @@ size_t render_value_size(struct buffer *scratch, enum column_type type, const st
     scratch->length = 0;
     render_value(scratch, type, batch, column, row);
     return scratch->length;
+}
+
+void render_value_sizes(struct buffer *scratch, enum column_type type, const struct batch *batch,
+                        size_t column, size_t first_row, size_t count, uint32_t *sizes)
+{
+    for (size_t i = 0; i < count; i++)
+        sizes[i] = batch_has(batch, column, first_row + i)
+                       ? (uint32_t)size_of_value(scratch, type, batch, column, first_row + i)
+                       : 0;
 }
 
 void render_stream_topic(struct buffer *out, const char *stream, struct slice device)

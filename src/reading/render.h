@@ -14,9 +14,10 @@ void render_reading(struct buffer *out, const struct schema *schema, const struc
 void render_columns(struct buffer *out, const struct schema *schema, const size_t *columns,
                     size_t count, const struct batch *batch, size_t row);
 
-/* How many bytes a value takes there, which is not NULL. Quicker than rendering it. */
-size_t render_value_size(struct buffer *scratch, enum column_type type, const struct batch *batch,
-                         size_t column, size_t row);
+/* Sets how many bytes each of `count` values of a column takes there, or zero for NULL. Quicker
+ * than rendering them. */
+void render_value_sizes(struct buffer *scratch, enum column_type type, const struct batch *batch,
+                        size_t column, size_t first_row, size_t count, uint32_t *sizes);
 
 /* Appends $weir/stream/<stream>/<device>. */
 void render_stream_topic(struct buffer *out, const char *stream, struct slice device);

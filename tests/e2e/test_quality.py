@@ -52,6 +52,15 @@ def usage(deal, name):
     return sum(item["usage"]["messages"] for item in items)
 
 
+def first_violation(party, prefix=""):
+    topic = f"{prefix}$weir/events/{party.name}"
+    command = party.hub.mosquitto("mosquitto_sub", "-t", topic, login=party.login)
+    with subprocess.Popen([*command, "-W", str(PATIENCE)], stdout=subprocess.PIPE) as listener:
+        notice = next(n for n in map(json.loads, listener.stdout) if n["type"] == "violation")
+        listener.kill()
+    return notice
+
+
 @pytest.fixture
 def deal(shared_hub):
     return Deal(shared_hub, fields=FIELDS)
@@ -129,23 +138,19 @@ def test_age_currency_metrics_and_usage(deal):
 def test_bytes_are_counted_as_on_the_feed(deal, pseudonymise):
     price = PER_MESSAGE | {"per": "megabyte"}
     name = deal.agree(fields=["temp", "window"], price=price, pseudonymise=pseudonymise)
-    deal.post("a", reading(1 / 3), reading(20.25, window=False), {"mode": "eco"})
-    feed = ["-t", f"$replay/all/$weir/feed/{name}/#", "-C", "3", "-N"]
+    deal.post("a", *(reading(n / 3) for n in range(298)), reading(window=False), {"mode": "eco"})
+    feed = ["-t", f"$replay/all/$weir/feed/{name}/#", "-C", "300", "-N"]
     command = deal.hub.mosquitto("mosquitto_sub", *feed, login=deal.consumer.login)
     sent = subprocess.run(command, capture_output=True, check=True, timeout=PATIENCE).stdout
     [statement] = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"]
-    assert statement["usage"] == {"messages": 3, "bytes": len(sent)}
+    assert statement["usage"] == {"messages": 300, "bytes": len(sent)}
 
 
 def test_a_silent_device_goes_down_and_both_sides_hear_of_it(deal):
     deal.declare(fields=FIELDS, every="100ms")
     name = deal.agree(devices=["mute"], quality={"availability": 98, "window": "200ms"})
     for party in deal.provider, deal.consumer:
-        topic = f"$weir/events/{party.name}"
-        command = deal.hub.mosquitto("mosquitto_sub", "-t", topic, login=party.login)
-        with subprocess.Popen([*command, "-W", str(PATIENCE)], stdout=subprocess.PIPE) as listener:
-            notice = next(n for n in map(json.loads, listener.stdout) if n["type"] == "violation")
-            listener.kill()
+        notice = first_violation(party)
         broken = {"term": "availability", "device": "mute", "promised": 98, "measured": 0}
         assert notice["contract"] == name and notice["violations"] == [broken]
     deal.provider.do("terminate", name)
@@ -162,6 +167,18 @@ def test_a_silent_device_goes_down_and_both_sides_hear_of_it(deal):
     assert f"{len(windows)} violations in {len(windows)} closed windows" in table
     as_json = deal.consumer.run("contract", "quality", name, "--format", "json").stdout
     assert json.loads(as_json)["windows"] == windows
+
+
+def test_many_violations_make_one_notice_and_are_all_counted(deal):
+    name = deal.agree(quality={"conformity": 100})
+    deal.hub.post(deal.stream, [reading(101, device=f"d{n:03}") for n in range(150)])
+    deal.provider.do("terminate", name)
+    [window] = report(deal, name)["windows"]
+    [statement] = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"]
+    assert window["violation_count"] == statement["violation_count"] == 150
+    assert len(window["violations"]) == len(statement["violations"]) == 100
+    notice = first_violation(deal.consumer, "$replay/all/")
+    assert notice["violations"] == window["violations"][:20] and notice["violation_count"] == 150
 
 
 def test_a_gateway_is_judged_by_its_readings_own_times(deal):
@@ -192,6 +209,9 @@ def test_a_coarse_contract_tells_nothing_of_an_open_bucket(deal):
     name = deal.agree(resolution="day", history="all")
     deal.post("a", reading())
     assert totals(deal, name) == {}
+    peephole = {"metrics": {"peep": {"value": "ts > '2026-01-01T00:00:01Z' and temp > 20"}}}
+    refusal = deal.provider.put("peep", **deal.terms(resolution="day", quality=peephole))
+    assert "cannot read ts" in refusal.detail
     deal.provider.do("terminate", name)
     assert report(deal, name) == {"total": {"devices": {}}, "windows": []}
 

@@ -78,7 +78,8 @@ static void use(struct story *story, uint64_t messages, uint64_t bytes)
 static json_t *describe(const struct closed *closed, const json_t *violations)
 {
     return statement_describe(&(struct statement){"study", "estate", "university", &closed->account,
-                                                  closed->until, false, closed->total, violations});
+                                                  closed->until, false, closed->total, violations,
+                                                  (int64_t)json_array_size(violations)});
 }
 
 /* Each closed statement as "until amount currency;". Ends the story. */

@@ -190,10 +190,11 @@ TEST(a_values_size_is_that_of_its_rendering)
         if (type == COLUMN_TEXT)
             batch_set_text(&batch, 0, slice_of(texts[random_below(&seed, COUNT_OF(texts))]));
         batch_keep_row(&batch);
-        size_t size = render_value_size(&text, type, &batch, 0, 0);
+        uint32_t size = 0;
+        render_value_sizes(&text, type, &batch, 0, 0, 1, &size);
         text.length = 0;
         render_reading(&text, schema, &batch, 0);
-        CHECK(size + strlen("{\"v\":}") == text.length, "%zu for %s", size, buffer_text(&text));
+        CHECK(size + strlen("{\"v\":}") == text.length, "%u for %s", size, buffer_text(&text));
         batch_free(&batch);
         schema_release(schema);
     }

@@ -27,8 +27,9 @@ static json_t *draw_up(const struct settlement *settlement, const struct account
     const struct contract *contract = settlement->contract->spec;
     struct standing standing = standing_of(settlement->contract);
     int64_t until = account_due(account, &standing);
+    int64_t count = 0;
     json_t *violations = monitor_violations(settlement->parts->monitor, settlement->contract,
-                                            account->from, until, err);
+                                            account->from, until, &count, err);
     if (!violations)
         return NULL;
     json_t *described = statement_describe(&(struct statement){
@@ -40,6 +41,7 @@ static json_t *draw_up(const struct settlement *settlement, const struct account
         .is_open = is_open,
         .total = total,
         .violations = violations,
+        .violation_count = count,
     });
     json_decref(violations);
     return described;

@@ -50,8 +50,7 @@ json_t *statement_describe(const struct statement *statement)
     json_object_set_new(out, "amount_due", json_string(cost));
     json_object_set_new(out, "currency",
                         price->currency[0] ? json_string(price->currency) : json_null());
-    json_object_set_new(out, "violation_count",
-                        json_integer((json_int_t)json_array_size(statement->violations)));
+    json_object_set_new(out, "violation_count", json_integer(statement->violation_count));
     json_object_set_new(out, "violations", first_violations(statement->violations));
     return out;
 }

@@ -10,8 +10,9 @@ struct statement {
     const struct account *account;
     int64_t until; /* or NEVER */
     bool is_open;
-    struct usage total; /* the contract's */
-    const json_t *violations;
+    struct usage total;       /* the contract's */
+    const json_t *violations; /* the first of them */
+    int64_t violation_count;
 };
 
 json_t *statement_describe(const struct statement *statement);

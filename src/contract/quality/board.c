@@ -16,6 +16,7 @@ void board_free(struct board *board)
         gauge_close(gauge);
     map_clear(&board->ground.gauges);
     closed_windows_free(board->ground.closed);
+    free(board->diary);
     free(board->dropped);
 }
 
@@ -33,6 +34,7 @@ struct assay *board_put(struct board *board, uint64_t id, const struct charter *
         assay_open(assay = map_add(&board->assays, MAP_KEY(id), sizeof *assay), &board->ground,
                    charter);
     board->due = MIN(board->due, assay_due(assay));
+    board->diary_count = 0;
     return assay;
 }
 
@@ -81,6 +83,7 @@ void board_follow(struct board *board, const struct snapshot *snapshot, int64_t 
                    ((struct dropped){assay->charter.document->id, false}));
         assay_close(assay);
         map_remove(&board->assays, assay);
+        board->diary_count = 0;
     }
     drop_gauges(board, snapshot);
 }
@@ -101,11 +104,20 @@ void board_advance(struct board *board, int64_t now)
 {
     if (now < board->due)
         return;
-    board->due = NEVER;
-    for (struct assay *assay = map_first(&board->assays); assay; assay = map_next(assay)) {
-        assay_advance(assay, now);
-        board->due = MIN(board->due, assay_due(assay));
+    if (board->diary_count == 0)
+        for (struct assay *assay = map_first(&board->assays); assay; assay = map_next(assay))
+            ARRAY_PUSH(board->diary, board->diary_count, board->diary_capacity,
+                       ((struct appointment){assay_due(assay), assay}));
+    int64_t due = NEVER;
+    for (size_t i = 0; i < board->diary_count; i++) {
+        struct appointment *appointment = &board->diary[i];
+        if (appointment->due <= now) {
+            assay_advance(appointment->assay, now);
+            appointment->due = assay_due(appointment->assay);
+        }
+        due = MIN(due, appointment->due);
     }
+    board->due = due;
     for (struct gauge *gauge = map_first(&board->ground.gauges); gauge; gauge = map_next(gauge))
         for (struct meter *meter = map_first(&gauge->meters); meter; meter = map_next(meter))
             if (rhythm_passed(&meter->rhythm, now) > PASSED_ANCHORS_MAX)

@@ -9,11 +9,18 @@ struct dropped {
     bool is_gauge;
 };
 
+struct appointment {
+    int64_t due;
+    struct assay *assay;
+};
+
 /* A zeroed board is empty. */
 struct board {
     struct assay_ground ground;
-    struct map assays;       /* by their documents' ids */
-    int64_t due;             /* no assay is before this */
+    struct map assays;         /* by their documents' ids */
+    int64_t due;               /* no assay is before this */
+    struct appointment *diary; /* quicker to search than the assays; emptied when they change */
+    size_t diary_count, diary_capacity;
     log_position position;   /* all before this has been observed */
     struct dropped *dropped; /* since the last save */
     size_t dropped_count, dropped_capacity;

@@ -76,8 +76,7 @@ void gauge_close(struct gauge *gauge)
     free(gauge->eras.edges);
     judge_close(&gauge->strictest);
     buffer_free(&gauge->suspects);
-    free(gauge->specimen.sizes);
-    buffer_free(&gauge->specimen.scratch);
+    size_cache_free(&gauge->specimen.sizes);
 }
 
 static struct gauge_names *list_names(const struct gauge *gauge)

@@ -1,4 +1,4 @@
-/* A gauge as bytes. docs/storage-format.md has the layout. */
+/* A gauge as bytes. */
 #include "base/memory.h"
 #include "contract/quality/gauge.h"
 

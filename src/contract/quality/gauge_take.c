@@ -15,8 +15,6 @@ static void bind(struct gauge *gauge, const struct gauge_intake *intake)
         schema_release(gauge->schema);
         gauge->document = document_retain(observation->stream);
         gauge->schema = schema_retain(observation->schema);
-        free(gauge->specimen.sizes);
-        gauge->specimen.sizes = memory_new(gauge->schema->count, sizeof(struct value_size));
     }
     struct checked_table table = {gauge->schema, gauge->document->spec, !intake->is_stored};
     judge_close(&gauge->strictest);
@@ -142,6 +140,7 @@ void gauge_take(struct gauge *gauge, const struct gauge_intake *intake)
     size_t first = intake->from.reading;
     size_t end = intake->until.reading;
     bind(gauge, intake);
+    size_cache_forget(&gauge->specimen.sizes);
     bool *is_suspect = (bool *)buffer_reserve(&gauge->suspects, end);
     memset(is_suspect + first, false, end - first);
     judge_find_suspects(&gauge->strictest, readings, first, end, is_suspect);

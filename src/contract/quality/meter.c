@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "reading/render.h"
 
 #include <math.h>
 
@@ -104,28 +102,10 @@ void meter_close(struct meter *meter)
     free(meter->rhythm.anchors);
     lens_close(&meter->lens);
     expr_free(meter->value);
-    free(meter->sent);
+    sizer_close(&meter->sizer);
     buffer_free(&meter->admission_text);
     buffer_free(&meter->measurement_text);
     document_release(meter->document);
-}
-
-static void list_sent_columns(struct meter *meter)
-{
-    const struct schema *shown = meter->view.schema;
-    struct buffer key = {0};
-    meter->sent = memory_resize(meter->sent, shown->count, sizeof *meter->sent);
-    meter->sent_count = 0;
-    for (size_t i = 0; i < shown->count; i++) {
-        if ((i > READING_DEVICE && i < READING_FIRST_FIELD) || meter->lens.columns[i] < 0)
-            continue;
-        key.length = 0;
-        text_append_json_string(&key, slice_of(shown->columns[i].name));
-        meter->sent[meter->sent_count++] =
-            (struct sent_column){(size_t)meter->lens.columns[i], shown->columns[i].type,
-                                 key.length + 2, i == READING_DEVICE && meter->view.key};
-    }
-    buffer_free(&key);
 }
 
 void meter_bind(struct meter *meter, const struct checked_table *table)
@@ -136,7 +116,9 @@ void meter_bind(struct meter *meter, const struct checked_table *table)
     } else if (meter->kind == METER_ROWS) {
         lens_close(&meter->lens);
         lens_open(&meter->lens, &meter->view, table->schema);
-        list_sent_columns(meter);
+        sizer_close(&meter->sizer);
+        if (meter->counts_bytes && !meter->is_metric)
+            sizer_open(&meter->sizer, &meter->lens);
     }
     meter->is_bound = true;
 }
@@ -162,30 +144,6 @@ void meters_share(struct map *meters)
     }
     map_clear(&admissions);
     map_clear(&measurements);
-}
-
-static size_t size_of_value(const struct sent_column *sent, struct specimen *specimen)
-{
-    struct value_size *size = &specimen->sizes[sent->column];
-    if (size->serial != specimen->serial) {
-        size->serial = specimen->serial;
-        size->bytes = batch_has(specimen->readings, sent->column, specimen->row)
-                          ? render_value_size(&specimen->scratch, sent->type, specimen->readings,
-                                              sent->column, specimen->row)
-                          : 0;
-    }
-    return size->bytes;
-}
-
-static size_t size_on_feed(const struct meter *meter, struct specimen *specimen)
-{
-    size_t bytes = strlen("}");
-    for (size_t i = 0; i < meter->sent_count; i++) {
-        const struct sent_column *sent = &meter->sent[i];
-        size_t size = sent->is_pseudonym ? VIEW_PSEUDONYM_SIZE + 2 : size_of_value(sent, specimen);
-        bytes += size > 0 ? sent->key_bytes + size : 0;
-    }
-    return bytes;
 }
 
 static wide scale_real(double real)
@@ -222,7 +180,9 @@ void meter_evaluate(struct meter *meter, struct specimen *specimen)
     finding->serial = specimen->serial;
     if (!meter->is_metric) {
         finding->counts = true;
-        finding->value = meter->counts_bytes ? size_on_feed(meter, specimen) : 0;
+        finding->value = meter->counts_bytes ? sizer_measure(&meter->sizer, &specimen->sizes,
+                                                             specimen->readings, specimen->row)
+                                             : 0;
         return;
     }
     struct expr_value result =

@@ -6,6 +6,7 @@
 #include "contract/quality/charter.h"
 #include "contract/quality/cover.h"
 #include "contract/quality/judge.h"
+#include "contract/quality/sizer.h"
 
 /* A metric's values are summed in these parts of one. */
 #define METER_SCALE 1000000000
@@ -33,14 +34,6 @@ struct finding {
     wide value;
 };
 
-/* A column of the table, as the feed sends it. */
-struct sent_column {
-    size_t column;
-    enum column_type type;
-    size_t key_bytes; /* with the colon after it, and the brace or comma before */
-    bool is_pseudonym;
-};
-
 struct meter {
     struct finding *admission, *measurement; /* its own, or an equal meter's */
     enum meter_kind kind;
@@ -59,8 +52,7 @@ struct meter {
     struct lens lens;
     struct expr *value; /* of a metric */
     bool is_metric, counts_bytes;
-    struct sent_column *sent;
-    size_t sent_count;
+    struct sizer sizer;
     struct buffer admission_text, measurement_text; /* which describe those */
     struct finding own_admission, own_measurement;
 };
@@ -81,11 +73,7 @@ struct specimen {
     const struct batch *readings;
     size_t row;
     uint64_t serial; /* another for each reading, and never zero */
-    struct value_size {
-        uint64_t serial;
-        size_t bytes;
-    } * sizes; /* on the feed; there is one for each of the table's columns */
-    struct buffer scratch;
+    struct size_cache sizes;
 };
 
 /* For meter_measure. */

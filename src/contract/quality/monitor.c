@@ -233,7 +233,7 @@ int monitor_usage(struct monitor *monitor, const struct document *contract, stru
 }
 
 json_t *monitor_violations(struct monitor *monitor, const struct document *contract, int64_t from,
-                           int64_t until, struct error *err)
+                           int64_t until, int64_t *count, struct error *err)
 {
     if (bring_up_to(monitor, clock_now(), err) < 0)
         return NULL;
@@ -241,7 +241,7 @@ json_t *monitor_violations(struct monitor *monitor, const struct document *contr
     return save_assays(monitor, contract, err) < 0
                ? NULL
                : trail_violations(catalog_database(monitor->options.catalog), contract->id, from,
-                                  until, err);
+                                  until, count, err);
 }
 
 /* Takes in all that was acknowledged. Returns 1, 0 if there is no such assay, or -1. */

@@ -34,10 +34,11 @@ struct usage {
 /* Takes in all that was acknowledged before the call. */
 int monitor_usage(struct monitor *monitor, const struct document *contract, struct usage *usage,
                   struct error *err);
-/* The violations of the windows that ended in (from, until], as a list. Each window that is due,
- * by the clock or because the contract has ended, is closed first. */
+/* The violations of the windows that ended in (from, until]: a list of the first, and in *count how
+ * many there are. Each window that is due, by the clock or because the contract has ended, is
+ * closed first. */
 json_t *monitor_violations(struct monitor *monitor, const struct document *contract, int64_t from,
-                           int64_t until, struct error *err);
+                           int64_t until, int64_t *count, struct error *err);
 
 /* The newest `limit` windows, at least one, that overlap [from, until). */
 struct quality_query {

@@ -42,4 +42,4 @@ void trail_page_free(struct trail_page *page);
 
 /* As monitor_violations. */
 json_t *trail_violations(struct database *database, uint64_t contract, int64_t from, int64_t until,
-                         struct error *err);
+                         int64_t *count, struct error *err);

@@ -6,7 +6,7 @@
 
 /* Of packed sums. A reply is about ten times as long. */
 #define PAGE_BYTES_MAX (512 * KIB)
-#define VIOLATIONS_MAX 10000
+#define VIOLATIONS_MAX 1000
 
 struct loading {
     const struct snapshot *snapshot;
@@ -130,9 +130,17 @@ void trail_page_free(struct trail_page *page)
     free(page->windows);
 }
 
-static int add_violations(void *list, sqlite3_stmt *row, struct error *err)
+struct listing {
+    json_t *list;
+    int64_t count;
+};
+
+static int add_violations(void *context, sqlite3_stmt *row, struct error *err)
 {
     (void)err;
+    struct listing *listing = context;
+    json_t *list = listing->list;
+    listing->count += sqlite3_column_int64(row, 3);
     if (json_array_size(list) >= VIOLATIONS_MAX)
         return 0;
     json_t *violations = json_loads(database_text(row, 2), 0, NULL);
@@ -147,17 +155,18 @@ static int add_violations(void *list, sqlite3_stmt *row, struct error *err)
 }
 
 json_t *trail_violations(struct database *database, uint64_t contract, int64_t from, int64_t until,
-                         struct error *err)
+                         int64_t *count, struct error *err)
 {
     char *sql =
-        memory_printf("SELECT begins, ends, listed FROM violations WHERE contract = %" PRIu64
+        memory_printf("SELECT begins, ends, listed, count FROM violations WHERE contract = %" PRIu64
                       " AND ends > %" PRId64 " AND ends <= %" PRId64 " ORDER BY number",
                       contract, from, until);
-    json_t *list = json_array();
-    int result = database_each(database, sql, add_violations, list, err);
+    struct listing listing = {json_array(), 0};
+    int result = database_each(database, sql, add_violations, &listing, err);
     free(sql);
+    *count = listing.count;
     if (result == 0)
-        return list;
-    json_decref(list);
+        return listing.list;
+    json_decref(listing.list);
     return NULL;
 }
