@@ -294,7 +294,7 @@ TEST(an_offer_of_hours_does_not_accept_days_that_would_split_them)
 
 TEST(a_stranger_has_only_so_many_open_proposals)
 {
-    char name[16];
+    char name[DOCUMENT_NAME_MAX + 1];
     for (int i = 0; i < 1000; i++) {
         snprintf(name, sizeof name, "study%d", i);
         SUCCEEDS(propose(name, university, ""));
