@@ -6,11 +6,11 @@
 #define VERDICT_VIOLATIONS_MAX 100
 
 /* {"devices": {name: measures}}, by name, and "others": {stream: measures} if there are any. */
-json_t *verdict_of_devices(struct slice card, const struct legend *legend);
+json_t *verdict_of_devices(struct slice bytes, const struct legend *legend);
 /* The measures of all rows together. */
-json_t *verdict_of_all(struct slice card);
+json_t *verdict_of_all(struct slice bytes);
 /* The first of the promises that were broken, by device. *count is how many there are in all. */
-json_t *verdict_violations(struct slice card, const struct legend *legend, size_t *count);
+json_t *verdict_violations(struct slice bytes, const struct legend *legend, size_t *count);
 /* {"total", "windows", "earlier"}, with closed windows that are given newest first. What is still
  * open has broken no promise. */
 json_t *verdict_of_assay(const struct assay_reading *reading, const struct window *closed,
