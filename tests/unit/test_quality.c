@@ -161,7 +161,7 @@ TEST(contracts_share_meters_and_a_device_keeps_few_stretches)
         send_at(11 * i + 1);
     }
     struct gauge *gauge = map_first(&measuring.board.ground.gauges);
-    assert_int_equal(map_count(&gauge->meters), METER_KINDS);
+    assert_int_equal(map_count(&gauge->meters), 3);
     assert_in_range(gauge_device(gauge, SLICE("a"))->dials[METER_COVER].each->cover.count, 1, 65);
     for (size_t id = 0; id < MEASURING_CONTRACTS_MAX; id++)
         assert_int_equal(lround(availability(id, 11 * MEASURING_CONTRACTS_MAX + 1) * 1000), 90909);

@@ -46,7 +46,7 @@ void dial_free(struct dial *dial)
 {
     if (dial->meter->kind == METER_COVER)
         free(dial->cover.stretches);
-    else if (dial->meter->kind == METER_ROWS)
+    else if (dial->meter->kind >= METER_ROWS)
         free(dial->strays);
 }
 

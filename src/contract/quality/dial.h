@@ -43,7 +43,7 @@ struct dial {
 
 void dial_free(struct dial *dial);
 
-/* For METER_ROWS. */
+/* For METER_ROWS and METER_POOL. */
 void dial_note_stray(struct dial *dial, const struct eras *eras, int64_t era, wide value);
 /* Of the readings whose times the view shows. It must be among the eras' views; what was counted
  * before it was may be included or not, but always in the same way. */

@@ -132,7 +132,9 @@ struct meter *gauge_join(struct gauge *gauge, const struct meter_order *order)
     struct meter *meter = find_meter(gauge, order);
     meter->users++;
     gauge->is_saved = false;
-    if (view && view->names_devices)
+    if (meter->kind == METER_POOL)
+        fit_dial(gauge->devices[0], meter)->users++;
+    else if (view && view->names_devices)
         for (const void *named = map_first(&view->devices); named; named = map_next(named))
             fit_dial(gauge_device(gauge, map_key(named)), meter)->users++;
     else if (meter->users_of_all_devices++ == 0)
@@ -143,7 +145,10 @@ struct meter *gauge_join(struct gauge *gauge, const struct meter_order *order)
 
 void gauge_leave(struct gauge *gauge, struct meter *meter, const struct view *view)
 {
-    if (view && view->names_devices) {
+    if (meter->kind == METER_POOL) {
+        gauge_dial(gauge->devices[0], meter)->users--;
+        drop_dial_if_unused(gauge->devices[0], meter);
+    } else if (view && view->names_devices) {
         for (const void *named = map_first(&view->devices); named; named = map_next(named)) {
             struct gauge_device *device = gauge_device(gauge, map_key(named));
             gauge_dial(device, meter)->users--;

@@ -66,22 +66,48 @@ static void note_arrival(struct gauge *gauge, struct gauge_device *device, int64
         cover_note(&dials->each[i].cover, &dials->each[i].meter->rhythm, gauge->time, own_time);
 }
 
-static void note_row(struct gauge *gauge, struct gauge_device *device, const struct batch *readings,
-                     size_t row)
+static void note_row(struct gauge *gauge, const struct dials *dials, size_t row)
 {
-    const struct dials *dials = &device->dials[METER_ROWS];
-    int64_t era = eras_find(&gauge->eras, time_in(readings, READING_TS, row));
-    gauge->specimen.readings = readings;
-    gauge->specimen.row = row;
-    gauge->specimen.serial++;
-    for (size_t i = 0; i < dials->count; i++) {
+    struct specimen *specimen = &gauge->specimen;
+    int64_t time = time_in(specimen->readings, READING_TS, row);
+    /* No view shows what lies before the first edge. */
+    if (dials->count == 0 || time < gauge->eras.edges[0])
+        return;
+    int64_t era = eras_find(&gauge->eras, time);
+    specimen->row = row;
+    specimen->serial++;
+    for (size_t i = 0, count = dials->count; i < count; i++) {
         struct dial *dial = &dials->each[i];
-        struct sum added = meter_measure(dial->meter, &gauge->specimen);
+        struct sum added = meter_measure(dial->meter, specimen);
         if (era == ERA_COMMON)
             sum_add(&dial->common, added);
         else if (added.count > 0)
             dial_note_stray(dial, &gauge->eras, era, added.total);
     }
+}
+
+/* From `first` to the end of its block, which it returns, or to `end`. */
+static size_t pool_block(struct gauge *gauge, const struct observation *observation, size_t first,
+                         size_t end)
+{
+    const struct dials *pools = &gauge->devices[0]->dials[METER_POOL];
+    const struct batch *readings = observation->readings;
+    bool is_common[SIZER_BLOCK_ROWS] = {0};
+    end = MIN(end, first - first % SIZER_BLOCK_ROWS + SIZER_BLOCK_ROWS);
+    gauge->specimen.readings = readings;
+    gauge->specimen.block_serial++;
+    for (size_t row = first; pools->count > 0 && row < end; row++) {
+        if (observation->is_duplicate[row] || reading_position(readings, row) < gauge->position)
+            continue;
+        if (eras_find(&gauge->eras, time_in(readings, READING_TS, row)) == ERA_COMMON)
+            is_common[row % SIZER_BLOCK_ROWS] = true;
+        else
+            note_row(gauge, pools, row);
+    }
+    for (size_t i = 0; i < pools->count; i++)
+        sum_add(&pools->each[i].common,
+                meter_measure_block(pools->each[i].meter, &gauge->specimen, first, end, is_common));
+    return end;
 }
 
 static void take_reading(struct gauge *gauge, const struct gauge_intake *intake,
@@ -101,7 +127,7 @@ static void take_reading(struct gauge *gauge, const struct gauge_intake *intake,
     if (!intake->is_stored)
         sum_note(&device->currency, MAX(intake->now, arrival) - own_time);
     note_arrival(gauge, device, arrival, own_time);
-    note_row(gauge, device, readings, row);
+    note_row(gauge, &device->dials[METER_ROWS], row);
 }
 
 static void take_reject(struct gauge *gauge, const struct defects *defects, size_t row)
@@ -147,7 +173,9 @@ void gauge_take(struct gauge *gauge, const struct gauge_intake *intake)
 
     size_t reject = intake->from.reject;
     size_t blank = 0;
-    for (size_t row = first; row < end; row++) {
+    for (size_t row = first, pooled = first; row < end; row++) {
+        if (row == pooled)
+            pooled = pool_block(gauge, intake->observation, row, end);
         while (reject < intake->until.reject &&
                time_in(&defects->rejects, READING_RECEIVED, reject) <
                    time_in(readings, READING_RECEIVED, row))

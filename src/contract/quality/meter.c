@@ -83,7 +83,7 @@ void meter_open(struct meter *meter, const struct meter_order *order)
     meter->document = document ? document_retain(document) : NULL;
     meter->agreed = order->subject.spec;
     meter->rhythm = (struct rhythm){.every = meter->agreed->every, .patience = patience_of(order)};
-    if (order->kind != METER_ROWS)
+    if (order->kind < METER_ROWS)
         return;
     meter->view = *order->subject.view;
     meter->view.names_devices = false;
@@ -113,7 +113,7 @@ void meter_bind(struct meter *meter, const struct checked_table *table)
     if (meter->kind == METER_FAULTS) {
         judge_close(&meter->judge);
         judge_open(&meter->judge, meter->agreed, table);
-    } else if (meter->kind == METER_ROWS) {
+    } else if (meter->kind >= METER_ROWS) {
         lens_close(&meter->lens);
         lens_open(&meter->lens, &meter->view, table->schema);
         sizer_close(&meter->sizer);
@@ -136,7 +136,7 @@ void meters_share(struct map *meters)
     struct map admissions = {0};
     struct map measurements = {0};
     for (struct meter *meter = map_first(meters); meter; meter = map_next(meter)) {
-        if (meter->kind == METER_ROWS) {
+        if (meter->kind >= METER_ROWS) {
             meter->admission = share(&admissions, &meter->admission_text, &meter->own_admission);
             meter->measurement =
                 share(&measurements, &meter->measurement_text, &meter->own_measurement);
@@ -168,10 +168,38 @@ static wide scale(struct expr_value value)
     }
 }
 
+struct sum meter_measure_block(struct meter *meter, struct specimen *specimen, size_t first,
+                               size_t end, const bool *wanted)
+{
+    struct finding *admission = meter->admission;
+    if (admission->block_serial != specimen->block_serial) {
+        admission->block_serial = specimen->block_serial;
+        for (size_t row = first; row < end; row++)
+            admission->admits[row % SIZER_BLOCK_ROWS] =
+                lens_admits(&meter->lens, specimen->readings, row);
+    }
+    static const uint32_t no_bytes[SIZER_BLOCK_ROWS];
+    const uint32_t *sizes = meter->counts_bytes ? sizer_measure(&meter->sizer, &specimen->sizes,
+                                                                specimen->readings, first)
+                                                : no_bytes;
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    for (size_t row = first; row < end; row++) {
+        size_t place = row % SIZER_BLOCK_ROWS;
+        uint64_t counts = admission->admits[place] & wanted[place];
+        count += counts;
+        bytes += counts * sizes[place];
+    }
+    return (struct sum){bytes, (int64_t)count};
+}
+
 void meter_admit(struct meter *meter, const struct specimen *specimen)
 {
-    meter->admission->serial = specimen->serial;
-    meter->admission->counts = lens_admits(&meter->lens, specimen->readings, specimen->row);
+    struct finding *admission = meter->admission;
+    admission->serial = specimen->serial;
+    admission->counts = admission->block_serial == specimen->block_serial
+                            ? admission->admits[specimen->row % SIZER_BLOCK_ROWS]
+                            : lens_admits(&meter->lens, specimen->readings, specimen->row);
 }
 
 void meter_evaluate(struct meter *meter, struct specimen *specimen)
@@ -180,9 +208,10 @@ void meter_evaluate(struct meter *meter, struct specimen *specimen)
     finding->serial = specimen->serial;
     if (!meter->is_metric) {
         finding->counts = true;
-        finding->value = meter->counts_bytes ? sizer_measure(&meter->sizer, &specimen->sizes,
-                                                             specimen->readings, specimen->row)
-                                             : 0;
+        finding->value = meter->counts_bytes
+                             ? sizer_measure(&meter->sizer, &specimen->sizes, specimen->readings,
+                                             specimen->row)[specimen->row % SIZER_BLOCK_ROWS]
+                             : 0;
         return;
     }
     struct expr_value result =

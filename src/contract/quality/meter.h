@@ -15,6 +15,7 @@ enum meter_kind {
     METER_FAULTS, /* completeness and conformity */
     METER_COVER,  /* availability */
     METER_ROWS,   /* usage, or a user's metric: a sum over the readings that a view admits */
+    METER_POOL,   /* usage over all devices, which has only the one dial, in the first slot */
     METER_KINDS,
 };
 
@@ -32,6 +33,9 @@ struct finding {
     uint64_t serial; /* of the specimen that it is for */
     bool counts;
     wide value;
+    /* Of an admission that a pool has needed: for each row of that block of the specimen. */
+    uint64_t block_serial;
+    bool admits[SIZER_BLOCK_ROWS];
 };
 
 struct meter {
@@ -72,15 +76,21 @@ void meters_share(struct map *meters);
 struct specimen {
     const struct batch *readings;
     size_t row;
-    uint64_t serial; /* another for each reading, and never zero */
+    uint64_t serial;       /* another for each reading, and never zero */
+    uint64_t block_serial; /* the same, for the rows that lie in one block with it */
     struct size_cache sizes;
 };
+
+/* For METER_POOL: what the rows [first, end) of one block add, of those that are `wanted`. That is
+ * by their places in the block. */
+struct sum meter_measure_block(struct meter *meter, struct specimen *specimen, size_t first,
+                               size_t end, const bool *wanted);
 
 /* For meter_measure. */
 void meter_admit(struct meter *meter, const struct specimen *specimen);
 void meter_evaluate(struct meter *meter, struct specimen *specimen);
 
-/* For METER_ROWS: what the reading adds to a sum, which may be nothing. Whether it is admitted
+/* What the reading adds to a sum, which may be nothing. Whether it is admitted
  * cannot be foreseen, so that takes no branch. */
 static inline struct sum meter_measure(struct meter *meter, struct specimen *specimen)
 {

@@ -7,8 +7,10 @@
 #include "contract/quality/trail.h"
 #include "contract/quality/verdict.h"
 
-/* How often the clock and the catalogue are looked at, and so at most how often that saves. */
-#define TICK (500 * MILLISECOND)
+/* How often the clock and the catalogue are looked at. */
+#define TICK (200 * MILLISECOND)
+/* Closed windows wait this long after a save, so that a busy lake's own saves take them along. */
+#define SAVE_INTERVAL SECOND
 /* A message is stamped a moment before it is acknowledged, and should still make its window. */
 #define GRACE (20 * MILLISECOND)
 
@@ -19,6 +21,7 @@ struct monitor {
 
     pthread_mutex_t save_lock; /* taken before `lock`, and over what follows */
     log_position saved;
+    _Atomic int64_t saved_at; /* by the steady clock */
 
     /* Over what follows. The refinery waits for it, so it is never held across the disk. */
     pthread_mutex_t lock;
@@ -85,6 +88,8 @@ static int save_locked(struct monitor *monitor, struct error *err)
     }
     if (result == 0)
         monitor->saved = position;
+    if (result == 0 && changes)
+        monitor->saved_at = clock_steady();
     return result;
 }
 
@@ -138,7 +143,8 @@ static int tick(struct monitor *monitor, bool is_failing, struct error *err)
             return -1;
         pthread_mutex_unlock(&monitor->lock);
     }
-    return save_assays(monitor, NULL, err);
+    bool is_too_soon = !is_failing && clock_steady() < monitor->saved_at + SAVE_INTERVAL;
+    return is_too_soon ? 0 : save_assays(monitor, NULL, err);
 }
 
 /* False when it is time to stop. */

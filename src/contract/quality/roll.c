@@ -216,11 +216,11 @@ struct sum roll_read_usage(const struct roll *roll)
     struct gauge *gauge = roll->gauge;
     if (!roll->usage)
         return usage;
+    if (roll->usage->kind == METER_POOL)
+        return dial_read_rows(gauge_dial(gauge->devices[0], roll->usage), roll->view);
     for (const void *named = map_first(&roll->view->devices); named; named = map_next(named))
         sum_add(&usage, dial_read_rows(gauge_dial(gauge_device(gauge, map_key(named)), roll->usage),
                                        roll->view));
-    for (size_t slot = 0; !names_devices(roll) && slot < gauge->device_count; slot++)
-        sum_add(&usage, dial_read_rows(gauge_dial(gauge->devices[slot], roll->usage), roll->view));
     return usage;
 }
 
@@ -235,8 +235,10 @@ void roll_join(struct roll *roll, const struct charter *charter, struct subject 
     if (!roll->view)
         return;
     gauge_add_view(gauge, roll->view);
-    struct meter_order order = {METER_ROWS, charter, subject, NULL};
+    struct meter_order order = {names_devices(roll) ? METER_ROWS : METER_POOL, charter, subject,
+                                NULL};
     roll->usage = gauge_join(gauge, &order);
+    order.kind = METER_ROWS;
     for (size_t i = 0; i < charter->quality->metric_count; i++) {
         order.metric = &charter->quality->metrics[i];
         roll->metrics[i] = gauge_join(gauge, &order);

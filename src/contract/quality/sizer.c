@@ -63,8 +63,8 @@ size_column(struct size_cache *cache, const struct sent_column *sent, const stru
     return block;
 }
 
-size_t sizer_measure(struct sizer *sizer, struct size_cache *cache, const struct batch *readings,
-                     size_t row)
+const uint32_t *sizer_measure(struct sizer *sizer, struct size_cache *cache,
+                              const struct batch *readings, size_t row)
 {
     size_t place = row % SIZER_BLOCK_ROWS;
     if (cache->first_row != row - place) {
@@ -73,6 +73,8 @@ size_t sizer_measure(struct sizer *sizer, struct size_cache *cache, const struct
     }
     if (sizer->rows.serial != cache->serial) {
         struct size_block rows = {.serial = cache->serial};
+        for (size_t j = 0; j < SIZER_BLOCK_ROWS; j++)
+            rows.bytes[j] = sizer->fixed_bytes;
         for (size_t i = 0; i < sizer->sent_count; i++) {
             const struct size_block *column = size_column(cache, &sizer->sent[i], readings);
             for (size_t j = 0; j < SIZER_BLOCK_ROWS; j++)
@@ -80,5 +82,5 @@ size_t sizer_measure(struct sizer *sizer, struct size_cache *cache, const struct
         }
         sizer->rows = rows;
     }
-    return sizer->fixed_bytes + sizer->rows.bytes[place];
+    return sizer->rows.bytes;
 }

@@ -41,5 +41,6 @@ struct sizer {
 void sizer_open(struct sizer *sizer, const struct lens *lens);
 /* Leaves it zeroed. */
 void sizer_close(struct sizer *sizer);
-size_t sizer_measure(struct sizer *sizer, struct size_cache *cache, const struct batch *readings,
-                     size_t row);
+/* For the block that holds `row`, by place in it. */
+const uint32_t *sizer_measure(struct sizer *sizer, struct size_cache *cache,
+                              const struct batch *readings, size_t row);
