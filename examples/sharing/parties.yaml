@@ -1,0 +1,6 @@
+kind: party
+name: estate
+topics: [estate/#]
+---
+kind: party
+name: university

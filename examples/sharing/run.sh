@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Takes two parties from an offer, through a counter-offer, to a live feed, a violation and a
+# statement. It starts a hub of its own, and removes it afterwards.
+# Usage: examples/sharing/run.sh    (after `make`; or set WEIR to the program)
+set -euo pipefail
+cd "$(dirname "$0")"
+WEIR=${WEIR:-../../build/weir}
+
+unset WEIR_URL WEIR_TOKEN
+WEIR_DATA=$(mktemp -d)
+export WEIR_DATA
+"$WEIR" serve --mqtt 127.0.0.1:0 --http 127.0.0.1:0 >/dev/null &
+hub=$!
+trap 'kill $hub; wait $hub; rm -r "$WEIR_DATA"' EXIT
+until [[ -f $WEIR_DATA/addresses.json ]]; do
+    kill -0 $hub
+    sleep 0.1
+done
+port=$(sed -E 's/.*"mqtt": ?"[^"]*:([0-9]+)".*/\1/' "$WEIR_DATA/addresses.json")
+
+"$WEIR" apply -f parties.yaml
+estate_token=$("$WEIR" token estate)
+university_token=$("$WEIR" token university)
+
+step() { printf '\n## %s\n' "$*"; }
+estate() { WEIR_TOKEN=$estate_token "$WEIR" "$@"; }
+university() { WEIR_TOKEN=$university_token "$WEIR" "$@"; }
+meter() { mosquitto_pub -p "$port" -u estate -P "$estate_token" -q 1 -t "estate/heat/$1" -m "$2"; }
+# A kept session, so that the hub holds messages between one call and the next.
+listen() {
+    mosquitto_sub -p "$port" -u university -P "$university_token" -c -i "$1" -t "$2" -q 1 -W 60 \
+        "${@:3}"
+}
+
+step The estate offers its heat meters, and the university finds them
+estate apply -f offer.yaml
+university offers heat meters
+
+step The university proposes terms, and the estate answers with others
+university apply -f proposal.yaml
+estate apply -f counter.yaml
+university contract revisions heat_study
+
+step The university accepts, and subscribes
+university contract accept heat_study --revision 2
+listen feed "\$weir/feed/heat_study/#" -E
+listen notices "\$weir/events/university" -E
+
+step Of five readings, the feed has the two that the terms allow
+meter flat1 '{"flow_temp": 61.5, "energy": 1042.7, "mode": "eco"}'
+meter flat3 '{"flow_temp": 58.0, "energy": 311.2, "mode": "eco"}'     # not among the devices
+meter flat2 '{"flow_temp": 18.5, "energy": 877.0, "mode": "eco"}'     # the heating is off
+meter flat1 '{"flow_temp": 615, "energy": 1042.8, "mode": "eco"}'     # out of range: rejected
+meter flat2 '{"flow_temp": 44.0, "energy": 877.1, "mode": "comfort"}'
+listen feed "\$weir/feed/heat_study/#" -v -C 2
+
+step So has SQL
+university sql "SELECT * EXCLUDE (ts) FROM heat_study ORDER BY device"
+
+step The rejected reading breaks the promised conformity, and both sides are told
+until listen notices "\$weir/events/university" -C 1 | grep '"violation"'; do kill -0 $hub; done
+university contract quality heat_study
+
+step The estate ends the contract, which closes its statement
+estate contract terminate heat_study
+university contract statements heat_study
