@@ -26,11 +26,9 @@ step() { printf '\n## %s\n' "$*"; }
 estate() { WEIR_TOKEN=$estate_token "$WEIR" "$@"; }
 university() { WEIR_TOKEN=$university_token "$WEIR" "$@"; }
 meter() { mosquitto_pub -p "$port" -u estate -P "$estate_token" -q 1 -t "estate/heat/$1" -m "$2"; }
+listen=(mosquitto_sub -p "$port" -u university -P "$university_token" -q 1 -W 60)
 # A kept session, so that the hub holds messages between one call and the next.
-listen() {
-    mosquitto_sub -p "$port" -u university -P "$university_token" -c -i "$1" -t "$2" -q 1 -W 60 \
-        "${@:3}"
-}
+feed() { "${listen[@]}" -c -i study -t "\$weir/feed/heat_study/#" "$@"; }
 
 step The estate offers its heat meters, and the university finds them
 estate apply -f offer.yaml
@@ -43,8 +41,7 @@ university contract revisions heat_study
 
 step The university accepts, and subscribes
 university contract accept heat_study --revision 2
-listen feed "\$weir/feed/heat_study/#" -E
-listen notices "\$weir/events/university" -E
+feed -E
 
 step Of five readings, the feed has the two that the terms allow
 meter flat1 '{"flow_temp": 61.5, "energy": 1042.7, "mode": "eco"}'
@@ -52,13 +49,16 @@ meter flat3 '{"flow_temp": 58.0, "energy": 311.2, "mode": "eco"}'     # not amon
 meter flat2 '{"flow_temp": 18.5, "energy": 877.0, "mode": "eco"}'     # the heating is off
 meter flat1 '{"flow_temp": 615, "energy": 1042.8, "mode": "eco"}'     # out of range: rejected
 meter flat2 '{"flow_temp": 44.0, "energy": 877.1, "mode": "comfort"}'
-listen feed "\$weir/feed/heat_study/#" -v -C 2
+feed -v -C 2
 
 step So has SQL
 university sql "SELECT * EXCLUDE (ts) FROM heat_study ORDER BY device"
 
 step The rejected reading breaks the promised conformity, and both sides are told
-until listen notices "\$weir/events/university" -C 1 | grep '"violation"'; do kill -0 $hub; done
+exec 3< <(exec "${listen[@]}" -t "\$replay/all/\$weir/events/university")
+subscriber=$!
+grep -m 1 '"violation"' <&3
+kill $subscriber
 university contract quality heat_study
 
 step The estate ends the contract, which closes its statement

@@ -35,4 +35,4 @@ def test_two_parties_go_from_an_offer_to_a_statement():
     notice = json.loads(violation[0])
     assert (notice["type"], notice["contract"]) == ("violation", "heat_study")
     assert "conformity" in violation[0] and "flat1" in violation[0]
-    assert any("0.03 EUR" in line for line in statement)
+    assert statement[-1].split()[3:] == ["closed", "2", "0.03", "EUR", "1"]
