@@ -6,10 +6,12 @@
 #include "access/share.h"
 #include "api/contracts.h"
 #include "api/inferred.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "contract/bargain.h"
 #include "contract/courier.h"
+#include "contract/meaning.h"
 #include "contract/origin.h"
 #include "refine/paths.h"
 #include "refine/stream.h"
@@ -72,6 +74,7 @@ static int check_stream(struct hub *hub, const struct document *stream, struct e
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
     bool suits = lake_check_schema(hub->lake, stream->name, schema, err) == 0 &&
                  origin_check_stream(snapshot, stream, err) == 0 &&
+                 meaning_check_stream(snapshot, stream, clock_now(), err) == 0 &&
                  bargain_check_offer(hub->lake, stream, err) == 0;
     snapshot_release(snapshot);
     schema_release(schema);

@@ -29,8 +29,18 @@ void viewing_explain(const struct document *document, uint64_t caller, enum tier
                      struct error *err)
 {
     const struct share *share = document->spec;
-    if (!share->view || now >= share->ends ||
-        (caller != share->consumer && !rights_is_admin(caller)))
+    bool is_reader = caller == share->consumer || rights_is_admin(caller);
+    if (!is_reader && caller == share->provider)
+        error_format(err, ERROR_INVALID,
+                     "that table does not exist for the provider: see what it holds with \"weir "
+                     "contract preview %s\"",
+                     share->contract);
+    else if (is_reader && (!share->view || now >= share->ends))
+        error_format(
+            err, ERROR_INVALID,
+            "that table does not exist, for the contract \"%s\" has ended or is not agreed",
+            share->contract);
+    if (!is_reader || !share->view || now >= share->ends)
         return;
     char start[TIMESTAMP_SIZE];
     timestamp_format(share->starts, start);

@@ -170,15 +170,14 @@ static int check_expression(const struct coverage *coverage, size_t index, const
     return type;
 }
 
-/* With it, a metric could pick out the readings of part of a bucket. */
-static bool reads_time(const struct view *view, const char *text)
+static bool reads_column(const struct view *view, const char *text, size_t column)
 {
     struct expr *expr = view_compile(view, text, &(struct error){0});
     size_t count = 0;
     const size_t *inputs = expr ? expr_inputs(expr, &count) : NULL;
     bool reads = false;
     for (size_t i = 0; i < count; i++)
-        reads |= inputs[i] == READING_TS;
+        reads |= inputs[i] == column;
     expr_free(expr);
     return reads;
 }
@@ -187,7 +186,8 @@ static int check_metric(const struct coverage *coverage, size_t index, const str
                         const struct metric_term *metric, struct error *err)
 {
     int type = check_expression(coverage, index, view, metric->expression, err);
-    if (view->resolution != TIER_RAW && reads_time(view, metric->expression))
+    /* With ts, a metric could pick out the readings of part of a bucket. */
+    if (view->resolution != TIER_RAW && reads_column(view, metric->expression, READING_TS))
         error_format(err, ERROR_INVALID, "it cannot read ts unless \"resolution\" is raw");
     else if (type == EXPR_BOOL || type == EXPR_INT || type == EXPR_FLOAT)
         return 0;
@@ -202,6 +202,13 @@ static int check_stream(const struct coverage *coverage, size_t index,
     const struct contract_terms *terms = coverage->terms;
     if (terms->where && check_expression(coverage, index, covered->view, terms->where, err) < 0)
         return error_prefix(err, "where");
+    /* It would be given the pseudonym, and so device != 'a' would hold for a too. */
+    if (terms->where && terms->pseudonymises &&
+        reads_column(covered->view, terms->where, READING_DEVICE))
+        return error_set(
+            err, ERROR_INVALID,
+            "where: it cannot read device under \"pseudonymise\", which hides the real "
+            "names from it: list those to share in \"devices\"");
     for (size_t i = 0; i < terms->quality.metric_count; i++)
         if (check_metric(coverage, index, covered->view, &terms->quality.metrics[i], err) < 0)
             return -1;

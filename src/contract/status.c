@@ -108,6 +108,22 @@ static void warn_of_open_fields(json_t *warnings, const struct snapshot *snapsho
                                                      name));
 }
 
+/* What is valid, but seldom meant. */
+static void warn_of_slips(json_t *warnings, const struct contract_terms *terms)
+{
+    static const char *const filters[] = {"devices", "fields", "where"};
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (json_is_null(json_object_get(terms->given, filters[i])))
+            json_array_append_new(
+                warnings, json_sprintf("\"%s\" is blank, and so holds nothing back", filters[i]));
+    for (enum quality_measure measure = 0; measure < QUALITY_AGE; measure++)
+        if (terms->quality.levels[measure] > 0 && terms->quality.levels[measure] <= 1)
+            json_array_append_new(warnings,
+                                  json_sprintf("\"%s\" is a percentage, so this promises only %g%%",
+                                               terms_measure_names[measure],
+                                               terms->quality.levels[measure]));
+}
+
 static json_t *list_warnings(const struct snapshot *snapshot, const struct contract *contract,
                              bool sees_streams)
 {
@@ -117,6 +133,8 @@ static json_t *list_warnings(const struct snapshot *snapshot, const struct contr
     if (contract->state == CONTRACT_ENDED || contract->state == CONTRACT_REJECTED)
         return warnings;
     warn_of_added_fields(warnings, revision);
+    if (contract->pending)
+        warn_of_slips(warnings, terms);
     bool shows_open_fields = !terms->fields && (sees_streams || revision->agreed_at);
     for (size_t i = 0; shows_open_fields && i < terms->stream_count; i++)
         warn_of_open_fields(warnings, snapshot, revision, i);

@@ -50,6 +50,15 @@ static int parse_conversion(struct field *field, const json_t *body, struct erro
     return unit_conversion_find(slice_of(from), slice_of(to), &field->conversion, err);
 }
 
+static void note_stored_unit(struct field *field, const json_t *body)
+{
+    const char *name = field->converts ? field->conversion.symbol : keys_get_text(body, "unit");
+    struct unit unit;
+    if (name && unit_find(slice_of(name), &unit, &(struct error){0}) == 0)
+        name = unit.symbol;
+    field->stored_unit = name ? memory_copy_text(name) : NULL;
+}
+
 static int parse_range(struct field *field, const json_t *body, struct error *err)
 {
     const json_t *minimum = keys_get(body, "min");
@@ -117,6 +126,7 @@ static int parse_keys(struct field *field, const char *key, json_t *body, struct
     if (parse_type(field, body, err) < 0 || parse_range(field, body, err) < 0 ||
         parse_conversion(field, body, err) < 0)
         return -1;
+    note_stored_unit(field, body);
     return parse_values(field, keys_get(body, "values"), err);
 }
 
@@ -136,5 +146,6 @@ void field_free(struct field *field)
         free((char *)field->values[i].text.data);
     free(field->values);
     free(field->name);
+    free(field->stored_unit);
     sources_free(field->from);
 }

@@ -27,6 +27,7 @@ struct field {
     double minimum, maximum; /* infinite if not given */
     struct scalar *values;   /* the allowed ones, if there are any */
     size_t value_count;
+    char *stored_unit; /* by its symbol, if the table of units has it; or NULL */
     bool converts;
     bool is_sent_whole; /* it was declared an int, and is a float because it converts */
     struct unit_conversion conversion;
