@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+from deals import Deal
 from hub import wait_until
 from parquet import duckdb
 
@@ -114,10 +115,45 @@ def test_a_deleted_stream_leaves_no_file(hub):
     assert not list(hub.data.glob("lake/**/*.parquet"))
 
 
+def take_back_to_the_second_format(hub):
+    kept = {
+        "sqlite_sequence",
+        "documents",
+        "lake",
+        "tables",
+        "columns",
+        "files",
+        "bounds",
+        "devices",
+    }
+    with closing(sqlite3.connect(hub.data / "catalog.db")) as database:
+        tables = database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
+        for name in {name for [name] in tables} - kept:
+            database.execute(f"DROP TABLE {name}")
+        database.execute("PRAGMA user_version = 2")
+
+
+def test_a_catalogue_of_the_second_format_gains_contracts(hub):
+    deal = Deal(hub, offer=None)
+    deal.post("a", {"temp": 1})
+    hub.flush()
+    deal.post("a", {"temp": 2})
+    hub.kill()
+    take_back_to_the_second_format(hub)
+    hub.start()
+    name = deal.agree(history="all", price={"amount": 2, "currency": "EUR", "per": "message"})
+    deal.post("a", {"temp": 3})
+    hub.restart()
+    assert deal.consumer.sql(f"SELECT temp FROM {name} ORDER BY temp") == [[1], [2], [3]]
+    [statement] = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"]
+    assert statement["amount_due"] == "2.00"
+
+
 def test_a_catalogue_of_the_first_format_gains_rollups(hub):
     hub.post("s", [{"ts": 1700000000 + 60 * n, "v": n} for n in range(100)])
     hub.stop()
     shutil.rmtree(hub.data / "lake" / "_rollups")
+    take_back_to_the_second_format(hub)
     with closing(sqlite3.connect(hub.data / "catalog.db")) as database:
         database.executescript("""
             PRAGMA foreign_keys = ON; DELETE FROM files WHERE tier > 0; DROP TABLE devices;
