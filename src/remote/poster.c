@@ -125,8 +125,9 @@ static int judge(CURL *curl, CURLcode code, struct error *err)
     curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &number);
     if (status / 100 == 2)
         return 0;
+    bool blames_body = status == 400 || status == 413 || status == 422;
     if (status / 100 > 2)
-        return error_set(err, ERROR_IO, "it answered %ld%s", status,
+        return error_set(err, blames_body ? ERROR_INVALID : ERROR_IO, "it answered %ld%s", status,
                          status / 100 == 3 ? ", and redirects are not followed" : "");
     if (code == CURLE_COULDNT_CONNECT && number != 0)
         return error_system(err, (int)number, "cannot connect");

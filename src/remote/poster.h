@@ -10,7 +10,7 @@
 struct poster;
 
 /* `err` is NULL if the reply's status was 2xx. Otherwise it holds nothing of the URL or of the
- * reply but that status. */
+ * reply but that status, and is ERROR_INVALID if that finds fault with the body. */
 typedef void poster_done(void *context, const struct error *err);
 
 /* A post fails if it takes longer than `timeout`. */

@@ -146,6 +146,34 @@ def test_a_notice_goes_to_the_topic_and_to_each_webhook(shared_hub, endpoint):
     ]
 
 
+def test_violations_and_statements_reach_both_sides_webhooks(shared_hub, endpoint):
+    deal, servers = Deal(shared_hub), [endpoint().open(), endpoint().open()]
+    notify(deal.provider, servers[0].url)
+    notify(deal.consumer, servers[1].url)
+    price = {"amount": "0.5", "currency": "EUR", "per": "message"}
+    name = deal.agree(price=price, quality={"completeness": 100})
+    deal.post("a", {"temp": 1})
+    deal.provider.do("terminate", name)
+    for server in servers:
+        told = {notice["type"]: notice for notice in (server.receive() for _ in range(6))}
+        assert {notice["contract"] for notice in told.values()} == {name}
+        [violation] = told["violation"]["violations"]
+        assert {"a", "completeness"} <= set(violation.values())
+        statement = told["statement"]
+        assert (statement["amount_due"], statement["violation_count"]) == ("0.50", 1)
+
+
+def test_a_notice_that_a_webhook_cannot_take_is_passed_over(shared_hub, endpoint):
+    def refuse_the_first(request):
+        request.reply(400 if request.notice["id"] == 1 else 200)
+
+    deal, server = Deal(shared_hub), endpoint(refuse_the_first).open()
+    notify(deal.consumer, server.url)
+    deal.agree()
+    assert [server.receive()["id"] for _ in range(6)] == [1, 1, 1, 1, 2, 3]
+    assert f"{server.origin}: notice 1 is passed over, for it answered 400" in shared_hub.output
+
+
 def test_only_admin_says_where_a_party_is_notified(shared_hub, endpoint):
     deal, server = Deal(shared_hub), endpoint()
     path = f"/v1/parties/{deal.consumer.name}"

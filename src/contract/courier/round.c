@@ -19,6 +19,7 @@ struct errand {
     char *label;          /* for the hub's output */
     struct recipient_state state;
     int64_t retry_at;
+    int refusals; /* of the next notice, in a row */
     bool has_news, is_unsaved, has_lost;
 };
 
@@ -285,11 +286,9 @@ static void note_failure(struct errand *errand, const struct error *err, int64_t
     errand->has_news = true;
 }
 
-static void note_success(struct round *round, struct errand *errand, int64_t now)
+static void move_on(struct round *round, struct errand *errand, int64_t now)
 {
-    if (errand->state.failures > 0)
-        report(REPORT_INFO, "%s arrive again", errand->label);
-    errand->state.failures = 0;
+    errand->state.failures = errand->refusals = 0;
     errand->state.delivered = errand->bundle.last;
     errand->is_unsaved = true;
     round->save_at = MIN(round->save_at, now + ROUND_SAVE_DELAY);
@@ -300,10 +299,19 @@ void round_settle(struct bundle *bundle, const struct error *err, int64_t now)
     struct errand *errand = CONTAINER_OF(bundle, struct errand, bundle);
     struct round *round = bundle->round;
     pthread_mutex_lock(&round->lock);
-    if (err)
+    bool is_refused =
+        err && err->code == ERROR_INVALID && bundle->recipient.address != ADDRESS_OF_TOPIC;
+    errand->refusals = is_refused ? errand->refusals + 1 : 0;
+    bool is_passed_over = is_refused && errand->refusals == ROUND_REFUSALS_MAX;
+    if (is_passed_over)
+        report(REPORT_WARNING, "%s: notice %lld is passed over, for %s", errand->label,
+               (long long)bundle->last, err->message);
+    else if (!err && errand->state.failures > 0)
+        report(REPORT_INFO, "%s arrive again", errand->label);
+    if (err && !is_passed_over)
         note_failure(errand, err, now);
     else
-        note_success(round, errand, now);
+        move_on(round, errand, now);
     empty_bundle(bundle);
     pthread_mutex_unlock(&round->lock);
 }
