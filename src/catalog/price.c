@@ -82,3 +82,8 @@ int price_parse(struct price *price, const json_t *object, struct error *err)
     price->per = basis;
     return 0;
 }
+
+bool price_equal(const struct price *a, const struct price *b)
+{
+    return a->amount == b->amount && a->per == b->per && strcmp(a->currency, b->currency) == 0;
+}

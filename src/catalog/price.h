@@ -28,3 +28,4 @@ struct price {
 
 /* Reads the key "price" of `object`, which may lack it. */
 int price_parse(struct price *price, const json_t *object, struct error *err);
+bool price_equal(const struct price *a, const struct price *b);

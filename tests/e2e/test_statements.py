@@ -166,6 +166,34 @@ def test_what_fell_due_while_the_hub_was_down_is_closed_at_the_start(hub):
     assert summary(deal.consumer, short) == [(0, "5.00", "EUR", False)]
 
 
+def test_only_the_providers_suspension_waives_a_flat_price(hub):
+    deal = Deal(hub)
+    waived, owed = (deal.agree(price=price(2, "day")) for _ in range(2))
+    deal.provider.do("suspend", waived)
+    deal.consumer.do("suspend", owed)
+    hub.stop()
+    with catalogue(hub) as connection:
+        connection.execute(
+            "UPDATE accounts SET since = since - ?1, anchor = anchor - ?1",
+            [2 * DAY // timedelta(microseconds=1)],
+        )
+    hub.start()
+    deal.provider.do("resume", waived)
+    deal.consumer.do("resume", owed)
+    for name, amount in (waived, "0.00"), (owed, "2.00"):
+        amounts = [each["amount_due"] for each in statements(deal.consumer, name)]
+        assert amounts == ["2.00", amount, "2.00"]
+
+
+def test_a_party_on_both_sides_is_told_once(shared_hub):
+    deal = Deal(shared_hub)
+    deal.consumer = deal.provider
+    with notices(deal.provider) as next_statement:
+        for name in deal.agree(), deal.agree():
+            deal.provider.do("terminate", name)
+            assert next_statement()["contract"] == name
+
+
 def test_a_crash_between_an_amendment_and_its_settlement_loses_nothing(hub):
     deal = Deal(hub)
     name = deal.agree(price=price(1, "message"))

@@ -14,11 +14,6 @@ static bool is_recurring(const struct price *price)
     return price->per == PRICE_PER_DAY || price->per == PRICE_PER_MONTH;
 }
 
-static bool is_same_price(const struct price *a, const struct price *b)
-{
-    return a->amount == b->amount && a->per == b->per && strcmp(a->currency, b->currency) == 0;
-}
-
 static int month_number(struct date date)
 {
     return date.year * 12 + date.month - 1;
@@ -69,7 +64,7 @@ static bool follow_price(struct account *account, const struct standing *standin
     bool covers_statement =
         standing->agreed_at <= account->from ||
         (is_for_whole_period(&account->price) && is_for_whole_period(&standing->price));
-    if (!covers_statement || is_same_price(&account->price, &standing->price))
+    if (!covers_statement || price_equal(&account->price, &standing->price))
         return false;
     take_price(account, standing);
     return true;
@@ -108,8 +103,8 @@ int64_t account_due(const struct account *account, const struct standing *standi
     const struct price *price = &account->price;
     int64_t due = MIN(period_end(account, account->from), standing->ends);
     bool is_paid_for = is_recurring(price) && price->amount > 0 && account->was_in_force;
-    return is_paid_for || is_same_price(price, &standing->price) ? due
-                                                                 : MIN(due, standing->agreed_at);
+    return is_paid_for || price_equal(price, &standing->price) ? due
+                                                               : MIN(due, standing->agreed_at);
 }
 
 struct usage account_usage(const struct account *account, struct usage total)

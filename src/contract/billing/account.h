@@ -9,7 +9,7 @@ struct standing {
     int64_t starts, ends;
     int64_t revision, agreed_at;
     struct price price;
-    enum contract_state state;
+    enum contract_state state; /* suspended only if by the provider */
 };
 
 /* A statement has one price, and so one currency. */

@@ -1,6 +1,5 @@
 #include "contract/billing/settlement.h"
 
-#include "access/party.h"
 #include "base/memory.h"
 #include "contract/billing/books.h"
 #include "contract/billing/statement.h"
@@ -12,12 +11,15 @@ struct update {
     json_t *closed; /* statements */
 };
 
+/* A consumer that resumes can read all that came meanwhile, so its own suspension saves nothing. */
 static struct standing standing_of(const struct document *document)
 {
     const struct contract *contract = document->spec;
     const struct contract_revision *agreed = contract->agreed;
+    bool is_paused = contract->state == CONTRACT_SUSPENDED && contract->suspenders == SIDE_CONSUMER;
+    enum contract_state state = is_paused ? CONTRACT_ACTIVE : contract->state;
     return (struct standing){contract->starts,  contract->ends,      agreed->number,
-                             agreed->agreed_at, agreed->terms.price, contract->state};
+                             agreed->agreed_at, agreed->terms.price, state};
 }
 
 /* The account's open statement, as it stands or as it closes. */
@@ -67,12 +69,11 @@ static int close_due(struct update *update, const struct standing *standing, str
 static int tell_sides(const struct settlement *settlement, json_t *statement, struct error *err)
 {
     const struct contract *contract = settlement->contract->spec;
-    const uint64_t sides[] = {contract->provider, contract->consumer};
+    struct courier *courier = settlement->parts->courier;
     json_t *notice = statement_notice(statement);
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < COUNT_OF(sides); i++)
-        if (snapshot_find_id(settlement->snapshot, &party_kind, sides[i]))
-            result = courier_add(settlement->parts->courier, sides[i], notice, err);
+    int result = courier_add(courier, contract->provider, notice, err);
+    if (result == 0 && contract->consumer != contract->provider)
+        result = courier_add(courier, contract->consumer, notice, err);
     json_decref(notice);
     return result;
 }
