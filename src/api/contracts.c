@@ -8,7 +8,7 @@
 
 #define REASON_MAX 1024
 
-static const struct key accept_keys[] = {{"revision", KEY_NUMBER, true}, {0}};
+static const struct key accept_keys[] = {{"revision", KEY_NUMBER, false}, {0}};
 static const struct key reject_keys[] = {
     {"revision", KEY_NUMBER, false}, {"reason", KEY_TEXT, false}, {0}};
 static const struct key reason_keys[] = {{"reason", KEY_TEXT, false}, {0}};
@@ -59,6 +59,10 @@ static int read_move(struct move *move, const json_t *body, struct error *err)
     move->reason = keys_get_text(body, "reason");
     if (keys_get(body, "revision") && move->revision < 1)
         return error_set(err, ERROR_INVALID, "\"revision\" must be a whole number from 1");
+    if (move->kind == MOVE_ACCEPT && !move->revision)
+        return error_set(err, ERROR_INVALID,
+                         "\"revision\" is missing: give the status.revision of the terms that you "
+                         "have read, as in {\"revision\":1}");
     if (move->reason && strlen(move->reason) > REASON_MAX)
         return error_set(err, ERROR_INVALID, "\"reason\" is longer than %d bytes", REASON_MAX);
     return 0;

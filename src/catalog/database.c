@@ -58,6 +58,9 @@ static const char contracts[] =
     "CREATE TABLE revisions (contract INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  number INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (contract, number));"
 
+    "CREATE TABLE withdrawals (party INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  name TEXT NOT NULL, number INTEGER NOT NULL, UNIQUE (party, name));"
+
     "CREATE TABLE ratings (stream INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  party INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, stars INTEGER NOT NULL,"
     "  PRIMARY KEY (stream, party)) WITHOUT ROWID;"

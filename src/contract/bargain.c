@@ -106,7 +106,8 @@ static const char *judge_rows(const struct bargain *bargain)
     const struct contract_terms *asked = bargain->asked;
     const struct contract_terms *offered = bargain->offered;
     json_t *fields = revision_field_names(bargain->contract->pending);
-    bool has_no_more_fields = lists_no_more(fields, offered->fields);
+    /* With no list it would share what the stream has at the agreement, which may be more. */
+    bool has_no_more_fields = lists_no_more(asked->fields ? fields : NULL, offered->fields);
     json_decref(fields);
     if (!has_no_more_fields)
         return "\"fields\" must list only those that the offer accepts";
@@ -130,7 +131,7 @@ static const char *judge_times(const struct bargain *bargain)
     int64_t from = negotiation_period_start(contract, asked, bargain->now);
     int64_t opens = offered->from;
     if (!opens)
-        opens = contract->has_started ? contract->starts : bargain->now;
+        opens = contract->has_started ? contract->starts : MAX(from, bargain->now);
     if (from < MIN(opens, offered->history) || MAX(from, bargain->now) < offered->from)
         return "\"period\" starts earlier than the offer accepts";
     if (asked->history < MIN(opens, offered->history))
@@ -213,6 +214,16 @@ static bool provider_has_stopped(const struct snapshot *snapshot, uint64_t consu
     return false;
 }
 
+/* An amendment shares its readings from the start of the period, but their usage is not counted
+ * again, nor their time paid for again. */
+static bool may_get_the_past_for_less(const struct contract *contract)
+{
+    const struct price *price = &contract->agreed->terms.price;
+    bool is_by_usage = price->per == PRICE_PER_MESSAGE || price->per == PRICE_PER_MEGABYTE;
+    return contract->has_started &&
+           (is_by_usage || !price_equal(price, &contract->pending->terms.price));
+}
+
 static const char *judge_standing(const struct snapshot *snapshot, const struct contract *contract,
                                   const struct document *stream)
 {
@@ -223,6 +234,9 @@ static const char *judge_standing(const struct snapshot *snapshot, const struct 
         return "only the provider can amend terms that this offer did not accept";
     if (provider_has_stopped(snapshot, contract->consumer, stream->id))
         return "the provider has suspended or terminated a contract with you on this stream";
+    if (contract->agreed && may_get_the_past_for_less(contract))
+        return "once it has started, only the provider can amend its price, or a contract that is "
+               "priced by usage: propose a new one";
     return NULL;
 }
 

@@ -20,6 +20,7 @@ static const struct key contract_keys[] = {
     {"has_started", KEY_BOOL, true},
     {"revisions", KEY_NUMBER, true},
     {"revision_bytes", KEY_NUMBER, true},
+    {"numbered_after", KEY_NUMBER, true},
     {"opener", KEY_NUMBER, true},
     {"suspenders", KEY_NUMBER, true},
     {"terminator", KEY_NUMBER, true},
@@ -59,6 +60,7 @@ json_t *contract_to_body(const struct contract *contract)
     set_number(body, "switched_at", contract->switched_at);
     set_number(body, "revisions", contract->revisions);
     set_number(body, "revision_bytes", contract->revision_bytes);
+    set_number(body, "numbered_after", contract->numbered_after);
     set_number(body, "opener", contract->opener);
     set_number(body, "suspenders", contract->suspenders);
     set_number(body, "terminator", contract->terminator);
@@ -111,6 +113,7 @@ static void *parse_contract(json_t *body, struct error *err)
         .has_started = json_is_true(keys_get(body, "has_started")),
         .revisions = get_number(body, "revisions"),
         .revision_bytes = get_number(body, "revision_bytes"),
+        .numbered_after = get_number(body, "numbered_after"),
         .opener = (unsigned)get_number(body, "opener"),
         .suspenders = (unsigned)get_number(body, "suspenders"),
         .terminator = (unsigned)get_number(body, "terminator"),

@@ -72,6 +72,7 @@ struct contract {
     int64_t switched_at;               /* when it was last suspended or resumed, or zero */
     bool has_started;                  /* and its sides have been told */
     int64_t revisions, revision_bytes; /* so far */
+    int64_t numbered_after;            /* see contract/withdrawals.h */
     unsigned opener, suspenders, terminator, deleters;
     const char *reason;        /* given for the last rejection, suspension or termination */
     const char *not_automatic; /* why the offer did not accept what is pending; or NULL */

@@ -67,8 +67,7 @@ static int add_revision(struct deal *deal, const struct contract_terms *terms, s
 static int ask_offer(struct deal *deal, struct error *err)
 {
     int verdict = bargain_judge(deal->snapshot, &deal->contract, deal->now, &deal->not_automatic);
-    if (verdict < 0)
-        deal->contract.not_automatic = deal->not_automatic.message;
+    deal->contract.not_automatic = verdict < 0 ? deal->not_automatic.message : NULL;
     return verdict > 0 ? agree(deal, SIDE_PROVIDER, deal->contract.pending->number, true, err) : 0;
 }
 

@@ -2,7 +2,8 @@
  * and parties the terms name, and what the contract becomes. It stores nothing. */
 #pragma once
 
-#include "contract/withdrawals.h"
+#include "catalog/database.h"
+#include "contract/contract.h"
 
 enum move_kind {
     MOVE_PROPOSE,
@@ -29,7 +30,7 @@ struct deal {
     const struct move *move;
     const struct snapshot *snapshot;
     struct lake *lake;
-    const struct withdrawals *withdrawals; /* or NULL */
+    struct database *database; /* in a transaction; or NULL for a draft */
     int64_t now;
 
     struct document *before;  /* or NULL */

@@ -9,6 +9,7 @@
 #include "contract/negotiation.h"
 #include "contract/origin.h"
 #include "contract/revision.h"
+#include "contract/withdrawals.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -101,9 +102,10 @@ int proposal_open(struct deal *deal, const struct contract_terms *terms, struct 
         .opener = is_consumer ? SIDE_CONSUMER : SIDE_PROVIDER,
         .key = deal->key,
     };
-    if (deal->withdrawals)
-        deal->contract.revisions =
-            withdrawals_revisions(deal->withdrawals, deal->move->name, &deal->contract);
+    if (deal->database && withdrawals_find(deal->database, deal->move->name, &deal->contract,
+                                           &deal->contract.numbered_after, err) < 0)
+        return -1;
+    deal->contract.revisions = deal->contract.numbered_after;
     return check_room(deal, err);
 }
 
@@ -172,7 +174,7 @@ struct contract_revision *proposal_make(const struct deal *deal, const struct co
 {
     const struct contract *contract = &deal->contract;
     struct coverage coverage;
-    if (contract->revisions >= REVISIONS_MAX ||
+    if (contract->revisions - contract->numbered_after >= REVISIONS_MAX ||
         contract->revision_bytes >= (int64_t)REVISION_BYTES_MAX) {
         error_format(err, ERROR_TOO_LARGE,
                      "a contract has at most %d revisions, of %zu MiB in all: propose a new one",

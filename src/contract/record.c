@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "contract/negotiation.h"
 #include "contract/revision.h"
+#include "contract/withdrawals.h"
 
 #include <inttypes.h>
 
@@ -183,15 +184,26 @@ static int tell_sides(struct change *change, struct courier *courier, const stru
     return result;
 }
 
+/* Terms that are applied again are put to the offer again, whose answer may be another. */
+static bool changes_nothing(const struct deal *deal)
+{
+    const struct contract *before = deal->before ? deal->before->spec : NULL;
+    return before && !deal->events && deal->move->kind != MOVE_DELETE &&
+           deal->contract.not_automatic == before->not_automatic;
+}
+
 int record_deal(struct change *change, struct courier *courier, const struct deal *deal,
                 struct document **stored, struct error *err)
 {
     *stored = NULL;
     if (tell_sides(change, courier, deal, err) < 0)
         return -1;
+    if (deal->is_deleted && !deal->contract.agreed &&
+        withdrawals_add(change_database(change), deal->before, deal->move->caller, err) < 0)
+        return -1;
     if (deal->is_deleted)
         return change_delete(change, deal->before, err);
-    if (!deal->events && deal->move->kind != MOVE_DELETE) {
+    if (changes_nothing(deal)) {
         *stored = document_retain(deal->before);
         return 0;
     }

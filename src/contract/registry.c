@@ -15,7 +15,6 @@
 
 struct registry {
     struct registry_options options;
-    struct withdrawals withdrawals; /* used only within a change of the catalogue */
     pthread_t thread;
     pthread_mutex_t lock; /* over what follows */
     pthread_cond_t wake;
@@ -44,14 +43,11 @@ static int make_and_record(struct change *change, void *context, struct error *e
 {
     struct attempt *attempt = context;
     const struct registry_options *options = &attempt->registry->options;
-    struct withdrawals *withdrawals = &attempt->registry->withdrawals;
-    struct deal deal = {attempt->move, change_snapshot(change), options->lake, withdrawals,
-                        .now = clock_now()};
+    struct deal deal = {attempt->move, change_snapshot(change), options->lake,
+                        change_database(change), .now = clock_now()};
     int result = deal_make(&deal, err);
     if (result == 0)
         result = record_deal(change, options->courier, &deal, &attempt->outcome->contract, err);
-    if (result == 0 && deal.is_deleted && !deal.contract.agreed)
-        withdrawals_add(withdrawals, deal.before);
     attempt->outcome->is_new = !deal.before;
     attempt->events = deal.events;
     deal_free(&deal);
@@ -172,7 +168,6 @@ void registry_stop(struct registry *registry)
     pthread_cond_signal(&registry->wake);
     pthread_mutex_unlock(&registry->lock);
     pthread_join(registry->thread, NULL);
-    withdrawals_free(&registry->withdrawals);
     free(registry);
 }
 

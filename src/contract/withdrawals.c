@@ -1,38 +1,35 @@
 #include "contract/withdrawals.h"
 
-#include "base/memory.h"
+#define REMEMBERED_MAX INT64_C(100000)
 
-#include <inttypes.h>
-
-#define REMEMBERED_MAX 100000
-
-static char *key_of(const char *name, const struct contract *contract)
+int withdrawals_add(struct database *database, const struct document *proposal, uint64_t deleter,
+                    struct error *err)
 {
-    return memory_printf("%s %" PRIu64 " %" PRIu64, name, contract->provider, contract->consumer);
+    const struct contract *contract = proposal->spec;
+    if (database_run(database, err,
+                     "REPLACE INTO withdrawals SELECT id, ?1, ?2 FROM documents"
+                     " WHERE id IN (?3, ?4) AND id != ?5",
+                     "tiiii", proposal->name, contract->revisions, contract->provider,
+                     contract->consumer, deleter) < 0)
+        return -1;
+    return database_run(
+        database, err,
+        "DELETE FROM withdrawals WHERE rowid <= (SELECT max(rowid) FROM withdrawals) - ?", "i",
+        REMEMBERED_MAX);
 }
 
-void withdrawals_add(struct withdrawals *withdrawals, const struct document *contract)
+static int read_number(void *number, sqlite3_stmt *row, struct error *err)
 {
-    struct map *map = &withdrawals->revisions;
-    char *key = key_of(contract->name, contract->spec);
-    int64_t *revisions = map_find(map, slice_of(key));
-    if (revisions || map_count(map) == REMEMBERED_MAX)
-        map_remove(map, revisions ? revisions : map_first(map));
-    revisions = map_add(map, slice_of(key), sizeof *revisions);
-    *revisions = ((const struct contract *)contract->spec)->revisions;
-    free(key);
+    (void)err;
+    *(int64_t *)number = sqlite3_column_int64(row, 0);
+    return 0;
 }
 
-int64_t withdrawals_revisions(const struct withdrawals *withdrawals, const char *name,
-                              const struct contract *contract)
+int withdrawals_find(struct database *database, const char *name, const struct contract *contract,
+                     int64_t *number, struct error *err)
 {
-    char *key = key_of(name, contract);
-    const int64_t *revisions = map_find(&withdrawals->revisions, slice_of(key));
-    free(key);
-    return revisions ? *revisions : 0;
-}
-
-void withdrawals_free(struct withdrawals *withdrawals)
-{
-    map_clear(&withdrawals->revisions);
+    return database_query(
+        database, read_number, number, err,
+        "SELECT coalesce(max(number), 0) FROM withdrawals WHERE name = ? AND party IN (?, ?)",
+        "tii", name, contract->provider, contract->consumer);
 }

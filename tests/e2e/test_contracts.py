@@ -87,7 +87,7 @@ def test_offer_counter_offer_and_acceptance(deal):
     assert standing(countered.json["status"]) == ("proposed", 2, consumer.name)
 
     refused(consumer.attempt("accept", name, revision=1), 409, "stale")
-    refused(consumer.attempt("accept", name), 400, "revision")
+    refused(consumer.attempt("accept", name), 400, "status.revision")
     assert provider.do("accept", name, revision=2)["state"] == "proposed"
     assert standing(consumer.do("accept", name, revision=2)) == ("active", 2, None)
     assert standing(consumer.do("accept", name, revision=2)) == ("active", 2, None)
@@ -316,6 +316,25 @@ def test_deleting_a_proposal_does_not_put_other_terms_behind_its_number(deal):
     assert "--revision 2" in deal.consumer.run("contract", "accept", name, status=1).stderr
 
 
+def test_nor_does_a_restart_a_change_of_roles_or_another_party(hub):
+    deal, other = Deal(hub), Deal(hub)
+    provider, consumer = deal.provider, deal.consumer
+    consumer.succeed("PUT", "/v1/streams/diary", {"fields": FIELDS, "offer": {}})
+    substitutes = {
+        "dearer": (provider, deal.terms(price=PRICE)),
+        "reversed": (provider, {"stream": "diary", "consumer": provider.name}),
+        "taken_over": (other.provider, other.terms(consumer=consumer.name, price=PRICE)),
+    }
+    for name in substitutes:
+        assert delete(provider, "contracts", deal.propose(name)).status == 204
+    hub.crash_and_restart()
+    for name, (party, terms) in substitutes.items():
+        assert party.put(name, **terms).status == 201
+        refused(consumer.attempt("accept", name, revision=1), 409, "stale")
+    assert delete(provider, "contracts", "dearer").status == 204
+    assert other.provider.status(other.propose("dearer"))["revision"] == 1
+
+
 def test_of_an_acceptance_and_a_counter_offer_at_once_no_unseen_terms_are_agreed(deal):
     with ThreadPoolExecutor(2) as pool:
         for _ in range(10):
@@ -473,6 +492,38 @@ def test_an_offer_does_not_undo_what_the_provider_decided(shared_hub):
     assert "suspended or terminated" in status["not_automatic"]
     delete(deal.provider, "contracts", name)
     assert buy(deal, again)[1]["state"] == "active"
+
+
+def test_an_offer_gives_no_field_that_came_while_a_proposal_waited(deal):
+    name, _ = buy(deal)
+    deal.declare(fields=FIELDS | {"secret": "text"}, offer={"accept": {"fields": list(FIELDS)}})
+    assert '"fields"' in buy(deal, name)[1].get("not_automatic", "")
+    assert buy(deal, name, fields=list(FIELDS))[1]["state"] == "active"
+
+
+def test_an_offer_without_history_gives_none_by_a_late_start(shared_hub):
+    deal = Deal(shared_hub, offer={"price": PRICE, "accept": True})
+    terms = {"price": PRICE, "period": {"from": "2087-01-01T00:00:00Z"}}
+    assert '"history"' in buy(deal, history=from_now(3600), **terms)[1].get("not_automatic", "")
+    assert buy(deal, **terms)[1]["state"] == "active"
+
+
+def test_an_offer_accepts_no_amendment_that_gets_past_readings_for_less(deal):
+    def offer(price, **accept):
+        deal.declare(offer={"price": price, "accept": accept})
+
+    offer(by_use := PRICE | {"per": "message"})
+    name, _ = buy(deal, devices=["absent"], price=by_use)
+    assert "only the provider" in buy(deal, name, price=by_use)[1].get("not_automatic", "")
+
+    offer(whole := PRICE | {"per": "period"})
+    name, _ = buy(deal, price=whole)
+    assert buy(deal, name, price=whole, fields=["temp"])[1]["agreed_revision"] == 2
+    offer(less := whole | {"amount": 1}, resolution="day")
+    assert buy(deal, name, price=less, resolution="day")[1]["agreed_revision"] == 2
+
+    name, _ = buy(deal, price=less, resolution="day", period=(later := {"from": from_now(3600)}))
+    assert buy(deal, name, price=whole, resolution="day", period=later)[1]["agreed_revision"] == 2
 
 
 @pytest.mark.parametrize(
