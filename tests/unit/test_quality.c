@@ -1,4 +1,5 @@
 /* The measures and their windows, case by case. */
+#include "base/memory.h"
 #include "contract/quality/verdict.h"
 #include "reading/render.h"
 #include "support/measuring.h"
@@ -167,6 +168,35 @@ TEST(contracts_share_meters_and_a_device_keeps_few_stretches)
         assert_int_equal(lround(availability(id, 11 * MEASURING_CONTRACTS_MAX + 1) * 1000), 90909);
 }
 
+TEST(contracts_that_move_on_keep_their_cover_and_leave_the_older_ones_alone)
+{
+    for (uint64_t first = 1; first <= 20; first++) {
+        uint64_t seed = first;
+        int ends[MEASURING_CONTRACTS_MAX];
+        int gaps[MEASURING_CONTRACTS_MAX] = {0};
+        int now = 0;
+        for (size_t count = 0; count < MEASURING_CONTRACTS_MAX;) {
+            now += 1 + (int)random_below(&seed, 14 + first);
+            if (random_below(&seed, 3) == 0) {
+                ends[count++] = now;
+                measuring_agree(AT(now), (struct quality_terms){.window = DAY}, naming("a"));
+            }
+            send_at(now);
+            for (size_t id = 0; id < count; id++) {
+                gaps[id] += MAX(now - ends[id], 0);
+                ends[id] = MIN(MAX(ends[id], now) + 10, now + 20);
+            }
+        }
+        for (size_t id = 0; id < MEASURING_CONTRACTS_MAX; id++)
+            assert_int_equal(measuring_total(id, AT(now), "a", QUALITY_AVAILABILITY).total,
+                             gaps[id] * SECOND);
+        const struct rhythm *rhythm = &board_find(&measuring.board, 0)->rolls->cover->rhythm;
+        assert_true(rhythm->anchors[0].users == 65 && rhythm->anchors[1].users == 64);
+        measuring_tear_down(NULL);
+        measuring_set_up(NULL);
+    }
+}
+
 TEST(a_values_size_is_that_of_its_rendering)
 {
     static const char *const texts[] = {"",   "plain", "a\"b",     "\\",
@@ -226,6 +256,7 @@ int main(void)
         MEASURING_TEST(a_coarse_contract_counts_only_whole_buckets),
         MEASURING_TEST(cover_outlasts_an_amendment),
         MEASURING_TEST(contracts_share_meters_and_a_device_keeps_few_stretches),
+        MEASURING_TEST(contracts_that_move_on_keep_their_cover_and_leave_the_older_ones_alone),
         cmocka_unit_test(a_values_size_is_that_of_its_rendering),
         cmocka_unit_test(sums_survive_packing),
     };

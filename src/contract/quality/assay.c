@@ -67,7 +67,6 @@ void assay_close(struct assay *assay)
 {
     free_rolls(assay->rolls, assay->charter.stream_count);
     release(&assay->charter);
-    document_release(assay->followed);
     if (assay->succeeds_at != NEVER)
         release(&assay->successor);
 }

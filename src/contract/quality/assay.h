@@ -38,8 +38,7 @@ struct assay {
     struct roll *rolls;       /* for each stream; NULL until it has begun */
     bool is_running;
     bool is_saved, is_charter_saved;
-    struct document *followed; /* the last version that the board has shown it; or NULL */
-    bool is_wanted;            /* while the board follows the catalogue */
+    size_t appointment; /* its place in the board's diary */
 
     struct schedule schedule;
     int64_t closed_windows;

@@ -28,30 +28,60 @@ struct assay *board_find(const struct board *board, uint64_t id)
 struct assay *board_put(struct board *board, uint64_t id, const struct charter *charter)
 {
     struct assay *assay = board_find(board, id);
-    if (assay)
+    if (assay) {
         assay_follow(assay, charter);
-    else
-        assay_open(assay = map_add(&board->assays, MAP_KEY(id), sizeof *assay), &board->ground,
-                   charter);
+    } else {
+        assay = map_add(&board->assays, MAP_KEY(id), sizeof *assay);
+        assay_open(assay, &board->ground, charter);
+        assay->appointment = board->diary_count;
+        ARRAY_PUSH(board->diary, board->diary_count, board->diary_capacity,
+                   ((struct appointment){.assay = assay}));
+    }
+    /* The next advance asks it again, for it may yet be unpacked. */
+    board->diary[assay->appointment].due = INT64_MIN;
     board->due = MIN(board->due, assay_due(assay));
-    board->diary_count = 0;
     return assay;
 }
 
-static void follow_shelf(struct board *board, const struct shelf *shelf, int64_t now)
+static void drop_assay(struct board *board, uint64_t id)
+{
+    struct assay *assay = board_find(board, id);
+    if (!assay)
+        return;
+    struct appointment last = board->diary[--board->diary_count];
+    last.assay->appointment = assay->appointment;
+    board->diary[assay->appointment] = last;
+    ARRAY_PUSH(board->dropped, board->dropped_count, board->dropped_capacity,
+               ((struct dropped){id, false}));
+    assay_close(assay);
+    map_remove(&board->assays, assay);
+}
+
+/* Either may be NULL. */
+static void follow_document(struct board *board, const struct document *old,
+                            const struct document *new, int64_t now)
 {
     struct charter charter;
-    for (size_t i = 0; i < shelf->count; i++) {
-        const struct document *document = shelf->documents[i];
-        struct assay *assay = board_find(board, document->id);
-        if (!assay || assay->followed != document) {
-            if (!charter_of(document, now, &charter))
-                continue;
-            assay = board_put(board, document->id, &charter);
-            document_release(assay->followed);
-            assay->followed = document_retain(document);
-        }
-        assay->is_wanted = true;
+    if (old && (!new || new->id != old->id))
+        drop_assay(board, old->id);
+    if (new && charter_of(new, now, &charter))
+        board_put(board, new->id, &charter);
+    else if (new)
+        drop_assay(board, new->id);
+}
+
+/* Both are in the order of their names. What has not changed is passed by its address alone. */
+static void follow_shelf(struct board *board, const struct shelf *before, const struct shelf *after,
+                         int64_t now)
+{
+    for (size_t i = 0, j = 0; i < before->count || j < after->count;) {
+        const struct document *old = i < before->count ? before->documents[i] : NULL;
+        const struct document *new = j < after->count ? after->documents[j] : NULL;
+        int order = old == new ? 0 : !old ? 1 : !new ? -1 : strcmp(old->name, new->name);
+        if (old != new)
+            follow_document(board, order <= 0 ? old : NULL, order >= 0 ? new : NULL, now);
+        i += order <= 0;
+        j += order >= 0;
     }
 }
 
@@ -69,31 +99,25 @@ static void drop_gauges(struct board *board, const struct snapshot *snapshot)
     }
 }
 
-void board_follow(struct board *board, const struct snapshot *snapshot, int64_t now)
+void board_follow(struct board *board, const struct snapshot *before, const struct snapshot *after,
+                  int64_t now)
 {
-    follow_shelf(board, snapshot_shelf(snapshot, &contract_kind), now);
-    follow_shelf(board, snapshot_shelf(snapshot, &stream_kind), now);
-    for (struct assay *assay = map_first(&board->assays), *next; assay; assay = next) {
-        next = map_next(assay);
-        if (assay->is_wanted) {
-            assay->is_wanted = false;
-            continue;
-        }
-        ARRAY_PUSH(board->dropped, board->dropped_count, board->dropped_capacity,
-                   ((struct dropped){assay->charter.document->id, false}));
-        assay_close(assay);
-        map_remove(&board->assays, assay);
-        board->diary_count = 0;
-    }
-    drop_gauges(board, snapshot);
+    const struct kind *const kinds[] = {&contract_kind, &stream_kind};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        follow_shelf(board, before ? snapshot_shelf(before, kinds[i]) : &(struct shelf){0},
+                     snapshot_shelf(after, kinds[i]), now);
+    drop_gauges(board, after);
 }
 
 static void weigh_anchors(struct board *board, const struct meter *cover, int64_t now)
 {
+    int64_t first = rhythm_first_to_weigh(&cover->rhythm, now);
     for (struct assay *assay = map_first(&board->assays); assay; assay = map_next(assay)) {
         for (size_t i = 0; assay->rolls && i < assay->charter.stream_count; i++) {
-            if (assay->rolls[i].cover == cover) {
-                roll_weigh_anchor(&assay->rolls[i], now);
+            struct roll *roll = &assay->rolls[i];
+            if (roll->cover == cover && roll->anchor >= first &&
+                roll->anchor <= now - cover->rhythm.patience) {
+                roll_weigh_anchor(roll, now);
                 assay->is_saved = false;
             }
         }
@@ -104,10 +128,6 @@ void board_advance(struct board *board, int64_t now)
 {
     if (now < board->due)
         return;
-    if (board->diary_count == 0)
-        for (struct assay *assay = map_first(&board->assays); assay; assay = map_next(assay))
-            ARRAY_PUSH(board->diary, board->diary_count, board->diary_capacity,
-                       ((struct appointment){assay_due(assay), assay}));
     int64_t due = NEVER;
     for (size_t i = 0; i < board->diary_count; i++) {
         struct appointment *appointment = &board->diary[i];

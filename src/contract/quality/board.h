@@ -19,7 +19,7 @@ struct board {
     struct assay_ground ground;
     struct map assays;         /* by their documents' ids */
     int64_t due;               /* no assay is before this */
-    struct appointment *diary; /* quicker to search than the assays; emptied when they change */
+    struct appointment *diary; /* one for each assay, and quicker to search than they are */
     size_t diary_count, diary_capacity;
     log_position position;   /* all before this has been observed */
     struct dropped *dropped; /* since the last save */
@@ -32,8 +32,10 @@ void board_free(struct board *board);
 struct assay *board_find(const struct board *board, uint64_t id);
 /* Opens an assay, or tells it of a change. */
 struct assay *board_put(struct board *board, uint64_t id, const struct charter *charter);
-/* Does that for each contract and offer, and drops what is no longer wanted. */
-void board_follow(struct board *board, const struct snapshot *snapshot, int64_t now);
+/* Does that for each contract and offer that has changed, and drops what is no longer wanted.
+ * `before` is what it last followed, or NULL. */
+void board_follow(struct board *board, const struct snapshot *before, const struct snapshot *after,
+                  int64_t now);
 
 /* Every message that arrived before `now` has been observed. */
 void board_advance(struct board *board, int64_t now);

@@ -38,29 +38,50 @@ size_t rhythm_passed(const struct rhythm *rhythm, int64_t now)
     return anchors_up_to(rhythm, now - rhythm->patience);
 }
 
-static int64_t step(int64_t end, int64_t time, int64_t every)
+int64_t rhythm_first_to_weigh(const struct rhythm *rhythm, int64_t now)
 {
-    return MIN(MAX(end, time) + every, time + 2 * every);
+    int64_t first = NEVER;
+    size_t later_users = 0;
+    for (size_t i = rhythm_passed(rhythm, now); i-- > 0;) {
+        if (rhythm->anchors[i].users <= later_users)
+            first = rhythm->anchors[i].time;
+        later_users += rhythm->anchors[i].users;
+    }
+    return first;
 }
 
-static void extend(struct stretch *stretch, int64_t time, int64_t every)
+static int64_t end_after(const struct stretch *stretch, int64_t end)
 {
-    if (time > stretch->least) {
-        int64_t within_reach = MIN(time, stretch->most);
-        stretch->gaps += time - within_reach;
+    return MIN(stretch->least + MAX(end - stretch->threshold, 0), stretch->most);
+}
+
+/* Makes it the same as itself and then `next`. */
+static void extend(struct stretch *stretch, const struct stretch *next)
+{
+    if (next->threshold > stretch->least) {
+        int64_t within_reach = MIN(next->threshold, stretch->most);
+        stretch->gaps += next->threshold - within_reach;
         stretch->threshold += within_reach - stretch->least;
     }
-    stretch->least = step(stretch->least, time, every);
-    stretch->most = step(stretch->most, time, every);
+    stretch->gaps += next->gaps;
+    stretch->least = end_after(next, stretch->least);
+    stretch->most = end_after(next, stretch->most);
 }
 
-/* Also drops the stretches that every contract has applied. */
+/* Also drops the stretches that every contract has applied, and joins those that no anchor parts. */
 static void add_stretch(struct cover *cover, const struct rhythm *rhythm, struct stretch stretch)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < cover->count; i++)
-        if (cover->stretches[i].anchor >= rhythm->anchors[0].time)
-            cover->stretches[kept++] = cover->stretches[i];
+    for (size_t i = 0, anchors = 0; i < cover->count; i++) {
+        const struct stretch *each = &cover->stretches[i];
+        size_t before = anchors;
+        while (anchors < rhythm->anchor_count && rhythm->anchors[anchors].time <= each->anchor)
+            anchors++;
+        if (anchors > before)
+            cover->stretches[kept++] = *each;
+        else if (kept > 0)
+            extend(&cover->stretches[kept - 1], each);
+    }
     cover->count = kept + 1;
     cover->stretches = memory_resize(cover->stretches, cover->count, sizeof stretch);
     cover->stretches[kept] = stretch;
@@ -76,12 +97,11 @@ void cover_note(struct cover *cover, const struct rhythm *rhythm, int64_t arriva
     if (anchors == 0)
         return;
     int64_t anchor = rhythm->anchors[anchors - 1].time;
-    int64_t every = rhythm->every;
+    struct stretch own = {anchor, time, time, 0, time + rhythm->every, time + 2 * rhythm->every};
     if (cover->count > 0 && cover->stretches[cover->count - 1].anchor >= anchor)
-        extend(&cover->stretches[cover->count - 1], time, every);
+        extend(&cover->stretches[cover->count - 1], &own);
     else
-        add_stretch(cover, rhythm,
-                    (struct stretch){anchor, time, time, 0, time + every, time + 2 * every});
+        add_stretch(cover, rhythm, own);
 }
 
 void cover_pack(struct buffer *out, const struct cover *cover)
@@ -108,9 +128,8 @@ void uptime_apply(struct uptime *uptime, const struct cover *cover, int64_t from
             continue;
         if (!uptime->origin)
             uptime->origin = uptime->end = stretch->first;
-        int64_t slack = uptime->end - stretch->threshold;
-        uptime->gaps += stretch->gaps + MAX(-slack, 0);
-        uptime->end = MIN(stretch->least + MAX(slack, 0), stretch->most);
+        uptime->gaps += stretch->gaps + MAX(stretch->threshold - uptime->end, 0);
+        uptime->end = end_after(stretch, uptime->end);
     }
 }
 

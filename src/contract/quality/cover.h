@@ -27,6 +27,9 @@ void rhythm_hold(struct rhythm *rhythm, int64_t anchor);
 void rhythm_release(struct rhythm *rhythm, int64_t anchor);
 /* How many anchors have no more readings to come before them. */
 size_t rhythm_passed(const struct rhythm *rhythm, int64_t now);
+/* The oldest of those that has no more users than all later ones. If they move on from there, each
+ * anchor that stays has more than all after it: so few stay, and a contract seldom moves. */
+int64_t rhythm_first_to_weigh(const struct rhythm *rhythm, int64_t now);
 
 /* A device's arrivals from one anchor up to the next. They take an end `e` to
  * min(least + max(e - threshold, 0), most), and leave gaps of gaps + max(threshold - e, 0). */

@@ -3,42 +3,67 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-void eras_add(struct eras *eras, const struct view *view)
-{
-    bool is_first = eras->count == 0;
-    eras->common_from = is_first ? view->from : MAX(eras->common_from, view->from);
-    eras->common_until = is_first ? view->until : MIN(eras->common_until, view->until);
-    ARRAY_PUSH(eras->edges, eras->count, eras->capacity, view->from);
-    ARRAY_PUSH(eras->edges, eras->count, eras->capacity, view->until);
-}
-
-static int compare_edges(const void *first, const void *second)
-{
-    return COMPARE(*(const int64_t *)first, *(const int64_t *)second);
-}
-
-void eras_sort(struct eras *eras)
-{
-    if (eras->count > 0)
-        qsort(eras->edges, eras->count, sizeof *eras->edges, compare_edges);
-}
-
-static int64_t edge_before(const struct eras *eras, int64_t time)
+static size_t count_up_to(const struct edges *edges, int64_t time)
 {
     size_t low = 0;
-    for (size_t high = eras->count; low < high;) {
+    for (size_t high = edges->count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (eras->edges[middle] <= time)
+        if (edges->each[middle] <= time)
             low = middle + 1;
         else
             high = middle;
     }
-    return low > 0 ? eras->edges[low - 1] : INT64_MIN;
+    return low;
+}
+
+static void add_edge(struct edges *edges, int64_t time)
+{
+    size_t at = count_up_to(edges, time);
+    ARRAY_PUSH(edges->each, edges->count, edges->capacity, time);
+    memmove(edges->each + at + 1, edges->each + at, (edges->count - 1 - at) * sizeof time);
+    edges->each[at] = time;
+}
+
+static void remove_edge(struct edges *edges, int64_t time)
+{
+    size_t after = count_up_to(edges, time);
+    memmove(edges->each + after - 1, edges->each + after, (edges->count-- - after) * sizeof time);
+}
+
+void eras_add(struct eras *eras, const struct view *view)
+{
+    add_edge(&eras->froms, view->from);
+    add_edge(&eras->untils, view->until);
+}
+
+void eras_remove(struct eras *eras, const struct view *view)
+{
+    remove_edge(&eras->froms, view->from);
+    remove_edge(&eras->untils, view->until);
+}
+
+void eras_free(struct eras *eras)
+{
+    free(eras->froms.each);
+    free(eras->untils.each);
+}
+
+static int64_t last_up_to(const struct edges *edges, int64_t time)
+{
+    size_t count = count_up_to(edges, time);
+    return count > 0 ? edges->each[count - 1] : INT64_MIN;
+}
+
+static int64_t edge_before(const struct eras *eras, int64_t time)
+{
+    int64_t from = last_up_to(&eras->froms, time);
+    int64_t until = last_up_to(&eras->untils, time);
+    return MAX(from, until);
 }
 
 int64_t eras_find(const struct eras *eras, int64_t time)
 {
-    bool is_common = time >= eras->common_from && time < eras->common_until;
+    bool is_common = time >= eras->froms.each[eras->froms.count - 1] && time < eras->untils.each[0];
     return is_common ? ERA_COMMON : edge_before(eras, time);
 }
 

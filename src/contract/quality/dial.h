@@ -6,18 +6,18 @@
 /* The times at which views begin and end cut the readings' own times into eras, so that each view
  * shows all of an era or none of it. Nearly every reading is in the era that they all show. */
 struct eras {
-    int64_t *edges; /* in order, with repeats */
-    size_t count, capacity;
-    int64_t common_from, common_until;
+    struct edges {
+        int64_t *each; /* in order, with repeats */
+        size_t count, capacity;
+    } froms, untils;
 };
 
 #define ERA_COMMON NEVER
 
-/* Gives it room for a view's two edges. It is emptied by setting `count` to zero. */
 void eras_add(struct eras *eras, const struct view *view);
-/* Follows the additions. */
-void eras_sort(struct eras *eras);
-/* ERA_COMMON, or else the edge at which the era of `time` begins. */
+void eras_remove(struct eras *eras, const struct view *view);
+void eras_free(struct eras *eras);
+/* ERA_COMMON, or else the edge at which the era of `time` begins. It must have a view. */
 int64_t eras_find(const struct eras *eras, int64_t time);
 
 struct stray {

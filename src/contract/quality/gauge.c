@@ -70,10 +70,9 @@ void gauge_close(struct gauge *gauge)
     map_clear(&gauge->by_name);
     free(gauge->devices);
     gauge_names_release(gauge->names);
-    free(gauge->views);
     document_release(gauge->document);
     schema_release(gauge->schema);
-    free(gauge->eras.edges);
+    eras_free(&gauge->eras);
     judge_close(&gauge->strictest);
     buffer_free(&gauge->suspects);
     size_cache_free(&gauge->specimen.sizes);
@@ -168,15 +167,12 @@ void gauge_leave(struct gauge *gauge, struct meter *meter, const struct view *vi
 
 void gauge_add_view(struct gauge *gauge, const struct view *view)
 {
-    ARRAY_PUSH(gauge->views, gauge->view_count, gauge->view_capacity, view);
-    gauge->is_bound = false;
+    eras_add(&gauge->eras, view);
+    gauge->coarse_views += view->resolution != TIER_RAW;
 }
 
 void gauge_remove_view(struct gauge *gauge, const struct view *view)
 {
-    size_t at = 0;
-    while (gauge->views[at] != view)
-        at++;
-    gauge->views[at] = gauge->views[--gauge->view_count];
-    gauge->is_bound = false;
+    eras_remove(&gauge->eras, view);
+    gauge->coarse_views -= view->resolution != TIER_RAW;
 }

@@ -43,14 +43,13 @@ struct gauge {
     struct gauge_names *names; /* as last asked for */
 
     struct map meters; /* by a hash of their descriptions */
-    const struct view **views;
-    size_t view_count, view_capacity;
+    struct eras eras;
+    size_t coarse_views;
 
     /* What follows is worked out from the above, and from the table. */
     bool is_bound;
     struct document *document;
     struct schema *schema;
-    struct eras eras;
     struct judge strictest;
     struct buffer suspects;
     struct specimen specimen;

@@ -24,10 +24,6 @@ static void bind(struct gauge *gauge, const struct gauge_intake *intake)
         judge_include(&gauge->strictest, &meter->judge);
     }
     meters_share(&gauge->meters);
-    gauge->eras.count = 0;
-    for (size_t i = 0; i < gauge->view_count; i++)
-        eras_add(&gauge->eras, gauge->views[i]);
-    eras_sort(&gauge->eras);
     gauge->is_bound = true;
 }
 
@@ -71,7 +67,7 @@ static void note_row(struct gauge *gauge, const struct dials *dials, size_t row)
     struct specimen *specimen = &gauge->specimen;
     int64_t time = time_in(specimen->readings, READING_TS, row);
     /* No view shows what lies before the first edge. */
-    if (dials->count == 0 || time < gauge->eras.edges[0])
+    if (dials->count == 0 || time < gauge->eras.froms.each[0])
         return;
     int64_t era = eras_find(&gauge->eras, time);
     specimen->row = row;

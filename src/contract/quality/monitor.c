@@ -28,22 +28,16 @@ struct monitor {
     pthread_cond_t wake;
     struct board board;
     struct snapshot *snapshot;
-    uint64_t contracts_version, streams_version;
     bool is_running;
 };
 
 /* With the lock. */
 static void follow(struct monitor *monitor, int64_t now)
 {
-    bool is_first = !monitor->snapshot;
-    if (!catalog_refresh(monitor->options.catalog, &monitor->snapshot))
-        return;
-    uint64_t contracts = snapshot_shelf(monitor->snapshot, &contract_kind)->version;
-    uint64_t streams = snapshot_shelf(monitor->snapshot, &stream_kind)->version;
-    if (is_first || contracts != monitor->contracts_version || streams != monitor->streams_version)
-        board_follow(&monitor->board, monitor->snapshot, now);
-    monitor->contracts_version = contracts;
-    monitor->streams_version = streams;
+    struct snapshot *before = monitor->snapshot ? snapshot_retain(monitor->snapshot) : NULL;
+    if (catalog_refresh(monitor->options.catalog, &monitor->snapshot))
+        board_follow(&monitor->board, before, monitor->snapshot, now);
+    snapshot_release(before);
 }
 
 static int64_t first_arrival(const struct observation *streams, size_t count, int64_t now)

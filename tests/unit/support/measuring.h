@@ -9,7 +9,7 @@
 
 #define MEASURING_EPOCH (20000 * DAY)
 #define AT(seconds) (MEASURING_EPOCH + (int64_t)(seconds)*SECOND)
-#define MEASURING_CONTRACTS_MAX 128
+#define MEASURING_CONTRACTS_MAX 160
 #define MEASURING_TEST(name) \
     cmocka_unit_test_setup_teardown(name, measuring_set_up, measuring_tear_down)
 
