@@ -83,7 +83,7 @@ static const char contracts[] =
     "  state BLOB NOT NULL);"
     "CREATE TABLE windows (contract INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  number INTEGER NOT NULL, begins INTEGER NOT NULL, ends INTEGER NOT NULL,"
-    "  card BLOB NOT NULL, PRIMARY KEY (contract, number));"
+    "  reach INTEGER NOT NULL, card BLOB NOT NULL, PRIMARY KEY (contract, number));"
     "CREATE TABLE violations (contract INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
     "  number INTEGER NOT NULL, begins INTEGER NOT NULL, ends INTEGER NOT NULL,"
     "  count INTEGER NOT NULL, listed TEXT NOT NULL, PRIMARY KEY (contract, number));"

@@ -48,6 +48,8 @@ static int make_and_record(struct change *change, void *context, struct error *e
     int result = deal_make(&deal, err);
     if (result == 0)
         result = record_deal(change, options->courier, &deal, &attempt->outcome->contract, err);
+    if (result == 0 && deal.agreed)
+        result = monitor_check_room(options->monitor, deal.before, attempt->outcome->contract, err);
     attempt->outcome->is_new = !deal.before;
     attempt->events = deal.events;
     deal_free(&deal);

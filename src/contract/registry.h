@@ -12,6 +12,7 @@ struct registry_options {
     struct lake *lake;
     struct courier *courier;
     struct ledger *ledger;
+    struct monitor *monitor;
 };
 
 struct registry *registry_start(const struct registry_options *options);

@@ -1,5 +1,6 @@
 import collections
 import contextlib
+import itertools
 import os
 import random
 import shutil
@@ -10,6 +11,7 @@ import time
 
 import pytest
 
+from deals import Deal
 from hub import ANY_PORTS, wait_until, weir
 from wire import Socket
 
@@ -289,3 +291,49 @@ def test_a_really_full_disk(small_disk, new_hub):
     wait_until(lambda: hub.request("GET", "/healthz").status == 200)
     hub.publish("a/b", {"pad": ""})
     assert hub.restart().value("SELECT count(*) FROM a") == expected + 1
+
+
+def test_quality_waits_out_a_full_disk(small_disk, new_hub):
+    hub = new_hub
+    hub.data = small_disk / "data"
+    deal = Deal(hub.start(), every="1h")
+    name = deal.agree(devices=["a", "mute"], quality={"availability": 50, "window": "200ms"})
+
+    def trail():
+        report = deal.consumer.succeed("GET", f"/v1/contracts/{name}/quality?limit=1000").json
+        windows = report["windows"]
+        assert all(one["until"] == other["from"] for one, other in itertools.pairwise(windows))
+        samples = sum(window["devices"]["a"]["samples"] for window in windows)
+        assert samples == report["total"]["devices"]["a"]["samples"]
+        assert samples == hub.value(f"SELECT count(*) FROM {deal.stream}")
+        return [window for window in windows if not window["open"]]
+
+    def fill_until_saving_fails():
+        before = len(hub.output)
+        wait_until(lambda: fill(small_disk / "ballast") or "wait to be" in hub.output[before:])
+
+    deal.post("a", {"temp": 1})
+    stored = wait_until(trail)
+    fill_until_saving_fails()
+    deal.provider.request("POST", f"/v1/streams/{deal.stream}/readings?device=a", {"temp": 2})
+    assert trail()[: len(stored)] == stored
+
+    hub.kill()
+    fill(small_disk / "ballast")
+    hub.start()
+    fill_until_saving_fails()
+    unsaved = trail()
+    assert unsaved[: len(stored)] == stored
+    time.sleep(0.5)
+    assert trail() == unsaved
+
+    (small_disk / "ballast").unlink()
+    wait_until(lambda: hub.request("GET", "/healthz").status == 200)
+    deal.post("a", {"temp": 3})
+    wait_until(lambda: len(trail()) > len(unsaved))
+    deal.provider.do("terminate", name)
+    hub.restart()
+    windows = trail()
+    assert windows[: len(unsaved)] == unsaved
+    [statement] = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"]
+    assert statement["violation_count"] == sum(window["violation_count"] for window in windows)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from deals import Deal, Party, unique
+from deals import Deal, Party, from_now, unique
 from hub import PATIENCE, wait_until
 
 FIELDS = {
@@ -120,7 +120,7 @@ def test_a_reject_that_names_no_device_is_counted_apart(deal):
 def test_age_currency_metrics_and_usage(deal):
     metrics = {"mean": {"value": "temp"}, "hot": {"value": "temp > 35"}}
     terms = {"where": "temp > 10", "price": PER_MESSAGE, "quality": {"metrics": metrics}}
-    name, from_now = deal.agree(history="all", **terms), deal.agree(**terms)
+    name, no_history = deal.agree(history="all", **terms), deal.agree(**terms)
     began = time.time()
     twice = reading(30, ts=ago(100))
     deal.post("a", twice, twice, reading(40, ts=ago(200)), reading(5, ts=ago(400)))
@@ -130,8 +130,8 @@ def test_age_currency_metrics_and_usage(deal):
     assert 0 <= measured["age_ms"] - 199_999 <= slack
     assert 0 <= measured["currency_ms"] - 233_332 <= slack + 1
     assert measured["metrics"] == {"mean": 35, "hot": 50}
-    assert totals(deal, from_now)["a"]["metrics"] == {"mean": None, "hot": None}
-    assert (usage(deal, name), usage(deal, from_now)) == (2, 0)
+    assert totals(deal, no_history)["a"]["metrics"] == {"mean": None, "hot": None}
+    assert (usage(deal, name), usage(deal, no_history)) == (2, 0)
 
 
 @pytest.mark.parametrize("pseudonymise", [False, True])
@@ -261,6 +261,58 @@ def test_an_offer_shows_recent_quality_and_a_preview_scores_the_past(deal):
     assert shares(devices["a#b"]) == [4, 75, 50] and shares(devices["c"]) == [1, 0, 0]
     assert devices["a#b"]["metrics"] == {"mean": 20}
     assert score["violation_count"] == 1
+
+
+def test_an_offer_shows_its_first_readings_and_then_tells_no_arrivals(hub):
+    deal = Deal(hub, fields=FIELDS, every="1h")
+
+    def shown():
+        return deal.consumer.succeed("GET", f"/v1/offers/{deal.stream}").json["quality"]
+
+    name = deal.agree(resolution="hour")
+    assert shown() == {"samples": 0} | dict.fromkeys(
+        ["completeness", "conformity", "availability", "age_ms", "currency_ms"]
+    )
+    hour = time.time() // 3600
+    deal.post("a", reading(), reading(101), reading(), {"mode": "eco"})
+    first = shown()
+    assert shares(first) == [4, 75, 75] and (first["availability"], first["age_ms"]) == (100, 0)
+    deal.post("a", reading())
+    time.sleep(1.1)
+    later = [shown()]
+    hub.restart()
+    later.append(shown())
+    assert later == [first, first] or time.time() // 3600 > hour
+    deal.provider.do("terminate", name)
+    wait_until(lambda: shown()["samples"] == 5)
+    deal.declare(fields=FIELDS, offer=None)
+    deal.post("a", reading())
+    deal.declare(fields=FIELDS)
+    assert shown()["samples"] == 0
+
+
+def test_memory_is_bounded_and_one_stream_leaves_room_for_others(hub):
+    deal, neighbour = Deal(hub, fields=FIELDS), Deal(hub, fields=FIELDS)
+    watcher = deal.agree()
+    hub.post(deal.stream, [reading(device=f"d{n}") for n in range(10_000)])
+    metrics = {f"m{n}": {"value": f"temp + {n}"} for n in range(16)}
+    heavy = {"quality": {"metrics": metrics}, "period": {"from": from_now(86400)}}
+    names = [deal.agree(**heavy) for _ in range(39)]  # of 17 rows a device
+    name = deal.propose(**heavy)
+    refusal = deal.consumer.attempt("accept", name, revision=1)
+    assert refusal.status == 413 and "no room to measure" in refusal.detail
+    deal.agree(names[0], **heavy, purpose="amended")
+    deal.agree(devices=["d1"], **heavy)
+    neighbour.agree(**heavy)
+
+    hub.restart()
+    assert deal.consumer.attempt("accept", name, revision=1).status == 413
+    deal.agree(names[0], **heavy, devices=["d1"])
+    deal.consumer.accept(name)
+    hub.post(deal.stream, [reading(device=f"e{n}") for n in range(6_000)])
+    total = report(deal, watcher)["total"]
+    assert len(total["devices"]) == pytest.approx(10_000_000 / (3 + 39 * 17), abs=2)
+    assert len(total["devices"]) + total["others"][deal.stream]["samples"] == 16_000
 
 
 def test_each_message_counts_once_through_restarts_and_crashes(hub):

@@ -1,10 +1,10 @@
 /* The measures and their windows, case by case. */
-#include "base/memory.h"
 #include "contract/quality/verdict.h"
 #include "reading/render.h"
 #include "support/measuring.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define YEARS_AROUND_1970 (500000 * DAY)
 
@@ -197,6 +197,76 @@ TEST(contracts_that_move_on_keep_their_cover_and_leave_the_older_ones_alone)
     }
 }
 
+TEST(devices_past_the_limit_count_together_unless_they_are_named)
+{
+    size_t any = measuring_agree(AT(0), hourly, NULL);
+    size_t named = measuring_agree(AT(0), hourly, naming("a"));
+    char device[16];
+    for (int i = 0; i < GAUGE_DEVICES_MAX; i++) {
+        snprintf(device, sizeof device, "d%d", i);
+        measuring_send((struct sent){device, .arrival = AT(1)});
+    }
+    measuring_restart();
+    measuring_send((struct sent){"late", AT(2), .lacks_level = true});
+    measuring_send((struct sent){"later", AT(2), .is_rejected = true});
+    send_at(3);
+    assert_int_equal(measuring_total(any, AT(9), device, QUALITY_COMPLETENESS).count, 1);
+    assert_int_equal(measuring_total(any, AT(9), "late", QUALITY_COMPLETENESS).count, 0);
+    struct sum others = measuring_total(any, AT(9), "", QUALITY_COMPLETENESS);
+    assert_true(others.count == 2 && others.total == 1);
+    assert_int_equal(samples(named, 9), 1);
+    assert_int_equal(assay_usage(board_find(&measuring.board, any)).count, GAUGE_DEVICES_MAX + 2);
+}
+
+#define THE_OFFER 1000
+
+static void make_offer(int second)
+{
+    static const struct quality_terms terms = {.window = 12 * HOUR};
+    board_put(&measuring.board, THE_OFFER,
+              &(struct charter){measuring.stream, .starts = AT(second), .ends = NEVER,
+                                .quality = &terms, .stream_count = 1});
+}
+
+static int64_t offered_samples(int second)
+{
+    struct assay *offer = board_find(&measuring.board, THE_OFFER);
+    board_advance(&measuring.board, AT(second));
+    assay_glimpse(offer, AT(second));
+    return offer->showcase.sums[QUALITY_COMPLETENESS].count;
+}
+
+TEST(an_offers_figures_change_ever_more_seldom_and_then_on_the_hour)
+{
+    make_offer(1000);
+    assert_int_equal(offered_samples(5000), 0);
+    int64_t shown = 0;
+    int early_changes = 0;
+    for (int second = 5001; second < 40000; second++) {
+        send_at(second);
+        bool has_changed = offered_samples(second) != shown;
+        shown = offered_samples(second);
+        if (second % 3600 == 0)
+            assert_int_equal(shown, second - 5001);
+        else if (has_changed)
+            early_changes++;
+        assert_true(shown > 0 && (!has_changed || second < 5001 + 3600 || second % 3600 == 0));
+    }
+    assert_in_range(early_changes, 10, 14);
+    assert_int_equal(offered_samples(1000 + 25 * 3600), 0);
+}
+
+TEST(a_coarse_contract_learns_nothing_by_watching_a_new_offer)
+{
+    make_offer(0);
+    measuring_agree(AT(0), hourly, json_pack("{ss}", "resolution", "hour"));
+    for (int second = 1; second < 3600; second++) {
+        send_at(second);
+        assert_int_equal(offered_samples(second), 1);
+    }
+    assert_int_equal(offered_samples(3700), 3599);
+}
+
 TEST(a_values_size_is_that_of_its_rendering)
 {
     static const char *const texts[] = {"",   "plain", "a\"b",     "\\",
@@ -257,6 +327,9 @@ int main(void)
         MEASURING_TEST(cover_outlasts_an_amendment),
         MEASURING_TEST(contracts_share_meters_and_a_device_keeps_few_stretches),
         MEASURING_TEST(contracts_that_move_on_keep_their_cover_and_leave_the_older_ones_alone),
+        MEASURING_TEST(devices_past_the_limit_count_together_unless_they_are_named),
+        MEASURING_TEST(an_offers_figures_change_ever_more_seldom_and_then_on_the_hour),
+        MEASURING_TEST(a_coarse_contract_learns_nothing_by_watching_a_new_offer),
         cmocka_unit_test(a_values_size_is_that_of_its_rendering),
         cmocka_unit_test(sums_survive_packing),
     };

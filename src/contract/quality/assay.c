@@ -131,6 +131,8 @@ static void end_span(struct assay *assay, int64_t now, bool must_close)
     for (size_t i = 0; i < charter->stream_count; i++)
         roll_turn(&assay->rolls[i], &turn);
     take_usage(assay, now);
+    if (!charter->streams && now % HOUR == 0)
+        showcase_take(&assay->showcase, assay->rolls, now);
     schedule->span_from = now;
 }
 
@@ -287,6 +289,16 @@ struct sum assay_usage(const struct assay *assay)
     return usage;
 }
 
+void assay_glimpse(struct assay *assay, int64_t now)
+{
+    struct showcase *showcase = &assay->showcase;
+    if (!assay->rolls || !showcase_may_glimpse(showcase, assay->rolls, now) ||
+        (!showcase->first_shown && showcase->takes == assay->rolls->gauge->takes))
+        return;
+    showcase_take(showcase, assay->rolls, MAX(now, assay->schedule.span_from));
+    assay->is_saved &= !showcase->first_shown;
+}
+
 /* All that is stored of an assay but its rolls, in order. */
 #define STORED_NUMBERS(assay)                                                        \
     {                                                                                \
@@ -312,6 +324,8 @@ void assay_pack(struct buffer *out, const struct assay *assay)
     sums_pack(out, &assay->usage, 1);
     sums_pack(out, &assay->usage_withheld, 1);
     sums_pack(out, &assay->usage_mark, 1);
+    if (!assay->charter.streams)
+        showcase_pack(out, &assay->showcase);
     for (size_t i = 0; i < assay->charter.stream_count; i++)
         roll_pack(out, &assay->rolls[i]);
 }
@@ -327,6 +341,8 @@ void assay_unpack(struct reader *reader, struct assay *assay)
     sums_unpack(reader, &assay->usage, 1);
     sums_unpack(reader, &assay->usage_withheld, 1);
     sums_unpack(reader, &assay->usage_mark, 1);
+    if (!assay->charter.streams)
+        showcase_unpack(reader, &assay->showcase);
     make_rolls(assay);
     for (size_t i = 0; i < assay->charter.stream_count; i++) {
         roll_unpack(reader, &assay->rolls[i]);

@@ -5,6 +5,7 @@
 #include "contract/quality/legend.h"
 #include "contract/quality/roll.h"
 #include "contract/quality/schedule.h"
+#include "contract/quality/showcase.h"
 
 struct window {
     int64_t number; /* from 1 */
@@ -46,6 +47,7 @@ struct assay {
     /* Readings as the count, and bytes as the total. What the consumer cannot see yet, in a
      * suspension or an open bucket, is withheld. */
     struct sum usage, usage_withheld, usage_mark;
+    struct showcase showcase; /* of an offer */
 };
 
 /* `assay` is zeroed. */
@@ -70,6 +72,8 @@ struct assay_reading {
 void assay_read(const struct assay *assay, int64_t now, struct assay_reading *reading);
 void assay_reading_free(struct assay_reading *reading);
 struct sum assay_usage(const struct assay *assay);
+/* Of an offer that is not due at `now`: brings its showcase up to date, if that is allowed. */
+void assay_glimpse(struct assay *assay, int64_t now);
 
 /* Only once it has begun. */
 void assay_pack(struct buffer *out, const struct assay *assay);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "contract/quality/room.h"
 
 /* A device can have a stretch for each anchor, so contracts move on together when there are more.
  */
@@ -62,6 +63,8 @@ static void follow_document(struct board *board, const struct document *old,
                             const struct document *new, int64_t now)
 {
     struct charter charter;
+    room_claim(&board->ground, old, false);
+    room_claim(&board->ground, new, true);
     if (old && (!new || new->id != old->id))
         drop_assay(board, old->id);
     if (new && charter_of(new, now, &charter))
@@ -107,6 +110,7 @@ void board_follow(struct board *board, const struct snapshot *before, const stru
         follow_shelf(board, before ? snapshot_shelf(before, kinds[i]) : &(struct shelf){0},
                      snapshot_shelf(after, kinds[i]), now);
     drop_gauges(board, after);
+    board->rows = room_rows(&board->ground);
 }
 
 static void weigh_anchors(struct board *board, const struct meter *cover, int64_t now)
@@ -163,8 +167,12 @@ static int64_t take_until_due(struct board *board, struct gauge_intake *intake)
     int64_t reading = skip_until(observation->readings, &intake->until.reading, board->due);
     int64_t reject = skip_until(&observation->defects->rejects, &intake->until.reject, board->due);
     struct gauge *gauge = map_find(&board->ground.gauges, MAP_KEY(observation->stream->id));
-    if (gauge && map_first(&gauge->meters))
+    if (gauge && map_first(&gauge->meters)) {
+        size_t rows = room_rows_of(gauge);
+        intake->slots = room_slots(gauge, board->rows);
         gauge_take(gauge, intake);
+        board->rows += room_rows_of(gauge) - rows;
+    }
     return MIN(reading, reject);
 }
 

@@ -18,6 +18,7 @@ struct appointment {
 struct board {
     struct assay_ground ground;
     struct map assays;         /* by their documents' ids */
+    size_t rows;               /* see room.h */
     int64_t due;               /* no assay is before this */
     struct appointment *diary; /* one for each assay, and quicker to search than they are */
     size_t diary_count, diary_capacity;
@@ -39,7 +40,7 @@ void board_follow(struct board *board, const struct snapshot *before, const stru
 
 /* Every message that arrived before `now` has been observed. */
 void board_advance(struct board *board, int64_t now);
-/* Counts messages, and advances to each one's arrival first. `model` gives the intake's last two.
+/* Counts messages, and advances to each one's arrival first. `model` gives the intake's `now` and `is_stored`.
  */
 void board_observe(struct board *board, const struct observation *streams, size_t count,
                    struct gauge_intake model);

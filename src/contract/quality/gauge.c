@@ -58,6 +58,7 @@ struct gauge_device *gauge_device(struct gauge *gauge, struct slice name)
 void gauge_open(struct gauge *gauge, uint64_t stream)
 {
     gauge->stream = stream;
+    gauge->takes = 1;
     /* No device has an empty name. */
     gauge_device(gauge, SLICE(""));
 }

@@ -4,7 +4,7 @@
 
 #include "contract/quality/dial.h"
 
-/* A device that no contract names gets no slot once there are this many. */
+/* A device that no contract names gets no slot once so many have been heard. */
 #define GAUGE_DEVICES_MAX 100000
 /* For those, and for rejects whose device cannot be known. */
 #define GAUGE_SLOT_OF_OTHERS 0
@@ -32,6 +32,8 @@ struct gauge_names {
 struct gauge {
     uint64_t stream;
     size_t users;
+    size_t claims;  /* see room.h */
+    uint64_t takes; /* changes whenever it counts, and is never zero */
     log_position position; /* what lies before this has been counted */
     int64_t time;          /* a message that arrived before this counts as arriving now */
     bool is_saved;
@@ -40,6 +42,7 @@ struct gauge {
     struct map by_name;
     struct gauge_device **devices; /* by slot */
     size_t device_count, device_capacity;
+    size_t heard; /* those with a message: a contract can name any number that do not exist */
     struct gauge_names *names; /* as last asked for */
 
     struct map meters; /* by a hash of their descriptions */
@@ -83,6 +86,7 @@ struct gauge_intake {
     const struct observation *observation;
     struct gauge_place from, until;
     int64_t now;    /* when the readings go on the feed; zero for as they arrived */
+    size_t slots;   /* a new device gets none past so many */
     bool is_stored; /* they are from the past, and may have met other limits than today's */
 };
 

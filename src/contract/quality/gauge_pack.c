@@ -90,8 +90,10 @@ void gauge_unpack(struct reader *reader, struct gauge *gauge)
         meters[i].joined = map_find(&gauge->meters, reader_sized(reader));
         meters[i].kind = reader_byte(reader);
     }
-    for (size_t slot = 0; slot < gauge->device_count; slot++)
+    for (size_t slot = 0; slot < gauge->device_count; slot++) {
         unpack_device(reader, gauge->devices[slot], meters, count);
+        gauge->heard += slot != GAUGE_SLOT_OF_OTHERS && gauge->devices[slot]->messages > 0;
+    }
     free(meters);
     gauge->is_saved = true;
 }

@@ -32,15 +32,20 @@ static int64_t time_in(const struct batch *batch, size_t column, size_t row)
     return batch_cell(batch, column, row).integer;
 }
 
-static struct gauge_device *device_of(struct gauge *gauge, const struct batch *batch, size_t row)
+/* Returns the device for which it was counted. */
+static struct gauge_device *note_message(struct gauge *gauge, const struct gauge_intake *intake,
+                                         const struct batch *batch, size_t row)
 {
-    if (!batch_has(batch, READING_DEVICE, row))
-        return gauge->devices[GAUGE_SLOT_OF_OTHERS];
-    struct slice name = batch_text(batch, READING_DEVICE, row);
-    if (gauge->device_count <= GAUGE_DEVICES_MAX)
-        return gauge_device(gauge, name);
-    struct gauge_device *device = map_find(&gauge->by_name, name);
-    return device ? device : gauge->devices[GAUGE_SLOT_OF_OTHERS];
+    struct gauge_device *device = NULL;
+    if (batch_has(batch, READING_DEVICE, row)) {
+        struct slice name = batch_text(batch, READING_DEVICE, row);
+        bool has_room = gauge->heard < GAUGE_DEVICES_MAX && gauge->device_count < intake->slots;
+        device = has_room ? gauge_device(gauge, name) : map_find(&gauge->by_name, name);
+    }
+    device = device ? device : gauge->devices[GAUGE_SLOT_OF_OTHERS];
+    if (device->messages++ == 0 && device->slot != GAUGE_SLOT_OF_OTHERS)
+        gauge->heard++;
+    return device;
 }
 
 static void note_faults(struct gauge_device *device, const struct message *message)
@@ -111,10 +116,9 @@ static void take_reading(struct gauge *gauge, const struct gauge_intake *intake,
 {
     const struct batch *readings = message->batch;
     size_t row = message->row;
-    struct gauge_device *device = device_of(gauge, readings, row);
+    struct gauge_device *device = note_message(gauge, intake, readings, row);
     int64_t arrival = time_in(readings, READING_RECEIVED, row);
     int64_t own_time = time_in(readings, READING_TS, row);
-    device->messages++;
     sum_note(&device->age, arrival - own_time);
     if (is_suspect || message->blank_count > 0)
         note_faults(device, message);
@@ -126,16 +130,16 @@ static void take_reading(struct gauge *gauge, const struct gauge_intake *intake,
     note_row(gauge, &device->dials[METER_ROWS], row);
 }
 
-static void take_reject(struct gauge *gauge, const struct defects *defects, size_t row)
+static void take_reject(struct gauge *gauge, const struct gauge_intake *intake, size_t row)
 {
+    const struct defects *defects = intake->observation->defects;
     const struct batch *rejects = &defects->rejects;
     if (reading_position(rejects, row) < gauge->position)
         return;
-    struct gauge_device *device = device_of(gauge, rejects, row);
+    struct gauge_device *device = note_message(gauge, intake, rejects, row);
     int64_t arrival = time_in(rejects, READING_RECEIVED, row);
     bool has_time = batch_has(rejects, READING_TS, row);
     int64_t own_time = has_time ? time_in(rejects, READING_TS, row) : arrival;
-    device->messages++;
     if (has_time)
         sum_note(&device->age, arrival - own_time);
     note_faults(device, &(struct message){rejects, row, .is_rejected = true,
@@ -175,12 +179,13 @@ void gauge_take(struct gauge *gauge, const struct gauge_intake *intake)
         while (reject < intake->until.reject &&
                time_in(&defects->rejects, READING_RECEIVED, reject) <
                    time_in(readings, READING_RECEIVED, row))
-            take_reject(gauge, defects, reject++);
+            take_reject(gauge, intake, reject++);
         struct message message = reading_at(intake->observation, row, &blank);
         if (reading_position(readings, row) >= gauge->position)
             take_reading(gauge, intake, &message, is_suspect[row]);
     }
     while (reject < intake->until.reject)
-        take_reject(gauge, defects, reject++);
+        take_reject(gauge, intake, reject++);
+    gauge->takes++;
     gauge->is_saved = false;
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
+#include "contract/quality/room.h"
 #include "contract/quality/trail.h"
 #include "contract/quality/verdict.h"
 
@@ -29,6 +30,9 @@ struct monitor {
     struct board board;
     struct snapshot *snapshot;
     bool is_running;
+    /* Of the last save, or with a code of zero. While saving fails only messages close windows, so
+     * that they cannot pile up. */
+    struct error failure;
 };
 
 /* With the lock. */
@@ -75,14 +79,14 @@ static int save_locked(struct monitor *monitor, struct error *err)
     int result = changes ? trail_save(catalog_database(monitor->options.catalog),
                                       monitor->options.courier, changes, err)
                          : 0;
-    if (changes) {
-        pthread_mutex_lock(&monitor->lock);
+    pthread_mutex_lock(&monitor->lock);
+    if (changes)
         trail_end_changes(&monitor->board, changes, result == 0);
-        pthread_mutex_unlock(&monitor->lock);
-    }
+    monitor->failure = result < 0 ? *err : (struct error){0};
+    pthread_mutex_unlock(&monitor->lock);
     if (result == 0)
         monitor->saved = position;
-    if (result == 0 && changes)
+    if (changes)
         monitor->saved_at = clock_steady();
     return result;
 }
@@ -103,7 +107,7 @@ static int save_assays(struct monitor *monitor, const struct document *only, str
     const struct board *board = &monitor->board;
     pthread_mutex_lock(&monitor->save_lock);
     pthread_mutex_lock(&monitor->lock);
-    bool is_needed = !only && board->dropped_count > 0;
+    bool is_needed = !only && (board->dropped_count > 0 || monitor->failure.code);
     for (const struct assay *assay = only ? board_find(board, only->id) : map_first(&board->assays);
          assay && !is_needed; assay = only ? NULL : map_next(assay))
         is_needed = assay->rolls && !assay->is_saved;
@@ -120,25 +124,41 @@ static int bring_up_to(struct monitor *monitor, int64_t now, struct error *err)
         return -1;
     pthread_mutex_lock(&monitor->lock);
     follow(monitor, now);
-    board_advance(&monitor->board, now);
+    if (!monitor->failure.code)
+        board_advance(&monitor->board, now);
     return 0;
 }
 
-/* While saving fails no more windows are closed by the clock, so that they cannot pile up. */
-static int tick(struct monitor *monitor, bool is_failing, struct error *err)
+/* The same, for whoever needs each of the contract's windows that is due to have closed. */
+static int settle(struct monitor *monitor, const struct document *contract, struct error *err)
+{
+    int64_t now = clock_now();
+    if (bring_up_to(monitor, now, err) < 0)
+        return -1;
+    const struct assay *assay = board_find(&monitor->board, contract->id);
+    if (!assay || assay_due(assay) > now)
+        return 0;
+    *err = monitor->failure;
+    pthread_mutex_unlock(&monitor->lock);
+    return -1;
+}
+
+/* Returns 1 if all is saved, 0 if it is too soon for that, or -1. */
+static int tick(struct monitor *monitor, struct error *err)
 {
     int64_t now = clock_now();
     pthread_mutex_lock(&monitor->lock);
     follow(monitor, now);
-    bool is_due = monitor->board.due <= now - GRACE;
+    bool is_due = monitor->board.due <= now - GRACE && !monitor->failure.code;
     pthread_mutex_unlock(&monitor->lock);
-    if (is_due && !is_failing) {
+    if (is_due) {
         if (bring_up_to(monitor, now - GRACE, err) < 0)
             return -1;
         pthread_mutex_unlock(&monitor->lock);
     }
-    bool is_too_soon = !is_failing && clock_steady() < monitor->saved_at + SAVE_INTERVAL;
-    return is_too_soon ? 0 : save_assays(monitor, NULL, err);
+    if (clock_steady() < monitor->saved_at + SAVE_INTERVAL)
+        return 0;
+    return save_assays(monitor, NULL, err) < 0 ? -1 : 1;
 }
 
 /* False when it is time to stop. */
@@ -157,10 +177,10 @@ static void *run(void *monitor)
 {
     for (bool is_failing = false; wait_for_tick(monitor);) {
         struct error err;
-        int result = tick(monitor, is_failing, &err);
+        int result = tick(monitor, &err);
         if (result < 0 && !is_failing)
             report(REPORT_WARNING, "windows of quality wait to be closed: %s", err.message);
-        is_failing = result < 0;
+        is_failing = result == 0 ? is_failing : result < 0;
     }
     return NULL;
 }
@@ -223,7 +243,7 @@ void monitor_close(struct monitor *monitor)
 int monitor_usage(struct monitor *monitor, const struct document *contract, struct usage *usage,
                   struct error *err)
 {
-    if (bring_up_to(monitor, clock_now(), err) < 0)
+    if (settle(monitor, contract, err) < 0)
         return -1;
     const struct assay *assay = board_find(&monitor->board, contract->id);
     struct sum sum = assay ? assay_usage(assay) : (struct sum){0};
@@ -235,7 +255,7 @@ int monitor_usage(struct monitor *monitor, const struct document *contract, stru
 json_t *monitor_violations(struct monitor *monitor, const struct document *contract, int64_t from,
                            int64_t until, int64_t *count, struct error *err)
 {
-    if (bring_up_to(monitor, clock_now(), err) < 0)
+    if (settle(monitor, contract, err) < 0)
         return NULL;
     pthread_mutex_unlock(&monitor->lock);
     return save_assays(monitor, contract, err) < 0
@@ -244,45 +264,77 @@ json_t *monitor_violations(struct monitor *monitor, const struct document *contr
                                   until, count, err);
 }
 
-/* Takes in all that was acknowledged. Returns 1, 0 if there is no such assay, or -1. */
-static int read_assay(struct monitor *monitor, const struct document *document,
-                      struct assay_reading *reading, struct error *err)
+int monitor_check_room(struct monitor *monitor, const struct document *before,
+                       const struct document *after, struct error *err)
 {
-    int64_t now = clock_now();
-    if (bring_up_to(monitor, now, err) < 0)
-        return -1;
-    const struct assay *assay = board_find(&monitor->board, document->id);
-    if (assay)
-        assay_read(assay, now, reading);
+    pthread_mutex_lock(&monitor->lock);
+    follow(monitor, clock_now());
+    int result = room_check(&monitor->board.ground, before, after, err);
     pthread_mutex_unlock(&monitor->lock);
-    return assay != NULL;
+    return result;
+}
+
+/* `now`, unless a failure to save has held the assay back. */
+static int64_t reached_by(const struct assay *assay, int64_t now)
+{
+    int64_t due = assay_due(assay);
+    return MIN(now, due - 1);
 }
 
 json_t *monitor_stream_quality(struct monitor *monitor, const struct document *stream)
 {
-    struct assay_reading reading = {0};
-    read_assay(monitor, stream, &reading, &(struct error){0});
-    json_t *quality = verdict_of_all(buffer_slice(&reading.total));
-    assay_reading_free(&reading);
-    return quality;
+    int64_t now = clock_now();
+    pthread_mutex_lock(&monitor->lock);
+    follow(monitor, now);
+    struct assay *assay = board_find(&monitor->board, stream->id);
+    struct showcase showcase = assay ? assay->showcase : (struct showcase){0};
+    bool may_glimpse = assay && showcase_may_glimpse(&showcase, assay->rolls, now);
+    pthread_mutex_unlock(&monitor->lock);
+    if (may_glimpse && bring_up_to(monitor, now, &(struct error){0}) == 0) {
+        assay = board_find(&monitor->board, stream->id);
+        if (assay) {
+            assay_glimpse(assay, reached_by(assay, now));
+            showcase = assay->showcase;
+        }
+        pthread_mutex_unlock(&monitor->lock);
+    }
+    return verdict_of_sums(showcase.sums);
+}
+
+/* On a full disk, windows that could not be stored are read from memory. */
+static int read_windows(struct monitor *monitor, const struct document *contract,
+                        struct trail_range *range, struct trail_page *page, struct error *err)
+{
+    if (save_assays(monitor, contract, err) < 0) {
+        pthread_mutex_lock(&monitor->save_lock);
+        pthread_mutex_lock(&monitor->lock);
+        trail_read_unsaved(&monitor->board, range, page);
+        pthread_mutex_unlock(&monitor->lock);
+        pthread_mutex_unlock(&monitor->save_lock);
+    }
+    return trail_read(catalog_database(monitor->options.catalog), range, page, err);
 }
 
 json_t *monitor_report(struct monitor *monitor, const struct document *contract,
                        const struct quality_query *query, struct error *err)
 {
     struct assay_reading reading = {0};
-    if (read_assay(monitor, contract, &reading, err) < 0)
+    int64_t now = clock_now();
+    if (bring_up_to(monitor, now, err) < 0)
         return NULL;
+    const struct assay *assay = board_find(&monitor->board, contract->id);
+    if (assay)
+        assay_read(assay, reached_by(assay, now), &reading);
+    pthread_mutex_unlock(&monitor->lock);
+
     const struct window *latest = &reading.latest;
     reading.is_open &= latest->until > query->from && latest->from < query->until;
     struct trail_range range = {contract->id, latest->number, query->from, query->until,
                                 query->limit - reading.is_open};
     struct trail_page page = {0};
-    json_t *report = NULL;
-    /* On a full disk, the windows that were stored can still be read. */
-    save_assays(monitor, contract, &(struct error){0});
-    if (trail_read(catalog_database(monitor->options.catalog), &range, &page, err) == 0)
-        report = verdict_of_assay(&reading, page.windows, page.count, page.has_earlier);
+    json_t *report = read_windows(monitor, contract, &range, &page, err) < 0
+                         ? NULL
+                         : verdict_of_assay(&reading, page.windows, page.count, page.has_earlier);
     trail_page_free(&page);
     assay_reading_free(&reading);
     return report;

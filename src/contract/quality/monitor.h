@@ -24,6 +24,11 @@ void monitor_stop(struct monitor *monitor);
 /* After the lake has closed. */
 void monitor_close(struct monitor *monitor);
 
+/* Refuses to let a contract become `after` if measuring it would take too much memory. `before` may
+ * be NULL. It does not wait for the disk, so it may be called within a change of the catalogue. */
+int monitor_check_room(struct monitor *monitor, const struct document *before,
+                       const struct document *after, struct error *err);
+
 /* The readings that a contract's views have let through since it started, each counted once. It
  * never falls, across crashes too. */
 struct usage {
@@ -51,5 +56,6 @@ json_t *monitor_report(struct monitor *monitor, const struct document *contract,
                        const struct quality_query *query, struct error *err);
 
 /* The recent quality of a stream that is on offer, over all of its devices and naming none:
- * {"samples", "completeness", "conformity", "availability", "age_ms", "currency_ms"}. */
+ * {"samples", "completeness", "conformity", "availability", "age_ms", "currency_ms"}. See showcase.h
+ * for how recent it is. */
 json_t *monitor_stream_quality(struct monitor *monitor, const struct document *stream);

@@ -210,6 +210,18 @@ void roll_read(const struct roll *roll, int64_t now, bool takes, struct buffer *
     }
 }
 
+void roll_sum(const struct roll *roll, int64_t now, struct sum *sums)
+{
+    struct walk walk;
+    memset(sums, 0, roll->width * sizeof *sums);
+    for (walk_begin(&walk, roll); walk_next(&walk);) {
+        take_from_dials(roll, &walk.entry, now, true);
+        close_window(roll, &walk.entry, &(struct roll_turn){0});
+        for (size_t i = 0; i < roll->width; i++)
+            sum_add(&sums[i], walk.entry.total[i]);
+    }
+}
+
 struct sum roll_read_usage(const struct roll *roll)
 {
     struct sum usage = {0};

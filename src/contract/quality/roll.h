@@ -46,6 +46,8 @@ void roll_weigh_anchor(struct roll *roll, int64_t now);
 /* Adds the open window, and the total with that, to two cards, as a turn would leave them. */
 void roll_read(const struct roll *roll, int64_t now, bool takes, struct buffer *open,
                struct buffer *total);
+/* The total with the open window, of all its devices together. `sums` is as wide as it is. */
+void roll_sum(const struct roll *roll, int64_t now, struct sum *sums);
 /* Readings as the count, and bytes as the total. Only differences mean anything. */
 struct sum roll_read_usage(const struct roll *roll);
 

@@ -91,6 +91,12 @@ void schedule_plan(struct schedule *schedule, const struct charter *charter, int
         int64_t reach = cut_before(charter, MIN(until, may_go_on ? quiet_until : now));
         until = MAX(reach, cut_from(charter, now + 1));
     }
+    /* An offer's figures are taken on the hour. */
+    if (!charter->streams) {
+        int64_t next_hour = clock_floor(now, HOUR) + HOUR;
+        int64_t last_quiet_hour = clock_floor(quiet_until, HOUR);
+        until = MIN(until, MAX(next_hour, last_quiet_hour));
+    }
     schedule->span_from = now;
     schedule->span_until = until;
 }

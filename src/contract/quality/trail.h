@@ -1,5 +1,5 @@
 /* The board in the catalogue, and the windows that have closed. Each save is the whole board at one
- * moment. docs/storage-format.md explains the tables. Every call but the first two blocks. */
+ * moment. docs/storage-format.md explains the tables. Calls that take the database block. */
 #pragma once
 
 #include "contract/courier.h"
@@ -31,9 +31,14 @@ struct trail_range {
 struct trail_page {
     struct window *windows; /* newest first */
     size_t count, capacity;
+    size_t bytes;
     bool has_earlier;
 };
 
+/* Begins a page with the windows that could not be saved, and leaves in `range` what lies before
+ * them. No save may be under way. */
+void trail_read_unsaved(const struct board *board, struct trail_range *range,
+                        struct trail_page *page);
 /* The newest that are in the range: fewer than its limit if they are large. Free the page whatever
  * the result. */
 int trail_read(struct database *database, const struct trail_range *range, struct trail_page *page,

@@ -88,26 +88,50 @@ int trail_load(struct database *database, const struct snapshot *snapshot, struc
     return database_each(database, "SELECT * FROM gauges", load_gauge, &loading, err);
 }
 
+/* False if the page is full. The card is copied. */
+static bool add_to_page(struct trail_page *page, size_t limit, struct window window,
+                        struct slice card)
+{
+    page->has_earlier = page->count == limit || page->bytes > PAGE_BYTES_MAX;
+    if (page->has_earlier)
+        return false;
+    window.card = (struct buffer){0};
+    buffer_append_slice(&window.card, card);
+    page->bytes += card.length;
+    ARRAY_PUSH(page->windows, page->count, page->capacity, window);
+    return true;
+}
+
+void trail_read_unsaved(const struct board *board, struct trail_range *range,
+                        struct trail_page *page)
+{
+    const struct closed_window *first = board->ground.closed;
+    for (const struct closed_window *closed = first ? first->prev : NULL; closed;
+         closed = closed == first ? NULL : closed->prev) {
+        const struct window *window = &closed->window;
+        if (closed->legend.charter.document->id != range->contract ||
+            window->number >= range->before_number)
+            continue;
+        range->before_number = window->number;
+        if (window->until > range->from && window->from < range->until)
+            add_to_page(page, range->limit, *window, buffer_slice(&window->card));
+    }
+}
+
 struct paging {
-    const struct trail_range *range;
+    size_t limit;
     struct trail_page *page;
-    size_t bytes;
 };
 
 /* Fails, to read no further, when the page is full. */
 static int add_window(void *context, sqlite3_stmt *row, struct error *err)
 {
     struct paging *paging = context;
-    struct trail_page *page = paging->page;
-    page->has_earlier = page->count == paging->range->limit || paging->bytes > PAGE_BYTES_MAX;
-    if (page->has_earlier)
-        return error_set(err, ERROR_TOO_LARGE, "the page is full");
     struct window window = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                             .until = sqlite3_column_int64(row, 2)};
-    buffer_append_slice(&window.card, database_bytes(row, 3));
-    paging->bytes += window.card.length;
-    ARRAY_PUSH(page->windows, page->count, page->capacity, window);
-    return 0;
+    return add_to_page(paging->page, paging->limit, window, database_bytes(row, 3))
+               ? 0
+               : error_set(err, ERROR_TOO_LARGE, "the page is full");
 }
 
 int trail_read(struct database *database, const struct trail_range *range, struct trail_page *page,
@@ -118,7 +142,7 @@ int trail_read(struct database *database, const struct trail_range *range, struc
                       " AND number < %" PRId64 " AND ends > %" PRId64 " AND begins < %" PRId64
                       " ORDER BY number DESC",
                       range->contract, range->before_number, range->from, range->until);
-    int result = database_each(database, sql, add_window, &(struct paging){range, page, 0}, err);
+    int result = database_each(database, sql, add_window, &(struct paging){range->limit, page}, err);
     free(sql);
     return page->has_earlier ? 0 : result;
 }

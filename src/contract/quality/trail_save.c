@@ -4,7 +4,7 @@
 
 #include <utlist.h>
 
-/* A contract keeps as many windows as would take so many bytes, within these bounds. */
+/* A contract keeps the newest windows that take so many bytes, within these bounds. */
 #define KEPT_BYTES (32 * MIB)
 #define KEPT_WINDOWS_MIN 24
 #define KEPT_WINDOWS_MAX 50000
@@ -175,22 +175,28 @@ static int save_breach(struct database *database, struct courier *courier,
     return tell_sides(courier, contract->spec, breach, err);
 }
 
+/* A window's reach is the bytes of its card and of all before it. */
 static int save_window(struct database *database, const struct closed_window *closed,
                        struct error *err)
 {
     const struct window *window = &closed->window;
     int64_t contract = (int64_t)closed->legend.charter.document->id;
-    size_t kept = MIN(MAX(KEPT_BYTES / window->card.length, KEPT_WINDOWS_MIN), KEPT_WINDOWS_MAX);
     if (database_run(database, err,
-                     "REPLACE INTO windows SELECT ?1, ?2, ?3, ?4, ?5" IF_DOCUMENT_EXISTS, "iiiib",
-                     contract, window->number, window->from, window->until,
+                     "REPLACE INTO windows SELECT ?1, ?2, ?3, ?4, length(?5) + coalesce((SELECT "
+                     "reach FROM windows WHERE contract = ?1 AND number < ?2 ORDER BY number DESC "
+                     "LIMIT 1), 0), ?5" IF_DOCUMENT_EXISTS,
+                     "iiiib", contract, window->number, window->from, window->until,
                      buffer_slice(&window->card)) < 0)
         return -1;
-    return window->number <= (int64_t)kept
-               ? 0
-               : database_run(database, err,
-                              "DELETE FROM windows WHERE contract = ? AND number <= ?", "ii",
-                              contract, window->number - (int64_t)kept);
+    if (window->number <= KEPT_WINDOWS_MIN)
+        return 0;
+    return database_run(
+        database, err,
+        "DELETE FROM windows WHERE contract = ?1 AND number <= min(?2 - ?3, max(?2 - ?4, (SELECT "
+        "number - 1 FROM windows WHERE contract = ?1 AND reach > (SELECT reach - ?5 FROM windows "
+        "WHERE contract = ?1 AND number = ?2) ORDER BY number LIMIT 1)))",
+        "iiiii", contract, window->number, (int64_t)KEPT_WINDOWS_MIN, (int64_t)KEPT_WINDOWS_MAX,
+        (int64_t)KEPT_BYTES);
 }
 
 static int save_all(struct database *database, void *context, struct error *err)

@@ -16,13 +16,20 @@ static json_t *number_or_null(double number)
                                                 : number);
 }
 
-static json_t *describe_sums(const struct card_reader *card, const struct sum *sums)
+json_t *verdict_of_sums(const struct sum *sums)
 {
     static const char *const keys[QUALITY_MEASURES] = {"completeness", "conformity", "availability",
                                                        "age_ms", "currency_ms"};
     json_t *measures = json_pack("{sI}", "samples", (json_int_t)sums[QUALITY_COMPLETENESS].count);
     for (size_t i = 0; i < QUALITY_MEASURES; i++)
         json_object_set_new(measures, keys[i], number_or_null(card_mean(sums[i], i)));
+    return measures;
+}
+
+static json_t *describe_row(const struct card_reader *card)
+{
+    const struct sum *sums = card->sums;
+    json_t *measures = verdict_of_sums(sums);
     if (card->width <= QUALITY_MEASURES)
         return measures;
     json_t *metrics = json_object();
@@ -31,16 +38,6 @@ static json_t *describe_sums(const struct card_reader *card, const struct sum *s
                              number_or_null(card_mean(sums[i], i)));
     json_object_set_new(measures, "metrics", metrics);
     return measures;
-}
-
-json_t *verdict_of_all(struct slice bytes)
-{
-    struct card_reader card;
-    struct sum sums[CHARTER_SUMS_MAX] = {0};
-    for (card_open(&card, bytes); card_next(&card);)
-        for (size_t i = 0; i < card.width; i++)
-            sum_add(&sums[i], card.sums[i]);
-    return describe_sums(&card, sums);
 }
 
 /* A row of a card. Slots are in the order in which devices were named or first heard, which would
@@ -116,7 +113,7 @@ json_t *verdict_of_devices(struct slice bytes, const struct legend *legend)
         const struct line *line = &lines.each[i];
         const struct card_reader *card = read_line(&lines, line);
         json_object_set_new(line->entry == LEGEND_DEVICE ? devices : others, line->name,
-                            describe_sums(card, card->sums));
+                            describe_row(card));
     }
     lines_free(&lines);
     json_t *verdict = json_pack("{sosO*}", "devices", devices, "others",

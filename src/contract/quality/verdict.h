@@ -7,8 +7,8 @@
 
 /* {"devices": {name: measures}}, by name, and "others": {stream: measures} if there are any. */
 json_t *verdict_of_devices(struct slice bytes, const struct legend *legend);
-/* The measures of all rows together. */
-json_t *verdict_of_all(struct slice bytes);
+/* The measures, from a sum for each of enum quality_measure. */
+json_t *verdict_of_sums(const struct sum *sums);
 /* The first of the promises that were broken, by device. *count is how many there are in all. */
 json_t *verdict_violations(struct slice bytes, const struct legend *legend, size_t *count);
 /* {"total", "windows", "earlier"}, with closed windows that are given newest first. What is still
