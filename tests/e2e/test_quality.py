@@ -263,6 +263,16 @@ def test_an_offer_shows_recent_quality_and_a_preview_scores_the_past(deal):
     assert score["violation_count"] == 1
 
 
+def test_a_preview_of_many_devices_shows_few_windows(deal):
+    deal.declare(fields={"n": "int"}, every="1s")
+    deal.hub.post(deal.stream, [{"device": f"d{n}", "n": 1} for n in range(20_000)])
+    time.sleep(0.8)
+    name = deal.propose(quality={"window": "100ms"})
+    score = deal.provider.succeed("POST", f"/v1/contracts/{name}/preview").json["quality"]
+    assert 1 < len(score["windows"]) < 5 and score["earlier"] == score["windows"][0]["from"]
+    assert len(score["total"]["devices"]) == 20_000
+
+
 def test_an_offer_shows_its_first_readings_and_then_tells_no_arrivals(hub):
     deal = Deal(hub, fields=FIELDS, every="1h")
 

@@ -10,6 +10,8 @@
 #include "refine/reread.h"
 
 #define MESSAGES_MAX 5000000
+/* Of all windows, each of which has a row for every device. */
+#define CARD_BYTES_MAX (64 * MIB)
 #define STEP_ROWS 4096
 #define SLICE_BYTES (8 * MIB)
 #define WINDOWS_MAX 24
@@ -24,7 +26,7 @@ struct trial {
     struct charter charter;
     int64_t from, until;
     struct board board;
-    size_t messages, violations;
+    size_t messages, violations, card_bytes;
     struct window windows[WINDOWS_MAX]; /* newest first */
     size_t window_count;
     bool has_earlier;
@@ -39,6 +41,20 @@ struct trial {
     struct defects defects;
 };
 
+static void keep_window(struct trial *trial, struct window *window)
+{
+    size_t kept = 0;
+    for (size_t bytes = window->card.length;
+         kept < MIN(trial->window_count, WINDOWS_MAX - 1) && bytes <= VERDICT_CARD_BYTES_MAX; kept++)
+        bytes += trial->windows[kept].card.length;
+    trial->has_earlier |= trial->window_count > kept;
+    while (trial->window_count > kept)
+        buffer_free(&trial->windows[--trial->window_count].card);
+    memmove(trial->windows + 1, trial->windows, trial->window_count++ * sizeof *trial->windows);
+    trial->windows[0] = *window;
+    window->card = (struct buffer){0};
+}
+
 static void take_closed_windows(struct trial *trial)
 {
     for (struct closed_window *closed = trial->board.ground.closed; closed; closed = closed->next) {
@@ -46,12 +62,8 @@ static void take_closed_windows(struct trial *trial)
         json_decref(
             verdict_violations(buffer_slice(&closed->window.card), &closed->legend, &count));
         trial->violations += count;
-        trial->has_earlier = trial->window_count == WINDOWS_MAX;
-        if (trial->has_earlier)
-            buffer_free(&trial->windows[--trial->window_count].card);
-        memmove(trial->windows + 1, trial->windows, trial->window_count++ * sizeof *trial->windows);
-        trial->windows[0] = closed->window;
-        closed->window.card = (struct buffer){0};
+        trial->card_bytes += closed->window.card.length;
+        keep_window(trial, &closed->window);
     }
     closed_windows_free(trial->board.ground.closed);
     trial->board.ground.closed = NULL;
@@ -68,7 +80,10 @@ static void observe(struct trial *trial)
 /* Whether a message counts. The clock starts with the first, for the stream may be young. */
 static bool admit(struct trial *trial, int64_t arrival)
 {
-    if (trial->messages == MESSAGES_MAX)
+    if (trial->readings.rows + trial->defects.rejects.rows >= STEP_ROWS ||
+        (trial->messages > 0 && arrival >= trial->board.due))
+        observe(trial);
+    if (trial->messages == MESSAGES_MAX || trial->card_bytes > CARD_BYTES_MAX)
         trial->until = MIN(trial->until, arrival);
     if (arrival < trial->from || arrival >= trial->until)
         return false;
@@ -76,8 +91,6 @@ static bool admit(struct trial *trial, int64_t arrival)
         trial->from = trial->charter.starts = arrival;
         board_put(&trial->board, THE_ASSAY, &trial->charter);
     }
-    if (trial->readings.rows + trial->defects.rejects.rows >= STEP_ROWS)
-        observe(trial);
     return true;
 }
 

@@ -1,11 +1,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "contract/quality/trail.h"
+#include "contract/quality/verdict.h"
 
 #include <inttypes.h>
 
-/* Of packed sums. A reply is about ten times as long. */
-#define PAGE_BYTES_MAX (512 * KIB)
 #define VIOLATIONS_MAX 1000
 
 struct loading {
@@ -92,7 +91,7 @@ int trail_load(struct database *database, const struct snapshot *snapshot, struc
 static bool add_to_page(struct trail_page *page, size_t limit, struct window window,
                         struct slice card)
 {
-    page->has_earlier = page->count == limit || page->bytes > PAGE_BYTES_MAX;
+    page->has_earlier = page->count == limit || page->bytes > VERDICT_CARD_BYTES_MAX;
     if (page->has_earlier)
         return false;
     window.card = (struct buffer){0};

@@ -4,6 +4,8 @@
 #include "contract/quality/assay.h"
 
 #define VERDICT_VIOLATIONS_MAX 100
+/* A reply takes no earlier window once its cards pass this. It is about ten times as long. */
+#define VERDICT_CARD_BYTES_MAX (512 * KIB)
 
 /* {"devices": {name: measures}}, by name, and "others": {stream: measures} if there are any. */
 json_t *verdict_of_devices(struct slice bytes, const struct legend *legend);
