@@ -170,8 +170,8 @@ static void start_contracts(struct hub *hub)
 {
     monitor_start(hub->monitor, hub->refinery);
     hub->ledger = ledger_start(&(struct ledger_options){hub->catalog, hub->monitor, hub->courier});
-    hub->registry = registry_start(
-        &(struct registry_options){hub->catalog, hub->lake, hub->courier, hub->ledger, hub->monitor});
+    hub->registry = registry_start(&(struct registry_options){hub->catalog, hub->lake, hub->courier,
+                                                              hub->ledger, hub->monitor});
 }
 
 static struct acceptor_options mqtt_doors(const struct assembly *assembly)

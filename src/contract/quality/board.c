@@ -67,7 +67,7 @@ static void follow_document(struct board *board, const struct document *old,
     room_claim(&board->ground, new, true);
     if (old && (!new || new->id != old->id))
         drop_assay(board, old->id);
-    if (new && charter_of(new, now, &charter))
+    if (new &&charter_of(new, now, &charter))
         board_put(board, new->id, &charter);
     else if (new)
         drop_assay(board, new->id);

@@ -40,7 +40,8 @@ void board_follow(struct board *board, const struct snapshot *before, const stru
 
 /* Every message that arrived before `now` has been observed. */
 void board_advance(struct board *board, int64_t now);
-/* Counts messages, and advances to each one's arrival first. `model` gives the intake's `now` and `is_stored`.
+/* Counts messages, and advances to each one's arrival first. `model` gives the intake's `now` and
+ * `is_stored`.
  */
 void board_observe(struct board *board, const struct observation *streams, size_t count,
                    struct gauge_intake model);

@@ -32,8 +32,8 @@ struct gauge_names {
 struct gauge {
     uint64_t stream;
     size_t users;
-    size_t claims;  /* see room.h */
-    uint64_t takes; /* changes whenever it counts, and is never zero */
+    size_t claims;         /* see room.h */
+    uint64_t takes;        /* changes whenever it counts, and is never zero */
     log_position position; /* what lies before this has been counted */
     int64_t time;          /* a message that arrived before this counts as arriving now */
     bool is_saved;

@@ -56,6 +56,6 @@ json_t *monitor_report(struct monitor *monitor, const struct document *contract,
                        const struct quality_query *query, struct error *err);
 
 /* The recent quality of a stream that is on offer, over all of its devices and naming none:
- * {"samples", "completeness", "conformity", "availability", "age_ms", "currency_ms"}. See showcase.h
- * for how recent it is. */
+ * {"samples", "completeness", "conformity", "availability", "age_ms", "currency_ms"}. See
+ * showcase.h for how recent it is. */
 json_t *monitor_stream_quality(struct monitor *monitor, const struct document *stream);

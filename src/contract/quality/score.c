@@ -45,7 +45,8 @@ static void keep_window(struct trial *trial, struct window *window)
 {
     size_t kept = 0;
     for (size_t bytes = window->card.length;
-         kept < MIN(trial->window_count, WINDOWS_MAX - 1) && bytes <= VERDICT_CARD_BYTES_MAX; kept++)
+         kept < MIN(trial->window_count, WINDOWS_MAX - 1) && bytes <= VERDICT_CARD_BYTES_MAX;
+         kept++)
         bytes += trial->windows[kept].card.length;
     trial->has_earlier |= trial->window_count > kept;
     while (trial->window_count > kept)

@@ -141,7 +141,8 @@ int trail_read(struct database *database, const struct trail_range *range, struc
                       " AND number < %" PRId64 " AND ends > %" PRId64 " AND begins < %" PRId64
                       " ORDER BY number DESC",
                       range->contract, range->before_number, range->from, range->until);
-    int result = database_each(database, sql, add_window, &(struct paging){range->limit, page}, err);
+    int result =
+        database_each(database, sql, add_window, &(struct paging){range->limit, page}, err);
     free(sql);
     return page->has_earlier ? 0 : result;
 }
