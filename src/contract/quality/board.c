@@ -60,17 +60,17 @@ static void drop_assay(struct board *board, uint64_t id)
 
 /* Either may be NULL. */
 static void follow_document(struct board *board, const struct document *old,
-                            const struct document *new, int64_t now)
+                            const struct document *current, int64_t now)
 {
     struct charter charter;
     room_claim(&board->ground, old, false);
-    room_claim(&board->ground, new, true);
-    if (old && (!new || new->id != old->id))
+    room_claim(&board->ground, current, true);
+    if (old && (!current || current->id != old->id))
         drop_assay(board, old->id);
-    if (new &&charter_of(new, now, &charter))
-        board_put(board, new->id, &charter);
-    else if (new)
-        drop_assay(board, new->id);
+    if (current && charter_of(current, now, &charter))
+        board_put(board, current->id, &charter);
+    else if (current)
+        drop_assay(board, current->id);
 }
 
 /* Both are in the order of their names. What has not changed is passed by its address alone. */
@@ -79,10 +79,13 @@ static void follow_shelf(struct board *board, const struct shelf *before, const 
 {
     for (size_t i = 0, j = 0; i < before->count || j < after->count;) {
         const struct document *old = i < before->count ? before->documents[i] : NULL;
-        const struct document *new = j < after->count ? after->documents[j] : NULL;
-        int order = old == new ? 0 : !old ? 1 : !new ? -1 : strcmp(old->name, new->name);
-        if (old != new)
-            follow_document(board, order <= 0 ? old : NULL, order >= 0 ? new : NULL, now);
+        const struct document *current = j < after->count ? after->documents[j] : NULL;
+        int order = old == current ? 0
+                    : !old         ? 1
+                    : !current     ? -1
+                                   : strcmp(old->name, current->name);
+        if (old != current)
+            follow_document(board, order <= 0 ? old : NULL, order >= 0 ? current : NULL, now);
         i += order <= 0;
         j += order >= 0;
     }

@@ -68,8 +68,7 @@ static void extend(struct stretch *stretch, const struct stretch *next)
     stretch->most = end_after(next, stretch->most);
 }
 
-/* Also drops the stretches that every contract has applied, and joins those that no anchor parts.
- */
+/* Also drops the stretches that every contract has applied, and joins any that no anchor parts. */
 static void add_stretch(struct cover *cover, const struct rhythm *rhythm, struct stretch stretch)
 {
     size_t kept = 0;

@@ -64,16 +64,16 @@ int room_check(const struct assay_ground *ground, const struct document *before,
                const struct document *after, struct error *err)
 {
     struct charter old = charter_or_none(before);
-    struct charter new = charter_or_none(after);
+    struct charter next = charter_or_none(after);
     size_t rows = room_rows(ground);
-    for (size_t i = 0; i < new.stream_count; i++) {
-        struct subject subject = charter_subject(&new, i);
+    for (size_t i = 0; i < next.stream_count; i++) {
+        struct subject subject = charter_subject(&next, i);
         const struct gauge *found = map_find(&ground->gauges, MAP_KEY(subject.stream));
         const struct gauge *gauge = found ? found : &(const struct gauge){0};
         size_t devices = gauge->device_count;
         for (const void *named = first_named(subject); named; named = map_next(named))
             devices += !map_find(&gauge->by_name, map_key(named));
-        size_t claims = gauge->claims + claim_of(&new, subject.stream);
+        size_t claims = gauge->claims + claim_of(&next, subject.stream);
         size_t given_up = claim_of(&old, subject.stream);
         size_t wanted = devices * (1 + claims - MIN(given_up, claims));
         if (wanted <= room_rows_of(gauge))
