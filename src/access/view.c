@@ -133,6 +133,17 @@ static uint64_t identify(const char *description)
     return identity;
 }
 
+static uint64_t identify_likeness(const json_t *description)
+{
+    json_t *looks =
+        json_pack("[OO*]", keys_get(description, "fields"), keys_get(description, "key"));
+    char *text = keys_to_text(looks);
+    uint64_t likeness = identify(text);
+    free(text);
+    json_decref(looks);
+    return likeness;
+}
+
 struct view *view_parse(json_t *description, struct error *err)
 {
     struct view *view = memory_new(1, sizeof *view);
@@ -149,6 +160,7 @@ struct view *view_parse(json_t *description, struct error *err)
     view->key = copy_text(description, "key");
     view->description = keys_to_text(description);
     view->identity = identify(view->description);
+    view->likeness = identify_likeness(description);
     return view;
 }
 

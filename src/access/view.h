@@ -27,6 +27,8 @@ struct view {
     char *key; /* the secret of its pseudonyms; NULL if it shows real names */
     /* Views with the same one show the same. */
     uint64_t identity;
+    /* Views with the same one show a reading alike, if they show it at all. */
+    uint64_t likeness;
     char *description; /* what it was parsed from, as JSON */
 };
 

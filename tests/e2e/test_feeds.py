@@ -205,7 +205,7 @@ def test_a_reading_is_rendered_once_for_each_view_that_is_listened_to(deal):
         report(deal, *range(count))
         return deal.hub.metric("feed_renderings_total") - before
 
-    alike = [deal.agree(history="all") for _ in range(3)]
+    alike = [deal.agree(**terms) for terms in ({}, {}, {"history": "all"})]
     other, absent, *_ = (deal.agree(fields=["temp"], where=f"temp < 10{n}") for n in range(6))
     with Socket(deal.hub, deal.consumer.login, name="away") as client:
         client.subscribe(feed(absent), 1)
@@ -216,6 +216,27 @@ def test_a_reading_is_rendered_once_for_each_view_that_is_listened_to(deal):
         assert (len(temps(one, 30)), len(temps(two, 10))) == (30, 10)
         two.subscribe(feed(other))
         assert renderings_of(10) == 20
+
+
+def test_views_that_share_a_rendering_keep_their_own_rows_and_others_their_own_looks(deal):
+    terms = [
+        {"where": "temp < 3"},
+        {"fields": ["temp"]},
+        {"where": "temp > 1"},
+        {"pseudonymise": True},
+        {"devices": ["b"]},
+        {"pseudonymise": True},
+    ]
+    names = [deal.agree(**each) for each in terms]
+    before = deal.hub.metric("feed_renderings_total")
+    with listen(deal, "$weir/feed/#") as client:
+        for temp, device in enumerate("aba", 1):
+            deal.post(device, {"temp": temp, "mode": "eco"})
+        messages = [client.receive() for _ in range(14)]
+    assert deal.hub.metric("feed_renderings_total") - before == 3 * 4
+    for name in names:
+        got = [json.loads(m.payload) for m in messages if m.topic.split("/")[2] == name]
+        assert got == as_sql_shows(deal.consumer, name)
 
 
 def as_sql_shows(party, table):

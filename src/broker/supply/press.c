@@ -16,6 +16,8 @@ static int compare_shares(const void *first, const void *second)
     const struct document *b = *(struct document *const *)second;
     if (view_of(a)->stream != view_of(b)->stream)
         return COMPARE(view_of(a)->stream, view_of(b)->stream);
+    if (view_of(a)->likeness != view_of(b)->likeness)
+        return COMPARE(view_of(a)->likeness, view_of(b)->likeness);
     if (view_of(a)->identity != view_of(b)->identity)
         return COMPARE(view_of(a)->identity, view_of(b)->identity);
     return COMPARE(a->id, b->id);
@@ -125,10 +127,10 @@ static void render(struct press *press, const struct proof *proof)
     atomic_fetch_add_explicit(press->renderings, 1, memory_order_relaxed);
 }
 
-void press_print(struct press *press, const struct edition *edition, const struct proof *proof,
-                 struct buffer *out)
+/* The payload is either empty, or already that of the proof. */
+static void print_copies(struct press *press, const struct edition *edition,
+                         const struct proof *proof, struct buffer *out)
 {
-    press->payload.length = 0;
     for (size_t i = 0; i < edition->share_count; i++) {
         struct log_record message = address(press, edition->shares[i], proof);
         if (press->sieve && !log_sieve_passes(press->sieve, &message))
@@ -140,18 +142,30 @@ void press_print(struct press *press, const struct edition *edition, const struc
     }
 }
 
+void press_print(struct press *press, const struct edition *edition, const struct proof *proof,
+                 struct buffer *out)
+{
+    press->payload.length = 0;
+    print_copies(press, edition, proof, out);
+}
+
 void press_reading(struct press *press, struct edition *first, const struct batch *readings,
                    size_t row, struct buffer *out)
 {
+    struct edition *model = NULL; /* the first of those alike that admits it */
     for (struct edition *each = first; each; each = each->next) {
         if (!lens_admits(&each->lens, readings, row))
             continue;
-        batch_clear(&each->shown);
-        lens_project_row(&each->lens, readings, row, &each->shown);
-        press_print(press, each,
-                    &(struct proof){each->view->schema, &each->shown, 0,
-                                    reading_position(readings, row),
-                                    batch_cell(readings, READING_RECEIVED, row).integer, NULL},
-                    out);
+        if (!model || model->view->likeness != each->view->likeness) {
+            model = each;
+            batch_clear(&model->shown);
+            lens_project_row(&model->lens, readings, row, &model->shown);
+            press->payload.length = 0;
+        }
+        print_copies(press, each,
+                     &(struct proof){model->view->schema, &model->shown, 0,
+                                     reading_position(readings, row),
+                                     batch_cell(readings, READING_RECEIVED, row).integer, NULL},
+                     out);
     }
 }

@@ -1,5 +1,5 @@
-/* Rows as the messages of contracts' feeds. Each is rendered once for all shares that have the same
- * view. One thread. Private to the supplier. */
+/* Rows as the messages of contracts' feeds. A bucket is rendered once for all shares that have the
+ * same view, and a reading once for all that show it alike. One thread. Private to the supplier. */
 #pragma once
 
 #include "access/lens.h"
@@ -12,7 +12,7 @@ struct edition {
     const struct view *view;
     struct document *const *shares;
     size_t share_count;
-    struct edition *next; /* of the same stream */
+    struct edition *next; /* of the same stream; those with the same likeness lie together */
     struct schema *table; /* that the lens is open on, or NULL */
     struct lens lens;
     struct batch shown; /* room for a row in the view's columns */
