@@ -27,6 +27,7 @@ void broker_free(struct broker *broker)
         session_free(session);
     retained_free_all(broker);
     inquiry_free_all(broker);
+    share_list_free(&broker->feeds.unannounced);
     route_forget_all(broker);
     map_clear(&broker->accounts);
     topic_tree_free(broker->subscriptions);

@@ -271,7 +271,8 @@ struct feeds {
     struct client *laden;          /* those that have parcels */
     int64_t next_change;           /* of a view, by the clock; it may be too early */
     log_position buckets_end;      /* those that close before this have been announced */
-    struct fetch *closing;         /* of the next to be announced */
+    struct share_list unannounced; /* whose buckets of the next closing have yet to be */
+    struct fetch *closing;         /* for some of those */
 };
 
 #define STATISTICS_COUNT 16

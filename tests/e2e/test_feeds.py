@@ -266,6 +266,18 @@ def test_replayed_buckets_are_those_of_sql(deal, resolution, terms):
     assert sorted(got, key=lambda each: (each["ts"], each["device"])) == expected
 
 
+def test_buckets_go_out_when_the_minute_ends_and_late_ones_with_them(deal):
+    """It takes up to a minute, for the hub has only the real clock."""
+    plain = deal.agree(resolution="minute", history="all", fields=["temp"])
+    veiled = deal.agree(resolution="minute", history="all", where="temp > 1", pseudonymise=True)
+    with listen(deal, feed(plain)) as sure, listen(deal, feed(veiled), qos=0) as lossy:
+        deal.post("late", {"ts": 1600000000, "temp": 4})
+        report(deal, 1, 2)
+        for client, name in [(sure, plain), (lossy, veiled)]:
+            got = [json.loads(client.messages.get(timeout=60 + PATIENCE).payload) for _ in range(2)]
+            assert got == as_sql_shows(deal.consumer, f"{name}_minute")
+
+
 def tail(party, *words):
     command = [WEIR, "tail", *words, "--data", party.hub.data, "--token", party.token]
     return subprocess.Popen(command, stdout=subprocess.PIPE)

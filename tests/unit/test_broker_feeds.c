@@ -363,6 +363,31 @@ TEST(buckets_go_out_as_they_close_from_one_fetch_and_readings_never)
     GETS(listener("z", "", FEED "#", 1), "");
 }
 
+TEST(a_closing_goes_a_view_at_a_time_and_a_leap_of_the_clock_loses_no_bucket)
+{
+    agree("c", "", "resolution: minute,");
+    agree("d", "", "resolution: minute, where: n > 0,");
+    agree("e", "", "resolution: minute,");
+    agree("f", "", "resolution: hour,");
+    pass_time_to(MINUTE + 30 * SECOND);
+    struct client *client = listener("x", KEPT_ONE_AT_A_TIME, FEED "#", 1);
+    struct client *narrow = listener("y", "", FEED "d/#", 1);
+    settle();
+    lake.renderings = lake.closings = 0;
+    pass_time_to(2 * MINUTE + FETCH_BUCKET_GRACE);
+    GETS(client, "c2 e2 d2");
+    assert_int_equal(lake.closings, 2);
+    assert_int_equal(lake.renderings, 2);
+    pass_time_to(5 * MINUTE + FETCH_BUCKET_GRACE);
+    GETS(narrow, "d2 d3 d4 d5");
+    pass_time_to(HOUR - SECOND);
+    settle();
+    lake.closings = 0;
+    pass_time_to(HOUR + FETCH_BUCKET_GRACE);
+    settle();
+    assert_int_equal(lake.closings, 3);
+}
+
 TEST(buckets_are_queued_over_downtime_and_replayed)
 {
     agree("c", "", "resolution: minute,");
@@ -410,6 +435,7 @@ int main(void)
         FED(a_new_subscription_gets_the_readings_of_retained_messages_first),
         FED(retained_readings_are_owed_until_acknowledged_and_judged_again),
         FED(buckets_go_out_as_they_close_from_one_fetch_and_readings_never),
+        FED(a_closing_goes_a_view_at_a_time_and_a_leap_of_the_clock_loses_no_bucket),
         FED(buckets_are_queued_over_downtime_and_replayed),
         FED(readings_that_were_queued_do_not_outlast_a_change_to_buckets),
     };

@@ -2,6 +2,7 @@
 #include "access/party.h"
 #include "base/clock.h"
 #include "base/report.h"
+#include "broker/supply/draft.h"
 #include "broker/supply/supplier.h"
 #include "mqtt/topic.h"
 #include "refine/stream.h"
@@ -566,6 +567,24 @@ TEST(a_bucket_goes_out_when_it_closes_and_again_after_a_late_reading_that_the_vi
     }
 }
 
+TEST(a_draft_with_one_long_position_is_copied_only_as_it_doubles)
+{
+    struct draft draft = {.bytes_max = 1, .end = 2};
+    size_t copies = 0;
+    for (size_t i = 0; i < 4096; i++) {
+        buffer_append_byte(&draft.records, 'x');
+        draft_note(&draft, 1, i);
+        uintptr_t before = (uintptr_t)draft.records.data;
+        draft_tidy(&draft);
+        copies += (uintptr_t)draft.records.data != before;
+    }
+    assert_in_range(copies, 1, 12);
+    struct buffer answer = {0};
+    draft_finish(&draft, &answer);
+    assert_int_equal(answer.length, 4096);
+    buffer_free(&answer);
+}
+
 #define HUB_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -582,6 +601,7 @@ int main(void)
         HUB_TEST(refining_waits_for_the_loop_and_stopping_returns_every_fetch),
         HUB_TEST(a_stream_may_be_deleted_under_a_fetch_and_its_name_taken),
         HUB_TEST(the_brokers_own_records_make_no_rows_and_hold_nothing_back),
+        cmocka_unit_test(a_draft_with_one_long_position_is_copied_only_as_it_doubles),
         HUB_TEST(of_a_thousand_contracts_only_the_one_with_a_subscriber_is_rendered),
         HUB_TEST(
             a_bucket_goes_out_when_it_closes_and_again_after_a_late_reading_that_the_view_shows),

@@ -36,11 +36,13 @@ static void cut(struct draft *draft)
     buffer_free(&draft->records);
     draft->records = kept;
     draft->count = count;
+    draft->tidied = kept.length;
 }
 
+/* One position can be far longer than `bytes_max`, and must not be copied at every call. */
 void draft_tidy(struct draft *draft)
 {
-    if (draft->records.length / 2 > draft->bytes_max)
+    if (draft->records.length / 2 > MAX(draft->bytes_max, draft->tidied))
         cut(draft);
 }
 

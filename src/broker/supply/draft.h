@@ -16,6 +16,7 @@ struct draft {
     struct buffer records; /* packed, in any order */
     struct draft_entry *entries;
     size_t count, capacity;
+    size_t tidied; /* the length of `records` after it was last cut */
 };
 
 /* Notes the records, if any, that have just been appended to `records`, at `offset`. */
