@@ -94,8 +94,8 @@ static log_position start_of(const struct subscription *subscription, const stru
         return lane->kind == FETCH_BUCKETS && inbox->since ? fetch_position_at(inbox->since)
                                                            : LOG_START;
     if (lane->kind == FETCH_BUCKETS)
-        return subscription->qos > 0 ? LOG_AFTER(fetch_position_at(subscription->began))
-                                     : UINT64_MAX;
+        return subscription_awaits_buckets(subscription) ? subscription_first_closing(subscription)
+                                                         : UINT64_MAX;
     return subscription->end > lane->next ? subscription->start : UINT64_MAX;
 }
 

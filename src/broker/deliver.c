@@ -41,7 +41,8 @@ static bool is_bucket_owed(const struct subscription *subscription, const struct
 {
     if (subscription->inbox->kind == INBOX_REPLAY)
         return bucket->time == 0 || bucket->time >= subscription->began;
-    return subscription->qos > 0 && fetch_time_at(bucket->position) > subscription->began;
+    return subscription_awaits_buckets(subscription) &&
+           bucket->position >= subscription_first_closing(subscription);
 }
 
 /* Whether it must wait for them rather than be dropped. */
@@ -108,8 +109,8 @@ static bool is_news(const struct run *run, const struct log_record *message)
 {
     for (size_t i = 0; i < run->count; i++) {
         const struct subscription *each = run->subscriptions[i];
-        if (is_bucket(message) ? fetch_time_at(message->position) > each->began
-                               : message->position >= each->start)
+        if (message->position >=
+            (is_bucket(message) ? subscription_first_closing(each) : each->start))
             return true;
     }
     return false;

@@ -231,6 +231,10 @@ void subscription_set_terms(struct subscription *subscription, const struct mqtt
 void subscription_append_identifier(const struct subscription *subscription, struct buffer *out);
 /* Whether it could match anything from that source. */
 bool subscription_wants(const struct subscription *subscription, enum fetch_kind kind);
+/* The position of the first buckets that are for it, if it is not a replay. */
+log_position subscription_first_closing(const struct subscription *subscription);
+/* Whether those wait for it, rather than be dropped. */
+bool subscription_awaits_buckets(const struct subscription *subscription);
 /* Puts it in the tree that routes are made from, or in that of the sleepers. */
 void subscription_file(struct subscription *subscription, bool is_asleep);
 void subscription_remove(struct subscription *subscription);

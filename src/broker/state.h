@@ -144,7 +144,7 @@ struct subscription {
     uint32_t identifier;
     /* Of the messages in the log, those between these are owed to it. At QoS 0 none is. */
     log_position start, end;
-    int64_t began;             /* when it was made: buckets that close later are for it */
+    int64_t began;             /* when it was made, or came back at QoS 0 */
     uint64_t greeting_number;  /* zero if it never asked for retained messages */
     log_position greeting_due; /* the end of the log when it last did */
     struct entry entry;

@@ -80,6 +80,18 @@ bool subscription_wants(const struct subscription *subscription, enum fetch_kind
            (kind == FETCH_READINGS && wants_streams(subscription));
 }
 
+/* By when they are sent, for a reading that arrives just after a closing can still go with it. */
+log_position subscription_first_closing(const struct subscription *subscription)
+{
+    return LOG_AFTER(fetch_position_at(subscription->began - FETCH_BUCKET_GRACE));
+}
+
+/* They come all at once, so at QoS 0 even the quickest client could lose most of them. */
+bool subscription_awaits_buckets(const struct subscription *subscription)
+{
+    return subscription->qos > 0 || subscription->inbox->kind == INBOX_SESSION;
+}
+
 void subscription_file(struct subscription *subscription, bool is_asleep)
 {
     struct broker *broker = subscription->session->broker;
@@ -97,6 +109,8 @@ void subscription_attend(struct subscription *subscription, bool is_attended)
     inbox->attended += change;
     if (is_attended && subscription->is_asleep)
         subscription_file(subscription, false);
+    if (is_attended && subscription->qos == 0 && inbox->kind == INBOX_SESSION)
+        subscription->began = inbox->broker->wall;
     if (wants_streams(subscription))
         inbox->broker->status.stream_subscriptions += change;
     if (readership_is_feed_filter(subscription->filter))

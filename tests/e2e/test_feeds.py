@@ -270,10 +270,10 @@ def test_buckets_go_out_when_the_minute_ends_and_late_ones_with_them(deal):
     """It takes up to a minute, for the hub has only the real clock."""
     plain = deal.agree(resolution="minute", history="all", fields=["temp"])
     veiled = deal.agree(resolution="minute", history="all", where="temp > 1", pseudonymise=True)
-    with listen(deal, feed(plain)) as sure, listen(deal, feed(veiled), qos=0) as lossy:
+    with listen(deal, feed(plain)) as sure, listen(deal, feed(veiled), qos=0) as casual:
         deal.post("late", {"ts": 1600000000, "temp": 4})
         report(deal, 1, 2)
-        for client, name in [(sure, plain), (lossy, veiled)]:
+        for client, name in [(sure, plain), (casual, veiled)]:
             got = [json.loads(client.messages.get(timeout=60 + PATIENCE).payload) for _ in range(2)]
             assert got == as_sql_shows(deal.consumer, f"{name}_minute")
 

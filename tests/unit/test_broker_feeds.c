@@ -388,6 +388,31 @@ TEST(a_closing_goes_a_view_at_a_time_and_a_leap_of_the_clock_loses_no_bucket)
     assert_int_equal(lake.closings, 3);
 }
 
+TEST(one_who_subscribes_before_a_closing_is_sent_gets_it)
+{
+    agree("c", "", "resolution: minute,");
+    pass_time_to(MINUTE + FETCH_BUCKET_GRACE / 4);
+    struct client *client = listener("x", "", FEED "#", 1);
+    struct client *member = listener("y", "", "$share/g/" FEED "#", 0);
+    pass_time_to(MINUTE + FETCH_BUCKET_GRACE);
+    GETS(client, "c1");
+    GETS(member, "c1");
+}
+
+TEST(at_qos_0_buckets_wait_for_a_client_that_is_there_but_not_for_one_that_is_away)
+{
+    agree("c", "", "resolution: minute,");
+    pass_time_to(30 * SECOND);
+    struct client *client = listener("x", KEPT, FEED "#", 0);
+    pass_time_to(3 * MINUTE + 30 * SECOND);
+    GETS(client, "c1 c2 c3");
+    drop(client);
+    pass_time_to(5 * MINUTE + 30 * SECOND);
+    client = come("x", KEPT, true);
+    pass_time_to(6 * MINUTE + 30 * SECOND);
+    GETS(client, "c6");
+}
+
 TEST(buckets_are_queued_over_downtime_and_replayed)
 {
     agree("c", "", "resolution: minute,");
@@ -436,6 +461,8 @@ int main(void)
         FED(retained_readings_are_owed_until_acknowledged_and_judged_again),
         FED(buckets_go_out_as_they_close_from_one_fetch_and_readings_never),
         FED(a_closing_goes_a_view_at_a_time_and_a_leap_of_the_clock_loses_no_bucket),
+        FED(one_who_subscribes_before_a_closing_is_sent_gets_it),
+        FED(at_qos_0_buckets_wait_for_a_client_that_is_there_but_not_for_one_that_is_away),
         FED(buckets_are_queued_over_downtime_and_replayed),
         FED(readings_that_were_queued_do_not_outlast_a_change_to_buckets),
     };
