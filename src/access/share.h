@@ -25,4 +25,4 @@ struct share {
 
 /* What the caller may see through it at the moment `now`, or NULL for nothing. Ask at the moment of
  * reading: no document changes at the instant at which a contract starts or ends. */
-const struct view *share_view_for(const struct document *share, uint64_t caller, int64_t now);
+const struct view *share_view_for(const struct document *document, uint64_t caller, int64_t now);
