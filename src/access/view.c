@@ -185,19 +185,30 @@ struct slice view_name_device(const struct view *view, struct slice device,
     return (struct slice){room, VIEW_PSEUDONYM_SIZE};
 }
 
-static bool where_reads_device(const struct view *view)
+/* Whether it reads the device, or else whether it reads anything but that. */
+static bool where_reads(const struct view *view, bool device)
 {
     size_t count = 0;
     const size_t *inputs = view->where ? expr_inputs(view->where, &count) : NULL;
     for (size_t i = 0; i < count; i++)
-        if (inputs[i] == READING_DEVICE)
+        if ((inputs[i] == READING_DEVICE) == device)
             return true;
     return false;
+}
+
+static bool where_reads_device(const struct view *view)
+{
+    return where_reads(view, true);
 }
 
 bool view_picks_devices(const struct view *view)
 {
     return view->names_devices || where_reads_device(view);
+}
+
+bool view_screens_devices(const struct view *view)
+{
+    return !view->names_devices && where_reads(view, false);
 }
 
 bool view_may_show_device(const struct view *view, struct slice device)

@@ -58,5 +58,7 @@ struct slice view_name_device(const struct view *view, struct slice device,
                               char room[VIEW_PSEUDONYM_SIZE]);
 /* Whether it matters to it which device a row is from. */
 bool view_picks_devices(const struct view *view);
+/* Whether only a device's readings can tell if it shows that device. */
+bool view_screens_devices(const struct view *view);
 /* By its real name. False if no row of it can be shown. */
 bool view_may_show_device(const struct view *view, struct slice device);

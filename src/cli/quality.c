@@ -38,7 +38,8 @@ static void write_totals(struct buffer *out, const json_t *total)
 {
     json_t *devices = keys_get(total, "devices");
     json_t *others = keys_get(total, "others");
-    json_t *metrics = keys_get(json_object_iter_value(json_object_iter(devices)), "metrics");
+    void *first = json_object_iter(json_object_size(devices) ? devices : others);
+    json_t *metrics = keys_get(json_object_iter_value(first), "metrics");
     const char *name = NULL;
     json_t *value = NULL;
     struct table table = {0};

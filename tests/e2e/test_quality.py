@@ -130,7 +130,8 @@ def test_age_currency_metrics_and_usage(deal):
     assert 0 <= measured["age_ms"] - 199_999 <= slack
     assert 0 <= measured["currency_ms"] - 233_332 <= slack + 1
     assert measured["metrics"] == {"mean": 35, "hot": 50}
-    assert totals(deal, no_history)["a"]["metrics"] == {"mean": None, "hot": None}
+    unseen = report(deal, no_history)["total"]["others"][deal.stream]
+    assert unseen["samples"] == 4 and unseen["metrics"] == {"mean": None, "hot": None}
     assert (usage(deal, name), usage(deal, no_history)) == (2, 0)
 
 
@@ -203,6 +204,34 @@ def test_reports_name_devices_only_as_the_view_does(deal):
     assert Party.add(deal.hub, "stranger").request("GET", path).status == 404
     assert "from 1 to 1000" in deal.consumer.request("GET", f"{path}?limit=0").detail
     assert "give a time" in deal.consumer.request("GET", f"{path}?from=noon").detail
+
+
+def test_a_device_has_no_name_until_the_where_lets_it_through(deal):
+    deal.agree(where="temp > 50")
+    deal.post("before", reading(60))
+    quality = {"conformity": 75, "metrics": {"mean": {"value": "temp"}}}
+    name = deal.agree(where="temp > 50", quality=quality)
+    deal.post("before", reading(), reading(), reading())
+    deal.post("faulty", reading(101))
+    assert totals(deal, name) == {}
+    heading, _, row = deal.consumer.run("contract", "quality", name).stdout.splitlines()[:3]
+    assert heading.endswith("mean") and row.startswith(f"(others of {deal.stream})")
+
+    deal.post("hot", reading(), reading(60))
+    deal.agree(name, where="temp > 50", quality=quality | {"completeness": 50})
+    [window] = closed(deal, name)
+    assert list(window["devices"]) == list(totals(deal, name)) == ["hot"]
+    assert shares(window["devices"]["hot"]) == [2, 100, 100]
+    assert shares(window["others"][deal.stream]) == [4, 100, 75]
+    broken = {"term": "conformity", "device": None, "promised": 75, "measured": 0}
+    assert window["violations"] == first_violation(deal.consumer, "$replay/all/")["violations"]
+    assert window["violations"] == [broken]
+
+    deal.agree(name, where="temp > 70")
+    deal.post("hot", reading(60))
+    deal.post("hotter", reading(80))
+    assert list(totals(deal, name)) == ["hotter"]
+    assert not any(f"'{word}'" in str(report(deal, name)) for word in ("before", "faulty", "hot"))
 
 
 def test_a_coarse_contract_tells_nothing_of_an_open_bucket(deal):

@@ -17,7 +17,7 @@ static const char *const conditions[] = {NULL, "temp > 30", "temp > 60"};
 static struct metric_term mean_temp = {"mean", "temp", -HUGE_VAL, HUGE_VAL};
 
 struct lone_device {
-    bool has_clock;
+    bool has_clock, has_passed, is_seen;
     int end;
     struct sum window[WIDTH], total[WIDTH];
 };
@@ -86,6 +86,7 @@ static void hear(struct lone_contract *contract, int index, const struct sent *s
     bool is_shown =
         is_fed && sent->own_time >= AT(contract->from) && sent->temp > contract->threshold;
     contract->withheld += is_shown;
+    device->has_passed |= is_shown;
     if (!sent->is_duplicate) {
         device->has_clock = true;
         device->end = MIN(MAX(device->end, now) + EVERY, now + 2 * EVERY);
@@ -106,6 +107,7 @@ static void let_second_pass(struct lone_contract *contract, int now)
     contract->has_time |= measures(contract, now);
     for (int i = 0; measures(contract, now) && i < DEVICES; i++) {
         struct lone_device *device = &contract->devices[i];
+        device->is_seen |= device->has_passed;
         if (device->has_clock)
             sum_add(&device->window[QUALITY_AVAILABILITY],
                     (struct sum){device->end > now ? 0 : SECOND, SECOND});
@@ -147,6 +149,17 @@ static void check_window(size_t id, int now)
     }
 }
 
+static void check_name(size_t id, int index, int now)
+{
+    const struct lone_contract *contract = &lone[id];
+    const struct lone_device *device = &contract->devices[index];
+    if (contract->named >= 0 || !device->has_clock)
+        return;
+    bool is_seen = device->is_seen || (device->has_passed && measures(contract, now));
+    assert_int_equal(measuring_names(id, AT(now), devices[index]),
+                     contract->threshold < 0 || is_seen);
+}
+
 static void check_totals(size_t id, int now)
 {
     int index = draw(DEVICES);
@@ -156,6 +169,7 @@ static void check_totals(size_t id, int now)
         sum_add(&expected, device->window[measure]);
         check_sum(measuring_total(id, AT(now), devices[index], measure), expected, id, measure);
     }
+    check_name(id, index, now);
     assert_int_equal(assay_usage(board_find(&measuring.board, id)).count, lone[id].usage);
 }
 

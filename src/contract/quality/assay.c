@@ -71,14 +71,16 @@ void assay_close(struct assay *assay)
         release(&assay->successor);
 }
 
-static struct legend legend_of(const struct assay *assay)
+/* `takes` is as in a turn. */
+static struct legend legend_of(const struct assay *assay, bool takes)
 {
     struct legend legend = {hold(&assay->charter), NULL};
     if (!assay->rolls || !assay->charter.streams)
         return legend;
-    legend.names = memory_new(assay->charter.stream_count, sizeof(struct gauge_names *));
+    legend.pages = memory_new(assay->charter.stream_count, sizeof *legend.pages);
     for (size_t i = 0; i < assay->charter.stream_count; i++)
-        legend.names[i] = gauge_names(assay->rolls[i].gauge);
+        legend.pages[i] = (struct legend_page){gauge_names(assay->rolls[i].gauge),
+                                               roll_list_seen(&assay->rolls[i], takes)};
     return legend;
 }
 
@@ -101,12 +103,12 @@ static void take_usage(struct assay *assay, int64_t now)
     assay->usage_withheld = (struct sum){0};
 }
 
-static struct buffer *add_closed_window(struct assay *assay, int64_t now)
+static struct buffer *add_closed_window(struct assay *assay, const struct roll_turn *turn)
 {
     struct closed_window *closed = memory_new(1, sizeof *closed);
     closed->window =
-        (struct window){++assay->closed_windows, assay->schedule.window_from, .until = now};
-    closed->legend = legend_of(assay);
+        (struct window){++assay->closed_windows, assay->schedule.window_from, .until = turn->now};
+    closed->legend = legend_of(assay, turn->takes);
     card_begin(&closed->window.card, assay->charter.quality);
     DL_APPEND(assay->ground->closed, closed);
     return &closed->window.card;
@@ -126,7 +128,7 @@ static void end_span(struct assay *assay, int64_t now, bool must_close)
     };
     assay->window_has_time |= turn.takes && now > schedule->span_from;
     if (turn.closes && assay->window_has_time && charter->streams)
-        turn.card = add_closed_window(assay, now);
+        turn.card = add_closed_window(assay, &turn);
     assay->window_has_time &= !turn.closes;
     for (size_t i = 0; i < charter->stream_count; i++)
         roll_turn(&assay->rolls[i], &turn);
@@ -164,6 +166,8 @@ static void begin(struct assay *assay, const struct charter *old, int64_t now)
     const struct charter *charter = &assay->charter;
     struct roll *old_rolls = assay->rolls;
     struct roll_heritage heritage = place_sums(charter->quality, old->quality);
+    heritage.keeps_sightings =
+        charter->where && old->where && strcmp(charter->where, old->where) == 0;
     make_rolls(assay);
     for (size_t i = 0; i < charter->stream_count; i++) {
         heritage.roll = NULL;
@@ -257,16 +261,16 @@ void assay_follow(struct assay *assay, const struct charter *charter)
 void assay_read(const struct assay *assay, int64_t now, struct assay_reading *reading)
 {
     const struct schedule *schedule = &assay->schedule;
+    bool takes =
+        assay->is_running && schedule->is_measuring && !schedule_is_coarse(&assay->charter);
     *reading = (struct assay_reading){
-        .legend = legend_of(assay),
+        .legend = legend_of(assay, takes),
         .latest = {assay->closed_windows + 1, schedule->window_from,
                    .until = MIN(schedule->window_until, assay->charter.ends)},
         .is_open = assay->is_running && schedule->window_from < assay->charter.ends,
     };
     card_begin(&reading->total, assay->charter.quality);
     card_begin(&reading->latest.card, assay->charter.quality);
-    bool takes =
-        assay->is_running && schedule->is_measuring && !schedule_is_coarse(&assay->charter);
     for (size_t i = 0; assay->rolls && i < assay->charter.stream_count; i++)
         roll_read(&assay->rolls[i], MAX(now, schedule->span_from), takes, &reading->latest.card,
                   &reading->total);

@@ -4,9 +4,11 @@
 
 void legend_free(struct legend *legend)
 {
-    for (size_t i = 0; legend->names && i < legend->charter.stream_count; i++)
-        gauge_names_release(legend->names[i]);
-    free(legend->names);
+    for (size_t i = 0; legend->pages && i < legend->charter.stream_count; i++) {
+        gauge_names_release(legend->pages[i].names);
+        free(legend->pages[i].is_seen);
+    }
+    free(legend->pages);
     document_release((struct document *)legend->charter.document);
 }
 
@@ -27,14 +29,16 @@ enum legend_entry legend_name(const struct legend *legend, uint64_t stream, size
     size_t index = 0;
     while (index < charter->stream_count && charter_subject(charter, index).stream != stream)
         index++;
-    if (index == charter->stream_count || !legend->names || slot >= legend->names[index]->count)
+    if (index == charter->stream_count || !legend->pages ||
+        slot >= legend->pages[index].names->count)
         return LEGEND_HIDDEN;
+    const struct legend_page *page = &legend->pages[index];
     const struct view *view = charter_subject(charter, index).view;
-    struct slice device = legend->names[index]->each[slot];
+    struct slice device = page->names->each[slot];
     if (slot == GAUGE_SLOT_OF_OTHERS ? view_picks_devices(view)
                                      : !view_may_show_device(view, device))
         return LEGEND_HIDDEN;
-    if (slot == GAUGE_SLOT_OF_OTHERS) {
+    if (slot == GAUGE_SLOT_OF_OTHERS || (page->is_seen && !page->is_seen[slot])) {
         buffer_append_text(name, view->stream_name);
         return LEGEND_OTHERS;
     }

@@ -4,17 +4,22 @@
 
 #include "contract/quality/gauge.h"
 
+struct legend_page {
+    struct gauge_names *names;
+    bool *is_seen; /* by slot; or NULL: see roll_list_seen */
+};
+
 /* A zeroed one may be freed. */
 struct legend {
-    struct charter charter;     /* with a reference to its document */
-    struct gauge_names **names; /* for each of its streams */
+    struct charter charter;    /* with a reference to its document */
+    struct legend_page *pages; /* for each of its streams */
 };
 
 void legend_free(struct legend *legend);
 
 enum legend_entry {
     LEGEND_DEVICE,
-    LEGEND_OTHERS, /* messages that have no device of their own: see gauge.h */
+    LEGEND_OTHERS, /* no device of its own (see gauge.h), or one that the view has never shown */
     LEGEND_HIDDEN, /* since an amendment */
 };
 

@@ -4,8 +4,13 @@
 #include "base/memory.h"
 #include "contract/quality/card.h"
 
+#define SEEN (-1)
+
 struct entry {
     size_t slot;
+    /* If the view screens devices: SEEN once it has let a reading of this one through, and until
+     * then where the dial of usage stood at the start. */
+    int64_t sighting;
     struct uptime uptime;
     struct sum mark[CHARTER_SUMS_MAX]; /* the dials at the last turn */
     struct sum window[CHARTER_SUMS_MAX];
@@ -15,6 +20,7 @@ struct entry {
 static void pack_entry(struct buffer *out, const struct entry *entry, size_t width)
 {
     buffer_append_varint(out, entry->slot);
+    integer_pack(out, entry->sighting);
     integer_pack(out, entry->uptime.origin);
     integer_pack(out, entry->uptime.end - entry->uptime.origin);
     integer_pack(out, entry->uptime.gaps);
@@ -26,6 +32,7 @@ static void pack_entry(struct buffer *out, const struct entry *entry, size_t wid
 static void unpack_entry(struct reader *reader, struct entry *entry, size_t width)
 {
     entry->slot = reader_varint(reader);
+    entry->sighting = integer_unpack(reader);
     entry->uptime.origin = integer_unpack(reader);
     entry->uptime.end = entry->uptime.origin + integer_unpack(reader);
     entry->uptime.gaps = integer_unpack(reader);
@@ -37,6 +44,7 @@ static void unpack_entry(struct reader *reader, struct entry *entry, size_t widt
 static void clear_entry(struct entry *entry, size_t slot, size_t width)
 {
     entry->slot = slot;
+    entry->sighting = 0;
     entry->uptime = (struct uptime){0};
     for (size_t i = 0; i < width; i++)
         entry->mark[i] = entry->window[i] = entry->total[i] = (struct sum){0};
@@ -45,6 +53,11 @@ static void clear_entry(struct entry *entry, size_t slot, size_t width)
 static bool names_devices(const struct roll *roll)
 {
     return roll->view && roll->view->names_devices;
+}
+
+static bool screens_devices(const struct roll *roll)
+{
+    return roll->view && view_screens_devices(roll->view);
 }
 
 static bool shows(const struct roll *roll, size_t slot)
@@ -100,6 +113,19 @@ static const struct cover *cover_of(const struct roll *roll, size_t slot)
     return &gauge_dial(roll->gauge->devices[slot], roll->cover)->cover;
 }
 
+static struct sum usage_of(const struct roll *roll, size_t slot)
+{
+    return dial_read_rows(gauge_dial(roll->gauge->devices[slot], roll->usage), roll->view);
+}
+
+/* Only for a turn that takes, so that nothing is told of a suspension or an open bucket. */
+static void look_for_sighting(const struct roll *roll, struct entry *entry)
+{
+    if (entry->sighting != SEEN && screens_devices(roll) &&
+        usage_of(roll, entry->slot).count > entry->sighting)
+        entry->sighting = SEEN;
+}
+
 static void read_dials(const struct roll *roll, const struct entry *entry, int64_t now,
                        struct sum *sums)
 {
@@ -127,6 +153,8 @@ static void take_from_dials(const struct roll *roll, struct entry *entry, int64_
             sum_add(&entry->window[i], sum_since(sums[i], entry->mark[i]));
         entry->mark[i] = sums[i];
     }
+    if (takes)
+        look_for_sighting(roll, entry);
 }
 
 static void add_to_card(const struct roll *roll, struct buffer *card, size_t slot,
@@ -210,6 +238,20 @@ void roll_read(const struct roll *roll, int64_t now, bool takes, struct buffer *
     }
 }
 
+bool *roll_list_seen(const struct roll *roll, bool takes)
+{
+    if (!screens_devices(roll))
+        return NULL;
+    bool *is_seen = memory_new(roll->gauge->device_count, sizeof *is_seen);
+    struct walk walk;
+    for (walk_begin(&walk, roll); walk_next(&walk);) {
+        if (takes)
+            look_for_sighting(roll, &walk.entry);
+        is_seen[walk.entry.slot] = walk.entry.sighting == SEEN;
+    }
+    return is_seen;
+}
+
 void roll_sum(const struct roll *roll, int64_t now, struct sum *sums)
 {
     struct walk walk;
@@ -229,10 +271,11 @@ struct sum roll_read_usage(const struct roll *roll)
     if (!roll->usage)
         return usage;
     if (roll->usage->kind == METER_POOL)
-        return dial_read_rows(gauge_dial(gauge->devices[0], roll->usage), roll->view);
+        return usage_of(roll, 0);
     for (const void *named = map_first(&roll->view->devices); named; named = map_next(named))
-        sum_add(&usage, dial_read_rows(gauge_dial(gauge_device(gauge, map_key(named)), roll->usage),
-                                       roll->view));
+        sum_add(&usage, usage_of(roll, gauge_device(gauge, map_key(named))->slot));
+    for (size_t slot = 0; !names_devices(roll) && slot < gauge->device_count; slot++)
+        sum_add(&usage, usage_of(roll, slot));
     return usage;
 }
 
@@ -247,8 +290,8 @@ void roll_join(struct roll *roll, const struct charter *charter, struct subject 
     if (!roll->view)
         return;
     gauge_add_view(gauge, roll->view);
-    struct meter_order order = {names_devices(roll) ? METER_ROWS : METER_POOL, charter, subject,
-                                NULL};
+    bool is_by_device = names_devices(roll) || screens_devices(roll);
+    struct meter_order order = {is_by_device ? METER_ROWS : METER_POOL, charter, subject, NULL};
     roll->usage = gauge_join(gauge, &order);
     order.kind = METER_ROWS;
     for (size_t i = 0; i < charter->quality->metric_count; i++) {
@@ -283,6 +326,8 @@ static void inherit(struct entry *entry, const struct entry *old,
                     const struct roll_heritage *heritage, size_t width)
 {
     entry->uptime = old->uptime;
+    if (heritage->keeps_sightings && old->sighting == SEEN)
+        entry->sighting = SEEN;
     for (size_t i = 0; i < width; i++)
         if (heritage->places[i] >= 0)
             entry->total[i] = old->total[heritage->places[i]];
@@ -303,6 +348,8 @@ void roll_begin(struct roll *roll, const struct charter *charter, struct subject
         if (!shows(roll, slot))
             continue;
         clear_entry(&entry, slot, roll->width);
+        if (screens_devices(roll))
+            entry.sighting = usage_of(roll, slot).count;
         while (has_old && old.entry.slot < slot)
             has_old = walk_next(&old);
         if (has_old && old.entry.slot == slot)

@@ -22,6 +22,7 @@ struct roll_heritage {
     const struct roll *roll; /* which has left */
     /* For each sum, its place in that roll, or -1. */
     int places[CHARTER_SUMS_MAX];
+    bool keeps_sightings; /* for the `where` is the same */
 };
 
 /* Starts to count. `heritage` may be NULL. */
@@ -46,6 +47,9 @@ void roll_weigh_anchor(struct roll *roll, int64_t now);
 /* Adds the open window, and the total with that, to two cards, as a turn would leave them. */
 void roll_read(const struct roll *roll, int64_t now, bool takes, struct buffer *open,
                struct buffer *total);
+/* For each of the gauge's slots, whether the view has let a reading of it through. NULL unless the
+ * view screens devices. Free it. */
+bool *roll_list_seen(const struct roll *roll, bool takes);
 /* The total with the open window, of all its devices together. `sums` is as wide as it is. */
 void roll_sum(const struct roll *roll, int64_t now, struct sum *sums);
 /* Readings as the count, and bytes as the total. Only differences mean anything. */

@@ -24,7 +24,8 @@ static size_t claim_of(const struct charter *charter, uint64_t stream)
     for (size_t i = 0; i < charter->stream_count; i++) {
         struct subject subject = charter_subject(charter, i);
         if (subject.stream == stream && !(subject.view && subject.view->names_devices))
-            return 1 + charter->quality->metric_count;
+            return 1 + charter->quality->metric_count +
+                   (subject.view && view_screens_devices(subject.view));
     }
     return 0;
 }

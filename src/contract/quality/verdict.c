@@ -26,9 +26,8 @@ json_t *verdict_of_sums(const struct sum *sums)
     return measures;
 }
 
-static json_t *describe_row(const struct card_reader *card)
+static json_t *describe_row(const struct card_reader *card, const struct sum *sums)
 {
-    const struct sum *sums = card->sums;
     json_t *measures = verdict_of_sums(sums);
     if (card->width <= QUALITY_MEASURES)
         return measures;
@@ -96,6 +95,19 @@ static const struct card_reader *read_line(struct lines *lines, const struct lin
     return &lines->card;
 }
 
+/* A stream's others can be many lines. Returns the line after the last that it added. */
+static size_t add_up_namesakes(struct lines *lines, size_t first, struct sum *sums)
+{
+    size_t next = first;
+    for (; next < lines->count && compare_lines(&lines->each[first], &lines->each[next]) == 0;
+         next++) {
+        const struct card_reader *card = read_line(lines, &lines->each[next]);
+        for (size_t i = 0; i < card->width; i++)
+            sum_add(&sums[i], card->sums[i]);
+    }
+    return next;
+}
+
 static void lines_free(struct lines *lines)
 {
     for (size_t i = 0; i < lines->count; i++)
@@ -109,11 +121,12 @@ json_t *verdict_of_devices(struct slice bytes, const struct legend *legend)
     json_t *others = json_object();
     struct lines lines;
     list_lines(&lines, bytes, legend, false);
-    for (size_t i = 0; i < lines.count && lines.each[i].entry != LEGEND_HIDDEN; i++) {
-        const struct line *line = &lines.each[i];
-        const struct card_reader *card = read_line(&lines, line);
+    for (size_t next = 0; next < lines.count && lines.each[next].entry != LEGEND_HIDDEN;) {
+        const struct line *line = &lines.each[next];
+        struct sum sums[CHARTER_SUMS_MAX] = {0};
+        next = add_up_namesakes(&lines, next, sums);
         json_object_set_new(line->entry == LEGEND_DEVICE ? devices : others, line->name,
-                            describe_row(card));
+                            describe_row(&lines.card, sums));
     }
     lines_free(&lines);
     json_t *verdict = json_pack("{sosO*}", "devices", devices, "others",

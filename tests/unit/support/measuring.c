@@ -155,3 +155,15 @@ struct sum measuring_total(size_t id, int64_t now, const char *device, size_t me
     assay_reading_free(&reading);
     return sums[measure];
 }
+
+bool measuring_names(size_t id, int64_t now, const char *device)
+{
+    struct assay_reading reading;
+    struct buffer name = {0};
+    size_t slot = gauge_device(the_gauge(&measuring.board), slice_of(device))->slot;
+    assay_read(board_find(&measuring.board, id), now, &reading);
+    enum legend_entry entry = legend_name(&reading.legend, STREAM_ID, slot, &name);
+    assay_reading_free(&reading);
+    buffer_free(&name);
+    return entry == LEGEND_DEVICE;
+}

@@ -50,3 +50,5 @@ void measuring_restart(void);
 void measuring_find(struct slice card, const char *device, struct sum sums[CHARTER_SUMS_MAX]);
 /* Advances, and returns one measure of the device's total. */
 struct sum measuring_total(size_t id, int64_t now, const char *device, size_t measure);
+/* Whether a report would give the device its name. It must have been heard. */
+bool measuring_names(size_t id, int64_t now, const char *device);
