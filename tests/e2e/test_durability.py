@@ -297,7 +297,10 @@ def test_quality_waits_out_a_full_disk(small_disk, new_hub):
     hub = new_hub
     hub.data = small_disk / "data"
     deal = Deal(hub.start(), every="1h")
-    name = deal.agree(devices=["a", "mute"], quality={"availability": 50, "window": "200ms"})
+    terms = {"devices": ["a", "mute"], "quality": {"availability": 50, "window": "200ms"}}
+    name = deal.agree(**terms)
+    deal.agree(name, **terms, price={"amount": 1, "currency": "EUR", "per": "message"})
+    first = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"][0]
 
     def trail():
         report = deal.consumer.succeed("GET", f"/v1/contracts/{name}/quality?limit=1000").json
@@ -326,6 +329,9 @@ def test_quality_waits_out_a_full_disk(small_disk, new_hub):
     assert unsaved[: len(stored)] == stored
     time.sleep(0.5)
     assert trail() == unsaved
+    listed = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json
+    assert listed["items"] == [first] and "full" in listed["delayed"]
+    assert "open statement is left out" in deal.consumer.run("contract", "statements", name).stderr
 
     (small_disk / "ballast").unlink()
     wait_until(lambda: hub.request("GET", "/healthz").status == 200)
@@ -335,5 +341,6 @@ def test_quality_waits_out_a_full_disk(small_disk, new_hub):
     hub.restart()
     windows = trail()
     assert windows[: len(unsaved)] == unsaved
-    [statement] = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"]
-    assert statement["violation_count"] == sum(window["violation_count"] for window in windows)
+    items = deal.consumer.succeed("GET", f"/v1/contracts/{name}/statements").json["items"]
+    counted = sum(statement["violation_count"] for statement in items)
+    assert counted == sum(window["violation_count"] for window in windows)

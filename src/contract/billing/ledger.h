@@ -20,6 +20,7 @@ void ledger_stop(struct ledger *ledger);
 int ledger_settle(struct ledger *ledger, const char *contract, struct error *err);
 
 /* {"items": […]}: the contract's statements from number `first` on, the open one last. If they are
- * too large for one reply, "next" is the number of the first that is left out. Blocks. */
+ * too large for one reply, "next" is the number of the first that is left out. If the open one
+ * cannot be drawn up, "delayed" says why. Blocks. */
 json_t *ledger_statements(struct ledger *ledger, const struct document *contract, int64_t first,
                           struct error *err);

@@ -137,10 +137,9 @@ json_t *settlement_list(const struct settlement *settlement, int64_t first, stru
     int64_t next = first + (int64_t)json_array_size(items);
     if (next < account->number)
         json_object_set_new(list, "next", json_integer(next));
+    /* The open one shows only usage that is stored, which a full disk can hold up. */
     if (next == account->number && account_is_open(account, &standing) &&
-        append_open(settlement, items, err) < 0) {
-        json_decref(list);
-        return NULL;
-    }
+        append_open(settlement, items, err) < 0)
+        json_object_set_new(list, "delayed", json_string(err->message));
     return list;
 }
