@@ -113,6 +113,8 @@ static int choose_listing(const char *kind, const char *name, const char *device
         *listing = (struct listing){name ? of_party : all, "id", token_columns, FORMAT_TABLE, NULL};
         return 0;
     }
+    if (strcmp(kind, "offer") == 0 || strcmp(kind, "offers") == 0)
+        return error_set(err, ERROR_INVALID, "offers have a command of their own: weir offers");
     const struct resource *resource = resource_find(kind, err);
     if (!resource)
         return -1;

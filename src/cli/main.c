@@ -13,6 +13,8 @@ static const struct command *const commands[] = {
     &statements_command, &odcs_command,   &export_command,
 };
 
+#define CONTRACT_HINT "To propose terms: weir apply -f FILE\nTo list contracts: weir get contracts"
+
 /* The second word of the command's name, if the first is `family`; else NULL. */
 static const char *member_name(const struct command *command, const char *family)
 {
@@ -37,7 +39,7 @@ static void print_overview(FILE *out, const char *family)
             fprintf(out, "  %-*s%s\n", family ? 12 : 21, name, commands[i]->summary);
     }
     fprintf(out, "\nEach has --help, with an example. %s\n",
-            family ? "To propose terms: weir apply -f FILE" : "To see it all working: weir demo");
+            family ? CONTRACT_HINT : "To see it all working: weir demo");
 }
 
 static bool is_family(const char *word)
@@ -72,6 +74,8 @@ static int dispatch(const char *family, char **words, bool wants_help)
     }
     fprintf(stderr, "weir: unknown command \"%s\"\nTry: weir %s%s--help\n", *words,
             family ? family : "", family ? " " : "");
+    if (family)
+        fputs(CONTRACT_HINT "\n", stderr);
     return EXIT_USAGE;
 }
 

@@ -27,7 +27,7 @@ static void write_list(struct buffer *out, const json_t *texts)
 static void write_price(struct buffer *out, const json_t *price)
 {
     if (!price) {
-        buffer_append_text(out, "free");
+        buffer_append_text(out, "not stated");
         return;
     }
     char *number = keys_to_text(keys_get(price, "amount"));

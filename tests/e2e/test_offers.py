@@ -280,3 +280,5 @@ def test_the_command_follows_pages_and_shows_others_text_safely(hub):
         assert "end" in offers(*flags) and not set(offers(*flags)) & set("\x1b\u202e\x9b\x07")
     assert "LAT,LON" in hub.run("offers", "--area", "here", status=1).stderr
     hub.run("offers", "--recommended", "roof", status=2)
+    assert "weir offers" in hub.run("get", "offers", status=2).stderr
+    assert "weir get contracts" in hub.run("contract", "list", status=2).stderr
