@@ -132,7 +132,7 @@ def main() -> int:
     parser = argument_parser(__doc__)
     parser.add_argument("--contracts", type=int, default=1000)
     parser.add_argument("--messages", type=int, default=4_000_000, help="a multiple of 100")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     chance = random.Random(1)
     contracts = [draw_terms(chance) for _ in range(options.contracts)]
