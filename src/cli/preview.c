@@ -94,7 +94,8 @@ static int print_score(const json_t *score, struct error *err)
     struct buffer out = {0};
     char *in_all = memory_printf(", which are the last; %lld in all",
                                  json_integer_value(keys_get(score, "violation_count")));
-    if (json_object_size(keys_get(keys_get(score, "total"), "devices")) == 0) {
+    const json_t *total = keys_get(score, "total");
+    if (json_object_size(keys_get(total, "devices")) == 0 && !keys_get(total, "others")) {
         buffer_append_text(&out, "\nThere are no recent messages to score.\n");
     } else {
         buffer_printf(&out, "\nHow the messages from %s until %s would have scored:\n",

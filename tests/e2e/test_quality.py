@@ -234,6 +234,26 @@ def test_a_device_has_no_name_until_the_where_lets_it_through(deal):
     assert not any(f"'{word}'" in str(report(deal, name)) for word in ("before", "faulty", "hot"))
 
 
+def test_an_amendment_that_keeps_the_where_forgets_no_device(deal):
+    name = deal.agree(where="temp > 50", devices=["early", "paused", "cold"])
+    deal.post("early", reading(60))
+    deal.post("cold", reading())
+    deal.provider.do("suspend", name)
+    deal.post("paused", reading(60))
+    deal.agree(name, where="temp > 50")
+    assert list(totals(deal, name)) == ["early"]
+    deal.provider.do("resume", name)
+    deal.post("paused", reading())
+    assert list(totals(deal, name)) == ["early", "paused"]
+
+
+def test_a_preview_scores_devices_that_it_cannot_name(deal):
+    deal.post("cold", reading(), reading(101))
+    name = deal.propose(where="temp > 50", quality={"conformity": 90})
+    shown = deal.provider.run("contract", "preview", name)
+    assert "1 violation" in shown.stdout + shown.stderr
+
+
 def test_a_coarse_contract_tells_nothing_of_an_open_bucket(deal):
     name = deal.agree(resolution="day", history="all")
     deal.post("a", reading())

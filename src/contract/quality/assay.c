@@ -166,7 +166,7 @@ static void begin(struct assay *assay, const struct charter *old, int64_t now)
     const struct charter *charter = &assay->charter;
     struct roll *old_rolls = assay->rolls;
     struct roll_heritage heritage = place_sums(charter->quality, old->quality);
-    heritage.keeps_sightings =
+    heritage.has_same_where =
         charter->where && old->where && strcmp(charter->where, old->where) == 0;
     make_rolls(assay);
     for (size_t i = 0; i < charter->stream_count; i++) {

@@ -4,13 +4,15 @@
 #include "base/memory.h"
 #include "contract/quality/card.h"
 
-#define SEEN (-1)
+/* Under a `where`, what has become of a device's readings. */
+enum {
+    PASSED = -1, /* one was let through, but in a suspension or an open bucket that is not told */
+    SEEN = -2,
+};
 
 struct entry {
     size_t slot;
-    /* If the view screens devices: SEEN once it has let a reading of this one through, and until
-     * then where the dial of usage stood at the start. */
-    int64_t sighting;
+    int64_t sighting; /* one of those; or until then, where its usage stood at the start */
     struct uptime uptime;
     struct sum mark[CHARTER_SUMS_MAX]; /* the dials at the last turn */
     struct sum window[CHARTER_SUMS_MAX];
@@ -118,12 +120,17 @@ static struct sum usage_of(const struct roll *roll, size_t slot)
     return dial_read_rows(gauge_dial(roll->gauge->devices[slot], roll->usage), roll->view);
 }
 
-/* Only for a turn that takes, so that nothing is told of a suspension or an open bucket. */
-static void look_for_sighting(const struct roll *roll, struct entry *entry)
+/* One that names its devices keeps sightings too, for an amendment may drop the names. */
+static bool keeps_sightings(const struct roll *roll)
 {
-    if (entry->sighting != SEEN && screens_devices(roll) &&
+    return screens_devices(roll) || (names_devices(roll) && roll->view->where);
+}
+
+static void look_for_sighting(const struct roll *roll, struct entry *entry, bool takes)
+{
+    if (entry->sighting != SEEN && keeps_sightings(roll) &&
         usage_of(roll, entry->slot).count > entry->sighting)
-        entry->sighting = SEEN;
+        entry->sighting = takes ? SEEN : PASSED;
 }
 
 static void read_dials(const struct roll *roll, const struct entry *entry, int64_t now,
@@ -153,8 +160,7 @@ static void take_from_dials(const struct roll *roll, struct entry *entry, int64_
             sum_add(&entry->window[i], sum_since(sums[i], entry->mark[i]));
         entry->mark[i] = sums[i];
     }
-    if (takes)
-        look_for_sighting(roll, entry);
+    look_for_sighting(roll, entry, takes);
 }
 
 static void add_to_card(const struct roll *roll, struct buffer *card, size_t slot,
@@ -246,7 +252,7 @@ bool *roll_list_seen(const struct roll *roll, bool takes)
     struct walk walk;
     for (walk_begin(&walk, roll); walk_next(&walk);) {
         if (takes)
-            look_for_sighting(roll, &walk.entry);
+            look_for_sighting(roll, &walk.entry, true);
         is_seen[walk.entry.slot] = walk.entry.sighting == SEEN;
     }
     return is_seen;
@@ -326,8 +332,8 @@ static void inherit(struct entry *entry, const struct entry *old,
                     const struct roll_heritage *heritage, size_t width)
 {
     entry->uptime = old->uptime;
-    if (heritage->keeps_sightings && old->sighting == SEEN)
-        entry->sighting = SEEN;
+    if (heritage->has_same_where && (old->sighting == SEEN || old->sighting == PASSED))
+        entry->sighting = old->sighting;
     for (size_t i = 0; i < width; i++)
         if (heritage->places[i] >= 0)
             entry->total[i] = old->total[heritage->places[i]];
@@ -348,7 +354,7 @@ void roll_begin(struct roll *roll, const struct charter *charter, struct subject
         if (!shows(roll, slot))
             continue;
         clear_entry(&entry, slot, roll->width);
-        if (screens_devices(roll))
+        if (keeps_sightings(roll))
             entry.sighting = usage_of(roll, slot).count;
         while (has_old && old.entry.slot < slot)
             has_old = walk_next(&old);

@@ -22,7 +22,7 @@ struct roll_heritage {
     const struct roll *roll; /* which has left */
     /* For each sum, its place in that roll, or -1. */
     int places[CHARTER_SUMS_MAX];
-    bool keeps_sightings; /* for the `where` is the same */
+    bool has_same_where;
 };
 
 /* Starts to count. `heritage` may be NULL. */
