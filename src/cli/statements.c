@@ -1,5 +1,4 @@
 #include "base/memory.h"
-#include "base/report.h"
 #include "catalog/keys.h"
 #include "cli/remote.h"
 #include "cli/table.h"
@@ -20,9 +19,9 @@ static json_t *fetch(struct remote *remote, const char *contract, struct error *
             return NULL;
         }
         json_array_extend(statements, keys_get(reply, "items"));
-        if (keys_get_text(reply, "delayed"))
-            report(REPORT_WARNING, "the open statement is left out: %s",
-                   keys_get_text(reply, "delayed"));
+        const char *delay = keys_get_text(reply, "delayed");
+        if (delay)
+            terminal_tell("weir: warning: the open statement is left out", delay);
         next = json_integer_value(keys_get(reply, "next"));
         json_decref(reply);
     }
