@@ -123,7 +123,7 @@ static struct sum usage_of(const struct roll *roll, size_t slot)
 /* One that names its devices keeps sightings too, for an amendment may drop the names. */
 static bool keeps_sightings(const struct roll *roll)
 {
-    return screens_devices(roll) || (names_devices(roll) && roll->view->where);
+    return roll->usage && roll->usage->kind == METER_ROWS && roll->view->where;
 }
 
 static void look_for_sighting(const struct roll *roll, struct entry *entry, bool takes)
