@@ -27,6 +27,7 @@ struct log_options {
     size_t reserve_bytes; /* held back, and freed for the lake when the disk is full */
     size_t backlog_bytes; /* see log_pace */
     size_t stretch_bytes; /* the least that a search reads */
+    uint64_t salt;        /* of a new log; random by default, so that no publisher can know it */
 };
 
 enum log_state {

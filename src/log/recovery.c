@@ -141,7 +141,9 @@ int log_recover(struct log *log, struct error *err)
 {
     const struct log_options *options = &log->options;
     log_position synced = MAX(options->floor, LOG_FIRST_POSITION);
-    random_fill(&log->salt, sizeof log->salt);
+    log->salt = options->salt;
+    if (!log->salt)
+        random_fill(&log->salt, sizeof log->salt);
     if (fs_make_directory(options->fs, options->directory, err) < 0 ||
         load_mark(log, &synced, err) < 0 || load_segments(log, err) < 0 ||
         fs_sync_directory(options->fs, options->directory, err) < 0)

@@ -43,6 +43,8 @@ static void begin(size_t segment_bytes, size_t stretch_bytes)
     test.options.group_bytes = segment_bytes / 2;
     test.options.stretch_bytes = stretch_bytes;
     test.options.backlog_bytes = SIZE_MAX;
+    /* The salt decides which keys match falsely, and so how much a search reads. */
+    test.options.salt = test.seed;
     test.time = EPOCH;
     open_log();
 }
