@@ -158,3 +158,13 @@ size_t text_distance(const char *a, const char *b)
     }
     return row[length];
 }
+
+void text_write_hex(char *text, const unsigned char *bytes, size_t count)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < count; i++) {
+        *text++ = digits[bytes[i] >> 4];
+        *text++ = digits[bytes[i] & 15];
+    }
+    *text = '\0';
+}

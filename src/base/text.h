@@ -26,5 +26,8 @@ void text_append_decimal(struct buffer *out, int64_t value, int decimals);
 /* A finite number, in as few digits as read back to the same value. */
 void text_append_number(struct buffer *out, double value);
 
+/* Two lower-case digits for each byte, and then a NUL. */
+void text_write_hex(char *text, const unsigned char *bytes, size_t count);
+
 /* How many edits, ignoring case, turn one short word into the other: for "did you mean". */
 size_t text_distance(const char *a, const char *b);

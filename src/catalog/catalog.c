@@ -18,6 +18,7 @@ struct catalog {
 /* Each step is made alike in the database and in the next snapshot. */
 struct change {
     struct database *database; /* NULL in a rehearsal */
+    const struct snapshot *before;
     struct snapshot *next;
     catalog_edit *edit;
     void *context;
@@ -54,6 +55,16 @@ static int load_document(void *snapshot, sqlite3_stmt *row, struct error *err)
     return 0;
 }
 
+static int follow(struct change *change, struct error *err)
+{
+    for (size_t i = 0; i < change->next->shelf_count; i++) {
+        const struct kind *kind = change->next->shelves[i].kind;
+        if (kind->follow && kind->follow(change, change->before, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 struct catalog *catalog_open(struct database *database, const struct kind *const *kinds,
                              struct error *err)
 {
@@ -65,7 +76,11 @@ struct catalog *catalog_open(struct database *database, const struct kind *const
     pthread_mutex_init(&catalog->lock, NULL);
     const char *sql =
         "SELECT id, kind, name, owner, automatic, body FROM documents ORDER BY kind, name";
-    if (database_each(database, sql, load_document, catalog->current, err) == 0)
+    struct snapshot *empty = snapshot_new(kinds);
+    bool is_loaded = database_each(database, sql, load_document, catalog->current, err) == 0 &&
+                     follow(&(struct change){.before = empty, .next = catalog->current}, err) == 0;
+    snapshot_release(empty);
+    if (is_loaded)
         return catalog;
     catalog_close(catalog);
     return NULL;
@@ -112,7 +127,7 @@ static int run_edit(struct database *database, void *context, struct error *err)
 {
     struct change *change = context;
     change->database = database;
-    int result = change->edit(change, change->context, err);
+    int result = change->edit(change, change->context, err) < 0 ? -1 : follow(change, err);
     if (database)
         pthread_mutex_lock(change->commit_lock);
     return result;
@@ -121,8 +136,8 @@ static int run_edit(struct database *database, void *context, struct error *err)
 int catalog_change(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err)
 {
     pthread_mutex_lock(&catalog->change_lock);
-    struct change change = {NULL, snapshot_copy(catalog->current), edit, context,
-                            &catalog->commit_lock};
+    struct change change = {NULL, catalog->current, snapshot_copy(catalog->current),
+                            edit, context,          &catalog->commit_lock};
     int result = database_transact(catalog->database, run_edit, &change, err);
     if (result == 0) {
         pthread_mutex_lock(&catalog->lock);
@@ -153,7 +168,7 @@ void catalog_await_change(struct catalog *catalog)
 int catalog_rehearse(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err)
 {
     struct snapshot *now = catalog_snapshot(catalog);
-    struct change change = {NULL, snapshot_copy(now), edit, context, NULL};
+    struct change change = {NULL, now, snapshot_copy(now), edit, context, NULL};
     int result = run_edit(NULL, &change, err);
     snapshot_release(change.next);
     snapshot_release(now);
@@ -183,14 +198,25 @@ static int write_row(struct change *change, struct document *document, struct er
     return 0;
 }
 
-int change_put(struct change *change, struct document *document, struct error *err)
+int change_amend(struct change *change, struct document *document, struct error *err)
 {
-    const struct kind *kind = document->kind;
-    if ((kind->admit && kind->admit(change->next, document, err) < 0) ||
-        (change->database && write_row(change, document, err) < 0))
+    if (change->database && write_row(change, document, err) < 0)
         return -1;
     snapshot_put(change->next, document);
     return 0;
+}
+
+int change_put(struct change *change, struct document *document, struct error *err)
+{
+    const struct kind *kind = document->kind;
+    if (kind->admit && kind->admit(change->next, document, err) < 0)
+        return -1;
+    return change_amend(change, document, err);
+}
+
+void change_derive(struct change *change, const struct document *document)
+{
+    snapshot_put(change->next, document);
 }
 
 static int remove_one(struct change *change, const struct document *document, struct error *err)

@@ -31,10 +31,8 @@ void catalog_watch(struct catalog *catalog, void (*changed)(void *context), void
 int catalog_put(struct catalog *catalog, struct document *document, struct error *err);
 int catalog_delete(struct catalog *catalog, const struct document *document, struct error *err);
 
-/* Any number of those, judged and made with no other change in between: all of them, or none. */
-struct change;
-
-/* Must not call the catalogue but through `change`, and must fail if any of those calls does. */
+/* Makes any number of those, with no other change in between: all of them, or none.
+ * Must not call the catalogue but through `change`, and must fail if any of those calls does. */
 typedef int catalog_edit(struct change *change, void *context, struct error *err);
 
 int catalog_change(struct catalog *catalog, catalog_edit *edit, void *context, struct error *err);
@@ -46,4 +44,9 @@ const struct snapshot *change_snapshot(const struct change *change);
 /* The transaction, for the catalogue's other tables; NULL in a rehearsal. */
 struct database *change_database(const struct change *change);
 int change_put(struct change *change, struct document *document, struct error *err);
+/* The same without its kind's `admit`, for the hub's own edit of a document that is in already. */
+int change_amend(struct change *change, struct document *document, struct error *err);
+/* Puts a document that is worked out from others in place of its stored namesake, in memory only.
+ * For a kind's `follow`. */
+void change_derive(struct change *change, const struct document *document);
 int change_delete(struct change *change, const struct document *document, struct error *err);

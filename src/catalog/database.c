@@ -174,6 +174,16 @@ void database_close(struct database *database)
     free(database);
 }
 
+int database_scrub(struct database *database, struct error *err)
+{
+    pthread_mutex_lock(&database->lock);
+    int status =
+        sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    int result = status == SQLITE_OK ? 0 : fail(database, err);
+    pthread_mutex_unlock(&database->lock);
+    return result;
+}
+
 int database_transact(struct database *database, database_work *work, void *context,
                       struct error *err)
 {

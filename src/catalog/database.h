@@ -14,6 +14,10 @@ struct database;
 struct database *database_open(const char *path, struct error *err);
 void database_close(struct database *database);
 
+/* Folds the write-ahead log into the file and empties it, so that what was deleted is in neither.
+ * Not within a transaction. */
+int database_scrub(struct database *database, struct error *err);
+
 typedef int database_work(struct database *database, void *context, struct error *err);
 
 /* Runs `work` alone, and commits durably if it succeeds. */

@@ -11,6 +11,7 @@
 
 #define DOCUMENT_NAME_MAX 63
 
+struct change;
 struct document;
 struct snapshot;
 
@@ -31,6 +32,10 @@ struct kind {
                  struct error *err);
     int (*allow_delete)(const struct snapshot *snapshot, const struct document *document,
                         struct error *err);
+    /* Ends every change, of whatever kind, for what must be judged or kept in step across many
+     * documents. Kinds follow in their order. At a start `before` is empty, and the change is a
+     * rehearsal. May be NULL. */
+    int (*follow)(struct change *change, const struct snapshot *before, struct error *err);
     /* Whether a party may see the document, in place of its owner alone. May be NULL. */
     bool (*concerns)(const struct document *document, uint64_t party);
 };
@@ -60,7 +65,8 @@ struct shelf {
     const struct kind *kind;
     struct document **documents;
     size_t count;
-    uint64_t version; /* changes whenever they do */
+    uint64_t version;  /* changes whenever they do */
+    atomic_int *users; /* the snapshots that share `documents`; NULL while it has never had any */
 };
 
 /* All documents at one moment. */
@@ -81,6 +87,12 @@ const struct document *snapshot_find(const struct snapshot *snapshot, const stru
                                      const char *name);
 const struct document *snapshot_find_id(const struct snapshot *snapshot, const struct kind *kind,
                                         uint64_t id);
+/* Those whose names start with `prefix`. */
+struct shelf snapshot_range(const struct snapshot *snapshot, const struct kind *kind,
+                            const char *prefix);
+/* Whether a later snapshot has other documents of that kind. */
+bool snapshot_differs(const struct snapshot *before, const struct snapshot *after,
+                      const struct kind *kind);
 
 /* For building a snapshot that no one else has seen yet. */
 struct snapshot *snapshot_copy(const struct snapshot *snapshot);

@@ -113,6 +113,26 @@ int keys_get_choice(const json_t *object, const char *name, const char *const *c
     return -1;
 }
 
+int keys_get_time(const json_t *object, const char *name, int64_t *time, struct error *err)
+{
+    const char *text = keys_get_text(object, name);
+    if (!text || timestamp_parse(slice_of(text), time, &(bool){false}))
+        return 0;
+    return error_set(err, ERROR_INVALID,
+                     "\"%s\" is \"%.100s\", and must be a time such as 2027-01-01T00:00:00Z", name,
+                     text);
+}
+
+bool keys_list_has(const json_t *list, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *item = json_string_value(json_array_get(list, i));
+        if (item && strcmp(item, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 char *keys_to_text(const json_t *value)
 {
     /* Jansson's default of 17 digits would turn 0.1 into 0.10000000000000001. */

@@ -35,6 +35,11 @@ const char *keys_get_text(const json_t *object, const char *name);
 int keys_get_choice(const json_t *object, const char *name, const char *const *choices, int *choice,
                     struct error *err);
 
+/* A time with no zone is in UTC. An absent key leaves *time alone. */
+int keys_get_time(const json_t *object, const char *name, int64_t *time, struct error *err);
+/* Whether a list of names has this one. */
+bool keys_list_has(const json_t *list, const char *name);
+
 /* A time as documents and replies have it. */
 json_t *keys_from_time(int64_t time);
 /* Compact JSON, with numbers as short as they were written. For free(). */

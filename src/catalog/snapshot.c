@@ -28,13 +28,35 @@ struct snapshot *snapshot_copy(const struct snapshot *snapshot)
 {
     struct snapshot *copy = allocate(snapshot->shelf_count);
     for (size_t i = 0; i < snapshot->shelf_count; i++) {
-        const struct shelf *shelf = &snapshot->shelves[i];
-        copy->shelves[i] = *shelf;
-        copy->shelves[i].documents = memory_new(shelf->count, sizeof(struct document *));
-        for (size_t j = 0; j < shelf->count; j++)
-            copy->shelves[i].documents[j] = document_retain(shelf->documents[j]);
+        copy->shelves[i] = snapshot->shelves[i];
+        if (copy->shelves[i].users)
+            references_add(copy->shelves[i].users);
     }
     return copy;
+}
+
+static void leave_shelf(const struct shelf *shelf)
+{
+    if (!shelf->users || !references_drop(shelf->users))
+        return;
+    for (size_t i = 0; i < shelf->count; i++)
+        document_release(shelf->documents[i]);
+    free(shelf->documents);
+    free(shelf->users);
+}
+
+/* A change copies only the shelves that it touches. */
+static void make_private(struct shelf *shelf)
+{
+    if (shelf->users && *shelf->users == 1)
+        return;
+    struct shelf shared = *shelf;
+    shelf->users = memory_new(1, sizeof *shelf->users);
+    *shelf->users = 1;
+    shelf->documents = memory_new(shared.count, sizeof(struct document *));
+    for (size_t i = 0; i < shared.count; i++)
+        shelf->documents[i] = document_retain(shared.documents[i]);
+    leave_shelf(&shared);
 }
 
 struct snapshot *snapshot_retain(const struct snapshot *snapshot)
@@ -48,11 +70,8 @@ void snapshot_release(struct snapshot *snapshot)
 {
     if (!snapshot || !references_drop(&snapshot->references))
         return;
-    for (size_t i = 0; i < snapshot->shelf_count; i++) {
-        for (size_t j = 0; j < snapshot->shelves[i].count; j++)
-            document_release(snapshot->shelves[i].documents[j]);
-        free(snapshot->shelves[i].documents);
-    }
+    for (size_t i = 0; i < snapshot->shelf_count; i++)
+        leave_shelf(&snapshot->shelves[i]);
     free(snapshot->shelves);
     free(snapshot);
 }
@@ -103,10 +122,30 @@ const struct document *snapshot_find_id(const struct snapshot *snapshot, const s
     return NULL;
 }
 
+struct shelf snapshot_range(const struct snapshot *snapshot, const struct kind *kind,
+                            const char *prefix)
+{
+    const struct shelf *shelf = shelf_of(snapshot, kind);
+    size_t first = 0;
+    locate(shelf, prefix, &first);
+    size_t end = first;
+    while (end < shelf->count && strncmp(shelf->documents[end]->name, prefix, strlen(prefix)) == 0)
+        end++;
+    return (struct shelf){kind, end > first ? shelf->documents + first : NULL, end - first,
+                          .version = shelf->version};
+}
+
+bool snapshot_differs(const struct snapshot *before, const struct snapshot *after,
+                      const struct kind *kind)
+{
+    return shelf_of(before, kind)->version != shelf_of(after, kind)->version;
+}
+
 void snapshot_put(struct snapshot *snapshot, const struct document *document)
 {
     struct shelf *shelf = shelf_of(snapshot, document->kind);
     size_t index = 0;
+    make_private(shelf);
     if (locate(shelf, document->name, &index)) {
         document_release(shelf->documents[index]);
     } else {
@@ -125,6 +164,7 @@ void snapshot_remove(struct snapshot *snapshot, const struct document *document)
     size_t index = 0;
     if (!locate(shelf, document->name, &index))
         return;
+    make_private(shelf);
     document_release(shelf->documents[index]);
     memmove(shelf->documents + index, shelf->documents + index + 1,
             (--shelf->count - index) * sizeof(struct document *));
