@@ -5,6 +5,7 @@
 #include "access/scope.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "base/timestamp.h"
 #include "catalog/keys.h"
 
@@ -127,21 +128,11 @@ const struct kind credential_kind = {
     .allow_delete = allow_deleting_credential,
 };
 
-static void write_hex(char *text, const unsigned char *bytes, size_t count)
-{
-    static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < count; i++) {
-        *text++ = digits[bytes[i] >> 4];
-        *text++ = digits[bytes[i] & 15];
-    }
-    *text = '\0';
-}
-
 static const char *hash_token(struct slice token, char hash[HASH_SIZE])
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     SHA256((const unsigned char *)token.data, token.length, digest);
-    write_hex(hash, digest, sizeof digest);
+    text_write_hex(hash, digest, sizeof digest);
     return hash;
 }
 
@@ -162,7 +153,7 @@ struct document *credential_new_token(uint64_t party, json_t *body,
 {
     unsigned char secret[SECRET_BYTES];
     random_fill(secret, sizeof secret);
-    write_hex(stpcpy(token, TOKEN_PREFIX), secret, sizeof secret);
+    text_write_hex(stpcpy(token, TOKEN_PREFIX), secret, sizeof secret);
     char hash[HASH_SIZE];
     return document_new(&credential_kind, hash_token(slice_of(token), hash), party, body, err);
 }

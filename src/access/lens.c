@@ -4,6 +4,19 @@
 
 #define PSEUDONYMS_MAX 20000
 
+#define DISGUISED_TEXT_KEPT_MAX 256
+
+struct disguise {
+    bool hides_text;
+    struct map pseudonyms;          /* of some recent values */
+    char room[VIEW_PSEUDONYM_SIZE]; /* for one that is not kept */
+};
+
+static bool is_disguised(const struct lens *lens, size_t shown)
+{
+    return lens->view->masks && lens->view->masks[shown].is_disguised;
+}
+
 void lens_open(struct lens *lens, const struct view *view, const struct schema *table)
 {
     const struct schema *shown = view->schema;
@@ -11,12 +24,16 @@ void lens_open(struct lens *lens, const struct view *view, const struct schema *
         .view = view,
         .columns = memory_new(shown->count, sizeof *lens->columns),
         .values = memory_new(shown->count, sizeof *lens->values),
+        .disguises = view->masks ? memory_new(shown->count, sizeof *lens->disguises) : NULL,
+        .count = shown->count,
     };
     for (size_t i = 0; i < shown->count; i++) {
         bool is_extra = shown->columns[i].type == COLUMN_JSON;
         int column = is_extra ? -1 : schema_find(table, shown->columns[i].name);
         bool is_alike = column >= 0 && table->columns[column].type == shown->columns[i].type;
-        lens->columns[i] = is_alike ? column : -1;
+        lens->columns[i] = is_alike || is_disguised(lens, i) ? column : -1;
+        if (column >= 0 && is_disguised(lens, i))
+            lens->disguises[i].hides_text = column_type_is_text(table->columns[column].type);
     }
 }
 
@@ -25,6 +42,9 @@ void lens_close(struct lens *lens)
     free(lens->columns);
     free(lens->values);
     map_clear(&lens->pseudonyms);
+    for (size_t i = 0; lens->disguises && i < lens->count; i++)
+        map_clear(&lens->disguises[i].pseudonyms);
+    free(lens->disguises);
     *lens = (struct lens){0};
 }
 
@@ -38,7 +58,7 @@ void lens_need_columns(const struct lens *lens, const bool *wanted, bool *needed
 {
     const struct view *view = lens->view;
     needed[READING_TS] = true;
-    needed[READING_DEVICE] |= view->names_devices || view->key;
+    needed[READING_DEVICE] |= view->names_devices || view->key || view->grants;
     size_t count = 0;
     const size_t *inputs = view->where ? expr_inputs(view->where, &count) : NULL;
     for (size_t i = 0; i < count; i++)
@@ -61,15 +81,53 @@ struct slice lens_name_device(struct lens *lens, struct slice device)
                             map_add(&lens->pseudonyms, device, VIEW_PSEUDONYM_SIZE));
 }
 
+static const struct grant *grant_of(const struct lens *lens, const struct batch *readings,
+                                    size_t row)
+{
+    return grant_at(grants_find(lens->view->grants, batch_text(readings, READING_DEVICE, row)),
+                    batch_cell(readings, READING_TS, row).integer);
+}
+
+static bool is_withheld(const struct lens *lens, const struct batch *readings, size_t shown,
+                        size_t row)
+{
+    uint64_t needs = lens->view->masks ? lens->view->masks[shown].needs : 0;
+    if (needs == 0)
+        return false;
+    const struct grant *grant = grant_of(lens, readings, row);
+    return !grant || (needs & ~grant->agreed);
+}
+
 static bool has_value(const struct lens *lens, const struct batch *readings, size_t shown,
                       size_t row)
 {
-    return lens->columns[shown] >= 0 && batch_has(readings, (size_t)lens->columns[shown], row);
+    return lens->columns[shown] >= 0 && batch_has(readings, (size_t)lens->columns[shown], row) &&
+           !is_withheld(lens, readings, shown, row);
+}
+
+static struct slice disguise_value(struct lens *lens, const struct batch *readings, size_t shown,
+                                   size_t row)
+{
+    struct disguise *disguise = &lens->disguises[shown];
+    size_t column = (size_t)lens->columns[shown];
+    union cell cell = batch_cell(readings, column, row);
+    struct slice value = disguise->hides_text ? batch_text(readings, column, row) : MAP_KEY(cell);
+    if (value.length > DISGUISED_TEXT_KEPT_MAX)
+        return view_disguise(lens->view, shown, value, disguise->room);
+    char *pseudonym = map_find(&disguise->pseudonyms, value);
+    if (pseudonym)
+        return (struct slice){pseudonym, VIEW_PSEUDONYM_SIZE};
+    if (map_count(&disguise->pseudonyms) >= PSEUDONYMS_MAX)
+        map_clear(&disguise->pseudonyms);
+    return view_disguise(lens->view, shown, value,
+                         map_add(&disguise->pseudonyms, value, VIEW_PSEUDONYM_SIZE));
 }
 
 static struct slice text_of(struct lens *lens, const struct batch *readings, size_t shown,
                             size_t row)
 {
+    if (is_disguised(lens, shown))
+        return disguise_value(lens, readings, shown, row);
     struct slice text = batch_text(readings, (size_t)lens->columns[shown], row);
     return shown == READING_DEVICE ? lens_name_device(lens, text) : text;
 }
@@ -108,7 +166,8 @@ bool lens_admits(struct lens *lens, const struct batch *readings, size_t row)
     int64_t time = batch_cell(readings, READING_TS, row).integer;
     if (time < view->from || time >= view->until ||
         (view->names_devices &&
-         !map_find(&view->devices, batch_text(readings, READING_DEVICE, row))))
+         !map_find(&view->devices, batch_text(readings, READING_DEVICE, row))) ||
+        (view->grants && !grant_of(lens, readings, row)))
         return false;
     return !view->where || expr_holds(view->where, load_inputs(lens, view->where, readings, row));
 }
@@ -136,7 +195,7 @@ static void project_column(struct lens *lens, const struct batch *readings, size
     bool is_text = column_type_is_text(lens->view->schema->columns[shown].type);
     out->columns[shown].is_text = is_text;
     for (size_t i = 0; i < count; i++) {
-        present[i] = from.present[rows[i]];
+        present[i] = from.present[rows[i]] && !is_withheld(lens, readings, shown, rows[i]);
         if (!present[i])
             continue;
         if (!is_text)

@@ -6,9 +6,11 @@
 
 struct lens {
     const struct view *view;
+    size_t count;              /* of the view's columns */
     int *columns;              /* for each of the view's, the table's; or -1, and then it is NULL */
     struct expr_value *values; /* room for one row */
     struct map pseudonyms;     /* of some recent devices */
+    struct disguise *disguises; /* by the view's columns, if it is under consent */
 };
 
 /* The view must outlive the lens, but the table's schema need not. */

@@ -188,3 +188,20 @@ int party_ensure_admin(struct catalog *catalog, struct error *err)
     json_decref(body);
     return result;
 }
+
+int party_check_room(const struct snapshot *snapshot, const struct document *document, size_t limit,
+                     struct error *err)
+{
+    const struct kind *kind = document->kind;
+    if (!snapshot_find_id(snapshot, &party_kind, document->owner))
+        return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
+    const struct shelf *shelf = snapshot_shelf(snapshot, kind);
+    if (shelf->count < limit || snapshot_find(snapshot, kind, document->name))
+        return 0;
+    size_t owned = 0;
+    for (size_t i = 0; i < shelf->count; i++)
+        owned += shelf->documents[i]->owner == document->owner;
+    if (owned >= limit)
+        return error_set(err, ERROR_TOO_LARGE, "a party has at most %zu %s", limit, kind->plural);
+    return 0;
+}

@@ -24,6 +24,10 @@ struct party_spec {
 /* Adds admin to a new catalogue. */
 int party_ensure_admin(struct catalog *catalog, struct error *err);
 
+/* For the `admit` of an owned kind: its owner must exist, and have at most `limit` of that kind. */
+int party_check_room(const struct snapshot *snapshot, const struct document *document, size_t limit,
+                     struct error *err);
+
 /* Whether one of the party's filters covers, or overlaps, `filter`. */
 bool party_covers(const struct document *party, struct slice filter);
 bool party_overlaps(const struct document *party, struct slice filter);

@@ -52,6 +52,18 @@ const struct kind share_kind = {
     .free = free_share,
 };
 
+struct document *share_with_view(const struct document *document, struct view *view)
+{
+    json_t *body = json_loads(document->body, 0, NULL);
+    json_object_del(body, "view");
+    struct document *copy =
+        document_new(&share_kind, document->name, document->owner, body, &(struct error){0});
+    json_decref(body);
+    copy->id = document->id;
+    ((struct share *)copy->spec)->view = view;
+    return copy;
+}
+
 const struct view *share_view_for(const struct document *document, uint64_t caller, int64_t now)
 {
     const struct share *share = document->spec;

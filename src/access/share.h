@@ -23,6 +23,9 @@ struct share {
     struct view *view; /* NULL unless terms are agreed, and the contract has not ended */
 };
 
+/* A copy that has another view, which it takes: for change_derive. */
+struct document *share_with_view(const struct document *document, struct view *view);
+
 /* What the caller may see through it at the moment `now`, or NULL for nothing. Ask at the moment of
  * reading: no document changes at the instant at which a contract starts or ends. */
 const struct view *share_view_for(const struct document *document, uint64_t caller, int64_t now);

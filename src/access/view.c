@@ -8,24 +8,15 @@
 #include <openssl/sha.h>
 
 static const struct key view_keys[] = {
-    {"stream", KEY_NUMBER, true},
-    {"stream_name", KEY_TEXT, true},
-    {"fields", KEY_LIST, true},
-    {"devices", KEY_LIST, false},
-    {"where", KEY_TEXT, false},
-    {"from", KEY_NUMBER, false},
-    {"until", KEY_NUMBER, false},
-    {"resolution", KEY_TEXT, false},
-    {"zone", KEY_TEXT, false},
-    {"key", KEY_TEXT, false},
-    {0},
+    {"stream", KEY_NUMBER, true}, {"stream_name", KEY_TEXT, true}, {"fields", KEY_LIST, true},
+    {"devices", KEY_LIST, false}, {"where", KEY_TEXT, false},      {"from", KEY_NUMBER, false},
+    {"until", KEY_NUMBER, false}, {"resolution", KEY_TEXT, false}, {"zone", KEY_TEXT, false},
+    {"key", KEY_TEXT, false},     {"consent", KEY_TEXT, false},    {0},
 };
 
 static const struct key field_keys[] = {
-    {"name", KEY_TEXT, true},
-    {"type", KEY_TEXT, true},
-    {"counter", KEY_BOOL, false},
-    {0},
+    {"name", KEY_TEXT, true},     {"type", KEY_TEXT, true},       {"counter", KEY_BOOL, false},
+    {"needs", KEY_NUMBER, false}, {"disguised", KEY_BOOL, false}, {0},
 };
 
 void view_free(struct view *view)
@@ -40,6 +31,9 @@ void view_free(struct view *view)
     free(view->zone_name);
     zone_free(view->zone);
     free(view->key);
+    grants_release(view->grants);
+    free(view->masks);
+    free(view->value_key);
     free(view->description);
     free(view);
 }
@@ -65,6 +59,22 @@ static int parse_fields(struct view *view, const json_t *fields, struct error *e
         schema_add(view->schema, name, type, name);
     }
     return 0;
+}
+
+static void parse_consent(struct view *view, const json_t *description)
+{
+    if (!(view->value_key = copy_text(description, "consent")))
+        return;
+    view->grants = grants_make(&(struct grants_draft){0});
+    view->masks = memory_new(view->schema->count, sizeof *view->masks);
+    const json_t *fields = keys_get(description, "fields");
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        const json_t *needs = keys_get(json_array_get(fields, i), "needs");
+        view->masks[READING_FIRST_FIELD + i] = (struct view_mask){
+            .needs = needs ? UINT64_C(1) << MIN((uint64_t)json_integer_value(needs), 63) : 0,
+            .is_disguised = json_is_true(keys_get(json_array_get(fields, i), "disguised")),
+        };
+    }
 }
 
 static int parse_devices(struct view *view, const json_t *devices, struct error *err)
@@ -136,7 +146,8 @@ static uint64_t identify(const char *description)
 static uint64_t identify_likeness(const json_t *description)
 {
     json_t *looks =
-        json_pack("[OO*]", keys_get(description, "fields"), keys_get(description, "key"));
+        json_pack("{sOsO*sO*}", "fields", keys_get(description, "fields"), "key",
+                  keys_get(description, "key"), "consent", keys_get(description, "consent"));
     char *text = keys_to_text(looks);
     uint64_t likeness = identify(text);
     free(text);
@@ -158,10 +169,26 @@ struct view *view_parse(json_t *description, struct error *err)
     view->stream = (uint64_t)json_integer_value(keys_get(description, "stream"));
     view->stream_name = copy_text(description, "stream_name");
     view->key = copy_text(description, "key");
+    parse_consent(view, description);
     view->description = keys_to_text(description);
     view->identity = identify(view->description);
     view->likeness = identify_likeness(description);
     return view;
+}
+
+void view_grant(struct view *view, const struct grants *grants)
+{
+    grants_release(view->grants);
+    view->grants = grants_retain(grants);
+    view->identity ^= grants_identity(grants);
+    view->likeness ^= grants_identity(grants);
+}
+
+bool view_still_shows(const struct view *now, const struct view *then)
+{
+    return now->identity == then->identity ||
+           (now->grants && strcmp(now->description, then->description) == 0 &&
+            grants_cover(now->grants, then->grants));
 }
 
 int64_t view_until(const struct view *view, int64_t now)
@@ -171,18 +198,32 @@ int64_t view_until(const struct view *view, int64_t now)
                : MIN(view->until, bucket_start(view->resolution, view->zone, now));
 }
 
-struct slice view_name_device(const struct view *view, struct slice device,
-                              char room[VIEW_PSEUDONYM_SIZE])
+struct slice view_make_pseudonym(const char *key, struct slice value,
+                                 char room[VIEW_PSEUDONYM_SIZE])
 {
-    if (!view->key)
-        return device;
     unsigned char digest[EVP_MAX_MD_SIZE];
-    if (!HMAC(EVP_sha256(), view->key, (int)strlen(view->key), (const unsigned char *)device.data,
-              device.length, digest, NULL))
+    if (!HMAC(EVP_sha256(), key, (int)strlen(key), (const unsigned char *)value.data, value.length,
+              digest, NULL))
         abort(); /* out of memory */
     for (size_t i = 0; i < VIEW_PSEUDONYM_SIZE; i++)
         room[i] = "0123456789abcdef"[digest[i / 2] >> (i % 2 ? 0 : 4) & 15];
     return (struct slice){room, VIEW_PSEUDONYM_SIZE};
+}
+
+struct slice view_name_device(const struct view *view, struct slice device,
+                              char room[VIEW_PSEUDONYM_SIZE])
+{
+    return view->key ? view_make_pseudonym(view->key, device, room) : device;
+}
+
+/* Each field has a key of its own, so that knowing a pseudonym in one tells nothing of another. */
+struct slice view_disguise(const struct view *view, size_t column, struct slice value,
+                           char room[VIEW_PSEUDONYM_SIZE])
+{
+    char *key = memory_printf("%s/%s", view->value_key, view->schema->columns[column].name);
+    struct slice pseudonym = view_make_pseudonym(key, value, room);
+    free(key);
+    return pseudonym;
 }
 
 /* Whether it reads the device, or else whether it reads anything but that. */
@@ -203,7 +244,7 @@ static bool where_reads_device(const struct view *view)
 
 bool view_picks_devices(const struct view *view)
 {
-    return view->names_devices || where_reads_device(view);
+    return view->names_devices || view->grants || where_reads_device(view);
 }
 
 bool view_screens_devices(const struct view *view)
@@ -213,7 +254,8 @@ bool view_screens_devices(const struct view *view)
 
 bool view_may_show_device(const struct view *view, struct slice device)
 {
-    if (view->names_devices && !map_find(&view->devices, device))
+    if ((view->names_devices && !map_find(&view->devices, device)) ||
+        (view->grants && grants_find(view->grants, device).count == 0))
         return false;
     char room[VIEW_PSEUDONYM_SIZE];
     /* A pseudonym takes a while to make. */

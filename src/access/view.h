@@ -2,6 +2,7 @@
  * Feeds, SQL, exports and quality reports all apply this value, through a lens. Immutable. */
 #pragma once
 
+#include "access/grants.h"
 #include "base/map.h"
 #include "expr/expr.h"
 #include "reading/schema.h"
@@ -11,6 +12,16 @@
 
 #define VIEW_KEY_SIZE 64 /* in characters */
 #define VIEW_PSEUDONYM_SIZE 20
+
+/* No grant has agreed to this. */
+#define VIEW_NEEDS_TOO_MUCH (UINT64_C(1) << 63)
+
+/* What consent does to one column. */
+struct view_mask {
+    uint64_t needs; /* it is NULL in a row whose grant has not agreed to this */
+    bool
+        is_disguised; /* it is text: a pseudonym of the stream's value, whatever the type of that */
+};
 
 struct view {
     uint64_t stream;
@@ -25,16 +36,28 @@ struct view {
     char *zone_name; /* where its days begin; NULL for UTC, as is `zone` */
     struct zone *zone;
     char *key; /* the secret of its pseudonyms; NULL if it shows real names */
+    /* These three are NULL unless it is under consent. Then it shows only rows that have a grant.
+     */
+    struct grants *grants;
+    struct view_mask *masks; /* by column */
+    char *value_key;         /* the secret of its disguised columns */
     /* Views with the same one show the same. */
     uint64_t identity;
     /* Views with the same one show a reading alike, if they show it at all. */
     uint64_t likeness;
-    char *description; /* what it was parsed from, as JSON */
+    char *description; /* what it was parsed from, as JSON: all but the grants */
 };
 
 /* From {"stream": id, "stream_name", "fields": [{"name", "type", "counter"}]}, with any of
- * "devices", "where", "from" and "until" (in microseconds), "resolution", "zone" and "key". */
+ * "devices", "where", "from" and "until" (in microseconds), "resolution", "zone" and "key".
+ *
+ * With "consent", which is the secret of disguised values, a field may also have "needs" (the
+ * number of a bit) and "disguised". Such a view has no grants, and so shows nothing, until it is
+ * given some.
+ */
 struct view *view_parse(json_t *description, struct error *err);
+/* For a view under consent that no one else has seen yet, and only once. Takes a reference. */
+void view_grant(struct view *view, const struct grants *grants);
 void view_free(struct view *view);
 
 static inline enum expr_type view_expr_type(enum column_type type)
@@ -53,9 +76,16 @@ struct expr *view_compile(const struct view *view, const char *text, struct erro
  * still open, for watching that grow would give away each reading. */
 int64_t view_until(const struct view *view, int64_t now);
 
+struct slice view_make_pseudonym(const char *key, struct slice value,
+                                 char room[VIEW_PSEUDONYM_SIZE]);
 /* A device's name as the view shows it, which is either `device` or in `room`. */
 struct slice view_name_device(const struct view *view, struct slice device,
                               char room[VIEW_PSEUDONYM_SIZE]);
+/* The same for a value of a disguised column: text, or the bytes of another cell. */
+struct slice view_disguise(const struct view *view, size_t column, struct slice value,
+                           char room[VIEW_PSEUDONYM_SIZE]);
+/* Whether all that was read through `then` may be shown through `now` as it is. */
+bool view_still_shows(const struct view *now, const struct view *then);
 /* Whether it matters to it which device a row is from. */
 bool view_picks_devices(const struct view *view);
 /* Whether only a device's readings can tell if it shows that device. */

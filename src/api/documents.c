@@ -31,7 +31,9 @@ static json_t *render(const struct request *request, const struct snapshot *snap
         request->resource->expand(request->hub, document, out);
     json_object_set_new(
         out, "status",
-        request->resource->status(request->hub, request->caller, snapshot, document));
+        request->resource->status
+            ? request->resource->status(request->hub, request->caller, snapshot, document)
+            : json_object());
     return out;
 }
 
@@ -110,11 +112,21 @@ static int take_common_keys(struct writing *writing, struct error *err)
     return take_routed_key(writing->body, "name", request->name, err);
 }
 
+static uint64_t owner_of_new(const struct writing *writing, const struct snapshot *snapshot)
+{
+    const struct request *request = writing->request;
+    const struct resource *resource = request->resource;
+    uint64_t implied = resource->default_owner && rights_is_admin(request->caller)
+                           ? resource->default_owner(snapshot, writing->body)
+                           : 0;
+    return implied ? implied : resource->kind->owned ? request->caller : 0;
+}
+
 static int choose_owner(const struct writing *writing, const struct snapshot *snapshot,
                         const struct document *before, uint64_t *owner, struct error *err)
 {
     const struct request *request = writing->request;
-    *owner = before ? before->owner : request->resource->kind->owned ? request->caller : 0;
+    *owner = before ? before->owner : owner_of_new(writing, snapshot);
     if (!writing->owner)
         return 0;
     const char *name = json_string_value(writing->owner);

@@ -1,6 +1,7 @@
 /* The running parts of a hub, as the routes see them. */
 #pragma once
 
+#include "access/audit/audit.h"
 #include "broker/listener.h"
 #include "catalog/catalog.h"
 #include "contract/registry.h"
@@ -11,6 +12,7 @@
 
 struct hub {
     struct catalog *catalog;
+    struct audit *audit;
     struct log *log;
     struct lake *lake;
     struct refinery *refinery;
@@ -20,4 +22,5 @@ struct hub {
     struct monitor *monitor;
     struct ledger *ledger;
     struct registry *registry;
+    struct eraser *eraser;
 };

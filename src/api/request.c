@@ -10,6 +10,8 @@ void request_free(struct request *request)
 {
     free(request->name);
     free(request->id);
+    document_release(request->subject);
+    free(request->only_contract);
     buffer_free(&request->body);
     buffer_free(&request->reply);
 }

@@ -25,6 +25,12 @@ struct request {
     bool speaks_influx;              /* its client expects InfluxDB's ways to sign in and to fail */
     uint64_t caller;
     int64_t caller_expiry; /* of its token */
+    /* The subject whose link it showed, or NULL. Then `caller` is the subject's owner, but the
+     * route is one for AUDIENCE_SUBJECT, and `name` is this subject's. */
+    struct document *subject;
+    /* The one contract that its token may read, or NULL. Then the route is one for
+     * AUDIENCE_READERS. */
+    char *only_contract;
     struct buffer body;
 
     /* The reply, if the handler succeeds. It starts as 200 and JSON. */

@@ -1,11 +1,14 @@
 #include "api/resources.h"
 
+#include "access/consent.h"
 #include "access/credential.h"
 #include "access/party.h"
+#include "access/policy/policy.h"
 #include "access/rights.h"
 #include "access/share.h"
 #include "api/contracts.h"
 #include "api/inferred.h"
+#include "api/personal.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
@@ -13,6 +16,7 @@
 #include "contract/courier.h"
 #include "contract/meaning.h"
 #include "contract/origin.h"
+#include "erasure/erasure.h"
 #include "refine/paths.h"
 #include "refine/stream.h"
 
@@ -74,8 +78,9 @@ static int check_stream(struct hub *hub, const struct document *stream, struct e
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
     bool suits = lake_check_schema(hub->lake, stream->name, schema, err) == 0 &&
                  origin_check_stream(snapshot, stream, err) == 0 &&
+                 personal_check_stream(snapshot, stream, err) == 0 &&
                  meaning_check_stream(snapshot, stream, clock_now(), err) == 0 &&
-                 bargain_check_offer(hub->lake, stream, err) == 0;
+                 bargain_check_offer(snapshot, hub->lake, stream, err) == 0;
     snapshot_release(snapshot);
     schema_release(schema);
     return suits ? 0 : -1;
@@ -143,9 +148,15 @@ const struct resource resources[] = {
         .columns = (const char *const[]){"topics", "tokens", NULL},
     },
     {
+        .kind = &purpose_kind,
+        .status = personal_purpose_status,
+        .columns =
+            (const char *const[]){"owner", "mandatory", "optional", "anonymised", "consents", NULL},
+    },
+    {
         .kind = &stream_kind,
         .reroutes = true,
-        .is_slight = offer_is_all_that_differs,
+        .is_slight = stream_refines_alike,
         .check = check_stream,
         .expand = inferred_show,
         .contract = inferred_take_out,
@@ -154,17 +165,30 @@ const struct resource resources[] = {
             (const char *const[]){"owner", "topic", "automatic", "readings", "rejects", NULL},
     },
     {
+        .kind = &subject_kind,
+        .default_owner = personal_subject_owner,
+        .check = personal_check_subject,
+        .status = personal_subject_status,
+        .columns = (const char *const[]){"owner", "consented", NULL},
+    },
+    {
         .kind = &contract_kind,
         .own = &(const struct own_routes){terms_keys, contracts_render, contracts_put,
                                           contracts_delete},
         .columns = (const char *const[]){"provider", "consumer", "streams", "state", "revision",
                                          "awaiting", NULL},
     },
+    {
+        .kind = &policy_kind,
+        .columns =
+            (const char *const[]){"owner", "effect", "parties", "actions", "resources", NULL},
+    },
     {0},
 };
 
-const struct kind *const resource_kinds[] = {&party_kind,    &credential_kind, &stream_kind,
-                                             &contract_kind, &share_kind,      NULL};
+const struct kind *const resource_kinds[] = {
+    &party_kind,    &credential_kind, &stream_kind, &purpose_kind, &subject_kind, &consent_kind,
+    &contract_kind, &share_kind,      &policy_kind, &erasure_kind, NULL};
 
 const struct resource *resource_find(const char *name, struct error *err)
 {

@@ -22,6 +22,8 @@ struct resource {
     bool reroutes;
     /* Whether this change is one that cannot. May be NULL. */
     bool (*is_slight)(const struct document *before, const struct document *after);
+    /* The owner of a new one that admin writes without naming any; or zero. May be NULL. */
+    uint64_t (*default_owner)(const struct snapshot *snapshot, const json_t *body);
     /* Whether the document suits what the hub has stored. May be NULL. */
     int (*check)(struct hub *hub, const struct document *document, struct error *err);
     /* Adds to a reply what the hub has worked out, and a user may edit. May be NULL. */
@@ -30,7 +32,7 @@ struct resource {
      * the body came from such a reply, which leaves an automatic document so if nothing else
      * differs. */
     bool (*contract)(struct hub *hub, const struct document *before, json_t *body);
-    /* The read-only part of a reply. `weir apply` shows its "warnings". */
+    /* The read-only part of a reply. `weir apply` shows its "warnings". May be NULL. */
     json_t *(*status)(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                       const struct document *document);
     /* What a listing shows after the name: keys of the document or its status. Ends with NULL. */
@@ -39,7 +41,7 @@ struct resource {
 
 /* In the order in which documents must be applied. Ends with a zeroed one. */
 extern const struct resource resources[];
-/* Those, and the internal ones: for catalog_open. */
+/* Those, and the internal ones, each after those that its `follow` reads: for catalog_open. */
 extern const struct kind *const resource_kinds[];
 
 /* By its singular or plural name. */

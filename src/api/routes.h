@@ -5,6 +5,8 @@
 
 enum audience {
     AUDIENCE_PARTIES, /* any with a token; the handler judges the rest */
+    AUDIENCE_READERS, /* those, and tokens that are narrowed to a contract */
+    AUDIENCE_SUBJECT, /* parties, and the link of the subject that the path names */
     AUDIENCE_ADMIN,
     AUDIENCE_ANYONE,
 };
@@ -36,6 +38,9 @@ request_handler contract_accept, contract_reject, contract_suspend, contract_res
     contract_terminate, contract_revisions;
 request_handler preview_post, export_get, quality_get, statements_list, odcs_get;
 request_handler offers_list, offers_get, rating_put, recommendations_list;
+request_handler consents_list, consent_put, consent_get, consent_delete, subjects_post;
+request_handler link_post, link_delete, subject_readers, subject_readings;
+request_handler erase_post, erasures_list, audit_verify_get;
 request_handler influx_write, influx_ping;
 request_handler sql_get, sql_post;
 request_handler health_get, metrics_get, flush_post;

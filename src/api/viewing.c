@@ -71,7 +71,7 @@ int viewing_confirm(const struct request *request, const struct document *share,
         result = error_set(err, ERROR_FORBIDDEN,
                            "the contract \"%s\" was ended or suspended while it was being read",
                            then->contract);
-    else if (view->identity != then->view->identity)
+    else if (!view_still_shows(view, then->view))
         result = error_set(err, ERROR_CONFLICT,
                            "the contract \"%s\" was amended while it was being read: try again",
                            then->contract);

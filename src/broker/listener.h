@@ -2,6 +2,7 @@
  * disk. Any thread may call these. */
 #pragma once
 
+#include "access/audit/audit.h"
 #include "broker/broker.h"
 #include "broker/survey.h"
 #include "broker/transport/acceptor.h"
@@ -22,6 +23,7 @@ struct listener_options {
     struct listener_settings settings;
     struct log *log;
     struct catalog *catalog;
+    struct audit *audit;
     struct lake *lake;
     struct refinery *refinery;
     int64_t log_age;

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
+#include "erasure/erasure.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -204,6 +205,7 @@ static int start_serving(struct assembly *assembly, struct error *err)
         .settings = {assembly->settings.live.broker, assembly->certificates},
         .log = hub->log,
         .catalog = hub->catalog,
+        .audit = hub->audit,
         .lake = hub->lake,
         .refinery = hub->refinery,
         .log_age = assembly->settings.log_age,
@@ -214,6 +216,9 @@ static int start_serving(struct assembly *assembly, struct error *err)
     if (!(hub->listener = listener_start(&listener, err)))
         return -1;
     courier_start(hub->courier, hub->listener);
+    hub->eraser = eraser_start(&(struct eraser_options){hub->catalog, hub->audit, hub->log,
+                                                        hub->lake, hub->refinery, hub->listener,
+                                                        hub->queries, hub->monitor, hub->courier});
     struct server_options server = {assembly->sockets[DOOR_HTTP], assembly->sockets[DOOR_HTTPS],
                                     assembly->certificates};
     if (!(assembly->server = server_start(hub, &server, err)))
@@ -307,7 +312,9 @@ static void stop_serving(struct assembly *assembly)
     if (assembly->directory)
         directory_remove_addresses(assembly->directory);
     query_pool_cancel(hub->queries);
+    eraser_cancel(hub->eraser);
     server_stop(assembly->server);
+    eraser_free(hub->eraser);
     shut_doors(assembly, true);
     courier_stop(hub->courier);
     listener_stop(hub->listener);

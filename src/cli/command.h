@@ -51,6 +51,7 @@ extern const struct command serve_command, demo_command, apply_command, get_comm
 extern const struct command offers_command, rate_command, preview_command, accept_command,
     reject_command, suspend_command, resume_command, terminate_command, revisions_command,
     quality_command, statements_command, odcs_command, export_command;
+extern const struct command erase_command, audit_verify_command;
 
 /* `words` are those after the command's name, and end with NULL. Returns the exit status. */
 int command_run(const struct command *command, char **words);

@@ -5,12 +5,14 @@
 #include <stdio.h>
 
 static const struct command *const commands[] = {
-    &serve_command,      &demo_command,   &apply_command,     &get_command,       &delete_command,
-    &schema_command,     &token_command,  &mosquitto_command, &import_command,    &sql_command,
-    &tail_command,       &why_command,    &reprocess_command, &flush_command,     &bench_command,
-    &offers_command,     &rate_command,   &preview_command,   &accept_command,    &reject_command,
-    &suspend_command,    &resume_command, &terminate_command, &revisions_command, &quality_command,
-    &statements_command, &odcs_command,   &export_command,
+    &serve_command,     &demo_command,         &apply_command,     &get_command,
+    &delete_command,    &schema_command,       &token_command,     &mosquitto_command,
+    &import_command,    &sql_command,          &tail_command,      &why_command,
+    &reprocess_command, &flush_command,        &bench_command,     &offers_command,
+    &rate_command,      &preview_command,      &accept_command,    &reject_command,
+    &suspend_command,   &resume_command,       &terminate_command, &revisions_command,
+    &quality_command,   &statements_command,   &odcs_command,      &export_command,
+    &erase_command,     &audit_verify_command,
 };
 
 #define CONTRACT_HINT "To propose terms: weir apply -f FILE\nTo list contracts: weir get contracts"

@@ -40,12 +40,13 @@ static int read_offered(struct contract_terms *terms, const struct document *str
     return result;
 }
 
-int bargain_check_offer(struct lake *lake, const struct document *stream, struct error *err)
+int bargain_check_offer(const struct snapshot *snapshot, struct lake *lake,
+                        const struct document *stream, struct error *err)
 {
     if (!accept_of(stream))
         return 0;
     struct contract_terms terms;
-    struct coverage coverage = {lake, stream->name, "", &terms, .streams = {stream}};
+    struct coverage coverage = {snapshot, lake, stream->name, "", &terms, .streams = {stream}};
     struct contract_revision *trial = read_offered(&terms, stream, err) < 0
                                           ? NULL
                                           : coverage_make_revision(&coverage, json_object(), err);

@@ -5,7 +5,8 @@
 #include "contract/contract.h"
 
 /* Whether the terms in a new or changed stream's `accept`, if it has one, could be agreed. */
-int bargain_check_offer(struct lake *lake, const struct document *stream, struct error *err);
+int bargain_check_offer(const struct snapshot *snapshot, struct lake *lake,
+                        const struct document *stream, struct error *err);
 
 /* Judges the consumer's pending revision. Returns 1 if it is accepted, 0 if no stream's offer has
  * an `accept`, and -1 with words for the consumer. */

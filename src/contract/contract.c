@@ -1,6 +1,7 @@
 #include "contract/contract.h"
 
 #include "base/memory.h"
+#include "contract/personal/binding.h"
 #include "contract/revision.h"
 
 const char *const contract_state_names[] = {"proposed", "active", "suspended",
@@ -143,6 +144,7 @@ const struct kind contract_kind = {
     .keys = contract_keys,
     .parse = parse_contract,
     .free = free_contract,
+    .follow = binding_follow,
     .concerns = concerns,
 };
 

@@ -1,21 +1,35 @@
 #include "contract/coverage.h"
 
+#include "access/purpose.h"
 #include "base/memory.h"
+#include "contract/personal/binding.h"
 #include "contract/revision.h"
 
-static bool is_wanted(const struct contract_terms *terms, const char *field)
+/* NULL unless the stream is personal, and the terms name a purpose that it may go under. */
+static const struct purpose *purpose_of(const struct coverage *coverage,
+                                        const struct document *stream)
 {
-    return !terms->fields || terms_list_has(terms->fields, field);
+    const struct document *purpose =
+        purpose_find(coverage->snapshot, coverage->terms->purpose, stream->owner);
+    return purpose && stream_is_personal(stream) ? purpose->spec : NULL;
 }
 
-static void copy_declared(json_t *fields, const struct contract_terms *terms,
-                          const struct stream_spec *spec, json_t *declared)
+static bool is_wanted(const struct coverage *coverage, const struct document *stream,
+                      const char *field)
 {
-    const struct field *field = spec->fields;
+    const struct purpose *purpose = purpose_of(coverage, stream);
+    return (!coverage->terms->fields || keys_list_has(coverage->terms->fields, field)) &&
+           (!purpose || purpose_covers(purpose, field));
+}
+
+static void copy_declared(json_t *fields, const struct coverage *coverage,
+                          const struct document *stream, json_t *declared)
+{
+    const struct field *field = ((const struct stream_spec *)stream->spec)->fields;
     const char *key = NULL;
     json_t *body = NULL;
     json_object_foreach(declared, key, body) {
-        if (is_wanted(terms, field->name))
+        if (is_wanted(coverage, stream, field->name))
             json_object_set_new(fields, key,
                                 json_is_object(body)
                                     ? json_incref(body)
@@ -34,7 +48,7 @@ static void copy_inferred(json_t *fields, const struct coverage *coverage,
         return;
     for (size_t i = READING_FIRST_FIELD; i < table.schema->count; i++) {
         const struct column *column = &table.schema->columns[i];
-        if (stream_spec_infers(spec, table.schema, i) && is_wanted(coverage->terms, column->name))
+        if (stream_spec_infers(spec, table.schema, i) && is_wanted(coverage, stream, column->name))
             json_object_set_new(fields, column->name,
                                 json_pack("{ssss*}", "type", column_type_names[column->type],
                                           "from", *column->source ? column->source : NULL));
@@ -47,7 +61,7 @@ static json_t *copy_stream(const struct coverage *coverage, const struct documen
     const struct stream_spec *spec = stream->spec;
     json_t *body = json_loads(stream->body, 0, NULL);
     json_t *fields = json_object();
-    copy_declared(fields, coverage->terms, spec, keys_get(body, "fields"));
+    copy_declared(fields, coverage, stream, keys_get(body, "fields"));
     copy_inferred(fields, coverage, stream);
     json_t *copy = json_pack("{sosO*}", "fields", fields, "every", keys_get(body, "every"));
     if (spec->zone_name)
@@ -101,6 +115,14 @@ static bool hides_any(const struct coverage *coverage)
 
 static int refuse_field(const struct coverage *coverage, const char *name, struct error *err)
 {
+    for (size_t i = 0; i < coverage->terms->stream_count; i++) {
+        const struct purpose *purpose = purpose_of(coverage, coverage->streams[i]);
+        if (purpose && !purpose_covers(purpose, name))
+            return error_set(err, ERROR_INVALID,
+                             "fields: the purpose \"%s\" has no field \"%.100s\", so no one has "
+                             "consented to sharing it",
+                             coverage->terms->purpose, name);
+    }
     struct contract_revision *whole =
         hides_any(coverage) ? NULL : copy_plainly(coverage, true, err);
     json_t *names = whole ? revision_field_names(whole) : NULL;
@@ -127,7 +149,7 @@ static int check_fields(const struct coverage *coverage, const struct contract_r
     for (size_t i = 0; result == 0 && i < json_array_size(wanted); i++) {
         const char *name = json_string_value(json_array_get(wanted, i));
         bool is_always_shown = strcmp(name, "ts") == 0 || strcmp(name, "device") == 0;
-        if (!is_always_shown && !terms_list_has(found, name))
+        if (!is_always_shown && !keys_list_has(found, name))
             result = refuse_field(coverage, name, err);
     }
     json_decref(found);
@@ -233,6 +255,22 @@ static int check_terms(const struct coverage *coverage, struct error *err)
     return result;
 }
 
+/* Consent changes what expressions are given. */
+static int check_under_consent(const struct coverage *coverage,
+                               const struct contract_revision *revision, struct error *err)
+{
+    const struct quality_terms *quality = &coverage->terms->quality;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < coverage->terms->stream_count; i++) {
+        struct view *view = binding_shape(coverage->snapshot, coverage->key, revision, i, err);
+        result = err->code ? -1 : 0;
+        for (size_t j = 0; view && result == 0 && j < quality->metric_count; j++)
+            result = check_metric(coverage, i, view, &quality->metrics[j], err);
+        view_free(view);
+    }
+    return result;
+}
+
 struct contract_revision *coverage_make_revision(const struct coverage *coverage, json_t *heading,
                                                  struct error *err)
 {
@@ -241,7 +279,10 @@ struct contract_revision *coverage_make_revision(const struct coverage *coverage
             ? NULL
             : copy_streams(coverage, heading, coverage->terms->given, err);
     json_decref(heading);
-    return revision;
+    if (!revision || check_under_consent(coverage, revision, err) == 0)
+        return revision;
+    revision_free(revision);
+    return NULL;
 }
 
 json_t *coverage_describe(const struct covered_stream *covered)
@@ -272,7 +313,7 @@ static bool has_only_grown(json_t *earlier, json_t *later, json_t *added)
     {
         if (keys_get(keys_get(earlier, "fields"), name))
             continue;
-        if (!terms_list_has(added, name))
+        if (!keys_list_has(added, name))
             json_array_append_new(added, json_string(name));
         json_object_del(fields, name);
     }

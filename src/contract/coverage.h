@@ -6,6 +6,7 @@
 
 /* What a revision is made from. */
 struct coverage {
+    const struct snapshot *snapshot;
     struct lake *lake;
     const char *name, *key; /* the contract's */
     const struct contract_terms *terms;

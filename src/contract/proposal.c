@@ -5,6 +5,7 @@
 #include "access/share.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "contract/coverage.h"
 #include "contract/negotiation.h"
 #include "contract/origin.h"
@@ -12,7 +13,6 @@
 #include "contract/withdrawals.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* These count against the party that opened them, so that no one can use up another's. */
 #define OPENED_MAX 20000
@@ -72,8 +72,7 @@ static void make_key(char key[VIEW_KEY_SIZE + 1])
 {
     uint8_t secret[VIEW_KEY_SIZE / 2];
     random_fill(secret, sizeof secret);
-    for (size_t i = 0; i < sizeof secret; i++)
-        snprintf(key + 2 * i, 3, "%02x", secret[i]);
+    text_write_hex(key, secret, sizeof secret);
 }
 
 int proposal_open(struct deal *deal, const struct contract_terms *terms, struct error *err)
@@ -123,7 +122,8 @@ static int cover(struct coverage *coverage, const struct deal *deal,
                  const struct contract_terms *terms, struct error *err)
 {
     const struct contract *contract = &deal->contract;
-    *coverage = (struct coverage){.lake = deal->lake,
+    *coverage = (struct coverage){.snapshot = deal->snapshot,
+                                  .lake = deal->lake,
                                   .name = deal->move->name,
                                   .key = contract->key,
                                   .terms = terms,

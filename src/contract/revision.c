@@ -104,7 +104,7 @@ json_t *revision_field_names(const struct contract_revision *revision)
     for (size_t i = 0; i < revision->terms.stream_count; i++) {
         const struct stream_spec *spec = revision->streams[i].spec;
         for (size_t j = 0; j < spec->field_count; j++)
-            if (i == 0 || !terms_list_has(names, spec->fields[j].name))
+            if (i == 0 || !keys_list_has(names, spec->fields[j].name))
                 json_array_append_new(names, json_string(spec->fields[j].name));
     }
     return names;

@@ -158,20 +158,9 @@ static int parse_scope(struct contract_terms *terms, struct error *err)
     terms->devices = keys_get(given, "devices");
     terms->fields = keys_get(given, "fields");
     terms->where = keys_get_text(given, "where");
+    terms->purpose = keys_get_text(given, "purpose");
     terms->pseudonymises = json_is_true(keys_get(given, "pseudonymise"));
     return 0;
-}
-
-/* An absent key leaves *time alone. */
-static int parse_time(const json_t *object, const char *key, int64_t *time, struct error *err)
-{
-    const char *text = keys_get_text(object, key);
-    bool has_zone = false;
-    if (!text || timestamp_parse(slice_of(text), time, &has_zone))
-        return 0;
-    return error_set(err, ERROR_INVALID,
-                     "\"%s\" is \"%.100s\", and must be a time such as 2027-01-01T00:00:00Z", key,
-                     text);
 }
 
 static int parse_period(struct contract_terms *terms, struct error *err)
@@ -180,8 +169,8 @@ static int parse_period(struct contract_terms *terms, struct error *err)
     terms->until = NEVER;
     if (check_section(terms->given, "period", period_keys, err) < 0)
         return -1;
-    if (parse_time(period, "from", &terms->from, err) < 0 ||
-        parse_time(period, "until", &terms->until, err) < 0)
+    if (keys_get_time(period, "from", &terms->from, err) < 0 ||
+        keys_get_time(period, "until", &terms->until, err) < 0)
         return error_prefix(err, "period");
     if (!keys_get(period, "from"))
         return 0;
@@ -349,14 +338,6 @@ bool terms_name_stream(const struct contract_terms *terms, const char *stream)
 {
     for (size_t i = 0; i < terms->stream_count; i++)
         if (strcmp(terms->streams[i], stream) == 0)
-            return true;
-    return false;
-}
-
-bool terms_list_has(const json_t *list, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (strcmp(json_string_value(json_array_get(list, i)), name) == 0)
             return true;
     return false;
 }

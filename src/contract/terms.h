@@ -54,6 +54,7 @@ struct contract_terms {
     json_t *devices, *fields; /* lists of names; NULL for all */
     const char *where;
     bool pseudonymises;
+    const char *purpose; /* on a personal stream, the name of one; else any words, or NULL */
     int64_t history; /* the earliest time that it names: INT64_MIN for all, and NEVER for none */
 };
 
@@ -65,7 +66,5 @@ int terms_parse(struct contract_terms *terms, json_t *given, struct error *err);
 void terms_free(struct contract_terms *terms);
 
 bool terms_name_stream(const struct contract_terms *terms, const char *stream);
-/* Whether a list of names has this one. */
-bool terms_list_has(const json_t *list, const char *name);
 /* The name of the consumer's table for one of the streams. For free(). */
 char *terms_table(const struct contract_terms *terms, const char *contract, size_t stream);

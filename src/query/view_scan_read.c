@@ -33,6 +33,11 @@ struct view_scan *view_scan_open(struct reader *frame, duckdb_connection connect
     json_decref(description);
     if (!scan->view)
         return scan;
+    struct slice packed = reader_sized(frame);
+    struct grants *grants = packed.length > 0 ? grants_unpack(packed) : NULL;
+    if (grants)
+        view_grant(scan->view, grants);
+    grants_release(grants);
 
     struct scene *scene = &scan->scene;
     scene_make(scene, scan->view, reader_byte(frame));

@@ -72,6 +72,7 @@ static void write_scene(struct sending *sending, const size_t *columns, size_t c
     const struct scene *scene = sending->scene;
     struct buffer *frame = &sending->frame;
     buffer_append_sized(frame, slice_of(scene->view->description));
+    buffer_append_sized(frame, scene->view->grants ? grants_pack(scene->view->grants) : SLICE(""));
     buffer_append_byte(frame, scene->tier);
     buffer_append(frame, &scene->limits, sizeof scene->limits);
     buffer_append_varint(frame, (uint64_t)sending->from);

@@ -105,21 +105,3 @@ bool offer_has_tag(const struct offer *offer, const char *folded)
 }
 
 /* As text, because the order of the fields matters. */
-static char *without_offer(const struct document *stream)
-{
-    json_t *body = json_loads(stream->body, 0, NULL);
-    json_object_del(body, "offer");
-    char *text = keys_to_text(body);
-    json_decref(body);
-    return text;
-}
-
-bool offer_is_all_that_differs(const struct document *before, const struct document *after)
-{
-    char *first = without_offer(before);
-    char *second = without_offer(after);
-    bool is_same = before->automatic == after->automatic && strcmp(first, second) == 0;
-    free(first);
-    free(second);
-    return is_same;
-}

@@ -29,6 +29,3 @@ void offer_free(struct offer *offer);
  * each . and -, as in the name of a field. */
 void offer_fold(struct buffer *out, struct slice text);
 bool offer_has_tag(const struct offer *offer, const char *folded);
-
-/* Whether two versions of a stream are the same but for their offers. */
-bool offer_is_all_that_differs(const struct document *before, const struct document *after);

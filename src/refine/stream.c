@@ -22,6 +22,7 @@ static const struct key stream_keys[] = {
     {"infer", KEY_BOOL, false},
     {"invalid", KEY_TEXT, false},
     {"keep", KEY_OBJECT | KEY_TEXT | KEY_NUMBER, false},
+    {"personal", KEY_BOOL, false},
     {"offer", KEY_OBJECT, false},
     {"origin", KEY_TEXT, false},
     {0},
@@ -172,6 +173,7 @@ static int parse_options(struct stream_spec *spec, const json_t *body, struct er
     const json_t *infer = keys_get(body, "infer");
     spec->infers_fields = infer ? json_is_true(infer) : !keys_get(body, "fields");
     spec->blanks_invalid = treatment == 1;
+    spec->is_personal = json_is_true(keys_get(body, "personal"));
     const char *origin = keys_get_text(body, "origin");
     spec->origin = origin ? memory_copy_text(origin) : NULL;
     return keep_parse(&spec->keep, keys_get(body, "keep"), err);
@@ -354,4 +356,24 @@ void stream_spec_device(const struct stream_spec *spec, struct slice topic, stru
 void stream_spec_field(const struct stream_spec *spec, struct slice topic, struct buffer *field)
 {
     join_levels(spec, topic, names_field, field);
+}
+
+static char *without_sharing(const struct document *stream)
+{
+    json_t *body = json_loads(stream->body, 0, NULL);
+    json_object_del(body, "offer");
+    json_object_del(body, "personal");
+    char *text = keys_to_text(body);
+    json_decref(body);
+    return text;
+}
+
+bool stream_refines_alike(const struct document *before, const struct document *after)
+{
+    char *first = without_sharing(before);
+    char *second = without_sharing(after);
+    bool is_same = before->automatic == after->automatic && strcmp(first, second) == 0;
+    free(first);
+    free(second);
+    return is_same;
 }

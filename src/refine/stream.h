@@ -61,6 +61,7 @@ struct stream_spec {
     bool has_alternatives;      /* for the time or a field */
     bool blanks_invalid;
     struct keep keep;
+    bool is_personal;    /* shared only with consent */
     struct offer *offer; /* or NULL */
     char *origin;        /* the contract under which its owner got the readings; or NULL */
 };
@@ -76,11 +77,19 @@ void stream_spec_device(const struct stream_spec *spec, struct slice topic, stru
 /* Appends the field that it names: its {field} level, and what a # right after that matched. */
 void stream_spec_field(const struct stream_spec *spec, struct slice topic, struct buffer *field);
 
+static inline bool stream_is_personal(const struct document *stream)
+{
+    return ((const struct stream_spec *)stream->spec)->is_personal;
+}
+
 /* NULL if it takes no topic. */
 const char *stream_filter(const struct document *stream);
 /* Whether a declared stream's topic is its owner's. A change to a party can end that. */
 int stream_check_topic(const struct snapshot *snapshot, const struct document *stream,
                        struct error *err);
+
+/* Whether two versions of a stream are the same but for `offer` and `personal`. */
+bool stream_refines_alike(const struct document *before, const struct document *after);
 
 /* Whether the name is kept for another table. */
 bool stream_name_is_reserved(const char *name);

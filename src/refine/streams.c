@@ -129,7 +129,7 @@ static void follow_document(struct streams *streams, struct entry *entry)
     const struct document *now = snapshot_find(streams->snapshot, &stream_kind, before->name);
     if (now == before)
         return;
-    if (!now || now->id != before->id || !offer_is_all_that_differs(before, now)) {
+    if (!now || now->id != before->id || !stream_refines_alike(before, now)) {
         remove_entry(streams, entry);
         return;
     }

@@ -49,7 +49,7 @@ size_t scene_shown(const struct scene *scene, size_t place)
 
 bool scene_shows_all_of(const struct scene *scene, const struct lake_file *file)
 {
-    return !scene->view->where && !scene->view->names_devices &&
+    return !scene->view->where && !scene->view->names_devices && !scene->view->grants &&
            file->oldest >= scene->limits.from && file->newest < scene->limits.until;
 }
 
@@ -103,8 +103,8 @@ static bool has_same_days(const struct scene *scene, int64_t now)
 
 static bool can_use_stored(const struct scene *scene, int64_t now)
 {
-    return judges_only_devices(scene->view) && has_same_types(scene) && has_same_places(scene) &&
-           (scene->tier != TIER_DAY || has_same_days(scene, now));
+    return !scene->view->grants && judges_only_devices(scene->view) && has_same_types(scene) &&
+           has_same_places(scene) && (scene->tier != TIER_DAY || has_same_days(scene, now));
 }
 
 static int limit_buckets(struct scene *scene, struct horizon horizon, int64_t now,

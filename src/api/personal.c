@@ -1,0 +1,151 @@
+#include "api/personal.h"
+
+#include "access/consent.h"
+#include "access/party.h"
+#include "access/rights.h"
+#include "base/clock.h"
+#include "contract/personal/footprint.h"
+#include "contract/revision.h"
+
+static const struct document *find_tenant(const struct snapshot *snapshot,
+                                          const struct document *stream)
+{
+    const struct shelf *subjects = snapshot_shelf(snapshot, &subject_kind);
+    for (size_t i = 0; i < subjects->count; i++) {
+        const struct subject_spec *spec = subject_spec(subjects->documents[i]);
+        for (size_t j = 0; subjects->documents[i]->owner == stream->owner && j < spec->count; j++)
+            if (strcmp(spec->tenancies[j].stream, stream->name) == 0)
+                return subjects->documents[i];
+    }
+    return NULL;
+}
+
+static const struct document *find_live_contract(const struct snapshot *snapshot,
+                                                 const struct document *stream)
+{
+    const struct shelf *contracts = snapshot_shelf(snapshot, &contract_kind);
+    for (size_t i = 0; i < contracts->count; i++) {
+        const struct contract *contract = contracts->documents[i]->spec;
+        if (contract_is_live(contract, clock_now()) &&
+            revision_covers(contract->agreed, stream->id))
+            return contracts->documents[i];
+    }
+    return NULL;
+}
+
+int personal_check_stream(const struct snapshot *snapshot, const struct document *stream,
+                          struct error *err)
+{
+    const struct document *before = snapshot_find(snapshot, &stream_kind, stream->name);
+    /* One that inherits it is marked again. */
+    if (!before || !stream_is_personal(before) || stream_is_personal(stream) ||
+        footprint_is_inherited(snapshot, stream))
+        return 0;
+    if (((const struct stream_spec *)stream->spec)->origin)
+        return error_set(err, ERROR_CONFLICT,
+                         "it has an \"origin\" and is personal, and so must stay: add \"personal: "
+                         "true\"");
+    const struct document *reliant = find_tenant(snapshot, stream);
+    reliant = reliant ? reliant : find_live_contract(snapshot, stream);
+    if (!reliant)
+        return 0;
+    return error_set(err, ERROR_CONFLICT,
+                     "it would be shared without consent, though the %s \"%s\" relies on its being "
+                     "personal: add \"personal: true\"",
+                     reliant->kind->name, reliant->name);
+}
+
+/* Others' subjects may consent to a purpose of admin's, and their number is not the caller's. */
+json_t *personal_purpose_status(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
+                                const struct document *purpose)
+{
+    (void)hub;
+    const struct shelf *subjects = snapshot_shelf(snapshot, &subject_kind);
+    json_int_t counts[CONSENT_LAPSED + 1] = {0};
+    for (size_t i = 0; i < subjects->count; i++) {
+        const struct document *consent =
+            rights_may_see(caller, subjects->documents[i])
+                ? consent_find(snapshot, subjects->documents[i]->name, purpose->name)
+                : NULL;
+        if (consent)
+            counts[((const struct consent *)consent->spec)->state]++;
+    }
+    json_t *status =
+        json_pack("{sssIsIsI}", "edition", ((const struct purpose *)purpose->spec)->edition,
+                  "consents", counts[CONSENT_GIVEN], "withdrawn", counts[CONSENT_WITHDRAWN],
+                  "lapsed", counts[CONSENT_LAPSED]);
+    if (counts[CONSENT_LAPSED] > 0)
+        json_object_set_new(
+            status, "warnings",
+            json_pack("[o]", json_sprintf("consents that lapsed when \"%s\" was changed, "
+                                          "and must be given again: %lld",
+                                          purpose->name, counts[CONSENT_LAPSED])));
+    return status;
+}
+
+uint64_t personal_subject_owner(const struct snapshot *snapshot, const json_t *body)
+{
+    const char *name = keys_get_text(json_array_get(keys_get(body, "devices"), 0), "stream");
+    const struct document *stream = name ? snapshot_find(snapshot, &stream_kind, name) : NULL;
+    return stream ? stream->owner : 0;
+}
+
+static const struct document *stream_of(const struct snapshot *snapshot,
+                                        const struct document *subject,
+                                        const struct tenancy *tenancy)
+{
+    const struct document *stream = snapshot_find(snapshot, &stream_kind, tenancy->stream);
+    return stream && stream->owner == subject->owner ? stream : NULL;
+}
+
+int personal_check_tenancies(const struct snapshot *snapshot, const struct document *subject,
+                             struct error *err)
+{
+    const struct subject_spec *spec = subject_spec(subject);
+    for (size_t i = 0; i < spec->count; i++) {
+        if (stream_of(snapshot, subject, &spec->tenancies[i]))
+            continue;
+        const struct document *owner = snapshot_find_id(snapshot, &party_kind, subject->owner);
+        return error_set(err, ERROR_INVALID,
+                         "its owner, \"%s\", has no stream \"%s\": apply the stream first",
+                         owner ? owner->name : "", spec->tenancies[i].stream);
+    }
+    return 0;
+}
+
+int personal_check_subject(struct hub *hub, const struct document *subject, struct error *err)
+{
+    struct snapshot *snapshot = catalog_snapshot(hub->catalog);
+    int result = personal_check_tenancies(snapshot, subject, err);
+    snapshot_release(snapshot);
+    return result;
+}
+
+static json_t *list_unprotected(const struct snapshot *snapshot, const struct document *subject)
+{
+    const struct subject_spec *spec = subject_spec(subject);
+    for (size_t i = 0; i < spec->count; i++) {
+        const struct document *stream = stream_of(snapshot, subject, &spec->tenancies[i]);
+        if (stream && !stream_is_personal(stream))
+            return json_pack("[o]",
+                             json_sprintf("the stream \"%s\" is shared whatever \"%s\" says: "
+                                          "add \"personal: true\" to it",
+                                          stream->name, subject->name));
+    }
+    return NULL;
+}
+
+json_t *personal_subject_status(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
+                                const struct document *subject)
+{
+    (void)hub;
+    (void)caller;
+    json_t *consented = json_array();
+    struct shelf consents = consent_shelf(snapshot, subject->name);
+    for (size_t i = 0; i < consents.count; i++)
+        if (((const struct consent *)consents.documents[i]->spec)->state == CONSENT_GIVEN)
+            json_array_append_new(consented,
+                                  json_string(consent_purpose_name(consents.documents[i])));
+    return json_pack("{soso*}", "consented", consented, "warnings",
+                     list_unprotected(snapshot, subject));
+}

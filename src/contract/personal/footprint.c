@@ -1,0 +1,139 @@
+#include "contract/personal/footprint.h"
+
+#include "access/consent.h"
+#include "base/memory.h"
+#include "contract/contract.h"
+
+/* Streams can be derived from each other in a ring. */
+#define GENERATIONS_MAX 8
+#define ANCESTORS_MAX 256
+
+/* A stream from which readings come, or the stream itself. */
+struct ancestor {
+    const struct document *stream;
+    size_t child;    /* the index of the one that they come into */
+    const char *key; /* of the pseudonyms that devices may have got on the way; or NULL */
+    int generation;
+};
+
+struct lineage {
+    struct ancestor each[ANCESTORS_MAX];
+    size_t count;
+};
+
+static void add_ancestor(struct lineage *lineage, struct ancestor ancestor)
+{
+    if (lineage->count < ANCESTORS_MAX && ancestor.generation <= GENERATIONS_MAX)
+        lineage->each[lineage->count++] = ancestor;
+}
+
+/* The one place that knows how a stream can be derived. */
+static void add_parents(struct lineage *lineage, const struct snapshot *snapshot, size_t index)
+{
+    const struct ancestor child = lineage->each[index];
+    const char *origin = ((const struct stream_spec *)child.stream->spec)->origin;
+    const struct document *found = origin ? snapshot_find(snapshot, &contract_kind, origin) : NULL;
+    const struct contract *contract = found ? found->spec : NULL;
+    if (!contract || !contract->agreed || contract->consumer != child.stream->owner)
+        return;
+    for (size_t i = 0; i < contract->agreed->terms.stream_count; i++) {
+        const struct view *view = contract->agreed->streams[i].view;
+        const struct document *parent = snapshot_find(snapshot, &stream_kind, view->stream_name);
+        if (parent && parent->id == view->stream)
+            add_ancestor(lineage,
+                         (struct ancestor){parent, index, contract->key, child.generation + 1});
+    }
+}
+
+static void trace(struct lineage *lineage, const struct snapshot *snapshot,
+                  const struct document *stream)
+{
+    lineage->count = 0;
+    add_ancestor(lineage, (struct ancestor){.stream = stream});
+    for (size_t i = 0; i < lineage->count; i++)
+        add_parents(lineage, snapshot, i);
+}
+
+bool footprint_is_inherited(const struct snapshot *snapshot, const struct document *stream)
+{
+    struct lineage lineage;
+    trace(&lineage, snapshot, stream);
+    for (size_t i = 1; i < lineage.count; i++)
+        if (lineage.each[i].stream != stream && stream_is_personal(lineage.each[i].stream))
+            return true;
+    return false;
+}
+
+/* Terms and purposes change, so a device may have come by its name at one time, and by its
+ * pseudonym at another. */
+static void hand_down(const struct lineage *lineage, size_t index, struct slice device,
+                      struct grant grant, struct grants_draft *draft)
+{
+    const struct ancestor *ancestor = &lineage->each[index];
+    if (index == 0) {
+        grants_draft_add(draft, device, grant);
+        return;
+    }
+    char room[VIEW_PSEUDONYM_SIZE];
+    hand_down(lineage, ancestor->child, device, grant, draft);
+    if (ancestor->key)
+        hand_down(lineage, ancestor->child, view_make_pseudonym(ancestor->key, device, room), grant,
+                  draft);
+}
+
+static void add_tenancies(const struct lineage *lineage, const struct document *subject,
+                          uint64_t agreed, struct grants_draft *draft)
+{
+    const struct subject_spec *spec = subject_spec(subject);
+    for (const struct tenancy *each = spec->tenancies; each < spec->tenancies + spec->count; each++)
+        for (size_t i = 0; i < lineage->count; i++)
+            if (lineage->each[i].stream->owner == subject->owner &&
+                strcmp(lineage->each[i].stream->name, each->stream) == 0)
+                hand_down(lineage, i, slice_of(each->device),
+                          (struct grant){each->from, each->until, agreed}, draft);
+}
+
+struct grants *footprint_of_consents(const struct snapshot *snapshot, const struct document *stream,
+                                     const struct document *purpose)
+{
+    struct lineage lineage;
+    trace(&lineage, snapshot, stream);
+    struct grants_draft draft = {0};
+    const struct shelf *subjects = snapshot_shelf(snapshot, &subject_kind);
+    for (size_t i = 0; i < subjects->count; i++) {
+        const struct document *subject = subjects->documents[i];
+        uint64_t agreed = 0;
+        if (consent_stands(consent_find(snapshot, subject->name, purpose->name), purpose, &agreed))
+            add_tenancies(&lineage, subject, agreed, &draft);
+    }
+    return grants_make(&draft);
+}
+
+struct footprint footprint_of_subject(const struct snapshot *snapshot,
+                                      const struct document *subject)
+{
+    struct footprint footprint = {0};
+    size_t capacity = 0;
+    const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
+    for (size_t i = 0; i < streams->count; i++) {
+        struct lineage lineage;
+        struct grants_draft draft = {0};
+        trace(&lineage, snapshot, streams->documents[i]);
+        add_tenancies(&lineage, subject, 0, &draft);
+        if (draft.count > 0)
+            ARRAY_PUSH(footprint.parts, footprint.count, capacity,
+                       ((struct footprint_part){document_retain(streams->documents[i]),
+                                                grants_make(&draft)}));
+    }
+    return footprint;
+}
+
+void footprint_free(struct footprint *footprint)
+{
+    for (size_t i = 0; i < footprint->count; i++) {
+        document_release(footprint->parts[i].stream);
+        grants_release(footprint->parts[i].readings);
+    }
+    free(footprint->parts);
+    *footprint = (struct footprint){0};
+}

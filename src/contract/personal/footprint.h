@@ -1,0 +1,29 @@
+/* Where people's readings are: in the streams that their tenancies name, and in every stream that
+ * is derived from one of those. A derived stream keeps each reading's time, and its device as that
+ * was shown to it. */
+#pragma once
+
+#include "access/grants.h"
+#include "catalog/document.h"
+
+/* Whether the stream is derived from a personal one. */
+bool footprint_is_inherited(const struct snapshot *snapshot, const struct document *stream);
+
+/* The readings of the stream whose subjects consent to the purpose. To be released. */
+struct grants *footprint_of_consents(const struct snapshot *snapshot, const struct document *stream,
+                                     const struct document *purpose);
+
+/* The subject's readings in one stream, by the names that its devices have there. */
+struct footprint_part {
+    struct document *stream;
+    struct grants *readings;
+};
+
+struct footprint {
+    struct footprint_part *parts; /* by the stream's name */
+    size_t count;
+};
+
+struct footprint footprint_of_subject(const struct snapshot *snapshot,
+                                      const struct document *subject);
+void footprint_free(struct footprint *footprint);
