@@ -339,3 +339,12 @@ json_t *monitor_report(struct monitor *monitor, const struct document *contract,
     assay_reading_free(&reading);
     return report;
 }
+
+int monitor_erase(struct monitor *monitor, const struct document *stream,
+                  const struct grants *readings, bool is_rehearsal, uint64_t *figures,
+                  struct error *err)
+{
+    /* not built yet */
+    (void)monitor, (void)stream, (void)readings, (void)is_rehearsal, (void)figures, (void)err;
+    return 0;
+}

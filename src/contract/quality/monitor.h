@@ -59,3 +59,11 @@ json_t *monitor_report(struct monitor *monitor, const struct document *contract,
  * {"samples", "completeness", "conformity", "availability", "age_ms", "currency_ms"}. See
  * showcase.h for how recent it is. */
 json_t *monitor_stream_quality(struct monitor *monitor, const struct document *stream);
+
+/* Removes what is kept of the quality of some readings of a stream, which are given by device and
+ * ts: in memory, in the trail, and in statements. Adds to *figures how many went, or for a
+ * rehearsal how many would. It is durable when it returns, and may be repeated. Not within a change
+ * of the catalogue. The caller truncates the catalogue's WAL. */
+int monitor_erase(struct monitor *monitor, const struct document *stream,
+                  const struct grants *readings, bool is_rehearsal, uint64_t *figures,
+                  struct error *err);
