@@ -2,6 +2,7 @@
  * bytes to be sent; it makes no system calls. One thread. */
 #pragma once
 
+#include "base/queue.h"
 #include "broker/fetch.h"
 #include "broker/inquiry.h"
 #include "catalog/document.h"
@@ -95,7 +96,26 @@ int broker_post(struct broker *broker, uint64_t party, struct slice topic, struc
 /* Adds those that are connected and listen to feeds. Only their readings need be announced. */
 void broker_readership(const struct broker *broker, struct readership *out);
 
-struct client *broker_accept(struct broker *broker, void *transport);
+/* Erasure, in the steps that listener_forget and listener_purge take. */
+
+/* Appends the positions of the messages that are retained on a party's topics. */
+void broker_list_retained(const struct broker *broker, uint64_t party, struct queue *origins);
+/* Takes some of those, and packs the messages that are retained still. */
+void broker_copy_retained(const struct broker *broker, struct queue *origins, struct buffer *out);
+/* Packs the LOG_WILL of each will that could be on its topics. */
+void broker_copy_wills(struct broker *broker, uint64_t party, struct buffer *out);
+/* The keys are positions, and the wills' `packet_id`. It demands a checkpoint: once the status's
+ * `needed` has reached the result, no start will read a record from before this call. */
+log_position broker_forget(struct broker *broker, const struct map *origins,
+                           const struct map *wills);
+/* All that was read from the log or the lake for those who may use a party's topics is read again.
+ * What is in their output cannot be, so it has to be sent, or else they are closed at the end. */
+void broker_purge(struct broker *broker, uint64_t party);
+bool broker_is_purged(const struct broker *broker);
+void broker_end_purge(struct broker *broker);
+
+/* `address` is the peer's, as HOST:PORT. */
+struct client *broker_accept(struct broker *broker, void *transport, const char *address);
 /* Its transport has verified a certificate with this name. Before its first bytes. */
 void broker_vouch(struct client *client, const char *name);
 void broker_receive(struct client *client, struct slice bytes);

@@ -204,10 +204,13 @@ struct fetch *broker_next_fetch(struct broker *broker)
     return fetch ? fetch : next_from(&broker->from_lake);
 }
 
-/* A greeting that is no longer retained has only been superseded. */
+/* A greeting that is no longer retained has only been superseded, and a message that neither
+ * trimming nor damage can have taken has been erased. */
 static bool is_lost(const struct inbox *inbox, struct log_record record)
 {
-    if (record.type != LOG_REDACTED || retained_find(inbox->broker, record.position, &record))
+    const struct log_status *log = &inbox->broker->log;
+    if (record.type != LOG_REDACTED || retained_find(inbox->broker, record.position, &record) ||
+        (record.position >= log->oldest && log->damaged_ranges == 0))
         return false;
     const struct flight *flight = flight_find_unsent(inbox, record.position);
     return flight && !flight->is_greeting;

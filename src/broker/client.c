@@ -3,17 +3,20 @@
 #include "base/text.h"
 #include "broker/internal.h"
 
+#include <stdio.h>
+
 #define CONNECT_PATIENCE (10 * SECOND)
 #define CONNECT_PACKET_MAX (256 * KIB)
 /* Past this in all, a stranger may have only a small part of a CONNECT waiting. */
 #define STRANGER_BYTES_MAX (32 * MIB)
 #define SMALL_CONNECT_BYTES KIB
 
-struct client *broker_accept(struct broker *broker, void *transport)
+struct client *broker_accept(struct broker *broker, void *transport, const char *address)
 {
     struct client *client = memory_new(1, sizeof *client);
     client->broker = broker;
     client->transport = transport;
+    snprintf(client->address, sizeof client->address, "%s", address);
     client->version = MQTT_3_1_1;
     client->patience = CONNECT_PATIENCE;
     client->heard = broker->steady;
@@ -64,6 +67,13 @@ void client_close(struct client *client, enum mqtt_reason reason, const char *wo
     if (words && !client->complaint)
         client->complaint = memory_copy_text(words);
     client_mark_changed(client);
+}
+
+/* No farewell can follow half a packet. */
+void client_expel(struct client *client, enum mqtt_reason reason, const char *words)
+{
+    bool can_be_told = output_discard_all(client);
+    client_close(client, can_be_told ? reason : MQTT_SUCCESS, words);
 }
 
 bool client_dismiss(struct client *client, enum mqtt_reason reason, const char *words)

@@ -67,14 +67,6 @@ bool feed_is_paused(const struct lane *lane)
     return contract.length > 0;
 }
 
-/* A replay's lane goes back even if it holds nothing, so that it pauses where it is. */
-static void start_over(struct lane *lane)
-{
-    if (lane->fetch || queue_length(&lane->waiting) > 0 || lane->inbox->kind == INBOX_REPLAY)
-        lane_rewind(lane, lane_cursor(lane));
-    catch_up_consider(lane);
-}
-
 static bool is_concerned(const struct subscription *subscription, const struct share *share)
 {
     if (!rights_may_use(subscription->inbox->party, (struct topic_owner){share->consumer, false}))
@@ -89,8 +81,8 @@ static void note_new_view(struct broker *broker, const struct document *share)
     for (struct subscription *each = broker->feeds.attended; each; each = each->next_attending) {
         if (!is_concerned(each, share->spec))
             continue;
-        start_over(&each->inbox->lanes[FETCH_READINGS]);
-        start_over(&each->inbox->lanes[FETCH_BUCKETS]);
+        lane_start_over(&each->inbox->lanes[FETCH_READINGS]);
+        lane_start_over(&each->inbox->lanes[FETCH_BUCKETS]);
         if (each->session->greetings.waiting == each) {
             greeting_forget_batch(each->session);
             ENLIST(broker->unsearched, each->session, unsearched);

@@ -75,6 +75,7 @@ static void begin(struct client *client, const struct service *service,
     struct account *account = client->session->account;
     struct inquiry *inquiry = memory_new(1, sizeof *inquiry);
     *inquiry = (struct inquiry){.service = service, .party = account->party, .client = client};
+    memcpy(inquiry->address, client->address, sizeof inquiry->address);
     buffer_append_slice(&inquiry->payload, message->payload);
     buffer_append_slice(&inquiry->response_topic,
                         find_property(message->properties, MQTT_RESPONSE_TOPIC).text);

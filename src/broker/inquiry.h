@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/socket.h"
 
 struct inquiry;
 
@@ -15,6 +16,7 @@ struct service {
 struct inquiry {
     const struct service *service;
     uint64_t party; /* whose client asks, with a credential that is not narrowed */
+    char address[SOCKET_ADDRESS_SIZE];
     struct buffer payload;
     struct buffer response_topic; /* empty if no answer is wanted */
 

@@ -37,6 +37,8 @@ void client_mark_changed(struct client *client);
 void client_close(struct client *client, enum mqtt_reason reason, const char *words);
 /* The same, once it has had the replies that it is owed. Returns true, as a handler would. */
 bool client_dismiss(struct client *client, enum mqtt_reason reason, const char *words);
+/* Closes it without what it has not yet been sent. */
+void client_expel(struct client *client, enum mqtt_reason reason, const char *words);
 /* Tells the operator of a refusal that leaves it connected, if that is its first. */
 void client_warn(struct client *client, const char *deed, struct slice topic, const char *words);
 void client_resume(struct client *client);
@@ -264,6 +266,8 @@ void inbox_pump(struct inbox *inbox);
 log_position lane_cursor(const struct lane *lane);
 /* Makes it a mere position, which is no later than `position`. */
 void lane_rewind(struct lane *lane, log_position position);
+/* What it holds or is fetching is out of date, and is fetched again. */
+void lane_start_over(struct lane *lane);
 /* Forgets its waiting records and its fetch. */
 void lane_clear(struct lane *lane);
 /* Its subscriptions have changed, so a fetch that is under way would miss messages. */
@@ -371,6 +375,7 @@ bool send_again(struct session *session, const struct log_record *message,
 bool retained_has_room(struct broker *broker, const struct log_record *message);
 /* An empty payload only removes. */
 void retained_set(struct broker *broker, const struct log_record *message);
+void retained_remove(struct broker *broker, struct retained *retained);
 struct log_record retained_message(const struct retained *retained);
 /* NULL if the topic has none. */
 struct retained *retained_on(const struct broker *broker, struct slice topic);

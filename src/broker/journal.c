@@ -85,6 +85,8 @@ static bool checkpoint_is_due(const struct broker *broker)
 {
     const struct journal *journal = &broker->journal;
     const struct log_status *log = &broker->log;
+    if (journal->start < journal->demanded)
+        return true;
     return log->newest > MAX(journal->start, log->oldest) &&
            log_distance(journal->start, log->end) > journal->copied_records &&
            (log->appended_bytes - journal->log_bytes_before >=

@@ -50,6 +50,14 @@ void lane_rewind(struct lane *lane, log_position position)
     fall_behind(lane, position);
 }
 
+/* A replay's lane goes back even if it holds nothing, so that it can pause where it is. */
+void lane_start_over(struct lane *lane)
+{
+    if (lane->fetch || queue_length(&lane->waiting) > 0 || lane->inbox->kind == INBOX_REPLAY)
+        lane_rewind(lane, lane_cursor(lane));
+    catch_up_consider(lane);
+}
+
 /* A position is all or nothing to a fetch, so the rest of one's readings always get in. */
 static bool may_wait(const struct lane *lane, const struct log_record *message)
 {

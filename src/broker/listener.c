@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
+#include "broker/errand.h"
 #include "broker/supply/supplier.h"
 #include "broker/transport/connection.h"
 
@@ -24,6 +25,12 @@ struct post {
     struct post *prev, *next;
 };
 
+/* Work for the loop's thread, on its caller's stack. */
+struct errand {
+    errand_work *run;
+    void *context;
+};
+
 struct listener {
     struct connections connections;
     struct listener_options options;
@@ -40,9 +47,9 @@ struct listener {
     atomic_bool stopping, has_new_settings;
 
     pthread_mutex_t lock; /* over what follows */
-    pthread_cond_t surveyed, posted;
+    pthread_cond_t errand_done, posted;
     struct post *posts;    /* that are waiting for the loop */
-    struct survey *survey; /* that is waiting for the loop; one a turn */
+    struct errand *errand; /* that is waiting for the loop; one a turn */
     struct broker_status status;
     struct listener_settings settings;
 };
@@ -214,13 +221,13 @@ static void take_posts(struct listener *listener)
     pthread_mutex_unlock(&listener->lock);
 }
 
-static void answer_survey(struct listener *listener)
+static void run_errand(struct listener *listener)
 {
     pthread_mutex_lock(&listener->lock);
-    if (listener->survey) {
-        survey_take(listener->survey, listener->broker);
-        listener->survey = NULL;
-        pthread_cond_broadcast(&listener->surveyed);
+    if (listener->errand) {
+        listener->errand->run(listener->broker, listener->errand->context);
+        listener->errand = NULL;
+        pthread_cond_broadcast(&listener->errand_done);
     }
     pthread_mutex_unlock(&listener->lock);
 }
@@ -238,7 +245,7 @@ static void on_wake(uv_async_t *waker)
     take_posts(listener); /* before stalled publishers fill the log again */
     follow_log(listener);
     broker_announce_readings(listener->broker, readings);
-    answer_survey(listener);
+    run_errand(listener);
     if (listener->stopping)
         uv_stop(&listener->loop);
 }
@@ -339,7 +346,7 @@ struct listener *listener_start(const struct listener_options *options, struct e
     broker_set_services(listener->broker, options->services);
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
-    pthread_cond_init(&listener->surveyed, NULL);
+    pthread_cond_init(&listener->errand_done, NULL);
     pthread_cond_init(&listener->posted, NULL);
     int result = start_handles(listener, err);
     if (result == 0)
@@ -440,14 +447,20 @@ struct broker_status listener_status(struct listener *listener)
     return status;
 }
 
-void listener_survey(struct listener *listener, struct survey *survey)
+void listener_run(struct listener *listener, errand_work *work, void *context)
 {
+    struct errand errand = {work, context};
     pthread_mutex_lock(&listener->lock);
-    while (listener->survey)
-        pthread_cond_wait(&listener->surveyed, &listener->lock);
-    listener->survey = survey;
+    while (listener->errand)
+        pthread_cond_wait(&listener->errand_done, &listener->lock);
+    listener->errand = &errand;
     wake(listener);
-    while (listener->survey == survey)
-        pthread_cond_wait(&listener->surveyed, &listener->lock);
+    while (listener->errand == &errand)
+        pthread_cond_wait(&listener->errand_done, &listener->lock);
     pthread_mutex_unlock(&listener->lock);
+}
+
+struct log *listener_log(const struct listener *listener)
+{
+    return listener->options.log;
 }

@@ -4,6 +4,7 @@
 
 #include "access/audit/audit.h"
 #include "broker/broker.h"
+#include "broker/forgetting.h"
 #include "broker/survey.h"
 #include "broker/transport/acceptor.h"
 #include "catalog/catalog.h"
@@ -55,3 +56,21 @@ int listener_post(struct listener *listener, const struct posting *postings, siz
 struct broker_status listener_status(struct listener *listener);
 /* Waits for the loop to fill in the survey. Not once listener_stop has been called. */
 void listener_survey(struct listener *listener, struct survey *survey);
+
+/* An erasure takes these steps, and after a crash all of them again:
+ *
+ * 1. Withdraw the consents. That takes the readings out of feeds, queued ones too.
+ * 2. Set `until` to the log's end, and call listener_forget.
+ * 3. Redact the records that forgetting_covers, up to the log's end as it is by then, for copies
+ *    can lie past `until`. Rewrite the lake.
+ * 4. Call listener_purge.
+ *
+ * Both calls block. Neither may be made once listener_stop has been called. */
+
+/* Forgets retained messages and wills, and waits for a checkpoint without them. No start then needs
+ * an earlier record, so redacting one neither brings back an older retained message nor loses the
+ * identifier of a QoS 2 exchange. Fails if the log cannot take the checkpoint. */
+int listener_forget(struct listener *listener, struct forgetting *forgetting, struct error *err);
+/* Drops the copies that wait for subscribers to a party's topics and streams, to be read again. A
+ * client that does not take within two seconds what is already in its output is closed. */
+void listener_purge(struct listener *listener, uint64_t party);

@@ -174,13 +174,10 @@ static void discard_invalid_will(struct session *session)
         will_discard(session);
 }
 
-/* What it has not yet been sent, it may no longer have; and no farewell can follow half a packet.
- */
 static void expel(struct client *client)
 {
     discard_invalid_will(client->session);
-    bool can_be_told = output_discard_all(client);
-    client_close(client, can_be_told ? MQTT_NOT_AUTHORIZED : MQTT_SUCCESS,
+    client_expel(client, MQTT_NOT_AUTHORIZED,
                  client->credential ? "its credential is gone, changed or expired"
                                     : "the hub is no longer --anonymous");
 }

@@ -51,6 +51,13 @@ static void remember_receipts(struct restoration *restoration, const struct log_
     }
 }
 
+/* A message keeps it when it is redacted. A will's number is too large to be mistaken for one. */
+static bool carries_receipt(const struct log_record *record)
+{
+    return (log_record_is_published(record) || record->type == LOG_REDACTED) &&
+           record->packet_id > 0 && record->packet_id <= UINT16_MAX;
+}
+
 static void read_state(void *context, const struct log_record *record)
 {
     struct restoration *restoration = context;
@@ -60,7 +67,7 @@ static void read_state(void *context, const struct log_record *record)
         restoration->broker->serials = MAX(restoration->broker->serials, record->packet_id);
     if ((type == LOG_MESSAGE && record->retain) || type == LOG_RETAINED)
         retained_set(restoration->broker, record);
-    if ((log_record_is_published(record) && record->packet_id) || type == LOG_PACKET_ID)
+    if (carries_receipt(record) || type == LOG_PACKET_ID)
         remember_receipts(restoration, record);
     if (type == LOG_SESSION || type == LOG_SUBSCRIPTION || type == LOG_WILL || type == LOG_SHARED)
         remember(restoration, record);

@@ -65,7 +65,7 @@ static void count(struct broker *broker, const struct log_record *message, bool 
     broker->status.retained += sign;
 }
 
-static void remove_one(struct broker *broker, struct retained *retained)
+void retained_remove(struct broker *broker, struct retained *retained)
 {
     struct log_record message = retained_message(retained);
     count(broker, &message, false);
@@ -101,7 +101,7 @@ void retained_set(struct broker *broker, const struct log_record *message)
     if (message->payload.length > 0)
         add(broker, message, origin);
     if (former)
-        remove_one(broker, former);
+        retained_remove(broker, former);
 }
 
 void retained_sweep(struct broker *broker)
@@ -111,13 +111,13 @@ void retained_sweep(struct broker *broker)
         struct log_record message = retained_message(each);
         next = map_next(each);
         if (send_is_expired(broker, &message) || account_of(broker, message.party)->is_gone)
-            remove_one(broker, each);
+            retained_remove(broker, each);
     }
 }
 
 void retained_free_all(struct broker *broker)
 {
     for (struct retained *each; (each = map_first(&broker->retained));)
-        remove_one(broker, each);
+        retained_remove(broker, each);
     topic_tree_free(broker->retained_topics);
 }

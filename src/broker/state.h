@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/queue.h"
+#include "base/socket.h"
 #include "broker/broker.h"
 #include "mqtt/packet.h"
 #include "mqtt/topic_tree.h"
@@ -53,6 +54,7 @@ struct journal {
     struct entry *lazy;     /* to be written at the next tick */
     struct entry *uncopied; /* to be written for the checkpoint */
     struct buffer room;
+    log_position demanded; /* a checkpoint that starts no earlier is due at once */
 
     /* The latest checkpoint. */
     bool is_copying;
@@ -219,6 +221,7 @@ enum client_state {
 struct client {
     struct broker *broker;
     void *transport;
+    char address[SOCKET_ADDRESS_SIZE];
     enum client_state state;
     enum mqtt_version version;
     bool is_bridge;
@@ -248,6 +251,7 @@ struct client {
 
     struct queue output;
     uint64_t sent;                 /* bytes, in all */
+    uint64_t unpurged_end;         /* of those; see broker_purge */
     size_t paced;                  /* of the output, about how much came through lanes */
     struct queue holds;            /* places in the output that wait for the log */
     struct queue acknowledgements; /* that wait for the log */

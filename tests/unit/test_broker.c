@@ -397,7 +397,7 @@ TEST(unfinished_connects_together_hold_a_bounded_amount)
     struct client *strangers[140];
     size_t closed = 0;
     for (size_t i = 0; i < COUNT_OF(strangers); i++) {
-        strangers[i] = broker_accept(stage.broker, NULL);
+        strangers[i] = broker_accept(stage.broker, NULL, stage.address);
         broker_receive(strangers[i], buffer_slice(&part));
         closed += broker_needs(strangers[i]).is_closing;
     }

@@ -221,9 +221,9 @@ void connection_open(struct connections *connections, int socket,
     connection->poll.data = connection;
     connection->shared = connections;
     connection->socket = socket;
-    /* Now, so that the time allowed for CONNECT covers the handshakes too. */
-    connection->client = broker_accept(connections->broker, connection);
     socket_format_address(peer, connection->peer);
+    /* Now, so that the time allowed for CONNECT covers the handshakes too. */
+    connection->client = broker_accept(connections->broker, connection, connection->peer);
     socket_disable_delay(socket);
     /* Finds the dead among clients that ask for no keep-alive. */
     setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));

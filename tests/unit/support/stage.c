@@ -92,8 +92,10 @@ int stage_set_up(void **state)
 {
     (void)state;
     struct error err;
-    stage = (struct stage){
-        .time = 1, .log = {.end = 1, .acknowledged = 1, .synced = 1, .oldest = 1, .newest = 1}};
+    stage =
+        (struct stage){.address = "192.0.2.1:1000",
+                       .time = 1,
+                       .log = {.end = 1, .acknowledged = 1, .synced = 1, .oldest = 1, .newest = 1}};
     world_make(&stage.world);
     struct snapshot *snapshot = catalog_snapshot(stage.world.catalog);
     SUCCEEDS(credential_issue(stage.world.catalog, snapshot_find(snapshot, &party_kind, "estate"),
@@ -291,7 +293,7 @@ void store_reading(log_position position, const char *topic, const char *payload
 struct client *arrive(void)
 {
     assert_true(stage.client_count < COUNT_OF(stage.clients));
-    return stage.clients[stage.client_count++] = broker_accept(stage.broker, NULL);
+    return stage.clients[stage.client_count++] = broker_accept(stage.broker, NULL, stage.address);
 }
 
 void drop(struct client *client)

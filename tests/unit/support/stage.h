@@ -23,6 +23,7 @@ extern struct stage {
     char estate_token[CREDENTIAL_TOKEN_SIZE];
     struct client *clients[64];
     size_t client_count;
+    const char *address; /* of the next to arrive */
     int64_t time;
 
     struct log_status log;
