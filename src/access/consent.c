@@ -66,17 +66,6 @@ bool consent_is_given(const struct document *consent)
     return consent && ((const struct consent *)consent->spec)->state == CONSENT_GIVEN;
 }
 
-/* Takes the body. */
-static int store(struct change *change, const char *name, uint64_t subject, json_t *body,
-                 struct error *err)
-{
-    struct document *consent = document_new(&consent_kind, name, subject, body, err);
-    int result = consent ? change_put(change, consent, err) : -1;
-    document_release(consent);
-    json_decref(body);
-    return result;
-}
-
 static void set_state(json_t *body, enum consent_state state, const char *by, int64_t now)
 {
     json_object_del(body, "by");
@@ -90,7 +79,7 @@ static int end(struct change *change, const struct document *consent, enum conse
     json_t *body = json_loads(consent->body, 0, NULL);
     set_state(body, state, by, now);
     json_array_append_new(keys_get(body, "spans"), json_integer(now));
-    return store(change, consent->name, consent->owner, body, err);
+    return change_write(change, &consent_kind, consent->name, consent->owner, body, err);
 }
 
 static bool has_lost_an_edition(const struct snapshot *before, const struct snapshot *after)
@@ -253,7 +242,7 @@ int consent_give(struct change *change, const struct consent_move *move, struct 
     json_object_update_new(body, json_pack("{ssso}", "edition",
                                            ((const struct purpose *)purpose->spec)->edition,
                                            "fields", fields));
-    return store(change, name, move->subject->id, body, err) < 0 ? -1 : 1;
+    return change_write(change, &consent_kind, name, move->subject->id, body, err) < 0 ? -1 : 1;
 }
 
 int consent_withdraw(struct change *change, const struct consent_move *move, struct error *err)

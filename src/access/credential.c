@@ -14,7 +14,6 @@
 
 #define TOKEN_PREFIX "weir_"
 #define SECRET_BYTES 32
-#define HASH_SIZE (2 * SHA256_DIGEST_LENGTH + 1)
 #define USER_PREFIX "user:" /* which no hash starts with */
 #define USER_NAME_SIZE (sizeof USER_PREFIX + CREDENTIAL_USERNAME_MAX)
 
@@ -23,6 +22,7 @@ static void free_credential(void *spec)
     struct credential_spec *credential = spec;
     free(credential->username);
     free(credential->password);
+    free(credential->contract);
     scope_free(credential->scope);
     free(credential);
 }
@@ -53,6 +53,8 @@ static int parse_terms(const json_t *body, struct credential_spec *credential, s
     const char *expires = keys_get_text(body, "expires");
     credential->is_imported = json_is_true(keys_get(body, "imported"));
     credential->expiry = NEVER;
+    if (keys_get(body, "contract"))
+        credential->contract = memory_copy_text(keys_get_text(body, "contract"));
     if (expires && !timestamp_parse(slice_of(expires), &credential->expiry, &(bool){false}))
         return error_set(err, ERROR_INVALID, "\"expires\" is not a time");
     if (!scope_is_given(body))
@@ -111,10 +113,9 @@ static int allow_deleting_credential(const struct snapshot *snapshot,
 
 static const struct key credential_keys[] = {
     {"username", KEY_TEXT, true},     {"password", KEY_TEXT, false}, /* its hash */
-    {"certificate", KEY_BOOL, false}, {"publish", KEY_LIST, false},
-    {"subscribe", KEY_LIST, false},   {"deny", KEY_LIST, false},
-    {"created", KEY_TEXT, false},     {"expires", KEY_TEXT, false},
-    {"imported", KEY_BOOL, false},    {0},
+    {"certificate", KEY_BOOL, false}, {"publish", KEY_LIST, false},  {"subscribe", KEY_LIST, false},
+    {"deny", KEY_LIST, false},        {"created", KEY_TEXT, false},  {"expires", KEY_TEXT, false},
+    {"imported", KEY_BOOL, false},    {"contract", KEY_TEXT, false}, {0},
 };
 
 const struct kind credential_kind = {
@@ -128,7 +129,7 @@ const struct kind credential_kind = {
     .allow_delete = allow_deleting_credential,
 };
 
-static const char *hash_token(struct slice token, char hash[HASH_SIZE])
+const char *credential_hash(struct slice token, char hash[CREDENTIAL_HASH_SIZE])
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     SHA256((const unsigned char *)token.data, token.length, digest);
@@ -138,8 +139,8 @@ static const char *hash_token(struct slice token, char hash[HASH_SIZE])
 
 void credential_fingerprint(struct slice token, char out[CREDENTIAL_FINGERPRINT_SIZE])
 {
-    char hash[HASH_SIZE];
-    snprintf(out, CREDENTIAL_FINGERPRINT_SIZE, "h%.32s", hash_token(token, hash));
+    char hash[CREDENTIAL_HASH_SIZE];
+    snprintf(out, CREDENTIAL_FINGERPRINT_SIZE, "h%.32s", credential_hash(token, hash));
 }
 
 bool credential_has_fingerprint(const struct document *credential, const char *fingerprint)
@@ -154,8 +155,8 @@ struct document *credential_new_token(uint64_t party, json_t *body,
     unsigned char secret[SECRET_BYTES];
     random_fill(secret, sizeof secret);
     text_write_hex(stpcpy(token, TOKEN_PREFIX), secret, sizeof secret);
-    char hash[HASH_SIZE];
-    return document_new(&credential_kind, hash_token(slice_of(token), hash), party, body, err);
+    char hash[CREDENTIAL_HASH_SIZE];
+    return document_new(&credential_kind, credential_hash(slice_of(token), hash), party, body, err);
 }
 
 struct document *credential_new_user(uint64_t party, json_t *body, struct error *err)
@@ -179,8 +180,8 @@ int credential_issue(struct catalog *catalog, const struct document *party,
 
 const struct document *credential_find(const struct snapshot *snapshot, struct slice token)
 {
-    char hash[HASH_SIZE];
-    return snapshot_find(snapshot, &credential_kind, hash_token(token, hash));
+    char hash[CREDENTIAL_HASH_SIZE];
+    return snapshot_find(snapshot, &credential_kind, credential_hash(token, hash));
 }
 
 static const struct document *find_user(const struct snapshot *snapshot, struct slice username,

@@ -10,6 +10,7 @@
 
 #define CREDENTIAL_TOKEN_SIZE (sizeof "weir_" + 64)
 #define CREDENTIAL_FINGERPRINT_SIZE (sizeof "h" + 32)
+#define CREDENTIAL_HASH_SIZE 65
 #define CREDENTIAL_USERNAME_MAX 1024
 
 extern const struct kind credential_kind;
@@ -25,6 +26,7 @@ struct credential_spec {
     char *username;
     struct password *password; /* NULL for the other proofs */
     struct scope *scope;       /* NULL unless it is narrowed */
+    char *contract;            /* the only one that it may read, also over HTTP; or NULL */
     int64_t expiry;
     bool is_imported;
 };
@@ -65,6 +67,8 @@ const struct document *credential_find_certificate(const struct snapshot *snapsh
 /* Slow on purpose. Any thread may call. */
 bool credential_password_matches(const struct document *credential, struct slice password);
 
+/* What a token is stored by. Returns `hash`. */
+const char *credential_hash(struct slice token, char hash[CREDENTIAL_HASH_SIZE]);
 /* Names a token without giving it away: "h", and the start of its hash. */
 void credential_fingerprint(struct slice token, char out[CREDENTIAL_FINGERPRINT_SIZE]);
 bool credential_has_fingerprint(const struct document *credential, const char *fingerprint);

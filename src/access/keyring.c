@@ -1,16 +1,14 @@
 #include "access/keyring.h"
 
+#include "access/share.h"
 #include "base/quantity.h"
 #include "base/timestamp.h"
 
 const struct key keyring_terms[] = {
-    {"username", KEY_TEXT, false},
-    {"publish", KEY_LIST, false},
-    {"subscribe", KEY_LIST, false},
-    {"deny", KEY_LIST, false},
-    {"expires", KEY_TEXT, false},
-    {"certificate", KEY_BOOL, false},
-    {0},
+    {"username", KEY_TEXT, false},    {"publish", KEY_LIST, false},
+    {"subscribe", KEY_LIST, false},   {"deny", KEY_LIST, false},
+    {"contract", KEY_TEXT, false},    {"expires", KEY_TEXT, false},
+    {"certificate", KEY_BOOL, false}, {0},
 };
 
 struct addition {
@@ -18,7 +16,7 @@ struct addition {
     int64_t now;
 };
 
-static int read_expiry(const char *text, int64_t now, int64_t *expiry, struct error *err)
+int keyring_read_expiry(const char *text, int64_t now, int64_t *expiry, struct error *err)
 {
     bool has_zone = true;
     if (quantity_parse_duration(text, expiry, err) == 0)
@@ -49,6 +47,22 @@ static void write_scope(json_t *body, const json_t *terms)
     }
 }
 
+static int write_contract(json_t *body, const json_t *terms, struct error *err)
+{
+    const char *contract = keys_get_text(terms, "contract");
+    if (!contract)
+        return error_set(err, ERROR_INVALID, "\"contract\" must be a name, not null");
+    if (scope_is_given(terms))
+        return error_set(err, ERROR_INVALID,
+                         "a token for a contract has that contract's feed, and no other filters");
+    if (document_check_name(contract, err) < 0)
+        return error_prefix(err, "contract");
+    json_object_update_new(body,
+                           json_pack("{sss[]s[o]}", "contract", contract, "publish", "subscribe",
+                                     json_sprintf(SHARE_FEED_PREFIX "%s/#", contract)));
+    return 0;
+}
+
 static int write_body(json_t *body, const struct keyring_request *request, struct error *err)
 {
     const char *username = keys_get_text(request->terms, "username");
@@ -58,11 +72,14 @@ static int write_body(json_t *body, const struct keyring_request *request, struc
     if (is_certificate && !username)
         return error_set(err, ERROR_INVALID,
                          "a certificate needs a \"username\": the common name in it");
-    if (expires && read_expiry(expires, request->now, &expiry, err) < 0)
+    if (expires && keyring_read_expiry(expires, request->now, &expiry, err) < 0)
         return -1;
     json_object_set_new(body, "username", json_string(username ? username : request->party->name));
     if (is_certificate)
         json_object_set_new(body, "certificate", json_true());
+    if (json_object_get(request->terms, "contract") &&
+        write_contract(body, request->terms, err) < 0)
+        return -1;
     if (scope_is_given(request->terms))
         write_scope(body, request->terms);
     json_object_set_new(body, "created", keys_from_time(request->now - request->now % SECOND));
@@ -105,6 +122,17 @@ static struct document *draft(const struct keyring_request *request,
     return credential;
 }
 
+static bool consumes(const struct snapshot *snapshot, uint64_t party, const char *contract)
+{
+    struct shelf shares = snapshot_range(snapshot, &share_kind, contract);
+    for (size_t i = 0; i < shares.count; i++) {
+        const struct share *share = shares.documents[i]->spec;
+        if (share->consumer == party && strcmp(share->contract, contract) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int add(struct change *change, void *context, struct error *err)
 {
     const struct addition *addition = context;
@@ -114,6 +142,10 @@ static int add(struct change *change, void *context, struct error *err)
                          "a password or certificate already has the user name \"%.200s\": revoke "
                          "that first",
                          credential_username(credential));
+    const char *contract = credential_spec(credential)->contract;
+    if (contract && !consumes(change_snapshot(change), credential->owner, contract))
+        return error_set(err, ERROR_INVALID, "the party is the consumer of no contract \"%s\"",
+                         contract);
     if (change_put(change, credential, err) < 0)
         return -1;
     return keyring_fit(change, credential->owner, addition->now, err);

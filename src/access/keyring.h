@@ -13,6 +13,9 @@
 /* The terms on which a credential may be asked for. */
 extern const struct key keyring_terms[];
 
+/* Reads "expires": a duration, or a time that has yet to come. */
+int keyring_read_expiry(const char *text, int64_t now, int64_t *expiry, struct error *err);
+
 struct keyring_request {
     struct grantor grantor;
     const struct document *party;

@@ -152,6 +152,15 @@ const struct kind subject_kind = {
     .follow = check_overlaps,
 };
 
+int subject_check_stored(const struct snapshot *snapshot, const struct document *subject,
+                         struct error *err)
+{
+    const struct document *stored = snapshot_find(snapshot, &subject_kind, subject->name);
+    if (stored && stored->id == subject->id)
+        return 0;
+    return error_set(err, ERROR_NOT_FOUND, "the subject \"%s\" has been deleted", subject->name);
+}
+
 json_t *tenancy_describe(const struct tenancy *tenancy)
 {
     return json_pack("{ssssso*so*}", "stream", tenancy->stream, "device", tenancy->device, "from",

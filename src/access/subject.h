@@ -25,5 +25,9 @@ static inline const struct subject_spec *subject_spec(const struct document *sub
     return subject->spec;
 }
 
+/* Fails if it has been deleted since it was found. */
+int subject_check_stored(const struct snapshot *snapshot, const struct document *subject,
+                         struct error *err);
+
 /* As a document has it. */
 json_t *tenancy_describe(const struct tenancy *tenancy);

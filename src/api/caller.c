@@ -1,8 +1,10 @@
 #include "api/caller.h"
 
 #include "access/credential.h"
+#include "access/pass.h"
 #include "access/rights.h"
 #include "base/clock.h"
+#include "base/memory.h"
 
 #include <microhttpd.h>
 
@@ -39,33 +41,67 @@ static int read_token(const struct request *request, struct buffer *token, struc
 }
 
 static int accept_credential(struct request *request, const struct document *credential,
-                             struct error *err)
+                             enum audience audience, struct error *err)
 {
     if (!credential)
         return error_set(err, ERROR_UNAUTHENTICATED, "the token is not valid on this hub");
     if (credential_expiry(credential) <= clock_now())
         return error_set(err, ERROR_UNAUTHENTICATED, "the token has expired");
-    /* No route is bounded by topics, so any of them would reach past the token's filters. */
-    if (credential_is_narrowed(credential))
-        return error_set(err, ERROR_FORBIDDEN,
-                         "the token is narrowed to topics, and so is only for MQTT");
+    const char *contract = credential_spec(credential)->contract;
     request->caller = credential->owner;
     request->caller_expiry = credential_expiry(credential);
+    request->only_contract = contract ? memory_copy_text(contract) : NULL;
+    if (contract && audience != AUDIENCE_READERS)
+        return error_set(err, ERROR_FORBIDDEN, "the token is only for reading the contract \"%s\"",
+                         contract);
+    /* No route is bounded by topics, so any of them would reach past the token's filters. */
+    if (!contract && credential_is_narrowed(credential))
+        return error_set(err, ERROR_FORBIDDEN,
+                         "the token is narrowed to topics, and so is only for MQTT");
+    if (audience == AUDIENCE_ADMIN && !rights_is_admin(request->caller))
+        return error_set(err, ERROR_FORBIDDEN, "this is only for admin");
     return 0;
+}
+
+static int accept_link(struct request *request, const struct snapshot *snapshot, struct slice token,
+                       enum audience audience, struct error *err)
+{
+    const struct document *subject = pass_find(snapshot, token, &request->caller_expiry);
+    if (!subject || request->caller_expiry <= clock_now())
+        return error_set(err, ERROR_UNAUTHENTICATED,
+                         "the link has expired, or is not valid on this hub: ask for a new one");
+    request->caller = subject->owner;
+    request->subject = document_retain(subject);
+    if (audience != AUDIENCE_SUBJECT || strcmp(request->name, subject->name) != 0)
+        return error_set(
+            err, ERROR_FORBIDDEN,
+            "the link is only for the consents, readers, readings and erasure of \"%s\"",
+            subject->name);
+    return 0;
+}
+
+static void forget_caller(struct request *request)
+{
+    document_release(request->subject);
+    free(request->only_contract);
+    request->subject = NULL;
+    request->only_contract = NULL;
 }
 
 int caller_authorise(struct request *request, enum audience audience, struct error *err)
 {
     if (audience == AUDIENCE_ANYONE)
         return 0;
-    struct buffer token = {0};
-    if (read_token(request, &token, err) < 0)
+    struct buffer read = {0};
+    if (read_token(request, &read, err) < 0)
         return -1;
+    struct slice token = buffer_slice(&read);
     struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
-    int result = accept_credential(request, credential_find(snapshot, buffer_slice(&token)), err);
-    buffer_free(&token);
+    forget_caller(request);
+    int result = slice_starts_with(token, SLICE(PASS_PREFIX))
+                     ? accept_link(request, snapshot, token, audience, err)
+                     : accept_credential(request, credential_find(snapshot, token), audience, err);
+    buffer_free(&read);
     snapshot_release(snapshot);
-    if (result == 0 && audience == AUDIENCE_ADMIN && !rights_is_admin(request->caller))
-        return error_set(err, ERROR_FORBIDDEN, "this is only for admin");
     return result;
 }

@@ -3,5 +3,6 @@
 
 #include "api/routes.h"
 
-/* Sets the request's `caller` from its token, unless the route is for anyone. */
+/* Sets who the request is from, by its token, unless the route is for anyone. That is also set if a
+ * valid token is refused the route. */
 int caller_authorise(struct request *request, enum audience audience, struct error *err);

@@ -29,9 +29,9 @@ static int make_move(struct change *change, void *context, struct error *err)
     const struct request *request = consenting->request;
     const struct snapshot *snapshot = change_snapshot(change);
     struct consent_move move = consenting->move;
-    const struct document *subject = snapshot_find(snapshot, &subject_kind, move.subject->name);
-    if (!subject || subject->id != move.subject->id)
-        return error_set(err, ERROR_NOT_FOUND, "the subject has been deleted");
+    const struct document *subject = move.subject;
+    if (subject_check_stored(snapshot, subject, err) < 0)
+        return -1;
     const struct document *before = consent_find(snapshot, subject->name, move.purpose);
     if (!before && !purpose_find(snapshot, move.purpose, subject->owner))
         return error_set(err, ERROR_NOT_FOUND, "there is no purpose \"%.100s\"", move.purpose);

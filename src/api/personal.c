@@ -1,10 +1,10 @@
 #include "api/personal.h"
 
 #include "access/consent.h"
-#include "access/party.h"
 #include "access/rights.h"
 #include "base/clock.h"
 #include "contract/personal/footprint.h"
+#include "contract/personal/tenancies.h"
 #include "contract/revision.h"
 
 static const struct document *find_tenant(const struct snapshot *snapshot,
@@ -83,40 +83,10 @@ json_t *personal_purpose_status(struct hub *hub, uint64_t caller, const struct s
     return status;
 }
 
-uint64_t personal_subject_owner(const struct snapshot *snapshot, const json_t *body)
-{
-    const char *name = keys_get_text(json_array_get(keys_get(body, "devices"), 0), "stream");
-    const struct document *stream = name ? snapshot_find(snapshot, &stream_kind, name) : NULL;
-    return stream ? stream->owner : 0;
-}
-
-static const struct document *stream_of(const struct snapshot *snapshot,
-                                        const struct document *subject,
-                                        const struct tenancy *tenancy)
-{
-    const struct document *stream = snapshot_find(snapshot, &stream_kind, tenancy->stream);
-    return stream && stream->owner == subject->owner ? stream : NULL;
-}
-
-int personal_check_tenancies(const struct snapshot *snapshot, const struct document *subject,
-                             struct error *err)
-{
-    const struct subject_spec *spec = subject_spec(subject);
-    for (size_t i = 0; i < spec->count; i++) {
-        if (stream_of(snapshot, subject, &spec->tenancies[i]))
-            continue;
-        const struct document *owner = snapshot_find_id(snapshot, &party_kind, subject->owner);
-        return error_set(err, ERROR_INVALID,
-                         "its owner, \"%s\", has no stream \"%s\": apply the stream first",
-                         owner ? owner->name : "", spec->tenancies[i].stream);
-    }
-    return 0;
-}
-
 int personal_check_subject(struct hub *hub, const struct document *subject, struct error *err)
 {
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
-    int result = personal_check_tenancies(snapshot, subject, err);
+    int result = tenancies_check(snapshot, subject, err);
     snapshot_release(snapshot);
     return result;
 }
@@ -125,7 +95,7 @@ static json_t *list_unprotected(const struct snapshot *snapshot, const struct do
 {
     const struct subject_spec *spec = subject_spec(subject);
     for (size_t i = 0; i < spec->count; i++) {
-        const struct document *stream = stream_of(snapshot, subject, &spec->tenancies[i]);
+        const struct document *stream = tenancies_stream(snapshot, subject, &spec->tenancies[i]);
         if (stream && !stream_is_personal(stream))
             return json_pack("[o]",
                              json_sprintf("the stream \"%s\" is shared whatever \"%s\" says: "

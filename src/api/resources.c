@@ -3,6 +3,7 @@
 #include "access/consent.h"
 #include "access/credential.h"
 #include "access/party.h"
+#include "access/pass.h"
 #include "access/policy/policy.h"
 #include "access/rights.h"
 #include "access/share.h"
@@ -16,6 +17,7 @@
 #include "contract/courier.h"
 #include "contract/meaning.h"
 #include "contract/origin.h"
+#include "contract/personal/tenancies.h"
 #include "erasure/erasure.h"
 #include "refine/paths.h"
 #include "refine/stream.h"
@@ -166,7 +168,7 @@ const struct resource resources[] = {
     },
     {
         .kind = &subject_kind,
-        .default_owner = personal_subject_owner,
+        .default_owner = tenancies_owner,
         .check = personal_check_subject,
         .status = personal_subject_status,
         .columns = (const char *const[]){"owner", "consented", NULL},
@@ -187,8 +189,8 @@ const struct resource resources[] = {
 };
 
 const struct kind *const resource_kinds[] = {
-    &party_kind,    &credential_kind, &stream_kind, &purpose_kind, &subject_kind, &consent_kind,
-    &contract_kind, &share_kind,      &policy_kind, &erasure_kind, NULL};
+    &party_kind, &credential_kind, &stream_kind, &purpose_kind, &subject_kind, &consent_kind,
+    &pass_kind,  &contract_kind,   &share_kind,  &policy_kind,  &erasure_kind, NULL};
 
 const struct resource *resource_find(const char *name, struct error *err)
 {

@@ -214,6 +214,16 @@ int change_put(struct change *change, struct document *document, struct error *e
     return change_amend(change, document, err);
 }
 
+int change_write(struct change *change, const struct kind *kind, const char *name, uint64_t owner,
+                 json_t *body, struct error *err)
+{
+    struct document *document = document_new(kind, name, owner, body, err);
+    int result = document ? change_put(change, document, err) : -1;
+    document_release(document);
+    json_decref(body);
+    return result;
+}
+
 void change_derive(struct change *change, const struct document *document)
 {
     snapshot_put(change->next, document);

@@ -44,7 +44,11 @@ const struct snapshot *change_snapshot(const struct change *change);
 /* The transaction, for the catalogue's other tables; NULL in a rehearsal. */
 struct database *change_database(const struct change *change);
 int change_put(struct change *change, struct document *document, struct error *err);
-/* The same without its kind's `admit`, for the hub's own edit of a document that is in already. */
+/* Makes the document, and puts it. Takes the body. */
+int change_write(struct change *change, const struct kind *kind, const char *name, uint64_t owner,
+                 json_t *body, struct error *err);
+/* As change_put without its kind's `admit`, for the hub's own edit of a document that is in
+ * already. */
 int change_amend(struct change *change, struct document *document, struct error *err);
 /* Puts a document that is worked out from others in place of its stored namesake, in memory only.
  * For a kind's `follow`. */

@@ -16,6 +16,7 @@ static const struct flag flags[] = {
     {"publish", "FILTERS", NULL, "publish only on these, with commas between", 0},
     {"subscribe", "FILTERS", NULL, "receive only these", 0},
     {"deny", "FILTERS", NULL, "neither publish on nor receive these", 0},
+    {"contract", "NAME", NULL, "read only this contract: its feed, tables and export", 0},
     {"expires", "WHEN", NULL, "a duration or a time", 0},
     {"certificate", NULL, NULL, "no token: admit the certificate of --username; prints the id", 0},
     {0},

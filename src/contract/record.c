@@ -41,15 +41,6 @@ static json_t *shares_of(const struct document *document)
     return shares;
 }
 
-static int put_share(struct change *change, const struct document *contract, const char *name,
-                     json_t *body, struct error *err)
-{
-    struct document *share = document_new(&share_kind, name, contract->id, body, err);
-    int result = share ? change_put(change, share, err) : -1;
-    document_release(share);
-    return result;
-}
-
 /* A share that stays the same is left alone, and so are its readers. */
 static int write_shares(struct change *change, const struct document *before,
                         const struct document *after, struct error *err)
@@ -66,7 +57,7 @@ static int write_shares(struct change *change, const struct document *before,
     }
     json_object_foreach(has, name, body)
         if (result == 0 && !json_equal(body, json_object_get(had, name)))
-            result = put_share(change, after, name, body, err);
+            result = change_write(change, &share_kind, name, after->id, json_incref(body), err);
     json_decref(had);
     json_decref(has);
     return result;
