@@ -94,10 +94,9 @@ static const char contracts[] =
     "  address INTEGER NOT NULL, delivered INTEGER NOT NULL, PRIMARY KEY (party, address))"
     "  WITHOUT ROWID;";
 
-/* Each makes the next format of the one before. */
 static const char *const migrations[] = {first_schema, rollups_and_devices, contracts};
 
-#define FORMAT_VERSION ((int)COUNT_OF(migrations))
+static const struct database_format catalogue = {"catalogue", migrations, COUNT_OF(migrations)};
 
 static int fail(const struct database *database, struct error *err)
 {
@@ -119,47 +118,55 @@ static int read_version(void *version, sqlite3_stmt *row, struct error *err)
     return 0;
 }
 
-static int migrate(struct database *database, int version, struct error *err)
+static int migrate(struct database *database, const struct database_format *format, int version,
+                   struct error *err)
 {
     int result = 0;
-    for (; result == 0 && version < FORMAT_VERSION; version++) {
+    for (; result == 0 && version < format->version; version++) {
         char *sql = memory_printf("BEGIN; %s PRAGMA user_version = %d; COMMIT;",
-                                  migrations[version], version + 1);
+                                  format->migrations[version], version + 1);
         result = execute(database, sql, err);
         free(sql);
     }
     return result;
 }
 
-static int prepare_file(struct database *database, struct error *err)
+static int prepare_file(struct database *database, const struct database_format *format,
+                        enum database_mode mode, struct error *err)
 {
     int version = 0;
     int had_log = fs_exists(fs_system(), PATH_FORMAT("%s-wal", database->path), err);
     if (had_log < 0 || execute(database, "PRAGMA locking_mode = EXCLUSIVE", err) < 0 ||
         database_each(database, "PRAGMA user_version", read_version, &version, err) < 0)
         return -1;
-    if (version > FORMAT_VERSION) {
-        /* Closing would otherwise fold a write-ahead log into the file. */
-        sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log, NULL);
-        return error_set(
-            err, ERROR_UNSUPPORTED,
-            "%s has catalogue format %d, and this Weir knows only %d: run a newer Weir",
-            database->path, version, FORMAT_VERSION);
-    }
-    return execute(database, settings, err) < 0 ? -1 : migrate(database, version, err);
+    if (version <= format->version && mode == DATABASE_UPDATE)
+        return execute(database, settings, err) < 0 ? -1 : migrate(database, format, version, err);
+    /* Closing would otherwise fold a write-ahead log into the file. */
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log, NULL);
+    if (version > format->version)
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "%s has %s format %d, and this Weir knows only %d: run a newer Weir",
+                         database->path, format->name, version, format->version);
+    return 0;
 }
 
-struct database *database_open(const char *path, struct error *err)
+struct database *database_open_as(const char *path, const struct database_format *format,
+                                  enum database_mode mode, struct error *err)
 {
     struct database *database = memory_new(1, sizeof *database);
     database->path = memory_copy_text(path);
     pthread_mutex_init(&database->lock, NULL);
-    int status =
-        sqlite3_open_v2(path, &database->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
-    if ((status == SQLITE_OK ? prepare_file(database, err) : fail(database, err)) == 0)
+    int flags = SQLITE_OPEN_READWRITE | (mode == DATABASE_UPDATE ? SQLITE_OPEN_CREATE : 0);
+    bool is_open = sqlite3_open_v2(path, &database->handle, flags, NULL) == SQLITE_OK;
+    if ((is_open ? prepare_file(database, format, mode, err) : fail(database, err)) == 0)
         return database;
     database_close(database);
     return NULL;
+}
+
+struct database *database_open(const char *path, struct error *err)
+{
+    return database_open_as(path, &catalogue, DATABASE_UPDATE, err);
 }
 
 void database_close(struct database *database)
@@ -182,6 +189,16 @@ int database_scrub(struct database *database, struct error *err)
     int result = status == SQLITE_OK ? 0 : fail(database, err);
     pthread_mutex_unlock(&database->lock);
     return result;
+}
+
+bool database_recheck(struct database *database)
+{
+    int has_moved = 0;
+    pthread_mutex_lock(&database->lock);
+    sqlite3_db_release_memory(database->handle);
+    sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    pthread_mutex_unlock(&database->lock);
+    return !has_moved;
 }
 
 int database_transact(struct database *database, database_work *work, void *context,
@@ -283,6 +300,18 @@ int database_each(struct database *database, const char *sql, database_visit *vi
     pthread_mutex_lock(&database->lock);
     int result = database_query(database, visit, context, err, sql, "");
     pthread_mutex_unlock(&database->lock);
+    return result;
+}
+
+int database_select(struct database *database, database_visit *visit, void *context,
+                    struct error *err, const char *sql, const char *types, ...)
+{
+    va_list arguments;
+    va_start(arguments, types);
+    pthread_mutex_lock(&database->lock);
+    int result = run_statement(database, visit, context, err, sql, types, &arguments);
+    pthread_mutex_unlock(&database->lock);
+    va_end(arguments);
     return result;
 }
 

@@ -1,5 +1,5 @@
-/* The catalogue's SQLite file, which documents and the lake's listings share. Any thread may
- * call, and every call may block on the disk. */
+/* A SQLite file: the catalogue's, which documents and the lake's listings share, or the audit
+ * trail's. Any thread may call, and every call may block on the disk. */
 #pragma once
 
 #include "base/error.h"
@@ -10,13 +10,30 @@
 
 struct database;
 
-/* Makes the file if it is absent. One of a newer format is refused, untouched. */
+struct database_format {
+    const char *name;
+    const char *const *migrations; /* each makes the next version of the one before */
+    int version;
+};
+
+enum database_mode {
+    DATABASE_UPDATE,  /* made if absent, and brought up to date */
+    DATABASE_INSPECT, /* left as it is */
+};
+
+/* A file of a newer format is refused, untouched. */
+struct database *database_open_as(const char *path, const struct database_format *format,
+                                  enum database_mode mode, struct error *err);
+/* The catalogue, for update. */
 struct database *database_open(const char *path, struct error *err);
 void database_close(struct database *database);
 
 /* Folds the write-ahead log into the file and empties it, so that what was deleted is in neither.
  * Not within a transaction. */
 int database_scrub(struct database *database, struct error *err);
+
+/* Makes later reads come from the file. False if that has since been removed or replaced. */
+bool database_recheck(struct database *database);
 
 typedef int database_work(struct database *database, void *context, struct error *err);
 
@@ -36,7 +53,10 @@ typedef int database_visit(void *context, sqlite3_stmt *row, struct error *err);
 /* Calls `visit` for each row of a query. */
 int database_each(struct database *database, const char *sql, database_visit *visit, void *context,
                   struct error *err);
-/* The same within database_transact, with parameters as for database_run. */
+/* The same, with parameters as for database_run. */
+int database_select(struct database *database, database_visit *visit, void *context,
+                    struct error *err, const char *sql, const char *types, ...);
+/* The same, within database_transact. */
 int database_query(struct database *database, database_visit *visit, void *context,
                    struct error *err, const char *sql, const char *types, ...);
 /* A row's text, with "" for NULL. */

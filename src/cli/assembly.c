@@ -103,6 +103,9 @@ static int open_storage(struct assembly *assembly, struct error *err)
     if (!(assembly->database = database_open(PATH_JOIN(assembly->directory, "catalog.db"), err)) ||
         !(hub->catalog = catalog_open(assembly->database, resource_kinds, err)))
         return -1;
+    struct audit_options audit = {assembly->directory, settings->audit_age, settings->audit_bytes};
+    if (!(hub->audit = audit_open(&audit, err)))
+        return -1;
     struct lake_options lake = {
         .fs = fs_system(),
         .database = assembly->database,
@@ -339,6 +342,7 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     courier_close(hub->courier);
     log_close(hub->log);
     catalog_close(hub->catalog);
+    audit_close(hub->audit);
     database_close(assembly->database);
     close_if_open(assembly->lock);
     certificates_release(assembly->certificates);

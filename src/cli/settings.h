@@ -21,6 +21,7 @@ struct settings {
     bool takes_any_port;      /* if the one asked for is taken */
     int64_t sync_interval, flush_interval;
     int64_t log_age, log_bytes;
+    int64_t audit_age, audit_bytes;
     int64_t sql_timeout, sql_memory;
     int64_t workers;
     const char *automatic; /* as for streams_new */

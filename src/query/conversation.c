@@ -5,12 +5,13 @@
 #include "query/buckets.h"
 #include "query/view_scan.h"
 
-/* How many rows every view's table is said to have, for the true number counts hidden ones. */
+/* How many rows a view's table or a source is said to have: the true number counts hidden ones. */
 #define VIEW_ROWS 1000000
 
 struct conversation {
     struct channel *channel;
     const struct query *query;
+    const struct query_source *source;
     struct rollup_layout *layouts; /* for each table; zeroed unless it is a rollup */
     struct buffer frame;
 };
@@ -22,14 +23,37 @@ struct face {
     size_t count;
 };
 
-/* A query's views are numbered after its other tables. NULL for one of those. */
+/* The lake's tables are numbered first, then the views, and then the source. */
+static size_t count_tables(const struct conversation *conversation)
+{
+    const struct query *query = conversation->query;
+    return query->table_count + query->view_count + (conversation->source != NULL);
+}
+
+static bool is_source(const struct query *query, size_t index)
+{
+    return index == query->table_count + query->view_count;
+}
+
 static const struct query_view *view_at(const struct query *query, size_t index)
 {
-    return index < query->table_count ? NULL : &query->views[index - query->table_count];
+    bool is_view = index >= query->table_count && !is_source(query, index);
+    return is_view ? &query->views[index - query->table_count] : NULL;
+}
+
+static const char *name_at(const struct conversation *conversation, size_t index)
+{
+    const struct query *query = conversation->query;
+    if (index < query->table_count)
+        return query->tables[index].name;
+    return is_source(query, index) ? conversation->source->name : view_at(query, index)->name;
 }
 
 static struct face face_of(const struct conversation *conversation, size_t index)
 {
+    const struct query_source *source = conversation->source;
+    if (is_source(conversation->query, index))
+        return (struct face){source->schema, NULL, source->schema->count};
     const struct query_view *view = view_at(conversation->query, index);
     if (view)
         return (struct face){scene_schema(&view->scene), view->scene.layout.shown,
@@ -55,13 +79,13 @@ static int send_frame(struct conversation *conversation, enum frame_type type, s
 static void write_table(struct conversation *conversation, size_t index)
 {
     const struct query *query = conversation->query;
-    const struct query_view *view = view_at(query, index);
+    bool is_partial = index >= query->table_count;
     struct buffer *out = &conversation->frame;
     struct face face = face_of(conversation, index);
-    buffer_append_sized(out, slice_of(view ? view->name : query->tables[index].name));
-    buffer_append_byte(out, view != NULL);
-    buffer_append_varint(out, view ? VIEW_ROWS : lake_snapshot_rows(&query->tables[index]));
-    buffer_append_varint(out, view ? 0 : query->tables[index].file_count);
+    buffer_append_sized(out, slice_of(name_at(conversation, index)));
+    buffer_append_byte(out, is_partial);
+    buffer_append_varint(out, is_partial ? VIEW_ROWS : lake_snapshot_rows(&query->tables[index]));
+    buffer_append_varint(out, is_partial ? 0 : query->tables[index].file_count);
     buffer_append_varint(out, face.count);
     for (size_t place = 0; place < face.count; place++)
         channel_write_column(out, &face.schema->columns[column_at(face, place)]);
@@ -73,8 +97,8 @@ static int send_query(struct conversation *conversation, struct error *err)
     struct buffer *frame = &conversation->frame;
     buffer_append_byte(frame, query->format);
     buffer_append_sized(frame, slice_of(query->sql));
-    buffer_append_varint(frame, query->table_count + query->view_count);
-    for (size_t i = 0; i < query->table_count + query->view_count; i++)
+    buffer_append_varint(frame, count_tables(conversation));
+    for (size_t i = 0; i < count_tables(conversation); i++)
         write_table(conversation, i);
     buffer_append_varint(frame, query->caller);
     return send_frame(conversation, FRAME_QUERY, err);
@@ -110,6 +134,29 @@ static int send_table(struct conversation *conversation, const struct lake_snaps
     return result;
 }
 
+struct sink {
+    struct conversation *conversation;
+    const size_t *columns;
+    size_t column_count;
+};
+
+static int send_batch(void *opaque, const struct batch *rows, struct error *err)
+{
+    struct sink *sink = opaque;
+    if (rows->rows == 0)
+        return 0;
+    channel_write_rows(&sink->conversation->frame, rows, sink->columns, sink->column_count);
+    return send_frame(sink->conversation, FRAME_ROWS, err);
+}
+
+static int send_source(struct sink *sink, struct slice condition, struct error *err)
+{
+    const struct query_source *source = sink->conversation->source;
+    struct selection selection = condition_select(condition);
+    free(selection.devices);
+    return source->scan(source, selection.from, selection.to, send_batch, sink, err);
+}
+
 static int refuse_frame(struct error *err)
 {
     return error_set(err, ERROR_IO, "the worker sent a malformed frame");
@@ -118,6 +165,8 @@ static int refuse_frame(struct error *err)
 static int send_rows(struct conversation *conversation, size_t index, struct slice condition,
                      const size_t *columns, size_t column_count, struct error *err)
 {
+    if (is_source(conversation->query, index))
+        return send_source(&(struct sink){conversation, columns, column_count}, condition, err);
     const struct query_view *view = view_at(conversation->query, index);
     if (view)
         return view_scan_send(conversation->channel, &view->scene, condition, columns, column_count,
@@ -133,7 +182,7 @@ static int answer_scan(struct conversation *conversation, struct reader *request
 {
     uint64_t index = reader_varint(request);
     struct slice condition = reader_sized(request);
-    if (index >= conversation->query->table_count + conversation->query->view_count)
+    if (index >= count_tables(conversation))
         return refuse_frame(err);
     struct face face = face_of(conversation, index);
     size_t *columns = memory_new(face.count, sizeof *columns);
@@ -169,10 +218,11 @@ static int take_ending(int type, struct reader *body, bool *reusable, struct err
                      SLICE_ARGS(body->rest));
 }
 
-int conversation_run(struct channel *channel, const struct query *query, struct buffer *result,
-                     bool *reusable, struct error *err)
+int conversation_run(struct channel *channel, const struct query *query,
+                     const struct query_source *source, struct buffer *result, bool *reusable,
+                     struct error *err)
 {
-    struct conversation conversation = {.channel = channel, .query = query};
+    struct conversation conversation = {.channel = channel, .query = query, .source = source};
     conversation.layouts = memory_new(query->table_count, sizeof *conversation.layouts);
     for (size_t i = 0; i < query->table_count; i++)
         if (tier_is_rollup(query->tables[i].tier))

@@ -5,5 +5,6 @@
 #include "query/query.h"
 
 /* Sets *reusable if the worker has come to the end in good order, failed SQL included. */
-int conversation_run(struct channel *channel, const struct query *query, struct buffer *result,
-                     bool *reusable, struct error *err);
+int conversation_run(struct channel *channel, const struct query *query,
+                     const struct query_source *source, struct buffer *result, bool *reusable,
+                     struct error *err);

@@ -227,6 +227,12 @@ static void explain_break(const struct query_pool *pool, struct error *err)
 int query_run(struct query_pool *pool, const struct query *query, struct buffer *result,
               struct error *err)
 {
+    return query_run_with(pool, query, NULL, result, err);
+}
+
+int query_run_with(struct query_pool *pool, const struct query *query,
+                   const struct query_source *source, struct buffer *result, struct error *err)
+{
     if (strlen(query->sql) > QUERY_SQL_MAX)
         return error_set(err, ERROR_TOO_LARGE, "the SQL is longer than 1 MB");
     struct worker *worker = NULL;
@@ -243,7 +249,7 @@ int query_run(struct query_pool *pool, const struct query *query, struct buffer 
         .frame_max = 16 * MIB,
     };
     bool reusable = false;
-    outcome = conversation_run(&channel, query, result, &reusable, err);
+    outcome = conversation_run(&channel, query, source, result, &reusable, err);
     buffer_free(&channel.frame);
 
     pthread_mutex_lock(&pool->lock);

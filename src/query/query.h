@@ -29,6 +29,18 @@ struct query_view {
     struct scene scene;
 };
 
+/* Sends a batch on to the worker. Blocks. */
+typedef int query_emit(void *sink, const struct batch *rows, struct error *err);
+
+/* A table whose rows the hub makes when a worker asks for them. */
+struct query_source {
+    const char *name;
+    const struct schema *schema;
+    /* Emits at least the rows whose ts is from `from` to `to`. */
+    int (*scan)(const struct query_source *source, int64_t from, int64_t to, query_emit *emit,
+                void *sink, struct error *err);
+};
+
 struct query {
     const char *sql;
     enum query_format format;
@@ -59,6 +71,9 @@ bool query_may_need_table(const char *sql, const char *table);
  * past a limit, and ERROR_BUSY that no worker came free. Blocks. */
 int query_run(struct query_pool *pool, const struct query *query, struct buffer *result,
               struct error *err);
+/* The same, with one more table unless that is NULL. */
+int query_run_with(struct query_pool *pool, const struct query *query,
+                   const struct query_source *source, struct buffer *result, struct error *err);
 
 /* The whole life of a worker process. `arguments` are those after the command. */
 int query_worker_main(int count, char **arguments);

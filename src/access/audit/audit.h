@@ -16,7 +16,7 @@ enum audit_outcome {
     AUDIT_FAILED,
 };
 
-/* It never holds a token or a reading. */
+/* It never holds a token or a reading. What is too long is cut: see row.h. */
 struct audit_entry {
     int64_t time;        /* zero for now */
     uint64_t party;      /* who: its id, or zero for a stranger, a subject or the hub itself */
@@ -29,12 +29,33 @@ struct audit_entry {
     json_t *detail; /* an object, or NULL. It can be erased without breaking the chain */
 };
 
+struct audit_options {
+    const char *directory;
+    int64_t keep_age, keep_bytes; /* past either, the oldest entries go */
+};
+
+/* Blocks. */
+struct audit *audit_open(const struct audit_options *options, struct error *err);
+/* Writes what is left. No other call may be under way. Blocks. */
+void audit_close(struct audit *audit);
+
+struct audit_status {
+    uint64_t last;    /* the number of the last entry on disk */
+    uint64_t waiting; /* entries in memory */
+    uint64_t counted; /* refusals that got no entry of their own, since the start */
+    uint64_t dropped; /* entries that found the memory full, since the start */
+};
+
+struct audit_status audit_status(struct audit *audit);
+
 /* Copies the entry, which will soon be on disk. It does not wait, so the broker may call it. Past a
  * rate, refusals are only counted. With NULL for the trail it does nothing. */
 void audit_record(struct audit *audit, const struct audit_entry *entry);
-/* Fails while entries cannot be kept. Then no access that needs one may begin. */
+/* Fails while too many entries wait in memory. Then no access that needs one may begin. As much
+ * room again is left for those under way, and for what must never be refused. */
 int audit_check_room(struct audit *audit, struct error *err);
-/* Returns once all that was recorded before the call is on disk. Blocks. */
+/* Returns once all that was recorded before the call is on disk or, while the disk takes nothing,
+ * is held for later. It fails only if an entry has been dropped meanwhile. Blocks. */
 int audit_sync(struct audit *audit, struct error *err);
 
 /* A NULL or zero matches any. */
@@ -54,7 +75,7 @@ int audit_each(struct audit *audit, const struct audit_search *search, audit_vis
 /* Given an entry, returns the detail that is to take the place of its own, or NULL to leave it. */
 typedef json_t *audit_censor(void *context, const struct audit_entry *entry);
 
-/* Erases details, so that no file holds them, and adds their number to *count. A rehearsal only
- * counts. Blocks. */
+/* Erases details, so that no file holds them, and adds their number to *count. Each erasure is an
+ * entry too. A rehearsal only counts. It fails on a full disk, and can be repeated. Blocks. */
 int audit_erase(struct audit *audit, const struct audit_search *search, audit_censor *censor,
                 void *context, bool is_rehearsal, uint64_t *count, struct error *err);
