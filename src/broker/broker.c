@@ -165,6 +165,7 @@ static void tend_client(struct client *client)
     release_if_idle(&client->output.bytes);
     release_if_idle(&client->acknowledgements.bytes);
     release_if_idle(&client->parcels.bytes);
+    release_if_idle(&client->stamps.bytes);
 }
 
 void broker_tick(struct broker *broker)

@@ -139,6 +139,8 @@ struct client *broker_next_changed(struct broker *broker);
 struct client_needs broker_needs(const struct client *client);
 /* The first `count` bytes of its output have been sent. */
 void broker_sent(struct client *client, size_t count);
+/* Takes the messages of feeds out of its output, which is going where they cannot be recalled. */
+void broker_withhold_feeds(struct client *client);
 
 /* Takes the next fetch that is wanted, or NULL. Each must be handed back. */
 struct fetch *broker_next_fetch(struct broker *broker);

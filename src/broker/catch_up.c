@@ -161,6 +161,7 @@ static struct fetch *make_fetch(struct lane *lane)
     struct inbox *inbox = lane->inbox;
     struct fetch *fetch = memory_new(1, sizeof *fetch);
     fetch->kind = lane->kind;
+    fetch->asked_at = inbox->broker->log.end;
     fetch->bytes_max =
         catch_up_is_memory_short(inbox->broker) ? SMALL_FETCH_BYTES : LANE_WAITING_MAX;
     if (lane->kind == FETCH_POSITIONS) {
@@ -254,8 +255,23 @@ static void give_back_if_stuck(struct lane *lane)
         lane_rewind(lane, lane_cursor(lane));
 }
 
-static void take_answer(struct lane *lane, const struct fetch *fetch)
+/* What was logged after a new consent must be read by the view that has it. */
+static void keep_only_older(struct fetch *fetch)
 {
+    log_position end = MAX(fetch->asked_at, fetch->from);
+    struct reader reader = {.rest = buffer_slice(&fetch->records)};
+    size_t dropped = reader.rest.length;
+    for (struct log_record record; log_record_unpack(&reader, &record) && record.position < end;)
+        dropped = reader.rest.length;
+    fetch->records.length -= dropped;
+    fetch->is_complete &= fetch->end <= end;
+    fetch->end = MIN(fetch->end, end);
+}
+
+static void take_answer(struct lane *lane, struct fetch *fetch)
+{
+    if (fetch->is_outdated)
+        keep_only_older(fetch);
     if (lane->kind == FETCH_POSITIONS)
         report_lost_flights(fetch);
     else

@@ -2,7 +2,10 @@
  *
  * A message of a feed names its share and the view that it was rendered under, and is judged again
  * when its turn comes. When a view changes, by a document or by the clock, its subscribers' lanes
- * go back to being positions, so that what the new view allows is fetched. */
+ * go back to being positions, so that what the new view allows is fetched.
+ *
+ * A change of consent may come many times a second, and concerns few of the messages. So it leaves
+ * the lanes alone, and each message is judged by its stamp. */
 #include "base/clock.h"
 #include "broker/internal.h"
 
@@ -18,7 +21,9 @@ enum feed_verdict feed_judge(const struct inbox *inbox, const struct log_record 
     const struct document *share = feed_share_of(inbox->broker, message);
     const struct view *view =
         share ? share_view_for(share, inbox->party, inbox->broker->wall) : NULL;
-    return !view ? FEED_WITHDRAWN : view->identity == message->stream ? FEED_CURRENT : FEED_STALE;
+    if (!view)
+        return FEED_WITHDRAWN;
+    return view->identity == message->stream ? FEED_CURRENT : stamp_judge(stamp_of(message), view);
 }
 
 void feed_attend(struct subscription *subscription, bool is_attended)
@@ -77,7 +82,7 @@ static bool is_concerned(const struct subscription *subscription, const struct s
 
 static void note_new_view(struct broker *broker, const struct document *share)
 {
-    parcel_recall_all(broker, share->id);
+    parcel_recall_all(broker, share->id, NULL);
     for (struct subscription *each = broker->feeds.attended; each; each = each->next_attending) {
         if (!is_concerned(each, share->spec))
             continue;
@@ -90,14 +95,22 @@ static void note_new_view(struct broker *broker, const struct document *share)
     }
 }
 
-/* Zero for none. */
-static uint64_t identity_at(const struct document *document, int64_t time)
+static void note_new_grants(struct broker *broker, const struct document *share,
+                            const struct view *view)
 {
-    if (!document)
-        return 0;
-    const struct share *share = document->spec;
-    const struct view *view = share_view_for(document, share->consumer, time);
-    return view ? view->identity : 0;
+    parcel_recall_all(broker, share->id, view);
+    for (struct subscription *each = broker->feeds.attended; each; each = each->next_attending) {
+        struct fetch *fetch = each->inbox->lanes[FETCH_READINGS].fetch;
+        if (fetch && is_concerned(each, share->spec))
+            fetch->is_outdated = true;
+    }
+}
+
+/* Both may be NULL. */
+static const struct view *view_at(const struct document *document, int64_t time)
+{
+    const struct share *share = document ? document->spec : NULL;
+    return share ? share_view_for(document, share->consumer, time) : NULL;
 }
 
 /* Either may be NULL. */
@@ -108,7 +121,13 @@ static void compare(struct broker *broker, const struct document *before, int64_
     if (after)
         feeds->next_change =
             MIN(feeds->next_change, readership_next_change(after->spec, broker->wall));
-    if (identity_at(before, then) != identity_at(after, broker->wall))
+    const struct view *old = view_at(before, then);
+    const struct view *new = view_at(after, broker->wall);
+    if (old && new ? old->identity == new->identity : old == new)
+        return;
+    if (old && new &&stamp_outlasts(old, new))
+        note_new_grants(broker, after, new);
+    else
         note_new_view(broker, before ? before : after);
 }
 

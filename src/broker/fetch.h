@@ -36,8 +36,9 @@ static inline int64_t fetch_time_at(log_position position)
 }
 
 /* A message of a feed is a LOG_NOTICE of its consumer's. Its `client` is the name of its share,
- * with a NUL; its `stream` the identity of its view; and its `reference` FETCH_READINGS or
- * FETCH_BUCKETS. A bucket has a `time` only if it is sent for a late reading: that one's arrival.
+ * with a NUL, and then any stamp (see stamp.h); its `stream` the identity of its view; and its
+ * `reference` FETCH_READINGS or FETCH_BUCKETS. A bucket has a `time` only if it is sent for a late
+ * reading: that one's arrival.
  */
 static inline bool feed_has(const struct log_record *message)
 {
@@ -74,6 +75,10 @@ struct fetch {
     log_position start; /* later than `from` if records in between are trimmed or damaged */
     log_position end;   /* all before this has been looked at */
 
-    struct lane *lane;  /* the broker's alone; NULL once the answer is no longer wanted */
+    /* The broker's alone: the log's end as it was asked, and whether a consent has changed since.
+     */
+    log_position asked_at;
+    bool is_outdated;
+    struct lane *lane;  /* the same; NULL once the answer is no longer wanted */
     struct fetch *next; /* for whoever holds it */
 };

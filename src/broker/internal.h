@@ -1,6 +1,7 @@
 /* What the files that make up broker.h offer each other. A message is a log_record throughout. */
 #pragma once
 
+#include "broker/stamp.h"
 #include "broker/state.h"
 
 /* Output that may wait for one client: past it, QoS 0 messages are dropped. */
@@ -83,17 +84,11 @@ void parcel_add(struct client *client, const struct log_record *message, size_t 
 void parcel_forget_sent(struct client *client);
 /* The output has been discarded from there on. */
 void parcel_forget_from(struct client *client, uint64_t offset);
-/* Takes a share's messages, by its id, out of every client's output. */
-void parcel_recall_all(struct broker *broker, uint64_t share);
+/* Takes a share's messages, by its id, out of every client's output: but not those whose stamps
+ * `view` allows, unless that is NULL. */
+void parcel_recall_all(struct broker *broker, uint64_t share, const struct view *view);
 
 /* feed.c */
-
-enum feed_verdict {
-    FEED_CURRENT, /* as is every message that is no feed's */
-    FEED_STALE,   /* its contract has another view now */
-    FEED_WITHDRAWN,
-};
-
 enum feed_verdict feed_judge(const struct inbox *inbox, const struct log_record *message);
 /* NULL if it is gone. */
 const struct document *feed_share_of(const struct broker *broker, const struct log_record *message);

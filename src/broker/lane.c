@@ -94,7 +94,10 @@ void lane_miss(struct lane *lane, log_position position)
 {
     if (position < lane->next)
         return;
-    if (!lane->is_behind)
+    /* What waits can stay, unless some of it is of this very position. */
+    if (!lane->is_behind && lane->kind == FETCH_READINGS && position != lane->last)
+        fall_behind(lane, position);
+    else if (!lane->is_behind)
         lane_rewind(lane, position);
     lane->skipped_end = LOG_AFTER(position);
     catch_up_consider(lane);
@@ -104,14 +107,20 @@ void lane_pump(struct lane *lane)
 {
     struct reader reader = {.rest = queue_front(&lane->waiting)};
     size_t left = reader.rest.length;
-    for (struct log_record message;
-         log_record_unpack(&reader, &message) && deliver_waiting(lane, &message);)
+    bool is_stale = false;
+    for (struct log_record message; log_record_unpack(&reader, &message);) {
+        is_stale = feed_judge(lane->inbox, &message) == FEED_STALE;
+        if (is_stale || !deliver_waiting(lane, &message))
+            break;
         left = reader.rest.length;
+    }
     size_t taken = queue_length(&lane->waiting) - left;
     if (taken > 0) {
         queue_take(&lane->waiting, taken);
         lane->inbox->broker->waiting_bytes -= taken;
         inbox_note_change(lane->inbox, false);
     }
+    if (is_stale)
+        lane_rewind(lane, lane_cursor(lane));
     catch_up_consider(lane);
 }

@@ -255,6 +255,13 @@ static void wake(void *listener)
     uv_async_send(&((struct listener *)listener)->waker);
 }
 
+/* So a change holds for every write from before catalog_change returns. */
+static void on_change(void *listener)
+{
+    connections_outdate(&((struct listener *)listener)->connections);
+    wake(listener);
+}
+
 static int store(void *listener, const struct log_record *record, log_position *position,
                  struct error *err)
 {
@@ -358,7 +365,7 @@ struct listener *listener_start(const struct listener_options *options, struct e
     listener->supplier = supplier_start(&(struct supplier_options){
         options->log, options->catalog, options->lake, options->refinery, wake, listener});
     log_watch(options->log, wake, listener);
-    catalog_watch(options->catalog, wake, listener);
+    catalog_watch(options->catalog, on_change, listener);
     listener->thread = thread_start("mqtt", run, listener);
     return listener;
 }

@@ -219,4 +219,5 @@ void output_free(struct client *client)
     discard_after(client, 0);
     queue_free(&client->output);
     queue_free(&client->parcels);
+    queue_free(&client->stamps);
 }

@@ -256,6 +256,7 @@ struct client {
     struct queue holds;            /* places in the output that wait for the log */
     struct queue acknowledgements; /* that wait for the log */
     struct queue parcels;          /* where the messages of feeds lie in the output */
+    struct queue stamps;           /* of those, one after another */
 
     struct client *prev, *next;
     struct client *prev_changed, *next_changed;

@@ -41,8 +41,10 @@ static void release(struct connection *connection)
     uv_close((uv_handle_t *)&connection->poll, free_connection);
 }
 
-static void close_gently(struct connection *connection, struct slice output)
+static void close_gently(struct connection *connection)
 {
+    broker_withhold_feeds(connection->client);
+    struct slice output = broker_needs(connection->client).output;
     /* One that is far behind would never get to the end of it. */
     if (output.length > 0 && output.length <= PIECE_BYTES) {
         if (connection->tunnel)
@@ -88,34 +90,63 @@ static void send_unsent(struct connection *connection)
         buffer_free(unsent);
 }
 
-static void send_piece(struct connection *connection, struct slice piece)
+void connections_outdate(struct connections *connections)
+{
+    connections->is_outdated = true;
+    pthread_mutex_lock(&connections->writing);
+    pthread_mutex_unlock(&connections->writing);
+}
+
+/* Returns the client's output, by the documents as they are until end_write. */
+static struct slice begin_write(struct connection *connection)
+{
+    struct connections *shared = connection->shared;
+    pthread_mutex_lock(&shared->writing);
+    while (shared->is_outdated) {
+        shared->is_outdated = false;
+        pthread_mutex_unlock(&shared->writing);
+        shared->before_input(shared);
+        pthread_mutex_lock(&shared->writing);
+    }
+    return broker_needs(connection->client).output;
+}
+
+static void end_write(struct connection *connection, size_t count)
+{
+    pthread_mutex_unlock(&connection->shared->writing);
+    if (count > 0)
+        broker_sent(connection->client, count);
+}
+
+/* False if there was none. */
+static bool send_piece(struct connection *connection)
 {
     struct buffer *wire = &connection->shared->wire;
-    wire->length = 0;
-    tunnel_send(connection->tunnel, piece, wire);
-    broker_sent(connection->client, piece.length);
-    size_t count = socket_send_some(connection->socket, buffer_slice(wire));
-    buffer_append_slice(&connection->unsent, slice_after(buffer_slice(wire), count));
+    struct slice piece = begin_write(connection);
+    piece.length = MIN(piece.length, PIECE_BYTES);
+    if (piece.length > 0) {
+        wire->length = 0;
+        tunnel_send(connection->tunnel, piece, wire);
+        size_t count = socket_send_some(connection->socket, buffer_slice(wire));
+        buffer_append_slice(&connection->unsent, slice_after(buffer_slice(wire), count));
+    }
+    end_write(connection, piece.length);
+    return piece.length > 0;
 }
 
 static void send_through_tunnel(struct connection *connection)
 {
     if (connection->unsent.length > 0)
         send_unsent(connection);
-    for (int i = 0; i < PIECES_PER_TURN && connection->unsent.length == 0; i++) {
-        struct slice output = broker_needs(connection->client).output;
-        if (output.length == 0)
+    for (int i = 0; i < PIECES_PER_TURN && connection->unsent.length == 0; i++)
+        if (!send_piece(connection))
             return;
-        send_piece(connection, (struct slice){output.data, MIN(output.length, PIECE_BYTES)});
-    }
 }
 
 static void send_plain(struct connection *connection)
 {
-    struct slice output = broker_needs(connection->client).output;
-    size_t count = output.length > 0 ? socket_send_some(connection->socket, output) : 0;
-    if (count > 0)
-        broker_sent(connection->client, count);
+    struct slice output = begin_write(connection);
+    end_write(connection, output.length > 0 ? socket_send_some(connection->socket, output) : 0);
 }
 
 static bool may_read(const struct connection *connection, const struct client_needs *needs)
@@ -137,7 +168,7 @@ static void serve(struct connection *connection)
     if (needs.is_closing || (connection->has_ended && needs.wants_input)) {
         if (needs.is_closing && needs.complaint)
             complain(connection, needs.complaint);
-        close_gently(connection, needs.output);
+        close_gently(connection);
         return;
     }
     bool has_output = needs.output.length > 0 || connection->unsent.length > 0;
@@ -242,6 +273,7 @@ void connections_init(struct connections *connections, uv_loop_t *loop, struct b
     connections->loop = loop;
     connections->broker = broker;
     connections->before_input = before_input;
+    pthread_mutex_init(&connections->writing, NULL);
     linger_init(&connections->lingerers, loop);
 }
 

@@ -6,6 +6,7 @@
 #include "broker/transport/linger.h"
 #include "broker/transport/tunnel.h"
 
+#include <pthread.h>
 #include <uv.h>
 
 /* What all of a loop's connections share. */
@@ -19,7 +20,9 @@ struct connections {
     int64_t complaint_second; /* so that a flood of bad clients is not a flood of reports */
     int complaints;
     struct tunnel_scratch scratch;
-    struct buffer wire; /* what a tunnel has made, on its way to the socket */
+    struct buffer wire;      /* what a tunnel has made, on its way to the socket */
+    pthread_mutex_t writing; /* is held from looking at output until it has been written */
+    atomic_bool is_outdated;
     char input[256 * 1024];
 };
 
@@ -32,6 +35,10 @@ void connections_set_certificates(struct connections *connections,
 /* Once the broker has no clients. The loop must then run until it has no handles, which takes up
  * to a second if clients are slow to hang up. */
 void connections_end(struct connections *connections);
+
+/* Once this has returned, none of the broker's output is written until `before_input` has been
+ * called again. Any thread may call. It waits for at most one write, which does not block. */
+void connections_outdate(struct connections *connections);
 
 /* Counts a report to the operator, and says whether it is within the ration. */
 bool connections_may_complain(struct connections *shared);
