@@ -55,7 +55,7 @@ lint:
 	.deps/lint/bin/ruff check .
 	.deps/lint/bin/ruff format --check .
 	$(PYTHON) -m mypy --strict $(TYPED_PYTHON)
-	shellcheck scripts/setup .ci/run examples/sharing/run.sh
+	shellcheck scripts/setup .ci/run examples/hub.sh examples/*/run.sh
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P "$$(nproc)" clang-tidy --quiet -p $(BUILD)
 

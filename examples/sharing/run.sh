@@ -4,31 +4,11 @@
 # Usage: examples/sharing/run.sh    (after `make`; or set WEIR to the program)
 set -euo pipefail
 cd "$(dirname "$0")"
-WEIR=${WEIR:-../../build/weir}
-
-unset WEIR_URL WEIR_TOKEN
-WEIR_DATA=$(mktemp -d)
-export WEIR_DATA
-"$WEIR" serve --mqtt 127.0.0.1:0 --http 127.0.0.1:0 >/dev/null &
-hub=$!
-trap 'kill $hub; wait $hub; rm -r "$WEIR_DATA"' EXIT
-until [[ -f $WEIR_DATA/addresses.json ]]; do
-    kill -0 $hub
-    sleep 0.1
-done
-port=$(sed -E 's/.*"mqtt": ?"[^"]*:([0-9]+)".*/\1/' "$WEIR_DATA/addresses.json")
+# shellcheck source=examples/hub.sh
+source ../hub.sh
 
 "$WEIR" apply -f parties.yaml
-estate_token=$("$WEIR" token estate)
-university_token=$("$WEIR" token university)
-
-step() { printf '\n## %s\n' "$*"; }
-estate() { WEIR_TOKEN=$estate_token "$WEIR" "$@"; }
-university() { WEIR_TOKEN=$university_token "$WEIR" "$@"; }
-meter() { mosquitto_pub -p "$port" -u estate -P "$estate_token" -q 1 -t "estate/heat/$1" -m "$2"; }
-listen=(mosquitto_sub -p "$port" -u university -P "$university_token" -q 1 -W 60)
-# A kept session, so that the hub holds messages between one call and the next.
-feed() { "${listen[@]}" -c -i study -t "\$weir/feed/heat_study/#" "$@"; }
+sign_in
 
 step The estate offers its heat meters, and the university finds them
 estate apply -f offer.yaml

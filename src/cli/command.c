@@ -203,3 +203,14 @@ int command_write_output(struct slice bytes, struct error *err)
         return error_system(err, errno, "cannot write the output");
     return 0;
 }
+
+json_t *command_split_list(const char *text)
+{
+    json_t *items = json_array();
+    struct slice rest = text && *text ? slice_of(text) : (struct slice){0};
+    for (struct slice item; slice_split(&rest, ',', &item);) {
+        item = slice_trim(item);
+        json_array_append_new(items, json_stringn(item.data, item.length));
+    }
+    return items;
+}

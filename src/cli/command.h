@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+#include <jansson.h>
+
 #define COMMAND_FLAGS_MAX 32
 
 enum exit_status {
@@ -51,7 +53,9 @@ extern const struct command serve_command, demo_command, apply_command, get_comm
 extern const struct command offers_command, rate_command, preview_command, accept_command,
     reject_command, suspend_command, resume_command, terminate_command, revisions_command,
     quality_command, statements_command, odcs_command, export_command;
-extern const struct command erase_command, audit_verify_command;
+extern const struct command subject_load_command, subject_consents_command, subject_consent_command,
+    subject_withdraw_command, subject_link_command, subject_readers_command,
+    subject_download_command, erase_command, audit_verify_command;
 
 /* `words` are those after the command's name, and end with NULL. Returns the exit status. */
 int command_run(const struct command *command, char **words);
@@ -77,6 +81,9 @@ int arguments_choice(struct arguments *arguments, const char *name, const char *
 int arguments_blame(struct arguments *arguments);
 /* The same, and puts the flag, or the file and key that stood for it, before the error. */
 int arguments_blame_flag(struct arguments *arguments, const char *name, struct error *err);
+
+/* A list of the UTF-8 items that commas part. NULL has none. */
+json_t *command_split_list(const char *text);
 
 /* Reads a whole file, or standard input for "-". */
 int command_read_input(const char *path, size_t limit, struct buffer *out, struct error *err);

@@ -22,48 +22,6 @@ struct listing {
     const char *devices_of; /* a stream, in place of the call; or NULL */
 };
 
-static void write_plainly(struct buffer *out, const json_t *value)
-{
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        buffer_append_text(out, i > 0 ? ", " : "");
-        write_plainly(out, json_array_get(value, i));
-    }
-    if (json_is_string(value)) {
-        buffer_append(out, json_string_value(value), json_string_length(value));
-    } else if (value && !json_is_array(value)) {
-        char *text = keys_to_text(value);
-        buffer_append_text(out, text);
-        free(text);
-    }
-}
-
-static void add_cell(struct table *table, const json_t *document, const char *key)
-{
-    const json_t *value = keys_get(document, key);
-    if (!value)
-        value = keys_get(keys_get(document, "status"), key);
-    struct buffer text = {0};
-    write_plainly(&text, value);
-    table_add(table, buffer_slice(&text), json_is_number(value));
-    buffer_free(&text);
-}
-
-static void write_table(struct buffer *out, const struct listing *listing, const json_t *documents)
-{
-    struct table table = {0};
-    table_add(&table, slice_of(listing->first_column), false);
-    for (const char *const *column = listing->columns; *column; column++)
-        table_add(&table, slice_of(*column), false);
-    table.columns = table.count;
-    for (size_t i = 0; i < json_array_size(documents); i++) {
-        add_cell(&table, json_array_get(documents, i), listing->first_column);
-        for (const char *const *column = listing->columns; *column; column++)
-            add_cell(&table, json_array_get(documents, i), *column);
-    }
-    table_write(&table, out);
-    table_free(&table);
-}
-
 static void write_yaml(struct buffer *out, const struct listing *listing, json_t *item)
 {
     json_t *document =
@@ -80,13 +38,9 @@ static void write_reply(struct buffer *out, const struct listing *listing, json_
     json_t *items = keys_get(reply, "items");
     json_t *documents = items ? json_incref(items) : json_pack("[O]", reply);
     if (format == FORMAT_TABLE)
-        write_table(out, listing, documents);
-    if (format == FORMAT_JSON) {
-        char *text = keys_to_text(reply);
-        terminal_append_json(out, slice_of(text));
-        free(text);
-        buffer_append_byte(out, '\n');
-    }
+        table_write_items(documents, listing->first_column, listing->columns, out);
+    if (format == FORMAT_JSON)
+        terminal_append_value(out, reply);
     for (size_t i = 0; format == FORMAT_YAML && i < json_array_size(documents); i++) {
         buffer_append_text(out, i > 0 ? "---\n" : "");
         write_yaml(out, listing, json_array_get(documents, i));
@@ -157,7 +111,7 @@ static const struct flag flags[] = {
 const struct command get_command = {
     .name = "get",
     .usage = "KIND [NAME] | devices STREAM [DEVICE]",
-    .summary = "List the parties, streams, contracts, tokens or devices, or print one document",
+    .summary = "List the documents of a kind, tokens or devices, or print one",
     .example = "weir get stream rooms",
     .words_min = 1,
     .words_max = 3,

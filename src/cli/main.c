@@ -5,17 +5,59 @@
 #include <stdio.h>
 
 static const struct command *const commands[] = {
-    &serve_command,     &demo_command,         &apply_command,     &get_command,
-    &delete_command,    &schema_command,       &token_command,     &mosquitto_command,
-    &import_command,    &sql_command,          &tail_command,      &why_command,
-    &reprocess_command, &flush_command,        &bench_command,     &offers_command,
-    &rate_command,      &preview_command,      &accept_command,    &reject_command,
-    &suspend_command,   &resume_command,       &terminate_command, &revisions_command,
-    &quality_command,   &statements_command,   &odcs_command,      &export_command,
-    &erase_command,     &audit_verify_command,
+    &serve_command,
+    &demo_command,
+    &apply_command,
+    &get_command,
+    &delete_command,
+    &schema_command,
+    &token_command,
+    &mosquitto_command,
+    &import_command,
+    &sql_command,
+    &tail_command,
+    &why_command,
+    &reprocess_command,
+    &flush_command,
+    &bench_command,
+    &offers_command,
+    &rate_command,
+    &preview_command,
+    &accept_command,
+    &reject_command,
+    &suspend_command,
+    &resume_command,
+    &terminate_command,
+    &revisions_command,
+    &quality_command,
+    &statements_command,
+    &odcs_command,
+    &export_command,
+    &subject_load_command,
+    &subject_consents_command,
+    &subject_consent_command,
+    &subject_withdraw_command,
+    &subject_link_command,
+    &subject_readers_command,
+    &subject_download_command,
+    &erase_command,
+    &audit_verify_command,
 };
 
-#define CONTRACT_HINT "To propose terms: weir apply -f FILE\nTo list contracts: weir get contracts"
+/* What people look for in a family, and find elsewhere. */
+static const char *hint_for(const char *family)
+{
+    static const char *const hints[][2] = {
+        {"contract", "To propose terms: weir apply -f FILE\nTo list contracts: weir get contracts"},
+        {"subject",
+         "To add or change one: weir apply -f FILE\nTo list subjects: weir get subjects"},
+        {"audit", "To read the trail: weir sql \"FROM audit\""},
+    };
+    for (size_t i = 0; family && i < COUNT_OF(hints); i++)
+        if (strcmp(family, hints[i][0]) == 0)
+            return hints[i][1];
+    return "To see it all working: weir demo";
+}
 
 /* The second word of the command's name, if the first is `family`; else NULL. */
 static const char *member_name(const struct command *command, const char *family)
@@ -40,8 +82,7 @@ static void print_overview(FILE *out, const char *family)
         if (name)
             fprintf(out, "  %-*s%s\n", family ? 12 : 21, name, commands[i]->summary);
     }
-    fprintf(out, "\nEach has --help, with an example. %s\n",
-            family ? CONTRACT_HINT : "To see it all working: weir demo");
+    fprintf(out, "\nEach has --help, with an example. %s\n", hint_for(family));
 }
 
 static bool is_family(const char *word)
@@ -77,7 +118,7 @@ static int dispatch(const char *family, char **words, bool wants_help)
     fprintf(stderr, "weir: unknown command \"%s\"\nTry: weir %s%s--help\n", *words,
             family ? family : "", family ? " " : "");
     if (family)
-        fputs(CONTRACT_HINT "\n", stderr);
+        fprintf(stderr, "%s\n", hint_for(family));
     return EXIT_USAGE;
 }
 

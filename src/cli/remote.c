@@ -176,8 +176,9 @@ static CURLcode perform(struct remote *remote, const struct call *call, const ch
 {
     struct curl_slist *headers = add_header(NULL, "Authorization: Bearer ", remote->token);
     headers = add_header(headers, "Accept: ", call->accept ? call->accept : "application/json");
-    headers = add_header(
-        headers, "Content-Type: ", call->lines.data ? "application/x-ndjson" : "application/json");
+    const char *lines_type = call->lines_type ? call->lines_type : "application/x-ndjson";
+    headers =
+        add_header(headers, "Content-Type: ", call->lines.data ? lines_type : "application/json");
     char *json = call->body ? keys_to_text(call->body) : memory_copy_text("");
     struct slice body = call->lines.data ? call->lines : slice_of(json);
     char *direct = url_direct_hosts();

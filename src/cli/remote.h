@@ -28,11 +28,12 @@ const char *remote_mqtt_address(const struct remote *remote);
 struct call {
     const char *method;
     /* After /v1/, joined by slashes. Each must be a valid name. */
-    const char *path[3];
+    const char *path[4];
     const json_t *body;
     const char *accept;
     const char *parameters[2 * CALL_PARAMETERS_MAX]; /* names and values by turns; any text */
-    struct slice lines;                              /* NDJSON, in place of `body` */
+    struct slice lines;                              /* in place of `body` */
+    const char *lines_type;                          /* theirs; NULL for NDJSON */
 };
 
 /* Returns the HTTP status of a success, or -1 with the hub's own words. *reply is valid until the

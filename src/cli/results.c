@@ -83,3 +83,9 @@ int results_print_table(struct slice reply, struct error *err)
     table_free(&reading.table);
     return result;
 }
+
+int results_print(struct slice reply, enum results_format format, struct error *err)
+{
+    return format == RESULTS_TABLE ? results_print_table(reply, err)
+                                   : command_write_output(reply, err);
+}

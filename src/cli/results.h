@@ -21,5 +21,7 @@ extern const char *const results_media_types[];
 
 /* Returns the format, or -1 with an error of usage. */
 int results_choose_format(struct arguments *arguments, struct error *err);
+/* Prints a reply that was asked for in that format. */
+int results_print(struct slice reply, enum results_format format, struct error *err);
 /* Prints a JSON result as aligned text. */
 int results_print_table(struct slice reply, struct error *err);

@@ -9,8 +9,7 @@ static int ask(struct remote *remote, const char *sql, enum results_format forma
     struct slice reply = {0};
     if (remote_sql(remote, sql, results_media_types[format], &reply, err) < 0)
         return -1;
-    return format == RESULTS_TABLE ? results_print_table(reply, err)
-                                   : command_write_output(reply, err);
+    return results_print(reply, format, err);
 }
 
 static int sql(struct remote *remote, struct arguments *arguments, struct error *err)

@@ -1,6 +1,7 @@
 #include "cli/table.h"
 
 #include "base/memory.h"
+#include "catalog/keys.h"
 #include "cli/terminal.h"
 
 /* One very long cell must not pad every other row. */
@@ -60,4 +61,47 @@ void table_free(struct table *table)
 {
     free(table->cells);
     buffer_free(&table->text);
+}
+
+static void write_plainly(struct buffer *out, const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        buffer_append_text(out, i > 0 ? ", " : "");
+        write_plainly(out, json_array_get(value, i));
+    }
+    if (json_is_string(value)) {
+        buffer_append(out, json_string_value(value), json_string_length(value));
+    } else if (value && !json_is_array(value)) {
+        char *text = keys_to_text(value);
+        buffer_append_text(out, text);
+        free(text);
+    }
+}
+
+static void add_cell(struct table *table, const json_t *document, const char *key)
+{
+    const json_t *value = keys_get(document, key);
+    if (!value)
+        value = keys_get(keys_get(document, "status"), key);
+    struct buffer text = {0};
+    write_plainly(&text, value);
+    table_add(table, buffer_slice(&text), json_is_number(value));
+    buffer_free(&text);
+}
+
+void table_write_items(const json_t *documents, const char *first_column,
+                       const char *const *columns, struct buffer *out)
+{
+    struct table table = {0};
+    table_add(&table, slice_of(first_column), false);
+    for (const char *const *column = columns; *column; column++)
+        table_add(&table, slice_of(*column), false);
+    table.columns = table.count;
+    for (size_t i = 0; i < json_array_size(documents); i++) {
+        add_cell(&table, json_array_get(documents, i), first_column);
+        for (const char *const *column = columns; *column; column++)
+            add_cell(&table, json_array_get(documents, i), *column);
+    }
+    table_write(&table, out);
+    table_free(&table);
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "catalog/keys.h"
 
 #include <stdio.h>
 #include <utf8proc.h>
@@ -48,6 +49,14 @@ void terminal_append_json(struct buffer *out, struct slice json)
             buffer_append(out, json.data, length);
         json = slice_after(json, length);
     }
+}
+
+void terminal_append_value(struct buffer *out, const json_t *value)
+{
+    char *text = keys_to_text(value);
+    terminal_append_json(out, slice_of(text));
+    buffer_append_byte(out, '\n');
+    free(text);
 }
 
 void terminal_tell(const char *speaker, const char *words)

@@ -28,21 +28,11 @@ bool token_is_kind(const char *word)
            slice_is_any_case(slice_of(word), "tokens");
 }
 
-static json_t *split_filters(struct slice text)
-{
-    json_t *filters = json_array();
-    for (struct slice rest = text, filter; text.length > 0 && slice_split(&rest, ',', &filter);) {
-        filter = slice_trim(filter);
-        json_array_append_new(filters, json_stringn(filter.data, filter.length));
-    }
-    return filters;
-}
-
 static json_t *value_of(const struct flag *flag, const char *text)
 {
     for (size_t list = 0; list < SCOPE_LISTS; list++)
         if (strcmp(flag->name, scope_keys[list]) == 0)
-            return split_filters(slice_of(text));
+            return command_split_list(text);
     return flag->value_name ? json_string(text) : json_true();
 }
 

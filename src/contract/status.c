@@ -1,11 +1,13 @@
 #include "contract/status.h"
 
+#include "access/purpose.h"
 #include "access/rights.h"
 #include "access/share.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "contract/coverage.h"
 #include "contract/negotiation.h"
+#include "contract/personal/binding.h"
 #include "contract/revision.h"
 
 static bool is_veiled(const struct contract_revision *revision)
@@ -124,8 +126,42 @@ static void warn_of_slips(json_t *warnings, const struct contract_terms *terms)
                                                terms->quality.levels[measure]));
 }
 
+static void warn_of_consent(json_t *warnings, const struct snapshot *snapshot,
+                            const struct contract *contract, size_t index)
+{
+    const struct contract_revision *revision = contract_current(contract);
+    struct error fault;
+    struct view *view = binding_shape(snapshot, contract->key, revision, index, &fault);
+    if (fault.code)
+        json_array_append_new(warnings, json_sprintf("it shares nothing: %s", fault.message));
+    for (size_t i = READING_FIRST_FIELD; view && i < view->schema->count; i++)
+        if (view->masks[i].needs == VIEW_NEEDS_TOO_MUCH)
+            json_array_append_new(
+                warnings, json_sprintf("\"%s\" is always NULL, for the purpose does not name it",
+                                       view->schema->columns[i].name));
+    view_free(view);
+}
+
+static bool hides_names(const json_t *purpose, const struct contract_terms *terms)
+{
+    return terms->pseudonymises || keys_list_has(keys_get(purpose, "anonymised"), "device");
+}
+
+/* NULL unless it has a personal stream, and names a purpose. */
+static json_t *describe_purpose(const struct snapshot *snapshot, const struct contract *contract)
+{
+    const struct contract_terms *terms = &contract_current(contract)->terms;
+    const struct document *purpose = purpose_find(snapshot, terms->purpose, contract->provider);
+    for (size_t i = 0; purpose && i < terms->stream_count; i++) {
+        const struct document *stream = snapshot_find(snapshot, &stream_kind, terms->streams[i]);
+        if (stream && stream->owner == contract->provider && stream_is_personal(stream))
+            return purpose_describe(purpose);
+    }
+    return NULL;
+}
+
 static json_t *list_warnings(const struct snapshot *snapshot, const struct contract *contract,
-                             bool sees_streams)
+                             const json_t *purpose, bool sees_streams)
 {
     const struct contract_revision *revision = contract_current(contract);
     const struct contract_terms *terms = &revision->terms;
@@ -138,7 +174,9 @@ static json_t *list_warnings(const struct snapshot *snapshot, const struct contr
     bool shows_open_fields = !terms->fields && (sees_streams || revision->agreed_at);
     for (size_t i = 0; shows_open_fields && i < terms->stream_count; i++)
         warn_of_open_fields(warnings, snapshot, revision, i);
-    if (contract->pending && terms->pseudonymises && terms->devices)
+    for (size_t i = 0; (sees_streams || !is_veiled(revision)) && i < terms->stream_count; i++)
+        warn_of_consent(warnings, snapshot, contract, i);
+    if (contract->pending && hides_names(purpose, terms) && terms->devices)
         json_array_append_new(warnings, json_string("the consumer can read \"devices\", and so "
                                                     "knows which real names the pseudonyms hide"));
     return warnings;
@@ -158,7 +196,10 @@ static json_t *describe_status(const struct snapshot *snapshot, const char *name
         add_agreement(status, contract);
     json_object_set_new(status, "feed", json_sprintf(SHARE_FEED_PREFIX "%s/#", name));
     add_resolved(status, contract_current(contract), sees_streams);
-    json_t *warnings = list_warnings(snapshot, contract, sees_streams);
+    json_t *purpose = describe_purpose(snapshot, contract);
+    json_t *warnings = list_warnings(snapshot, contract, purpose, sees_streams);
+    if (purpose)
+        json_object_set_new(status, "purpose", purpose);
     if (json_array_size(warnings) > 0)
         json_object_set(status, "warnings", warnings);
     json_decref(warnings);

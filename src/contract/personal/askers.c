@@ -1,7 +1,5 @@
 #include "contract/personal/askers.h"
 
-#include "contract/contract.h"
-
 static bool reaches_part(const struct view *view, const struct grants *readings)
 {
     for (size_t i = 0; i < grants_device_count(readings); i++) {
@@ -15,7 +13,7 @@ static bool reaches_part(const struct view *view, const struct grants *readings)
     return false;
 }
 
-bool askers_reaches(const struct view *view, const struct footprint *footprint)
+static bool reaches(const struct view *view, const struct footprint *footprint)
 {
     for (size_t i = 0; i < footprint->count; i++)
         if (footprint->parts[i].stream->id == view->stream)
@@ -23,10 +21,10 @@ bool askers_reaches(const struct view *view, const struct footprint *footprint)
     return false;
 }
 
-static bool asks(const struct contract_revision *revision, const struct footprint *footprint)
+bool askers_reach(const struct contract_revision *revision, const struct footprint *footprint)
 {
     for (size_t i = 0; i < revision->terms.stream_count; i++)
-        if (askers_reaches(revision->streams[i].view, footprint))
+        if (reaches(revision->streams[i].view, footprint))
             return true;
     return false;
 }
@@ -41,7 +39,7 @@ json_t *askers_by_purpose(const struct snapshot *snapshot, const struct document
         const struct contract *contract = contracts->documents[i]->spec;
         const char *purpose =
             contract_is_live(contract, now) ? contract->agreed->terms.purpose : NULL;
-        if (!purpose || !asks(contract->agreed, &footprint))
+        if (!purpose || !askers_reach(contract->agreed, &footprint))
             continue;
         if (!json_object_get(askers, purpose))
             json_object_set_new(askers, purpose, json_array());

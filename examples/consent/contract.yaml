@@ -1,0 +1,5 @@
+kind: contract
+name: heat_study
+stream: heat
+consumer: university
+purpose: research
