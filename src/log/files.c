@@ -10,6 +10,7 @@
 #define SEGMENT_DIGITS 20
 #define SEGMENT_ENDING ".log"
 #define SUMMARY_ENDING ".summary"
+#define DAMAGED_DIRECTORY "damaged"
 
 static const char *numbered_path(const struct log *log, log_position first, const char *ending,
                                  char path[PATH_MAX])
@@ -46,17 +47,35 @@ void log_remove_summary(const struct log *log, log_position first)
     fs_remove(log->options.fs, log_summary_path(log, first, path), &(struct error){0});
 }
 
-void log_remove_stray_summaries(const struct log *log)
+int log_remove_segment(struct log *log, log_position first, struct error *err)
 {
+    char path[PATH_MAX];
+    pthread_mutex_lock(&log->files_lock);
+    log_remove_summary(log, first);
+    int result = fs_remove(log->options.fs, log_segment_path(log, first, path), err);
+    pthread_mutex_unlock(&log->files_lock);
+    /* Synced one by one: a crash must not bring back a segment from before a gap. */
+    return result < 0 ? -1 : fs_sync_directory(log->options.fs, log->options.directory, err);
+}
+
+int log_remove_leftovers(struct log *log, struct error *err)
+{
+    struct fs *fs = log->options.fs;
+    const char *directory = log->options.directory;
+    log_position oldest = log_status(log).oldest;
     struct fs_names names;
-    if (fs_list(log->options.fs, log->options.directory, &names, &(struct error){0}) < 0)
-        return;
-    for (size_t i = 0; i < names.count; i++) {
+    int result = fs_list(fs, directory, &names, err);
+    for (size_t i = 0; result == 0 && i < names.count; i++) {
+        const char *name = names.names[i];
         log_position first = 0;
-        if (parse_name(names.names[i], SUMMARY_ENDING, &first) && first < log_oldest(log))
-            log_remove_summary(log, first);
+        if (parse_name(name, SEGMENT_ENDING, &first) && first < oldest)
+            result = log_remove_segment(log, first, err);
+        else if ((parse_name(name, SUMMARY_ENDING, &first) && first < oldest) ||
+                 strcmp(name, LOG_COPY_NAME) == 0)
+            result = fs_remove(fs, PATH_JOIN(directory, name), err);
     }
     fs_names_free(&names);
+    return result;
 }
 
 int log_read_header(const struct log *log, const char *path, struct file_header *header,
@@ -92,21 +111,26 @@ void log_write_mark(const struct log *log, log_position synced)
     file_close(&file);
 }
 
+/* The segment is opened afresh, for whoever found the damage may have a file that is patched since.
+ */
 static int copy_aside(const struct log *log, const struct damage *damage, char path[PATH_MAX],
                       struct error *err)
 {
     struct fs *fs = log->options.fs;
-    const char *directory = PATH_JOIN(log->options.directory, "damaged");
+    struct file file;
+    if (file_open(&file, fs, log_segment_path(log, damage->segment, path), FS_READ, err) < 0)
+        return -1;
+    const char *directory = PATH_JOIN(log->options.directory, DAMAGED_DIRECTORY);
     path_format(path, "%s/%0*" PRIu64 "-%" PRIu64, directory, SEGMENT_DIGITS, damage->segment,
                 damage->offset);
     size_t length = MIN(damage->end_offset - damage->offset, LOG_BLOCK_MAX);
     char *bytes = memory_new(length, 1);
-    int64_t count =
-        scanner_salvage(damage->file, bytes, length, damage->offset, &(uint64_t){0}, err);
+    int64_t count = scanner_salvage(&file, bytes, length, damage->offset, &(uint64_t){0}, err);
     int result = count < 0 || fs_make_directory(fs, directory, err) < 0
                      ? -1
                      : fs_write_file(fs, path, (struct slice){bytes, (size_t)count}, err);
     free(bytes);
+    file_close(&file);
     return result;
 }
 
@@ -132,11 +156,38 @@ void log_set_aside(struct log *log, const struct damage *damage)
            "the log is damaged in or before %s: positions %" PRIu64 " to %" PRIu64
            " cannot be read, and the rest is kept",
            log_segment_path(log, damage->segment, path), damage->first, damage->end - 1);
+    if (damage->end_offset <= damage->offset)
+        return;
     struct error err;
-    if (damage->file && damage->end_offset > damage->offset) {
-        if (copy_aside(log, damage, path, &err) == 0)
-            report(REPORT_ERROR, "the damaged bytes are copied to %s", path);
-        else
-            report(REPORT_ERROR, "cannot copy the damaged bytes: %s", err.message);
+    pthread_mutex_lock(&log->files_lock);
+    if (copy_aside(log, damage, path, &err) == 0)
+        report(REPORT_ERROR, "the damaged bytes are copied to %s", path);
+    else
+        report(REPORT_ERROR, "cannot copy the damaged bytes: %s", err.message);
+    pthread_mutex_unlock(&log->files_lock);
+}
+
+static int remove_copies(const struct log *log, bool only_counts, uint64_t *count,
+                         struct error *err)
+{
+    struct fs *fs = log->options.fs;
+    const char *directory = PATH_JOIN(log->options.directory, DAMAGED_DIRECTORY);
+    struct fs_names names;
+    if (fs_list(fs, directory, &names, err) < 0)
+        return err->code == ERROR_NOT_FOUND ? 0 : -1;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < names.count; i++) {
+        result = only_counts ? 0 : fs_remove(fs, PATH_JOIN(directory, names.names[i]), err);
+        *count += result == 0;
     }
+    fs_names_free(&names);
+    return result < 0 || only_counts ? result : fs_sync_directory(fs, directory, err);
+}
+
+int log_remove_damaged(struct log *log, bool only_counts, uint64_t *count, struct error *err)
+{
+    pthread_mutex_lock(&log->files_lock);
+    int result = remove_copies(log, only_counts, count, err);
+    pthread_mutex_unlock(&log->files_lock);
+    return result;
 }

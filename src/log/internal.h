@@ -12,6 +12,7 @@ struct segment {
     uint64_t length;  /* of what cursors may read */
     uint32_t version; /* zero if its header is damaged */
     uint32_t flags;
+    uint64_t patches; /* how often its file has been replaced since the log was opened */
 };
 
 /* The segment that is being written. Only the log's thread touches it. */
@@ -32,6 +33,10 @@ struct log {
     pthread_t thread;
     struct active_segment active;
     bool holds_reserve;
+
+    /* Held while a sealed segment is replaced or removed, and while a file is made from one, so
+     * that none brings back what a redaction has erased. Taken before `lock`. */
+    pthread_mutex_t files_lock;
 
     pthread_mutex_t lock;     /* over all that follows */
     pthread_cond_t work;      /* wakes the log's thread */
@@ -63,8 +68,11 @@ static inline bool log_gives_up_on(const struct log *log, log_position unreadabl
 void log_announce(struct log *log);
 /* With the lock held: the first position that is still in the log. */
 log_position log_oldest(const struct log *log);
-/* Takes the lock. */
+/* These take the lock. */
 void log_count_searched(struct log *log, uint64_t bytes);
+void log_count_patch(struct log *log, log_position segment);
+/* False once the segment has been trimmed, or has had more patches than these. */
+bool log_segment_is_current(struct log *log, log_position segment, uint64_t patches);
 
 /* writer.c: the log's thread, and its first step, which may run before it starts. */
 void *log_writer_run(void *argument);
@@ -78,10 +86,12 @@ int log_recover(struct log *log, struct error *err);
 const char *log_segment_path(const struct log *log, log_position first, char path[PATH_MAX]);
 bool log_segment_parse_name(const char *name, log_position *first);
 const char *log_summary_path(const struct log *log, log_position first, char path[PATH_MAX]);
-/* One that stays does no harm, so these two may fail. */
+/* One that stays does no harm, so this may fail. */
 void log_remove_summary(const struct log *log, log_position first);
-/* Those that have outlived their segments in a crash. Only before the log's thread starts. */
-void log_remove_stray_summaries(const struct log *log);
+/* Of one that is no longer listed, with its summary. Durably. Takes the files' lock. */
+int log_remove_segment(struct log *log, log_position first, struct error *err);
+/* What a crash or a failure has left of trimmed segments, and of a patch. Not during a patch. */
+int log_remove_leftovers(struct log *log, struct error *err);
 /* As file_header_check. An absent or short file counts as damaged, and has *size 0 if absent. */
 int log_read_header(const struct log *log, const char *path, struct file_header *header,
                     uint64_t *size, struct error *err);
@@ -89,13 +99,16 @@ int log_read_header(const struct log *log, const char *path, struct file_header 
 void log_write_mark(const struct log *log, log_position synced);
 
 struct damage {
-    struct file *file; /* NULL if the records' file is gone */
     log_position segment;
-    uint64_t offset, end_offset;
+    uint64_t offset, end_offset; /* the same if the records' file is gone */
     log_position first, end;
 };
 
-/* Reports lost records and copies their bytes aside, unless that has been done. Takes the lock. */
+/* Reports lost records and copies their bytes aside, unless that has been done. Takes both locks.
+ */
 void log_set_aside(struct log *log, const struct damage *damage);
+/* Adds the number of those copies to *count, and unless it `only_counts`, removes them. */
+int log_remove_damaged(struct log *log, bool only_counts, uint64_t *count, struct error *err);
 
 #define LOG_MARK_NAME "mark"
+#define LOG_COPY_NAME "copy.tmp"

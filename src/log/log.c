@@ -41,6 +41,7 @@ struct log *log_open(const struct log_options *options, struct error *err)
 {
     struct log *log = memory_new(1, sizeof *log);
     log->options = with_defaults(*options);
+    pthread_mutex_init(&log->files_lock, NULL);
     pthread_mutex_init(&log->lock, NULL);
     pthread_cond_init(&log->work, NULL);
     pthread_cond_init(&log->progress, NULL);
@@ -157,6 +158,33 @@ void log_count_searched(struct log *log, uint64_t bytes)
     pthread_mutex_unlock(&log->lock);
 }
 
+/* With the lock held. NULL if it has been trimmed. */
+static struct segment *find_segment(const struct log *log, log_position first)
+{
+    for (size_t i = 0; i < log->segment_count; i++)
+        if (log->segments[i].first == first)
+            return &log->segments[i];
+    return NULL;
+}
+
+void log_count_patch(struct log *log, log_position segment)
+{
+    pthread_mutex_lock(&log->lock);
+    struct segment *found = find_segment(log, segment);
+    if (found)
+        found->patches++;
+    pthread_mutex_unlock(&log->lock);
+}
+
+bool log_segment_is_current(struct log *log, log_position segment, uint64_t patches)
+{
+    pthread_mutex_lock(&log->lock);
+    const struct segment *found = find_segment(log, segment);
+    bool is_current = found && found->patches == patches;
+    pthread_mutex_unlock(&log->lock);
+    return is_current;
+}
+
 bool log_wait_for_room(struct log *log, const struct log_record *record, int64_t deadline)
 {
     bool in_time = true;
@@ -246,16 +274,6 @@ static void roll_if_old(struct log *log, int64_t now)
     }
 }
 
-static int remove_segment(const struct log *log, log_position first, struct error *err)
-{
-    char path[PATH_MAX];
-    log_remove_summary(log, first);
-    if (fs_remove(log->options.fs, log_segment_path(log, first, path), err) < 0)
-        return -1;
-    /* Synced one by one: a crash must not bring back a segment from before a gap. */
-    return fs_sync_directory(log->options.fs, log->options.directory, err);
-}
-
 int log_trim(struct log *log, log_position needed, int64_t now, struct error *err)
 {
     int result = 0;
@@ -266,7 +284,7 @@ int log_trim(struct log *log, log_position needed, int64_t now, struct error *er
         memmove(log->segments, log->segments + 1, --log->segment_count * sizeof *log->segments);
         log_announce(log);
         pthread_mutex_unlock(&log->lock);
-        result = remove_segment(log, first, err);
+        result = log_remove_segment(log, first, err);
         pthread_mutex_lock(&log->lock);
     }
     pthread_mutex_unlock(&log->lock);

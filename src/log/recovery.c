@@ -86,8 +86,8 @@ static int find_extent(struct log *log, struct scanner *scanner, log_position sy
         if (block.header.first > MAX(extent->end, synced))
             break;
         if (block.header.first > extent->end)
-            log_set_aside(log, &(struct damage){scanner->file, segment, extent->length,
-                                                block.offset, extent->end, block.header.first});
+            log_set_aside(log, &(struct damage){segment, extent->length, block.offset, extent->end,
+                                                block.header.first});
         *extent = (struct extent){block_end_offset(&block), block_end(&block)};
     }
     return found < 0 ? -1 : 0;
@@ -122,7 +122,7 @@ static int recover_newest(struct log *log, log_position *synced, struct error *e
     if (extent.end < *synced) {
         /* The damage stays where it is, for a copy of it may not fit on the disk. */
         log_set_aside(log,
-                      &(struct damage){file, segment->first, extent.length,
+                      &(struct damage){segment->first, extent.length,
                                        MAX(segment->length, extent.length), extent.end, *synced});
         file_close(file);
         return 0;
@@ -153,6 +153,6 @@ int log_recover(struct log *log, struct error *err)
     log->recovered = synced;
     log->status.end = log->status.acknowledged = log->status.synced = synced;
     log_write_mark(log, synced);
-    log_remove_stray_summaries(log);
+    log_remove_leftovers(log, &(struct error){0});
     return 0;
 }

@@ -81,10 +81,24 @@ static int open_stretch(struct task *task, const struct summary *summary, size_t
     return bytes < 0 ? -1 : 0;
 }
 
+/* Brings the span up to date, if its segment has been patched since it was found. */
+static bool follow_patch(struct log *log, struct span *span)
+{
+    struct span now;
+    log_position first = span->segment.first;
+    if (!log_locate(log, &first, &now) || first != span->segment.first ||
+        now.segment.patches == span->segment.patches)
+        return false;
+    *span = now;
+    return true;
+}
+
 /* Summarising afresh tells damage, trimming and a bad summary apart, and deals with each. Returns 0
  * if it is worth trying again. */
-static int recover(struct task *task, const struct span *span, const struct error *cause)
+static int recover(struct task *task, struct span *span, const struct error *cause)
 {
+    if (cause->code == ERROR_CONFLICT && follow_patch(task->searcher->log, span))
+        return 0;
     if (cause->code != ERROR_CONFLICT || task->discarded == span->segment.first)
         return -1;
     task->discarded = span->segment.first;
@@ -153,7 +167,7 @@ static int search_summary(struct search *search, const struct span *span, struct
     return 0;
 }
 
-static int search_span(struct search *search, const struct span *span, struct error *err)
+static int search_span(struct search *search, struct span *span, struct error *err)
 {
     struct task *task = &search->task;
     int64_t since = search->sieve.wish.since;

@@ -67,6 +67,8 @@ bool stretch_next(struct stretch_reader *reader, struct log_record *record)
         return false;
     if (reader->left_in_block == 0) {
         struct block_header header;
+        while (reader->rest.rest.length > 0 && reader->rest.rest.data[0] == 0)
+            reader_byte(&reader->rest); /* what a redaction has left */
         reader_copy(&reader->rest, &header, sizeof header);
         reader->left_in_block = header.count;
     }

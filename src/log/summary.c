@@ -112,6 +112,9 @@ static void add_block(struct summary *summary, const struct block *block)
     while (fill_stretch(summary, block, &reader) &&
            summary->summariser->walk.next < block_end(block))
         start_stretch(summary, block, reader.rest);
+    /* The zeroes that a redaction has left must not part this block from the next. */
+    if (!reader.failed && summary->summariser->walk.next == block_end(block))
+        add_bytes(summary, reader.rest.data, reader.rest.length);
 }
 
 int64_t summary_extend(struct summary *summary, const struct span *span, struct error *err)

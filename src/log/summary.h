@@ -8,6 +8,7 @@
 
 struct summary {
     log_position first, end; /* what lies between these and in no stretch is damaged */
+    uint64_t patches;        /* its segment's, when it was made or loaded */
     struct stretch *stretches;
     size_t count, capacity;
     struct bloom bloom; /* a filter for each stretch */

@@ -45,11 +45,16 @@ struct summary *summary_cache_get(struct summary_cache *cache, const struct span
                                   struct error *err)
 {
     struct summary *summary = take(cache, span->segment.first);
+    if (summary && summary->patches != span->segment.patches) {
+        summary_free(summary);
+        summary = NULL;
+    }
     make_room(cache);
     if (!summary && span->is_sealed)
         summary = summary_load(cache->log, span);
     if (!summary)
         summary = summary_new(cache->log, span->segment.first);
+    summary->patches = span->segment.patches;
     cache->summaries[cache->count++] = summary;
     if (!summary->summariser)
         return summary;

@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 /* Another layout or other keys need another magic, and old files are then made again. */
-#define SUMMARY_MAGIC "WEIRSUM1"
+#define SUMMARY_MAGIC "WEIRSUM2"
 
 /* The stretches follow it, and then the pages. */
 struct summary_header {
@@ -171,12 +171,14 @@ void summary_save(struct summary *summary, struct log *log)
     if (!is_whole(summary) ||
         !has_room_to_spare(log, page_offset(summary, summary->bloom.line_count)))
         return;
-    struct file file;
+    struct file file = {0};
     struct error ignored;
-    summary->is_in_file = open_file(&file, log, summary->first, FS_REPLACE) &&
+    pthread_mutex_lock(&log->files_lock);
+    summary->is_in_file = log_segment_is_current(log, summary->first, summary->patches) &&
+                          open_file(&file, log, summary->first, FS_REPLACE) &&
                           write_parts(&file, log, summary, &ignored) == 0;
     file_close(&file);
-    /* A trim that came in between may have looked for the file too soon. */
-    if (!summary->is_in_file || log_status(log).oldest > summary->first)
+    if (!summary->is_in_file)
         log_remove_summary(log, summary->first);
+    pthread_mutex_unlock(&log->files_lock);
 }

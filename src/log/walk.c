@@ -32,8 +32,8 @@ static void step_over(struct walk *walk, log_position end, uint64_t end_offset)
 {
     if (walk->next >= end)
         return;
-    log_set_aside(walk->log, &(struct damage){walk->file.fs ? &walk->file : NULL, walk->segment,
-                                              walk->sound_offset, end_offset, walk->next, end});
+    log_set_aside(walk->log,
+                  &(struct damage){walk->segment, walk->sound_offset, end_offset, walk->next, end});
     walk->next = end;
 }
 
@@ -52,6 +52,9 @@ int walk_enter(struct walk *walk, const struct span *span, struct error *err)
     struct log *log = walk->log;
     if (walk->segment != span->segment.first)
         start_segment(walk, span->segment.first);
+    if (walk->patches != span->segment.patches)
+        walk_leave(walk);
+    walk->patches = span->segment.patches;
     walk->scanner.limit = span->segment.length;
     walk->scanner.salvages = log_gives_up_on(log, walk->next);
 

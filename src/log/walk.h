@@ -22,6 +22,7 @@ struct walk {
     log_position next; /* its owner moves this past each record that it takes */
 
     log_position segment;
+    uint64_t patches; /* the segment's, when its file was opened */
     struct file file;
     struct scanner scanner;
     uint64_t sound_offset; /* after the last sound block */
