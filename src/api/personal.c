@@ -37,6 +37,8 @@ int personal_check_stream(const struct snapshot *snapshot, const struct document
                           struct error *err)
 {
     const struct document *before = snapshot_find(snapshot, &stream_kind, stream->name);
+    if (footprint_check_reach(snapshot, stream, err) < 0)
+        return -1;
     /* One that inherits it is marked again. */
     if (!before || !stream_is_personal(before) || stream_is_personal(stream) ||
         footprint_is_inherited(snapshot, stream))

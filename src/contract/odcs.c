@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "contract/billing/money.h"
 #include "contract/odcs_schema.h"
+#include "contract/personal/binding.h"
 #include "contract/status.h"
 
 #include <inttypes.h>
@@ -90,12 +91,18 @@ static json_t *describe_quality(const struct quality_terms *terms)
     return rules;
 }
 
-static json_t *describe_schema(const struct contract_revision *revision)
+static json_t *describe_schema(const struct snapshot *snapshot, const struct contract *contract,
+                               const struct contract_revision *revision)
 {
     json_t *schema = json_array();
     for (size_t i = 0; i < revision->terms.stream_count; i++) {
         size_t finest = json_array_size(schema);
-        odcs_append_tables(schema, &revision->streams[i]);
+        struct covered_stream shown = revision->streams[i];
+        struct view *shape =
+            binding_shape(snapshot, contract->key, revision, i, &(struct error){0});
+        shown.view = shape ? shape : shown.view;
+        odcs_append_tables(schema, &shown);
+        view_free(shape);
         set_unless_empty(json_array_get(schema, finest), "quality",
                          describe_quality(&revision->terms.quality));
     }
@@ -218,7 +225,7 @@ json_t *odcs_describe(const struct snapshot *snapshot, const struct document *do
     json_decref(shown);
     json_object_set_new(out, "servers", describe_servers(document->name, origin));
     if (shows_streams)
-        json_object_set_new(out, "schema", describe_schema(revision));
+        json_object_set_new(out, "schema", describe_schema(snapshot, contract, revision));
     json_t *levels = describe_service_levels(contract, revision);
     for (size_t i = 0; shows_streams && i < revision->terms.stream_count; i++)
         add_frequency(levels, &revision->streams[i]);

@@ -104,12 +104,16 @@ static json_t *describe_readings(const struct covered_stream *stream, const json
                                    describe_column(&schema->columns[READING_DEVICE], true));
     for (size_t i = READING_FIRST_FIELD; i < schema->count; i++) {
         const struct field *field = field_of(stream, i);
-        json_t *property = describe_column(&schema->columns[i], !field->is_optional);
+        struct view_mask mask =
+            stream->view->masks ? stream->view->masks[i] : (struct view_mask){0};
+        json_t *property = describe_column(&schema->columns[i], !field->is_optional && !mask.needs);
+        json_array_append_new(properties, property);
+        if (mask.is_disguised)
+            continue;
         add_limits(property, field);
         add_values(property, field);
         add_unit(property, declared, field);
         odcs_add_custom(property, "kind", field->is_counter ? json_string("counter") : NULL);
-        json_array_append_new(properties, property);
     }
     return properties;
 }

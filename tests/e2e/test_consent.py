@@ -248,3 +248,26 @@ def test_consents_outlast_a_crash(hub):
     estate.withdraw(estate.consent(estate.house("b")))
     hub.crash_and_restart()
     assert counts(estate, study) == [["a", 1, 1, 0]]
+
+
+def test_odcs_describes_the_table_as_consent_leaves_it(estate):
+    estate.define(anonymised=["energy"])
+    path = f"/v1/contracts/{estate.agree()}/odcs"
+    table = estate.consumer.succeed("GET", path, Accept="application/json").json["schema"][0]
+    columns = [
+        (each["name"], each["logicalType"], each["required"]) for each in table["properties"]
+    ]
+    assert columns[2:4] == [("temp", "number", False), ("energy", "string", True)]
+
+
+def test_personal_readings_are_derived_only_as_far_as_erasure_reaches(estate):
+    owner = estate.provider
+    streams = [estate.stream]
+    for _ in range(9):
+        origin = estate.propose(
+            stream=streams[-1], consumer=owner.name, rights={"reproduction": True}
+        )
+        owner.accept(origin)
+        streams.append(unique("copy"))
+        reply = owner.request("PUT", f"/v1/streams/{streams[-1]}", {"origin": origin})
+        assert reply.status == (413 if len(streams) == 10 else 201), reply.body

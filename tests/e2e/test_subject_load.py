@@ -70,7 +70,7 @@ LOADED = {
         ("sep=;\n" + CLEAN.replace(",", " ; ").replace("temp mode", "temp, mode"), "cp1252"),
         ("Residents,,\n,,\n" + CLEAN.replace(HEADING, HEADING.title()) + ",,,\n\n", "utf-8"),
         (CLEAN.replace("2026-01-31", "31.01.2026").replace("yes", "TRUE"), "utf-8"),
-        (CLEAN.replace(HEADING, HEADING + ",# note").replace("mode\n", 'mode,"a\nb"\n'), "utf-8"),
+        (CLEAN.replace(HEADING, HEADING + ",Remarks").replace("mode\n", 'mode,"a\nb"\n'), "utf-8"),
     ],
 )
 def test_a_file_as_people_save_it_loads_once(register, text, encoding):

@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "contract/contract.h"
 
-/* Streams can be derived from each other in a ring. */
 #define GENERATIONS_MAX 8
 #define ANCESTORS_MAX 256
 
@@ -19,12 +18,15 @@ struct ancestor {
 struct lineage {
     struct ancestor each[ANCESTORS_MAX];
     size_t count;
+    bool is_cut; /* by those bounds */
 };
 
 static void add_ancestor(struct lineage *lineage, struct ancestor ancestor)
 {
     if (lineage->count < ANCESTORS_MAX && ancestor.generation <= GENERATIONS_MAX)
         lineage->each[lineage->count++] = ancestor;
+    else
+        lineage->is_cut = true;
 }
 
 /* The one place that knows how a stream can be derived. */
@@ -49,6 +51,7 @@ static void trace(struct lineage *lineage, const struct snapshot *snapshot,
                   const struct document *stream)
 {
     lineage->count = 0;
+    lineage->is_cut = false;
     add_ancestor(lineage, (struct ancestor){.stream = stream});
     for (size_t i = 0; i < lineage->count; i++)
         add_parents(lineage, snapshot, i);
@@ -62,6 +65,20 @@ bool footprint_is_inherited(const struct snapshot *snapshot, const struct docume
         if (lineage.each[i].stream != stream && stream_is_personal(lineage.each[i].stream))
             return true;
     return false;
+}
+
+int footprint_check_reach(const struct snapshot *snapshot, const struct document *stream,
+                          struct error *err)
+{
+    struct lineage lineage;
+    trace(&lineage, snapshot, stream);
+    if (!lineage.is_cut || !footprint_is_inherited(snapshot, stream))
+        return 0;
+    return error_set(
+        err, ERROR_TOO_LARGE,
+        "consent and erasure follow personal readings through at most %d derived streams "
+        "in a row, from %d in all",
+        GENERATIONS_MAX, ANCESTORS_MAX);
 }
 
 /* Terms and purposes change, so a device may have come by its name at one time, and by its

@@ -8,6 +8,9 @@
 
 /* Whether the stream is derived from a personal one. */
 bool footprint_is_inherited(const struct snapshot *snapshot, const struct document *stream);
+/* Fails if it is, but at more removes than footprints follow. */
+int footprint_check_reach(const struct snapshot *snapshot, const struct document *stream,
+                          struct error *err);
 
 /* The readings of the stream whose subjects consent to the purpose. To be released. */
 struct grants *footprint_of_consents(const struct snapshot *snapshot, const struct document *stream,

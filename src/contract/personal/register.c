@@ -96,32 +96,44 @@ static int find_column(const char *heading)
 static bool is_heading(const struct sheet_reader *reader)
 {
     for (size_t i = 0; reader->cell_count > 1 && i < reader->cell_count; i++)
-        if (*reader->cells[i] != '#' && find_column(reader->cells[i]) == SUBJECT)
+        if (find_column(reader->cells[i]) == SUBJECT)
             return true;
     return false;
 }
 
-/* A column is never passed over: a misspelt "until" or "consent" would share what it should not. */
+/* The heading of a column whose absence shares more than it might, or NULL. */
+static const char *find_missing_limit(const struct sheet_reader *reader)
+{
+    if (reader->places[DEVICE] >= 0 && (reader->places[FROM] < 0 || reader->places[UNTIL] < 0))
+        return headings[reader->places[FROM] < 0 ? FROM : UNTIL];
+    return reader->places[PURPOSE] >= 0 && reader->places[CONSENT] < 0 ? headings[CONSENT] : NULL;
+}
+
+/* An unknown column is passed over, unless it could be "moved out" or "opted in". */
 static int read_heading(struct sheet_reader *reader, struct error *err)
 {
+    const char *unknown = NULL;
     for (enum sheet_column column = 0; column < SHEET_COLUMNS; column++)
         reader->places[column] = -1;
     reader->width = reader->cell_count;
     for (size_t i = 0; i < reader->cell_count; i++) {
-        const char *heading = reader->cells[i];
-        int column = find_column(heading);
-        if (column < 0 && *heading && *heading != '#')
-            return error_set(err, ERROR_INVALID,
-                             "unknown column \"%.100s\": put # before the heading of one that is "
-                             "not for Weir. Known here: subject, stream, device, from, until, "
-                             "purpose, fields, consent, given",
-                             heading);
-        if (column < 0 || *heading == '#')
-            continue;
-        if (reader->places[column] >= 0)
+        int column = find_column(reader->cells[i]);
+        if (column >= 0 && reader->places[column] >= 0)
             return error_set(err, ERROR_INVALID, "there are two columns \"%s\"", headings[column]);
-        reader->places[column] = (int)i;
+        if (column >= 0)
+            reader->places[column] = (int)i;
+        else if (!unknown && *reader->cells[i])
+            unknown = reader->cells[i];
     }
+    const char *missing = find_missing_limit(reader);
+    if (unknown && missing)
+        return error_set(
+            err, ERROR_INVALID,
+            "there is an unknown column \"%.100s\", and none called \"%s\": rename it if "
+            "it is that, and otherwise add one",
+            unknown, missing);
+    if (reader->places[DEVICE] < 0 && reader->places[PURPOSE] < 0)
+        return error_set(err, ERROR_INVALID, "it needs a column \"device\" or \"purpose\"");
     return 0;
 }
 
