@@ -3,13 +3,16 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "lake/rollup/series.h"
+#include "lake/sight/tenure.h"
 
 #define STRIDE_GROWTH 16
 
-void antecedents_open(struct antecedents *antecedents, const struct rollup_layout *layout,
+void antecedents_open(struct antecedents *antecedents, const struct scene *scene,
                       const bool *wanted, const struct passage_plan *past)
 {
+    const struct rollup_layout *layout = &scene->layout;
     *antecedents = (struct antecedents){
+        .view = scene->view,
         .past = *past,
         .stride = HOUR,
         .counters = memory_new(layout->measure_count, sizeof *antecedents->counters),
@@ -26,13 +29,14 @@ void antecedents_close(struct antecedents *antecedents)
     *antecedents = (struct antecedents){0};
 }
 
-static struct series *series_of(struct antecedents *antecedents, const struct batch *rows,
-                                size_t row)
+static struct series *series_of(struct antecedents *antecedents, struct slice device)
 {
-    struct slice name = batch_text(rows, READING_DEVICE, row);
-    struct series *series = map_find(&antecedents->devices, name);
-    return series ? series
-                  : map_add(&antecedents->devices, name, antecedents->count * sizeof *series);
+    if (!antecedents->latest || !slice_equal(map_key(antecedents->latest), device))
+        antecedents->latest = map_find(&antecedents->devices, device);
+    if (!antecedents->latest)
+        antecedents->latest =
+            map_add(&antecedents->devices, device, antecedents->count * sizeof(struct series));
+    return antecedents->latest;
 }
 
 /* A bucket stands in by its last value. False if the row has none. */
@@ -50,22 +54,47 @@ static bool read_sample(const struct antecedents *antecedents, const struct batc
     return true;
 }
 
-/* Whether no earlier value can bear on the next rise. Only a zero is looked past. */
-static bool is_settled(const struct series *series, enum column_type type)
+/* Whether no value before `since` can bear on the next rise. Only a zero is looked past. */
+static bool is_settled(const struct series *series, enum column_type type, int64_t since)
 {
-    return series->count > 1 ||
-           (series->count == 1 && cell_number(series->last[0].value, type) != 0);
+    if (series->count == 0)
+        return false;
+    const struct sample *last = &series->last[series->count - 1];
+    return (series->count > 1 && series->last[0].time >= since) ||
+           (last->time >= since && cell_number(last->value, type) != 0);
 }
 
-static void recall(struct antecedents *antecedents, const struct batch *rows)
+void antecedents_note(struct antecedents *antecedents, const struct batch *rows, size_t row)
 {
     struct sample sample;
-    for (size_t row = 0; row < rows->rows; row++) {
-        struct series *series = series_of(antecedents, rows, row);
-        for (size_t i = 0; i < antecedents->count; i++)
-            if (read_sample(antecedents, rows, row, i, &sample))
-                series_insert(&series[i], sample);
+    for (size_t i = 0; i < antecedents->count; i++)
+        if (read_sample(antecedents, rows, row, i, &sample))
+            series_insert(&series_of(antecedents, batch_text(rows, READING_DEVICE, row))[i],
+                          sample);
+}
+
+bool antecedents_inherit(struct antecedents *antecedents, const struct antecedents *others,
+                         struct slice device)
+{
+    const struct series *known = map_find(&others->devices, device);
+    bool has_all = true;
+    for (size_t i = 0; known && i < antecedents->count; i++) {
+        if (known[i].count == 0)
+            continue;
+        /* No reading that is looked up for another device's sake may come after it. */
+        struct sample last = {antecedents->past.until - 1, INT64_MAX,
+                              known[i].last[known[i].count - 1].value};
+        if (cell_number(last.value, antecedents->counters[i].type) != 0)
+            series_insert(&series_of(antecedents, device)[i], last);
+        else
+            has_all = false;
     }
+    return has_all;
+}
+
+void antecedents_skip(struct antecedents *antecedents, int64_t from)
+{
+    antecedents->past.until = MIN(antecedents->past.until, from);
 }
 
 static int look_back(struct antecedents *antecedents, struct error *err)
@@ -78,18 +107,28 @@ static int look_back(struct antecedents *antecedents, struct error *err)
     passage_open(&passage, &plan);
     int found = 0;
     while ((found = passage_next(&passage, err)) > 0)
-        recall(antecedents, &passage.piece);
+        for (size_t row = 0; row < passage.piece.rows; row++)
+            antecedents_note(antecedents, &passage.piece, row);
     passage_close(&passage);
     return found;
 }
 
+/* Looks no further back than `since`. */
 static int settle(struct antecedents *antecedents, const struct series *series,
-                  enum column_type type, struct error *err)
+                  enum column_type type, int64_t since, struct error *err)
 {
-    while (!is_settled(series, type) && antecedents->past.from < antecedents->past.until)
+    while (!is_settled(series, type, since) &&
+           MAX(antecedents->past.from, since) < antecedents->past.until)
         if (look_back(antecedents, err) < 0)
             return -1;
     return 0;
+}
+
+/* No visible value is older. A pseudonym does not tell whose grants to ask. */
+static int64_t first_visible(const struct view *view, struct slice device, size_t field)
+{
+    return view->key ? INT64_MIN
+                     : tenure_first_meeting(tenure_find(view, device), tenure_needs(view, field));
 }
 
 int antecedents_find_rises(struct antecedents *antecedents, const struct batch *readings,
@@ -97,13 +136,16 @@ int antecedents_find_rises(struct antecedents *antecedents, const struct batch *
 {
     struct sample sample;
     for (size_t row = 0; antecedents->count > 0 && row < readings->rows; row++) {
-        struct series *series = series_of(antecedents, readings, row);
+        struct slice device = batch_text(readings, READING_DEVICE, row);
+        struct series *series = series_of(antecedents, device);
         batch_open_row(rises);
         for (size_t i = 0; i < antecedents->count; i++) {
             const struct measure *counter = &antecedents->counters[i];
             if (!read_sample(antecedents, readings, row, i, &sample))
                 continue;
-            if (settle(antecedents, &series[i], counter->type, err) < 0)
+            if (!is_settled(&series[i], counter->type, INT64_MIN) &&
+                settle(antecedents, &series[i], counter->type,
+                       first_visible(antecedents->view, device, counter->field), err) < 0)
                 return -1;
             batch_set(rises, counter->field,
                       (union cell){.real = series_advance(&series[i], counter->type, sample)});
@@ -113,21 +155,27 @@ int antecedents_find_rises(struct antecedents *antecedents, const struct batch *
     return 0;
 }
 
-int antecedents_doubt(struct antecedents *antecedents, const struct batch *buckets, bool *doubted,
-                      struct error *err)
+int antecedents_doubt(struct antecedents *antecedents, struct grant_list grants,
+                      const struct batch *buckets, size_t row, struct error *err)
 {
+    const struct view *view = antecedents->view;
+    bool is_doubted = false;
     struct sample sample;
-    for (size_t row = 0; row < buckets->rows; row++) {
-        struct series *series = series_of(antecedents, buckets, row);
-        for (size_t i = 0; i < antecedents->count; i++) {
-            enum column_type type = antecedents->counters[i].type;
-            if (!read_sample(antecedents, buckets, row, i, &sample))
-                continue;
-            if (settle(antecedents, &series[i], type, err) < 0)
-                return -1;
-            doubted[row] |= !is_settled(&series[i], type);
-            series_insert(&series[i], sample);
-        }
+    for (size_t i = 0; i < antecedents->count; i++) {
+        const struct measure *counter = &antecedents->counters[i];
+        if (!read_sample(antecedents, buckets, row, i, &sample))
+            continue;
+        /* Every value from then on is visible. */
+        int64_t since =
+            MAX(tenure_meeting_since(grants, tenure_needs(view, counter->field), sample.time),
+                view->from);
+        if (since == NEVER || since <= SCENE_TIME_MIN)
+            continue;
+        struct series *series = &series_of(antecedents, batch_text(buckets, BUCKET_DEVICE, row))[i];
+        if (settle(antecedents, series, counter->type, since, err) < 0)
+            return -1;
+        is_doubted |= !is_settled(series, counter->type, since);
+        series_insert(series, sample);
     }
-    return 0;
+    return is_doubted;
 }

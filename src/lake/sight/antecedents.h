@@ -3,21 +3,32 @@
  * src/lake/sight. */
 #pragma once
 
-#include "lake/rollup/layout.h"
 #include "lake/sight/passage.h"
+#include "lake/sight/scene.h"
 
 struct antecedents {
+    const struct view *view;
     struct passage_plan past; /* what has not been looked up yet: readings, or stored buckets */
     int64_t stride;           /* how much of that to take next */
     struct measure *counters; /* those whose deltas are wanted */
     size_t count;
-    struct map devices; /* by their shown names: a series for each counter */
+    struct map devices;    /* by the names that rows have: a series for each counter */
+    struct series *latest; /* of those, the one that was last asked for */
 };
 
 /* `wanted` is by the layout's columns. */
-void antecedents_open(struct antecedents *antecedents, const struct rollup_layout *layout,
+void antecedents_open(struct antecedents *antecedents, const struct scene *scene,
                       const bool *wanted, const struct passage_plan *past);
 void antecedents_close(struct antecedents *antecedents);
+
+/* Learns the values in a row, if they are among the last. */
+void antecedents_note(struct antecedents *antecedents, const struct batch *rows, size_t row);
+/* Takes a device's last values from others, which have noted all the latest buckets before its own
+ * times. False if it will need the readings behind those. */
+bool antecedents_inherit(struct antecedents *antecedents, const struct antecedents *others,
+                         struct slice device);
+/* Says that nothing is left to look up from that time on. */
+void antecedents_skip(struct antecedents *antecedents, int64_t from);
 
 /* Each takes rows in the view's columns, which must be in order of time for each device. They
  * block. */
@@ -25,6 +36,7 @@ void antecedents_close(struct antecedents *antecedents);
 /* Appends a row to `rises` for each reading, as rises_find does. */
 int antecedents_find_rises(struct antecedents *antecedents, const struct batch *readings,
                            struct batch *rises, struct error *err);
-/* Sets doubted[row] for each merged bucket whose delta may have risen from a hidden value. */
-int antecedents_doubt(struct antecedents *antecedents, const struct batch *buckets, bool *doubted,
-                      struct error *err);
+/* Returns 1 if a delta of the merged bucket may have risen from a hidden value, 0 if not, or -1.
+ * The grants are its device's. */
+int antecedents_doubt(struct antecedents *antecedents, struct grant_list grants,
+                      const struct batch *buckets, size_t row, struct error *err);

@@ -38,18 +38,27 @@ static struct lake_chunk *summarise_tail(const struct scene *scene,
     return summary;
 }
 
-/* The lens takes buckets as it does readings, for the view judges only their devices. */
+/* The lens takes buckets as it does readings, but only to pick their columns and named devices. */
+static struct view view_of_buckets(const struct scene *scene)
+{
+    return (struct view){.names_devices = scene->view->names_devices,
+                         .devices = scene->view->devices,
+                         .schema = scene->layout.schema,
+                         .from = scene->view->from,
+                         .until = scene->view->until};
+}
+
 static void open_stored(struct leg *leg)
 {
     const struct leg_plan *plan = &leg->plan;
     const struct scene *scene = plan->scene;
-    leg->view = *scene->view;
-    leg->view.schema = scene->layout.schema;
+    leg->view = view_of_buckets(scene);
     struct passage_plan passage = {plan->reader,  &leg->view,
                                    &leg->source,  plan->bucket_columns,
                                    plan->devices, scene->limits.stored_from,
                                    plan->from,    .weight = plan->weight};
-    antecedents_open(&leg->antecedents, &scene->layout, plan->bucket_columns, &passage);
+    antecedents_open(&leg->antecedents, scene, plan->bucket_columns, &passage);
+    antecedents_open(&leg->mended, scene, plan->bucket_columns, &passage);
 
     struct rollup_layout layout;
     rollup_layout_make(&layout, scene->readings.schema, scene->recipe);
@@ -77,7 +86,7 @@ static void open_computed(struct leg *leg)
     struct passage_plan passage = {
         plan->reader, scene->view, &scene->readings,      plan->reading_columns, plan->devices,
         limits->from, from,        .weight = plan->weight};
-    antecedents_open(&leg->antecedents, &scene->layout, plan->bucket_columns, &passage);
+    antecedents_open(&leg->antecedents, scene, plan->bucket_columns, &passage);
     passage.from = from;
     passage.until = MIN(first_time_in(scene, plan->until), limits->until);
     passage.order = PASSAGE_SORTED;
@@ -94,6 +103,7 @@ void leg_close(struct leg *leg)
 {
     passage_close(&leg->passage);
     antecedents_close(&leg->antecedents);
+    antecedents_close(&leg->mended);
     batch_free(&leg->parts);
     batch_free(&leg->buckets);
     if (leg->source.chunks)

@@ -25,11 +25,13 @@ struct leg {
     struct batch buckets; /* merged, but not finished */
 
     /* If it is stored. */
-    struct view view;            /* the scene's, with the columns of buckets */
+    struct view view;            /* the scene's, with the columns of buckets, and real names */
     struct lake_snapshot source; /* the scene's files, and its tail as buckets */
+    struct antecedents mended;   /* of the buckets as they are shown */
 };
 
 void leg_open(struct leg *leg, const struct leg_plan *plan);
 void leg_close(struct leg *leg);
-/* Returns 1 with one slice's in `buckets`, which may be none, 0 at the end, or -1. Blocks. */
+/* Returns 1 with one slice's in `buckets`, which may be none, 0 at the end, or -1. Blocks.
+ * Stored ones have real names, and are not fit to be shown until they are mended. */
 int leg_next(struct leg *leg, struct error *err);

@@ -1,94 +1,97 @@
 #include "lake/sight/mend.h"
 
-#include "lake/sight/sight.h"
+#include "lake/sight/patch.h"
+#include "lake/sight/tenure.h"
 
 struct mending {
     struct leg *stored;
-    struct map rows;    /* of the doubted buckets, by time and device */
-    struct map devices; /* that have any */
-    int64_t first, last;
-    struct buffer key;
+    const struct scene *scene;
+    struct flaw *flaws;
+    size_t count, capacity;
 };
 
-static struct slice key_of(struct mending *mending, const struct batch *buckets, size_t row)
+static void blank(struct batch *buckets, size_t row, size_t first, size_t end)
 {
-    mending->key.length = 0;
-    buffer_append(&mending->key, &buckets->columns[BUCKET_TS].cells[row], sizeof(union cell));
-    buffer_append_slice(&mending->key, batch_text(buckets, BUCKET_DEVICE, row));
-    return buffer_slice(&mending->key);
+    for (size_t column = first; column < end; column++)
+        if (batch_has_column(buckets, column))
+            buckets->columns[column].present[row] = false;
 }
 
-/* With no `computed`, they become NULL. */
-static void set_deltas(struct leg *stored, size_t row, const struct batch *computed, size_t source)
+static void empty(struct batch *buckets, size_t row)
+{
+    blank(buckets, row, BUCKET_AT, buckets->column_count);
+    buckets->columns[BUCKET_N].cells[row].integer = 0;
+}
+
+static void withhold(const struct scene *scene, uint64_t agreed, struct batch *buckets, size_t row)
+{
+    const struct rollup_layout *layout = &scene->layout;
+    for (size_t i = 0; i < layout->measure_count; i++) {
+        const struct measure *measure = &layout->measures[i];
+        if (tenure_needs(scene->view, measure->field) & ~agreed)
+            blank(buckets, row, measure->column, measure->column + MEASURE_COLUMNS);
+    }
+    if (layout->place.count > 0 && (scene_place_needs(scene, 0) & ~agreed))
+        blank(buckets, row, BUCKET_LAT, BUCKET_FIRST_MEASURE);
+}
+
+static void blank_deltas(struct leg *stored, size_t row)
 {
     for (size_t i = 0; i < stored->antecedents.count; i++) {
         size_t column = stored->antecedents.counters[i].column + MEASURE_DELTA;
-        if (!batch_has_column(&stored->buckets, column))
-            batch_add_column(&stored->buckets, column);
-        bool is_known = computed && batch_has(computed, column, source);
-        stored->buckets.columns[column].present[row] = is_known;
-        if (is_known)
-            stored->buckets.columns[column].cells[row] = batch_cell(computed, column, source);
+        blank(&stored->buckets, row, column, column + 1);
     }
 }
 
-static void withdraw(struct mending *mending, size_t row)
+static int sift_bucket(struct mending *mending, struct grant_list grants, size_t row,
+                       struct error *err)
 {
-    const struct batch *buckets = &mending->stored->buckets;
-    struct slice device = batch_text(buckets, BUCKET_DEVICE, row);
-    set_deltas(mending->stored, row, NULL, 0);
-    *(size_t *)map_add(&mending->rows, key_of(mending, buckets, row), sizeof row) = row;
-    if (!map_find(&mending->devices, device))
-        map_add(&mending->devices, device, 0);
-    mending->first = MIN(mending->first, batch_cell(buckets, BUCKET_TS, row).integer);
-    mending->last = MAX(mending->last, batch_cell(buckets, BUCKET_TS, row).integer);
-}
-
-static int compute(struct mending *mending, struct error *err)
-{
-    struct leg_plan plan = mending->stored->plan;
-    struct buffer devices = {0};
-    if (map_count(&mending->devices) <= SIGHT_DEVICES_MAX) {
-        passage_find_devices(&mending->stored->passage, &mending->devices, &devices);
-        plan.devices = buffer_slice(&devices);
-    }
-    plan.is_stored = false;
-    plan.from = mending->first;
-    plan.until = bucket_start_from(plan.scene->tier, plan.scene->view->zone, mending->last + 1);
-    struct leg leg;
-    leg_open(&leg, &plan);
-    int found = 0;
-    while ((found = leg_next(&leg, err)) > 0) {
-        for (size_t source = 0; source < leg.buckets.rows; source++) {
-            const size_t *row = map_find(&mending->rows, key_of(mending, &leg.buckets, source));
-            if (row)
-                set_deltas(mending->stored, *row, &leg.buckets, source);
-        }
-    }
-    leg_close(&leg);
-    buffer_free(&devices);
-    return found;
-}
-
-int mend_deltas(struct leg *stored, struct error *err)
-{
-    const struct scene *scene = stored->plan.scene;
-    bool hides_past = scene->limits.from > SCENE_TIME_MIN;
-    if (stored->antecedents.count == 0 || (scene->limits.has_deltas && !hides_past))
+    struct leg *stored = mending->stored;
+    struct batch *buckets = &stored->buckets;
+    struct flaw flaw = {batch_cell(buckets, BUCKET_TS, row).integer, row, false};
+    uint64_t agreed = 0;
+    enum tenure_cover cover = tenure_cover(mending->scene, grants, flaw.start, &agreed);
+    if (cover == TENURE_NONE) {
+        empty(buckets, row);
         return 0;
-    struct mending mending = {stored, .first = NEVER, .last = INT64_MIN};
-    bool *doubted = memory_new(stored->buckets.rows, sizeof *doubted);
-    int result = scene->limits.has_deltas
-                     ? antecedents_doubt(&stored->antecedents, &stored->buckets, doubted, err)
-                     : 0;
-    for (size_t row = 0; row < stored->buckets.rows; row++)
-        if (doubted[row] || !scene->limits.has_deltas)
-            withdraw(&mending, row);
-    if (result == 0 && map_count(&mending.rows) > 0)
-        result = compute(&mending, err);
-    free(doubted);
-    map_clear(&mending.rows);
-    map_clear(&mending.devices);
-    buffer_free(&mending.key);
+    }
+    int is_doubted = mending->scene->limits.has_deltas
+                         ? antecedents_doubt(&stored->antecedents, grants, buckets, row, err)
+                         : stored->antecedents.count > 0;
+    flaw.is_cut = cover == TENURE_PART;
+    if (flaw.is_cut)
+        empty(buckets, row);
+    else if (mending->scene->view->masks)
+        withhold(mending->scene, agreed, buckets, row);
+    if (is_doubted)
+        blank_deltas(stored, row);
+    if (is_doubted || flaw.is_cut)
+        ARRAY_PUSH(mending->flaws, mending->count, mending->capacity, flaw);
+    return is_doubted < 0 ? -1 : 0;
+}
+
+static int sift(struct mending *mending, struct error *err)
+{
+    const struct view *view = mending->scene->view;
+    const struct batch *buckets = &mending->stored->buckets;
+    struct grant_list grants = {0};
+    for (size_t row = 0; row < buckets->rows; row++) {
+        struct slice device = batch_text(buckets, BUCKET_DEVICE, row);
+        if (row == 0 || !slice_equal(device, batch_text(buckets, BUCKET_DEVICE, row - 1)))
+            grants = !view->where || view_may_show_device(view, device) ? tenure_find(view, device)
+                                                                        : (struct grant_list){0};
+        if (sift_bucket(mending, grants, row, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int mend_buckets(struct leg *stored, struct error *err)
+{
+    struct mending mending = {stored, .scene = stored->plan.scene};
+    int result = sift(&mending, err);
+    if (result == 0)
+        result = patch_flaws(stored, mending.flaws, mending.count, err);
+    free(mending.flaws);
     return result;
 }

@@ -1,9 +1,7 @@
 #include "lake/sight/scene.h"
 
 #include "lake/internal.h"
-
-/* No day of any zone has been longer. */
-#define LONGEST_DAY (26 * HOUR)
+#include "lake/sight/tenure.h"
 
 void scene_make(struct scene *scene, const struct view *view, enum tier tier)
 {
@@ -47,6 +45,12 @@ size_t scene_shown(const struct scene *scene, size_t place)
                                    : scene->layout.shown[place];
 }
 
+uint64_t scene_place_needs(const struct scene *scene, size_t pair)
+{
+    return tenure_needs(scene->view, scene->layout.place.pairs[pair].lat) |
+           tenure_needs(scene->view, scene->layout.place.pairs[pair].lon);
+}
+
 bool scene_shows_all_of(const struct scene *scene, const struct lake_file *file)
 {
     return !scene->view->where && !scene->view->names_devices && !scene->view->grants &&
@@ -60,13 +64,15 @@ static bool judges_only_devices(const struct view *view)
     return count == 0 || (count == 1 && inputs[0] == READING_DEVICE);
 }
 
+/* A disguised field is text, which has no part in a bucket. */
 static bool has_same_types(const struct scene *scene)
 {
     const struct schema *shown = scene->view->schema;
     const struct schema *stream = scene->readings.schema;
     for (size_t i = READING_FIRST_FIELD; i < shown->count; i++) {
         int found = schema_find(stream, shown->columns[i].name);
-        if (found >= 0 && stream->columns[found].type != shown->columns[i].type)
+        bool is_disguised = scene->view->masks && scene->view->masks[i].is_disguised;
+        if (found >= 0 && !is_disguised && stream->columns[found].type != shown->columns[i].type)
             return false;
     }
     return true;
@@ -78,7 +84,8 @@ static bool is_same_name(const struct place_columns *a, size_t first, const stru
     return strcmp(a->schema->columns[first].name, b->schema->columns[second].name) == 0;
 }
 
-/* A stored location may come from any of the stream's pairs of fields. */
+/* A stored location may come from any of the stream's pairs of fields, so all must be shown
+ * together. */
 static bool has_same_places(const struct scene *scene)
 {
     const struct place_columns *shown = &scene->layout.place;
@@ -86,7 +93,8 @@ static bool has_same_places(const struct scene *scene)
     bool is_same = shown->count == stream.count;
     for (size_t i = 0; is_same && i < shown->count; i++)
         is_same = is_same_name(shown, shown->pairs[i].lat, &stream, stream.pairs[i].lat) &&
-                  is_same_name(shown, shown->pairs[i].lon, &stream, stream.pairs[i].lon);
+                  is_same_name(shown, shown->pairs[i].lon, &stream, stream.pairs[i].lon) &&
+                  scene_place_needs(scene, i) == scene_place_needs(scene, 0);
     return is_same || shown->count == 0;
 }
 
@@ -103,8 +111,8 @@ static bool has_same_days(const struct scene *scene, int64_t now)
 
 static bool can_use_stored(const struct scene *scene, int64_t now)
 {
-    return !scene->view->grants && judges_only_devices(scene->view) && has_same_types(scene) &&
-           has_same_places(scene) && (scene->tier != TIER_DAY || has_same_days(scene, now));
+    return judges_only_devices(scene->view) && has_same_types(scene) && has_same_places(scene) &&
+           (scene->tier != TIER_DAY || has_same_days(scene, now));
 }
 
 static int limit_buckets(struct scene *scene, struct horizon horizon, int64_t now,
@@ -125,9 +133,9 @@ static int limit_buckets(struct scene *scene, struct horizon horizon, int64_t no
 
     int64_t from = bucket_start_from(scene->tier, zone, limits->from);
     int64_t until = bucket_start(scene->tier, zone, limits->until);
-    /* Such a day may be one of an earlier zone, which ended later. */
-    if (scene->tier == TIER_DAY && until <= horizon.days)
-        until = MIN(until, bucket_start_from(TIER_DAY, zone, limits->until - LONGEST_DAY + 1));
+    limits->rezoned_until = scene->tier == TIER_DAY ? horizon.days : INT64_MIN;
+    if (until <= limits->rezoned_until) /* the stored day may have ended later */
+        until = MIN(until, bucket_start_from(TIER_DAY, zone, limits->until - SCENE_BUCKET_MAX + 1));
     if (from < until) {
         limits->stored_from = from;
         limits->stored_until = until;

@@ -10,6 +10,8 @@
 /* No query can reach past these, and arithmetic on them cannot overflow. */
 #define SCENE_TIME_MIN (TIMESTAMP_MIN - 2 * DAY)
 #define SCENE_TIME_MAX (TIMESTAMP_MAX + 2 * DAY)
+/* No day of any zone has been longer. */
+#define SCENE_BUCKET_MAX (26 * HOUR)
 
 struct scene_limits {
     int64_t from, until; /* of the readings that count */
@@ -17,7 +19,8 @@ struct scene_limits {
     /* The rest is about buckets, by their starts. */
     int64_t kept_from;                 /* older ones have been kept long enough */
     int64_t whole_from;                /* older ones have lost readings, and cannot be computed */
-    int64_t stored_from, stored_until; /* the view shows all of each of these, or none of it */
+    int64_t stored_from, stored_until; /* only a grant's edge can cut one of these */
+    int64_t rezoned_until;             /* one that ends by then may be a day of an earlier zone */
     bool has_deltas;                   /* those have one for each of the view's counters */
 };
 
@@ -44,6 +47,9 @@ const struct schema *scene_schema(const struct scene *scene);
 size_t scene_shown_count(const struct scene *scene);
 /* The index of the column that users see in `place`. */
 size_t scene_shown(const struct scene *scene, size_t place);
+
+/* What a grant must have agreed to for one of the layout's pairs of fields to give a location. */
+uint64_t scene_place_needs(const struct scene *scene, size_t pair);
 
 /* Whether the view is sure to show every row of a file of readings. */
 bool scene_shows_all_of(const struct scene *scene, const struct lake_file *file);

@@ -26,7 +26,9 @@ struct sight {
     struct passage passage; /* of readings, if it is those that are read */
     struct leg leg;
     int next_leg;
-    size_t next_bucket; /* among the leg's */
+    struct lens names;         /* for stored buckets */
+    struct ordered_rows shown; /* of the leg's buckets */
+    size_t next_bucket;        /* among those */
     struct batch piece;
 };
 
@@ -100,6 +102,7 @@ struct sight *sight_open(struct lake_reader *reader, const struct scene *scene,
                                    scene->view->key ? PASSAGE_DISGUISED : PASSAGE_AS_STORED});
         return sight;
     }
+    lens_open(&sight->names, scene->view, scene->view->schema);
     int64_t from = MAX(scene_clamp(request->from), limits->kept_from);
     sight->plan.from = MAX(bucket_start_from(scene->tier, zone, from),
                            bucket_start(scene->tier, zone, limits->from));
@@ -113,6 +116,8 @@ void sight_close(struct sight *sight)
         return;
     passage_close(&sight->passage);
     leg_close(&sight->leg);
+    lens_close(&sight->names);
+    order_free(&sight->shown);
     batch_free(&sight->piece);
     free(sight->wants.buckets);
     free(sight->wants.readings);
@@ -138,26 +143,62 @@ static bool open_next_leg(struct sight *sight)
     return false;
 }
 
+/* The order of real names would help to guess them. */
+static void disguise_devices(struct sight *sight)
+{
+    struct batch *buckets = &sight->leg.buckets;
+    struct ordered_rows *shown = &sight->shown;
+    for (size_t i = 0; i < shown->count;) {
+        size_t end = order_end_of_device(shown, i);
+        struct slice name = lens_name_device(&sight->names, order_device(shown, i));
+        union cell cell = {.text = {(uint32_t)buckets->text.length, (uint32_t)name.length}};
+        buffer_append_slice(&buckets->text, name);
+        for (; i < end; i++)
+            buckets->columns[BUCKET_DEVICE].cells[shown->places[i].row] = cell;
+    }
+    buckets->text_of_rows = buckets->text.length;
+    order_sort(shown, false);
+}
+
+static void line_up(struct sight *sight)
+{
+    struct ordered_rows *shown = &sight->shown;
+    *shown = order_as_given((const struct batch *[]){&sight->leg.buckets}, 1);
+    size_t kept = 0;
+    for (size_t i = 0; i < shown->count; i++)
+        if (order_integer(shown, BUCKET_N, i) > 0)
+            shown->places[kept++] = shown->places[i];
+    shown->count = kept;
+    if (sight->leg.plan.is_stored && sight->plan.scene->view->key)
+        disguise_devices(sight);
+}
+
 static int next_slice(struct sight *sight, struct error *err)
 {
     int found = 0;
+    order_free(&sight->shown);
     sight->next_bucket = 0;
     do
         found = sight->leg.plan.scene ? leg_next(&sight->leg, err) : 0;
     while (found == 0 && open_next_leg(sight));
-    return found > 0 && sight->leg.plan.is_stored && mend_deltas(&sight->leg, err) < 0 ? -1 : found;
+    if (found > 0 && sight->leg.plan.is_stored && mend_buckets(&sight->leg, err) < 0)
+        return -1;
+    if (found > 0)
+        line_up(sight);
+    return found;
 }
 
 /* Finishing gives a bucket all of its columns, so it is done to few at a time. */
 static int next_buckets(struct sight *sight, struct error *err)
 {
-    const struct batch *buckets = &sight->leg.buckets;
+    const struct ordered_rows *shown = &sight->shown;
     for (batch_clear(&sight->piece); sight->piece.rows == 0;) {
-        int found = sight->next_bucket < buckets->rows ? 1 : next_slice(sight, err);
+        int found = sight->next_bucket < shown->count ? 1 : next_slice(sight, err);
         if (found <= 0)
             return found;
-        while (sight->next_bucket < buckets->rows && sight->piece.rows < PIECE_ROWS)
-            batch_append_row(&sight->piece, buckets, sight->next_bucket++);
+        while (sight->next_bucket < shown->count && sight->piece.rows < PIECE_ROWS)
+            batch_append_row(&sight->piece, &sight->leg.buckets,
+                             shown->places[sight->next_bucket++].row);
         fold_finish(&sight->piece, sight->plan.scene->layout.schema);
     }
     return 1;
