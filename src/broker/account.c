@@ -10,6 +10,7 @@ static void read_limits(const struct broker *broker, struct account *account)
     uint64_t id = rights_party_of(account->party);
     const struct document *party = snapshot_find_id(broker->snapshot, &party_kind, id);
     const struct party_spec *spec = party ? party->spec : &(struct party_spec){0};
+    account->name = party && account->party != CALLER_ANONYMOUS ? party->name : NULL;
     account->is_gone = !party;
     account->connections_max = spec->connections_max;
     account->messages_per_second = spec->messages_per_second;

@@ -1,8 +1,10 @@
 /* The events that concern the broker as a whole. */
 #include "access/credential.h"
 #include "access/party.h"
+#include "access/policy/policy.h"
 #include "base/clock.h"
 #include "broker/internal.h"
+#include "refine/stream.h"
 
 #define TICK_INTERVAL (250 * MILLISECOND)
 /* The wall clock may jump, so a deadline that is far off is looked at again this often. */
@@ -33,6 +35,7 @@ void broker_free(struct broker *broker)
     topic_tree_free(broker->subscriptions);
     topic_tree_free(broker->sleepers);
     topic_owners_free(broker->owners);
+    free(broker->personal);
     snapshot_release(broker->snapshot);
     struct buffer *buffers[] = {&broker->journal.endings.bytes,
                                 &broker->journal.room,
@@ -64,6 +67,7 @@ void broker_set_time(struct broker *broker, int64_t wall, int64_t steady)
     int64_t then = broker->wall;
     broker->wall = wall;
     broker->steady = steady;
+    guard_follow_clock(broker, then);
     feed_follow_clock(broker, then);
     if (wall >= broker->next_expiry)
         login_close_invalid(broker);
@@ -79,7 +83,10 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
 {
     struct snapshot *before = broker->snapshot;
     broker->snapshot = snapshot_retain(snapshot);
-    if (shelf_changed(before, snapshot, &party_kind)) {
+    bool has_other_parties = shelf_changed(before, snapshot, &party_kind);
+    bool has_other_streams = shelf_changed(before, snapshot, &stream_kind);
+    bool has_other_policies = shelf_changed(before, snapshot, &policy_kind);
+    if (has_other_parties) {
         topic_owners_free(broker->owners);
         broker->owners = topic_owners_new(snapshot);
         route_forget_all(broker);
@@ -89,6 +96,10 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
     }
     if (shelf_changed(before, snapshot, &credential_kind))
         login_close_invalid(broker);
+    if (has_other_parties || has_other_streams || has_other_policies)
+        guard_follow_snapshot(broker, has_other_policies);
+    if (has_other_streams)
+        listening_follow_streams(broker);
     if (shelf_changed(before, snapshot, &share_kind))
         feed_follow_snapshot(broker, before);
     snapshot_release(before);

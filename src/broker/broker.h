@@ -2,6 +2,8 @@
  * bytes to be sent; it makes no system calls. One thread. */
 #pragma once
 
+#include "access/audit/audit.h"
+#include "access/policy/alerts.h"
 #include "base/queue.h"
 #include "broker/fetch.h"
 #include "broker/inquiry.h"
@@ -19,13 +21,22 @@ struct broker_settings {
     uint16_t keep_alive_max; /* seconds; zero for no limit */
 };
 
+/* The name of the purpose that a contract in force is under, or NULL. It lives as long as the
+ * snapshot. */
+typedef const char *purpose_finder(const struct snapshot *snapshot, const char *contract);
+
 struct broker_options {
     /* As log_append. */
     int (*store)(void *context, const struct log_record *record, log_position *position,
                  struct error *err);
     /* Tells the operator of something that closes no connection. */
     void (*warn)(void *context, const char *words);
+    /* As audit_record, and whether audit_check_room succeeds. */
+    void (*audit)(void *context, const struct audit_entry *entry);
+    bool (*can_audit)(void *context);
     void *context;
+    struct alerts *alerts; /* may be NULL, as may the next */
+    purpose_finder *find_purpose;
     /* How long a checkpoint may be put off because little has been logged since the last. */
     int64_t checkpoint_patience;
 };

@@ -15,6 +15,7 @@ struct client *broker_accept(struct broker *broker, void *transport, const char 
 {
     struct client *client = memory_new(1, sizeof *client);
     client->broker = broker;
+    client->number = ++broker->accepted;
     client->transport = transport;
     snprintf(client->address, sizeof client->address, "%s", address);
     client->version = MQTT_3_1_1;

@@ -47,6 +47,8 @@ static bool identify(struct client *client, const struct mqtt_connect *connect)
         return refuse(client, MQTT_CLIENT_ID_NOT_VALID, "its identifier is longer than 1024 bytes");
     if (connect->client_id.length == 0 && client->version != MQTT_5 && !connect->clean_start)
         return refuse(client, MQTT_CLIENT_ID_NOT_VALID, "a kept session needs an identifier");
+    client->has_secret_id =
+        connect->password.length > 0 && slice_equal(connect->client_id, connect->password);
     if (!client->id)
         client->id = connect->client_id.length > 0
                          ? slice_copy(connect->client_id)
@@ -102,6 +104,19 @@ static bool check_quotas(struct client *client, const struct arrival *arrival)
         !(former && session_is_kept(former)))
         return refuse(client, MQTT_QUOTA_EXCEEDED, "its party has too many kept sessions");
     return true;
+}
+
+/* Before any other client loses the session to it. */
+static bool check_access(struct client *client, const struct arrival *arrival)
+{
+    struct session *resumed = arrival->connect->clean_start ? NULL : find_session(client, arrival);
+    if (resumed)
+        for (struct subscription *each = map_first(&resumed->subscriptions); each;
+             each = map_next(each))
+            if (!listening_may_begin(client->broker, each->filter))
+                return refuse(client, MQTT_SERVER_UNAVAILABLE, LISTENING_UNRECORDED);
+    guard_review(client, resumed, true);
+    return client->state != CLIENT_CLOSING;
 }
 
 /* Returns the session that it goes on with, or NULL. */
@@ -172,6 +187,7 @@ static void welcome(struct client *client, const struct arrival *arrival)
     if (connect->has_will) {
         struct log_record will = will_of(connect);
         will_set(session, &will);
+        memcpy(session->will->address, client->address, sizeof client->address);
     }
 }
 
@@ -182,7 +198,7 @@ static uint32_t expiry_of(const struct client *client, const struct mqtt_packet 
     return packet->connect.clean_start ? 0 : UINT32_MAX;
 }
 
-bool connect_handle(struct client *client, const struct mqtt_packet *packet)
+static bool admit(struct client *client, const struct mqtt_packet *packet)
 {
     read_terms(client, packet);
     if (!identify(client, &packet->connect))
@@ -194,15 +210,23 @@ bool connect_handle(struct client *client, const struct mqtt_packet *packet)
         return false;
     struct arrival arrival = {
         .connect = &packet->connect,
-        .party = client->credential ? client->credential->owner : CALLER_ANONYMOUS,
+        .party = login_party(client),
         .expiry = expiry_of(client, packet),
     };
     session_realm(&arrival.realm, client->broker, client->credential);
     if ((!packet->connect.has_will || check_will(client, &arrival)) &&
-        check_quotas(client, &arrival))
+        check_quotas(client, &arrival) && check_access(client, &arrival))
         welcome(client, &arrival);
     buffer_free(&arrival.realm);
     return true;
+}
+
+bool connect_handle(struct client *client, const struct mqtt_packet *packet)
+{
+    bool is_settled = admit(client, packet);
+    if (client->state == CLIENT_CLOSING && !client->is_witnessed)
+        witness_shut_out(client);
+    return is_settled;
 }
 
 bool connect_handle_disconnect(struct client *client, const struct mqtt_packet *packet)

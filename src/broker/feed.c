@@ -86,6 +86,8 @@ static void note_new_view(struct broker *broker, const struct document *share)
     for (struct subscription *each = broker->feeds.attended; each; each = each->next_attending) {
         if (!is_concerned(each, share->spec))
             continue;
+        guard_review_subscription(each);
+        listening_update(each);
         lane_start_over(&each->inbox->lanes[FETCH_READINGS]);
         lane_start_over(&each->inbox->lanes[FETCH_BUCKETS]);
         if (each->session->greetings.waiting == each) {

@@ -1,6 +1,7 @@
 /* What the files that make up broker.h offer each other. A message is a log_record throughout. */
 #pragma once
 
+#include "access/policy/action.h"
 #include "broker/stamp.h"
 #include "broker/state.h"
 
@@ -111,10 +112,72 @@ log_position closing_horizon(const struct broker *broker);
 struct fetch *closing_next_fetch(struct broker *broker);
 void closing_announce(struct broker *broker, const struct fetch *fetch);
 
+/* reach.c */
+
+/* Adds the shares that the party may read now, and whose feeds the filter could match. */
+void reach_list_shares(const struct broker *broker, uint64_t party, struct slice filter,
+                       struct share_list *out);
+/* Whether a filter or a topic could carry the stream's messages, or its checked readings. */
+bool reach_has_stream(const struct broker *broker, uint64_t party, struct slice filter,
+                      const struct document *stream);
+/* The stream of that owner's that takes whatever of a filter or topic no other does; or NULL. */
+const struct document *reach_find_stream(const struct broker *broker, struct slice filter,
+                                         uint64_t owner);
+/* The one party whose data it is for, or zero. It need not be valid. */
+uint64_t reach_owner(const struct broker *broker, struct slice filter);
+
+/* witness.c */
+
+/* The start of an entry's detail. */
+json_t *witness_describe(const struct client *client);
+void witness_record(const struct broker *broker, struct audit_entry entry);
+/* Fills in who it is. Takes the detail, which may be NULL. */
+void witness_client(const struct client *client, struct audit_entry entry);
+void witness_refusal(const struct client *client, const char *action, struct slice topic,
+                     const char *words);
+/* Of an access that policies deny or alert on. `client` and `denier` may be NULL. Takes the detail.
+ */
+void witness_verdict(const struct broker *broker, const struct client *client,
+                     const struct access *access, const struct document *denier, json_t *detail);
+/* Of one that has just been closed, for it may not be connected. */
+void witness_shut_out(const struct client *client);
+
+/* listening.c */
+
+#define LISTENING_UNRECORDED "the audit trail is full, and a feed is not read unrecorded"
+
+bool listening_may_begin(const struct broker *broker, struct slice filter);
+/* For a connected client's subscription, whenever what it can bring may have changed. If a feed
+ * cannot be recorded, the client is closed. */
+void listening_update(struct subscription *subscription);
+void listening_end(struct subscription *subscription);
+void listening_follow_streams(struct broker *broker);
+
+/* guard.c and clearance.c. They record denials and raise alerts themselves. */
+
+#define GUARD_DENIED "a policy denies it"
+
+/* *alerted is as in a subscription. */
+bool guard_allows_filter(struct client *client, struct slice filter, size_t *alerted);
+/* Closes a client that may not be connected, or have the subscriptions of `session`, if any. */
+void guard_review(struct client *client, struct session *session, bool alerts_anew);
+/* The same for one of a connected client's. */
+void guard_review_subscription(struct subscription *subscription);
+/* The policies, the streams or the parties have changed. */
+void guard_follow_snapshot(struct broker *broker, bool has_other_policies);
+void guard_follow_clock(struct broker *broker, int64_t then);
+
+/* Only while a policy watches publishing. */
+bool clearance_allows(const struct client *client, const struct route *route);
+bool clearance_allows_request(const struct client *client, struct slice topic);
+bool clearance_allows_will(const struct will *will, const struct route *route);
+
 /* login.c */
 
 /* Sets the client's credential, or closes it, or leaves it pending while a password is checked. */
 void login_authenticate(struct client *client, const struct mqtt_packet *packet);
+/* Or CALLER_ANONYMOUS. */
+uint64_t login_party(const struct client *client);
 bool login_is_pending(const struct client *client);
 /* Whether this credential, or none, would still be let in. */
 bool login_is_valid(const struct broker *broker, const struct document *credential);
@@ -304,6 +367,13 @@ void flight_leave_group(struct session *session, struct inbox *group);
 
 /* route.c */
 
+/* See clearance.c. */
+struct clearance {
+    uint64_t client; /* the number of the last that was judged, or zero */
+    int64_t until;
+    const struct document *stream;
+};
+
 /* Whose a topic is, and the subscriptions that get its messages, in the order of their inboxes. */
 struct route {
     struct topic_owner owner;
@@ -311,6 +381,7 @@ struct route {
     uint64_t version;
     struct subscription **subscriptions;
     size_t count, capacity;
+    struct clearance clearance;
 };
 
 /* Those of a route's subscriptions that share an inbox. */
@@ -322,6 +393,7 @@ struct run {
 /* Both results are valid until the next call. A topic on which clients cannot publish has none. */
 const struct route *route_find(struct broker *broker, struct slice topic);
 const struct route *route_of_message(struct broker *broker, const struct log_record *message);
+struct clearance *route_clearance(const struct route *route);
 struct run route_run_at(const struct route *route, size_t index);
 struct run route_run_of(const struct route *route, const struct inbox *inbox);
 /* Whether a party may have a message that was stored, as of then and as of now. */

@@ -36,6 +36,7 @@ struct listener {
     struct listener_options options;
     struct broker *broker;
     struct supplier *supplier;
+    struct alerts *alerts;
     struct snapshot *snapshot;
     uint64_t readership_version; /* of the one that the supplier has */
     pthread_t thread;
@@ -274,6 +275,16 @@ static void warn(void *listener, const char *words)
         report(REPORT_WARNING, "%s", words);
 }
 
+static void audit(void *listener, const struct audit_entry *entry)
+{
+    audit_record(((struct listener *)listener)->options.audit, entry);
+}
+
+static bool can_audit(void *listener)
+{
+    return audit_check_room(((struct listener *)listener)->options.audit, &(struct error){0}) == 0;
+}
+
 static void *run(void *listener)
 {
     uv_run(&((struct listener *)listener)->loop, UV_RUN_DEFAULT);
@@ -294,6 +305,7 @@ static void listener_free(struct listener *listener)
     uv_run(&listener->loop, UV_RUN_DEFAULT);
     uv_loop_close(&listener->loop);
     broker_free(listener->broker);
+    alerts_free(listener->alerts);
     snapshot_release(listener->snapshot);
     certificates_release(listener->settings.certificates);
     free(listener);
@@ -348,8 +360,10 @@ struct listener *listener_start(const struct listener_options *options, struct e
         return NULL;
     }
     listener->options = *options;
-    listener->broker =
-        broker_new(&(struct broker_options){store, warn, listener, options->log_age / 8});
+    listener->alerts = alerts_new();
+    listener->broker = broker_new(&(struct broker_options){store, warn, audit, can_audit, listener,
+                                                           listener->alerts, options->find_purpose,
+                                                           options->log_age / 8});
     broker_set_services(listener->broker, options->services);
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
@@ -465,6 +479,11 @@ void listener_run(struct listener *listener, errand_work *work, void *context)
     while (listener->errand == &errand)
         pthread_cond_wait(&listener->errand_done, &listener->lock);
     pthread_mutex_unlock(&listener->lock);
+}
+
+struct alerts *listener_alerts(struct listener *listener)
+{
+    return listener->alerts;
 }
 
 struct log *listener_log(const struct listener *listener)

@@ -25,6 +25,7 @@ struct listener_options {
     struct log *log;
     struct catalog *catalog;
     struct audit *audit;
+    purpose_finder *find_purpose; /* for its entries; may be NULL */
     struct lake *lake;
     struct refinery *refinery;
     int64_t log_age;
@@ -53,6 +54,8 @@ struct posting {
 int listener_post(struct listener *listener, const struct posting *postings, size_t count,
                   struct error *err);
 
+/* The hub's one queue of them, which lives until listener_stop. */
+struct alerts *listener_alerts(struct listener *listener);
 struct broker_status listener_status(struct listener *listener);
 /* Waits for the loop to fill in the survey. Not once listener_stop has been called. */
 void listener_survey(struct listener *listener, struct survey *survey);

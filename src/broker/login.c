@@ -65,6 +65,11 @@ void broker_password_checked(struct broker *broker, struct password_check *check
     forget_check(client);
 }
 
+uint64_t login_party(const struct client *client)
+{
+    return client->credential ? client->credential->owner : CALLER_ANONYMOUS;
+}
+
 bool login_is_pending(const struct client *client)
 {
     return client->password_check && client->password_check->state != PASSWORD_DONE;
@@ -176,10 +181,13 @@ static void discard_invalid_will(struct session *session)
 
 static void expel(struct client *client)
 {
+    bool was_closing = client->state == CLIENT_CLOSING;
     discard_invalid_will(client->session);
     client_expel(client, MQTT_NOT_AUTHORIZED,
                  client->credential ? "its credential is gone, changed or expired"
                                     : "the hub is no longer --anonymous");
+    if (!was_closing)
+        witness_shut_out(client);
 }
 
 void login_close_invalid(struct broker *broker)

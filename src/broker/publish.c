@@ -65,7 +65,7 @@ static bool confirm(struct client *client, const struct mqtt_packet *packet, log
 
 /* Only MQTT 5 can say no in its reply, and not to a breach of the protocol. Otherwise closing is
  * the one way not to claim success. */
-static bool refuse(struct client *client, const struct mqtt_packet *packet, struct slice topic,
+static bool say_no(struct client *client, const struct mqtt_packet *packet, struct slice topic,
                    struct mqtt_problem problem)
 {
     client->broker->status.refused++;
@@ -85,6 +85,18 @@ static bool refuse(struct client *client, const struct mqtt_packet *packet, stru
     client_dismiss(client, problem.reason, words);
     free(words);
     return true;
+}
+
+static bool refuse(struct client *client, const struct mqtt_packet *packet, struct slice topic,
+                   struct mqtt_problem problem)
+{
+    witness_refusal(client, "publish", topic, problem.words);
+    return say_no(client, packet, topic, problem);
+}
+
+static bool deny(struct client *client, const struct mqtt_packet *packet, struct slice topic)
+{
+    return say_no(client, packet, topic, (struct mqtt_problem){MQTT_NOT_AUTHORIZED, GUARD_DENIED});
 }
 
 static struct mqtt_problem problem_of(const struct error *err)
@@ -144,6 +156,8 @@ static bool take(struct client *client, const struct mqtt_packet *packet,
         acknowledge(client, packet, LOG_START, (struct mqtt_problem){0});
         return true;
     }
+    if (broker->guard.watches_publishing && !clearance_allows(client, route))
+        return deny(client, packet, message->topic);
 
     /* A receipt is of no use after a crash without the session that it belongs to. */
     bool needs_session = record.packet_id && session->entry.position == LOG_START;
@@ -155,6 +169,7 @@ static bool take(struct client *client, const struct mqtt_packet *packet,
         if (message->qos > 0)
             return refuse(client, packet, message->topic, problem_of(&err));
         broker->status.refused++;
+        witness_refusal(client, "publish", message->topic, problem_of(&err).words);
         return true;
     }
     return confirm(client, packet, LOG_AFTER(record.position));
@@ -164,6 +179,9 @@ static bool ask(struct client *client, const struct mqtt_packet *packet,
                 const struct mqtt_message *message, const struct service *service)
 {
     struct mqtt_problem problem;
+    if (!client->inquiry && client->broker->guard.watches_publishing &&
+        !clearance_allows_request(client, message->topic))
+        return deny(client, packet, message->topic);
     if (!inquiry_pursue(client, service, message, &problem))
         return false;
     return problem.words ? refuse(client, packet, message->topic, problem)

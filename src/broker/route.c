@@ -5,7 +5,7 @@
 #include "reading/render.h"
 
 #define ROUTE_BYTES_MAX (48 * MIB)
-#define ROUTE_OVERHEAD 128
+#define ROUTE_OVERHEAD 152
 
 bool route_is_of_readings(struct slice topic)
 {
@@ -129,6 +129,11 @@ const struct route *route_of_message(struct broker *broker, const struct log_rec
     bool is_unclaimed =
         message->party == PARTY_ADMIN_ID && slice_starts_with(message->topic, SLICE(SYSTEM_PREFIX));
     return find(broker, message->topic, &(struct topic_owner){message->party, is_unclaimed});
+}
+
+struct clearance *route_clearance(const struct route *route)
+{
+    return &((struct route *)route)->clearance;
 }
 
 struct run route_run_at(const struct route *route, size_t index)

@@ -29,6 +29,7 @@
 /* What a party's clients hold, and may. Anonymous clients have one of their own. */
 struct account {
     uint64_t party;
+    const char *name; /* the snapshot's; NULL for anonymous clients, or if it is gone */
     bool is_gone;
     int64_t connections_max, messages_per_second; /* zero for no limit */
     int64_t connections;
@@ -149,6 +150,8 @@ struct subscription {
     int64_t began;             /* when it was made, or came back at QoS 0 */
     uint64_t greeting_number;  /* zero if it never asked for retained messages */
     log_position greeting_due; /* the end of the log when it last did */
+    size_t alerted;            /* of the accesses that it amounts to, when it was last judged */
+    struct map listenings;     /* see listening.c */
     struct entry entry;
     struct subscription *prev, *next;             /* in its inbox */
     struct subscription *prev_aside, *next_aside; /* in its session, if the inbox is another */
@@ -161,6 +164,7 @@ struct will {
     uint32_t delay;            /* seconds */
     struct log_record message; /* points into `bytes` */
     struct buffer bytes;
+    char address[SOCKET_ADDRESS_SIZE]; /* of its client; empty after a restart */
     struct entry entry;
 };
 
@@ -220,12 +224,14 @@ enum client_state {
 
 struct client {
     struct broker *broker;
+    uint64_t number;
     void *transport;
     char address[SOCKET_ADDRESS_SIZE];
     enum client_state state;
     enum mqtt_version version;
     bool is_bridge;
     char *id, *username; /* NULL before CONNECT */
+    bool has_secret_id;  /* it is also its password */
     char *certified_name;
     struct password_check *password_check;
     struct inquiry *inquiry;     /* for which its next packet waits */
@@ -233,6 +239,9 @@ struct client {
     struct session *session;     /* NULL before CONNECT, and once another has taken it over */
     char *complaint;
     bool has_warned;
+    bool is_witnessed;               /* the audit trail has why it is closing */
+    size_t alerted;                  /* as in a subscription */
+    int64_t review_at;               /* when the clock can change what policies say of it */
     enum mqtt_reason closing_reason; /* while draining */
 
     int64_t patience; /* how long it may be silent; zero for ever */
@@ -280,6 +289,11 @@ struct feeds {
     struct fetch *closing;         /* for some of those */
 };
 
+struct guard {
+    bool has_policies, watches_subscribing, watches_publishing;
+    int64_t review_at; /* of any client; it may be too early */
+};
+
 #define STATISTICS_COUNT 16
 
 struct statistics {
@@ -295,15 +309,19 @@ struct broker {
     int64_t wall, steady;
     struct snapshot *snapshot;
     struct topic_owners *owners;
+    const struct document **personal; /* the snapshot's personal streams */
+    size_t personal_count, personal_capacity;
     struct map accounts; /* by party */
 
     struct log_status log;     /* `end` takes in the broker's own appends since */
     log_position readings_end; /* after the last reading that was announced */
     struct feeds feeds;
+    struct guard guard;
     struct journal journal;
     /* Packed wills, their endings, and notices that the log has yet to take. */
     struct queue unposted;
 
+    uint64_t accepted; /* clients, in all */
     struct client *clients;
     struct client *changed;
     struct client *expectant;               /* those that wait for the log */

@@ -28,6 +28,8 @@ static struct mqtt_problem judge(const struct client *client, const struct wish 
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "no topic of its party's matches"};
     if (!rights_credential_may_subscribe(client->credential, session->id, wish->filter))
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "its credential may not subscribe there"};
+    if (!listening_may_begin(client->broker, wish->filter))
+        return (struct mqtt_problem){MQTT_UNSPECIFIED_ERROR, LISTENING_UNRECORDED};
     return (struct mqtt_problem){0};
 }
 
@@ -40,6 +42,13 @@ static bool is_unchanged(const struct subscription *subscription, const struct m
            subscription->identifier == identifier;
 }
 
+static struct mqtt_problem refuse(struct client *client, struct slice filter,
+                                  struct mqtt_problem problem)
+{
+    witness_refusal(client, "subscribe", filter, problem.words);
+    return problem;
+}
+
 /* If the outcome has no words, its reason is the QoS granted. */
 static struct mqtt_problem subscribe(struct client *client, struct mqtt_filter wanted,
                                      uint32_t identifier)
@@ -47,10 +56,16 @@ static struct mqtt_problem subscribe(struct client *client, struct mqtt_filter w
     struct session *session = client->session;
     struct wish wish;
     const char *words = subscription_parse(wanted.filter, client->broker->wall, &wish);
-    struct mqtt_problem problem =
-        words ? (struct mqtt_problem){MQTT_TOPIC_FILTER_INVALID, words} : judge(client, &wish);
+    if (words)
+        return refuse(client, wanted.filter,
+                      (struct mqtt_problem){MQTT_TOPIC_FILTER_INVALID, words});
+    struct mqtt_problem problem = judge(client, &wish);
     if (problem.words)
-        return problem;
+        return refuse(client, wish.filter, problem);
+    size_t alerted = 0;
+    if (!guard_allows_filter(client, wish.filter, &alerted))
+        return (struct mqtt_problem){MQTT_NOT_AUTHORIZED,
+                                     GUARD_DENIED ", or some of what it matches"};
     if (client->is_bridge && wish.kind != INBOX_GROUP)
         wanted.no_local = wanted.retain_as_published = true;
 
@@ -60,10 +75,14 @@ static struct mqtt_problem subscribe(struct client *client, struct mqtt_filter w
                    (wanted.retain_handling == MQTT_RETAINED_IF_NEW && !subscription));
     bool changes = !is_unchanged(subscription, &wanted, identifier);
     if (changes && session_is_kept(session) && client->broker->log.state != LOG_RUNNING)
-        return (struct mqtt_problem){MQTT_UNSPECIFIED_ERROR, "the hub cannot store it"};
+        return refuse(client, wish.filter,
+                      (struct mqtt_problem){MQTT_UNSPECIFIED_ERROR, "the hub cannot store it"});
     if (!subscription && !subscription_has_room(session, &wish))
-        return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED, "there are too many subscriptions"};
+        return refuse(
+            client, wish.filter,
+            (struct mqtt_problem){MQTT_QUOTA_EXCEEDED, "there are too many subscriptions"});
     subscription = subscription ? subscription : subscription_add(session, &wish);
+    subscription->alerted = alerted;
     subscription_set_terms(subscription, &wanted, identifier);
     if (greets)
         greeting_ask(subscription);

@@ -115,6 +115,10 @@ void subscription_attend(struct subscription *subscription, bool is_attended)
         inbox->broker->status.stream_subscriptions += change;
     if (readership_is_feed_filter(subscription->filter))
         feed_attend(subscription, is_attended);
+    if (is_attended)
+        listening_update(subscription);
+    else
+        listening_end(subscription);
     inbox->broker->subscriptions_version++;
 }
 

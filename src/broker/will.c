@@ -48,6 +48,17 @@ void will_discard(struct session *session)
 }
 
 /* Rights are judged now, for the topic may have changed hands and the credential be gone. */
+static bool admit(const struct will *will, struct log_record *message)
+{
+    const struct session *session = will->session;
+    const struct route *route = NULL;
+    return login_was_valid(session) &&
+           !post_admit(session->broker, session->account->party, session->credential, message,
+                       &route)
+                .words &&
+           route && clearance_allows_will(will, route);
+}
+
 void will_publish(struct session *session)
 {
     struct broker *broker = session->broker;
@@ -65,10 +76,7 @@ void will_publish(struct session *session)
         .payload = will->message.payload,
         .session = session->uses_no_local ? session->number : 0,
     };
-    const struct route *route = NULL;
-    if (login_was_valid(session) &&
-        !post_admit(broker, session->account->party, session->credential, &message, &route).words &&
-        route)
+    if (admit(will, &message))
         post(broker, session->will, &message);
     else
         broker->status.refused++;

@@ -27,6 +27,21 @@ struct log_record logged(log_position position)
     return shelved(&stage.records, position - 1);
 }
 
+void redact(log_position position)
+{
+    struct shelf_of_records before = stage.records;
+    stage.records = (struct shelf_of_records){0};
+    for (size_t i = 0; i < before.count; i++) {
+        struct log_record record = shelved(&before, i);
+        if (record.position == position)
+            record = (struct log_record){LOG_REDACTED, .session = record.session,
+                                         .packet_id = record.packet_id, .position = position};
+        shelve(&stage.records, &record);
+    }
+    buffer_free(&before.bytes);
+    free(before.offsets);
+}
+
 static int store(void *context, const struct log_record *record, log_position *position,
                  struct error *err)
 {
@@ -45,6 +60,30 @@ static void warn(void *context, const char *words)
     (void)context;
     (void)words;
     stage.warnings++;
+}
+
+static void audit(void *context, const struct audit_entry *entry)
+{
+    (void)context;
+    buffer_printf(&stage.trail, "%s%s %s %s%s", stage.trail.length > 0 ? ", " : "",
+                  entry->who ? entry->who : "-", entry->action,
+                  entry->resource ? entry->resource : "-",
+                  entry->outcome == AUDIT_OK ? "" : " refused");
+    stage.last_owner = entry->owner;
+    free(stage.last_detail);
+    stage.last_detail = json_dumps(entry->detail, JSON_SORT_KEYS);
+}
+
+static bool can_audit(void *context)
+{
+    (void)context;
+    return !stage.is_trail_full;
+}
+
+void is_audited(const char *entries)
+{
+    assert_string_equal(buffer_text(&stage.trail), entries);
+    stage.trail.length = 0;
 }
 
 static int read_log(void *context, log_position from, broker_visit *visit, void *visit_context,
@@ -74,7 +113,8 @@ static void start_broker(void)
     for (log_position position = stage.log.oldest; position < stage.log.end; position++)
         if (logged(position).type == LOG_CHECKPOINT)
             past.checkpoint = logged(position).reference;
-    stage.broker = broker_new(&(struct broker_options){store, warn, NULL, 0});
+    stage.broker =
+        broker_new(&(struct broker_options){store, warn, audit, can_audit, .alerts = stage.alerts});
     broker_set_time(stage.broker, stage.time, stage.time);
     broker_configure(stage.broker, (struct broker_settings){.allows_anonymous = true});
     follow_catalogue();
@@ -96,6 +136,7 @@ int stage_set_up(void **state)
         (struct stage){.address = "192.0.2.1:1000",
                        .time = 1,
                        .log = {.end = 1, .acknowledged = 1, .synced = 1, .oldest = 1, .newest = 1}};
+    stage.alerts = alerts_new();
     world_make(&stage.world);
     struct snapshot *snapshot = catalog_snapshot(stage.world.catalog);
     SUCCEEDS(credential_issue(stage.world.catalog, snapshot_find(snapshot, &party_kind, "estate"),
@@ -112,6 +153,9 @@ int stage_tear_down(void **state)
     world_remove(&stage.world);
     buffer_free(&stage.records.bytes);
     buffer_free(&stage.readings.bytes);
+    alerts_free(stage.alerts);
+    buffer_free(&stage.trail);
+    free(stage.last_detail);
     free(stage.records.offsets);
     free(stage.readings.offsets);
     return 0;

@@ -33,6 +33,12 @@ extern struct stage {
     size_t fetch_records_max;          /* zero for as many as fit */
     size_t fetches, warnings;
     void (*answer_from_lake)(struct fetch *fetch); /* if not NULL, in place of `readings` */
+
+    struct alerts *alerts;
+    bool is_trail_full;
+    struct buffer trail; /* see is_audited */
+    uint64_t last_owner; /* of its last entry */
+    char *last_detail;
 } stage;
 
 int stage_set_up(void **state);
@@ -62,6 +68,9 @@ struct mqtt_connect add_token(const char *yaml);
 /* Stores a reading of estate's, and announces it if any client wants readings. */
 void store_reading(log_position position, const char *topic, const char *payload);
 struct log_record logged(log_position position);
+void redact(log_position position);
+/* The entries since the last call, as in "estate subscribe contract/c, - connect - refused". */
+void is_audited(const char *entries);
 
 struct client *arrive(void);
 void drop(struct client *client);

@@ -1,0 +1,237 @@
+/* Policies. A subscription counts as an access to all that it could bring, and is judged again
+ * whenever the documents or the clock can have changed the verdict. A client that may no longer
+ * have one is closed. So delivery has nothing to judge, and a kept session loses nothing. */
+#include "access/party.h"
+#include "access/policy/alerts.h"
+#include "broker/internal.h"
+#include "mqtt/topic.h"
+#include "refine/stream.h"
+
+/* The accesses that one deed amounts to, and what the policies say of them. */
+struct hearing {
+    struct client *client;
+    struct access *accesses;
+    size_t count, capacity;
+    size_t alerted;
+    const struct access *denied; /* the first that is, or NULL */
+    const struct document *denier;
+};
+
+static struct access by(const struct client *client, struct access access)
+{
+    access.party = login_party(client);
+    access.who = account_of(client->broker, access.party)->name;
+    access.address = client->address;
+    return access;
+}
+
+static void add(struct hearing *hearing, struct access access)
+{
+    ARRAY_PUSH(hearing->accesses, hearing->count, hearing->capacity, by(hearing->client, access));
+}
+
+static void add_topics(struct hearing *hearing, struct slice filter, uint64_t owner)
+{
+    const struct document *stream = reach_find_stream(hearing->client->broker, filter, owner);
+    add(hearing, (struct access){.action = ACTION_SUBSCRIBE,
+                                 .kind = ACCESS_TOPIC,
+                                 .name = filter,
+                                 .stream = stream ? stream->name : NULL,
+                                 .owner = owner});
+}
+
+/* Of a filter that is, or takes in, what the subscription has in common with the policy. */
+static void add_overlap(struct hearing *hearing, uint64_t party, struct slice filter,
+                        const struct document *policy)
+{
+    const struct broker *broker = hearing->client->broker;
+    if (!rights_may_subscribe(broker->snapshot, party, filter))
+        return;
+    const struct document *owner = snapshot_find_id(broker->snapshot, &party_kind, policy->owner);
+    if (rights_is_admin(policy->owner))
+        add_topics(hearing, filter, reach_owner(broker, filter));
+    else if (owner && rights_may_use(party, (struct topic_owner){owner->id, false}) &&
+             party_overlaps(owner, filter))
+        add_topics(hearing, filter, owner->id);
+}
+
+/* A policy holds only for a filter that it covers, so a wider one is judged in parts. */
+static void add_parts(struct hearing *hearing, uint64_t party, struct slice filter,
+                      const struct document *policy)
+{
+    const json_t *patterns = ((const struct policy *)policy->spec)->condition.resources;
+    add_overlap(hearing, party, filter, policy);
+    for (size_t i = 0; i < json_array_size(patterns); i++) {
+        struct slice part = slice_of(json_string_value(json_array_get(patterns, i)));
+        struct slice kind;
+        slice_split(&part, '/', &kind);
+        if (slice_is(kind, ACCESS_TOPIC) && topic_filters_overlap(part, filter) &&
+            !topic_filter_covers(part, filter))
+            add_overlap(hearing, party, part, policy);
+    }
+}
+
+static void add_streams(struct hearing *hearing, uint64_t party, struct slice filter)
+{
+    const struct broker *broker = hearing->client->broker;
+    const struct shelf *streams = snapshot_shelf(broker->snapshot, &stream_kind);
+    bool is_checked = topic_is_reserved(filter);
+    for (size_t i = 0; i < streams->count; i++) {
+        const struct document *stream = streams->documents[i];
+        if (reach_has_stream(broker, party, filter, stream))
+            add(hearing, (struct access){.action = ACTION_SUBSCRIBE,
+                                         .kind = is_checked ? stream_kind.name : ACCESS_TOPIC,
+                                         .name = is_checked ? slice_of(stream->name) : filter,
+                                         .stream = stream->name,
+                                         .owner = stream->owner});
+    }
+}
+
+static void add_contracts(struct hearing *hearing, uint64_t party, struct slice filter)
+{
+    struct share_list shares = {0};
+    reach_list_shares(hearing->client->broker, party, filter, &shares);
+    for (size_t i = 0; i < shares.count; i++) {
+        const struct share *share = shares.shares[i]->spec;
+        add(hearing, (struct access){.action = ACTION_SUBSCRIBE,
+                                     .kind = "contract",
+                                     .name = slice_of(share->contract),
+                                     .stream = share->view->stream_name,
+                                     .owner = share->provider});
+    }
+    share_list_free(&shares);
+}
+
+static void judge(struct hearing *hearing)
+{
+    struct client *client = hearing->client;
+    struct broker *broker = client->broker;
+    for (size_t i = 0; i < hearing->count; i++) {
+        const struct access *access = &hearing->accesses[i];
+        struct verdict verdict = policy_judge(broker->snapshot, access, broker->wall);
+        hearing->alerted += verdict.is_alerted;
+        client->review_at = MIN(client->review_at, verdict.until);
+        if (verdict.denier && !hearing->denier) {
+            hearing->denied = access;
+            hearing->denier = verdict.denier;
+        }
+    }
+    broker->guard.review_at = MIN(broker->guard.review_at, client->review_at);
+}
+
+/* The entry is of the denied access if there is one, and else of `asked`. */
+static bool conclude(struct hearing *hearing, struct access asked, size_t *alerted)
+{
+    const struct broker *broker = hearing->client->broker;
+    asked = by(hearing->client, asked);
+    judge(hearing);
+    json_t *detail = json_object();
+    for (size_t i = 0; hearing->alerted > *alerted && i < hearing->count; i++)
+        alerts_raise(broker->options.alerts, broker->snapshot, &hearing->accesses[i], broker->wall,
+                     detail);
+    *alerted = hearing->alerted;
+    if (hearing->denier || json_object_size(detail) > 0)
+        witness_verdict(broker, hearing->client, hearing->denier ? hearing->denied : &asked,
+                        hearing->denier, json_incref(detail));
+    json_decref(detail);
+    free(hearing->accesses);
+    return !hearing->denier;
+}
+
+bool guard_allows_filter(struct client *client, struct slice filter, size_t *alerted)
+{
+    const struct broker *broker = client->broker;
+    if (!broker->guard.watches_subscribing)
+        return true;
+    uint64_t party = login_party(client);
+    const struct shelf *policies = snapshot_shelf(broker->snapshot, &policy_kind);
+    struct hearing hearing = {.client = client};
+    add_contracts(&hearing, party, filter);
+    add_streams(&hearing, party, filter);
+    for (size_t i = 0; !route_is_of_readings(filter) && i < policies->count; i++)
+        add_parts(&hearing, party, filter, policies->documents[i]);
+    struct access asked = {.action = ACTION_SUBSCRIBE,
+                           .kind = ACCESS_TOPIC,
+                           .name = filter,
+                           .owner = reach_owner(broker, filter)};
+    return conclude(&hearing, asked, alerted);
+}
+
+static bool allows_connection(struct client *client)
+{
+    uint64_t party = login_party(client);
+    const char *name = account_of(client->broker, party)->name;
+    struct access access = {.action = ACTION_CONNECT,
+                            .kind = party_kind.name,
+                            .name = slice_of(name ? name : ACCESS_ANONYMOUS),
+                            .owner = party};
+    struct hearing hearing = {.client = client};
+    add(&hearing, access);
+    return conclude(&hearing, access, &client->alerted);
+}
+
+static void shut_out(struct client *client, const char *words)
+{
+    client_expel(client, MQTT_NOT_AUTHORIZED, words);
+    client->is_witnessed = true;
+}
+
+static void review(struct client *client, struct subscription *subscription)
+{
+    if (client->state != CLIENT_CLOSING &&
+        !guard_allows_filter(client, subscription->filter, &subscription->alerted))
+        shut_out(client, "a policy denies one of its session's subscriptions");
+}
+
+void guard_review_subscription(struct subscription *subscription)
+{
+    review(subscription->session->client, subscription);
+}
+
+void guard_review(struct client *client, struct session *session, bool alerts_anew)
+{
+    client->review_at = NEVER;
+    if (!client->broker->guard.has_policies || client->state == CLIENT_CLOSING)
+        return;
+    client->alerted = alerts_anew ? 0 : client->alerted;
+    if (!allows_connection(client))
+        shut_out(client, "a policy denies it a connection");
+    for (struct subscription *each = session ? map_first(&session->subscriptions) : NULL; each;
+         each = map_next(each)) {
+        each->alerted = alerts_anew ? 0 : each->alerted;
+        review(client, each);
+    }
+}
+
+/* Of those whose verdicts end by `due`. */
+static void review_all(struct broker *broker, int64_t due, bool alerts_anew)
+{
+    broker->guard.review_at = NEVER;
+    for (struct client *client = broker->clients; client; client = client->next) {
+        if (!client->session)
+            continue;
+        if (client->review_at <= due)
+            guard_review(client, client->session, alerts_anew);
+        broker->guard.review_at = MIN(broker->guard.review_at, client->review_at);
+    }
+}
+
+void guard_follow_snapshot(struct broker *broker, bool has_other_policies)
+{
+    struct guard *guard = &broker->guard;
+    guard->has_policies = snapshot_shelf(broker->snapshot, &policy_kind)->count > 0;
+    guard->watches_subscribing = policy_watches(broker->snapshot, ACTION_SUBSCRIBE);
+    guard->watches_publishing = policy_watches(broker->snapshot, ACTION_PUBLISH);
+    if (guard->watches_publishing)
+        route_forget_all(broker); /* for their clearances */
+    if (guard->has_policies)
+        review_all(broker, NEVER, has_other_policies);
+}
+
+void guard_follow_clock(struct broker *broker, int64_t then)
+{
+    if (broker->guard.has_policies && broker->wall < then)
+        guard_follow_snapshot(broker, false);
+    else if (broker->guard.has_policies && broker->wall >= broker->guard.review_at)
+        review_all(broker, broker->wall, false);
+}
