@@ -3,7 +3,6 @@
 #pragma once
 
 #include "access/audit/audit.h"
-#include "access/policy/alerts.h"
 #include "base/queue.h"
 #include "broker/fetch.h"
 #include "broker/inquiry.h"
@@ -12,6 +11,7 @@
 
 #define BROKER_PACKET_MAX ((size_t)4 << 20)
 
+struct alerts;
 struct broker;
 struct client;
 

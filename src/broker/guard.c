@@ -17,17 +17,13 @@ struct hearing {
     const struct document *denier;
 };
 
-static struct access by(const struct client *client, struct access access)
+static void add(struct hearing *hearing, struct access access)
 {
+    const struct client *client = hearing->client;
     access.party = login_party(client);
     access.who = account_of(client->broker, access.party)->name;
     access.address = client->address;
-    return access;
-}
-
-static void add(struct hearing *hearing, struct access access)
-{
-    ARRAY_PUSH(hearing->accesses, hearing->count, hearing->capacity, by(hearing->client, access));
+    ARRAY_PUSH(hearing->accesses, hearing->count, hearing->capacity, access);
 }
 
 static void add_topics(struct hearing *hearing, struct slice filter, uint64_t owner)
@@ -40,35 +36,51 @@ static void add_topics(struct hearing *hearing, struct slice filter, uint64_t ow
                                  .owner = owner});
 }
 
-/* Of a filter that is, or takes in, what the subscription has in common with the policy. */
+/* Adds a filter that is, or takes in, what a subscription has in common with a party's policy. */
 static void add_overlap(struct hearing *hearing, uint64_t party, struct slice filter,
-                        const struct document *policy)
+                        uint64_t author)
 {
     const struct broker *broker = hearing->client->broker;
     if (!rights_may_subscribe(broker->snapshot, party, filter))
         return;
-    const struct document *owner = snapshot_find_id(broker->snapshot, &party_kind, policy->owner);
-    if (rights_is_admin(policy->owner))
+    const struct document *owner = snapshot_find_id(broker->snapshot, &party_kind, author);
+    if (rights_is_admin(author))
         add_topics(hearing, filter, reach_owner(broker, filter));
-    else if (owner && rights_may_use(party, (struct topic_owner){owner->id, false}) &&
-             party_overlaps(owner, filter))
-        add_topics(hearing, filter, owner->id);
+    else if (owner && party_overlaps(owner, filter))
+        add_topics(hearing, filter, author);
 }
 
-/* A policy holds only for a filter that it covers, so a wider one is judged in parts. */
+/* A policy holds only for a filter that it covers, so a wider one is also judged in parts. */
 static void add_parts(struct hearing *hearing, uint64_t party, struct slice filter,
                       const struct document *policy)
 {
     const json_t *patterns = ((const struct policy *)policy->spec)->condition.resources;
-    add_overlap(hearing, party, filter, policy);
     for (size_t i = 0; i < json_array_size(patterns); i++) {
         struct slice part = slice_of(json_string_value(json_array_get(patterns, i)));
         struct slice kind;
         slice_split(&part, '/', &kind);
         if (slice_is(kind, ACCESS_TOPIC) && topic_filters_overlap(part, filter) &&
             !topic_filter_covers(part, filter))
-            add_overlap(hearing, party, part, policy);
+            add_overlap(hearing, party, part, policy->owner);
     }
+}
+
+static void add_filter(struct hearing *hearing, uint64_t party, struct slice filter)
+{
+    const struct shelf *policies = snapshot_shelf(hearing->client->broker->snapshot, &policy_kind);
+    struct map authors = {0};
+    for (size_t i = 0; i < policies->count; i++) {
+        const struct document *policy = policies->documents[i];
+        if (!rights_is_admin(policy->owner) &&
+            !rights_may_use(party, (struct topic_owner){policy->owner, false}))
+            continue;
+        if (!map_find(&authors, MAP_KEY(policy->owner))) {
+            map_add(&authors, MAP_KEY(policy->owner), 0);
+            add_overlap(hearing, party, filter, policy->owner);
+        }
+        add_parts(hearing, party, filter, policy);
+    }
+    map_clear(&authors);
 }
 
 static void add_streams(struct hearing *hearing, uint64_t party, struct slice filter)
@@ -123,7 +135,6 @@ static void judge(struct hearing *hearing)
 static bool conclude(struct hearing *hearing, struct access asked, size_t *alerted)
 {
     const struct broker *broker = hearing->client->broker;
-    asked = by(hearing->client, asked);
     judge(hearing);
     json_t *detail = json_object();
     for (size_t i = 0; hearing->alerted > *alerted && i < hearing->count; i++)
@@ -131,7 +142,7 @@ static bool conclude(struct hearing *hearing, struct access asked, size_t *alert
                      detail);
     *alerted = hearing->alerted;
     if (hearing->denier || json_object_size(detail) > 0)
-        witness_verdict(broker, hearing->client, hearing->denier ? hearing->denied : &asked,
+        witness_verdict(witness_actor(hearing->client), hearing->denier ? hearing->denied : &asked,
                         hearing->denier, json_incref(detail));
     json_decref(detail);
     free(hearing->accesses);
@@ -144,12 +155,11 @@ bool guard_allows_filter(struct client *client, struct slice filter, size_t *ale
     if (!broker->guard.watches_subscribing)
         return true;
     uint64_t party = login_party(client);
-    const struct shelf *policies = snapshot_shelf(broker->snapshot, &policy_kind);
     struct hearing hearing = {.client = client};
     add_contracts(&hearing, party, filter);
     add_streams(&hearing, party, filter);
-    for (size_t i = 0; !route_is_of_readings(filter) && i < policies->count; i++)
-        add_parts(&hearing, party, filter, policies->documents[i]);
+    if (!route_is_of_readings(filter))
+        add_filter(&hearing, party, filter);
     struct access asked = {.action = ACTION_SUBSCRIBE,
                            .kind = ACCESS_TOPIC,
                            .name = filter,

@@ -128,17 +128,22 @@ uint64_t reach_owner(const struct broker *broker, struct slice filter);
 
 /* witness.c */
 
-/* The start of an entry's detail. */
+/* Whose deed an entry is of. */
+struct actor {
+    struct broker *broker;
+    uint64_t party;
+    const char *address;         /* NULL if it is not known */
+    const struct client *client; /* NULL if it has gone */
+};
+
+struct actor witness_actor(const struct client *client);
+/* The start of an entry's detail. Takes NULL. */
 json_t *witness_describe(const struct client *client);
 void witness_record(const struct broker *broker, struct audit_entry entry);
-/* Fills in who it is. Takes the detail, which may be NULL. */
-void witness_client(const struct client *client, struct audit_entry entry);
-void witness_refusal(const struct client *client, const char *action, struct slice topic,
-                     const char *words);
-/* Of an access that policies deny or alert on. `client` and `denier` may be NULL. Takes the detail.
- */
-void witness_verdict(const struct broker *broker, const struct client *client,
-                     const struct access *access, const struct document *denier, json_t *detail);
+void witness_refusal(struct actor actor, const char *action, struct slice topic, const char *words);
+/* Of an access that policies deny, or else only alert on. Takes the detail. */
+void witness_verdict(struct actor actor, const struct access *access, const struct document *denier,
+                     json_t *detail);
 /* Of one that has just been closed, for it may not be connected. */
 void witness_shut_out(const struct client *client);
 
@@ -169,8 +174,8 @@ void guard_follow_clock(struct broker *broker, int64_t then);
 
 /* Only while a policy watches publishing. */
 bool clearance_allows(const struct client *client, const struct route *route);
-bool clearance_allows_request(const struct client *client, struct slice topic);
-bool clearance_allows_will(const struct will *will, const struct route *route);
+/* For a will or a request, whose verdicts are not kept. */
+bool clearance_allows_once(struct actor actor, struct slice topic, uint64_t owner);
 
 /* login.c */
 

@@ -1,6 +1,7 @@
 #include "broker/listener.h"
 
 #include "access/credential.h"
+#include "access/policy/alerts.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/report.h"

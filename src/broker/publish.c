@@ -90,7 +90,7 @@ static bool say_no(struct client *client, const struct mqtt_packet *packet, stru
 static bool refuse(struct client *client, const struct mqtt_packet *packet, struct slice topic,
                    struct mqtt_problem problem)
 {
-    witness_refusal(client, "publish", topic, problem.words);
+    witness_refusal(witness_actor(client), "publish", topic, problem.words);
     return say_no(client, packet, topic, problem);
 }
 
@@ -169,7 +169,7 @@ static bool take(struct client *client, const struct mqtt_packet *packet,
         if (message->qos > 0)
             return refuse(client, packet, message->topic, problem_of(&err));
         broker->status.refused++;
-        witness_refusal(client, "publish", message->topic, problem_of(&err).words);
+        witness_refusal(witness_actor(client), "publish", message->topic, problem_of(&err).words);
         return true;
     }
     return confirm(client, packet, LOG_AFTER(record.position));
@@ -179,8 +179,8 @@ static bool ask(struct client *client, const struct mqtt_packet *packet,
                 const struct mqtt_message *message, const struct service *service)
 {
     struct mqtt_problem problem;
-    if (!client->inquiry && client->broker->guard.watches_publishing &&
-        !clearance_allows_request(client, message->topic))
+    if (!client->inquiry &&
+        !clearance_allows_once(witness_actor(client), message->topic, login_party(client)))
         return deny(client, packet, message->topic);
     if (!inquiry_pursue(client, service, message, &problem))
         return false;

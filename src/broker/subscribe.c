@@ -45,7 +45,7 @@ static bool is_unchanged(const struct subscription *subscription, const struct m
 static struct mqtt_problem refuse(struct client *client, struct slice filter,
                                   struct mqtt_problem problem)
 {
-    witness_refusal(client, "subscribe", filter, problem.words);
+    witness_refusal(witness_actor(client), "subscribe", filter, problem.words);
     return problem;
 }
 

@@ -51,12 +51,16 @@ void will_discard(struct session *session)
 static bool admit(const struct will *will, struct log_record *message)
 {
     const struct session *session = will->session;
+    struct actor actor = {session->broker, session->account->party,
+                          *will->address ? will->address : NULL, NULL};
     const struct route *route = NULL;
-    return login_was_valid(session) &&
-           !post_admit(session->broker, session->account->party, session->credential, message,
-                       &route)
-                .words &&
-           route && clearance_allows_will(will, route);
+    const char *words =
+        login_was_valid(session)
+            ? post_admit(actor.broker, actor.party, session->credential, message, &route).words
+            : "the credential of its will is gone, changed or expired";
+    if (words)
+        witness_refusal(actor, "publish", message->topic, words);
+    return !words && route && clearance_allows_once(actor, message->topic, route->owner.party);
 }
 
 void will_publish(struct session *session)

@@ -17,6 +17,8 @@ static json_t *quote(struct slice text)
 json_t *witness_describe(const struct client *client)
 {
     json_t *detail = json_pack("{ss}", "via", "mqtt");
+    if (!client)
+        return detail;
     if (client->id && !client->has_secret_id && !strstr(client->id, "weir_"))
         json_object_set_new(detail, "client", quote(slice_of(client->id)));
     if (client->credential)
@@ -31,48 +33,47 @@ void witness_record(const struct broker *broker, struct audit_entry entry)
     broker->options.audit(broker->options.context, &entry);
 }
 
-void witness_client(const struct client *client, struct audit_entry entry)
+/* Takes the detail. */
+static void record(struct actor actor, struct audit_entry entry)
 {
-    json_t *detail = witness_describe(client);
+    json_t *detail = witness_describe(actor.client);
     json_object_update_new(detail, entry.detail);
-    entry.party = login_party(client);
-    entry.who = account_of(client->broker, entry.party)->name;
-    entry.address = client->address;
+    entry.party = actor.party;
+    entry.who = account_of(actor.broker, actor.party)->name;
+    entry.address = actor.address;
     entry.detail = detail;
-    witness_record(client->broker, entry);
+    witness_record(actor.broker, entry);
     json_decref(detail);
 }
 
-void witness_refusal(const struct client *client, const char *action, struct slice topic,
-                     const char *words)
+struct actor witness_actor(const struct client *client)
 {
-    char *resource = memory_printf("topic/%.*s", SLICE_ARGS(text_shorten(topic, QUOTED_BYTES_MAX)));
-    witness_client(client, (struct audit_entry){.action = action,
-                                                .resource = resource,
-                                                .owner = reach_owner(client->broker, topic),
-                                                .outcome = AUDIT_REFUSED,
-                                                .detail = json_pack("{ss*}", "reason", words)});
+    return (struct actor){client->broker, login_party(client), client->address, client};
+}
+
+void witness_refusal(struct actor actor, const char *action, struct slice topic, const char *words)
+{
+    char *resource = access_resource(&(struct access){.kind = ACCESS_TOPIC, .name = topic});
+    record(actor, (struct audit_entry){.action = action,
+                                       .resource = resource,
+                                       .owner = reach_owner(actor.broker, topic),
+                                       .outcome = AUDIT_REFUSED,
+                                       .detail = json_pack("{ss*}", "reason", words)});
     free(resource);
 }
 
-void witness_verdict(const struct broker *broker, const struct client *client,
-                     const struct access *access, const struct document *denier, json_t *detail)
+void witness_verdict(struct actor actor, const struct access *access, const struct document *denier,
+                     json_t *detail)
 {
     char *resource = access_resource(access);
-    json_t *whole =
-        client ? witness_describe(client) : json_pack("{sssb}", "via", "mqtt", "will", true);
-    json_object_update_new(whole, detail);
-    json_object_update_new(whole, json_pack("{ss*ss*}", "policy", denier ? denier->name : NULL,
-                                            "reason", denier ? GUARD_DENIED : NULL));
-    witness_record(broker, (struct audit_entry){.party = access->party,
-                                                .who = access->who,
-                                                .address = access->address,
-                                                .action = action_kinds[access->action].name,
-                                                .resource = resource,
-                                                .owner = access->owner,
-                                                .outcome = denier ? AUDIT_REFUSED : AUDIT_OK,
-                                                .detail = whole});
-    json_decref(whole);
+    if (denier)
+        json_object_update_new(detail,
+                               json_pack("{ssss}", "policy", denier->name, "reason", GUARD_DENIED));
+    record(actor, (struct audit_entry){.action = action_kinds[access->action].name,
+                                       .resource = resource,
+                                       .owner = access->owner,
+                                       .outcome = denier ? AUDIT_REFUSED : AUDIT_OK,
+                                       .detail = detail});
     free(resource);
 }
 
@@ -93,10 +94,10 @@ void witness_shut_out(const struct client *client)
         json_object_set_new(detail, "username", quote(slice_of(client->username)));
     const char *name = account_of(client->broker, owner)->name;
     char *resource = name ? memory_printf("party/%s", name) : NULL;
-    witness_client(client, (struct audit_entry){.action = "connect",
-                                                .resource = resource,
-                                                .owner = owner,
-                                                .outcome = AUDIT_REFUSED,
-                                                .detail = detail});
+    record(witness_actor(client), (struct audit_entry){.action = "connect",
+                                                       .resource = resource,
+                                                       .owner = owner,
+                                                       .outcome = AUDIT_REFUSED,
+                                                       .detail = detail});
     free(resource);
 }

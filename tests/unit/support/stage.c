@@ -1,6 +1,7 @@
 #include "stage.h"
 
 #include "access/party.h"
+#include "access/policy/alerts.h"
 #include "base/clock.h"
 #include "mqtt/topic.h"
 
