@@ -2,6 +2,7 @@
 #include "api/contracts.h"
 
 #include "api/routes.h"
+#include "api/visit.h"
 #include "base/clock.h"
 #include "contract/record.h"
 #include "contract/status.h"
@@ -35,6 +36,7 @@ static int make_move(struct request *request, struct move move, struct error *er
         request->status = STATUS_NO_CONTENT;
     } else {
         struct snapshot *snapshot = catalog_snapshot(hub->catalog);
+        visit_document(request, request->route->action, outcome.contract, NULL);
         request->status = outcome.is_new ? STATUS_CREATED : STATUS_OK;
         request_reply_json(request, contracts_render(request, snapshot, outcome.contract));
         snapshot_release(snapshot);
@@ -43,8 +45,24 @@ static int make_move(struct request *request, struct move move, struct error *er
     return 0;
 }
 
+/* A new contract would be the provider's, who is the owner of the streams that it names. */
+static int admit_opening(struct request *request, const json_t *body, struct error *err)
+{
+    const char *name = keys_get_text(body, "stream");
+    name = name ? name : json_string_value(json_array_get(keys_get(body, "streams"), 0));
+    const struct document *stream = name ? snapshot_find(request->rules, &stream_kind, name) : NULL;
+    if (!stream || snapshot_find(request->rules, &contract_kind, request->name))
+        return 0;
+    struct visit *visit = map_first(&request->visits);
+    visit->owner = stream->owner;
+    visit->is_hidden = visit_stream_is_hidden(request, stream);
+    return visit_judge(request, visit, err);
+}
+
 int contracts_put(struct request *request, json_t *body, struct error *err)
 {
+    if (admit_opening(request, body, err) < 0)
+        return -1;
     return make_move(request, (struct move){MOVE_PROPOSE, .document = body}, err);
 }
 

@@ -3,6 +3,7 @@
 #include "access/rights.h"
 #include "api/resources.h"
 #include "api/routes.h"
+#include "api/visit.h"
 #include "base/clock.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
@@ -54,7 +55,8 @@ int documents_list(struct request *request, struct error *err)
     const struct shelf *shelf = snapshot_shelf(snapshot, request->resource->kind);
     json_t *items = json_array();
     for (size_t i = 0; i < shelf->count; i++)
-        if (rights_may_see(request->caller, shelf->documents[i]))
+        if (rights_may_see(request->caller, shelf->documents[i]) &&
+            !visit_is_denied(request, ACTION_READ, shelf->documents[i], NULL))
             json_array_append_new(items, render(request, snapshot, shelf->documents[i]));
     snapshot_release(snapshot);
     request_reply_json(request, json_pack("{so}", "items", items));
@@ -149,6 +151,9 @@ static int check_may_write(const struct request *request, uint64_t owner, struct
     const struct kind *kind = request->resource->kind;
     if (rights_may_write(request->caller, kind, owner))
         return 0;
+    struct visit *visit = map_first(&request->visits);
+    if (visit)
+        visit->is_refused = true;
     return kind->owned ? error_set(err, ERROR_CONFLICT, "the name is taken by another party")
                        : error_set(err, ERROR_FORBIDDEN, "only admin may change %s", kind->plural);
 }
@@ -220,16 +225,48 @@ static int store(void *context, struct error *err)
     return stored ? 0 : -1;
 }
 
+/* Only their names, for a value can be a secret. */
+static json_t *list_changed_keys(const struct document *before, const struct document *after)
+{
+    json_t *old = before ? json_loads(before->body, 0, NULL) : json_object();
+    json_t *new = json_loads(after->body, 0, NULL);
+    json_t *changed = json_array();
+    for (const struct key *key = after->kind->keys; key->name; key++) {
+        const json_t *was = keys_get(old, key->name);
+        const json_t *is = keys_get(new, key->name);
+        if ((was || is) && !json_equal(was, is))
+            json_array_append_new(changed, json_string(key->name));
+    }
+    json_decref(old);
+    json_decref(new);
+    return changed;
+}
+
+/* Until now the gate could not know who would own a new one. */
+static int admit_trial(const struct writing *writing, const struct document *trial,
+                       struct error *err)
+{
+    struct request *request = writing->request;
+    if (!request->route)
+        return 0;
+    json_t *detail = request_admit(request, ACTION_WRITE, trial, err);
+    if (!detail)
+        return -1;
+    const struct document *before = snapshot_find(request->rules, trial->kind, trial->name);
+    json_object_update_new(detail, json_pack("{sbso}", "created", writing->is_new, "changed",
+                                             list_changed_keys(before, trial)));
+    return 0;
+}
+
 /* Preparing it once beforehand keeps a wrong or unchanged document from pausing the hub. */
 static int write_document(struct writing *writing, struct error *err)
 {
     const struct request *request = writing->request;
     struct document *trial = take_common_keys(writing, err) < 0 ? NULL : prepare(writing, err);
-    if (!trial)
-        return -1;
+    int result = trial ? admit_trial(writing, trial, err) : -1;
     document_release(trial);
-    if (writing->is_unchanged)
-        return 0;
+    if (result < 0 || writing->is_unchanged)
+        return result;
     /* Another change may come in between, after which this one is no longer slight. */
     do {
         writing->has_flushed = writing->reroutes;

@@ -26,6 +26,10 @@ static int check_rights(const struct delivery *delivery, struct error *err)
     const struct contract *contract = delivery->contract;
     const char *name = delivery->request->name;
     uint64_t caller = delivery->request->caller;
+    const char *only = delivery->request->only_contract;
+    if (only && strcmp(only, name) != 0)
+        return error_set(err, ERROR_FORBIDDEN, "the token is only for reading the contract \"%s\"",
+                         only);
     if (caller != contract->consumer && !rights_is_admin(caller))
         return error_set(err, ERROR_FORBIDDEN,
                          "only the consumer of \"%s\" can export it: its provider has weir "
@@ -210,6 +214,10 @@ static int send_part(const struct delivery *delivery, const char *stream, struct
     struct buffer sql = {0};
     write_rows_between(&sql, from, until);
     delivery->request->media_type = MEDIA_PARQUET;
+    request_note(delivery->request, "part",
+                 json_pack("{ssso*so*}", "stream", stream, "from",
+                           from == SCENE_TIME_MIN ? NULL : keys_from_time(from), "until",
+                           until == SCENE_TIME_MAX ? NULL : keys_from_time(until)));
     int result =
         viewing_query(&viewing, buffer_text(&sql), QUERY_PARQUET, &delivery->request->reply, err);
     buffer_free(&sql);
@@ -218,23 +226,30 @@ static int send_part(const struct delivery *delivery, const char *stream, struct
 
 static int answer(struct delivery *delivery, struct error *err)
 {
-    const struct request *request = delivery->request;
+    struct request *request = delivery->request;
     const struct document *contract =
         snapshot_find(delivery->snapshot, &contract_kind, request->name);
     if (!contract || !rights_may_see(request->caller, contract))
         return error_set(err, ERROR_NOT_FOUND, "there is no contract \"%.100s\"", request->name);
     delivery->contract = contract->spec;
     const char *stream = NULL;
-    if (check_rights(delivery, err) < 0 || choose_tier(delivery, err) < 0 ||
-        request_parameter(request, "stream", &stream, err) < 0)
+    /* It may have been amended since the gate judged it. */
+    if (!request_admit(request, ACTION_EXPORT, contract, err) || check_rights(delivery, err) < 0 ||
+        choose_tier(delivery, err) < 0 || request_parameter(request, "stream", &stream, err) < 0)
         return -1;
     return stream ? send_part(delivery, stream, err) : send_manifest(delivery, err);
 }
 
-int export_get(struct request *request, struct error *err)
+static int try_export(struct request *request, const void *unused, struct error *err)
 {
+    (void)unused;
     struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
     int result = answer(&(struct delivery){request, snapshot, .now = clock_now()}, err);
     snapshot_release(snapshot);
     return result;
+}
+
+int export_get(struct request *request, struct error *err)
+{
+    return viewing_persist(request, try_export, NULL, err);
 }

@@ -54,8 +54,13 @@ static int import_files(struct request *request, const struct document *party, c
                          "give \"passwords\", or else \"acl\" and \"certificates\"");
     struct mosquitto_report report = {0};
     int result = mosquitto_import(request->hub->catalog, &import, &report, err);
-    if (result == 0)
+    if (result == 0) {
+        request_note(request, "credentials",
+                     json_pack("{sIsIsI}", "created", (json_int_t)report.created, "updated",
+                               (json_int_t)report.updated, "revoked", (json_int_t)report.revoked));
+        request_note(request, "dry_run", json_boolean(import.is_dry_run));
         request_reply_json(request, describe(&report));
+    }
     mosquitto_report_free(&report);
     return result;
 }

@@ -1,6 +1,7 @@
 /* The market, over HTTP and over MQTT. */
 #include "api/offers.h"
 
+#include "api/gate.h"
 #include "api/problem.h"
 #include "api/resources.h"
 #include "api/routes.h"
@@ -85,22 +86,25 @@ int rating_put(struct request *request, struct error *err)
     return reply_with(request, reply);
 }
 
-/* Takes the stream's name out of a request over MQTT. */
+/* Takes the stream's name out of a request over MQTT, which can then be judged. */
 static int take_name(struct request *request, json_t *body, struct error *err)
 {
     const char *name = keys_get_text(body, "stream");
     if (!name)
         return error_set(err, ERROR_INVALID, "\"stream\" must be the name of a stream");
+    free(request->name);
     request->name = memory_copy_text(name);
     json_object_del(body, "stream");
-    return 0;
+    return gate_enter(request, err);
 }
 
 static int discover(struct request *request, json_t *body, struct error *err)
 {
     struct market market = market_for(request);
     if (!json_object_get(body, "stream"))
-        return reply_with(request, market_search(&market, body, err));
+        return gate_enter(request, err) < 0
+                   ? -1
+                   : reply_with(request, market_search(&market, body, err));
     if (json_object_size(body) > 1)
         return error_set(err, ERROR_INVALID, "\"stream\" asks for one offer, and must stand alone");
     return take_name(request, body, err) < 0 ? -1 : offers_get(request, err);
@@ -134,14 +138,21 @@ static int advertise(struct request *request, json_t *body, struct error *err)
     return reply_with(request, json_pack("{sssb}", "name", request->name, "withdrawn", true));
 }
 
-static void serve(struct hub *hub, struct inquiry *inquiry,
+static void serve(struct hub *hub, struct inquiry *inquiry, struct api_route route,
                   int (*handle)(struct request *, json_t *, struct error *))
 {
-    struct request request = {.hub = hub, .caller = inquiry->party, .body = inquiry->payload};
+    struct request request = {.hub = hub,
+                              .route = &route,
+                              .name = memory_copy_text(""),
+                              .caller = inquiry->party,
+                              .body = inquiry->payload};
+    memcpy(request.address, inquiry->address, sizeof request.address);
+    route.method = "PUBLISH";
+    route.path = inquiry->service->topic;
     struct error err;
     inquiry->payload = (struct buffer){0};
     json_t *body = request_object(&request, NULL, &err);
-    if (body && handle(&request, body, &err) == 0) {
+    if (gate_leave(&request, body ? handle(&request, body, &err) : -1, &err) == 0) {
         inquiry->media_type = MEDIA_JSON;
         buffer_append_slice(&inquiry->answer, slice_trim(buffer_slice(&request.reply)));
     } else {
@@ -156,12 +167,13 @@ static void serve(struct hub *hub, struct inquiry *inquiry,
 
 static void serve_advertise(void *hub, struct inquiry *inquiry)
 {
-    serve(hub, inquiry, advertise);
+    serve(hub, inquiry, (struct api_route){.action = ACTION_WRITE, .about = ABOUT_STREAM},
+          advertise);
 }
 
 static void serve_discover(void *hub, struct inquiry *inquiry)
 {
-    serve(hub, inquiry, discover);
+    serve(hub, inquiry, (struct api_route){.action = ACTION_READ, .about = ABOUT_OFFER}, discover);
 }
 
 const struct service offers_services[] = {

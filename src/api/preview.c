@@ -4,6 +4,7 @@
 #include "api/sql.h"
 #include "api/viewing.h"
 #include "catalog/keys.h"
+#include "contract/personal/binding.h"
 #include "contract/quality/score.h"
 
 #include <inttypes.h>
@@ -19,7 +20,8 @@ struct preview {
     int64_t now, limit;
     const struct contract *contract;
     const struct contract_revision *revision;
-    size_t stream; /* among the revision's */
+    size_t stream;     /* among the revision's */
+    struct view *view; /* of that, under consent */
 };
 
 static const struct key preview_keys[] = {
@@ -28,11 +30,6 @@ static const struct key preview_keys[] = {
     {"limit", KEY_NUMBER, false},
     {0},
 };
-
-static const struct view *view_of(const struct preview *preview)
-{
-    return preview->revision->streams[preview->stream].view;
-}
 
 static int write_rows(const struct preview *preview, const struct viewing *viewing,
                       enum query_format format, struct error *err)
@@ -47,7 +44,7 @@ static int write_rows(const struct preview *preview, const struct viewing *viewi
 /* The time of the stream's newest reading, but no later than now. */
 static int64_t find_newest(const struct preview *preview)
 {
-    const struct view *view = view_of(preview);
+    const struct view *view = preview->view;
     struct lake_snapshot table = {0};
     int64_t newest = TIMESTAMP_MIN;
     lake_snapshot(preview->request->hub->lake, view->stream_name, view->stream, &table);
@@ -62,13 +59,15 @@ static int64_t find_newest(const struct preview *preview)
 /* The last two days with readings, through all of the terms but their period. */
 static int write_recent(const struct preview *preview, struct error *err)
 {
-    json_t *description = json_copy(preview->revision->streams[preview->stream].description);
+    json_t *description = json_loads(preview->view->description, 0, NULL);
     json_object_set_new(description, "from", json_integer(find_newest(preview) - 2 * DAY));
     json_object_del(description, "until");
     struct view *view = view_parse(description, err);
     json_decref(description);
     if (!view)
         return -1;
+    if (preview->view->grants)
+        view_grant(view, preview->view->grants);
     buffer_append_text(&preview->request->reply, ",\"recent\":");
     struct viewing viewing;
     int result = viewing_open(&viewing, preview->request, view, view->resolution, err) < 0
@@ -97,11 +96,12 @@ static const char *find_hindrance(const struct preview *preview)
 static json_t *describe(const struct preview *preview, int64_t total, struct error *err)
 {
     const struct contract_terms *terms = &preview->revision->terms;
-    const struct covered_stream *covered = &preview->revision->streams[preview->stream];
+    struct covered_stream covered = preview->revision->streams[preview->stream];
+    covered.view = preview->view;
     const struct document *stream =
-        snapshot_find_id(preview->snapshot, &stream_kind, covered->view->stream);
+        snapshot_find_id(preview->snapshot, &stream_kind, covered.view->stream);
     json_t *quality =
-        stream ? score_past(preview->request->hub->lake, stream, covered, &terms->quality,
+        stream ? score_past(preview->request->hub->lake, stream, &covered, &terms->quality,
                             preview->now - SCORED_SPAN, preview->now, err)
                : json_null();
     if (!quality)
@@ -112,10 +112,13 @@ static json_t *describe(const struct preview *preview, int64_t total, struct err
     json_t *notes = json_array();
     if (find_hindrance(preview))
         json_array_append_new(notes, json_string(find_hindrance(preview)));
+    if (preview->view->grants)
+        json_array_append_new(notes, json_string("The stream is personal, so this is only what "
+                                                 "people consent to now."));
     if (terms->history == NEVER)
         json_array_append_new(notes, json_string("The terms have no history, so the consumer sees "
                                                  "no reading from before their period."));
-    char *table = viewing_table_name(covered->table, terms->resolution);
+    char *table = viewing_table_name(covered.table, terms->resolution);
     json_t *description =
         json_pack("{sssosssIsoso}", "stream", terms->streams[preview->stream], "streams", streams,
                   "table", table, "total", (json_int_t)total, "notes", notes, "quality", quality);
@@ -175,16 +178,23 @@ static int show(struct preview *preview, const struct document *document, struct
 {
     preview->contract = document->spec;
     preview->revision = contract_current(preview->contract);
-    if (check_provider(preview, document, err) < 0 || read_choices(preview, err) < 0)
+    /* A draft can name other streams than the gate knew of. */
+    if (check_provider(preview, document, err) < 0 ||
+        !request_admit(preview->request, ACTION_PREVIEW, document, err) ||
+        read_choices(preview, err) < 0)
         return -1;
     enum query_format format = sql_choose_format(preview->request);
-    const struct view *view = view_of(preview);
+    struct view *view = preview->view =
+        binding_view(preview->snapshot, preview->contract, preview->revision, preview->stream);
+    if (!view)
+        return error_set(err, ERROR_INVALID, "its terms and its purpose together show nothing");
     struct viewing viewing;
     int result = viewing_open(&viewing, preview->request, view, view->resolution, err);
     if (result == 0)
         result = format == QUERY_JSON ? write_report(preview, &viewing, err)
                                       : write_rows(preview, &viewing, format, err);
     viewing_free(&viewing.table);
+    view_free(view);
     return result;
 }
 

@@ -1,6 +1,7 @@
 #include "api/request.h"
 
 #include "access/rights.h"
+#include "api/visit.h"
 #include "base/text.h"
 #include "catalog/keys.h"
 
@@ -12,6 +13,9 @@ void request_free(struct request *request)
     free(request->id);
     document_release(request->subject);
     free(request->only_contract);
+    snapshot_release(request->rules);
+    free(request->who);
+    visit_forget_all(request);
     buffer_free(&request->body);
     buffer_free(&request->reply);
 }
@@ -71,6 +75,19 @@ struct document *request_document(const struct request *request, const struct ki
     if (!document)
         error_format(err, ERROR_NOT_FOUND, "there is no %s \"%.100s\"", kind->name, request->name);
     return document;
+}
+
+void request_note(struct request *request, const char *key, json_t *value)
+{
+    const struct visit *visit = map_first(&request->visits);
+    json_object_set_new(visit ? visit->detail : NULL, key, value);
+}
+
+json_t *request_admit(struct request *request, enum action action, const struct document *document,
+                      struct error *err)
+{
+    struct visit *visit = visit_document(request, action, document, NULL);
+    return visit_judge(request, visit, err) < 0 ? NULL : visit->detail;
 }
 
 void request_reply_json(struct request *request, json_t *value)

@@ -1,7 +1,10 @@
 /* One HTTP request and its reply, as a route's handler sees them. */
 #pragma once
 
+#include "access/policy/action.h"
 #include "api/hub.h"
+#include "base/map.h"
+#include "base/socket.h"
 
 #include <jansson.h>
 
@@ -19,6 +22,8 @@ enum status {
 struct request {
     struct hub *hub;
     struct MHD_Connection *connection;
+    char address[SOCKET_ADDRESS_SIZE]; /* of its sender; empty if that is not known */
+    const struct api_route *route;
     const struct resource *resource; /* for a route of documents */
     char *name;                      /* what stood for {name} in the path */
     char *id;                        /* and for {id} */
@@ -32,6 +37,13 @@ struct request {
      * AUDIENCE_READERS. */
     char *only_contract;
     struct buffer body;
+
+    /* The gate's. All of a request is judged by the policies and the time at which it entered. */
+    struct snapshot *rules;
+    int64_t began;
+    char *who;          /* NULL for a stranger */
+    const char *reason; /* why its token was refused, or NULL */
+    struct map visits;  /* see visit.h */
 
     /* The reply, if the handler succeeds. It starts as 200 and JSON. */
     unsigned status;
@@ -58,5 +70,17 @@ json_t *request_object(const struct request *request, const struct key *keys, st
 /* The document of that kind which the path names, if the caller may see it. Release it. */
 struct document *request_document(const struct request *request, const struct kind *kind,
                                   struct error *err);
+
+/* The gate judges and records a request by its route. These two add to that. No detail may hold
+ * a token or a reading. */
+
+/* Sets a key in the detail of the request's first entry. Takes the value. */
+void request_note(struct request *request, const char *key, json_t *value);
+/* For a request that reaches further documents: fails if a policy denies this action on that one,
+ * which need not be stored yet. It gets an entry of its own, with the request's outcome, and the
+ * same one if it is admitted twice. Returns that entry's detail, to add to. Never blocks. */
+json_t *request_admit(struct request *request, enum action action, const struct document *document,
+                      struct error *err);
+
 /* Takes the value. */
 void request_reply_json(struct request *request, json_t *value);

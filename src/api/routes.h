@@ -1,6 +1,8 @@
-/* Every route, declared once: dispatch, permission and the API's description all come from here. */
+/* Every route, declared once: dispatch, permission, policy, the audit trail and the API's
+ * description all come from here. */
 #pragma once
 
+#include "access/policy/action.h"
 #include "api/request.h"
 
 enum audience {
@@ -11,11 +13,30 @@ enum audience {
     AUDIENCE_ANYONE,
 };
 
+/* The resource that policies and the audit trail take a route to be about. */
+enum about {
+    ABOUT_NOTHING,  /* it is neither judged nor recorded */
+    ABOUT_HUB,      /* hub/<the first word of the path> */
+    ABOUT_TOPIC,    /* in the parameter of that name */
+    ABOUT_DOCUMENT, /* {name}, as are the next five, or with none the whole kind */
+    ABOUT_PARTY,
+    ABOUT_STREAM,
+    ABOUT_CONTRACT,
+    ABOUT_SUBJECT,
+    ABOUT_OFFER,
+    /* From here on only the handler can tell, and it must have each resource judged. */
+    ABOUT_WHAT_IT_FINDS,
+    ABOUT_TABLES = ABOUT_WHAT_IT_FINDS,
+    ABOUT_TOKEN,
+};
+
 struct api_route {
     const char *method;
     const char *path; /* {kinds} stands for each resource's plural, {name} and {id} for any word */
     request_handler *handle;
     enum audience audience;
+    enum action action;
+    enum about about;
     size_t body_max;
     const char *summary;
 };
@@ -23,7 +44,7 @@ struct api_route {
 /* Ends with a zeroed one. */
 extern const struct api_route routes[];
 
-/* Sets the request's `resource`, `name` and `id`. Where there is no route, `allowed` lists the
+/* Sets the request's `route`, `resource`, `name` and `id`. Where there is none, `allowed` lists the
  * methods that the path has, which may be none. */
 const struct api_route *routes_find(struct request *request, const char *method, const char *path,
                                     struct buffer *allowed);

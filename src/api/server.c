@@ -1,6 +1,8 @@
 #include "api/server.h"
 
+#include "api/alerting.h"
 #include "api/caller.h"
+#include "api/gate.h"
 #include "api/https.h"
 #include "api/problem.h"
 #include "api/routes.h"
@@ -10,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <microhttpd.h>
+#include <netinet/in.h>
 
 #define IDLE_SECONDS 60U
 #define STRANGER_IDLE_SECONDS 5U /* until a connection has shown a token */
@@ -23,6 +26,7 @@
 struct server {
     struct hub *hub;
     struct MHD_Daemon *plain, *tls; /* or NULL */
+    struct alerting *alerting;
     atomic_size_t unread_bytes;
 };
 
@@ -99,11 +103,33 @@ static enum MHD_Result send_reply(struct exchange *exchange)
 static int authorise(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
-    if (caller_authorise(request, exchange->route->audience, &exchange->error) < 0)
+    if (caller_authorise(request, exchange->route->audience, &exchange->error) < 0) {
+        /* These words are the hub's own, and quote nothing that the caller sent. */
+        request->reason = exchange->error.message;
         return -1;
+    }
     if (exchange->route->audience != AUDIENCE_ANYONE)
         MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, IDLE_SECONDS);
     return 0;
+}
+
+static void find_address(struct request *request)
+{
+    const struct sockaddr *peer =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    struct sockaddr_storage address = {0};
+    memcpy(&address, peer,
+           peer->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in));
+    socket_format_address(&address, request->address);
+}
+
+/* At once, for the sender may hang up before the reply. */
+static void refuse_early(struct exchange *exchange)
+{
+    exchange->is_refused = true;
+    if (exchange->route)
+        gate_leave(&exchange->request, -1, &exchange->error);
 }
 
 /* Judges the headers, so that nothing is kept for a stranger. */
@@ -115,6 +141,7 @@ static struct exchange *begin(struct server *server, struct MHD_Connection *conn
                                          .connection = connection,
                                          .status = STATUS_OK,
                                          .media_type = MEDIA_JSON};
+    find_address(&exchange->request);
     exchange->route = routes_find(&exchange->request, method, path, &exchange->allowed);
     if (!exchange->route)
         error_format(&exchange->error, ERROR_NOT_FOUND,
@@ -123,7 +150,8 @@ static struct exchange *begin(struct server *server, struct MHD_Connection *conn
     else
         exchange->request.speaks_influx =
             exchange->route->handle == influx_write || exchange->route->handle == influx_ping;
-    exchange->is_refused = !exchange->route || authorise(exchange) < 0;
+    if (!exchange->route || authorise(exchange) < 0)
+        refuse_early(exchange);
     return exchange;
 }
 
@@ -132,13 +160,13 @@ static void take_body(struct exchange *exchange, struct slice part)
     exchange->received += part.length;
     if (exchange->is_refused || exchange->route->body_max == 0)
         return;
-    exchange->is_refused = exchange->received > exchange->route->body_max;
-    if (exchange->is_refused)
-        error_format(&exchange->error, ERROR_TOO_LARGE,
-                     "the body is larger than this route's %zu KB",
-                     exchange->route->body_max / KIB);
-    else
+    if (exchange->received <= exchange->route->body_max) {
         buffer_append_slice(&exchange->request.body, part);
+        return;
+    }
+    error_format(&exchange->error, ERROR_TOO_LARGE, "the body is larger than this route's %zu KB",
+                 exchange->route->body_max / KIB);
+    refuse_early(exchange);
 }
 
 static int admit_reply(struct server *server, struct exchange *exchange)
@@ -153,6 +181,17 @@ static int admit_reply(struct server *server, struct exchange *exchange)
     server->unread_bytes -= length;
     return error_set(&exchange->error, ERROR_BUSY,
                      "too many large replies wait to be read: try again");
+}
+
+static int serve(struct server *server, struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    struct error *err = &exchange->error;
+    /* A body can take long enough to arrive for its token to be revoked. */
+    bool has_failed = (exchange->received > 0 && authorise(exchange) < 0) ||
+                      gate_enter(request, err) < 0 || exchange->route->handle(request, err) < 0 ||
+                      admit_reply(server, exchange) < 0;
+    return gate_leave(request, has_failed ? -1 : 0, err);
 }
 
 /* A NUL would cut a path or parameter short, so it becomes a byte that no name or text has. */
@@ -181,11 +220,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
         *length = 0;
         return exchange->received > DISCARDED_BYTES_MAX ? MHD_NO : MHD_YES;
     }
-    /* A body can take long enough to arrive for its token to be revoked. */
-    exchange->is_refused = exchange->is_refused ||
-                           (exchange->received > 0 && authorise(exchange) < 0) ||
-                           exchange->route->handle(&exchange->request, &exchange->error) < 0 ||
-                           admit_reply(server, exchange) < 0;
+    exchange->is_refused = exchange->is_refused || serve(server, exchange) < 0;
     return send_reply(exchange);
 }
 
@@ -242,6 +277,7 @@ struct server *server_start(struct hub *hub, const struct server_options *option
 {
     struct server *server = memory_new(1, sizeof *server);
     server->hub = hub;
+    server->alerting = alerting_start(hub);
     if (start_daemons(server, options, err) == 0)
         return server;
     server_stop(server);
@@ -262,6 +298,7 @@ void server_stop(struct server *server)
         MHD_stop_daemon(server->plain);
     if (server->tls)
         MHD_stop_daemon(server->tls);
+    alerting_stop(server->alerting);
     https_forget();
     free(server);
 }

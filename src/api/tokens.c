@@ -2,6 +2,7 @@
 #include "access/keyring.h"
 #include "access/party.h"
 #include "api/routes.h"
+#include "api/visit.h"
 #include "base/clock.h"
 
 #include <inttypes.h>
@@ -41,6 +42,7 @@ static int add(struct request *request, const struct document *party, json_t *te
     struct document *credential = keyring_add(request->hub->catalog, &asked, token, err);
     if (!credential)
         return -1;
+    request_note(request, "id", json_sprintf(ID_FORMAT, credential->id));
     json_t *reply = *token ? json_pack("{ss}", "token", token) : json_object();
     json_object_update_new(reply, describe(credential, party));
     request->status = STATUS_CREATED;
@@ -144,17 +146,41 @@ static const struct document *find_id(const struct selection *selection, const c
     return NULL;
 }
 
+static int revoke_credential(struct request *request, const struct selection *selection,
+                             const struct document *credential, struct error *err)
+{
+    const struct document *party =
+        snapshot_find_id(selection->snapshot, &party_kind, credential->owner);
+    int result = request_admit(request, ACTION_REVOKE, party, err)
+                     ? keyring_revoke(request->hub->catalog, credential, err)
+                     : -1;
+    request_note(request, "id", json_sprintf(ID_FORMAT, credential->id));
+    return result;
+}
+
+/* The text is not quoted, for it may be the token itself. */
+static int refuse_absent(struct request *request, struct error *err)
+{
+    uint64_t id = strtoull(request->id + 1, NULL, 10);
+    const struct document *other = snapshot_find_id(request->rules, &credential_kind, id);
+    /* The entry is for its party, but does not name that: the caller can read it too. */
+    if (other && !rights_may_see(request->caller, other)) {
+        visit_name(request, ACTION_REVOKE, party_kind.name, "", other->owner)->is_hidden = true;
+        request_note(request, "id", json_sprintf(ID_FORMAT, id));
+    }
+    return error_set(err, ERROR_NOT_FOUND,
+                     "there is no token with that id: the list of tokens shows their ids, such as "
+                     "t12");
+}
+
 int tokens_delete(struct request *request, struct error *err)
 {
     struct selection selection;
     if (selection_make(&selection, request, err) < 0)
         return -1;
     const struct document *credential = find_id(&selection, request->id);
-    /* The text is not quoted, for it may be the token itself. */
-    int result = credential ? keyring_revoke(request->hub->catalog, credential, err)
-                            : error_set(err, ERROR_NOT_FOUND,
-                                        "there is no token with that id: the list of tokens shows "
-                                        "their ids, such as t12");
+    int result = credential ? revoke_credential(request, &selection, credential, err)
+                            : refuse_absent(request, err);
     request->status = STATUS_NO_CONTENT;
     selection_free(&selection);
     return result;

@@ -3,6 +3,8 @@
 #include "access/rights.h"
 #include "catalog/keys.h"
 
+#define TRIES_MAX 4
+
 char *viewing_table_name(const char *share, enum tier tier)
 {
     return tier == TIER_RAW ? memory_copy_text(share)
@@ -73,10 +75,23 @@ int viewing_confirm(const struct request *request, const struct document *share,
                            then->contract);
     else if (!view_still_shows(view, then->view))
         result = error_set(err, ERROR_CONFLICT,
-                           "the contract \"%s\" was amended while it was being read: try again",
+                           "what the contract \"%s\" shows kept changing while it was being read, "
+                           "by its terms or by people's consents: try again",
                            then->contract);
     snapshot_release(snapshot);
     return result;
+}
+
+int viewing_persist(struct request *request,
+                    int (*read)(struct request *, const void *context, struct error *),
+                    const void *context, struct error *err)
+{
+    for (int tries = 1; read(request, context, err) < 0; tries++) {
+        if (err->code != ERROR_CONFLICT || tries == TRIES_MAX)
+            return -1;
+        request->reply.length = 0;
+    }
+    return 0;
 }
 
 int viewing_open(struct viewing *viewing, const struct request *request, const struct view *view,

@@ -14,8 +14,14 @@ void viewing_free(struct query_view *table);
  */
 void viewing_explain(const struct document *document, uint64_t caller, enum tier tier, int64_t now,
                      struct error *err);
-/* Follows reading through a share: fails unless that still shows the caller the same. */
+/* Follows reading through a share: fails unless that still shows the caller all that it did.
+ * ERROR_CONFLICT if it shows something else. */
 int viewing_confirm(const struct request *request, const struct document *share, struct error *err);
+
+/* Reads, and again a few times while that ends in such a conflict. */
+int viewing_persist(struct request *request,
+                    int (*read)(struct request *, const void *context, struct error *),
+                    const void *context, struct error *err);
 
 /* What the hub's own SQL for the next two calls the one table that it can reach. */
 #define VIEWING_TABLE "shown"

@@ -37,6 +37,7 @@ enum action_trait {
     ACTION_IS_ROUTINE = 1,     /* it is recorded only if it is refused, or alerted on */
     ACTION_SHOWS_READINGS = 2, /* a policy that says `read` means it too */
     ACTION_IS_A_RIGHT = 4,     /* no policy denies it */
+    ACTION_TAKES_AWAY = 8,     /* so it goes ahead even while it cannot be recorded */
 };
 
 struct action_kind {
