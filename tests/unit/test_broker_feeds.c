@@ -49,7 +49,9 @@ static void print_readings(struct press *press, log_position from, struct slice 
         log_position position = reading_position(&lake.rows, row);
         if (position >= from &&
             (only.length == 0 || memmem(only.data, only.length, &position, sizeof position)))
-            press_reading(press, first, &lake.rows, row, out);
+            press_reading(press, first,
+                          &(struct sequence_entry){position, &lake.rows, (uint32_t)row, 0}, 1, 0,
+                          out);
     }
 }
 

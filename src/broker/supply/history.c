@@ -160,7 +160,8 @@ static void take_rows(struct tour *tour, const struct source *source,
             notice_address(notice, &readings, entry->row);
         if (source->is_wanted_whole && log_sieve_passes(&job->sieve, &notice->record))
             notice_pack(notice, &readings, entry->row, &draft->records);
-        press_reading(&job->press, source->editions, entry->batch, entry->row, &draft->records);
+        press_reading(&job->press, source->editions, rows->entries, rows->count, i,
+                      &draft->records);
         draft_note(draft, entry->position, offset);
         if (draft->records.length - began >= draft->bytes_max)
             draft->end = LOG_AFTER(entry->position);

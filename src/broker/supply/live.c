@@ -113,8 +113,8 @@ static void tap(void *context, const struct stream_readings *streams, size_t cou
             notice_address(&live->notice, &streams[each->source], each->row);
             notice_pack(&live->notice, &streams[each->source], each->row, &live->packed);
         }
-        press_reading(&live->press, live->editions[each->source], each->batch, each->row,
-                      &live->packed);
+        press_reading(&live->press, live->editions[each->source], live->sequence.entries,
+                      live->sequence.count, i, &live->packed);
     }
     if (live->packed.length > 0)
         hand_over(live);

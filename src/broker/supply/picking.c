@@ -59,7 +59,7 @@ static void print(struct supply_job *job, struct edition *first, const struct ba
     sequence_sort(&sequence);
     for (size_t i = 0; i < sequence.count && sequence.entries[i].position < job->draft.end; i++) {
         size_t offset = job->draft.records.length;
-        press_reading(&job->press, first, rows, sequence.entries[i].row, &job->draft.records);
+        press_reading(&job->press, first, sequence.entries, sequence.count, i, &job->draft.records);
         draft_note(&job->draft, sequence.entries[i].position, offset);
     }
     sequence_free(&sequence);

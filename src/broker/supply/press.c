@@ -3,7 +3,11 @@
 #include "base/memory.h"
 #include "broker/fetch.h"
 #include "reading/render.h"
-#include "reading/sequence.h"
+
+struct alias {
+    char name[VIEW_PSEUDONYM_SIZE];
+    const struct sequence_entry *entry;
+};
 
 static const struct view *view_of(const struct document *share)
 {
@@ -39,6 +43,7 @@ void press_free(struct press *press)
     share_list_free(&press->shares);
     buffer_free(&press->topic);
     buffer_free(&press->payload);
+    free(press->aliases);
     *press = (struct press){.renderings = press->renderings, .sieve = press->sieve};
 }
 
@@ -149,23 +154,81 @@ void press_print(struct press *press, const struct edition *edition, const struc
     print_copies(press, edition, proof, out);
 }
 
-void press_reading(struct press *press, struct edition *first, const struct batch *readings,
-                   size_t row, struct buffer *out)
+static struct proof project(struct press *press, struct edition *edition,
+                            const struct sequence_entry *entry)
 {
-    struct edition *model = NULL; /* the first of those alike that admits it */
+    batch_clear(&edition->shown);
+    lens_project_row(&edition->lens, entry->batch, entry->row, &edition->shown);
+    press->payload.length = 0;
+    return (struct proof){edition->view->schema, &edition->shown, .position = entry->position,
+                          .time = batch_cell(entry->batch, READING_RECEIVED, entry->row).integer};
+}
+
+static void print_named(struct press *press, struct edition *first,
+                        const struct sequence_entry *entry, struct buffer *out)
+{
+    const struct view *model = NULL; /* the first of those alike that admits it */
+    struct proof proof = {0};
     for (struct edition *each = first; each; each = each->next) {
-        if (!lens_admits(&each->lens, readings, row))
+        if (each->view->key || !lens_admits(&each->lens, entry->batch, entry->row))
             continue;
-        if (!model || model->view->likeness != each->view->likeness) {
-            model = each;
-            batch_clear(&model->shown);
-            lens_project_row(&model->lens, readings, row, &model->shown);
-            press->payload.length = 0;
+        if (!model || model->likeness != each->view->likeness) {
+            model = each->view;
+            proof = project(press, each, entry);
         }
-        print_copies(press, each,
-                     &(struct proof){model->view->schema, &model->shown, 0,
-                                     reading_position(readings, row),
-                                     batch_cell(readings, READING_RECEIVED, row).integer, NULL},
-                     out);
+        print_copies(press, each, &proof, out);
     }
+}
+
+static int compare_aliases(const void *first, const void *second)
+{
+    const struct alias *a = first;
+    const struct alias *b = second;
+    int order = memcmp(a->name, b->name, sizeof a->name);
+    return order != 0 ? order : COMPARE(a->entry, b->entry);
+}
+
+/* Each contract has pseudonyms of its own, so there is no rendering to share. */
+static void print_disguised(struct press *press, struct edition *edition,
+                            const struct sequence_entry *entries, size_t count, struct buffer *out)
+{
+    press->aliases =
+        memory_grow(press->aliases, &press->alias_capacity, count, sizeof *press->aliases);
+    size_t admitted = 0;
+    for (const struct sequence_entry *each = entries; each < entries + count; each++) {
+        if (!lens_admits(&edition->lens, each->batch, each->row))
+            continue;
+        struct alias *alias = &press->aliases[admitted++];
+        struct slice device = batch_text(each->batch, READING_DEVICE, each->row);
+        memcpy(alias->name, lens_name_device(&edition->lens, device).data, sizeof alias->name);
+        alias->entry = each;
+    }
+    if (admitted > 1)
+        qsort(press->aliases, admitted, sizeof *press->aliases, compare_aliases);
+    for (size_t i = 0; i < admitted; i++) {
+        struct proof proof = project(press, edition, press->aliases[i].entry);
+        print_copies(press, edition, &proof, out);
+    }
+}
+
+/* Whether only their devices' names put them in order. */
+static bool are_tied(const struct sequence_entry *a, const struct sequence_entry *b)
+{
+    return a->position == b->position && batch_cell(a->batch, READING_TS, a->row).integer ==
+                                             batch_cell(b->batch, READING_TS, b->row).integer;
+}
+
+void press_reading(struct press *press, struct edition *first, const struct sequence_entry *entries,
+                   size_t count, size_t index, struct buffer *out)
+{
+    const struct sequence_entry *last = &entries[index];
+    print_named(press, first, last, out);
+    if (!first || (index + 1 < count && are_tied(last, last + 1)))
+        return;
+    size_t tied = 1;
+    while (tied <= index && are_tied(last - tied, last))
+        tied++;
+    for (struct edition *each = first; each; each = each->next)
+        if (each->view->key)
+            print_disguised(press, each, last + 1 - tied, tied, out);
 }

@@ -6,6 +6,7 @@
 #include "broker/readership.h"
 #include "lake/rollup/layout.h"
 #include "log/sieve.h"
+#include "reading/sequence.h"
 
 /* One view, and the shares that have it. */
 struct edition {
@@ -28,6 +29,8 @@ struct press {
     size_t count;
     struct map streams; /* the first edition of each, by its id */
     struct buffer topic, payload;
+    struct alias *aliases; /* room for sorting readings by their pseudonyms */
+    size_t alias_capacity;
 };
 
 /* Takes its own references. If they are the shares that it has, it keeps what it has worked out. */
@@ -40,9 +43,11 @@ struct edition *press_find(const struct press *press, uint64_t stream);
 /* Readies an edition, and those after it, for rows with the table's columns. */
 void press_open(struct edition *first, const struct schema *table);
 
-/* Appends, as log_record_pack does, the reading's messages in those editions that admit it. */
-void press_reading(struct press *press, struct edition *first, const struct batch *readings,
-                   size_t row, struct buffer *out);
+/* Appends, as log_record_pack does, the messages of one of a sequence's entries, in those editions
+ * that admit it. It must be called for all of a position's entries in turn: with pseudonyms, those
+ * of one time all come with the last, and not in the order of their real names. */
+void press_reading(struct press *press, struct edition *first, const struct sequence_entry *entries,
+                   size_t count, size_t index, struct buffer *out);
 
 /* A row that is already as its view shows it. */
 struct proof {
