@@ -33,6 +33,7 @@ int metrics_get(struct request *request, struct error *err)
     struct refinery_status refinery = refinery_status(hub->refinery);
     struct log_status log = log_status(hub->log);
     struct lake_status lake = lake_status(hub->lake);
+    struct audit_status audit = audit_status(hub->audit);
     const struct {
         const char *name; /* a counter's ends in _total */
         uint64_t value;
@@ -60,6 +61,12 @@ int metrics_get(struct request *request, struct error *err)
         {"lake_tail_bytes", lake.tail_bytes, "Memory held by rows not yet in a file"},
         {"lake_files_written_total", lake.files_written, "Parquet files written"},
         {"sql_running", query_pool_running(hub->queries), "Queries that have a worker"},
+        {"audit_entries_total", audit.last, "Entries ever written to the audit trail"},
+        {"audit_waiting", audit.waiting, "Entries that are only in memory"},
+        {"audit_dropped_total", audit.dropped, "Entries that found the memory full"},
+        {"audit_refusals_counted_total", audit.counted, "Refusals with no entry of their own"},
+        {"audit_syslog_lag", audit.lags[AUDIT_SYSLOG], "Entries not yet copied to syslog"},
+        {"audit_webhook_lag", audit.lags[AUDIT_WEBHOOK], "Entries not yet posted"},
     };
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
         const char *name = metrics[i].name;

@@ -1,9 +1,11 @@
 #include "catalog/database.h"
 
+#include "base/clock.h"
 #include "base/fs.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/slice.h"
+#include "catalog/database_pages.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -181,14 +183,30 @@ void database_close(struct database *database)
     free(database);
 }
 
+/* Returns 1 if there is more to do. */
+static int scrub_some(struct database *database, int64_t *offset, struct error *err)
+{
+    if (sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) !=
+        SQLITE_OK)
+        return fail(database, err);
+    int status = database_pages_wipe(database->handle, offset);
+    if (status != SQLITE_OK && status != SQLITE_DONE)
+        return error_set(err, status == SQLITE_FULL ? ERROR_FULL : ERROR_IO, "%s: %s",
+                         database->path, sqlite3_errstr(status));
+    return status == SQLITE_OK;
+}
+
 int database_scrub(struct database *database, struct error *err)
 {
-    pthread_mutex_lock(&database->lock);
-    int status =
-        sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    int result = status == SQLITE_OK ? 0 : fail(database, err);
-    pthread_mutex_unlock(&database->lock);
-    return result;
+    for (int64_t offset = 0, steps = 0;; steps++) {
+        pthread_mutex_lock(&database->lock);
+        int result = scrub_some(database, &offset, err);
+        pthread_mutex_unlock(&database->lock);
+        if (result <= 0)
+            return result;
+        if (steps > 0)
+            clock_sleep(MILLISECOND); /* or whoever waits for the lock would never get it */
+    }
 }
 
 bool database_recheck(struct database *database)

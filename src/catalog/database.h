@@ -28,8 +28,8 @@ struct database *database_open_as(const char *path, const struct database_format
 struct database *database_open(const char *path, struct error *err);
 void database_close(struct database *database);
 
-/* Folds the write-ahead log into the file and empties it, so that what was deleted is in neither.
- * Not within a transaction. */
+/* Folds the write-ahead log into the file, empties it, and wipes the file's unused space, so that
+ * what was deleted is in neither. It reads the whole file. Not within a transaction. */
 int database_scrub(struct database *database, struct error *err);
 
 /* Makes later reads come from the file. False if that has since been removed or replaced. */

@@ -9,6 +9,7 @@
 #include "base/report.h"
 #include "base/thread.h"
 #include "erasure/erasure.h"
+#include "remote/copier.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -31,6 +32,8 @@ struct assembly {
     struct hub hub;
     _Atomic log_position needed_by_broker;
     struct server *server;
+    struct copier *syslog, *webhook; /* of the audit trail, or NULL */
+    bool has_started;                /* as the audit trail tells it */
 };
 
 static void prepare_process(void)
@@ -125,6 +128,35 @@ static int open_storage(struct assembly *assembly, struct error *err)
     if (!(hub->log = log_open(&log, err)) || party_ensure_admin(hub->catalog, err) < 0)
         return -1;
     return directory_ensure_token(settings->directory, hub->catalog, err);
+}
+
+static void start_auditing(struct assembly *assembly)
+{
+    const struct settings *settings = &assembly->settings;
+    struct hub *hub = &assembly->hub;
+    if (settings->audit_syslog)
+        assembly->syslog = copier_start(hub->audit, carrier_for_syslog(settings->audit_syslog));
+    if (settings->audit_webhook)
+        assembly->webhook = copier_start(hub->audit, carrier_for_webhook(settings->audit_webhook));
+    json_t *detail = json_pack("{ssss*ss*}", "version", WEIR_VERSION, "syslog",
+                               copier_destination(assembly->syslog), "webhook",
+                               copier_destination(assembly->webhook));
+    audit_record(hub->audit, &(struct audit_entry){.action = "hub.start", .detail = detail});
+    json_decref(detail);
+    assembly->has_started = true;
+}
+
+static void stop_auditing(struct assembly *assembly)
+{
+    struct hub *hub = &assembly->hub;
+    if (assembly->has_started) {
+        audit_record_counts(hub->audit);
+        audit_record(hub->audit, &(struct audit_entry){.action = "hub.stop"});
+        audit_sync(hub->audit, &(struct error){0});
+    }
+    copier_stop(assembly->syslog);
+    copier_stop(assembly->webhook);
+    audit_close(hub->audit);
 }
 
 static void tend_log(void *context, log_position resume)
@@ -342,7 +374,7 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     courier_close(hub->courier);
     log_close(hub->log);
     catalog_close(hub->catalog);
-    audit_close(hub->audit);
+    stop_auditing(assembly);
     database_close(assembly->database);
     close_if_open(assembly->lock);
     certificates_release(assembly->certificates);
@@ -360,9 +392,11 @@ struct assembly *assembly_start(const struct settings *settings, struct error *e
         assembly->sockets[door] = -1;
     prepare_process();
     if (load_certificates(assembly, err) == 0 && claim(assembly, err) == 0 &&
-        open_storage(assembly, err) == 0 && start_refining(assembly, err) == 0 &&
-        start_serving(assembly, err) == 0)
-        return assembly;
+        open_storage(assembly, err) == 0) {
+        start_auditing(assembly);
+        if (start_refining(assembly, err) == 0 && start_serving(assembly, err) == 0)
+            return assembly;
+    }
     assembly_stop(assembly, &(struct error){0});
     return NULL;
 }

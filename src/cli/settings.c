@@ -4,7 +4,9 @@
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "base/thread.h"
+#include "base/url.h"
 #include "refine/crew.h"
+#include "remote/carrier.h"
 
 #define SHUT "none"
 
@@ -24,7 +26,9 @@ const struct flag settings_flags[] = {
     {"log-age", "DURATION", "7d", "how long the log keeps messages that are in the lake", 0},
     {"log-size", "SIZE", "4GB", "how much of them it keeps, from 1MB", 0},
     {"audit-age", "DURATION", "1100d", "how long the audit trail keeps an entry, from 1s", 0},
-    {"audit-size", "SIZE", "8GB", "how large it may grow, from 1MB", 0},
+    {"audit-size", "SIZE", "8GB", "how large it may grow, from 1MB to 64GB", 0},
+    {"audit-syslog", "URL", NULL, "copy its entries to tcp://HOST:PORT or udp://HOST:PORT", 0},
+    {"audit-webhook", "URL", NULL, "post its entries there as JSON", 0},
     {"sql-timeout", "DURATION", "30s", "how long a query may run, up to 1d", 0},
     {"sql-memory", "SIZE", "1GB", "how much memory a query may take, from 256MB", 0},
     {"workers", "N", "0", "threads that check readings, up to 16; 0 for half of the processors", 0},
@@ -127,6 +131,18 @@ static int read_broker(struct arguments *arguments, struct broker_settings *brok
     return 0;
 }
 
+static int read_audit_copies(struct arguments *arguments, struct settings *settings,
+                             struct error *err)
+{
+    settings->audit_syslog = arguments_text(arguments, "audit-syslog");
+    settings->audit_webhook = arguments_text(arguments, "audit-webhook");
+    if (settings->audit_syslog && carrier_check_syslog(settings->audit_syslog, err) < 0)
+        return arguments_blame_flag(arguments, "audit-syslog", err);
+    if (settings->audit_webhook && url_check(settings->audit_webhook, err) < 0)
+        return arguments_blame_flag(arguments, "audit-webhook", err);
+    return 0;
+}
+
 static int read_quantities(struct arguments *arguments, struct settings *settings,
                            struct error *err)
 {
@@ -140,7 +156,7 @@ static int read_quantities(struct arguments *arguments, struct settings *setting
         {"log-age", quantity_parse_duration, MILLISECOND, INT64_MAX, &settings->log_age},
         {"log-size", quantity_parse_size, MIB, INT64_MAX, &settings->log_bytes},
         {"audit-age", quantity_parse_duration, SECOND, INT64_MAX, &settings->audit_age},
-        {"audit-size", quantity_parse_size, MIB, INT64_MAX, &settings->audit_bytes},
+        {"audit-size", quantity_parse_size, MIB, 64 * KIB * MIB, &settings->audit_bytes},
         {"sql-timeout", quantity_parse_duration, MILLISECOND, DAY, &settings->sql_timeout},
         {"sql-memory", quantity_parse_size, 256 * MIB, INT64_MAX / 8, &settings->sql_memory},
         {"workers", quantity_parse_count, 0, CREW_SIZE_MAX, &settings->workers},
@@ -163,7 +179,7 @@ static int read_quantities(struct arguments *arguments, struct settings *setting
 int settings_read(struct arguments *arguments, struct settings *settings, struct error *err)
 {
     if (read_quantities(arguments, settings, err) < 0 || read_doors(arguments, settings, err) < 0 ||
-        read_tls(arguments, settings, err) < 0)
+        read_tls(arguments, settings, err) < 0 || read_audit_copies(arguments, settings, err) < 0)
         return -1;
     settings->automatic = arguments_text(arguments, "auto");
     if (settings->automatic && streams_check_automatic(settings->automatic, err) < 0)

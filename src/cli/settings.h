@@ -22,6 +22,7 @@ struct settings {
     int64_t sync_interval, flush_interval;
     int64_t log_age, log_bytes;
     int64_t audit_age, audit_bytes;
+    const char *audit_syslog, *audit_webhook; /* URLs, or NULL */
     int64_t sql_timeout, sql_memory;
     int64_t workers;
     const char *automatic; /* as for streams_new */

@@ -55,6 +55,13 @@ void audit_record(struct audit *audit, const struct audit_entry *entry)
     pthread_mutex_unlock(&audit->lock);
 }
 
+void audit_record_counts(struct audit *audit)
+{
+    pthread_mutex_lock(&audit->lock);
+    audit_enqueue_counts(audit, REFUSALS_ALL);
+    pthread_mutex_unlock(&audit->lock);
+}
+
 static int refuse(bool is_holding, struct error *err)
 {
     if (is_holding)
@@ -93,8 +100,13 @@ int audit_sync(struct audit *audit, struct error *err)
 struct audit_status audit_status(struct audit *audit)
 {
     pthread_mutex_lock(&audit->lock);
-    struct audit_status status = {audit->head.number, audit->queued - audit->written,
-                                  audit->counted, audit->dropped};
+    struct audit_status status = {.last = audit->head.number,
+                                  .waiting = audit->queued - audit->written,
+                                  .counted = audit->counted,
+                                  .dropped = audit->dropped};
+    for (enum audit_copy copy = 0; copy < AUDIT_COPIES; copy++)
+        status.lags[copy] =
+            audit->copies[copy].is_made ? status.last - audit->copies[copy].sent : 0;
     pthread_mutex_unlock(&audit->lock);
     return status;
 }

@@ -39,11 +39,19 @@ struct audit *audit_open(const struct audit_options *options, struct error *err)
 /* Writes what is left. No other call may be under way. Blocks. */
 void audit_close(struct audit *audit);
 
+/* The ways in which it can be copied off the machine. */
+enum audit_copy {
+    AUDIT_SYSLOG,
+    AUDIT_WEBHOOK,
+    AUDIT_COPIES
+};
+
 struct audit_status {
-    uint64_t last;    /* the number of the last entry on disk */
-    uint64_t waiting; /* entries in memory */
-    uint64_t counted; /* refusals that got no entry of their own, since the start */
-    uint64_t dropped; /* entries that found the memory full, since the start */
+    uint64_t last;               /* the number of the last entry on disk */
+    uint64_t waiting;            /* entries in memory */
+    uint64_t counted;            /* refusals that got no entry of their own, since the start */
+    uint64_t dropped;            /* entries that found the memory full, since the start */
+    uint64_t lags[AUDIT_COPIES]; /* entries on disk that have yet to be sent */
 };
 
 struct audit_status audit_status(struct audit *audit);
@@ -51,11 +59,13 @@ struct audit_status audit_status(struct audit *audit);
 /* Copies the entry, which will soon be on disk. It does not wait, so the broker may call it. Past a
  * rate, refusals are only counted. With NULL for the trail it does nothing. */
 void audit_record(struct audit *audit, const struct audit_entry *entry);
+/* Gives an entry to every count of refusals that has none yet. */
+void audit_record_counts(struct audit *audit);
 /* Fails while too many entries wait in memory. Then no access that needs one may begin. As much
  * room again is left for those under way, and for what must never be refused. */
 int audit_check_room(struct audit *audit, struct error *err);
 /* Returns once all that was recorded before the call is on disk or, while the disk takes nothing,
- * is held for later. It fails only if an entry has been dropped meanwhile. Blocks. */
+ * is held for later. It fails only while entries are being dropped. Blocks. */
 int audit_sync(struct audit *audit, struct error *err);
 
 /* A NULL or zero matches any. */

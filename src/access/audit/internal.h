@@ -35,6 +35,10 @@ struct audit {
     uint64_t queued, awaited, written, settled;
     uint64_t counted, dropped;
     uint64_t unreported; /* lost entries that no entry tells of yet */
+    struct {
+        bool is_made;
+        uint64_t sent;
+    } copies[AUDIT_COPIES];
     struct refusals *refusals;
     bool is_holding; /* the last write failed */
     bool is_closing;

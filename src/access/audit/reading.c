@@ -103,18 +103,19 @@ struct database *audit_store_of(struct audit *audit)
     return audit->store;
 }
 
-void audit_follow(struct audit *audit, uint64_t number, int64_t deadline, const atomic_bool *stop)
+void audit_note_sent(struct audit *audit, enum audit_copy copy, uint64_t number)
 {
     pthread_mutex_lock(&audit->lock);
-    while (!*stop && audit->head.number <= number &&
-           thread_wait_until(&audit->has_progress, &audit->lock, deadline))
-        continue;
+    audit->copies[copy].is_made = true;
+    audit->copies[copy].sent = number;
     pthread_mutex_unlock(&audit->lock);
 }
 
-void audit_wake_followers(struct audit *audit)
+void audit_follow(struct audit *audit, uint64_t number, int64_t deadline)
 {
     pthread_mutex_lock(&audit->lock);
-    pthread_cond_broadcast(&audit->has_progress);
+    while (audit->head.number <= number &&
+           thread_wait_until(&audit->has_progress, &audit->lock, deadline))
+        continue;
     pthread_mutex_unlock(&audit->lock);
 }

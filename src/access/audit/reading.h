@@ -3,8 +3,6 @@
 
 #include "access/audit/store.h"
 
-#include <stdatomic.h>
-
 /* Is given a few hundred rows at most, and may change them. No lock is held. */
 typedef int audit_page_visit(void *context, struct audit_rows *page, struct error *err);
 
@@ -27,7 +25,6 @@ int audit_search_pages(struct audit *audit, const struct audit_search *search,
 
 /* For those who follow the trail, and keep a position in it. */
 struct database *audit_store_of(struct audit *audit);
-/* Returns once an entry after this one is on disk, or clock_steady() reaches `deadline`, or after
- * audit_wake_followers if *stop is set. */
-void audit_follow(struct audit *audit, uint64_t number, int64_t deadline, const atomic_bool *stop);
-void audit_wake_followers(struct audit *audit);
+void audit_note_sent(struct audit *audit, enum audit_copy copy, uint64_t number);
+/* Returns once an entry after this one is on disk, or clock_steady() reaches `deadline`. */
+void audit_follow(struct audit *audit, uint64_t number, int64_t deadline);
