@@ -1,5 +1,6 @@
 #include "contract/bargain.h"
 
+#include "access/purpose.h"
 #include "base/memory.h"
 #include "contract/coverage.h"
 #include "contract/negotiation.h"
@@ -10,6 +11,7 @@ struct bargain {
     const struct contract *contract;
     const struct contract_terms *asked, *offered;
     const struct covered_stream *covered;
+    bool anonymises_devices; /* the purpose does */
     int64_t now;
 };
 
@@ -97,7 +99,8 @@ static const char *judge_devices(const struct bargain *bargain)
         return "\"pseudonymise\" must be true";
     if (!lists_no_more(asked->devices, offered->devices))
         return "\"devices\" must list only those that the offer accepts";
-    if (offered->pseudonymises && !lists_no_more(offered->devices, asked->devices))
+    if ((offered->pseudonymises || bargain->anonymises_devices) &&
+        !lists_no_more(offered->devices, asked->devices))
         return "\"devices\" must be as in the offer, for choosing some would undo the pseudonyms";
     return NULL;
 }
@@ -241,6 +244,14 @@ static const char *judge_standing(const struct snapshot *snapshot, const struct 
     return NULL;
 }
 
+static bool anonymises_devices(const struct snapshot *snapshot, const struct document *stream,
+                               const struct contract_terms *terms)
+{
+    const struct document *purpose = purpose_find(snapshot, terms->purpose, stream->owner);
+    return purpose && stream_is_personal(stream) &&
+           keys_list_has(((const struct purpose *)purpose->spec)->anonymised, "device");
+}
+
 int bargain_judge(const struct snapshot *snapshot, const struct contract *contract, int64_t now,
                   struct error *err)
 {
@@ -254,7 +265,12 @@ int bargain_judge(const struct snapshot *snapshot, const struct contract *contra
     if (fault)
         return error_set(err, ERROR_INVALID, "%s", fault);
     struct contract_terms offered;
-    struct bargain bargain = {contract, asked, &offered, contract->pending->streams, now};
+    struct bargain bargain = {contract,
+                              asked,
+                              &offered,
+                              contract->pending->streams,
+                              anonymises_devices(snapshot, stream, asked),
+                              now};
     int verdict = read_offered(&offered, stream, err) < 0 ? -1 : judge_terms(&bargain, err);
     terms_free(&offered);
     return verdict;

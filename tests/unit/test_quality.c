@@ -93,8 +93,7 @@ TEST(a_level_that_is_just_met_is_no_violation)
     board_advance(&measuring.board, AT(3600));
     const struct closed_window *closed = measuring.board.ground.closed;
     size_t count = 0;
-    json_t *violations =
-        verdict_violations(buffer_slice(&closed->window.card), &closed->legend, &count);
+    json_t *violations = verdict_violations(&closed->window, &closed->legend, &count);
     char *text = keys_to_text(violations);
     assert_string_equal(
         text, "[{\"term\":\"completeness\",\"device\":\"b\",\"promised\":99.9,\"measured\":99.8},"

@@ -4,6 +4,8 @@
 #include "contract/billing/books.h"
 #include "contract/billing/statement.h"
 
+#define PAGE_VIOLATIONS 25000 /* which take about 4 MiB */
+
 /* What one transaction stores. */
 struct update {
     const struct settlement *settlement;
@@ -34,6 +36,8 @@ static json_t *draw_up(const struct settlement *settlement, const struct account
                                             account->from, until, &count, err);
     if (!violations)
         return NULL;
+    if (!is_open && monitor_is_personal(settlement->parts->monitor, settlement->contract))
+        json_array_clear(violations);
     json_t *described = statement_describe(&(struct statement){
         .contract = settlement->contract->name,
         .provider = contract->provider_name,
@@ -125,14 +129,40 @@ static int append_open(const struct settlement *settlement, json_t *items, struc
     return statement ? json_array_append_new(items, statement) : -1;
 }
 
+/* Closed statements of personal streams list what consent allows now. May leave out the last. */
+static int relist_violations(const struct settlement *settlement, json_t *items, struct error *err)
+{
+    size_t done = 0;
+    for (size_t listed = 0; done < json_array_size(items) && listed < PAGE_VIOLATIONS; done++) {
+        json_t *statement = json_array_get(items, done);
+        int64_t from = 0;
+        int64_t until = 0;
+        if (keys_get_time(statement, "from", &from, err) < 0 ||
+            keys_get_time(statement, "until", &until, err) < 0)
+            return -1;
+        json_t *violations = monitor_past_violations(settlement->parts->monitor,
+                                                     settlement->contract, from, until, err);
+        if (!violations)
+            return -1;
+        listed += json_array_size(violations);
+        json_object_set_new(statement, "violations", violations);
+    }
+    while (json_array_size(items) > done)
+        json_array_remove(items, json_array_size(items) - 1);
+    return 0;
+}
+
 json_t *settlement_list(const struct settlement *settlement, int64_t first, struct error *err)
 {
     const struct account *account = settlement->account;
     struct standing standing = standing_of(settlement->contract);
     json_t *items = books_read_statements(catalog_database(settlement->parts->catalog),
                                           settlement->contract->id, first, err);
-    if (!items)
+    if (!items || (monitor_is_personal(settlement->parts->monitor, settlement->contract) &&
+                   relist_violations(settlement, items, err) < 0)) {
+        json_decref(items);
         return NULL;
+    }
     json_t *list = json_pack("{so}", "items", items);
     int64_t next = first + (int64_t)json_array_size(items);
     if (next < account->number)

@@ -1,6 +1,7 @@
 /* An offer as other parties see it. What it shows of the stream is picked key by key, so that
  * topics, paths and devices cannot come along. */
 #include "access/party.h"
+#include "access/purpose.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
 #include "contract/market/internal.h"
@@ -9,13 +10,15 @@
 
 /* A listing ends with the item that passes this, so that it fits an MQTT packet. */
 #define LISTING_BYTES_MAX MIB
+#define PURPOSES_BYTES_MAX (128 * KIB) /* in one item */
 
 struct schema *listing_schema(const struct market *market, const struct document *stream)
 {
     const struct stream_spec *spec = stream->spec;
     struct schema *schema = stream_spec_schema(spec);
     struct lake_snapshot table;
-    if (!spec->infers_fields ||
+    /* Inferred names come from payloads. */
+    if (!spec->infers_fields || spec->is_personal ||
         !lake_snapshot_from(market->lake, stream->name, stream->id, UINT64_MAX, &table))
         return schema;
     for (size_t i = READING_FIRST_FIELD; i < table.schema->count; i++) {
@@ -98,6 +101,28 @@ static json_t *describe_period(const struct market *market, const struct documen
                      keys_from_time(MIN(clock_floor(newest, DAY) + DAY, TIMESTAMP_MAX)));
 }
 
+static json_t *describe_readings(const struct market *market, const struct document *stream)
+{
+    return json_pack("{soso}", "period", describe_period(market, stream), "quality",
+                     monitor_stream_quality(market->monitor, stream));
+}
+
+/* No one has consented to anything being told to every party. */
+static json_t *describe_personal(const struct visit *visit, const struct document *stream)
+{
+    const struct shelf *shelf = snapshot_shelf(visit->snapshot, &purpose_kind);
+    json_t *purposes = json_array();
+    for (size_t i = 0, bytes = 0; i < shelf->count; i++) {
+        const struct document *purpose = shelf->documents[i];
+        if (purpose_serves(purpose, stream->owner) &&
+            bytes + purpose->body_length <= PURPOSES_BYTES_MAX) {
+            bytes += purpose->body_length;
+            json_array_append_new(purposes, purpose_describe(purpose));
+        }
+    }
+    return json_pack("{sn sn sb so}", "period", "quality", "personal", true, "purposes", purposes);
+}
+
 json_t *listing_describe_rating(struct reputation reputation)
 {
     return json_pack("{so? sI so?}", "average",
@@ -121,8 +146,8 @@ json_t *listing_describe(const struct visit *visit, const struct document *strea
             json_object_set(item, key, value);
     json_object_set_new(item, "fields", describe_fields(market, stream, keys_get(body, "fields")));
     json_object_set_new(item, "every", json_pack("O?", keys_get(body, "every")));
-    json_object_set_new(item, "period", describe_period(market, stream));
-    json_object_set_new(item, "quality", monitor_stream_quality(market->monitor, stream));
+    json_object_update_new(item, stream_is_personal(stream) ? describe_personal(visit, stream)
+                                                            : describe_readings(market, stream));
     struct reputation reputation = ratings_reputation(&visit->ratings, stream->id, market->caller);
     json_object_set_new(item, "rating", listing_describe_rating(reputation));
     json_decref(body);

@@ -16,41 +16,47 @@ void closed_windows_free(struct closed_window *list)
     }
 }
 
-struct gauge *assay_ground_gauge(struct assay_ground *ground, uint64_t stream)
+struct gauge *assay_ground_gauge(struct assay_ground *ground, uint64_t id)
 {
-    struct gauge *gauge = map_find(&ground->gauges, MAP_KEY(stream));
+    struct gauge *gauge = map_find(&ground->gauges, MAP_KEY(id));
     if (!gauge)
-        gauge_open(gauge = map_add(&ground->gauges, MAP_KEY(stream), sizeof *gauge), stream);
+        gauge_open(gauge = map_add(&ground->gauges, MAP_KEY(id), sizeof *gauge), id);
     return gauge;
 }
 
-static struct charter hold(const struct charter *charter)
+void assay_ground_chain(struct assay_ground *ground, struct gauge *gauge)
 {
-    if (charter->document)
-        document_retain(charter->document);
-    return *charter;
+    struct gauge *last = assay_ground_gauge(ground, gauge->stream);
+    while (last != gauge && last->next)
+        last = last->next;
+    if (last != gauge)
+        last->next = gauge;
 }
 
-static void release(const struct charter *charter)
+struct gauge *assay_ground_gauge_for(struct assay_ground *ground, struct subject subject)
 {
-    document_release((struct document *)charter->document);
+    struct gauge *gauge = assay_ground_gauge(ground, subject.gauge);
+    gauge->stream = subject.stream;
+    assay_ground_chain(ground, gauge);
+    return gauge;
 }
 
 void assay_open(struct assay *assay, struct assay_ground *ground, const struct charter *charter)
 {
-    *assay = (struct assay){ground, hold(charter), .succeeds_at = NEVER};
+    *assay = (struct assay){ground, charter_hold(charter), .succeeds_at = NEVER};
 }
 
-static void make_rolls(struct assay *assay)
+static void seat_roll(struct assay *assay, size_t index)
 {
-    const struct charter *charter = &assay->charter;
-    assay->rolls = memory_new(charter->stream_count, sizeof *assay->rolls);
-    for (size_t i = 0; i < charter->stream_count; i++) {
-        struct subject subject = charter_subject(charter, i);
-        assay->rolls[i] = (struct roll){assay_ground_gauge(assay->ground, subject.stream),
-                                        subject.view, .width = charter_width(charter)};
-        assay->rolls[i].gauge->users++;
-    }
+    struct subject subject = charter_subject(&assay->charter, index);
+    struct gauge *gauge = assay_ground_gauge_for(assay->ground, subject);
+    struct roll *roll = &assay->rolls[index];
+    roll->gauge = gauge;
+    roll->view = subject.view;
+    roll->width = charter_width(&assay->charter);
+    roll->claim = gauge_has_purpose(gauge) ? charter_claim(&assay->charter, index) : 0;
+    gauge->claims += roll->claim;
+    gauge->users++;
 }
 
 static void free_rolls(struct roll *rolls, size_t count)
@@ -58,6 +64,7 @@ static void free_rolls(struct roll *rolls, size_t count)
     for (size_t i = 0; rolls && i < count; i++) {
         roll_leave(&rolls[i]);
         buffer_free(&rolls[i].entries);
+        rolls[i].gauge->claims -= rolls[i].claim;
         rolls[i].gauge->users--;
     }
     free(rolls);
@@ -66,22 +73,26 @@ static void free_rolls(struct roll *rolls, size_t count)
 void assay_close(struct assay *assay)
 {
     free_rolls(assay->rolls, assay->charter.stream_count);
-    release(&assay->charter);
+    charter_release(&assay->charter);
     if (assay->succeeds_at != NEVER)
-        release(&assay->successor);
+        charter_release(&assay->successor);
 }
 
 /* `takes` is as in a turn. */
 static struct legend legend_of(const struct assay *assay, bool takes)
 {
-    struct legend legend = {hold(&assay->charter), NULL};
+    struct legend legend = {.charter = charter_hold(&assay->charter)};
     if (!assay->rolls || !assay->charter.streams)
         return legend;
     legend.pages = memory_new(assay->charter.stream_count, sizeof *legend.pages);
     for (size_t i = 0; i < assay->charter.stream_count; i++)
-        legend.pages[i] = (struct legend_page){gauge_names(assay->rolls[i].gauge),
-                                               roll_list_seen(&assay->rolls[i], takes)};
+        legend_add_page(&legend, i, assay->rolls[i].gauge, roll_list_seen(&assay->rolls[i], takes));
     return legend;
+}
+
+struct legend assay_legend(const struct assay *assay)
+{
+    return legend_of(assay, false);
 }
 
 static struct sum read_usage(const struct assay *assay)
@@ -168,12 +179,18 @@ static void begin(struct assay *assay, const struct charter *old, int64_t now)
     struct roll_heritage heritage = place_sums(charter->quality, old->quality);
     heritage.has_same_where =
         charter->where && old->where && strcmp(charter->where, old->where) == 0;
-    make_rolls(assay);
+    assay->rolls = memory_new(charter->stream_count, sizeof *assay->rolls);
     for (size_t i = 0; i < charter->stream_count; i++) {
+        seat_roll(assay, i);
+        struct gauge *gauge = assay->rolls[i].gauge;
         heritage.roll = NULL;
-        for (size_t j = 0; old_rolls && j < old->stream_count; j++)
-            if (old_rolls[j].gauge == assay->rolls[i].gauge)
+        for (size_t j = 0; old_rolls && j < old->stream_count; j++) {
+            if (old_rolls[j].gauge == gauge)
                 heritage.roll = &old_rolls[j];
+            /* What a crash has replayed must not count again in another gauge. */
+            if (old_rolls[j].gauge->stream == gauge->stream)
+                gauge->position = MAX(gauge->position, old_rolls[j].gauge->position);
+        }
         roll_begin(&assay->rolls[i], charter, charter_subject(charter, i),
                    heritage.roll ? &heritage : NULL, now);
     }
@@ -187,11 +204,11 @@ static void succeed(struct assay *assay, int64_t now)
 {
     struct charter old = assay->charter;
     assay->succeeds_at = NEVER;
-    if (assay->successor.revision == old.revision) {
+    if (charter_measures_alike(&assay->successor, &old)) {
         if (assay->is_running)
             end_span(assay, now, false);
         assay->charter.is_suspended = assay->successor.is_suspended;
-        release(&assay->successor);
+        charter_release(&assay->successor);
         return;
     }
     if (assay->is_running)
@@ -199,7 +216,7 @@ static void succeed(struct assay *assay, int64_t now)
     assay->charter = assay->successor;
     assay->is_charter_saved = false;
     begin(assay, &old, now);
-    release(&old);
+    charter_release(&old);
 }
 
 int64_t assay_due(const struct assay *assay)
@@ -230,19 +247,49 @@ void assay_advance(struct assay *assay, int64_t now)
     }
 }
 
+const struct charter *assay_latest(const struct assay *assay)
+{
+    return assay->succeeds_at != NEVER ? &assay->successor : &assay->charter;
+}
+
+bool assay_is_personal(const struct assay *assay)
+{
+    const struct charter *latest = assay_latest(assay);
+    bool is_personal = assay->charter.rider || latest->rider;
+    for (size_t i = 0; latest->streams && i < latest->stream_count; i++) {
+        uint64_t stream = charter_subject(latest, i).stream;
+        const struct gauge *own = map_find(&assay->ground->gauges, MAP_KEY(stream));
+        is_personal |= own && own->is_sealed;
+    }
+    return is_personal;
+}
+
+/* A rider has no date, so it holds from the first message that has not been counted. */
+static int64_t time_of_change(const struct assay *assay, const struct charter *charter)
+{
+    if (charter->revision != assay->charter.revision)
+        return charter->agreed_at;
+    if (rider_equal(charter->rider, assay->charter.rider))
+        return charter->switched_at;
+    int64_t reached = 0;
+    for (size_t i = 0; assay->rolls && i < charter->stream_count; i++)
+        reached = MAX(reached, assay->rolls[i].gauge->time);
+    return reached;
+}
+
 void assay_follow(struct assay *assay, const struct charter *charter)
 {
     struct charter *own = &assay->charter;
     if (!assay->rolls && !(charter->agreed_at > own->starts && own->starts < own->ends)) {
         struct charter old = *own;
-        *own = hold(charter);
-        release(&old);
+        *own = charter_hold(charter);
+        charter_release(&old);
         return;
     }
-    const struct charter *latest = assay->succeeds_at != NEVER ? &assay->successor : own;
+    const struct charter *latest = assay_latest(assay);
     /* One that ends while it is suspended never shows what was withheld. */
     bool is_suspended = charter->has_ended ? latest->is_suspended : charter->is_suspended;
-    if (charter->revision == latest->revision && charter->ends == latest->ends &&
+    if (charter_measures_alike(charter, latest) && charter->ends == latest->ends &&
         is_suspended == latest->is_suspended)
         return;
     if (assay->succeeds_at != NEVER)
@@ -250,12 +297,11 @@ void assay_follow(struct assay *assay, const struct charter *charter)
     assay->is_saved = false;
     if (charter->revision == own->revision)
         own->ends = charter->ends;
-    if (charter->revision == own->revision && is_suspended == own->is_suspended)
+    if (charter_measures_alike(charter, own) && is_suspended == own->is_suspended)
         return;
-    assay->successor = hold(charter);
+    assay->successor = charter_hold(charter);
     assay->successor.is_suspended = is_suspended;
-    assay->succeeds_at =
-        charter->revision == own->revision ? charter->switched_at : charter->agreed_at;
+    assay->succeeds_at = time_of_change(assay, charter);
 }
 
 void assay_read(const struct assay *assay, int64_t now, struct assay_reading *reading)
@@ -332,6 +378,23 @@ void assay_pack(struct buffer *out, const struct assay *assay)
         showcase_pack(out, &assay->showcase);
     for (size_t i = 0; i < assay->charter.stream_count; i++)
         roll_pack(out, &assay->rolls[i]);
+    if (assay->charter.rider)
+        buffer_append_sized(out, slice_of(assay->charter.rider->text));
+}
+
+/* That by which it was measuring, whatever has become of the purpose since. */
+static void unpack_rider(struct reader *reader, struct charter *charter)
+{
+    rider_release(charter->rider);
+    charter->rider = NULL;
+    if (!reader_has_more(reader))
+        return;
+    struct rider *rider = rider_parse(reader_sized(reader));
+    reader->failed |= !rider || rider->count != charter->stream_count;
+    if (reader->failed)
+        rider_release(rider);
+    else
+        charter->rider = rider;
 }
 
 void assay_unpack(struct reader *reader, struct assay *assay)
@@ -347,9 +410,12 @@ void assay_unpack(struct reader *reader, struct assay *assay)
     sums_unpack(reader, &assay->usage_mark, 1);
     if (!assay->charter.streams)
         showcase_unpack(reader, &assay->showcase);
-    make_rolls(assay);
-    for (size_t i = 0; i < assay->charter.stream_count; i++) {
+    assay->rolls = memory_new(assay->charter.stream_count, sizeof *assay->rolls);
+    for (size_t i = 0; i < assay->charter.stream_count; i++)
         roll_unpack(reader, &assay->rolls[i]);
+    unpack_rider(reader, &assay->charter);
+    for (size_t i = 0; i < assay->charter.stream_count; i++) {
+        seat_roll(assay, i);
         if (assay->is_running)
             roll_join(&assay->rolls[i], &assay->charter, charter_subject(&assay->charter, i));
     }

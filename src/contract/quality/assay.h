@@ -24,16 +24,20 @@ void closed_windows_free(struct closed_window *list);
 
 /* What assays share. */
 struct assay_ground {
-    struct map gauges;            /* by stream */
+    struct map gauges;            /* by id */
     struct closed_window *closed; /* oldest first */
 };
 
 /* Opens it if there is none. */
-struct gauge *assay_ground_gauge(struct assay_ground *ground, uint64_t stream);
+struct gauge *assay_ground_gauge(struct assay_ground *ground, uint64_t id);
+/* The same, and chains it. */
+struct gauge *assay_ground_gauge_for(struct assay_ground *ground, struct subject subject);
+/* Puts a gauge in the chain of its stream, unless it is there. */
+void assay_ground_chain(struct assay_ground *ground, struct gauge *gauge);
 
 struct assay {
     struct assay_ground *ground;
-    struct charter charter;   /* with a reference to its document, as has the next */
+    struct charter charter;   /* held, as is the next */
     struct charter successor; /* which takes over at `succeeds_at` */
     int64_t succeeds_at;      /* or NEVER */
     struct roll *rolls;       /* for each stream; NULL until it has begun */
@@ -56,6 +60,13 @@ void assay_close(struct assay *assay);
 /* Takes note of its document as it is now. */
 void assay_follow(struct assay *assay, const struct charter *charter);
 
+/* The one that it was last told of. */
+const struct charter *assay_latest(const struct assay *assay);
+/* Whether one of its streams is, or was while it covered that. */
+bool assay_is_personal(const struct assay *assay);
+/* For closed windows. Free it. */
+struct legend assay_legend(const struct assay *assay);
+
 /* When it next has something to do, or NEVER. */
 int64_t assay_due(const struct assay *assay);
 /* Does all that is due up to `now`. Every message that arrived before that has been counted. */
@@ -77,5 +88,5 @@ void assay_glimpse(struct assay *assay, int64_t now);
 
 /* Only once it has begun. */
 void assay_pack(struct buffer *out, const struct assay *assay);
-/* Into one that was just opened with the same charter. */
+/* Into one that was just opened with the same charter, whose rider it replaces. */
 void assay_unpack(struct reader *reader, struct assay *assay);

@@ -1,5 +1,6 @@
 #include "contract/quality/board.h"
 
+#include "access/consent.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "contract/quality/room.h"
@@ -58,9 +59,22 @@ static void drop_assay(struct board *board, uint64_t id)
     map_remove(&board->assays, assay);
 }
 
+/* Gives a contract's charter its rider, and does as board_put. */
+static void put_with_rider(struct board *board, const struct snapshot *snapshot,
+                           struct charter charter)
+{
+    const struct document *document = charter.document;
+    const struct assay *assay = board_find(board, document->id);
+    if (charter.streams)
+        charter.rider =
+            rider_make(snapshot, document->spec, assay ? assay_latest(assay)->rider : NULL);
+    board_put(board, document->id, &charter);
+    rider_release(charter.rider);
+}
+
 /* Either may be NULL. */
-static void follow_document(struct board *board, const struct document *old,
-                            const struct document *current, int64_t now)
+static void follow_document(struct board *board, const struct snapshot *snapshot,
+                            const struct document *old, const struct document *current, int64_t now)
 {
     struct charter charter;
     room_claim(&board->ground, old, false);
@@ -68,14 +82,14 @@ static void follow_document(struct board *board, const struct document *old,
     if (old && (!current || current->id != old->id))
         drop_assay(board, old->id);
     if (current && charter_of(current, now, &charter))
-        board_put(board, current->id, &charter);
+        put_with_rider(board, snapshot, charter);
     else if (current)
         drop_assay(board, current->id);
 }
 
 /* Both are in the order of their names. What has not changed is passed by its address alone. */
-static void follow_shelf(struct board *board, const struct shelf *before, const struct shelf *after,
-                         int64_t now)
+static void follow_shelf(struct board *board, const struct snapshot *snapshot,
+                         const struct shelf *before, const struct shelf *after, int64_t now)
 {
     for (size_t i = 0, j = 0; i < before->count || j < after->count;) {
         const struct document *old = i < before->count ? before->documents[i] : NULL;
@@ -85,24 +99,92 @@ static void follow_shelf(struct board *board, const struct shelf *before, const 
                     : !current     ? -1
                                    : strcmp(old->name, current->name);
         if (old != current)
-            follow_document(board, order <= 0 ? old : NULL, order >= 0 ? current : NULL, now);
+            follow_document(board, snapshot, order <= 0 ? old : NULL, order >= 0 ? current : NULL,
+                            now);
         i += order <= 0;
         j += order >= 0;
     }
 }
 
-/* A stream's gauge outlasts its contracts, for their stored windows know devices by its slots. */
+static bool is_used(const struct gauge *chain)
+{
+    while (chain && chain->users == 0)
+        chain = chain->next;
+    return chain != NULL;
+}
+
+/* A stream's gauges outlast its contracts, for their stored windows know devices by the slots. */
 static void drop_gauges(struct board *board, const struct snapshot *snapshot)
 {
-    for (struct gauge *gauge = map_first(&board->ground.gauges), *next; gauge; gauge = next) {
-        next = map_next(gauge);
-        if (gauge->users > 0 || snapshot_find_id(snapshot, &stream_kind, gauge->stream))
+    size_t first = board->dropped_count;
+    for (struct gauge *own = map_first(&board->ground.gauges); own; own = map_next(own)) {
+        if (gauge_has_purpose(own) || is_used(own) ||
+            snapshot_find_id(snapshot, &stream_kind, own->id))
             continue;
-        ARRAY_PUSH(board->dropped, board->dropped_count, board->dropped_capacity,
-                   ((struct dropped){gauge->stream, true}));
+        for (const struct gauge *gauge = own; gauge; gauge = gauge->next)
+            ARRAY_PUSH(board->dropped, board->dropped_count, board->dropped_capacity,
+                       ((struct dropped){gauge->id, true}));
+    }
+    for (size_t i = first; i < board->dropped_count; i++) {
+        struct gauge *gauge = map_find(&board->ground.gauges, MAP_KEY(board->dropped[i].id));
         gauge_close(gauge);
         map_remove(&board->ground.gauges, gauge);
     }
+}
+
+static void seal_gauges(struct board *board, const struct snapshot *snapshot)
+{
+    const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
+    for (size_t i = 0; i < streams->count; i++) {
+        struct gauge *own = map_find(&board->ground.gauges, MAP_KEY(streams->documents[i]->id));
+        if (own)
+            own->is_sealed = stream_is_personal(streams->documents[i]);
+    }
+}
+
+/* A stream or a purpose has changed, though the contracts may not have. */
+static void follow_riders(struct board *board, const struct snapshot *snapshot, int64_t now)
+{
+    const struct shelf *contracts = snapshot_shelf(snapshot, &contract_kind);
+    for (size_t i = 0; i < contracts->count; i++) {
+        const struct assay *assay = board_find(board, contracts->documents[i]->id);
+        struct charter charter;
+        if (assay && assay_is_personal(assay) && charter_of(contracts->documents[i], now, &charter))
+            put_with_rider(board, snapshot, charter);
+    }
+}
+
+static void grant_gauges(struct board *board, const struct charter *charter,
+                         const struct snapshot *snapshot)
+{
+    for (size_t i = 0; charter->rider && i < charter->stream_count; i++) {
+        struct gauge *gauge = assay_ground_gauge_for(&board->ground, charter_subject(charter, i));
+        if (!gauge_has_purpose(gauge) || gauge->grants_serial == board->grants_serial)
+            continue;
+        uint64_t version = snapshot_shelf(snapshot, &subject_kind)->version;
+        struct grants *grants = rider_find_grants(snapshot, charter->document, charter->rider, i);
+        struct grants *tenancies =
+            gauge->tenancies && gauge->subjects_version == version
+                ? NULL
+                : rider_find_tenancies(snapshot, &charter->rider->clauses[i]);
+        gauge_grant(gauge, grants, tenancies, board->followed_at);
+        gauge->grants_serial = board->grants_serial;
+        gauge->subjects_version = version;
+        grants_release(tenancies);
+        grants_release(grants);
+    }
+}
+
+void board_grant(struct board *board, const struct assay *assay, const struct snapshot *snapshot)
+{
+    grant_gauges(board, assay_latest(assay), snapshot);
+    grant_gauges(board, &assay->charter, snapshot);
+}
+
+static bool differs(const struct snapshot *before, const struct snapshot *after,
+                    const struct kind *kind)
+{
+    return !before || snapshot_differs(before, after, kind);
 }
 
 void board_follow(struct board *board, const struct snapshot *before, const struct snapshot *after,
@@ -110,8 +192,21 @@ void board_follow(struct board *board, const struct snapshot *before, const stru
 {
     const struct kind *const kinds[] = {&contract_kind, &stream_kind};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        follow_shelf(board, before ? snapshot_shelf(before, kinds[i]) : &(struct shelf){0},
+        follow_shelf(board, after, before ? snapshot_shelf(before, kinds[i]) : &(struct shelf){0},
                      snapshot_shelf(after, kinds[i]), now);
+    bool may_reshape =
+        differs(before, after, &stream_kind) || differs(before, after, &purpose_kind);
+    if (may_reshape) {
+        seal_gauges(board, after);
+        follow_riders(board, after, now);
+    }
+    board->followed_at = now;
+    board->grants_serial += may_reshape || differs(before, after, &contract_kind) ||
+                            differs(before, after, &subject_kind) ||
+                            differs(before, after, &consent_kind);
+    for (const struct assay *assay = map_first(&board->assays); assay; assay = map_next(assay))
+        if (assay_due(assay) != NEVER)
+            board_grant(board, assay, after);
     drop_gauges(board, after);
     board->rows = room_rows(&board->ground);
 }
@@ -169,8 +264,10 @@ static int64_t take_until_due(struct board *board, struct gauge_intake *intake)
     const struct observation *observation = intake->observation;
     int64_t reading = skip_until(observation->readings, &intake->until.reading, board->due);
     int64_t reject = skip_until(&observation->defects->rejects, &intake->until.reject, board->due);
-    struct gauge *gauge = map_find(&board->ground.gauges, MAP_KEY(observation->stream->id));
-    if (gauge && map_first(&gauge->meters)) {
+    for (struct gauge *gauge = map_find(&board->ground.gauges, MAP_KEY(observation->stream->id));
+         gauge; gauge = gauge->next) {
+        if (!map_first(&gauge->meters) || gauge->is_sealed)
+            continue;
         size_t rows = room_rows_of(gauge);
         intake->slots = room_slots(gauge, board->rows);
         gauge_take(gauge, intake);

@@ -5,7 +5,7 @@
 #include "contract/quality/assay.h"
 
 struct dropped {
-    uint64_t id; /* of an assay's document, or of a gauge's stream */
+    uint64_t id; /* of an assay's document, or of a gauge */
     bool is_gauge;
 };
 
@@ -22,7 +22,9 @@ struct board {
     int64_t due;               /* no assay is before this */
     struct appointment *diary; /* one for each assay, and quicker to search than they are */
     size_t diary_count, diary_capacity;
-    log_position position;   /* all before this has been observed */
+    log_position position;  /* all before this has been observed */
+    uint64_t grants_serial; /* changes whenever anyone's grants may have */
+    int64_t followed_at;
     struct dropped *dropped; /* since the last save */
     size_t dropped_count, dropped_capacity;
 };
@@ -37,6 +39,9 @@ struct assay *board_put(struct board *board, uint64_t id, const struct charter *
  * `before` is what it last followed, or NULL. */
 void board_follow(struct board *board, const struct snapshot *before, const struct snapshot *after,
                   int64_t now);
+/* Gives the assay's gauges their grants. Following does that only for those that still measure, so
+ * this goes before reading one. `snapshot` is what it last followed. */
+void board_grant(struct board *board, const struct assay *assay, const struct snapshot *snapshot);
 
 /* Every message that arrived before `now` has been observed. */
 void board_advance(struct board *board, int64_t now);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define STREAM_FOLLOWS 0 /* in place of a row's slot, which is stored as one more */
+#define GAUGE_FOLLOWS 0 /* in place of a row's slot, which is stored as one more */
 
 enum {
     HAS_MINIMUM = 1,
@@ -41,10 +41,10 @@ void card_begin(struct buffer *card, const struct quality_terms *terms)
     }
 }
 
-void card_begin_stream(struct buffer *card, uint64_t stream)
+void card_begin_gauge(struct buffer *card, uint64_t gauge)
 {
-    buffer_append_varint(card, STREAM_FOLLOWS);
-    buffer_append_varint(card, stream);
+    buffer_append_varint(card, GAUGE_FOLLOWS);
+    buffer_append_varint(card, gauge);
 }
 
 void card_add(struct buffer *card, size_t slot, const struct sum *sums, size_t width)
@@ -77,12 +77,12 @@ bool card_next(struct card_reader *card)
 {
     while (reader_has_more(&card->reader)) {
         uint64_t mark = reader_varint(&card->reader);
-        if (mark != STREAM_FOLLOWS) {
+        if (mark != GAUGE_FOLLOWS) {
             card->slot = mark - 1;
             sums_unpack(&card->reader, card->sums, card->width);
             return !card->reader.failed;
         }
-        card->stream = reader_varint(&card->reader);
+        card->gauge = reader_varint(&card->reader);
     }
     return false;
 }

@@ -11,7 +11,7 @@ static inline bool card_is_share(size_t measure)
 }
 
 void card_begin(struct buffer *card, const struct quality_terms *terms);
-void card_begin_stream(struct buffer *card, uint64_t stream);
+void card_begin_gauge(struct buffer *card, uint64_t gauge);
 void card_add(struct buffer *card, size_t slot, const struct sum *sums, size_t width);
 
 struct promise {
@@ -25,7 +25,7 @@ struct card_reader {
     struct promise promises[CHARTER_SUMS_MAX];
 
     /* The row in hand. */
-    uint64_t stream;
+    uint64_t gauge; /* its id */
     size_t slot;
     struct sum sums[CHARTER_SUMS_MAX];
 };

@@ -45,17 +45,49 @@ static struct charter of_contract(const struct document *document)
 bool charter_of(const struct document *document, int64_t now, struct charter *charter)
 {
     bool is_stream = document->kind == &stream_kind;
-    if (is_stream ? !((const struct stream_spec *)document->spec)->offer
-                  : !((const struct contract *)document->spec)->agreed)
+    /* No one has consented to figures for all to see. */
+    if (is_stream
+            ? !((const struct stream_spec *)document->spec)->offer || stream_is_personal(document)
+            : !((const struct contract *)document->spec)->agreed)
         return false;
     *charter = is_stream ? of_offer(document, now) : of_contract(document);
     return true;
 }
 
+struct charter charter_hold(const struct charter *charter)
+{
+    if (charter->document)
+        document_retain(charter->document);
+    rider_retain(charter->rider);
+    return *charter;
+}
+
+void charter_release(const struct charter *charter)
+{
+    document_release((struct document *)charter->document);
+    rider_release(charter->rider);
+}
+
+bool charter_measures_alike(const struct charter *one, const struct charter *other)
+{
+    return one->revision == other->revision && rider_equal(one->rider, other->rider);
+}
+
 struct subject charter_subject(const struct charter *charter, size_t index)
 {
+    const struct document *document = charter->document;
     if (!charter->streams)
-        return (struct subject){charter->document->id, NULL, charter->document->spec};
+        return (struct subject){document->id, document->id, NULL, document->spec};
     const struct covered_stream *covered = &charter->streams[index];
-    return (struct subject){covered->view->stream, covered->view, covered->spec};
+    const struct rider_clause *clause = charter->rider ? &charter->rider->clauses[index] : NULL;
+    uint64_t stream = covered->view->stream;
+    return clause && clause->view
+               ? (struct subject){stream, clause->gauge, clause->view, covered->spec}
+               : (struct subject){stream, stream, covered->view, covered->spec};
+}
+
+size_t charter_claim(const struct charter *charter, size_t index)
+{
+    const struct view *view = charter_subject(charter, index).view;
+    return 1 + charter->quality->metric_count + (view && view_screens_devices(view));
 }

@@ -75,6 +75,16 @@ void dial_free(struct dial *dial)
         free(dial->strays);
 }
 
+void dial_clear(struct dial *dial)
+{
+    struct meter *meter = dial->meter;
+    size_t users = dial->users;
+    dial_free(dial);
+    memset(dial, 0, sizeof *dial);
+    dial->meter = meter;
+    dial->users = users;
+}
+
 /* An edge that has gone with its view no longer parts anything. */
 static void merge_strays(struct dial *dial, const struct eras *eras)
 {

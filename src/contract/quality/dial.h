@@ -42,6 +42,8 @@ struct dial {
 };
 
 void dial_free(struct dial *dial);
+/* As if it had counted nothing. */
+void dial_clear(struct dial *dial);
 
 /* For METER_ROWS and METER_POOL. */
 void dial_note_stray(struct dial *dial, const struct eras *eras, int64_t era, wide value);

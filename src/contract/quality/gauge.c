@@ -40,24 +40,52 @@ static void drop_dial_if_unused(struct gauge_device *device, const struct meter 
     *dial = dials->each[--dials->count];
 }
 
-struct gauge_device *gauge_device(struct gauge *gauge, struct slice name)
+void gauge_add_slot(struct gauge *gauge, struct gauge_device *device)
 {
-    struct gauge_device *device = map_find(&gauge->by_name, name);
-    if (device)
-        return device;
-    device = map_add(&gauge->by_name, name, sizeof *device);
     device->slot = gauge->device_count;
     ARRAY_PUSH(gauge->devices, gauge->device_count, gauge->device_capacity, device);
+    if (gauge_has_purpose(gauge)) {
+        gauge->stints = memory_grow(gauge->stints, &gauge->stint_capacity, gauge->device_count,
+                                    sizeof *gauge->stints);
+        gauge->stints[device->slot] = (struct gauge_stint){.first = device->slot};
+    }
     for (struct meter *meter = map_first(&gauge->meters); meter; meter = map_next(meter))
         if (meter->users_of_all_devices > 0)
             fit_dial(device, meter);
     gauge->is_saved = false;
+}
+
+struct gauge_device *gauge_device(struct gauge *gauge, struct slice name)
+{
+    struct gauge_device *device = map_find(&gauge->by_name, name);
+    if (!device)
+        gauge_add_slot(gauge, device = map_add(&gauge->by_name, name, sizeof *device));
     return device;
 }
 
-void gauge_open(struct gauge *gauge, uint64_t stream)
+struct slice gauge_slot_name(const struct gauge *gauge, size_t slot)
 {
-    gauge->stream = stream;
+    return map_key(gauge->devices[gauge->stints ? gauge->stints[slot].first : slot]);
+}
+
+void gauge_wipe(struct gauge *gauge, size_t slot)
+{
+    struct gauge_device *device = gauge->devices[slot];
+    gauge->heard -= device->messages > 0 && slot != GAUGE_SLOT_OF_OTHERS;
+    device->messages = 0;
+    device->age = device->currency = (struct sum){0};
+    for (enum meter_kind kind = 0; kind < METER_KINDS; kind++)
+        for (size_t i = 0; i < device->dials[kind].count; i++)
+            if (kind < METER_ROWS || device->dials[kind].each[i].meter->is_metric)
+                dial_clear(&device->dials[kind].each[i]);
+    if (gauge->stints)
+        gauge->stints[slot].stint.closed_at = MIN(gauge->stints[slot].stint.closed_at, gauge->time);
+    gauge->is_saved = false;
+}
+
+void gauge_open(struct gauge *gauge, uint64_t id)
+{
+    gauge->id = gauge->stream = id;
     gauge->takes = 1;
     /* No device has an empty name. */
     gauge_device(gauge, SLICE(""));
@@ -69,7 +97,11 @@ void gauge_close(struct gauge *gauge)
         for (enum meter_kind kind = 0; kind < METER_KINDS; kind++)
             free(gauge->devices[slot]->dials[kind].each);
     map_clear(&gauge->by_name);
+    map_clear(&gauge->namesakes);
     free(gauge->devices);
+    free(gauge->stints);
+    grants_release(gauge->grants);
+    grants_release(gauge->tenancies);
     gauge_names_release(gauge->names);
     document_release(gauge->document);
     schema_release(gauge->schema);
@@ -86,7 +118,7 @@ static struct gauge_names *list_names(const struct gauge *gauge)
     names->references = 1;
     names->count = count;
     for (size_t slot = 0; slot < count; slot++)
-        buffer_append_sized(&names->text, map_key(gauge->devices[slot]));
+        buffer_append_sized(&names->text, gauge_slot_name(gauge, slot));
     struct reader reader = {.rest = buffer_slice(&names->text)};
     for (size_t slot = 0; slot < count; slot++)
         names->each[slot] = reader_sized(&reader);
@@ -134,7 +166,7 @@ struct meter *gauge_join(struct gauge *gauge, const struct meter_order *order)
     gauge->is_saved = false;
     if (meter->kind == METER_POOL)
         fit_dial(gauge->devices[0], meter)->users++;
-    else if (view && view->names_devices)
+    else if (gauge_has_slots_for(gauge, view))
         for (const void *named = map_first(&view->devices); named; named = map_next(named))
             fit_dial(gauge_device(gauge, map_key(named)), meter)->users++;
     else if (meter->users_of_all_devices++ == 0)
@@ -148,7 +180,7 @@ void gauge_leave(struct gauge *gauge, struct meter *meter, const struct view *vi
     if (meter->kind == METER_POOL) {
         gauge_dial(gauge->devices[0], meter)->users--;
         drop_dial_if_unused(gauge->devices[0], meter);
-    } else if (view && view->names_devices) {
+    } else if (gauge_has_slots_for(gauge, view)) {
         for (const void *named = map_first(&view->devices); named; named = map_next(named)) {
             struct gauge_device *device = gauge_device(gauge, map_key(named));
             gauge_dial(device, meter)->users--;

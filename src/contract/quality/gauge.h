@@ -1,8 +1,10 @@
 /* The running sums of one stream, by device. A message is counted here once, however many contracts
- * cover it, and each contract takes differences when it needs them. Not thread-safe. */
+ * cover it, and each contract takes differences when it needs them. A personal stream has a further
+ * gauge for each purpose, which counts only the messages that have a grant. Not thread-safe. */
 #pragma once
 
 #include "contract/quality/dial.h"
+#include "contract/quality/stint.h"
 
 /* A device that no contract names gets no slot once so many have been heard. */
 #define GAUGE_DEVICES_MAX 100000
@@ -29,13 +31,23 @@ struct gauge_names {
     struct slice each[];
 };
 
+/* A device's slots are a chain, which begins with the one that has its name and ends with zero. */
+struct gauge_stint {
+    struct stint stint;
+    size_t first, next;
+};
+
 struct gauge {
+    uint64_t id; /* its stream's, or one from a rider */
     uint64_t stream;
+    struct gauge *next; /* the stream's own gauge is followed by those of its purposes */
+    bool is_sealed;     /* of its own, while the stream is personal: it counts and shows nothing */
     size_t users;
     size_t claims;         /* see room.h */
     uint64_t takes;        /* changes whenever it counts, and is never zero */
     log_position position; /* what lies before this has been counted */
     int64_t time;          /* a message that arrived before this counts as arriving now */
+    int64_t read_at;       /* no roll has taken from the dials since */
     bool is_saved;
     size_t saved_slots;
 
@@ -44,6 +56,14 @@ struct gauge {
     size_t device_count, device_capacity;
     size_t heard; /* those with a message: a contract can name any number that do not exist */
     struct gauge_names *names; /* as last asked for */
+
+    /* Only under a purpose. */
+    struct grants *grants;    /* NULL until it is given some, which must be before it counts */
+    struct grants *tenancies; /* which part the grants of tenants who agree alike; or NULL */
+    uint64_t grants_serial, subjects_version; /* for the board to tell if those are out of date */
+    struct gauge_stint *stints;               /* by slot */
+    size_t stint_capacity;
+    struct map namesakes; /* holds the devices that are not first in their chains */
 
     struct map meters; /* by a hash of their descriptions */
     struct eras eras;
@@ -59,11 +79,27 @@ struct gauge {
 };
 
 /* `gauge` is zeroed. */
-void gauge_open(struct gauge *gauge, uint64_t stream);
+void gauge_open(struct gauge *gauge, uint64_t id);
 void gauge_close(struct gauge *gauge);
+
+static inline bool gauge_has_purpose(const struct gauge *gauge)
+{
+    return gauge->id >= RIDER_GAUGE_MIN;
+}
+
+/* Whether the view, which may be NULL, has a fixed set of slots, whose clocks start with it. */
+static inline bool gauge_has_slots_for(const struct gauge *gauge, const struct view *view)
+{
+    return view && view->names_devices && !gauge_has_purpose(gauge);
+}
 
 /* Adds the device if it is new. */
 struct gauge_device *gauge_device(struct gauge *gauge, struct slice name);
+/* For a zeroed device that will not move. */
+void gauge_add_slot(struct gauge *gauge, struct gauge_device *device);
+struct slice gauge_slot_name(const struct gauge *gauge, size_t slot);
+/* Forgets all but usage. Each of its rolls must be wiped too. */
+void gauge_wipe(struct gauge *gauge, size_t slot);
 /* Release the result, on any thread. */
 struct gauge_names *gauge_names(struct gauge *gauge);
 void gauge_names_release(struct gauge_names *names);
@@ -76,6 +112,26 @@ void gauge_add_view(struct gauge *gauge, const struct view *view);
 void gauge_remove_view(struct gauge *gauge, const struct view *view);
 /* NULL if the meter has none there. */
 struct dial *gauge_dial(const struct gauge_device *device, const struct meter *meter);
+
+/* Takes references, and closes each stint whose grant has changed. `tenancies` is NULL if they have
+ * not. */
+void gauge_grant(struct gauge *gauge, const struct grants *grants, const struct grants *tenancies,
+                 int64_t now);
+/* Of a reading or a reject; NULL if it has none. */
+const struct grant *gauge_find_grant(const struct grants *grants, const struct batch *messages,
+                                     size_t row);
+/* The slot for a message with that grant and own time. Without room, that may be the others'. */
+struct gauge_device *gauge_stint(struct gauge *gauge, struct slice name, const struct grant *grant,
+                                 int64_t time, bool has_room);
+/* A further slot of that name, whose stint is zeroed. */
+struct gauge_device *gauge_add_stint(struct gauge *gauge, struct slice name);
+
+/* A reject may have none, and then goes by its arrival. */
+static inline int64_t gauge_own_time(const struct batch *messages, size_t row)
+{
+    size_t column = batch_has(messages, READING_TS, row) ? READING_TS : READING_RECEIVED;
+    return batch_cell(messages, column, row).integer;
+}
 
 /* A place in an observation. */
 struct gauge_place {

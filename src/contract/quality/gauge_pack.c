@@ -7,13 +7,16 @@
 void gauge_pack_names(struct buffer *out, const struct gauge *gauge)
 {
     for (size_t slot = gauge->saved_slots; slot < gauge->device_count; slot++)
-        buffer_append_sized(out, map_key(gauge->devices[slot]));
+        buffer_append_sized(out, gauge_slot_name(gauge, slot));
 }
 
 void gauge_unpack_names(struct reader *reader, struct gauge *gauge, size_t first_slot)
 {
-    for (size_t slot = first_slot; reader_has_more(reader); slot++)
-        reader->failed |= gauge_device(gauge, reader_sized(reader))->slot != slot;
+    for (size_t slot = first_slot; reader_has_more(reader); slot++) {
+        struct slice name = reader_sized(reader);
+        bool is_stint = gauge_has_purpose(gauge) && slot != GAUGE_SLOT_OF_OTHERS;
+        reader->failed |= (is_stint ? gauge_add_stint : gauge_device)(gauge, name)->slot != slot;
+    }
     gauge->saved_slots = gauge->device_count;
 }
 
@@ -47,6 +50,12 @@ void gauge_pack(struct buffer *out, struct gauge *gauge)
     }
     for (size_t slot = 0; slot < gauge->device_count; slot++)
         pack_device(out, gauge->devices[slot]);
+    if (!gauge_has_purpose(gauge))
+        return;
+    buffer_append_varint(out, gauge->stream);
+    integer_pack(out, gauge->read_at);
+    for (size_t slot = 0; slot < gauge->device_count; slot++)
+        stint_pack(out, &gauge->stints[slot].stint);
 }
 
 /* The contract that wanted a meter may have been deleted since it was stored. */
@@ -96,4 +105,10 @@ void gauge_unpack(struct reader *reader, struct gauge *gauge)
     }
     free(meters);
     gauge->is_saved = true;
+    if (!gauge_has_purpose(gauge))
+        return;
+    gauge->stream = reader_varint(reader);
+    gauge->read_at = integer_unpack(reader);
+    for (size_t slot = 0; slot < gauge->device_count; slot++)
+        stint_unpack(reader, &gauge->stints[slot].stint);
 }

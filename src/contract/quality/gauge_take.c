@@ -19,6 +19,7 @@ static void bind(struct gauge *gauge, const struct gauge_intake *intake)
     struct checked_table table = {gauge->schema, gauge->document->spec, !intake->is_stored};
     judge_close(&gauge->strictest);
     for (struct meter *meter = map_first(&gauge->meters); meter; meter = map_next(meter)) {
+        meter->view.grants = gauge->grants;
         if (is_new || !meter->is_bound)
             meter_bind(meter, &table);
         judge_include(&gauge->strictest, &meter->judge);
@@ -32,16 +33,31 @@ static int64_t time_in(const struct batch *batch, size_t column, size_t row)
     return batch_cell(batch, column, row).integer;
 }
 
-/* Returns the device for which it was counted. */
-static struct gauge_device *note_message(struct gauge *gauge, const struct gauge_intake *intake,
-                                         const struct batch *batch, size_t row)
+static struct gauge_device *find_device(struct gauge *gauge, const struct gauge_intake *intake,
+                                        const struct message *message)
 {
-    struct gauge_device *device = NULL;
-    if (batch_has(batch, READING_DEVICE, row)) {
-        struct slice name = batch_text(batch, READING_DEVICE, row);
-        bool has_room = gauge->heard < GAUGE_DEVICES_MAX && gauge->device_count < intake->slots;
-        device = has_room ? gauge_device(gauge, name) : map_find(&gauge->by_name, name);
+    struct slice name = batch_text(message->batch, READING_DEVICE, message->row);
+    bool has_room = gauge->heard < GAUGE_DEVICES_MAX && gauge->device_count < intake->slots;
+    if (!message->grant)
+        return has_room ? gauge_device(gauge, name) : map_find(&gauge->by_name, name);
+    int64_t time = gauge_own_time(message->batch, message->row);
+    struct gauge_device *device = gauge_stint(gauge, name, message->grant, time, has_room);
+    gauge->time = MAX(gauge->time, time_in(message->batch, READING_RECEIVED, message->row));
+    stint_note(&gauge->stints[device->slot].stint, gauge->time, time);
+    return device;
+}
+
+/* Returns the device for which it was counted, or NULL if it lacks consent. */
+static struct gauge_device *note_message(struct gauge *gauge, const struct gauge_intake *intake,
+                                         struct message *message)
+{
+    if (gauge_has_purpose(gauge)) {
+        message->grant = gauge_find_grant(gauge->grants, message->batch, message->row);
+        if (!message->grant)
+            return NULL;
     }
+    bool is_named = batch_has(message->batch, READING_DEVICE, message->row);
+    struct gauge_device *device = is_named ? find_device(gauge, intake, message) : NULL;
     device = device ? device : gauge->devices[GAUGE_SLOT_OF_OTHERS];
     if (device->messages++ == 0 && device->slot != GAUGE_SLOT_OF_OTHERS)
         gauge->heard++;
@@ -58,13 +74,26 @@ static void note_faults(struct gauge_device *device, const struct message *messa
     }
 }
 
-static void note_arrival(struct gauge *gauge, struct gauge_device *device, int64_t arrival,
-                         int64_t own_time)
+/* A stint's clock runs only within the tenancy. By own times, a window judges time before it. */
+static bool is_on_clock(struct stint *stint, const struct grant *grant, const struct rhythm *rhythm,
+                        int64_t arrival, int64_t own_time)
+{
+    int64_t time = rhythm->patience ? MIN(own_time, arrival) : arrival;
+    stint->lag = MAX(stint->lag, rhythm->patience);
+    return time >= grant->from && time < MIN(grant->until, stint->until);
+}
+
+static void note_arrival(struct gauge *gauge, struct gauge_device *device,
+                         const struct message *message, int64_t own_time)
 {
     const struct dials *dials = &device->dials[METER_COVER];
-    gauge->time = MAX(gauge->time, arrival);
-    for (size_t i = 0; device->slot != GAUGE_SLOT_OF_OTHERS && i < dials->count; i++)
-        cover_note(&dials->each[i].cover, &dials->each[i].meter->rhythm, gauge->time, own_time);
+    gauge->time = MAX(gauge->time, time_in(message->batch, READING_RECEIVED, message->row));
+    for (size_t i = 0; device->slot != GAUGE_SLOT_OF_OTHERS && i < dials->count; i++) {
+        const struct rhythm *rhythm = &dials->each[i].meter->rhythm;
+        if (!message->grant || is_on_clock(&gauge->stints[device->slot].stint, message->grant,
+                                           rhythm, gauge->time, own_time))
+            cover_note(&dials->each[i].cover, rhythm, gauge->time, own_time);
+    }
 }
 
 static void note_row(struct gauge *gauge, const struct dials *dials, size_t row)
@@ -112,11 +141,13 @@ static size_t pool_block(struct gauge *gauge, const struct observation *observat
 }
 
 static void take_reading(struct gauge *gauge, const struct gauge_intake *intake,
-                         const struct message *message, bool is_suspect)
+                         struct message *message, bool is_suspect)
 {
     const struct batch *readings = message->batch;
     size_t row = message->row;
-    struct gauge_device *device = note_message(gauge, intake, readings, row);
+    struct gauge_device *device = note_message(gauge, intake, message);
+    if (!device)
+        return;
     int64_t arrival = time_in(readings, READING_RECEIVED, row);
     int64_t own_time = time_in(readings, READING_TS, row);
     sum_note(&device->age, arrival - own_time);
@@ -126,7 +157,7 @@ static void take_reading(struct gauge *gauge, const struct gauge_intake *intake,
         return;
     if (!intake->is_stored)
         sum_note(&device->currency, MAX(intake->now, arrival) - own_time);
-    note_arrival(gauge, device, arrival, own_time);
+    note_arrival(gauge, device, message, own_time);
     note_row(gauge, &device->dials[METER_ROWS], row);
 }
 
@@ -136,16 +167,19 @@ static void take_reject(struct gauge *gauge, const struct gauge_intake *intake, 
     const struct batch *rejects = &defects->rejects;
     if (reading_position(rejects, row) < gauge->position)
         return;
-    struct gauge_device *device = note_message(gauge, intake, rejects, row);
+    struct message message = {rejects, row, .is_rejected = true,
+                              .is_unreadable = !defects->is_readable.data[row]};
+    struct gauge_device *device = note_message(gauge, intake, &message);
+    if (!device)
+        return;
     int64_t arrival = time_in(rejects, READING_RECEIVED, row);
     bool has_time = batch_has(rejects, READING_TS, row);
-    int64_t own_time = has_time ? time_in(rejects, READING_TS, row) : arrival;
+    int64_t own_time = gauge_own_time(rejects, row);
     if (has_time)
         sum_note(&device->age, arrival - own_time);
-    note_faults(device, &(struct message){rejects, row, .is_rejected = true,
-                                          .is_unreadable = !defects->is_readable.data[row]});
+    note_faults(device, &message);
     /* Among own times, its arrival would pass over the readings that are yet to come. */
-    note_arrival(gauge, device, arrival, has_time ? own_time : INT64_MIN);
+    note_arrival(gauge, device, &message, has_time ? own_time : INT64_MIN);
 }
 
 /* *next is the first blank that no earlier row has. */

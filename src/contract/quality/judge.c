@@ -47,6 +47,7 @@ static void add_domain(struct judge *judge, const struct field *field, size_t co
     struct domain domain = {
         .field = field,
         .column = column,
+        .needs = judge->needs[column],
         .has_other_type = table->schema->columns[column].type != field->type,
         .sent = sent,
         .minimum = as_stored(sent, field->minimum),
@@ -56,18 +57,29 @@ static void add_domain(struct judge *judge, const struct field *field, size_t co
         ARRAY_PUSH(judge->domains, judge->domain_count, judge->domain_capacity, domain);
 }
 
-void judge_open(struct judge *judge, const struct stream_spec *agreed,
+static uint64_t needs_of(const struct view *view, const struct field *field)
+{
+    int column = view->masks ? schema_find(view->schema, field->name) : -1;
+    return column < 0 ? 0 : view->masks[column].needs;
+}
+
+void judge_open(struct judge *judge, const struct stream_spec *agreed, const struct view *view,
                 const struct checked_table *table)
 {
-    *judge = (struct judge){.is_agreed = memory_new(table->schema->count, sizeof(bool))};
+    *judge = (struct judge){.is_agreed = memory_new(table->schema->count, sizeof(bool)),
+                            .needs = memory_new(table->schema->count, sizeof(uint64_t))};
     for (size_t i = 0; i < agreed->field_count; i++) {
         const struct field *field = &agreed->fields[i];
         int found = schema_find(table->schema, field->name);
         size_t column = found < 0 ? SIZE_MAX : (size_t)found;
+        uint64_t needs = needs_of(view, field);
+        judge->all_needs |= needs & ~VIEW_NEEDS_TOO_MUCH;
         if (!field->is_optional)
-            ARRAY_PUSH(judge->required, judge->required_count, judge->required_capacity, column);
+            ARRAY_PUSH(judge->required, judge->required_count, judge->required_capacity,
+                       ((struct requirement){column, needs}));
         if (found >= 0) {
             judge->is_agreed[column] = true;
+            judge->needs[column] = needs;
             add_domain(judge, field, column, table);
         }
     }
@@ -77,6 +89,7 @@ void judge_close(struct judge *judge)
 {
     free(judge->required);
     free(judge->is_agreed);
+    free(judge->needs);
     free(judge->domains);
     *judge = (struct judge){0};
 }
@@ -99,7 +112,7 @@ void judge_describe(struct buffer *out, const struct stream_spec *agreed)
 static bool requires(const struct judge *judge, size_t column)
 {
     for (size_t i = 0; i < judge->required_count; i++)
-        if (judge->required[i] == column)
+        if (judge->required[i].column == column)
             return true;
     return false;
 }
@@ -118,7 +131,7 @@ static bool is_as_strict(const struct judge *judge, const struct domain *domain)
 void judge_include(struct judge *all, const struct judge *judge)
 {
     for (size_t i = 0; i < judge->required_count; i++)
-        if (!requires(all, judge->required[i]))
+        if (!requires(all, judge->required[i].column))
             ARRAY_PUSH(all->required, all->required_count, all->required_capacity,
                        judge->required[i]);
     for (size_t i = 0; i < judge->domain_count; i++)
@@ -159,7 +172,7 @@ void judge_find_suspects(const struct judge *all, const struct batch *readings, 
                          size_t end, bool *is_suspect)
 {
     for (size_t i = 0; i < all->required_count; i++) {
-        size_t column = all->required[i];
+        size_t column = all->required[i].column;
         if (batch_has_column(readings, column) &&
             !memchr(readings->columns[column].present + first, false, end - first))
             continue;
@@ -179,23 +192,33 @@ static bool was_sent(const struct message *message, size_t column)
     return batch_has(message->batch, column, message->row);
 }
 
+static bool withholds(const struct message *message, uint64_t needs)
+{
+    return message->grant && (needs & ~message->grant->agreed);
+}
+
 bool judge_is_complete(const struct judge *judge, const struct message *message)
 {
     for (size_t i = 0; i < judge->required_count; i++)
-        if (!was_sent(message, judge->required[i]))
+        if (!was_sent(message, judge->required[i].column) &&
+            !withholds(message, judge->required[i].needs))
             return false;
     return !message->is_unreadable;
 }
 
 bool judge_conforms(const struct judge *judge, const struct message *message)
 {
+    /* A reject does not say which value was at fault, and it may be one that is withheld. */
     if (message->is_rejected)
-        return false;
-    for (size_t i = 0; i < message->blank_count; i++)
-        if (judge->is_agreed[message->blanks[i].column])
+        return !message->is_unreadable && withholds(message, judge->all_needs);
+    for (size_t i = 0; i < message->blank_count; i++) {
+        size_t column = message->blanks[i].column;
+        if (judge->is_agreed[column] && !withholds(message, judge->needs[column]))
             return false;
+    }
     for (size_t i = 0; i < judge->domain_count; i++)
-        if (is_outside(&judge->domains[i], message->batch, message->row))
+        if (is_outside(&judge->domains[i], message->batch, message->row) &&
+            !withholds(message, judge->domains[i].needs))
             return false;
     return true;
 }

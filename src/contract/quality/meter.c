@@ -34,6 +34,8 @@ static void describe_expr(struct buffer *out, const struct view *view, const cha
         describe_column(out, &view->schema->columns[inputs[i]]);
         if (inputs[i] == READING_DEVICE)
             buffer_append_sized(out, slice_of(view->key ? view->key : ""));
+        else if (view->masks && view->masks[inputs[i]].is_disguised)
+            buffer_append_sized(out, slice_of(view->value_key));
     }
 }
 
@@ -78,14 +80,14 @@ void meter_describe(struct buffer *out, const struct meter_order *order)
 
 void meter_open(struct meter *meter, const struct meter_order *order)
 {
-    const struct document *document = order->charter->document;
     meter->kind = order->kind;
-    meter->document = document ? document_retain(document) : NULL;
+    meter->charter = charter_hold(order->charter);
     meter->agreed = order->subject.spec;
     meter->rhythm = (struct rhythm){.every = meter->agreed->every, .patience = patience_of(order)};
+    if (order->subject.view)
+        meter->view = *order->subject.view;
     if (order->kind < METER_ROWS)
         return;
-    meter->view = *order->subject.view;
     meter->view.names_devices = false;
     meter->view.from = INT64_MIN;
     meter->view.until = NEVER;
@@ -105,14 +107,14 @@ void meter_close(struct meter *meter)
     sizer_close(&meter->sizer);
     buffer_free(&meter->admission_text);
     buffer_free(&meter->measurement_text);
-    document_release(meter->document);
+    charter_release(&meter->charter);
 }
 
 void meter_bind(struct meter *meter, const struct checked_table *table)
 {
     if (meter->kind == METER_FAULTS) {
         judge_close(&meter->judge);
-        judge_open(&meter->judge, meter->agreed, table);
+        judge_open(&meter->judge, meter->agreed, &meter->view, table);
     } else if (meter->kind >= METER_ROWS) {
         lens_close(&meter->lens);
         lens_open(&meter->lens, &meter->view, table->schema);

@@ -42,8 +42,8 @@ struct meter {
     struct finding *admission, *measurement; /* its own, or an equal meter's */
     enum meter_kind kind;
     size_t users, users_of_all_devices;
-    size_t number;             /* while its gauge is being packed */
-    struct document *document; /* that first asked for it, and holds what it points to */
+    size_t number;          /* while its gauge is being packed */
+    struct charter charter; /* that first asked for it, and holds what it points to */
     bool is_bound;
 
     const struct stream_spec *agreed;
@@ -51,7 +51,8 @@ struct meter {
 
     struct rhythm rhythm;
 
-    /* That document's, but for any time and device: those are what contracts may differ in. */
+    /* That charter's, but for any time and device: those are what contracts may differ in. Its
+     * grants are the gauge's. */
     struct view view;
     struct lens lens;
     struct expr *value; /* of a metric */
@@ -61,7 +62,7 @@ struct meter {
     struct finding own_admission, own_measurement;
 };
 
-/* Appends what two orders must have in common to share a meter. */
+/* Appends what two orders of one gauge must have in common to share a meter. */
 void meter_describe(struct buffer *out, const struct meter_order *order);
 /* `meter` is zeroed, and will not move. */
 void meter_open(struct meter *meter, const struct meter_order *order);

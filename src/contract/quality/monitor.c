@@ -240,16 +240,66 @@ void monitor_close(struct monitor *monitor)
     monitor_free(monitor);
 }
 
+/* A replay would go by the consents of its own time, and might count less than was told. */
+static void want_counts_saved(struct assay *assay)
+{
+    for (size_t i = 0; assay->rolls && i < assay->charter.stream_count; i++)
+        if (gauge_has_purpose(assay->rolls[i].gauge) && !assay->rolls[i].gauge->is_saved)
+            assay->is_saved = false;
+}
+
 int monitor_usage(struct monitor *monitor, const struct document *contract, struct usage *usage,
                   struct error *err)
 {
     if (settle(monitor, contract, err) < 0)
         return -1;
-    const struct assay *assay = board_find(&monitor->board, contract->id);
+    struct assay *assay = board_find(&monitor->board, contract->id);
     struct sum sum = assay ? assay_usage(assay) : (struct sum){0};
+    if (sum.count > 0)
+        want_counts_saved(assay);
     pthread_mutex_unlock(&monitor->lock);
     *usage = (struct usage){(uint64_t)sum.count, (uint64_t)sum.total};
     return sum.count > 0 ? save_assays(monitor, contract, err) : 0;
+}
+
+/* With the lock. NULL if the contract has none. */
+static const struct assay *find_to_read(struct monitor *monitor, const struct document *contract)
+{
+    const struct assay *assay = board_find(&monitor->board, contract->id);
+    if (assay)
+        board_grant(&monitor->board, assay, monitor->snapshot);
+    return assay;
+}
+
+bool monitor_is_personal(struct monitor *monitor, const struct document *contract)
+{
+    pthread_mutex_lock(&monitor->lock);
+    follow(monitor, clock_now());
+    const struct assay *assay = board_find(&monitor->board, contract->id);
+    bool is_personal = assay && assay_is_personal(assay);
+    pthread_mutex_unlock(&monitor->lock);
+    return is_personal;
+}
+
+static json_t *read_violations(struct monitor *monitor, const struct document *contract,
+                               int64_t from, int64_t until, int64_t *count, struct error *err)
+{
+    pthread_mutex_lock(&monitor->lock);
+    follow(monitor, clock_now());
+    const struct assay *assay = find_to_read(monitor, contract);
+    struct legend legend =
+        assay && assay_is_personal(assay) ? assay_legend(assay) : (struct legend){0};
+    pthread_mutex_unlock(&monitor->lock);
+    json_t *violations = trail_violations(catalog_database(monitor->options.catalog), contract->id,
+                                          &legend, from, until, count, err);
+    legend_free(&legend);
+    return violations;
+}
+
+json_t *monitor_past_violations(struct monitor *monitor, const struct document *contract,
+                                int64_t from, int64_t until, struct error *err)
+{
+    return read_violations(monitor, contract, from, until, &(int64_t){0}, err);
 }
 
 json_t *monitor_violations(struct monitor *monitor, const struct document *contract, int64_t from,
@@ -260,8 +310,7 @@ json_t *monitor_violations(struct monitor *monitor, const struct document *contr
     pthread_mutex_unlock(&monitor->lock);
     return save_assays(monitor, contract, err) < 0
                ? NULL
-               : trail_violations(catalog_database(monitor->options.catalog), contract->id, from,
-                                  until, count, err);
+               : read_violations(monitor, contract, from, until, count, err);
 }
 
 int monitor_check_room(struct monitor *monitor, const struct document *before,
@@ -322,7 +371,7 @@ json_t *monitor_report(struct monitor *monitor, const struct document *contract,
     int64_t now = clock_now();
     if (bring_up_to(monitor, now, err) < 0)
         return NULL;
-    const struct assay *assay = board_find(&monitor->board, contract->id);
+    const struct assay *assay = find_to_read(monitor, contract);
     if (assay)
         assay_read(assay, reached_by(assay, now), &reading);
     pthread_mutex_unlock(&monitor->lock);
@@ -340,11 +389,35 @@ json_t *monitor_report(struct monitor *monitor, const struct document *contract,
     return report;
 }
 
+/* The board goes first, so that no window that closes meanwhile has anything to erase. */
+static int purge_memory(struct monitor *monitor, struct purge *purge, struct error *err)
+{
+    pthread_mutex_lock(&monitor->save_lock);
+    pthread_mutex_lock(&monitor->lock);
+    follow(monitor, clock_now());
+    purge_board(purge, &monitor->board);
+    pthread_mutex_unlock(&monitor->lock);
+    int result = purge->is_rehearsal ? 0 : save_locked(monitor, err);
+    pthread_mutex_unlock(&monitor->save_lock);
+    return result;
+}
+
 int monitor_erase(struct monitor *monitor, const struct document *stream,
                   const struct grants *readings, bool is_rehearsal, uint64_t *figures,
                   struct error *err)
 {
-    /* not built yet */
-    (void)monitor, (void)stream, (void)readings, (void)is_rehearsal, (void)figures, (void)err;
-    return 0;
+    if (monitor->refinery && refinery_catch_up(monitor->refinery, err) < 0)
+        return -1;
+    struct purge purge = {.stream = stream, .readings = readings, .is_rehearsal = is_rehearsal};
+    int result = purge_memory(monitor, &purge, err);
+    struct snapshot *snapshot = catalog_snapshot(monitor->options.catalog);
+    const struct shelf *contracts = snapshot_shelf(snapshot, &contract_kind);
+    for (size_t i = 0; result == 0 && map_first(&purge.suspects) && i < contracts->count; i++)
+        if (((const struct contract *)contracts->documents[i]->spec)->agreed)
+            result = trail_erase(catalog_database(monitor->options.catalog),
+                                 contracts->documents[i], &purge, err);
+    snapshot_release(snapshot);
+    *figures += purge.figures;
+    purge_free(&purge);
+    return result;
 }

@@ -44,6 +44,12 @@ int monitor_usage(struct monitor *monitor, const struct document *contract, stru
  * closed first. */
 json_t *monitor_violations(struct monitor *monitor, const struct document *contract, int64_t from,
                            int64_t until, int64_t *count, struct error *err);
+/* Whether it has a personal stream. Then consent decides at each reading which of its violations
+ * may be listed, so keep no copy of them. */
+bool monitor_is_personal(struct monitor *monitor, const struct document *contract);
+/* The list of monitor_violations, for times whose windows have been stored. It writes nothing. */
+json_t *monitor_past_violations(struct monitor *monitor, const struct document *contract,
+                                int64_t from, int64_t until, struct error *err);
 
 /* The newest `limit` windows, at least one, that overlap [from, until). */
 struct quality_query {

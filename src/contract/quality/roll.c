@@ -54,7 +54,7 @@ static void clear_entry(struct entry *entry, size_t slot, size_t width)
 
 static bool names_devices(const struct roll *roll)
 {
-    return roll->view && roll->view->names_devices;
+    return gauge_has_slots_for(roll->gauge, roll->view);
 }
 
 static bool screens_devices(const struct roll *roll)
@@ -67,8 +67,8 @@ static bool shows(const struct roll *roll, size_t slot)
     if (!roll->view)
         return true;
     return slot == GAUGE_SLOT_OF_OTHERS
-               ? !view_picks_devices(roll->view)
-               : view_may_show_device(roll->view, map_key(roll->gauge->devices[slot]));
+               ? !view_picks_devices(roll->view) && !gauge_has_purpose(roll->gauge)
+               : view_may_show_device(roll->view, gauge_slot_name(roll->gauge, slot));
 }
 
 /* Through a roll's entries in the order of their slots, and then the devices that are new to it. */
@@ -133,6 +133,16 @@ static void look_for_sighting(const struct roll *roll, struct entry *entry, bool
         entry->sighting = takes ? SEEN : PASSED;
 }
 
+static struct sum read_uptime(const struct roll *roll, const struct entry *entry, int64_t now)
+{
+    if (!roll->cover)
+        return (struct sum){0};
+    const struct rhythm *rhythm = &roll->cover->rhythm;
+    if (gauge_has_purpose(roll->gauge))
+        now = stint_clock(&roll->gauge->stints[entry->slot].stint, rhythm->patience, now);
+    return uptime_read(entry->uptime, cover_of(roll, entry->slot), rhythm, roll->anchor, now);
+}
+
 static void read_dials(const struct roll *roll, const struct entry *entry, int64_t now,
                        struct sum *sums)
 {
@@ -140,10 +150,7 @@ static void read_dials(const struct roll *roll, const struct entry *entry, int64
     const struct dial *faults = gauge_dial(device, roll->faults);
     sums[QUALITY_COMPLETENESS] = (struct sum){faults->incomplete, device->messages};
     sums[QUALITY_CONFORMITY] = (struct sum){faults->nonconforming, device->messages};
-    sums[QUALITY_AVAILABILITY] = roll->cover
-                                     ? uptime_read(entry->uptime, cover_of(roll, entry->slot),
-                                                   &roll->cover->rhythm, roll->anchor, now)
-                                     : (struct sum){0};
+    sums[QUALITY_AVAILABILITY] = read_uptime(roll, entry, now);
     sums[QUALITY_AGE] = device->age;
     sums[QUALITY_CURRENCY] = device->currency;
     for (size_t i = QUALITY_MEASURES; i < roll->width; i++)
@@ -207,6 +214,7 @@ static void rewrite_and_move_anchor(struct roll *roll, int64_t now, const struct
     struct rhythm *rhythm = roll->cover ? &roll->cover->rhythm : NULL;
     /* What has been read as a gap must not be covered afterwards. */
     roll->gauge->time = MAX(roll->gauge->time, now);
+    roll->gauge->read_at = MAX(roll->gauge->read_at, now);
     roll->gauge->is_saved = false;
     size_t passed = rhythm ? rhythm_passed(rhythm, now) : 0;
     int64_t anchor = passed ? MAX(rhythm->anchors[passed - 1].time, roll->anchor) : roll->anchor;
@@ -221,7 +229,7 @@ static void rewrite_and_move_anchor(struct roll *roll, int64_t now, const struct
 void roll_turn(struct roll *roll, const struct roll_turn *turn)
 {
     if (turn->card)
-        card_begin_stream(turn->card, roll->gauge->stream);
+        card_begin_gauge(turn->card, roll->gauge->id);
     rewrite_and_move_anchor(roll, turn->now, turn);
 }
 
@@ -234,8 +242,8 @@ void roll_read(const struct roll *roll, int64_t now, bool takes, struct buffer *
                struct buffer *total)
 {
     struct walk walk;
-    card_begin_stream(open, roll->gauge->stream);
-    card_begin_stream(total, roll->gauge->stream);
+    card_begin_gauge(open, roll->gauge->id);
+    card_begin_gauge(total, roll->gauge->id);
     for (walk_begin(&walk, roll); walk_next(&walk);) {
         if (takes)
             take_from_dials(roll, &walk.entry, now, true);
@@ -270,6 +278,18 @@ void roll_sum(const struct roll *roll, int64_t now, struct sum *sums)
     }
 }
 
+static struct sum usage_of_device(const struct roll *roll, struct slice name)
+{
+    const struct gauge *gauge = roll->gauge;
+    const struct gauge_device *first = map_find(&gauge->by_name, name);
+    if (!gauge_has_purpose(gauge))
+        return usage_of(roll, first->slot);
+    struct sum usage = {0};
+    for (size_t slot = first ? first->slot : 0; slot > 0; slot = gauge->stints[slot].next)
+        sum_add(&usage, usage_of(roll, slot));
+    return usage;
+}
+
 struct sum roll_read_usage(const struct roll *roll)
 {
     struct sum usage = {0};
@@ -278,9 +298,10 @@ struct sum roll_read_usage(const struct roll *roll)
         return usage;
     if (roll->usage->kind == METER_POOL)
         return usage_of(roll, 0);
-    for (const void *named = map_first(&roll->view->devices); named; named = map_next(named))
-        sum_add(&usage, usage_of(roll, gauge_device(gauge, map_key(named))->slot));
-    for (size_t slot = 0; !names_devices(roll) && slot < gauge->device_count; slot++)
+    const struct view *view = roll->view;
+    for (const void *named = map_first(&view->devices); named; named = map_next(named))
+        sum_add(&usage, usage_of_device(roll, map_key(named)));
+    for (size_t slot = 0; !view->names_devices && slot < gauge->device_count; slot++)
         sum_add(&usage, usage_of(roll, slot));
     return usage;
 }
@@ -296,7 +317,7 @@ void roll_join(struct roll *roll, const struct charter *charter, struct subject 
     if (!roll->view)
         return;
     gauge_add_view(gauge, roll->view);
-    bool is_by_device = names_devices(roll) || screens_devices(roll);
+    bool is_by_device = roll->view->names_devices || screens_devices(roll);
     struct meter_order order = {is_by_device ? METER_ROWS : METER_POOL, charter, subject, NULL};
     roll->usage = gauge_join(gauge, &order);
     order.kind = METER_ROWS;
@@ -343,6 +364,7 @@ void roll_begin(struct roll *roll, const struct charter *charter, struct subject
                 const struct roll_heritage *heritage, int64_t now)
 {
     roll->anchor = roll->gauge->time = MAX(roll->gauge->time, now);
+    roll->gauge->read_at = MAX(roll->gauge->read_at, now);
     roll_join(roll, charter, subject);
     struct walk old;
     if (heritage)
@@ -364,6 +386,21 @@ void roll_begin(struct roll *roll, const struct charter *charter, struct subject
             entry.uptime = (struct uptime){now, MAX(entry.uptime.end, now), 0};
         take_from_dials(roll, &entry, now, false);
         pack_entry(&entries, &entry, roll->width);
+    }
+    replace_entries(roll, &entries);
+}
+
+void roll_wipe(struct roll *roll, const bool *is_wiped)
+{
+    struct buffer entries = {0};
+    struct walk walk;
+    for (walk_begin(&walk, roll); walk_next(&walk);) {
+        struct entry *entry = &walk.entry;
+        int64_t sighting = entry->sighting; /* which goes with usage */
+        if (is_wiped[entry->slot])
+            clear_entry(entry, entry->slot, roll->width);
+        entry->sighting = sighting;
+        pack_entry(&entries, entry, roll->width);
     }
     replace_entries(roll, &entries);
 }

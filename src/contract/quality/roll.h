@@ -5,11 +5,12 @@
 
 #include "contract/quality/gauge.h"
 
-/* Zero it, and set the first three. */
+/* Zero it, and set the first four. */
 struct roll {
     struct gauge *gauge;
     const struct view *view; /* NULL for all of the stream, and no usage */
     size_t width;
+    size_t claim; /* on a gauge under a purpose: see room.h */
 
     struct meter *faults, *cover, *usage, *metrics[CHARTER_METRICS_MAX]; /* while it has joined */
     int64_t anchor;
@@ -54,6 +55,9 @@ bool *roll_list_seen(const struct roll *roll, bool takes);
 void roll_sum(const struct roll *roll, int64_t now, struct sum *sums);
 /* Readings as the count, and bytes as the total. Only differences mean anything. */
 struct sum roll_read_usage(const struct roll *roll);
+
+/* Forgets what it has of some slots, which its gauge has wiped. */
+void roll_wipe(struct roll *roll, const bool *is_wiped);
 
 void roll_pack(struct buffer *out, const struct roll *roll);
 void roll_unpack(struct reader *reader, struct roll *roll);

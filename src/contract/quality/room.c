@@ -24,8 +24,7 @@ static size_t claim_of(const struct charter *charter, uint64_t stream)
     for (size_t i = 0; i < charter->stream_count; i++) {
         struct subject subject = charter_subject(charter, i);
         if (subject.stream == stream && !(subject.view && subject.view->names_devices))
-            return 1 + charter->quality->metric_count +
-                   (subject.view && view_screens_devices(subject.view));
+            return charter_claim(charter, i);
     }
     return 0;
 }
@@ -60,6 +59,15 @@ size_t room_slots(const struct gauge *gauge, size_t rows)
     return room_beside(gauge, rows) / 2 / (1 + gauge->claims);
 }
 
+/* Under a purpose, even a contract that names its devices has rows for all. */
+static bool purposes_have_room(const struct gauge *own, size_t claim, size_t rows)
+{
+    for (const struct gauge *gauge = own->next; gauge; gauge = gauge->next)
+        if (gauge->device_count * (1 + gauge->claims + claim) > room_beside(gauge, rows) / 3)
+            return false;
+    return true;
+}
+
 /* Agreements stop at a third, and so leave room for the devices that are yet to come. */
 int room_check(const struct assay_ground *ground, const struct document *before,
                const struct document *after, struct error *err)
@@ -77,14 +85,15 @@ int room_check(const struct assay_ground *ground, const struct document *before,
         size_t claims = gauge->claims + claim_of(&next, subject.stream);
         size_t given_up = claim_of(&old, subject.stream);
         size_t wanted = devices * (1 + claims - MIN(given_up, claims));
-        if (wanted <= room_rows_of(gauge))
-            continue;
-        if (wanted > room_beside(gauge, rows) / 3)
+        bool grows = wanted > room_rows_of(gauge);
+        if ((grows && wanted > room_beside(gauge, rows) / 3) ||
+            (next.revision != old.revision &&
+             !purposes_have_room(gauge, charter_claim(&next, i), rows)))
             return error_set(err, ERROR_TOO_LARGE,
                              "the hub has no room to measure more of the stream \"%s\": name "
                              "\"devices\" that it has, or have contracts that are over deleted",
                              subject.view->stream_name);
-        rows += wanted - room_rows_of(gauge);
+        rows += grows ? wanted - room_rows_of(gauge) : 0;
     }
     return 0;
 }

@@ -25,6 +25,7 @@ struct arrival {
 struct trial {
     struct charter charter;
     int64_t from, until;
+    const struct grants *grants; /* NULL unless it is under consent */
     struct board board;
     size_t messages, violations, card_bytes;
     struct window windows[WINDOWS_MAX]; /* newest first */
@@ -38,7 +39,7 @@ struct trial {
 
     struct observation observation;
     struct batch readings;
-    struct defects defects;
+    struct defects defects, probe;
 };
 
 static void keep_window(struct trial *trial, struct window *window)
@@ -60,8 +61,7 @@ static void take_closed_windows(struct trial *trial)
 {
     for (struct closed_window *closed = trial->board.ground.closed; closed; closed = closed->next) {
         size_t count = 0;
-        json_decref(
-            verdict_violations(buffer_slice(&closed->window.card), &closed->legend, &count));
+        json_decref(verdict_violations(&closed->window, &closed->legend, &count));
         trial->violations += count;
         trial->card_bytes += closed->window.card.length;
         keep_window(trial, &closed->window);
@@ -118,6 +118,16 @@ static int next_slice_of_rejects(struct trial *trial, struct error *err)
     return 1;
 }
 
+/* A message without consent must not even tell when the trial starts. */
+static bool reject_is_granted(struct trial *trial, size_t row)
+{
+    if (!trial->grants)
+        return true;
+    defects_clear(&trial->probe);
+    rereader_add_reject(&trial->rereader, &trial->rejects.rows, row, &trial->probe);
+    return gauge_find_grant(trial->grants, &trial->probe.rejects, 0) != NULL;
+}
+
 static int add_rejects_before(struct trial *trial, int64_t time, struct error *err)
 {
     const struct batch *rows = &trial->rejects.rows;
@@ -130,7 +140,7 @@ static int add_rejects_before(struct trial *trial, int64_t time, struct error *e
         const struct arrival *next = &trial->waiting[trial->next_waiting];
         if (next->time >= MIN(time, trial->until))
             return 0;
-        if (admit(trial, next->time))
+        if (reject_is_granted(trial, next->row) && admit(trial, next->time))
             rereader_add_reject(&trial->rereader, rows, next->row, &trial->defects);
     }
 }
@@ -140,7 +150,8 @@ static int add_reading(struct trial *trial, const struct sequence_entry *entry, 
     int64_t arrival = batch_cell(entry->batch, READING_RECEIVED, entry->row).integer;
     if (add_rejects_before(trial, arrival, err) < 0)
         return -1;
-    if (admit(trial, arrival)) {
+    bool is_granted = !trial->grants || gauge_find_grant(trial->grants, entry->batch, entry->row);
+    if (is_granted && admit(trial, arrival)) {
         batch_append_row(&trial->readings, entry->batch, entry->row);
         rereader_add_blanks(&trial->rereader, &trial->readings, trial->readings.rows - 1,
                             &trial->defects);
@@ -217,6 +228,19 @@ static void trial_free(struct trial *trial)
     free(trial->waiting);
     batch_free(&trial->readings);
     defects_free(&trial->defects);
+    defects_free(&trial->probe);
+    rider_release(trial->charter.rider);
+}
+
+static void put_under_consent(struct trial *trial, const struct view *view)
+{
+    json_t *description = json_loads(view->description, JSON_ALLOW_NUL, NULL);
+    json_object_del(description, "from");
+    json_object_del(description, "until");
+    trial->charter.rider = rider_of_view(description);
+    trial->grants = view->grants;
+    gauge_grant(assay_ground_gauge_for(&trial->board.ground, charter_subject(&trial->charter, 0)),
+                view->grants, NULL, 0);
 }
 
 json_t *score_past(struct lake *lake, const struct document *stream,
@@ -236,6 +260,8 @@ json_t *score_past(struct lake *lake, const struct document *stream,
     struct lake_snapshot table;
     if (!lake_snapshot(lake, stream->name, stream->id, &table))
         return conclude(&trial);
+    if (view.grants)
+        put_under_consent(&trial, &view);
     json_t *score = run(&trial, lake, stream, &table, err);
     trial_free(&trial);
     lake_snapshot_free(&table);

@@ -28,12 +28,15 @@ struct sent_column {
     size_t column; /* the table's */
     enum column_type type;
     uint32_t key_bytes; /* with the colon after it, and the brace or comma before */
+    struct view_mask mask;
 };
 
-/* For one view of that table. A zeroed one may be closed. */
+/* For one view of that table, which must outlive it. A zeroed one may be closed. */
 struct sizer {
     struct sent_column *sent;
     size_t sent_count;
+    const struct view *view;
+    bool withholds; /* a column, in the rows of some grants */
     uint32_t fixed_bytes;
     struct size_block rows;
 };

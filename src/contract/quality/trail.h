@@ -3,7 +3,7 @@
 #pragma once
 
 #include "contract/courier.h"
-#include "contract/quality/board.h"
+#include "contract/quality/purge.h"
 
 /* What has changed since the last save, copied, so that the board can go on meanwhile. */
 struct trail_changes;
@@ -45,6 +45,11 @@ int trail_read(struct database *database, const struct trail_range *range, struc
                struct error *err);
 void trail_page_free(struct trail_page *page);
 
-/* As monitor_violations. */
-json_t *trail_violations(struct database *database, uint64_t contract, int64_t from, int64_t until,
-                         int64_t *count, struct error *err);
+/* As monitor_violations: those that the contract's legend clears. */
+json_t *trail_violations(struct database *database, uint64_t contract, const struct legend *legend,
+                         int64_t from, int64_t until, int64_t *count, struct error *err);
+
+/* Takes what the purge hits out of an agreed contract's windows, violations and statements, all at
+ * once, and adds to its figures. */
+int trail_erase(struct database *database, const struct document *contract, struct purge *purge,
+                struct error *err);

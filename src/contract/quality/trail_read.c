@@ -34,10 +34,13 @@ static int load_names(void *loading, sqlite3_stmt *row, struct error *err)
     return check_whole(&reader, row, err);
 }
 
-static int load_gauge(void *loading, sqlite3_stmt *row, struct error *err)
+static int load_gauge(void *context, sqlite3_stmt *row, struct error *err)
 {
+    struct loading *loading = context;
     struct reader reader = {.rest = database_bytes(row, 1)};
-    gauge_unpack(&reader, gauge_of(loading, row));
+    struct gauge *gauge = gauge_of(loading, row);
+    gauge_unpack(&reader, gauge);
+    assay_ground_chain(&loading->board->ground, gauge);
     return check_whole(&reader, row, err);
 }
 
@@ -155,6 +158,7 @@ void trail_page_free(struct trail_page *page)
 }
 
 struct listing {
+    const struct legend *legend;
     json_t *list;
     int64_t count;
 };
@@ -165,27 +169,34 @@ static int add_violations(void *context, sqlite3_stmt *row, struct error *err)
     struct listing *listing = context;
     json_t *list = listing->list;
     listing->count += sqlite3_column_int64(row, 3);
-    if (json_array_size(list) >= VIOLATIONS_MAX)
+    if (json_array_size(list) >= VIOLATIONS_MAX && !listing->legend->is_personal)
         return 0;
+    int64_t from = sqlite3_column_int64(row, 0);
+    int64_t until = sqlite3_column_int64(row, 1);
     json_t *violations = json_loads(database_text(row, 2), 0, NULL);
     for (size_t i = 0; i < json_array_size(violations); i++) {
-        json_t *dated = json_pack("{soso}", "from", keys_from_time(sqlite3_column_int64(row, 0)),
-                                  "until", keys_from_time(sqlite3_column_int64(row, 1)));
-        json_object_update(dated, json_array_get(violations, i));
+        json_t *violation = json_array_get(violations, i);
+        bool is_cleared = verdict_recall(violation, listing->legend, from, until);
+        listing->count -= !is_cleared;
+        if (!is_cleared || json_array_size(list) >= VIOLATIONS_MAX)
+            continue;
+        json_t *dated =
+            json_pack("{soso}", "from", keys_from_time(from), "until", keys_from_time(until));
+        json_object_update(dated, violation);
         json_array_append_new(list, dated);
     }
     json_decref(violations);
     return 0;
 }
 
-json_t *trail_violations(struct database *database, uint64_t contract, int64_t from, int64_t until,
-                         int64_t *count, struct error *err)
+json_t *trail_violations(struct database *database, uint64_t contract, const struct legend *legend,
+                         int64_t from, int64_t until, int64_t *count, struct error *err)
 {
     char *sql =
         memory_printf("SELECT begins, ends, listed, count FROM violations WHERE contract = %" PRIu64
                       " AND ends > %" PRId64 " AND ends <= %" PRId64 " ORDER BY number",
                       contract, from, until);
-    struct listing listing = {json_array(), 0};
+    struct listing listing = {legend, json_array(), 0};
     int result = database_each(database, sql, add_violations, &listing, err);
     free(sql);
     *count = listing.count;

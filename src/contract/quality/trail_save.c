@@ -14,7 +14,7 @@
 #define IF_DOCUMENT_EXISTS " FROM documents WHERE id = ?1"
 
 struct saved_gauge {
-    uint64_t stream;
+    uint64_t id;
     size_t first_slot;
     struct buffer names, state;
 };
@@ -40,7 +40,7 @@ struct trail_changes {
 
 static void take_gauge(struct trail_changes *changes, struct gauge *gauge)
 {
-    struct saved_gauge saved = {.stream = gauge->stream, .first_slot = gauge->saved_slots};
+    struct saved_gauge saved = {.id = gauge->id, .first_slot = gauge->saved_slots};
     gauge_pack_names(&saved.names, gauge);
     gauge_pack(&saved.state, gauge);
     ARRAY_PUSH(changes->gauges, changes->gauge_count, changes->gauge_capacity, saved);
@@ -83,7 +83,7 @@ static void give_back(struct board *board, struct trail_changes *changes)
         ARRAY_PUSH(board->dropped, board->dropped_count, board->dropped_capacity,
                    changes->dropped[i]);
     for (size_t i = 0; i < changes->gauge_count; i++) {
-        struct gauge *gauge = map_find(&board->ground.gauges, MAP_KEY(changes->gauges[i].stream));
+        struct gauge *gauge = map_find(&board->ground.gauges, MAP_KEY(changes->gauges[i].id));
         if (gauge) {
             gauge->is_saved = false;
             gauge->saved_slots = changes->gauges[i].first_slot;
@@ -122,14 +122,13 @@ static int save_gauge(struct database *database, const struct saved_gauge *saved
 {
     if (database_run(database, err,
                      "INSERT INTO gauges VALUES (?1, ?2) ON CONFLICT DO UPDATE SET state = ?2",
-                     "ib", (int64_t)saved->stream, buffer_slice(&saved->state)) < 0)
+                     "ib", (int64_t)saved->id, buffer_slice(&saved->state)) < 0)
         return -1;
     return saved->names.length == 0
                ? 0
-               : database_run(database, err,
-                              "INSERT OR REPLACE INTO gauge_devices VALUES (?, ?, ?)", "iib",
-                              (int64_t)saved->stream, (int64_t)saved->first_slot,
-                              buffer_slice(&saved->names));
+               : database_run(
+                     database, err, "INSERT OR REPLACE INTO gauge_devices VALUES (?, ?, ?)", "iib",
+                     (int64_t)saved->id, (int64_t)saved->first_slot, buffer_slice(&saved->names));
 }
 
 static int save_assay(struct database *database, const struct saved_assay *saved, struct error *err)
@@ -144,12 +143,16 @@ static int save_assay(struct database *database, const struct saved_assay *saved
                         (int64_t)document->id, buffer_slice(&saved->state));
 }
 
+/* The first violation's own keys stand at the top as well, for a reader that wants just one. */
 static int tell_sides(struct courier *courier, const struct contract *contract, json_t *breach,
                       struct error *err)
 {
     json_t *violations = keys_get(breach, "violations");
     while (json_array_size(violations) > NOTICE_VIOLATIONS_MAX)
         json_array_remove(violations, json_array_size(violations) - 1);
+    for (size_t i = 0; i < json_array_size(violations); i++)
+        verdict_veil(json_array_get(violations, i));
+    json_object_update(breach, json_array_get(violations, 0));
     if (courier_add(courier, contract->provider, breach, err) < 0)
         return -1;
     return contract->consumer == contract->provider
@@ -224,12 +227,11 @@ static int save_all(struct database *database, void *context, struct error *err)
     return result;
 }
 
-/* The first violation's own keys stand at the top as well, for a reader that wants just one. */
 static json_t *find_breach(const struct closed_window *closed)
 {
     const struct window *window = &closed->window;
     size_t count = 0;
-    json_t *violations = verdict_violations(buffer_slice(&window->card), &closed->legend, &count);
+    json_t *violations = verdict_violations_to_store(window, &closed->legend, &count);
     if (count == 0) {
         json_decref(violations);
         return json_null();
@@ -237,7 +239,6 @@ static json_t *find_breach(const struct closed_window *closed)
     json_t *breach = json_pack(
         "{ss ss so so}", "type", "violation", "contract", closed->legend.charter.document->name,
         "from", keys_from_time(window->from), "until", keys_from_time(window->until));
-    json_object_update(breach, json_array_get(violations, 0));
     json_object_set_new(breach, "violations", violations);
     json_object_set_new(breach, "violation_count", json_integer((json_int_t)count));
     return breach;

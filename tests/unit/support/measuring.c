@@ -30,10 +30,23 @@ int measuring_tear_down(void **state)
     for (size_t i = 0; i < measuring.count; i++) {
         view_free(measuring.contracts[i].covered.view);
         json_decref(measuring.contracts[i].covered.description);
+        rider_release(measuring.contracts[i].charter.rider);
     }
+    grants_release(measuring.grants);
+    grants_release(measuring.tenancies);
     schema_release(measuring.schema);
     document_release(measuring.stream);
     return 0;
+}
+
+static struct rider *make_rider(const json_t *agreed)
+{
+    json_t *description = json_deep_copy(agreed);
+    json_object_set_new(description, "consent", json_string("secret"));
+    for (int bit = 0; bit < 2; bit++)
+        json_object_set_new(json_array_get(keys_get(description, "fields"), (size_t)bit), "needs",
+                            json_integer(bit));
+    return rider_of_view(description);
 }
 
 size_t measuring_agree(int64_t starts, struct quality_terms quality, json_t *view)
@@ -49,7 +62,8 @@ size_t measuring_agree(int64_t starts, struct quality_terms quality, json_t *vie
         .covered = {.view = view_parse(description, &err),
                     .spec = measuring.stream->spec,
                     .description = description},
-        .charter = {.revision = 1,
+        .charter = {.rider = measuring.grants ? make_rider(description) : NULL,
+                    .revision = 1,
                     .starts = starts,
                     .ends = NEVER,
                     .quality = &contract->quality,
@@ -94,7 +108,17 @@ void measuring_send(struct sent sent)
 
 static struct gauge *the_gauge(struct board *board)
 {
-    return assay_ground_gauge(&board->ground, STREAM_ID);
+    uint64_t id = measuring.grants ? RIDER_GAUGE_MIN : STREAM_ID;
+    return assay_ground_gauge_for(&board->ground, (struct subject){STREAM_ID, .gauge = id});
+}
+
+void measuring_grant(struct grants_draft *grants, struct grants_draft *tenancies, int64_t now)
+{
+    grants_release(measuring.grants);
+    grants_release(measuring.tenancies);
+    measuring.grants = grants_make(grants);
+    measuring.tenancies = grants_make(tenancies);
+    gauge_grant(the_gauge(&measuring.board), measuring.grants, measuring.tenancies, now);
 }
 
 static void check_used_up(struct reader *reader, struct buffer *bytes)
@@ -130,19 +154,25 @@ void measuring_restart(void)
     reader = (struct reader){.rest = buffer_slice(&bytes)};
     gauge_unpack(&reader, the_gauge(board));
     check_used_up(&reader, &bytes);
+    gauge_grant(the_gauge(board), measuring.grants, measuring.tenancies, the_gauge(board)->time);
     buffer_free(&bytes);
     board_free(&old);
 }
 
-void measuring_find(struct slice card, const char *device, struct sum sums[CHARTER_SUMS_MAX])
+void measuring_find(const struct window *window, const struct legend *legend, const char *device,
+                    struct sum sums[CHARTER_SUMS_MAX])
 {
-    const struct gauge_device *found =
-        map_find(&the_gauge(&measuring.board)->by_name, slice_of(device));
-    struct card_reader reader;
-    memset(sums, 0, sizeof reader.sums);
-    for (card_open(&reader, card); found && card_next(&reader);)
-        if (reader.slot == found->slot)
-            memcpy(sums, reader.sums, sizeof reader.sums);
+    struct card_reader card;
+    memset(sums, 0, sizeof card.sums);
+    for (card_open(&card, buffer_slice(&window->card)); card_next(&card);) {
+        if (!slice_is(gauge_slot_name(the_gauge(&measuring.board), card.slot), device))
+            continue;
+        enum clearance clearance =
+            legend_clear(legend, card.gauge, card.slot, window->from, window->until);
+        for (size_t i = 0; i < card.width; i++)
+            if (clearance >= (i == QUALITY_AVAILABILITY ? CLEARED_ALL : CLEARED_MESSAGES))
+                sum_add(&sums[i], card.sums[i]);
+    }
 }
 
 struct sum measuring_total(size_t id, int64_t now, const char *device, size_t measure)
@@ -151,7 +181,8 @@ struct sum measuring_total(size_t id, int64_t now, const char *device, size_t me
     struct sum sums[CHARTER_SUMS_MAX];
     board_advance(&measuring.board, now);
     assay_read(board_find(&measuring.board, id), now, &reading);
-    measuring_find(buffer_slice(&reading.total), device, sums);
+    struct window total = {.until = NEVER, .card = reading.total};
+    measuring_find(&total, &reading.legend, device, sums);
     assay_reading_free(&reading);
     return sums[measure];
 }

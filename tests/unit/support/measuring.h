@@ -25,7 +25,14 @@ extern struct measuring {
     struct board board;
     struct trial_contract contracts[MEASURING_CONTRACTS_MAX];
     size_t count;
+    struct grants *grants, *tenancies; /* NULL unless the stream is personal */
 } measuring;
+
+/* The bits of a grant, for both fields are optional under the one purpose. */
+enum {
+    AGREES_TEMP = 1,
+    AGREES_LEVEL = 2,
+};
 
 int measuring_set_up(void **state);
 int measuring_tear_down(void **state);
@@ -34,6 +41,8 @@ int measuring_tear_down(void **state);
 size_t measuring_agree(int64_t starts, struct quality_terms quality, json_t *view);
 /* Tells the board of a change to the contract's charter. */
 void measuring_change(size_t id, int64_t now);
+/* Empties the drafts. Contracts that are agreed after the first call are under consent. */
+void measuring_grant(struct grants_draft *grants, struct grants_draft *tenancies, int64_t now);
 
 struct sent {
     const char *device;
@@ -46,8 +55,9 @@ void measuring_send(struct sent sent);
 /* Packs the board, and goes on with what is unpacked from that. */
 void measuring_restart(void);
 
-/* Zeroes if the card has no row of that device. */
-void measuring_find(struct slice card, const char *device, struct sum sums[CHARTER_SUMS_MAX]);
+/* The sums of the device's rows, as far as the legend clears them. */
+void measuring_find(const struct window *window, const struct legend *legend, const char *device,
+                    struct sum sums[CHARTER_SUMS_MAX]);
 /* Advances, and returns one measure of the device's total. */
 struct sum measuring_total(size_t id, int64_t now, const char *device, size_t measure);
 /* Whether a report would give the device its name. It must have been heard. */
