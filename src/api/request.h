@@ -37,6 +37,7 @@ struct request {
      * AUDIENCE_READERS. */
     char *only_contract;
     struct buffer body;
+    bool has_lost_consent; /* while it was reading: see viewing.h */
 
     /* The gate's. All of a request is judged by the policies and the time at which it entered. */
     struct snapshot *rules;

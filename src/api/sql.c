@@ -61,8 +61,9 @@ static int visit_all_read(const struct tables *tables, const bool *was_read, str
 static int run(const struct tables *tables, const char *sql, struct error *err)
 {
     struct request *request = tables->request;
-    bool has_trail =
-        !request->only_contract && !visit_hub_is_denied(request, ACTION_QUERY, AUDIT_TABLE);
+    /* Listings of tables are of readings only. */
+    bool has_trail = tables_named(sql, AUDIT_TABLE) && !request->only_contract &&
+                     !visit_hub_is_denied(request, ACTION_QUERY, AUDIT_TABLE);
     bool *was_read = memory_new(tables->origin_count + 1, sizeof *was_read);
     struct query query = {
         sql,           sql_choose_format(request), tables->snapshots, tables->count,
@@ -73,7 +74,7 @@ static int run(const struct tables *tables, const char *sql, struct error *err)
     for (size_t i = 0; i < tables->origin_count; i++)
         was_read[i] = query_may_need_table(sql, tables->origins[i]->name) ||
                       strcasestr(sql, "weir_scan") || strcasestr(sql, "histogram");
-    was_read[tables->origin_count] = has_trail && query_may_need_table(sql, AUDIT_TABLE);
+    was_read[tables->origin_count] = has_trail;
     if (result < 0 && tables_missed(err, AUDIT_TABLE)) {
         struct visit *visit = visit_hub(request, AUDIT_TABLE);
         visit->is_refused = true;

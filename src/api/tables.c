@@ -33,10 +33,10 @@ static bool is_in_word(char byte)
     return isalnum((unsigned char)byte) || byte == '_';
 }
 
-static bool has_word(const char *text, const char *word)
+bool tables_named(const char *sql, const char *name)
 {
-    for (const char *at = text; (at = strcasestr(at, word)); at++)
-        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[strlen(word)]))
+    for (const char *at = sql; (at = strcasestr(at, name)); at++)
+        if ((at == sql || !is_in_word(at[-1])) && !is_in_word(at[strlen(name)]))
             return true;
     return false;
 }
@@ -46,8 +46,9 @@ static int add_rollup(struct tables *tables, struct lake *lake, const char *sql,
                       const struct document *stream, enum tier tier, struct error *err)
 {
     char *name = memory_printf("%s_%s", stream->name, tier_names[tier]);
-    int result =
-        sql && has_word(sql, name) ? lake_wait_for_rollups(lake, stream->name, stream->id, err) : 0;
+    int result = sql && tables_named(sql, name)
+                     ? lake_wait_for_rollups(lake, stream->name, stream->id, err)
+                     : 0;
     struct lake_snapshot snapshot;
     if (is_wanted(tables, sql, name) &&
         lake_snapshot_tier(lake, stream->name, stream->id, tier, &snapshot))
@@ -62,7 +63,7 @@ static int add_view(struct tables *tables, const char *sql, const struct documen
 {
     struct query_view table = {.name = viewing_table_name(share->name, tier)};
     struct lake *lake = tables->request->hub->lake;
-    bool is_named = sql && has_word(sql, table.name);
+    bool is_named = sql && tables_named(sql, table.name);
     scene_make(&table.scene, view, tier);
     bool is_taken =
         is_wanted(tables, sql, table.name) &&

@@ -16,6 +16,9 @@ struct tables {
     size_t origin_count, origin_capacity;
 };
 
+/* Whether the SQL has the name as a whole word. */
+bool tables_named(const char *sql, const char *name);
+
 /* Adds those that the SQL may need. Whatever the result, they must be freed. Blocks. */
 int tables_gather(struct tables *tables, const char *sql, struct error *err);
 void tables_free(struct tables *tables);

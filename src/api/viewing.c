@@ -62,7 +62,20 @@ void viewing_explain(const struct document *document, uint64_t caller, enum tier
                      share->contract, start);
 }
 
-int viewing_confirm(const struct request *request, const struct document *share, struct error *err)
+static int refuse_changed(struct request *request, const struct share *then, const struct view *now,
+                          struct error *err)
+{
+    request->has_lost_consent = strcmp(now->description, then->view->description) == 0;
+    return error_set(
+        err, ERROR_CONFLICT,
+        request->has_lost_consent
+            ? "consents under the contract \"%s\" kept changing while it was being read: try again"
+            : "the contract \"%s\" was amended, or its purpose changed, while it was being read: "
+              "try again",
+        then->contract);
+}
+
+int viewing_confirm(struct request *request, const struct document *share, struct error *err)
 {
     const struct share *then = share->spec;
     struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
@@ -74,10 +87,7 @@ int viewing_confirm(const struct request *request, const struct document *share,
                            "the contract \"%s\" was ended or suspended while it was being read",
                            then->contract);
     else if (!view_still_shows(view, then->view))
-        result = error_set(err, ERROR_CONFLICT,
-                           "what the contract \"%s\" shows kept changing while it was being read, "
-                           "by its terms or by people's consents: try again",
-                           then->contract);
+        result = refuse_changed(request, then, view, err);
     snapshot_release(snapshot);
     return result;
 }
@@ -87,14 +97,15 @@ int viewing_persist(struct request *request,
                     const void *context, struct error *err)
 {
     for (int tries = 1; read(request, context, err) < 0; tries++) {
-        if (err->code != ERROR_CONFLICT || tries == TRIES_MAX)
+        if (!request->has_lost_consent || tries == TRIES_MAX)
             return -1;
+        request->has_lost_consent = false;
         request->reply.length = 0;
     }
     return 0;
 }
 
-int viewing_open(struct viewing *viewing, const struct request *request, const struct view *view,
+int viewing_open(struct viewing *viewing, struct request *request, const struct view *view,
                  enum tier tier, struct error *err)
 {
     int64_t now = clock_now();

@@ -16,9 +16,10 @@ void viewing_explain(const struct document *document, uint64_t caller, enum tier
                      struct error *err);
 /* Follows reading through a share: fails unless that still shows the caller all that it did.
  * ERROR_CONFLICT if it shows something else. */
-int viewing_confirm(const struct request *request, const struct document *share, struct error *err);
+int viewing_confirm(struct request *request, const struct document *share, struct error *err);
 
-/* Reads, and again a few times while that ends in such a conflict. */
+/* Reads, and again a few times while it is only a change of consent that makes that fail. The
+ * reader can know nothing of those, and would ask the same again. */
 int viewing_persist(struct request *request,
                     int (*read)(struct request *, const void *context, struct error *),
                     const void *context, struct error *err);
@@ -27,12 +28,12 @@ int viewing_persist(struct request *request,
 #define VIEWING_TABLE "shown"
 
 struct viewing {
-    const struct request *request;
+    struct request *request;
     struct query_view table;
 };
 
 /* Whatever the result, `table` must be freed. Blocks. */
-int viewing_open(struct viewing *viewing, const struct request *request, const struct view *view,
+int viewing_open(struct viewing *viewing, struct request *request, const struct view *view,
                  enum tier tier, struct error *err);
 int viewing_query(const struct viewing *viewing, const char *sql, enum query_format format,
                   struct buffer *out, struct error *err);
