@@ -13,8 +13,6 @@ contracts cover the stream that is loaded, with its history, and have no subscri
 Afterwards each contract's report must hold every reading of its devices.
 """
 
-import http.client
-import json
 import os
 import random
 import shutil
@@ -24,7 +22,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import Hub, argument_parser, running_hub, scratch_in, send_load, verdict
+from harness import (
+    Client,
+    argument_parser,
+    processor_seconds,
+    running_hub,
+    scratch_in,
+    send_load,
+    verdict,
+)
 
 COST_AT_MOST = 0.10
 DEVICES = [f"room{number}" for number in range(100)]
@@ -39,24 +45,6 @@ METRICS = [{"value": "temperature", "max": 40}, {"value": "humidity < 90", "min"
 class Result:
     rate: float
     microseconds: float  # of the hub's processor time, for each reading
-
-
-class Client:
-    """Admin's connection to a hub."""
-
-    def __init__(self, hub: Hub) -> None:
-        self.address = json.loads((hub.data / "addresses.json").read_text())["http"]
-        self.headers = {"Authorization": f"Bearer {(hub.data / 'admin.token').read_text().strip()}"}
-        self.connection = http.client.HTTPConnection(self.address)
-
-    def call(self, method: str, path: str, body: Any = None) -> Any:
-        text = None if body is None else json.dumps(body)
-        self.connection.request(method, f"/v1/{path}", text, self.headers)
-        reply = self.connection.getresponse()
-        answer = json.loads(reply.read())
-        if reply.status >= 300:
-            sys.exit(f"{method} {path}: {answer['detail']}")
-        return answer
 
 
 def draw_terms(chance: random.Random) -> dict[str, Any]:
@@ -103,11 +91,6 @@ def check_counts(client: Client, contracts: list[dict[str, Any]], each: int) -> 
         counts = [measured["samples"] for measured in devices.values()]
         if counts != [each] * len(terms.get("devices", DEVICES)):
             sys.exit(f"study{number} counted {counts}, and not {each} for each device")
-
-
-def processor_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def measure(weir: str, scratch: Path, messages: int, contracts: list[dict[str, Any]]) -> Result:

@@ -1,13 +1,15 @@
 """What the benchmarks share: running a server, loading it, and judging a figure."""
 
 import argparse
+import http.client
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,12 +17,48 @@ from typing import Any
 START_SECONDS = 30
 RUN_SECONDS = 600
 SLOWEST_RATE = 20_000  # messages a second, below which a long run is given up
+BUSY_SHARE = 0.05  # of a processor; an idle hub takes less
 
 
 @dataclass
 class Hub:
     pid: int
     data: Path
+
+
+class Client:
+    """A connection to a hub: admin's, unless it is given a token. A refusal ends the run."""
+
+    def __init__(self, hub: Hub, token: str | None = None) -> None:
+        address = json.loads((hub.data / "addresses.json").read_text())["http"]
+        token = token or (hub.data / "admin.token").read_text().strip()
+        self.headers = {"Authorization": f"Bearer {token}"}
+        self.connection = http.client.HTTPConnection(address, timeout=RUN_SECONDS)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def send(
+        self, method: str, path: str, body: bytes | None, headers: dict[str, str] | None = None
+    ) -> bytes:
+        self.connection.request(method, f"/v1/{path}", body, self.headers | (headers or {}))
+        reply = self.connection.getresponse()
+        content = reply.read()
+        if reply.status >= http.HTTPStatus.MULTIPLE_CHOICES:
+            sys.exit(f"{method} {path} answered {reply.status}: {content.decode()}")
+        return content
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        content = self.send(method, path, None if body is None else json.dumps(body).encode())
+        return json.loads(content) if content else None
+
+    def query(self, sql: str) -> tuple[Any, float]:
+        """The reply, and the milliseconds that it took."""
+        body = json.dumps({"sql": sql}).encode()
+        began = time.perf_counter()
+        content = self.send("POST", "sql", body)
+        milliseconds = (time.perf_counter() - began) * 1000
+        return json.loads(content), milliseconds
 
 
 def argument_parser(description: str) -> argparse.ArgumentParser:
@@ -65,6 +103,26 @@ def send_load(weir: str, messages: int, *flags: str) -> Any:
     patience = max(RUN_SECONDS, messages / SLOWEST_RATE)
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=patience)
     return json.loads(output.stdout)
+
+
+def processor_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def settle(hub: Hub, seconds: float) -> None:
+    """Waits until the hub has been idle, and its files the same, for that long."""
+    with closing(Client(hub)) as client:
+        client.call("POST", "flush")
+    deadline = time.monotonic() + RUN_SECONDS
+    while time.monotonic() < deadline:
+        files, used = set(hub.data.rglob("*.parquet")), processor_seconds(hub.pid)
+        time.sleep(seconds)
+        is_idle = processor_seconds(hub.pid) - used <= BUSY_SHARE * seconds
+        if is_idle and files == set(hub.data.rglob("*.parquet")):
+            os.sync()
+            return
+    print(f"The hub is still busy after {RUN_SECONDS} s: measuring all the same", flush=True)
 
 
 def verdict(met: bool) -> str:

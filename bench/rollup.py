@@ -6,20 +6,24 @@ A query's time is taken at the HTTP client, from sending it to having read the w
 """
 
 import argparse
-import http.client
-import json
-import os
 import random
 import statistics
 import sys
-import time
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
-from harness import RUN_SECONDS, Hub, argument_parser, running_hub, scratch_in, send_load, verdict
+from harness import (
+    Client,
+    Hub,
+    argument_parser,
+    running_hub,
+    scratch_in,
+    send_load,
+    settle,
+    verdict,
+)
 
 MILLISECONDS_UNDER = 10.0
 RATIO_AT_MOST = 2.0
@@ -27,7 +31,6 @@ STREAM = "bench"
 ROLLUP = f"SELECT * FROM {STREAM}_day WHERE device = '{{}}' ORDER BY ts"
 DEVICES_CHECKED = 5
 PUBLISHERS = 16
-BUSY_SHARE = 0.05  # of a processor; an idle hub takes less
 
 
 @dataclass
@@ -45,53 +48,6 @@ class Result:
     def high(self) -> float:
         """The 95th percentile."""
         return statistics.quantiles(self.milliseconds, n=20, method="inclusive")[-1]
-
-
-class Client:
-    def __init__(self, hub: Hub) -> None:
-        address = json.loads((hub.data / "addresses.json").read_text())["http"]
-        token = (hub.data / "admin.token").read_text().strip()
-        self.headers = {"Authorization": f"Bearer {token}"}
-        self.connection = http.client.HTTPConnection(address, timeout=RUN_SECONDS)
-
-    def close(self) -> None:
-        self.connection.close()
-
-    def post(self, path: str, body: bytes = b"") -> bytes:
-        self.connection.request("POST", path, body, self.headers)
-        reply = self.connection.getresponse()
-        content = reply.read()
-        if reply.status != http.HTTPStatus.OK:
-            sys.exit(f"{path} answered {reply.status}: {content.decode()}")
-        return content
-
-    def query(self, sql: str) -> tuple[Any, float]:
-        """The reply, and the milliseconds that it took."""
-        body = json.dumps({"sql": sql}).encode()
-        began = time.perf_counter()
-        content = self.post("/v1/sql", body)
-        milliseconds = (time.perf_counter() - began) * 1000
-        return json.loads(content), milliseconds
-
-
-def processor_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def settle(hub: Hub, seconds: float) -> None:
-    """Waits until the hub has been idle, and its files the same, for that long."""
-    with closing(Client(hub)) as client:
-        client.post("/v1/flush")
-    deadline = time.monotonic() + RUN_SECONDS
-    while time.monotonic() < deadline:
-        files, used = set(hub.data.rglob("*.parquet")), processor_seconds(hub.pid)
-        time.sleep(seconds)
-        is_idle = processor_seconds(hub.pid) - used <= BUSY_SHARE * seconds
-        if is_idle and files == set(hub.data.rglob("*.parquet")):
-            os.sync()
-            return
-    print(f"The hub is still busy after {RUN_SECONDS} s: measuring all the same", flush=True)
 
 
 def column(reply: Any, name: str) -> list[Any]:
