@@ -43,12 +43,14 @@ OPTIONAL = "co2"
 ANONYMISED = {"named": [], "anonymous": ["device"]}
 
 BY_DEVICE = "SELECT count(*), min(mean), max(mean) FROM (SELECT {} AS mean FROM {} GROUP BY device)"
+# Functions of the calendar would take most of the time, for the owner too.
+BY_HOUR = "SELECT epoch_ms(ts) // 3600000, avg(temperature) FROM {raw} GROUP BY 1 ORDER BY 1"
 QUERIES = {
     "one column": "SELECT avg(temperature) FROM {raw}",
     "an optional field": "SELECT count(co2), avg(co2) FROM {raw}",
     "three columns": "SELECT avg(temperature), max(humidity), min(co2) FROM {raw}",
     "by device": BY_DEVICE.format("avg(temperature)", "{raw}"),
-    "by time": "SELECT ts, avg(temperature) FROM {raw} GROUP BY 1 ORDER BY 1",
+    "by time": BY_HOUR,
     "hours, by time": "SELECT ts, sum(n), max(co2_max) FROM {hour} GROUP BY 1 ORDER BY 1",
     "days, by device": BY_DEVICE.format("avg(temperature_avg)", "{day}"),
 }

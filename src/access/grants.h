@@ -36,13 +36,20 @@ void grants_release(struct grants *grants);
 /* By its real name. Allocates nothing. */
 struct grant_list grants_find(const struct grants *grants, struct slice device);
 
-/* NULL if none holds at that time. */
-static inline const struct grant *grant_at(struct grant_list list, int64_t time)
+/* The one that holds at that time, or else the first that will; or NULL. */
+static inline const struct grant *grant_from(struct grant_list list, int64_t time)
 {
     for (size_t i = 0; i < list.count; i++)
         if (time < list.each[i].until)
-            return time >= list.each[i].from ? &list.each[i] : NULL;
+            return &list.each[i];
     return NULL;
+}
+
+/* NULL if none holds at that time. */
+static inline const struct grant *grant_at(struct grant_list list, int64_t time)
+{
+    const struct grant *grant = grant_from(list, time);
+    return grant && time >= grant->from ? grant : NULL;
 }
 
 /* Devices are numbered in the order of their names. */

@@ -1,6 +1,7 @@
 /* A view, put to the rows of a table that has given columns. One thread. */
 #pragma once
 
+#include "access/pseudonyms.h"
 #include "access/view.h"
 #include "reading/batch.h"
 
@@ -9,7 +10,8 @@ struct lens {
     size_t count;              /* of the view's columns */
     int *columns;              /* for each of the view's, the table's; or -1, and then it is NULL */
     struct expr_value *values; /* room for one row */
-    struct map pseudonyms;     /* of some recent devices */
+    uint64_t needs;            /* all that its masks do */
+    struct pseudonyms devices;
     struct disguise *disguises; /* by the view's columns, if it is under consent */
 };
 
@@ -40,3 +42,33 @@ void lens_project_rows(struct lens *lens, const struct batch *readings, const ui
                        size_t count, const bool *wanted, struct batch *out);
 /* The same for all that it admits. */
 void lens_project(struct lens *lens, const struct batch *readings, struct batch *out);
+
+/* Judging many rows at once. */
+
+/* Rows that lie together in a batch, and are of one device. */
+struct lens_run {
+    struct slice device; /* its real name; may be empty if the lens does not need it */
+    uint32_t first, count;
+    uint64_t agreed; /* the lens sets this when it admits them */
+};
+
+enum lens_verdict {
+    LENS_HIDES,
+    LENS_ADMITS,
+    LENS_CANNOT_SAY, /* it does not treat all those times alike, or the view has a `where` */
+};
+
+/* Judges a run without its rows, whose times lie in [oldest, newest]. */
+enum lens_verdict lens_judge_run(const struct lens *lens, struct lens_run *run, int64_t oldest,
+                                 int64_t newest);
+/* The longest run that starts at `first`, ends by `end`, has no row older than its first, and is
+ * treated alike by all of the view but its `where`. */
+struct lens_run lens_find_run(const struct lens *lens, const struct batch *readings, size_t first,
+                              size_t end);
+/* Lists those of the first `count` rows that it admits, and returns how many they are. */
+size_t lens_admit_rows(struct lens *lens, const struct batch *readings, size_t count,
+                       uint32_t *admitted);
+/* As lens_project_rows, for admitted runs. The batch needs only the wanted columns, and never
+ * that of the device. */
+void lens_project_runs(struct lens *lens, const struct batch *readings, const struct lens_run *runs,
+                       size_t count, const bool *wanted, struct batch *out);

@@ -75,8 +75,8 @@ static int send_request(struct job *job, const struct relay *relay, struct error
     return result;
 }
 
-static void take_frame(struct job_table *table, struct relay *relay, int type, struct reader *body,
-                       struct buffer *sql)
+static void take_frame(struct job *job, struct job_table *table, struct relay *relay, int type,
+                       struct reader *body, struct buffer *sql)
 {
     struct batch rows = {0};
     if (type == FRAME_FILES) {
@@ -88,7 +88,8 @@ static void take_frame(struct job_table *table, struct relay *relay, int type, s
         ARRAY_PUSH(relay->tail, relay->tail_count, relay->tail_capacity, rows);
         relay->next.batch = 1;
     } else if (type == FRAME_SCENE) {
-        relay->view = view_scan_open(body, relay->connection, relay->sources, relay->column_count);
+        relay->view = view_scan_open(body, relay->connection, &job->outlines, relay->sources,
+                                     relay->column_count);
     } else if (relay->view) {
         view_scan_add_tail(relay->view, body);
     } else if (relay->buckets) {
@@ -107,7 +108,7 @@ static int receive_answer(struct job *job, struct job_table *table, struct relay
     int type = 0;
     table->is_scanned = true;
     while ((type = channel_receive(&job->channel, &body, err)) >= FRAME_FILES && type < FRAME_END)
-        take_frame(table, relay, type, &body, sql);
+        take_frame(job, table, relay, type, &body, sql);
     return type < 0 ? -1 : 0;
 }
 
@@ -167,15 +168,54 @@ static int relay_files(struct relay *relay, duckdb_data_chunk output, struct err
     return 1;
 }
 
+/* The index of the first that is `value`, or `end`. */
+static size_t find_flag(const bool *flags, size_t first, size_t end, bool value)
+{
+    const bool *found = memchr(flags + first, value, end - first);
+    return found ? (size_t)(found - flags) : end;
+}
+
+/* As duck_fill, but quicker, for numbers and times that lie together. A NULL's cell may hold
+ * anything, and is not copied. */
+static void copy_cells(duckdb_vector vector, const union cell *cells, const bool *present,
+                       size_t count)
+{
+    union cell *data = duckdb_vector_get_data(vector);
+    for (size_t row = 0; row < count;) {
+        size_t gap = find_flag(present, row, count, false);
+        memcpy(data + row, cells + row, (gap - row) * sizeof *data);
+        if (gap == count)
+            break;
+        duckdb_vector_ensure_validity_writable(vector);
+        uint64_t *validity = duckdb_vector_get_validity(vector);
+        for (row = find_flag(present, gap, count, true); gap < row; gap++)
+            validity[gap / 64] &= ~(UINT64_C(1) << gap % 64);
+    }
+}
+
+static void relay_column(struct relay *relay, const struct batch *batch, size_t index, size_t count,
+                         duckdb_vector vector)
+{
+    enum column_type type = type_of(relay, index);
+    size_t source = relay->sources[index];
+    uint32_t first = relay->next.row;
+    if (batch_has_column(batch, source) && !column_type_is_text(type) && type != COLUMN_BOOL) {
+        const struct batch_column *column = &batch->columns[source];
+        copy_cells(vector, column->cells + first, column->present + first, count);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        relay->places[i] = (struct row_place){0, first + i};
+    duck_fill(vector, type, source, &batch, relay->places, count);
+}
+
 /* Returns whether that was the last of its rows. */
 static bool relay_batch(struct relay *relay, const struct batch *batch, duckdb_data_chunk output)
 {
     size_t count = MIN(duckdb_vector_size(), batch->rows - relay->next.row);
-    for (size_t i = 0; i < count; i++)
-        relay->places[i] = (struct row_place){0, relay->next.row++};
     for (size_t i = 0; i < relay->column_count; i++)
-        duck_fill(duckdb_data_chunk_get_vector(output, i), type_of(relay, i), relay->sources[i],
-                  &batch, relay->places, count);
+        relay_column(relay, batch, i, count, duckdb_data_chunk_get_vector(output, i));
+    relay->next.row += (uint32_t)count;
     duckdb_data_chunk_set_size(output, count);
     if (relay->next.row < batch->rows)
         return false;

@@ -2,7 +2,7 @@
  * through the lens, where its limits bound the work, before the caller's instance sees a row. */
 #pragma once
 
-#include "lake/sight/sight.h"
+#include "lake/sight/skim.h"
 #include "query/channel.h"
 
 /* The hub's side. Sends a SCENE frame and the tail as ROWS frames, or nothing if there can be no
@@ -19,7 +19,7 @@ struct view_scan;
 
 /* From a SCENE frame. Sets columns[i] to where the scan's column i is in the batches to come. */
 struct view_scan *view_scan_open(struct reader *frame, duckdb_connection connection,
-                                 size_t *columns, size_t column_count);
+                                 struct outlines *outlines, size_t *columns, size_t column_count);
 void view_scan_free(struct view_scan *scan);
 /* Takes in a ROWS frame. */
 void view_scan_add_tail(struct view_scan *scan, struct reader *frame);

@@ -10,7 +10,8 @@ struct view_scan {
     bool *wanted;
     struct buffer devices;
     struct sight_request request;
-    struct sight *sight; /* once the tail has come */
+    struct outlines *outlines;
+    struct skim *skim; /* once the tail has come */
 };
 
 static void read_files(struct reader *frame, struct lake_snapshot *snapshot)
@@ -22,11 +23,12 @@ static void read_files(struct reader *frame, struct lake_snapshot *snapshot)
 }
 
 struct view_scan *view_scan_open(struct reader *frame, duckdb_connection connection,
-                                 size_t *columns, size_t column_count)
+                                 struct outlines *outlines, size_t *columns, size_t column_count)
 {
     struct view_scan *scan = memory_new(1, sizeof *scan);
     /* A worker runs in the lake's directory. */
     scan->reader = (struct lake_reader){".", .duck.connection = connection};
+    scan->outlines = outlines;
     struct slice text = reader_sized(frame);
     json_t *description = json_loadb(text.data, text.length, 0, NULL);
     scan->view = view_parse(description, &scan->failure);
@@ -60,7 +62,7 @@ void view_scan_free(struct view_scan *scan)
 {
     if (!scan)
         return;
-    sight_close(scan->sight);
+    skim_close(scan->skim);
     scene_free(&scan->scene);
     view_free(scan->view);
     free(scan->wanted);
@@ -80,9 +82,9 @@ void view_scan_add_tail(struct view_scan *scan, struct reader *frame)
 
 int view_scan_next(struct view_scan *scan, const struct batch **rows, struct error *err)
 {
-    if (scan->view && !scan->sight)
-        scan->sight = sight_open(&scan->reader, &scan->scene, &scan->request);
-    int found = scan->sight ? sight_next(scan->sight, rows, &scan->failure) : -1;
+    if (scan->view && !scan->skim)
+        scan->skim = skim_open(&scan->reader, scan->outlines, &scan->scene, &scan->request);
+    int found = scan->skim ? skim_next(scan->skim, rows, &scan->failure) : -1;
     if (found >= 0)
         return found;
     if (strstr(scan->failure.message, DUCK_OUT_OF_MEMORY))

@@ -20,6 +20,7 @@
 #define LULL_MILLISECONDS 10
 /* A worker that has grown this much is replaced, which is the sure way to give memory back. */
 #define RETIREMENT_BYTES (192 * MIB)
+#define OUTLINES_BYTES (32 * MIB)
 
 struct limits {
     int64_t memory_bytes;
@@ -247,6 +248,7 @@ int query_worker_main(int count, char **arguments)
                     .deadline = NEVER,
                     .frame_max = UINT32_MAX},
         .channel_lock = PTHREAD_MUTEX_INITIALIZER,
+        .outlines = {PTHREAD_MUTEX_INITIALIZER, OUTLINES_BYTES},
     };
     struct limits limits;
     struct error err = {ERROR_INVALID, "this command is for the hub's own use"};
@@ -259,6 +261,7 @@ int query_worker_main(int count, char **arguments)
     if (!ready)
         report(REPORT_ERROR, "a SQL worker cannot start: %s", err.message);
     file_cache_free(&job.day_files);
+    outlines_free(&job.outlines);
     duck_close(&job.trusted);
     return !ready;
 }

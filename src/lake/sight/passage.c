@@ -3,15 +3,10 @@
 #include "base/memory.h"
 #include "base/reader.h"
 #include "lake/order.h"
+#include "lake/sight/shuffle.h"
 #include "lake/sight/sight.h"
 
 #define PIECE_ROWS 2048
-
-/* Admitted rows of one device that lie together. */
-struct run {
-    char name[VIEW_PSEUDONYM_SIZE];
-    size_t first, end;
-};
 
 static void write_device(struct buffer *where, struct slice device)
 {
@@ -68,34 +63,23 @@ void passage_close(struct passage *passage)
     *passage = (struct passage){0};
 }
 
-static int compare_runs(const void *first, const void *second)
-{
-    const struct run *a = first;
-    const struct run *b = second;
-    int order = memcmp(a->name, b->name, sizeof a->name);
-    return order != 0 ? order : COMPARE(a->first, b->first);
-}
-
-/* Files are sorted by real names, whose order would help to guess them. */
 static void sort_by_pseudonym(struct passage *passage)
 {
     const uint32_t *rows = passage->admitted;
-    struct run *runs = NULL;
+    struct lens_run *runs = NULL; /* of that list */
     size_t count = 0;
     size_t capacity = 0;
-    for (struct run run = {0}; run.end < passage->count; run.first = run.end) {
-        while (++run.end < passage->count &&
-               stroll_compare_devices(passage->slice, rows[run.end - 1], rows[run.end]) == 0)
+    for (uint32_t first = 0, end = 0; first < passage->count; first = end) {
+        while (++end < passage->count &&
+               stroll_compare_devices(passage->slice, rows[end - 1], rows[end]) == 0)
             continue;
-        struct slice device = batch_text(passage->slice, READING_DEVICE, rows[run.first]);
-        memcpy(run.name, lens_name_device(&passage->lens, device).data, sizeof run.name);
-        ARRAY_PUSH(runs, count, capacity, run);
+        struct slice device = batch_text(passage->slice, READING_DEVICE, rows[first]);
+        ARRAY_PUSH(runs, count, capacity, ((struct lens_run){device, first, .count = end - first}));
     }
-    if (count > 1)
-        qsort(runs, count, sizeof *runs, compare_runs);
+    shuffle_by_pseudonym(&passage->lens, runs, count);
     uint32_t *next = passage->admitted = memory_resize(NULL, passage->count, sizeof *rows);
     for (size_t i = 0; i < count; i++)
-        next = mempcpy(next, rows + runs[i].first, (runs[i].end - runs[i].first) * sizeof *rows);
+        next = mempcpy(next, rows + runs[i].first, runs[i].count * sizeof *rows);
     free((uint32_t *)rows);
     free(runs);
 }
@@ -116,13 +100,14 @@ static void admit(struct passage *passage, size_t rows, int64_t from, int64_t un
     const struct batch *slice = passage->slice;
     uint32_t *admitted = passage->admitted =
         memory_resize(passage->admitted, rows, sizeof *admitted);
-    size_t count = 0;
-    for (uint32_t row = 0; row < rows; row++) {
-        int64_t time = batch_cell(slice, READING_TS, row).integer;
-        admitted[count] = row;
-        count += time >= from && time < until && lens_admits(&passage->lens, slice, row);
+    size_t count = lens_admit_rows(&passage->lens, slice, rows, admitted);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t time = batch_cell(slice, READING_TS, admitted[i]).integer;
+        admitted[kept] = admitted[i];
+        kept += time >= from && time < until;
     }
-    passage->count = count;
+    passage->count = kept;
 }
 
 int passage_next_slice(struct passage *passage, struct error *err)
