@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #define LOG_DIRECTORY "_delta_log"
+#define COMMIT_BYTES_MAX (256 * MIB)
 
 static const char *const type_names[] = {
     [COLUMN_FLOAT] = "double", [COLUMN_INT] = "long",       [COLUMN_BOOL] = "boolean",
@@ -158,8 +159,49 @@ int delta_publish(struct fs *fs, const char *directory, int64_t version, const c
                   struct error *err)
 {
     int exists = delta_has_version(fs, directory, version, err);
-    if (exists != 0)
-        return exists < 0 ? -1 : fs_sync_directory(fs, PATH_JOIN(directory, LOG_DIRECTORY), err);
+    if (exists < 0)
+        return -1;
+    return exists ? delta_sync(fs, directory, err)
+                  : delta_overwrite(fs, directory, version, text, err);
+}
+
+/* Returns as delta_read_scrubbed does. */
+static int scrub_action(struct slice line, const struct map *listed, struct buffer *text)
+{
+    json_t *action = json_loadb(line.data, line.length, 0, NULL);
+    if (!action)
+        return -1;
+    json_t *add = json_object_get(action, "add");
+    const char *name = json_string_value(json_object_get(add, "path"));
+    bool had_any = name && !map_find(listed, slice_of(name)) && json_object_del(add, "stats") == 0;
+    write_action(text, action);
+    return had_any;
+}
+
+int delta_read_scrubbed(struct fs *fs, const char *directory, int64_t version,
+                        const struct map *listed, struct buffer *text, struct error *err)
+{
+    char path[PATH_MAX];
+    struct buffer stored = {0};
+    int result =
+        fs_read_file(fs, version_path(directory, version, path), COMMIT_BYTES_MAX, &stored, err);
+    struct slice rest = buffer_slice(&stored);
+    for (struct slice line; result >= 0 && slice_split(&rest, '\n', &line);) {
+        int had_any = line.length > 0 ? scrub_action(line, listed, text) : 0;
+        result = had_any < 0 ? error_set(err, ERROR_IO, "%s is damaged", path) : result | had_any;
+    }
+    buffer_free(&stored);
+    return result < 0 && err->code == ERROR_NOT_FOUND ? 0 : result;
+}
+
+int delta_overwrite(struct fs *fs, const char *directory, int64_t version, const char *text,
+                    struct error *err)
+{
     char path[PATH_MAX];
     return fs_write_file(fs, version_path(directory, version, path), slice_of(text), err);
+}
+
+int delta_sync(struct fs *fs, const char *directory, struct error *err)
+{
+    return fs_sync_directory(fs, PATH_JOIN(directory, LOG_DIRECTORY), err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/fs.h"
+#include "base/map.h"
 #include "lake/part.h"
 
 #define DELTA_ID_SIZE 37
@@ -31,3 +32,12 @@ int delta_has_version(struct fs *fs, const char *directory, int64_t version, str
 /* Durably. A version that is there already is left alone. */
 int delta_publish(struct fs *fs, const char *directory, int64_t version, const char *text,
                   struct error *err);
+
+/* Appends a commit without the statistics of the files that are not among the `listed` names.
+ * Returns 1 if it had any, 0 if not or if it is gone, or -1. */
+int delta_read_scrubbed(struct fs *fs, const char *directory, int64_t version,
+                        const struct map *listed, struct buffer *text, struct error *err);
+/* Durably. Readers may have the old text, so the new must describe the same table. */
+int delta_overwrite(struct fs *fs, const char *directory, int64_t version, const char *text,
+                    struct error *err);
+int delta_sync(struct fs *fs, const char *directory, struct error *err);

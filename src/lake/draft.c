@@ -147,19 +147,6 @@ static struct revision replacement(struct lake_draft *draft)
     return revision;
 }
 
-/* Whoever keeps rows of the table tells by its schema's address whether they still hold. */
-static void renew(struct lake_table *table)
-{
-    struct schema *before = table->schema;
-    pthread_mutex_lock(&table->lake->lock);
-    table->schema = schema_copy(before);
-    pthread_mutex_unlock(&table->lake->lock);
-    schema_release(before);
-    lake_table_forget(table);
-    /* The lake's thread tries again, and reports it. */
-    revision_publish(table, &(struct error){0});
-}
-
 int lake_drafts_commit(struct lake_draft *const *drafts, size_t count, struct error *err)
 {
     for (size_t i = 0; i < count; i++)
@@ -180,7 +167,7 @@ int lake_drafts_commit(struct lake_draft *const *drafts, size_t count, struct er
     int result = changed > 0 ? revision_commit(revisions, changed, err) : 0;
     for (size_t i = 0; i < changed; i++) {
         if (result == 0)
-            renew(revisions[i].table);
+            lake_table_renew(revisions[i].table);
         revision_end(&revisions[i]);
     }
     pthread_mutex_unlock(&lake->flush_lock);

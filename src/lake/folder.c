@@ -110,22 +110,39 @@ static bool is_own_name(const char *name, enum tier tier)
            fnmatch("_*.tmp", name, 0) == 0;
 }
 
-/* From the one directory that the tiers from `first` to `last` share. */
-static void remove_unlisted(const struct lake_table *table, enum tier first, enum tier last)
+int folder_find_unlisted(const struct lake_table *table, enum tier tier, struct fs_names *names,
+                         struct error *err)
 {
-    struct fs *fs = table->lake->options.fs;
     char directory[PATH_MAX];
+    if (fs_list(table->lake->options.fs, folder_path(table, tier, directory), names, err) < 0)
+        return -1;
+    /* All tiers but the raw one share a directory. */
     struct map listed = {0};
-    for (enum tier tier = first; tier <= last; tier++)
-        for (size_t i = 0; i < table->tiers[tier].count; i++)
-            map_add(&listed, slice_of(table->tiers[tier].files[i]->name), 1);
-    struct fs_names names;
-    int result = fs_list(fs, folder_path(table, first, directory), &names, &(struct error){0});
-    for (size_t i = 0; result == 0 && i < names.count; i++)
-        if (is_own_name(names.names[i], first) && !map_find(&listed, slice_of(names.names[i])))
-            remove_file(fs, directory, names.names[i]);
-    fs_names_free(&names);
+    for (enum tier each = 0; each < TIERS; each++)
+        for (size_t i = 0; (each == TIER_RAW) == (tier == TIER_RAW) && i < table->tiers[each].count;
+             i++)
+            map_add(&listed, slice_of(table->tiers[each].files[i]->name), 1);
+    size_t count = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        if (is_own_name(names->names[i], tier) && !map_find(&listed, slice_of(names->names[i])))
+            names->names[count++] = names->names[i];
+        else
+            free(names->names[i]);
+    }
+    names->count = count;
     map_clear(&listed);
+    return 0;
+}
+
+static void remove_unlisted(const struct lake_table *table, enum tier tier)
+{
+    char directory[PATH_MAX];
+    struct fs_names names;
+    if (folder_find_unlisted(table, tier, &names, &(struct error){0}) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        remove_file(table->lake->options.fs, folder_path(table, tier, directory), names.names[i]);
+    fs_names_free(&names);
 }
 
 static void remove_strays(const struct lake *lake)
@@ -133,10 +150,10 @@ static void remove_strays(const struct lake *lake)
     struct map wanted = {0};
     for (const struct lake_table *table = map_first(&lake->tables); table;
          table = map_next(table)) {
-        remove_unlisted(table, TIER_RAW, TIER_RAW);
+        remove_unlisted(table, TIER_RAW);
         if (!table->schema->holds_readings)
             continue;
-        remove_unlisted(table, TIER_MINUTE, TIER_LATEST);
+        remove_unlisted(table, TIER_LATEST);
         map_add(&wanted, slice_of(PATH_FORMAT("%" PRIu64, table->stream)), 1);
     }
     const char *rollups = PATH_JOIN(lake->options.directory, ROLLUPS);

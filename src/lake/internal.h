@@ -104,6 +104,8 @@ struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t 
 struct lake_table *lake_table_find(const struct lake *lake, const char *name, uint64_t stream);
 /* Drops what the feeder has learnt of its rows. */
 void lake_table_forget(struct lake_table *table);
+/* Follows a revision that has changed its rows. For the feeder, with the flush lock. */
+void lake_table_renew(struct lake_table *table);
 /* Frees all that it holds. */
 void lake_table_clear(struct lake_table *table);
 void tail_clear(struct tail *tail);
@@ -133,6 +135,9 @@ int folder_make(struct lake_table *table, enum tier tier, struct error *err);
 /* A failure is only reported. */
 void folder_remove_file(const struct lake_table *table, enum tier tier,
                         const struct lake_file *file);
+/* The lake's files in a tier's directory that the table does not list. With the flush lock. */
+int folder_find_unlisted(const struct lake_table *table, enum tier tier, struct fs_names *names,
+                         struct error *err);
 /* At a start: refuses what the catalogue does not know, and clears up after a crash. */
 int folder_recover(struct lake *lake, struct error *err);
 

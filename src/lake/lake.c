@@ -56,6 +56,19 @@ void lake_table_forget(struct lake_table *table)
     table->roster = (struct roster){0};
 }
 
+/* Whoever keeps rows of the table tells by its schema's address whether they still hold. */
+void lake_table_renew(struct lake_table *table)
+{
+    struct schema *before = table->schema;
+    pthread_mutex_lock(&table->lake->lock);
+    table->schema = schema_copy(before);
+    pthread_mutex_unlock(&table->lake->lock);
+    schema_release(before);
+    lake_table_forget(table);
+    /* The lake's thread tries again, and reports it. */
+    revision_publish(table, &(struct error){0});
+}
+
 void lake_table_clear(struct lake_table *table)
 {
     tail_clear(&table->open);

@@ -19,6 +19,17 @@ void workshop_close(struct workshop *workshop)
     workshop->writer = NULL;
 }
 
+void horizon_find_seams(struct horizon horizon, const struct zone *zone, int64_t seams[TIERS])
+{
+    for (enum tier tier = 0; tier < TIERS; tier++)
+        seams[tier] = horizon.readings;
+    if (horizon.readings == INT64_MIN)
+        return;
+    for (enum tier tier = TIER_MINUTE; tier <= TIER_HOUR; tier++)
+        seams[tier] = bucket_start_from(tier, NULL, horizon.readings);
+    seams[TIER_DAY] = bucket_start_from(TIER_DAY, zone, MAX(horizon.readings, horizon.days));
+}
+
 struct revision revision_begin(struct lake_table *table, struct workshop *workshop,
                                enum revision_kind kind)
 {
@@ -129,7 +140,8 @@ static char *delta_text(const struct revision *revision, const struct schema *sc
     static const char *const operations[] = {[REVISION_APPEND] = "WRITE",
                                              [REVISION_MERGE] = "OPTIMIZE",
                                              [REVISION_EXPIRE] = "DELETE",
-                                             [REVISION_REPLACE] = "UPDATE"};
+                                             [REVISION_REPLACE] = "UPDATE",
+                                             [REVISION_ERASE] = "DELETE"};
     const struct lake_table *table = revision->table;
     if (revision->added[TIER_RAW].count + revision->removed[TIER_RAW].count == 0)
         return NULL;

@@ -25,6 +25,7 @@ enum revision_kind {
     REVISION_EXPIRE,  /* old rows go */
     REVISION_REBUILD, /* rollups that were stale are so no more */
     REVISION_REPLACE, /* other readings, which makes the rollups stale */
+    REVISION_ERASE,   /* some rows go, from every tier */
 };
 
 /* What of a table has to be made again from its readings. These values are on disk. */
@@ -41,6 +42,9 @@ struct horizon {
 };
 
 #define HORIZON_OPEN ((struct horizon){INT64_MIN, INT64_MIN})
+
+/* Sets where each tier begins to have all of its readings. `zone` is that of the stored days. */
+void horizon_find_seams(struct horizon horizon, const struct zone *zone, int64_t seams[TIERS]);
 
 struct revision {
     struct lake_table *table;

@@ -83,6 +83,8 @@ static void write_where(const struct sweep *sweep, struct buffer *sql)
 /* Reads a slice's weight of the files from *next on, or one. */
 static int read_some_files(struct sweep *sweep, size_t *next, struct error *err)
 {
+    if (sweep->check_wanted && sweep->check_wanted(sweep->context, err) < 0)
+        return -1;
     struct lake_snapshot some = *sweep->source;
     some.files = memory_new(sweep->source->file_count, sizeof(struct lake_file *));
     some.file_count = 0;

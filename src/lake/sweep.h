@@ -12,6 +12,9 @@ struct sweep {
     const char *where;                  /* the same; it is not applied to chunks */
     int64_t from, until;                /* the times wanted, without `until` */
     size_t weight;                      /* of a slice, which is at most twice this, or one time's */
+    /* Is asked between files, and its failure is the sweep's. May be NULL. */
+    int (*check_wanted)(void *context, struct error *err);
+    void *context;
 
     struct batch rows; /* the slice */
     struct lake_file **by_age;

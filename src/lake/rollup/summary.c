@@ -9,11 +9,22 @@
 #define PIECE_WEIGHT (8 * MIB)
 #define FILE_WEIGHT (16 * MIB)
 
+static void keep_taken(const struct summary *summary, enum tier tier, struct ordered_rows *minutes)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < minutes->count; i++)
+        if (summary->takes(summary->context, tier, order_batch(minutes, i), minutes->places[i].row))
+            minutes->places[kept++] = minutes->places[i];
+    minutes->count = kept;
+}
+
 static void fold_minutes(const struct summary *summary, const struct batch *minutes, enum tier tier,
                          struct batch *out)
 {
     struct ordered_rows rows = order_as_given(&minutes, 1);
     order_keep_from(&rows, summary->from[tier]);
+    if (summary->takes)
+        keep_taken(summary, tier, &rows);
     order_sort(&rows, false);
     struct fold fold = {&rows, tier, .zone = summary->layout->recipe->zone};
     fold_buckets(&fold, summary->layout->schema, out, SIZE_MAX);

@@ -10,6 +10,9 @@ struct summary {
     const struct batch *const *rises;    /* as for fold_readings */
     const struct batch *repairs;         /* may be NULL */
     int64_t from[TIERS];                 /* a rollup takes no minute before this */
+    /* Nor one that this refuses it. May be NULL. */
+    bool (*takes)(void *context, enum tier tier, const struct batch *minutes, size_t row);
+    void *context;
 };
 
 /* Blocks. */

@@ -21,17 +21,11 @@ static int find_seams(struct rebuild *rebuild, struct error *err)
 {
     struct upkeep_job *job = rebuild->job;
     int64_t *seams = rebuild->summary.from;
-    for (enum tier tier = 0; tier < TIERS; tier++)
-        seams[tier] = job->horizon.readings;
-    if (job->horizon.readings == INT64_MIN)
-        return 0;
     struct zone *old_zone = NULL;
-    if (recipe_described_zone(job->described, &old_zone, err) < 0)
+    if (job->horizon.readings != INT64_MIN &&
+        recipe_described_zone(job->described, &old_zone, err) < 0)
         return -1;
-    for (enum tier tier = TIER_MINUTE; tier <= TIER_HOUR; tier++)
-        seams[tier] = bucket_start_from(tier, NULL, job->horizon.readings);
-    int64_t days_from = MAX(job->horizon.readings, job->horizon.days);
-    seams[TIER_DAY] = bucket_start_from(TIER_DAY, old_zone, days_from);
+    horizon_find_seams(job->horizon, old_zone, seams);
     zone_free(old_zone);
     /* In a new zone, a later seam could otherwise fall inside the last of the old days. */
     job->revision.horizon.days = seams[TIER_DAY];
