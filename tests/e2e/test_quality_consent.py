@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import time
+from datetime import datetime
 
 import pytest
 
@@ -266,3 +268,16 @@ def test_an_offer_does_not_let_a_consumer_pick_anonymised_devices(shared_hub):
     assert state(devices=["flat"]) == "active"
     estate.define(anonymised=["device"])
     assert (state(devices=["flat"]), state()) == ("proposed", "active")
+
+
+def test_a_preview_scores_only_what_has_consent(estate):
+    estate.consent(estate.house("shy"))
+    estate.publish("empty", reading(temp=101), reading())
+    started = time.time()
+    estate.publish("shy", reading(4), reading(temp=101), "broken")
+    name = estate.propose(quality=MEANS)
+    score = estate.provider.succeed("POST", f"/v1/contracts/{name}/preview").json["quality"]
+    [(device, measured)] = score["total"]["devices"].items()
+    assert (device, measured["samples"]) == ("shy", 3)
+    assert measured["metrics"] == {"temp": None, "energy": 4}
+    assert datetime.fromisoformat(score["from"]).timestamp() >= started
