@@ -3,10 +3,10 @@
 import json
 
 import pytest
-
-from deals import Deal, Party, unique
 from homes import Estate
 from trail import entries, pick
+
+from deals import Deal, Party, unique
 from wire import Client
 
 MARKER = "marker4711"
@@ -98,7 +98,9 @@ def test_reads_of_readings_are_recorded_for_their_owner(estate):
         (f"subject/{subject}", "download", f"subject/{subject}", None),
         (provider.name, "query", "hub/sql", "SELECT 1"),
     ]
-    assert pick(found[:2], "streams", "purpose", "outcome") == [([stream], estate.purpose, "ok")] * 2
+    assert (
+        pick(found[:2], "streams", "purpose", "outcome") == [([stream], estate.purpose, "ok")] * 2
+    )
 
 
 def test_a_provider_is_not_shown_text_that_reads_anothers_tables(estate):
