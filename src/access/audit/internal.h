@@ -49,7 +49,7 @@ void audit_enqueue_counts(struct audit *audit, enum refusals_urge urge);
 
 /* writer.c. All but the first need `writing`. */
 
-void *audit_writer_run(void *audit);
+void *audit_writer_run(void *opaque);
 /* Writes all the rows that were waiting at the call. */
 int audit_write_waiting(struct audit *audit, struct error *err);
 /* Makes a change whose rows have been chained, from the head on. */

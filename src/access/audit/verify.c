@@ -185,7 +185,7 @@ static struct check begin(const struct audit_mark *known)
 static json_t *conclude(struct check *check)
 {
     return json_pack("{sb sI sI ss sI sI sI sI sI so}", "intact", check->fault_count == 0, "first",
-                     (json_int_t)(check->before.number + (check->entries > 0)), "last",
+                     (json_int_t)check->before.number + (check->entries > 0), "last",
                      (json_int_t)check->last.number, "hash", audit_hex(&check->last.hash).text,
                      "entries", (json_int_t)check->entries, "erased", (json_int_t)check->erased,
                      "lost", (json_int_t)check->lost, "waiting", (json_int_t)check->waiting,
