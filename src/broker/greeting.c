@@ -303,7 +303,7 @@ bool greeting_begin_turn(struct broker *broker)
     while (broker->unsearched && broker->turn_nodes <= TURN_NODES_MAX) {
         struct session *session = broker->unsearched;
         DELIST(broker->unsearched, session, unsearched);
-        inbox_pump(&session->inbox);
+        session_pump(session);
     }
     return broker->unsearched != NULL;
 }

@@ -180,10 +180,6 @@ void broker_inquiry_served(struct broker *broker, struct inquiry *inquiry)
     account_of(broker, inquiry->party)->open_inquiries--;
     if (inquiry->response_topic.length > 0)
         send_answer(broker, inquiry);
-    /* Any other is recorded as its PUBLISH is refused. */
-    if (inquiry->failure && (inquiry->response_topic.length > 0 || !inquiry->client))
-        witness_refusal((struct actor){broker, inquiry->party, inquiry->address, inquiry->client},
-                        "publish", slice_of(inquiry->service->topic), "the request failed");
     if (!inquiry->client)
         free_inquiry(inquiry);
 }

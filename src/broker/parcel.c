@@ -99,6 +99,7 @@ static void take_back(struct client *client, const struct parcel *parcel, bool i
     struct flight *flight = flight_find(&session->inbox, parcel->flight.id);
     if (flight)
         flight_remove(&session->inbox, flight);
+    ENLIST(client->broker->unsearched, session, unsearched); /* it has room now */
     if (is_owed)
         flight_owe_again(session, &parcel->flight);
 }

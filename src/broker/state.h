@@ -356,7 +356,7 @@ struct broker {
     struct map retained; /* by origin */
     size_t batched_greetings;
     size_t turn_nodes;          /* of the tree, that searches have looked at in this turn */
-    struct session *unsearched; /* whose search waits for another turn */
+    struct session *unsearched; /* whose search, or other sending, waits for another turn */
 
     /* Scratch space, each for one purpose. */
     struct buffer key, encoded, incoming_properties, outgoing_properties, identifiers, reasons;
