@@ -39,9 +39,9 @@ def test_the_provider_sees_who_listened_to_a_contract_and_from_where(estate):
     where = f"resource = 'contract/{study}' AND action LIKE '%subscribe'"
     expected = [[estate.consumer.name, action, "ok"] for action in ("subscribe", "unsubscribe")]
     wait_until(lambda: entries(estate.provider, where) == expected)
-    address, detail = estate.provider.sql(f"SELECT address, detail::text FROM audit WHERE {where}")[0]
-    assert address.startswith("127.0.0.1")
-    assert json.loads(detail).items() >= {"client": "logger", "streams": [estate.stream]}.items()
+    detail = json.loads(estate.provider.sql(f"SELECT detail::text FROM audit WHERE {where}")[0][0])
+    assert detail["address"].startswith("127.0.0.1")
+    assert (detail["client"], detail["streams"]) == ("logger", [estate.stream])
 
 
 def test_refusals_are_recorded_and_secrets_are_not(estate):
