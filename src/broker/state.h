@@ -229,20 +229,20 @@ struct client {
     char address[SOCKET_ADDRESS_SIZE];
     enum client_state state;
     enum mqtt_version version;
-    bool is_bridge;
     char *id, *username; /* NULL before CONNECT */
-    bool has_secret_id;  /* it is also its password */
     char *certified_name;
     struct password_check *password_check;
     struct inquiry *inquiry;     /* for which its next packet waits */
     struct document *credential; /* NULL if anonymous */
     struct session *session;     /* NULL before CONNECT, and once another has taken it over */
     char *complaint;
-    bool has_warned;
-    bool is_witnessed;               /* the audit trail has why it is closing */
-    size_t alerted;                  /* as in a subscription */
-    int64_t review_at;               /* when the clock can change what policies say of it */
     enum mqtt_reason closing_reason; /* while draining */
+    bool is_bridge;
+    bool has_secret_id; /* it is also its password */
+    bool has_warned;
+    bool is_witnessed; /* the audit trail has why it is closing */
+    size_t alerted;    /* as in a subscription */
+    int64_t review_at; /* when the clock can change what policies say of it */
 
     int64_t patience; /* how long it may be silent; zero for ever */
     int64_t heard;

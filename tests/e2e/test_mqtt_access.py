@@ -40,7 +40,7 @@ def test_the_provider_sees_who_listened_to_a_contract_and_from_where(estate):
     expected = [[estate.consumer.name, action, "ok"] for action in ("subscribe", "unsubscribe")]
     wait_until(lambda: entries(estate.provider, where) == expected)
     detail = json.loads(estate.provider.sql(f"SELECT detail::text FROM audit WHERE {where}")[0][0])
-    assert detail["address"].startswith("127.0.0.1")
+    assert detail["from"].startswith("127.0.0.1")
     assert (detail["client"], detail["streams"]) == ("logger", [estate.stream])
 
 

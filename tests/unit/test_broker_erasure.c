@@ -92,7 +92,8 @@ TEST(a_retained_message_goes_with_its_copies_and_no_older_one_comes_back)
 
 TEST(a_will_that_is_picked_is_never_published)
 {
-    struct mqtt_connect connect = {.has_will = true, .will = {SLICE("a"), SLICE("x")}};
+    struct mqtt_connect connect = {.has_will = true,
+                                   .will = {.topic = SLICE("a"), .payload = SLICE("x")}};
     struct client *picked = join_as(MQTT_3_1_1, connect);
     connect.will.payload = SLICE("k");
     join_as(MQTT_3_1_1, connect);
