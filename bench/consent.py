@@ -8,6 +8,8 @@ of one anonymises the device.
 The owner and the two consumers take turns at each query, and each round gives one ratio for each
 contract. A query's time is taken at the HTTP client. Every answer is a few rows, so that sending it
 hides nothing, and is checked against the owner's join of the readings with the consents.
+
+A SQL worker keeps what it has learnt of files, so each query's first time is shown apart.
 """
 
 import argparse
@@ -181,7 +183,7 @@ def compare(
     """The worst of the median ratios."""
     shown = define_shown(subjects)
     worst = 0.0
-    print(f"\n{'':18}{'owner':>10}" + "".join(f"{name:>22}" for name in consumers))
+    print(f"\n{'':18}{'owner':>10}" + "".join(f"{name:>22}" for name in consumers) + "     first")
     for title, sql in QUERIES.items():
         times = measure(owner, consumers, sql, shown, rounds)
         line = f"{title:18}{statistics.median(times[STREAM]):7.0f} ms"
@@ -190,7 +192,7 @@ def compare(
             ratio = statistics.median(theirs / own for theirs, own in pairs)
             line += f"{statistics.median(times[name]):7.0f} ms {ratio:5.2f} times"
             worst = max(worst, ratio)
-        print(line, flush=True)
+        print(f"{line}{times['named'][0]:7.0f} ms", flush=True)
     return worst
 
 

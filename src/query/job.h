@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lake/duck.h"
-#include "lake/sight/outline.h"
+#include "lake/sight/stash.h"
 #include "query/channel.h"
 #include "query/file_cache.h"
 #include "query/query.h"
@@ -28,7 +28,7 @@ struct job {
     struct channel channel;
     pthread_mutex_t channel_lock; /* DuckDB's threads ask for rows too */
     struct file_cache day_files;  /* under that lock */
-    struct outlines outlines;
+    struct stash stash;
     struct duck trusted;
     struct duck callers; /* lent by instances.h */
 

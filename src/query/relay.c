@@ -88,7 +88,7 @@ static void take_frame(struct job *job, struct job_table *table, struct relay *r
         ARRAY_PUSH(relay->tail, relay->tail_count, relay->tail_capacity, rows);
         relay->next.batch = 1;
     } else if (type == FRAME_SCENE) {
-        relay->view = view_scan_open(body, relay->connection, &job->outlines, relay->sources,
+        relay->view = view_scan_open(body, relay->connection, &job->stash, relay->sources,
                                      relay->column_count);
     } else if (relay->view) {
         view_scan_add_tail(relay->view, body);

@@ -20,7 +20,7 @@
 #define LULL_MILLISECONDS 10
 /* A worker that has grown this much is replaced, which is the sure way to give memory back. */
 #define RETIREMENT_BYTES (192 * MIB)
-#define OUTLINES_BYTES (32 * MIB)
+#define STASH_BYTES (32 * MIB)
 
 struct limits {
     int64_t memory_bytes;
@@ -205,6 +205,7 @@ static bool serve_one(struct job *job, struct instances *instances, const struct
     /* The hub kills at the deadline. This is for when the hub has been killed itself. */
     alarm((unsigned)MIN(limits->timeout / SECOND + 2, INT32_MAX));
     read_query(job, &body);
+    stash_begin_round(&job->stash);
     bool failed =
         instances_connect(instances, job->caller, &failure) < 0 || run_query(job, &failure) < 0;
     if (failed)
@@ -248,7 +249,7 @@ int query_worker_main(int count, char **arguments)
                     .deadline = NEVER,
                     .frame_max = UINT32_MAX},
         .channel_lock = PTHREAD_MUTEX_INITIALIZER,
-        .outlines = {PTHREAD_MUTEX_INITIALIZER, OUTLINES_BYTES},
+        .stash = {PTHREAD_MUTEX_INITIALIZER, STASH_BYTES},
     };
     struct limits limits;
     struct error err = {ERROR_INVALID, "this command is for the hub's own use"};
@@ -261,7 +262,7 @@ int query_worker_main(int count, char **arguments)
     if (!ready)
         report(REPORT_ERROR, "a SQL worker cannot start: %s", err.message);
     file_cache_free(&job.day_files);
-    outlines_free(&job.outlines);
+    stash_free(&job.stash);
     duck_close(&job.trusted);
     return !ready;
 }

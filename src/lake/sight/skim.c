@@ -2,6 +2,7 @@
  * filtered out, so counting them tells which row of which file each is. */
 #include "lake/sight/skim.h"
 
+#include "lake/sight/outline.h"
 #include "lake/sight/shuffle.h"
 
 #include <inttypes.h>
@@ -17,15 +18,14 @@
 /* A file of the group. */
 struct sheet {
     size_t rows;
-    struct outline *outline; /* NULL if the lens needed none */
-    struct lens_run *runs;   /* that it admits, in the order in which they are handed out */
+    struct lake_chunk *outline; /* NULL if the lens needed none */
+    struct lens_run *runs;      /* that it admits, in the order in which they are handed out */
     size_t count;
 };
 
 struct skim {
     struct lake_reader *reader;
-    struct outlines *outlines;
-    uint64_t pass;
+    struct stash *stash;
     const struct scene *scene;
     struct sight_request request;
     struct lens lens; /* zeroed if no file can be skimmed */
@@ -54,12 +54,11 @@ static bool may_skim(const struct scene *scene, const struct sight_request *requ
            (!view->names_devices || map_count(&view->devices) > SIGHT_DEVICES_MAX);
 }
 
-struct skim *skim_open(struct lake_reader *reader, struct outlines *outlines,
-                       const struct scene *scene, const struct sight_request *request)
+struct skim *skim_open(struct lake_reader *reader, struct stash *stash, const struct scene *scene,
+                       const struct sight_request *request)
 {
     struct skim *skim = memory_new(1, sizeof *skim);
-    *skim =
-        (struct skim){reader, outlines, outlines_begin_pass(outlines), scene, .request = *request};
+    *skim = (struct skim){reader, stash, scene, .request = *request};
     if (!may_skim(scene, request))
         return skim;
     size_t count = scene->readings.schema->count;
@@ -77,7 +76,8 @@ static void end_group(struct skim *skim)
     skim->sight = NULL;
     lake_cursor_close(&skim->cursor);
     for (size_t i = 0; i < skim->sheet_count; i++) {
-        outline_release(skim->sheets[i].outline);
+        if (skim->sheets[i].outline)
+            lake_chunk_release(skim->sheets[i].outline);
         free(skim->sheets[i].runs);
     }
     skim->sheet_count = skim->next_sheet = 0;
@@ -136,21 +136,29 @@ static void begin_with_sight(struct skim *skim)
     skim->sight = sight_open(skim->reader, &skim->part, &skim->request);
 }
 
-/* False if the lens cannot judge some stretch as a whole. */
-static bool admit(const struct lens *lens, const struct outline *outline, struct sheet *sheet)
+/* False if the lens cannot judge the run as a whole. */
+static bool admit_run(const struct lens *lens, struct lens_run run, int64_t oldest, int64_t newest,
+                      struct sheet *sheet)
 {
-    sheet->runs = memory_resize(sheet->runs, outline->count, sizeof *sheet->runs);
+    enum lens_verdict verdict = lens_judge_run(lens, &run, oldest, newest);
+    if (verdict == LENS_ADMITS)
+        sheet->runs[sheet->count++] = run;
+    return verdict != LENS_CANNOT_SAY;
+}
+
+/* The same, for each stretch of its outline. */
+static bool admit_stretches(const struct lens *lens, struct sheet *sheet)
+{
+    const struct batch *outline = &sheet->outline->batch;
+    sheet->runs = memory_resize(sheet->runs, outline->rows, sizeof *sheet->runs);
     sheet->count = 0;
-    uint32_t first = 0;
-    for (size_t i = 0; i < outline->count; first += outline->stretches[i++].rows) {
-        const struct stretch *stretch = &outline->stretches[i];
-        struct lens_run *run = &sheet->runs[sheet->count];
-        *run = (struct lens_run){
-            {outline->names + stretch->name, stretch->name_length}, first, .count = stretch->rows};
-        enum lens_verdict verdict = lens_judge_run(lens, run, stretch->oldest, stretch->newest);
-        if (verdict == LENS_CANNOT_SAY)
+    struct lens_run run = {0};
+    for (size_t i = 0; i < outline->rows; i++, run.first += run.count) {
+        run.device = batch_text(outline, OUTLINE_DEVICE, i);
+        run.count = (uint32_t)batch_cell(outline, OUTLINE_ROWS, i).integer;
+        if (!admit_run(lens, run, batch_cell(outline, OUTLINE_OLDEST, i).integer,
+                       batch_cell(outline, OUTLINE_NEWEST, i).integer, sheet))
             return false;
-        sheet->count += verdict == LENS_ADMITS;
     }
     return true;
 }
@@ -160,28 +168,31 @@ static bool admit_by_bounds(const struct skim *skim, const struct lake_file *fil
                             struct sheet *sheet)
 {
     const struct view *view = skim->lens.view;
-    struct stretch all = {file->oldest, file->newest, .rows = (uint32_t)file->rows};
-    return !view_picks_devices(view) && !view->key && !skim->request.wanted[READING_DEVICE] &&
-           admit(&skim->lens, &(struct outline){.stretches = &all, 1, .names = ""}, sheet);
+    if (view_picks_devices(view) || view->key || skim->request.wanted[READING_DEVICE])
+        return false;
+    sheet->runs = memory_new(1, sizeof *sheet->runs);
+    return admit_run(&skim->lens, (struct lens_run){.count = (uint32_t)file->rows}, file->oldest,
+                     file->newest, sheet);
 }
 
 /* Returns 1 if the file had to be read for that, 0 if not, or -1. */
 static int admit_by_outline(struct skim *skim, size_t file, struct sheet *sheet, struct error *err)
 {
     const struct lake_snapshot *readings = &skim->scene->readings;
-    char *name =
-        memory_printf("%" PRIu64 "/%s", skim->lens.view->stream, readings->files[file]->name);
-    struct outline *kept = sheet->outline = outlines_find(skim->outlines, name);
+    char *name = memory_printf("outline %" PRIu64 "/%s", skim->lens.view->stream,
+                               readings->files[file]->name);
+    struct lake_chunk *kept = sheet->outline = stash_find(skim->stash, slice_of(name));
     int result = 0;
-    if (!kept || !admit(&skim->lens, kept, sheet)) {
+    if (!kept || !admit_stretches(&skim->lens, sheet)) {
         sheet->outline = outline_read(skim->reader, readings, file, &skim->lens, kept, err);
-        outline_release(kept);
         result = sheet->outline ? 1 : -1;
+        if (kept)
+            lake_chunk_release(kept);
     }
     if (result > 0) {
-        outlines_keep(skim->outlines, name, sheet->outline, skim->pass);
-        if (!admit(&skim->lens, sheet->outline, sheet))
-            result = error_set(err, ERROR_IO, "%s cannot be judged by its outline", name);
+        stash_keep(skim->stash, slice_of(name), sheet->outline);
+        if (!admit_stretches(&skim->lens, sheet))
+            result = error_set(err, ERROR_IO, "the %s does not fit the view", name);
     }
     free(name);
     return result;
@@ -199,7 +210,7 @@ static int begin_skimming(struct skim *skim, struct error *err)
         if (!admit_by_bounds(skim, readings->files[file], &sheet))
             result = admit_by_outline(skim, file, &sheet, err);
         ARRAY_PUSH(skim->sheets, skim->sheet_count, skim->sheet_capacity, sheet);
-        bytes += sheet.outline ? sheet.outline->bytes : 0;
+        bytes += sheet.outline ? lake_chunk_memory(sheet.outline) : 0;
         files[file] = sheet.count > 0;
     }
     if (result >= 0 && memchr(skim->columns, true, readings->schema->count))
