@@ -111,8 +111,7 @@ void log_write_mark(const struct log *log, log_position synced)
     file_close(&file);
 }
 
-/* The segment is opened afresh, for whoever found the damage may have a file that is patched since.
- */
+/* It opens the segment afresh, for the finder's file may be from before a redaction. */
 static int copy_aside(const struct log *log, const struct damage *damage, char path[PATH_MAX],
                       struct error *err)
 {

@@ -119,8 +119,7 @@ void erase_job_close(struct erase_job *job)
     rollup_layout_free(&job->layout);
     lake_table_clear(&job->table);
     buffer_free(&job->of_devices);
-    if (job->victims)
-        grants_release(job->victims);
+    grants_release(job->victims);
     pthread_mutex_lock(&lake->lock);
     struct lake_table *original = find(job);
     if (original)

@@ -19,8 +19,8 @@ static bool release_retired(struct lake_table *table)
     return are_unused;
 }
 
-/* With the flush lock. A draft's files are unlisted too, so that there is none is checked after
- * they have been looked for. */
+/* With the flush lock. A draft's files are unlisted too, so it looks for a draft once it has the
+ * names. */
 static int remove_unlisted(struct erase_job *job, const struct lake_table *table, enum tier tier,
                            struct error *err)
 {
