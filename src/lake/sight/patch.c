@@ -2,16 +2,12 @@
  * that lie in the same files are computed in one pass, which asks only for their devices. */
 #include "lake/sight/patch.h"
 
-/* More are not worth naming in a query. */
-#define LISTED_DEVICES_MAX 4096
-
 struct patch {
     struct leg *stored;
     const struct flaw *flaws; /* oldest first */
     size_t count;
 
-    struct view view; /* the scene's, with real names, and only the flaws' devices */
-    struct buffer devices;
+    struct view view; /* the scene's, with real names; it has each device's first flawed row */
     struct map by_key; /* the flaws, by time and device */
     struct buffer key;
 };
@@ -31,10 +27,8 @@ static void list_flaws(struct patch *patch)
         struct slice device = batch_text(buckets, BUCKET_DEVICE, flaw->row);
         *(struct flaw *)map_add(&patch->by_key, key_of(patch, buckets, flaw->row), sizeof *flaw) =
             *flaw;
-        if (map_find(&patch->view.devices, device))
-            continue;
-        *(size_t *)map_add(&patch->view.devices, device, sizeof flaw->row) = flaw->row;
-        buffer_append_sized(&patch->devices, device);
+        if (!map_find(&patch->view.devices, device))
+            *(size_t *)map_add(&patch->view.devices, device, sizeof flaw->row) = flaw->row;
     }
 }
 
@@ -95,8 +89,7 @@ static int compute(struct patch *patch, struct error *err)
     scene.view = &patch->view;
     struct leg_plan plan = patch->stored->plan;
     plan.scene = &scene;
-    if (map_count(&patch->view.devices) <= LISTED_DEVICES_MAX)
-        plan.devices = buffer_slice(&patch->devices);
+    plan.devices = (struct slice){0}; /* the view names them */
     plan.is_stored = false;
     plan.from = patch->flaws[0].start;
     plan.until =
@@ -124,7 +117,6 @@ static int apply(struct leg *stored, const struct flaw *flaws, size_t count, str
     int result = compute(&patch, err);
     map_clear(&patch.view.devices);
     map_clear(&patch.by_key);
-    buffer_free(&patch.devices);
     buffer_free(&patch.key);
     return result;
 }
