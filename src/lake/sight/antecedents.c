@@ -73,23 +73,28 @@ void antecedents_note(struct antecedents *antecedents, const struct batch *rows,
                           sample);
 }
 
-bool antecedents_inherit(struct antecedents *antecedents, const struct antecedents *others,
+bool antecedents_suffice(const struct antecedents *antecedents, struct slice device)
+{
+    const struct series *known = map_find(&antecedents->devices, device);
+    for (size_t i = 0; known && i < antecedents->count; i++)
+        if (known[i].count > 0 && cell_number(known[i].last[known[i].count - 1].value,
+                                              antecedents->counters[i].type) == 0)
+            return false;
+    return true;
+}
+
+void antecedents_inherit(struct antecedents *antecedents, const struct antecedents *others,
                          struct slice device)
 {
     const struct series *known = map_find(&others->devices, device);
-    bool has_all = true;
     for (size_t i = 0; known && i < antecedents->count; i++) {
         if (known[i].count == 0)
             continue;
         /* No reading that is looked up for another device's sake may come after it. */
         struct sample last = {antecedents->past.until - 1, INT64_MAX,
                               known[i].last[known[i].count - 1].value};
-        if (cell_number(last.value, antecedents->counters[i].type) != 0)
-            series_insert(&series_of(antecedents, device)[i], last);
-        else
-            has_all = false;
+        series_insert(&series_of(antecedents, device)[i], last);
     }
-    return has_all;
 }
 
 void antecedents_skip(struct antecedents *antecedents, int64_t from)

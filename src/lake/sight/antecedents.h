@@ -23,9 +23,10 @@ void antecedents_close(struct antecedents *antecedents);
 
 /* Learns the values in a row, if they are among the last. */
 void antecedents_note(struct antecedents *antecedents, const struct batch *rows, size_t row);
-/* Takes a device's last values from others, which have noted all the latest buckets before its own
- * times. False if it will need the readings behind those. */
-bool antecedents_inherit(struct antecedents *antecedents, const struct antecedents *others,
+/* Whether the buckets that have been noted tell all that bears on the device's next rises. */
+bool antecedents_suffice(const struct antecedents *antecedents, struct slice device);
+/* Takes those from others that do, as the last values before its own times. */
+void antecedents_inherit(struct antecedents *antecedents, const struct antecedents *others,
                          struct slice device);
 /* Says that nothing is left to look up from that time on. */
 void antecedents_skip(struct antecedents *antecedents, int64_t from);

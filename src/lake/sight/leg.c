@@ -87,6 +87,7 @@ static void open_computed(struct leg *leg)
         plan->reader, scene->view, &scene->readings,      plan->reading_columns, plan->devices,
         limits->from, from,        .weight = plan->weight};
     antecedents_open(&leg->antecedents, scene, plan->bucket_columns, &passage);
+    passage.source = plan->clipping ? plan->clipping : &scene->readings;
     passage.from = from;
     passage.until = MIN(first_time_in(scene, plan->until), limits->until);
     passage.order = PASSAGE_SORTED;

@@ -4,6 +4,7 @@
 
 #include "lake/sight/antecedents.h"
 #include "lake/sight/scene.h"
+#include "lake/sight/stash.h"
 
 /* All that it points to must outlive the leg. */
 struct leg_plan {
@@ -13,7 +14,9 @@ struct leg_plan {
     struct slice devices;                         /* as in struct sight_request */
     int64_t from, until;                          /* both are starts of buckets */
     size_t weight;
+    struct stash *stash; /* may be NULL */
     bool is_stored;
+    const struct lake_snapshot *clipping; /* if not NULL, the only readings that are computed */
 };
 
 /* It must not move. A zeroed one can be closed. */

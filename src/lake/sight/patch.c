@@ -2,13 +2,14 @@
  * that lie in the same files are computed in one pass, which asks only for their devices. */
 #include "lake/sight/patch.h"
 
+#include "lake/sight/clipping.h"
+
 struct patch {
     struct leg *stored;
-    const struct flaw *flaws; /* oldest first */
-    size_t count;
-
-    struct view view; /* the scene's, with real names; it has each device's first flawed row */
-    struct map by_key; /* the flaws, by time and device */
+    struct view view; /* the scene's, with real names, and the flaws' devices: a span for each */
+    struct scene scene;
+    struct leg_plan plan;
+    struct map flaws; /* by time and device */
     struct buffer key;
 };
 
@@ -20,45 +21,58 @@ static struct slice key_of(struct patch *patch, const struct batch *buckets, siz
     return buffer_slice(&patch->key);
 }
 
-static void list_flaws(struct patch *patch)
+static void note_mended(struct leg *stored, size_t first, size_t end)
 {
-    const struct batch *buckets = &patch->stored->buckets;
-    for (const struct flaw *flaw = patch->flaws; flaw < patch->flaws + patch->count; flaw++) {
-        struct slice device = batch_text(buckets, BUCKET_DEVICE, flaw->row);
-        *(struct flaw *)map_add(&patch->by_key, key_of(patch, buckets, flaw->row), sizeof *flaw) =
-            *flaw;
-        if (!map_find(&patch->view.devices, device))
-            *(size_t *)map_add(&patch->view.devices, device, sizeof flaw->row) = flaw->row;
-    }
-}
-
-/* Tells `mended` the counters' values in the leg's rows [first, end) that start before `until`. */
-static void note_mended(struct leg *stored, size_t first, size_t end, int64_t until)
-{
-    for (size_t row = first; row < end; row++) {
-        int64_t start = batch_cell(&stored->buckets, BUCKET_TS, row).integer;
-        if (start >= stored->plan.scene->limits.whole_from && start < until)
+    for (size_t row = first; stored->mended.count > 0 && row < end; row++)
+        if (batch_cell(&stored->buckets, BUCKET_TS, row).integer >=
+            stored->plan.scene->limits.whole_from)
             antecedents_note(&stored->mended, &stored->buckets, row);
-    }
 }
 
-/* A device's last visible value can be as old as a flat was empty. The buckets that are mended
- * already have it, which saves searching the readings for it. */
-static void inherit_antecedents(const struct patch *patch, struct leg *computed)
+/* A device's last visible value can be as old as a flat was empty. The buckets before its first
+ * flaw have it, which saves searching the readings for it. */
+static struct clipping_span *add_device(struct patch *patch, const struct flaw *flaw)
 {
     struct leg *stored = patch->stored;
+    struct slice device = batch_text(&stored->buckets, BUCKET_DEVICE, flaw->row);
+    size_t first = flaw->row;
+    while (stored->mended.count > 0 && first > 0 &&
+           slice_equal(batch_text(&stored->buckets, BUCKET_DEVICE, first - 1), device))
+        first--;
+    note_mended(stored, first, flaw->row);
+    struct clipping_span *span = map_add(&patch->view.devices, device, sizeof *span);
+    span->from = antecedents_suffice(&stored->mended, device) ? flaw->start : patch->plan.from;
+    return span;
+}
+
+static int64_t end_of(const struct scene *scene, int64_t start)
+{
+    return bucket_start_from(scene->tier, scene->view->zone, start + 1);
+}
+
+static void add_flaw(struct patch *patch, const struct flaw *flaw)
+{
+    const struct batch *buckets = &patch->stored->buckets;
+    *(struct flaw *)map_add(&patch->flaws, key_of(patch, buckets, flaw->row), sizeof *flaw) = *flaw;
+    if (flaw->start >= patch->plan.until)
+        patch->plan.until = end_of(&patch->scene, flaw->start);
+    struct clipping_span *span =
+        map_find(&patch->view.devices, batch_text(buckets, BUCKET_DEVICE, flaw->row));
+    (span ? span : add_device(patch, flaw))->until = patch->plan.until;
+}
+
+static void inherit_antecedents(const struct patch *patch, struct antecedents *antecedents)
+{
+    const struct leg *stored = patch->stored;
     bool has_all = true;
-    for (const size_t *row = map_first(&patch->view.devices); row; row = map_next(row)) {
-        size_t first = *row;
-        while (first > 0 &&
-               slice_equal(batch_text(&stored->buckets, BUCKET_DEVICE, first - 1), map_key(row)))
-            first--;
-        note_mended(stored, first, *row, computed->plan.from);
-        has_all &= antecedents_inherit(&computed->antecedents, &stored->mended, map_key(row));
+    for (const void *each = map_first(&patch->view.devices); each; each = map_next(each)) {
+        if (antecedents_suffice(&stored->mended, map_key(each)))
+            antecedents_inherit(antecedents, &stored->mended, map_key(each));
+        else
+            has_all = false;
     }
     if (has_all)
-        antecedents_skip(&computed->antecedents,
-                         MAX(stored->plan.from, stored->plan.scene->limits.whole_from));
+        antecedents_skip(antecedents, MAX(stored->plan.from, patch->scene.limits.whole_from));
 }
 
 static void copy_cell(struct batch *to, size_t row, const struct batch *from, size_t source,
@@ -75,7 +89,7 @@ static void copy_cell(struct batch *to, size_t row, const struct batch *from, si
 static void take_computed(struct patch *patch, const struct batch *computed, size_t source)
 {
     struct leg *stored = patch->stored;
-    const struct flaw *flaw = map_find(&patch->by_key, key_of(patch, computed, source));
+    const struct flaw *flaw = map_find(&patch->flaws, key_of(patch, computed, source));
     for (size_t i = BUCKET_N; flaw && flaw->is_cut && i < computed->column_count; i++)
         copy_cell(&stored->buckets, flaw->row, computed, source, i);
     for (size_t i = 0; flaw && i < stored->antecedents.count; i++)
@@ -83,40 +97,43 @@ static void take_computed(struct patch *patch, const struct batch *computed, siz
                   stored->antecedents.counters[i].column + MEASURE_DELTA);
 }
 
+/* Where the spans hold too much, all of their devices' readings are swept through instead. */
 static int compute(struct patch *patch, struct error *err)
 {
-    struct scene scene = *patch->stored->plan.scene;
-    scene.view = &patch->view;
-    struct leg_plan plan = patch->stored->plan;
-    plan.scene = &scene;
-    plan.devices = (struct slice){0}; /* the view names them */
-    plan.is_stored = false;
-    plan.from = patch->flaws[0].start;
-    plan.until =
-        bucket_start_from(scene.tier, scene.view->zone, patch->flaws[patch->count - 1].start + 1);
-    struct leg leg;
-    leg_open(&leg, &plan);
-    if (leg.antecedents.count > 0)
-        inherit_antecedents(patch, &leg);
-    int found = 0;
-    while ((found = leg_next(&leg, err)) > 0)
+    struct lake_snapshot clipping;
+    struct leg leg = {0};
+    int found = clipping_make(&clipping, &patch->plan, &patch->view.devices, err);
+    patch->plan.clipping = found > 0 ? &clipping : NULL;
+    if (found >= 0)
+        leg_open(&leg, &patch->plan);
+    if (found > 0)
+        inherit_antecedents(patch, &leg.antecedents);
+    while (found >= 0 && (found = leg_next(&leg, err)) > 0)
         for (size_t source = 0; source < leg.buckets.rows; source++)
             take_computed(patch, &leg.buckets, source);
     leg_close(&leg);
+    lake_snapshot_free(&clipping);
     return found;
 }
 
 static int apply(struct leg *stored, const struct flaw *flaws, size_t count, struct error *err)
 {
-    struct patch patch = {stored, flaws, count, .view = *stored->plan.scene->view};
+    const struct scene *scene = stored->plan.scene;
+    struct patch patch = {stored, *scene->view, *scene, .plan = stored->plan};
     patch.view.key = NULL;
     patch.view.where = NULL; /* it judges only devices, and has let these through */
     patch.view.names_devices = true;
     patch.view.devices = (struct map){0};
-    list_flaws(&patch);
+    patch.scene.view = &patch.view;
+    patch.plan.scene = &patch.scene;
+    patch.plan.devices = (struct slice){0};
+    patch.plan.is_stored = false;
+    patch.plan.from = patch.plan.until = flaws[0].start;
+    for (size_t i = 0; i < count; i++)
+        add_flaw(&patch, &flaws[i]);
     int result = compute(&patch, err);
     map_clear(&patch.view.devices);
-    map_clear(&patch.by_key);
+    map_clear(&patch.flaws);
     buffer_free(&patch.key);
     return result;
 }
@@ -124,7 +141,7 @@ static int apply(struct leg *stored, const struct flaw *flaws, size_t count, str
 /* The last time in the files that a bucket's readings can be in, or NEVER if there are none. */
 static int64_t reach_of(const struct scene *scene, int64_t start)
 {
-    int64_t end = bucket_start_from(scene->tier, scene->view->zone, start + 1);
+    int64_t end = end_of(scene, start);
     int64_t reach = INT64_MIN;
     for (size_t i = 0; i < scene->readings.file_count; i++)
         if (scene->readings.files[i]->oldest < end)
@@ -154,7 +171,6 @@ int patch_flaws(struct leg *stored, struct flaw *flaws, size_t count, struct err
         if (apply(stored, flaws + first, end - first, err) < 0)
             return -1;
     }
-    if (stored->mended.count > 0)
-        note_mended(stored, 0, stored->buckets.rows, NEVER);
+    note_mended(stored, 0, stored->buckets.rows);
     return 0;
 }

@@ -89,7 +89,8 @@ struct sight *sight_open(struct lake_reader *reader, const struct scene *scene,
                                     sight->wants.buckets,
                                     sight->wants.readings,
                                     request->devices,
-                                    .weight = request->weight ? request->weight : SLICE_WEIGHT};
+                                    .weight = request->weight ? request->weight : SLICE_WEIGHT,
+                                    .stash = request->stash};
     int64_t until = scene_clamp(MIN(request->until, limits->until));
     if (limits->from >= limits->until)
         return sight;

@@ -7,6 +7,7 @@
 
 #include "lake/readback.h"
 #include "lake/sight/scene.h"
+#include "lake/sight/stash.h"
 
 /* Up to this many devices are asked of files by name. */
 #define SIGHT_DEVICES_MAX 256
@@ -16,7 +17,8 @@ struct sight_request {
     const bool *wanted;  /* by the columns of scene_schema; NULL for all that users see */
     /* Real names, each as by buffer_append_sized; empty for all. Others may come too. */
     struct slice devices;
-    size_t weight; /* of a slice, as in struct sweep; zero for the usual */
+    size_t weight;       /* of a slice, as in struct sweep; zero for the usual */
+    struct stash *stash; /* may be NULL */
 };
 
 struct sight;
