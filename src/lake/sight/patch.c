@@ -1,8 +1,9 @@
 /* Each of many devices may have a flaw at a time of its own. So they are taken in patches: those
- * that lie in the same files are computed in one pass, which asks only for their devices. */
+ * that lie in the same files are computed in one pass, over a clipping of their readings. */
 #include "lake/sight/patch.h"
 
 #include "lake/sight/clipping.h"
+#include "lake/sight/tenure.h"
 
 struct patch {
     struct leg *stored;
@@ -131,6 +132,8 @@ static int apply(struct leg *stored, const struct flaw *flaws, size_t count, str
     patch.plan.from = patch.plan.until = flaws[0].start;
     for (size_t i = 0; i < count; i++)
         add_flaw(&patch, &flaws[i]);
+    for (struct clipping_span *span = map_first(&patch.view.devices); span; span = map_next(span))
+        tenure_trim(tenure_find(scene->view, map_key(span)), &span->from, &span->until);
     int result = compute(&patch, err);
     map_clear(&patch.view.devices);
     map_clear(&patch.flaws);

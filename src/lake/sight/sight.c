@@ -1,5 +1,6 @@
 /* Buckets come in three legs, any of which may be empty: those that the view's start cuts, those
- * that are stored, and those that its end cuts. Where none can be stored, the last has them all. */
+ * that are stored, and those that its end cuts. Where none can be stored, the last has them all.
+ * Grants differ by device, so the stored leg is mended where they cut it. */
 #include "lake/sight/sight.h"
 
 #include "lake/rollup/fold.h"

@@ -29,6 +29,18 @@ int64_t tenure_meeting_since(struct grant_list grants, uint64_t needs, int64_t t
     return grant->from;
 }
 
+void tenure_trim(struct grant_list grants, int64_t *from, int64_t *until)
+{
+    size_t first = 0;
+    size_t last = grants.count - 1;
+    while (first < last && grants.each[first].until <= *from)
+        first++;
+    while (first < last && grants.each[last].from >= *until)
+        last--;
+    *from = MAX(*from, grants.each[first].from);
+    *until = MIN(*until, grants.each[last].until);
+}
+
 /* A zone is slow to ask, so these two ask only near an edge. */
 
 static bool ends_by(const struct scene *scene, int64_t start, int64_t time)

@@ -17,6 +17,9 @@ int64_t tenure_first_meeting(struct grant_list grants, uint64_t needs);
 /* Since when they have met them with no break, or NEVER if they do not at that time. */
 int64_t tenure_meeting_since(struct grant_list grants, uint64_t needs, int64_t time);
 
+/* Draws in the ends of [*from, *until) to where there are grants. There must be some. */
+void tenure_trim(struct grant_list grants, int64_t *from, int64_t *until);
+
 enum tenure_cover {
     TENURE_NONE,
     TENURE_PART, /* a grant's edge cuts it, and changes what the view shows */
