@@ -41,6 +41,7 @@ static struct {
     struct lake *lake;
     struct lake_table *table;
     struct workshop workshop;
+    struct stash stash;
     struct reading readings[READINGS_MAX];
     size_t count;
     int64_t whole_from; /* older readings may have been removed */
@@ -72,6 +73,7 @@ static void open_hub(const struct table_rules *rules)
     report_set_threshold(REPORT_NOTHING);
     world_make(&hub.world);
     hub.workshop.reader.directory = hub.world.directory;
+    hub.stash = (struct stash){PTHREAD_MUTEX_INITIALIZER, .bytes_max = 8 * MIB};
     hub.lake = lake_open(
         &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, HOUR}, &err);
     CHECK(hub.lake, "%s", err.message);
@@ -86,6 +88,7 @@ static void open_hub(const struct table_rules *rules)
 static void close_hub(void)
 {
     workshop_close(&hub.workshop);
+    stash_free(&hub.stash);
     lake_close(hub.lake);
     world_remove(&hub.world);
 }
@@ -412,9 +415,12 @@ static struct map read_and_check(const struct terms *terms, enum tier tier,
 
 static struct sight_request random_request(uint64_t *seed)
 {
-    return (struct sight_request){random_below(seed, 2) ? random_time(seed) : INT64_MIN,
-                                  random_below(seed, 4) ? NEVER : random_time(seed),
-                                  .weight = random_below(seed, 4) ? 0 : 4 * KIB};
+    static const size_t weights[] = {0, 0, 0, 0, 4 * KIB, KIB};
+    struct sight_request request = {.stash = &hub.stash};
+    request.from = random_below(seed, 2) ? random_time(seed) : INT64_MIN;
+    request.until = random_below(seed, 4) ? NEVER : random_time(seed);
+    request.weight = weights[random_below(seed, COUNT_OF(weights))];
+    return request;
 }
 
 static const char *const counters[] = {"energy"};
@@ -426,7 +432,10 @@ static void check_random_views(uint64_t seed, bool has_counter, bool is_personal
     for (int i = 0; i < 20; i++) {
         struct terms terms = random_terms(&seed, i % (is_personal ? 4 : 2), is_personal);
         for (enum tier tier = terms.view->resolution; tier <= TIER_DAY; tier++) {
-            struct map missing = read_and_check(&terms, tier, random_request(&seed));
+            struct sight_request request = random_request(&seed);
+            struct map missing = read_and_check(&terms, tier, request);
+            if (is_personal && map_count(&missing) == 0) /* again, with what was stashed */
+                missing = read_and_check(&terms, tier, request);
             CHECK(map_count(&missing) == 0, "%s %s is missing from %s", tier_names[tier],
                   map_key(map_first(&missing)).data, terms.view->description);
         }
