@@ -3,7 +3,6 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-
 from homes import Estate
 
 MINUTES = 1500  # in each of two files
