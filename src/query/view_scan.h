@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lake/sight/skim.h"
+#include "lake/sight/stash.h"
 #include "query/channel.h"
 
 /* The hub's side. Sends a SCENE frame and the tail as ROWS frames, or nothing if there can be no

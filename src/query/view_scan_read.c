@@ -10,7 +10,6 @@ struct view_scan {
     bool *wanted;
     struct buffer devices;
     struct sight_request request;
-    struct stash *stash;
     struct skim *skim; /* once the tail has come */
 };
 
@@ -28,7 +27,7 @@ struct view_scan *view_scan_open(struct reader *frame, duckdb_connection connect
     struct view_scan *scan = memory_new(1, sizeof *scan);
     /* A worker runs in the lake's directory. */
     scan->reader = (struct lake_reader){".", .duck.connection = connection};
-    scan->stash = stash;
+    scan->request.stash = stash;
     struct slice text = reader_sized(frame);
     json_t *description = json_loadb(text.data, text.length, 0, NULL);
     scan->view = view_parse(description, &scan->failure);
@@ -83,7 +82,7 @@ void view_scan_add_tail(struct view_scan *scan, struct reader *frame)
 int view_scan_next(struct view_scan *scan, const struct batch **rows, struct error *err)
 {
     if (scan->view && !scan->skim)
-        scan->skim = skim_open(&scan->reader, scan->stash, &scan->scene, &scan->request);
+        scan->skim = skim_open(&scan->reader, &scan->scene, &scan->request);
     int found = scan->skim ? skim_next(scan->skim, rows, &scan->failure) : -1;
     if (found >= 0)
         return found;

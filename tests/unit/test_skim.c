@@ -170,12 +170,11 @@ static void write_rows(const struct batch *rows, const bool *wanted, size_t coun
 }
 
 /* The same rows, in the same order. */
-static void assert_agree(const struct view *view, enum tier tier,
-                         const struct sight_request *request)
+static void assert_agree(const struct view *view, const struct sight_request *request)
 {
     struct error err;
     struct scene scene;
-    scene_make(&scene, view, tier);
+    scene_make(&scene, view, TIER_RAW);
     SUCCEEDS(scene_take(&scene, hub.lake, START + DAY, &err));
     size_t count = scene_schema(&scene)->count;
     struct buffer seen = {0};
@@ -188,7 +187,9 @@ static void assert_agree(const struct view *view, enum tier tier,
     SUCCEEDS(found);
     sight_close(sight);
     stash_begin_round(&hub.stash);
-    struct skim *skim = skim_open(&hub.reader, &hub.stash, &scene, request);
+    struct sight_request stashing = *request;
+    stashing.stash = &hub.stash;
+    struct skim *skim = skim_open(&hub.reader, &scene, &stashing);
     while ((found = skim_next(skim, &rows, &err)) > 0)
         write_rows(rows, request->wanted, count, &skimmed);
     SUCCEEDS(found);
@@ -220,7 +221,7 @@ TEST(a_skim_shows_what_a_sight_does)
         for (size_t i = 0; i < COUNT_OF(shown); i++)
             wanted[shown[i]] = random_below(&seed, 2);
         int64_t until = random_below(&seed, 4) ? NEVER : random_time(&seed);
-        assert_agree(view, TIER_RAW, &(struct sight_request){INT64_MIN, until, .wanted = wanted});
+        assert_agree(view, &(struct sight_request){INT64_MIN, until, .wanted = wanted});
         view_free(view);
     }
 }
@@ -229,7 +230,7 @@ static void read_levels(struct grants *grants)
 {
     struct view *view = make_view(json_object(), grants);
     const bool wanted[COLUMNS] = {[LEVEL] = true};
-    assert_agree(view, TIER_RAW, &(struct sight_request){INT64_MIN, NEVER, .wanted = wanted});
+    assert_agree(view, &(struct sight_request){INT64_MIN, NEVER, .wanted = wanted});
     view_free(view);
 }
 

@@ -25,7 +25,6 @@ struct sheet {
 
 struct skim {
     struct lake_reader *reader;
-    struct stash *stash;
     const struct scene *scene;
     struct sight_request request;
     struct lens lens; /* zeroed if no file can be skimmed */
@@ -50,15 +49,15 @@ static bool may_skim(const struct scene *scene, const struct sight_request *requ
 {
     const struct view *view = scene->view;
     return scene->tier == TIER_RAW && scene->readings.file_count > 0 && request->wanted &&
-           !view->where && request->devices.length == 0 &&
+           request->stash && !view->where && request->devices.length == 0 &&
            (!view->names_devices || map_count(&view->devices) > SIGHT_DEVICES_MAX);
 }
 
-struct skim *skim_open(struct lake_reader *reader, struct stash *stash, const struct scene *scene,
+struct skim *skim_open(struct lake_reader *reader, const struct scene *scene,
                        const struct sight_request *request)
 {
     struct skim *skim = memory_new(1, sizeof *skim);
-    *skim = (struct skim){reader, stash, scene, .request = *request};
+    *skim = (struct skim){reader, scene, .request = *request};
     if (!may_skim(scene, request))
         return skim;
     size_t count = scene->readings.schema->count;
@@ -181,7 +180,7 @@ static int admit_by_outline(struct skim *skim, size_t file, struct sheet *sheet,
     const struct lake_snapshot *readings = &skim->scene->readings;
     char *name = memory_printf("outline %" PRIu64 "/%s", skim->lens.view->stream,
                                readings->files[file]->name);
-    struct lake_chunk *kept = sheet->outline = stash_find(skim->stash, slice_of(name));
+    struct lake_chunk *kept = sheet->outline = stash_find(skim->request.stash, slice_of(name));
     int result = 0;
     if (!kept || !admit_stretches(&skim->lens, sheet)) {
         sheet->outline = outline_read(skim->reader, readings, file, &skim->lens, kept, err);
@@ -190,7 +189,7 @@ static int admit_by_outline(struct skim *skim, size_t file, struct sheet *sheet,
             lake_chunk_release(kept);
     }
     if (result > 0) {
-        stash_keep(skim->stash, slice_of(name), sheet->outline);
+        stash_keep(skim->request.stash, slice_of(name), sheet->outline);
         if (!admit_stretches(&skim->lens, sheet))
             result = error_set(err, ERROR_IO, "the %s does not fit the view", name);
     }

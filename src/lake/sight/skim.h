@@ -3,12 +3,11 @@
 #pragma once
 
 #include "lake/sight/sight.h"
-#include "lake/sight/stash.h"
 
 struct skim;
 
-/* These are as sight_open, sight_close and sight_next. */
-struct skim *skim_open(struct lake_reader *reader, struct stash *stash, const struct scene *scene,
+/* These are as sight_open, sight_close and sight_next. Outlines are kept in the request's stash. */
+struct skim *skim_open(struct lake_reader *reader, const struct scene *scene,
                        const struct sight_request *request);
 void skim_close(struct skim *skim);
 int skim_next(struct skim *skim, const struct batch **rows, struct error *err);
