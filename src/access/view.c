@@ -8,10 +8,19 @@
 #include <openssl/sha.h>
 
 static const struct key view_keys[] = {
-    {"stream", KEY_NUMBER, true}, {"stream_name", KEY_TEXT, true}, {"fields", KEY_LIST, true},
-    {"devices", KEY_LIST, false}, {"where", KEY_TEXT, false},      {"from", KEY_NUMBER, false},
-    {"until", KEY_NUMBER, false}, {"resolution", KEY_TEXT, false}, {"zone", KEY_TEXT, false},
-    {"key", KEY_TEXT, false},     {"consent", KEY_TEXT, false},    {0},
+    {"stream", KEY_NUMBER, true},
+    {"stream_name", KEY_TEXT, true},
+    {"fields", KEY_LIST, true},
+    {"devices", KEY_LIST, false},
+    {"where", KEY_TEXT, false},
+    {"from", KEY_NUMBER, false},
+    {"until", KEY_NUMBER, false},
+    {"resolution", KEY_TEXT, false},
+    {"zone", KEY_TEXT, false},
+    {"key", KEY_TEXT, false},
+    {"consent", KEY_TEXT, false},
+    {"purpose", KEY_TEXT, false},
+    {0},
 };
 
 static const struct key field_keys[] = {
@@ -32,6 +41,7 @@ void view_free(struct view *view)
     zone_free(view->zone);
     free(view->key);
     grants_release(view->grants);
+    free(view->purpose);
     free(view->masks);
     free(view->value_key);
     free(view->description);
@@ -65,6 +75,8 @@ static void parse_consent(struct view *view, const json_t *description)
 {
     if (!(view->value_key = copy_text(description, "consent")))
         return;
+    const char *purpose = keys_get_text(description, "purpose");
+    view->purpose = memory_copy_text(purpose ? purpose : "");
     view->grants = grants_make(&(struct grants_draft){0});
     view->masks = memory_new(view->schema->count, sizeof *view->masks);
     const json_t *fields = keys_get(description, "fields");

@@ -36,9 +36,10 @@ struct view {
     char *zone_name; /* where its days begin; NULL for UTC, as is `zone` */
     struct zone *zone;
     char *key; /* the secret of its pseudonyms; NULL if it shows real names */
-    /* These three are NULL unless it is under consent. Then it shows only rows that have a grant.
+    /* These four are NULL unless it is under consent. Then it shows only rows that have a grant.
      */
     struct grants *grants;
+    char *purpose;           /* which is empty if none is named */
     struct view_mask *masks; /* by column */
     char *value_key;         /* the secret of its disguised columns */
     /* Views with the same one show the same. */
@@ -51,9 +52,9 @@ struct view {
 /* From {"stream": id, "stream_name", "fields": [{"name", "type", "counter"}]}, with any of
  * "devices", "where", "from" and "until" (in microseconds), "resolution", "zone" and "key".
  *
- * With "consent", which is the secret of disguised values, a field may also have "needs" (the
- * number of a bit) and "disguised". Such a view has no grants, and so shows nothing, until it is
- * given some.
+ * With "consent", the secret of disguised values, it may have "purpose", and a field may also have
+ * "needs" (the number of a bit) and "disguised". Such a view has no grants, and so shows nothing,
+ * until it is given some.
  */
 struct view *view_parse(json_t *description, struct error *err);
 /* For a view under consent that no one else has seen yet, and only once. Takes a reference. */

@@ -1,10 +1,8 @@
-/* /v1/subjects/{name}/link. */
+/* /v1/subjects/{name}/link, and where such a link leads. */
 #include "access/keyring.h"
 #include "access/pass.h"
 #include "api/routes.h"
 #include "base/clock.h"
-
-#include <microhttpd.h>
 
 #define USUAL_LIFE (30 * DAY)
 #define LONGEST_LIFE (366 * DAY)
@@ -27,13 +25,10 @@ static int choose_expiry(const struct request *request, const char *asked, int64
 /* A browser keeps what follows the # to itself, so the token reaches no log on the way. */
 static json_t *make_url(const struct request *request, const char *token)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:[]";
-    const char *host = request_header(request, "Host");
-    if (!*host || host[strspn(host, allowed)])
-        return json_sprintf("/me#%s", token);
-    bool has_tls = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
-    return json_sprintf("http%s://%s/me#%s", has_tls ? "s" : "", host, token);
+    char *origin = request_origin(request);
+    json_t *url = json_sprintf("%s/me#%s", origin ? origin : "", token);
+    free(origin);
+    return url;
 }
 
 static int issue(struct request *request, const struct document *subject, const char *expires,
@@ -70,4 +65,24 @@ int link_delete(struct request *request, struct error *err)
     request->status = STATUS_NO_CONTENT;
     document_release(subject);
     return result;
+}
+
+int link_page(struct request *request, struct error *err)
+{
+    (void)err;
+    request->media_type = "text/plain; charset=utf-8";
+    buffer_append_text(
+        &request->reply,
+        "This is a private link to your readings on a Weir hub. Do not pass it on.\n\n"
+        "What follows the # in it is your token. Its middle part, between the dots, is your NAME.\n"
+        "With it, these commands show and change what you share, and nothing else:\n\n"
+        "    weir subject consents NAME\n"
+        "    weir subject consent NAME PURPOSE --fields FIELD,FIELD\n"
+        "    weir subject withdraw NAME PURPOSE\n"
+        "    weir subject readers NAME\n"
+        "    weir subject download NAME --format csv\n"
+        "    weir subject erase NAME\n\n"
+        "Give each --token, and as --url what stands before /me.\n"
+        "Whoever sent you the link can also do any of these for you.\n");
+    return 0;
 }

@@ -5,20 +5,7 @@
 #include "base/memory.h"
 #include "catalog/notation.h"
 
-#include <microhttpd.h>
-
 #define MEDIA_YAML "application/yaml"
-#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:[]"
-
-/* The hub's URL as the caller reached it, for free(); or NULL. */
-static char *origin_of(const struct request *request)
-{
-    const char *host = request_header(request, "Host");
-    if (!*host || host[strspn(host, HOST_CHARACTERS)])
-        return NULL;
-    bool is_secure = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_PROTOCOL);
-    return memory_printf("%s://%s", is_secure ? "https" : "http", host);
-}
 
 static bool wants_json(const struct request *request)
 {
@@ -34,7 +21,7 @@ int odcs_get(struct request *request, struct error *err)
     if (!contract)
         return -1;
     struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
-    char *origin = origin_of(request);
+    char *origin = request_origin(request);
     json_t *described = odcs_describe(snapshot, contract, request->caller, origin, clock_now());
     free(origin);
     snapshot_release(snapshot);

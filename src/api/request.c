@@ -7,6 +7,8 @@
 
 #include <microhttpd.h>
 
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:[]"
+
 void request_free(struct request *request)
 {
     free(request->name);
@@ -30,6 +32,15 @@ const char *request_header(const struct request *request, const char *name)
 {
     const char *value = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
     return value ? value : "";
+}
+
+char *request_origin(const struct request *request)
+{
+    const char *host = request_header(request, "Host");
+    if (!*host || host[strspn(host, HOST_CHARACTERS)])
+        return NULL;
+    bool is_secure = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_PROTOCOL);
+    return memory_printf("%s://%s", is_secure ? "https" : "http", host);
 }
 
 int request_parameter(const struct request *request, const char *name, const char **value,

@@ -61,6 +61,8 @@ void request_free(struct request *request);
 int request_socket(const struct request *request);
 /* "" if it is absent. */
 const char *request_header(const struct request *request, const char *name);
+/* The hub's URL as the caller reached it, for free(); or NULL. */
+char *request_origin(const struct request *request);
 /* Sets *value to a query parameter, which must be text, or to NULL. */
 int request_parameter(const struct request *request, const char *name, const char **value,
                       struct error *err);

@@ -1,5 +1,7 @@
 /* POST /v1/subjects: subjects and consents from CSV, all of them or none. */
+#include "access/subject.h"
 #include "api/routes.h"
+#include "api/visit.h"
 #include "base/clock.h"
 #include "base/time_format.h"
 #include "contract/personal/enrolment.h"
@@ -46,6 +48,12 @@ static json_t *describe(const struct enrolment *done, bool is_dry_run)
                      "kept", (json_int_t)done->kept, "warnings", done->warnings);
 }
 
+static json_t *admit(void *request, enum action action, const struct document *subject,
+                     struct error *err)
+{
+    return request_admit(request, action, subject, err);
+}
+
 int subjects_post(struct request *request, struct error *err)
 {
     struct load_options options;
@@ -54,9 +62,16 @@ int subjects_post(struct request *request, struct error *err)
     if (!rows)
         return -1;
     bool is_dry_run = options.dry_run && strcmp(options.dry_run, "true") == 0;
-    struct enrolment enrolment = {rows, request->caller, .now = clock_now()};
+    struct enrolment enrolment = {rows, request->caller, clock_now(), admit, .context = request};
     int result = (is_dry_run ? catalog_rehearse : catalog_change)(request->hub->catalog,
                                                                   enrolment_make, &enrolment, err);
+    /* What was not stored needs no entry for each subject. */
+    if (result < 0 ? err->code != ERROR_FORBIDDEN : is_dry_run) {
+        visit_forget_all(request);
+        json_object_set_new(
+            visit_name(request, ACTION_WRITE, subject_kind.name, "", request->caller)->detail,
+            "dry_run", json_boolean(is_dry_run));
+    }
     if (result == 0)
         request_reply_json(request, describe(&enrolment, is_dry_run));
     enrolment_free(&enrolment);

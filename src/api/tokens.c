@@ -20,7 +20,7 @@ static json_t *describe(const struct document *credential, const struct document
                                          [CREDENTIAL_PASSWORD] = "password",
                                          [CREDENTIAL_CERTIFICATE] = "certificate"};
     static const char *const shown[] = {"username", "publish", "subscribe", "deny",
-                                        "created",  "expires", "imported"};
+                                        "contract", "created", "expires",   "imported"};
     json_t *out = json_pack("{sossss}", "id", json_sprintf(ID_FORMAT, credential->id), "party",
                             party->name, "proof", proofs[credential_spec(credential)->proof]);
     json_t *body = json_loads(credential->body, 0, NULL);

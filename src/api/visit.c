@@ -37,8 +37,22 @@ static void add_stream(struct visit *visit, const char *stream)
         json_array_append_new(streams, json_string(stream));
 }
 
-static void describe_contract(struct visit *visit, const struct contract *contract,
-                              const char *stream)
+/* As a view's: NULL unless one of the visit's streams is personal. */
+static const char *purpose_of(const struct visit *visit, const struct snapshot *snapshot,
+                              const struct contract_revision *revision)
+{
+    const json_t *streams = keys_get(visit->detail, "streams");
+    for (size_t i = 0; i < json_array_size(streams); i++) {
+        const struct document *stream =
+            snapshot_find(snapshot, &stream_kind, json_string_value(json_array_get(streams, i)));
+        if (stream && stream_is_personal(stream))
+            return revision->terms.purpose ? revision->terms.purpose : "";
+    }
+    return NULL;
+}
+
+static void describe_contract(struct visit *visit, const struct snapshot *snapshot,
+                              const struct contract *contract, const char *stream)
 {
     bool is_in_use = visit->action == ACTION_QUERY || visit->action == ACTION_EXPORT;
     const struct contract_revision *revision =
@@ -50,8 +64,9 @@ static void describe_contract(struct visit *visit, const struct contract *contra
     for (size_t i = 0; !stream && i < revision->terms.stream_count; i++)
         add_stream(visit, revision->terms.streams[i]);
     json_object_del(visit->detail, "purpose");
-    json_object_update_new(visit->detail, json_pack("{ss*sI}", "purpose", revision->terms.purpose,
-                                                    "revision", (json_int_t)revision->number));
+    json_object_update_new(visit->detail,
+                           json_pack("{ss*sI}", "purpose", purpose_of(visit, snapshot, revision),
+                                     "revision", (json_int_t)revision->number));
 }
 
 struct visit *visit_document(struct request *request, enum action action,
@@ -64,7 +79,7 @@ struct visit *visit_document(struct request *request, enum action action,
     if (visit->is_hidden)
         return visit;
     if (document->kind == &contract_kind)
-        describe_contract(visit, document->spec, stream);
+        describe_contract(visit, request->rules, document->spec, stream);
     if (document->kind == &subject_kind && action == ACTION_DOWNLOAD)
         for (size_t i = 0; i < subject_spec(document)->count; i++)
             add_stream(visit, subject_spec(document)->tenancies[i].stream);

@@ -32,7 +32,9 @@ def test_http_needs_a_token_everywhere_but_health_and_its_description(shared_hub
     paths = shared_hub.succeed("GET", "/v1/openapi.json", token="").json["paths"]
     assert len(paths) > 10
     for path, methods in paths.items():
-        expected = {"/healthz": 200, "/v1/openapi.json": 200, "/ping": 204}.get(path, 401)
+        expected = {"/healthz": 200, "/me": 200, "/v1/openapi.json": 200, "/ping": 204}.get(
+            path, 401
+        )
         for method in methods:
             for token in ["", "weir_wrong"]:
                 filled = path.format(name="admin", id="t2")

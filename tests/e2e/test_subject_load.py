@@ -140,3 +140,24 @@ def test_an_old_file_does_not_undo_what_someone_has_said_since(register):
 def test_a_file_cannot_reach_another_partys_subject(register, shared_hub):
     theirs = Estate(shared_hub).house("a")
     assert register.post(f"subject,purpose\n{theirs},$p").status == 409
+
+
+def test_each_change_of_a_load_is_judged_and_recorded(register):
+    provider = register.estate.provider
+    policy = {
+        "effect": "deny",
+        "actions": ["consent"],
+        "resources": [register.fill("subject/$r4*")],
+    }
+    path = f"/v1/policies/{unique('policy')}"
+    provider.succeed("PUT", path, policy)
+    assert register.post(CLEAN).status == 403 and register.state() == {}
+    provider.succeed("DELETE", path)
+    register.load(CLEAN, query="?dry_run=true")
+    register.load(CLEAN)
+    entries = provider.sql(
+        "SELECT action, right(resource, 1), detail->>'$.answers[0].fields' FROM audit"
+        " WHERE resource LIKE 'subject/_%' AND outcome = 'ok' ORDER BY ALL"
+    )
+    writes = [["write", number, None] for number in "1234"]
+    assert entries == [["consent", "1", '["temp","mode"]'], ["consent", "4", "[]"], *writes]

@@ -65,7 +65,8 @@ struct view *binding_shape(const struct snapshot *snapshot, const char *key,
         return NULL;
     const struct document *purpose = purpose_find(snapshot, revision->terms.purpose, stream->owner);
     json_t *description = json_deep_copy(covered->description);
-    json_object_set_new(description, "consent", json_string(key));
+    json_object_update_new(
+        description, json_pack("{ssss*}", "consent", key, "purpose", revision->terms.purpose));
     if (check_purpose(purpose, &revision->terms, covered->view, fault) < 0)
         json_object_del(description, "where");
     const struct purpose *spec = purpose ? purpose->spec : NULL;

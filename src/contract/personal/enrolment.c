@@ -59,17 +59,6 @@ static json_t *merge_tenancies(const struct document *before, const json_t *rows
     return NULL;
 }
 
-/* Takes `more`, which may be NULL. */
-static void note(struct enrolment *enrolment, const struct document *subject, const char *what,
-                 json_t *more)
-{
-    json_t *entry = json_pack("{sssIss}", "subject", subject->name, "owner",
-                              (json_int_t)subject->owner, "what", what);
-    if (more)
-        json_object_update_new(entry, more);
-    json_array_append_new(enrolment->changes, entry);
-}
-
 static int put_subject(struct enrolment *enrolment, struct change *change, const char *name,
                        const json_t *rows, struct error *err)
 {
@@ -90,15 +79,12 @@ static int put_subject(struct enrolment *enrolment, struct change *change, const
     else
         subject = document_new(&subject_kind, name, owner ? owner : enrolment->caller, body, err);
     json_decref(body);
-    int result = subject && tenancies_check(snapshot, subject, err) == 0
-                     ? change_put(change, subject, err)
-                     : -1;
-    if (result == 0) {
-        *(before ? &enrolment->changed : &enrolment->created) += 1;
-        note(enrolment, subject, "subject", NULL);
-    }
+    bool is_put = subject && tenancies_check(snapshot, subject, err) == 0 &&
+                  enrolment->admit(enrolment->context, ACTION_WRITE, subject, err) &&
+                  change_put(change, subject, err) == 0;
+    *(before ? &enrolment->changed : &enrolment->created) += is_put;
     document_release(subject);
-    return result;
+    return is_put ? 0 : -1;
 }
 
 /* An old file, loaded again, must not undo what someone has said since. */
@@ -136,6 +122,22 @@ static void keep(struct enrolment *enrolment, const json_t *row, const struct do
     json_decref(since);
 }
 
+static int admit_answer(struct enrolment *enrolment, const struct consent_move *move, bool agrees,
+                        struct error *err)
+{
+    json_t *detail = enrolment->admit(enrolment->context, agrees ? ACTION_CONSENT : ACTION_WITHDRAW,
+                                      move->subject, err);
+    if (!detail)
+        return -1;
+    if (!keys_get(detail, "answers"))
+        json_object_set_new(detail, "answers", json_array());
+    json_array_append_new(
+        keys_get(detail, "answers"),
+        json_pack("{sssO*}", "purpose", move->purpose, "fields", agrees ? move->fields : NULL));
+    *(agrees ? &enrolment->given : &enrolment->withdrawn) += 1;
+    return 0;
+}
+
 static int put_answer(struct enrolment *enrolment, struct change *change, const json_t *row,
                       struct error *err)
 {
@@ -161,12 +163,7 @@ static int put_answer(struct enrolment *enrolment, struct change *change, const 
         return 0;
     }
     int changed = (agrees ? consent_give : consent_withdraw)(change, &move, err);
-    if (changed > 0) {
-        *(agrees ? &enrolment->given : &enrolment->withdrawn) += 1;
-        note(enrolment, move.subject, agrees ? "consent" : "withdraw",
-             json_pack("{sssO*}", "purpose", move.purpose, "fields", agrees ? move.fields : NULL));
-    }
-    return changed < 0 ? -1 : 0;
+    return changed > 0 ? admit_answer(enrolment, &move, agrees, err) : changed;
 }
 
 /* A subject has a row for each device, so an answer may be repeated, but not contradicted. */
@@ -211,7 +208,6 @@ int enrolment_make(struct change *change, void *context, struct error *err)
     if (!snapshot_find_id(change_snapshot(change), &party_kind, enrolment->caller))
         return error_set(err, ERROR_NOT_FOUND, "the party has been deleted");
     enrolment->warnings = json_array();
-    enrolment->changes = json_array();
     json_t *groups = group_by_subject(enrolment->rows);
     const char *name = NULL;
     json_t *rows = NULL;
@@ -230,5 +226,4 @@ int enrolment_make(struct change *change, void *context, struct error *err)
 void enrolment_free(struct enrolment *enrolment)
 {
     json_decref(enrolment->warnings);
-    json_decref(enrolment->changes);
 }

@@ -104,8 +104,8 @@ static void count(struct reader_tally *tally, const char *action, struct consent
 
 static bool is_reading(const char *action)
 {
-    static const char *const actions[] = {"query", "export", "download", "subscribe",
-                                          "unsubscribe"};
+    static const char *const actions[] = {"query",   "export",    "download",
+                                          "preview", "subscribe", "unsubscribe"};
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         if (strcmp(action, actions[i]) == 0)
             return true;
