@@ -14,6 +14,7 @@
 
 #define ROOMY ((int64_t)KIB * (int64_t)MIB)
 #define PEOPLE 10
+#define UNI 3
 
 static struct error err;
 static char *directory;
@@ -79,7 +80,7 @@ static json_t *padded(const char *text, size_t length)
 static void record_some(int count, int64_t time, size_t length)
 {
     for (int i = 0; i < count; i++)
-        record((struct audit_entry){time, .who = "uni", .detail = padded("FROM heat", length)});
+        record((struct audit_entry){time, UNI, "uni", .detail = padded("FROM heat", length)});
 }
 
 static int gather(void *context, struct audit_rows *page, struct error *unused)
@@ -362,7 +363,9 @@ TEST(full_memory_closes_the_hub_and_what_is_dropped_is_counted)
     SUCCEEDS(audit_sync(audit, &err));
     json_int_t lost = figure("lost");
     assert_in_range(lost, 90, 100);
-    assert_int_equal(figure("entries") - 1 + lost, 2 * count + 98);
+    struct audit_rows kept = read_rows((struct audit_filter){0, INT64_MAX, .viewer = UNI});
+    assert_int_equal(kept.count + lost, 2 * count + 98);
+    audit_rows_free(&kept);
 }
 
 TEST(the_next_start_tells_what_a_stop_on_a_full_disk_lost)
