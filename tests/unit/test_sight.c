@@ -415,7 +415,7 @@ static struct map read_and_check(const struct terms *terms, enum tier tier,
 
 static struct sight_request random_request(uint64_t *seed)
 {
-    static const size_t weights[] = {0, 0, 0, 0, 4 * KIB, KIB};
+    static const size_t weights[] = {0, 0, 0, 0, 0, 0, 4 * KIB, 2 * KIB};
     struct sight_request request = {.stash = &hub.stash};
     request.from = random_below(seed, 2) ? random_time(seed) : INT64_MIN;
     request.until = random_below(seed, 4) ? NEVER : random_time(seed);
@@ -434,7 +434,7 @@ static void check_random_views(uint64_t seed, bool has_counter, bool is_personal
         for (enum tier tier = terms.view->resolution; tier <= TIER_DAY; tier++) {
             struct sight_request request = random_request(&seed);
             struct map missing = read_and_check(&terms, tier, request);
-            if (is_personal && map_count(&missing) == 0) /* again, with what was stashed */
+            if (is_personal && request.weight == 0 && map_count(&missing) == 0) /* from the stash */
                 missing = read_and_check(&terms, tier, request);
             CHECK(map_count(&missing) == 0, "%s %s is missing from %s", tier_names[tier],
                   map_key(map_first(&missing)).data, terms.view->description);
@@ -502,7 +502,7 @@ TEST(stored_buckets_outlive_their_readings_and_no_other_is_given_in_part)
     open_hub(&(struct table_rules){"Europe/London", counters, 1, {[TIER_RAW] = 2 * DAY}});
     fill(&seed);
     remove_old_readings();
-    for (int i = 0; i < 20 * ROUNDS; i++) {
+    for (int i = 0; i < 30 + 10 * ROUNDS; i++) {
         struct terms terms = random_terms(&seed, true, i >= 30);
         for (enum tier tier = MAX(terms.view->resolution, TIER_MINUTE); tier <= TIER_DAY; tier++) {
             struct map missing = read_and_check(&terms, tier, random_request(&seed));

@@ -468,7 +468,8 @@ static void add_share(const char *name, const char *terms)
 {
     struct snapshot *snapshot = catalog_snapshot(hub.world.catalog);
     char *yaml = memory_printf("{contract: %s, provider: %d, consumer: %d, view: {%s, stream: "
-                               "%" PRIu64 ", stream_name: heat, fields: [{name: 'n', type: int}]}}",
+                               "%" PRIu64 ", stream_name: heat, "
+                               "fields: [{name: 'n', type: int, needs: 0}]}}",
                                name, PARTY_ADMIN_ID, WORLD_ESTATE_ID, terms,
                                snapshot_find(snapshot, &stream_kind, "heat")->id);
     world_put(&hub.world, &share_kind, name, PARTY_ADMIN_ID, yaml);
@@ -567,6 +568,33 @@ TEST(a_bucket_goes_out_when_it_closes_and_again_after_a_late_reading_that_the_vi
     }
 }
 
+TEST(a_late_reading_sends_its_bucket_again_only_if_its_own_tenant_consents)
+{
+    world_put(&hub.world, &stream_kind, "heat", PARTY_ADMIN_ID,
+              "topic: 'heat/{device}'\ntime: {from: ts}\nfields: {n: int}");
+    add_share("c", "resolution: minute, consent: secret");
+    struct grants_draft draft = {0};
+    grants_draft_add(&draft, SLICE("left"), (struct grant){0, ARRIVAL + 30 * SECOND, 1});
+    grants_draft_add(&draft, SLICE("withholds"), (struct grant){0, NEVER, 0});
+    struct grants *grants = grants_make(&draft);
+    struct snapshot *snapshot = catalog_snapshot(hub.world.catalog);
+    view_grant(((struct share *)snapshot_find(snapshot, &share_kind, "c")->spec)->view, grants);
+    snapshot_release(snapshot);
+    grants_release(grants);
+
+    arrive_with("heat/left", 10, 10, 1);
+    arrive_with("heat/left", 30, 30, 2);
+    arrive_with("heat/withholds", 40, 40, 4);
+    arrive_with("heat/refuses", 50, 50, 8);
+    arrive_with("heat/left", 70, 70, 16);
+    check_buckets(1, 2, 0, "1:left=1 1:withholds=0 ");
+    arrive_with("heat/left", 130, 31, 32);
+    arrive_with("heat/refuses", 140, 20, 64);
+    arrive_with("heat/left", 200, 29, 128);
+    for (int round = 0; round < 2; round++, flush())
+        check_buckets(2, 5, 0, "4:left=129 ");
+}
+
 TEST(a_draft_with_one_long_position_is_copied_only_as_it_doubles)
 {
     struct draft draft = {.bytes_max = 1, .end = 2};
@@ -605,6 +633,7 @@ int main(void)
         HUB_TEST(of_a_thousand_contracts_only_the_one_with_a_subscriber_is_rendered),
         HUB_TEST(
             a_bucket_goes_out_when_it_closes_and_again_after_a_late_reading_that_the_view_shows),
+        HUB_TEST(a_late_reading_sends_its_bucket_again_only_if_its_own_tenant_consents),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
