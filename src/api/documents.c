@@ -152,8 +152,7 @@ static int check_may_write(const struct request *request, uint64_t owner, struct
     if (rights_may_write(request->caller, kind, owner))
         return 0;
     struct visit *visit = map_first(&request->visits);
-    if (visit)
-        visit->is_refused = true;
+    visit->is_refused = true;
     return kind->owned ? error_set(err, ERROR_CONFLICT, "the name is taken by another party")
                        : error_set(err, ERROR_FORBIDDEN, "only admin may change %s", kind->plural);
 }
@@ -247,8 +246,6 @@ static int admit_trial(const struct writing *writing, const struct document *tri
                        struct error *err)
 {
     struct request *request = writing->request;
-    if (!request->route)
-        return 0;
     json_t *detail = request_admit(request, ACTION_WRITE, trial, err);
     if (!detail)
         return -1;

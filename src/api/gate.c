@@ -30,14 +30,9 @@ static const char *name_or_mark(const char *text)
     return !*text || document_check_name(text, &(struct error){0}) == 0 ? text : "?";
 }
 
-/* What does not exist yet would be the caller's. */
 static struct visit *aim_at_document(struct request *request, const struct kind *kind)
 {
-    enum action action = request->route->action;
-    const struct document *document = snapshot_find(request->rules, kind, request->name);
-    return document ? visit_document(request, action, document, NULL)
-                    : visit_name(request, action, kind->name, name_or_mark(request->name),
-                                 request->caller);
+    return visit_find(request, request->route->action, kind, name_or_mark(request->name));
 }
 
 static struct visit *aim_at_offer(struct request *request)
@@ -93,6 +88,7 @@ static struct visit *aim(struct request *request)
     case ABOUT_TOKEN:
         return aim_at_document(request, &party_kind);
     case ABOUT_STREAM:
+    case ABOUT_MEASUREMENTS:
         return aim_at_document(request, &stream_kind);
     case ABOUT_CONTRACT:
         return aim_at_document(request, &contract_kind);

@@ -2,6 +2,7 @@
 #include "access/party.h"
 #include "api/destination.h"
 #include "api/routes.h"
+#include "api/visit.h"
 #include "base/gzip.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -199,16 +200,31 @@ static int post_group(struct write *write, const struct document *stream, const 
     return result;
 }
 
-static int store_group(struct write *write, const struct group *group, struct error *err)
+static int name_stream(const struct write *write, const struct group *group,
+                       char name[DOCUMENT_NAME_MAX + 1], struct error *err)
 {
-    char name[DOCUMENT_NAME_MAX + 1];
     struct snapshot *snapshot = catalog_snapshot(write->request->hub->catalog);
     const struct document *party = snapshot_find_id(snapshot, &party_kind, write->request->caller);
     if (party)
         automatic_name_for(snapshot, party, map_key(group), name);
     snapshot_release(snapshot);
-    if (!party)
-        return error_set(err, ERROR_UNAUTHENTICATED, "the token's party has been deleted");
+    return party ? 0 : error_set(err, ERROR_UNAUTHENTICATED, "the token's party has been deleted");
+}
+
+static int admit_group(const struct write *write, const struct group *group,
+                       char name[DOCUMENT_NAME_MAX + 1], struct error *err)
+{
+    if (name_stream(write, group, name, err) < 0)
+        return -1;
+    return visit_judge(write->request,
+                       visit_find(write->request, ACTION_PUBLISH, &stream_kind, name), err);
+}
+
+static int store_group(struct write *write, const struct group *group, struct error *err)
+{
+    char name[DOCUMENT_NAME_MAX + 1];
+    if (admit_group(write, group, name, err) < 0)
+        return -1;
     struct document *stream = destination_open(write->request, name, err);
     int result = stream ? post_group(write, stream, group, err) : -1;
     document_release(stream);
@@ -221,6 +237,10 @@ static int store_body(struct write *write, struct error *err)
     if (read_precision(write, err) < 0 || read_bucket(write, err) < 0 ||
         read_body(write, &body, err) < 0 || sort_lines(write, body, err) < 0)
         return -1;
+    /* So that a write which a policy refuses stores nothing. */
+    for (struct group *group = map_first(&write->groups); group; group = map_next(group))
+        if (admit_group(write, group, (char[DOCUMENT_NAME_MAX + 1]){0}, err) < 0)
+            return -1;
     for (struct group *group = map_first(&write->groups); group; group = map_next(group))
         if (store_group(write, group, err) < 0)
             return -1;

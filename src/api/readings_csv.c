@@ -1,6 +1,7 @@
 #include "api/readings_csv.h"
 
 #include "api/destination.h"
+#include "api/gate.h"
 #include "api/resources.h"
 #include "api/routes.h"
 #include "catalog/keys.h"
@@ -25,20 +26,26 @@ static int read_options(const struct request *request, const struct outcome *out
     return import_options_check(options, err);
 }
 
-/* Runs one of the routes of the stream's document, with the caller's own rights. */
-static json_t *ask(const struct request *request, request_handler *route, const json_t *body,
-                   struct error *err)
+/* Gets the stream's document, or with a body puts it, as a request of the caller's own. */
+static json_t *ask(const struct request *request, const json_t *body, struct error *err)
 {
+    struct api_route route = *request->route;
+    route.action = ACTION_WRITE;
     struct request inner = {.hub = request->hub,
+                            .route = &route,
                             .resource = resource_find("stream", err),
-                            .name = request->name,
+                            .name = memory_copy_text(request->name),
                             .caller = request->caller};
+    memcpy(inner.address, request->address, sizeof inner.address);
     char *text = body ? keys_to_text(body) : NULL;
     buffer_append_text(&inner.body, text ? text : "");
-    json_t *reply = route(&inner, err) == 0 ? json_loads(buffer_text(&inner.reply), 0, NULL) : NULL;
+    int result =
+        body
+            ? gate_leave(&inner, gate_enter(&inner, err) < 0 ? -1 : documents_put(&inner, err), err)
+            : documents_get(&inner, err);
+    json_t *reply = result == 0 ? json_loads(buffer_text(&inner.reply), 0, NULL) : NULL;
     free(text);
-    buffer_free(&inner.body);
-    buffer_free(&inner.reply);
+    request_free(&inner);
     return reply;
 }
 
@@ -46,14 +53,14 @@ static json_t *ask(const struct request *request, request_handler *route, const 
 static json_t *fetch_stream(const struct request *request)
 {
     struct error ignored;
-    return ask(request, documents_get, NULL, &ignored);
+    return ask(request, NULL, &ignored);
 }
 
 static int declare(const struct request *request, const struct import *import, struct error *err)
 {
     json_t *stream = fetch_stream(request);
     json_t *document = import_declaration(import, stream);
-    json_t *applied = document ? ask(request, documents_put, document, err) : NULL;
+    json_t *applied = document ? ask(request, document, err) : NULL;
     int result = document && !applied ? -1 : 0;
     json_decref(applied);
     json_decref(document);

@@ -27,6 +27,7 @@ enum about {
     /* From here on only the handler can tell, and it must have each resource judged. */
     ABOUT_WHAT_IT_FINDS,
     ABOUT_TABLES = ABOUT_WHAT_IT_FINDS,
+    ABOUT_MEASUREMENTS,
     ABOUT_TOKEN,
 };
 

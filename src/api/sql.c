@@ -67,14 +67,10 @@ static int run(const struct tables *tables, const char *sql, struct error *err)
     bool *was_read = memory_new(tables->origin_count + 1, sizeof *was_read);
     struct query query = {
         sql,           sql_choose_format(request), tables->snapshots, tables->count,
-        tables->views, tables->view_count,         request->caller,   request_socket(request)};
+        tables->views, tables->view_count,         request->caller,   request_socket(request),
+        was_read};
     int result = has_trail ? audit_table_query(request->hub, &query, &request->reply, err)
                            : query_run(request->hub->queries, &query, &request->reply, err);
-    /* The pool does not say which it read, so any that the text may need counts. */
-    for (size_t i = 0; i < tables->origin_count; i++)
-        was_read[i] = query_may_need_table(sql, tables->origins[i]->name) ||
-                      strcasestr(sql, "weir_scan") || strcasestr(sql, "histogram");
-    was_read[tables->origin_count] = has_trail;
     if (result < 0 && tables_missed(err, AUDIT_TABLE)) {
         struct visit *visit = visit_hub(request, AUDIT_TABLE);
         visit->is_refused = true;

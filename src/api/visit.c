@@ -86,6 +86,14 @@ struct visit *visit_document(struct request *request, enum action action,
     return visit;
 }
 
+struct visit *visit_find(struct request *request, enum action action, const struct kind *kind,
+                         const char *name)
+{
+    const struct document *document = snapshot_find(request->rules, kind, name);
+    return document ? visit_document(request, action, document, NULL)
+                    : visit_name(request, action, kind->name, name, request->caller);
+}
+
 bool visit_stream_is_hidden(const struct request *request, const struct document *stream)
 {
     const struct stream_spec *spec = stream->spec;

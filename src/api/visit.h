@@ -24,6 +24,9 @@ struct visit *visit_name(struct request *request, enum action action, const char
 /* With a `stream`, it adds only that one of those behind a contract. */
 struct visit *visit_document(struct request *request, enum action action,
                              const struct document *document, const char *stream);
+/* For a document that may not exist, and would then be the caller's. */
+struct visit *visit_find(struct request *request, enum action action, const struct kind *kind,
+                         const char *name);
 
 /* Whether it is neither the caller's nor on offer. */
 bool visit_stream_is_hidden(const struct request *request, const struct document *stream);

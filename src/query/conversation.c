@@ -184,6 +184,8 @@ static int answer_scan(struct conversation *conversation, struct reader *request
     struct slice condition = reader_sized(request);
     if (index >= count_tables(conversation))
         return refuse_frame(err);
+    if (conversation->query->was_read)
+        conversation->query->was_read[index] = true;
     struct face face = face_of(conversation, index);
     size_t *columns = memory_new(face.count, sizeof *columns);
     size_t count = 0;

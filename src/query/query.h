@@ -51,6 +51,8 @@ struct query {
     size_t view_count;
     uint64_t caller; /* one caller never gets the last worker as well as the others */
     int socket;      /* the query ends if this is closed */
+    /* NULL, or a flag for each table, then each view, and then a source: set if it is scanned. */
+    bool *was_read;
 };
 
 struct query_pool;

@@ -1,6 +1,7 @@
 """What the audit trail is told of requests over HTTP."""
 
 import json
+from functools import partial
 
 import pytest
 from homes import Estate
@@ -101,6 +102,26 @@ def test_reads_of_readings_are_recorded_for_their_owner(estate):
     assert (
         pick(found[:2], "streams", "purpose", "outcome") == [([stream], estate.purpose, "ok")] * 2
     )
+
+
+def test_a_query_is_recorded_for_the_tables_that_it_scans_however_it_names_them(estate):
+    provider, stream = estate.provider, estate.stream
+    halves = f"'{stream[:2]}' || '{stream[2:]}'"
+    for sql, resource in [
+        (f"SELECT 1 AS {stream}", "hub/sql"),
+        (f"DESCRIBE {stream}", "hub/sql"),
+        ("SHOW TABLES", "hub/sql"),
+        (f"FROM query('FROM ' || {halves})", f"stream/{stream}"),
+        ("FROM weir_scan(0)", f"stream/{stream}"),
+    ]:
+        assert pick(since(provider, partial(provider.sql, sql)), "resource") == [(resource,)], sql
+
+
+def test_a_stream_that_a_posted_table_declares_is_recorded(estate):
+    provider, stream = estate.provider, unique("table")
+    path, table = f"/v1/streams/{stream}/readings", "ts,x\n2026-03-01T00:00:00Z,1\n"
+    found = since(provider, lambda: provider.succeed("POST", path, table, Content_Type="text/csv"))
+    assert pick(found, "action", "resource", "created") == [("write", f"stream/{stream}", True)]
 
 
 def test_a_provider_is_not_shown_text_that_reads_anothers_tables(estate):

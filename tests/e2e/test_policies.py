@@ -138,6 +138,14 @@ def test_changes_are_judged_by_whoever_would_own_the_result(estate):
     assert count(estate.provider, estate.stream).json["rows"] == [[1]]
 
 
+def test_line_protocol_is_judged_by_each_of_its_streams(estate):
+    provider = estate.provider
+    rule(provider, actions="publish", unless={"resources": f"stream/{provider.name}_open*"})
+    provider.succeed("POST", "/write", "open x=1")
+    assert provider.request("POST", "/write", "open x=2\nshut x=3").status == 403
+    assert provider.sql(f"SELECT x FROM {provider.name}_open") == [[1]]
+
+
 def test_a_misspelt_policy_is_refused(estate):
     for keys, words in [
         ({"parties": ["nobody"]}, "no such party"),
