@@ -47,7 +47,7 @@ static void print(struct harvest *harvest, const struct batch *rows, size_t row,
     size_t offset = draft->records.length;
     press_print(&harvest->job->press, harvest->edition,
                 &(struct proof){scene_schema(&harvest->scene), rows, row, position,
-                                lateness->arrival, &harvest->scene.layout},
+                                lateness->arrival, .layout = &harvest->scene.layout},
                 &draft->records);
     draft_note(draft, position, offset);
     harvest->bytes += draft->records.length - offset;

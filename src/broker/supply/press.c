@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "broker/fetch.h"
+#include "broker/stamp.h"
 #include "reading/render.h"
 
 struct alias {
@@ -41,6 +42,7 @@ void press_free(struct press *press)
     free(press->editions);
     map_clear(&press->streams);
     share_list_free(&press->shares);
+    buffer_free(&press->label);
     buffer_free(&press->topic);
     buffer_free(&press->payload);
     free(press->aliases);
@@ -106,7 +108,11 @@ static struct log_record address(struct press *press, const struct document *doc
                                  const struct proof *proof)
 {
     const struct share *share = document->spec;
-    press->topic.length = 0;
+    press->label.length = press->topic.length = 0;
+    buffer_append(&press->label, document->name, strlen(document->name) + 1);
+    if (share->view->resolution == TIER_RAW)
+        stamp_write(&press->label, share->view, proof->device,
+                    batch_cell(proof->batch, READING_TS, proof->row).integer);
     readership_write_prefix(&press->topic, share);
     render_device_levels(&press->topic, batch_text(proof->batch, READING_DEVICE, proof->row));
     return (struct log_record){
@@ -114,7 +120,7 @@ static struct log_record address(struct press *press, const struct document *doc
         .qos = 1,
         .party = share->consumer,
         .time = proof->time,
-        .client = {document->name, strlen(document->name) + 1},
+        .client = buffer_slice(&press->label),
         .topic = buffer_slice(&press->topic),
         .stream = share->view->identity,
         .reference = share->view->resolution == TIER_RAW ? FETCH_READINGS : FETCH_BUCKETS,
@@ -161,7 +167,8 @@ static struct proof project(struct press *press, struct edition *edition,
     lens_project_row(&edition->lens, entry->batch, entry->row, &edition->shown);
     press->payload.length = 0;
     return (struct proof){edition->view->schema, &edition->shown, .position = entry->position,
-                          .time = batch_cell(entry->batch, READING_RECEIVED, entry->row).integer};
+                          .time = batch_cell(entry->batch, READING_RECEIVED, entry->row).integer,
+                          .device = batch_text(entry->batch, READING_DEVICE, entry->row)};
 }
 
 static void print_named(struct press *press, struct edition *first,

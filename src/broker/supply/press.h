@@ -28,7 +28,7 @@ struct press {
     struct edition *editions;
     size_t count;
     struct map streams; /* the first edition of each, by its id */
-    struct buffer topic, payload;
+    struct buffer label, topic, payload;
     struct alias *aliases; /* room for sorting readings by their pseudonyms */
     size_t alias_capacity;
 };
@@ -57,6 +57,7 @@ struct proof {
     log_position position;
     int64_t time;
     const struct rollup_layout *layout; /* of a bucket; NULL for a reading */
+    struct slice device;                /* a reading's, by its real name */
 };
 
 /* The same for one edition. */
