@@ -21,10 +21,6 @@ struct broker_settings {
     uint16_t keep_alive_max; /* seconds; zero for no limit */
 };
 
-/* The name of the purpose that a contract in force is under, or NULL. It lives as long as the
- * snapshot. */
-typedef const char *purpose_finder(const struct snapshot *snapshot, const char *contract);
-
 struct broker_options {
     /* As log_append. */
     int (*store)(void *context, const struct log_record *record, log_position *position,
@@ -35,8 +31,7 @@ struct broker_options {
     void (*audit)(void *context, const struct audit_entry *entry);
     bool (*can_audit)(void *context);
     void *context;
-    struct alerts *alerts; /* may be NULL, as may the next */
-    purpose_finder *find_purpose;
+    struct alerts *alerts; /* may be NULL */
     /* How long a checkpoint may be put off because little has been logged since the last. */
     int64_t checkpoint_patience;
 };

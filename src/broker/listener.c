@@ -363,8 +363,7 @@ struct listener *listener_start(const struct listener_options *options, struct e
     listener->options = *options;
     listener->alerts = alerts_new();
     listener->broker = broker_new(&(struct broker_options){store, warn, audit, can_audit, listener,
-                                                           listener->alerts, options->find_purpose,
-                                                           options->log_age / 8});
+                                                           listener->alerts, options->log_age / 8});
     broker_set_services(listener->broker, options->services);
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);

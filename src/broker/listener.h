@@ -25,7 +25,6 @@ struct listener_options {
     struct log *log;
     struct catalog *catalog;
     struct audit *audit;
-    purpose_finder *find_purpose; /* for its entries; may be NULL */
     struct lake *lake;
     struct refinery *refinery;
     int64_t log_age;

@@ -31,17 +31,14 @@ static struct listening *add(struct map *listenings, const struct subscription *
 static void add_share(struct map *listenings, const struct subscription *subscription,
                       const struct share *share)
 {
-    const struct broker *broker = subscription->inbox->broker;
     char *resource = memory_printf("contract/%s", share->contract);
     struct listening *listening = map_find(listenings, slice_of(resource));
     if (!listening) {
-        const char *purpose = broker->options.find_purpose
-                                  ? broker->options.find_purpose(broker->snapshot, share->contract)
-                                  : NULL;
         listening = add(listenings, subscription, resource, share->provider);
-        json_object_update_new(listening->detail,
-                               json_pack("{s[]ss*}", "streams", "purpose", purpose));
+        json_object_set_new(listening->detail, "streams", json_array());
     }
+    if (share->view->purpose)
+        json_object_set_new(listening->detail, "purpose", json_string(share->view->purpose));
     json_array_append_new(json_object_get(listening->detail, "streams"),
                           json_string(share->view->stream_name));
     free(resource);

@@ -23,8 +23,8 @@ void catalog_catch_up(struct catalog *catalog);
 /* Waits for the whole of a change that is under way, if one is. Not within a transaction. */
 void catalog_await_change(struct catalog *catalog);
 
-/* Sets the one function that is called, on the changing thread, after each change. It may only
- * wake another thread. NULL removes it. */
+/* Sets the one function that is called, on the changing thread, after each change. It may
+ * wake another thread, and wait only for a write that cannot block. NULL removes it. */
 void catalog_watch(struct catalog *catalog, void (*changed)(void *context), void *context);
 
 /* Stores a new document, or one in place of its namesake, and sets its id. */

@@ -9,10 +9,10 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from chain import add_parties, hash_of, rewrite, stored_entries
-from test_notices import SECRET, Endpoint, fail, hang
 
+from chain import add_parties, hash_of, rewrite, stored_entries
 from hub import ANY_PORTS, PATIENCE, wait_until, weir
+from test_notices import SECRET, Endpoint, fail, hang
 
 RSYSLOG = """
 global(workDirectory="{directory}")

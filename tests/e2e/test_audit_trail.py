@@ -7,8 +7,8 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
-from chain import add_parties, hash_of, rewrite, seal_of, store, stored_entries
 
+from chain import add_parties, hash_of, rewrite, seal_of, store, stored_entries
 from deals import Deal, Party
 from hub import ANY_PORTS, wait_until, weir
 

@@ -3,11 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from homes import Estate
-from test_views import workers_paused
 
+from homes import Estate
 from hub import wait_until
 from parquet import duckdb
+from test_views import workers_paused
 
 
 @pytest.fixture

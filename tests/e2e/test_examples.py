@@ -4,7 +4,6 @@ import json
 import subprocess
 
 from conftest import SANITIZER_REPORT
-
 from hub import ENVIRONMENT, PATIENCE, REPOSITORY, WEIR
 
 

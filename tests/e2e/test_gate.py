@@ -4,10 +4,10 @@ import json
 from functools import partial
 
 import pytest
-from homes import Estate
-from trail import entries, pick
 
 from deals import Deal, Party, unique
+from homes import Estate
+from trail import entries, pick
 from wire import Client
 
 MARKER = "marker4711"

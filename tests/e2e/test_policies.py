@@ -4,10 +4,10 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from homes import Estate
-from trail import ELSEWHERE, entries, pick, query_from_elsewhere
 
 from deals import Party, unique
+from homes import Estate
+from trail import ELSEWHERE, entries, pick, query_from_elsewhere
 from wire import Client
 
 
