@@ -228,22 +228,10 @@ static void append_in_order(int count)
     rig_flush();
 }
 
-/* Whether its rise, or that it has none, depends on a victim's value. The model is in order. */
-static bool follows_victim(const struct reading *reading)
-{
-    for (int zeroes = 0, i = (int)reading->position - 2; reading->energy >= 0 && i >= 0; i--) {
-        const struct reading *each = &rig.readings[i];
-        if (each->device != reading->device || each->energy < 0)
-            continue;
-        if (is_victim(each) || each->energy > 0 || ++zeroes == 2)
-            return is_victim(each);
-    }
-    return false;
-}
-
 /* Whether the victims' times reach into those that its bucket is known to cover. */
-static bool is_in_cut_bucket(const struct reading *reading, enum tier tier, int64_t start)
+static bool is_in_cut_bucket(const struct reading *reading, enum tier tier)
 {
+    int64_t start = bucket_start(tier, rig.table->recipe->zone, reading->time);
     int64_t last = 0;
     int count = 0;
     for (const struct reading *each = rig.readings; each < rig.readings + rig.count; each++) {
@@ -259,6 +247,22 @@ static bool is_in_cut_bucket(const struct reading *reading, enum tier tier, int6
     return false;
 }
 
+/* Whether its rise may depend on a victim's value. Of a cut bucket that ends in a zero, nothing
+ * tells whose value came before that. The model is in order. */
+static bool follows_victim(const struct reading *reading, enum tier tier)
+{
+    for (int zeroes = 0, i = (int)reading->position - 2; reading->energy >= 0 && i >= 0; i--) {
+        const struct reading *each = &rig.readings[i];
+        if (each->device != reading->device || each->energy < 0)
+            continue;
+        if (is_victim(each) || each->energy > 0 || ++zeroes == 2)
+            return is_victim(each);
+        if (is_in_cut_bucket(each, tier))
+            return true;
+    }
+    return false;
+}
+
 /* Adds to `losses` what the rest of the model's buckets must lose. */
 static void check_outliving_rollup(enum tier tier, struct lake_erased *losses)
 {
@@ -269,10 +273,10 @@ static void check_outliving_rollup(enum tier tier, struct lake_erased *losses)
         struct bucket *bucket = map_find(&expected, MAP_KEY(key));
         if (!bucket || key[1] >= rig.table->horizon.readings)
             continue;
-        if (is_in_cut_bucket(each, tier, key[1])) {
+        if (is_in_cut_bucket(each, tier)) {
             map_remove(&expected, bucket);
             losses->shared_buckets++;
-        } else if (!bucket->lacks_delta && follows_victim(each)) {
+        } else if (!bucket->lacks_delta && follows_victim(each, tier)) {
             bucket->lacks_delta = true;
             losses->deltas++;
         }

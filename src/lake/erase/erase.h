@@ -33,7 +33,7 @@ struct lake_erased {
     uint64_t buckets; /* minutes, hours and days that held any of the readings */
     /* What others lose, where `keep` has removed the readings to work it out from again. */
     uint64_t shared_buckets; /* of those buckets: removed, though they may have held others' too */
-    uint64_t deltas;         /* made NULL, because they held a rise from an erased value */
+    uint64_t deltas;         /* made NULL, because they may have held a rise from an erased value */
     uint64_t files;          /* Parquet files that were written again, or removed */
 };
 
