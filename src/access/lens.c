@@ -117,7 +117,10 @@ static inline struct ruling rule(const struct view *view, struct slice device, i
 static inline struct ruling rule_on_row(const struct lens *lens, const struct batch *readings,
                                         size_t row)
 {
-    return rule(lens->view, device_of(readings, row), time_of(readings, row));
+    const struct view *view = lens->view;
+    bool needs_device = view->names_devices || view->grants;
+    return rule(view, needs_device ? batch_text(readings, READING_DEVICE, row) : SLICE(""),
+                time_of(readings, row));
 }
 
 static bool has_value(const struct lens *lens, const struct batch *readings, size_t shown,
@@ -185,8 +188,8 @@ struct expr_value lens_evaluate(struct lens *lens, const struct expr *expr,
     return expr_evaluate(expr, load_inputs(lens, expr, readings, row, agreed));
 }
 
-static bool meets_where(struct lens *lens, const struct batch *readings, size_t row,
-                        uint64_t agreed)
+static inline bool meets_where(struct lens *lens, const struct batch *readings, size_t row,
+                               uint64_t agreed)
 {
     const struct expr *where = lens->view->where;
     return !where || expr_holds(where, load_inputs(lens, where, readings, row, agreed));
@@ -323,8 +326,8 @@ void lens_project_runs(struct lens *lens, const struct batch *readings, const st
 }
 
 /* The run that a list of admitted rows begins with. */
-static struct lens_run first_run(const struct lens *lens, const struct batch *readings,
-                                 const uint32_t *rows, size_t count)
+static inline struct lens_run first_run(const struct lens *lens, const struct batch *readings,
+                                        const uint32_t *rows, size_t count)
 {
     struct ruling ruling =
         lens->needs ? rule_on_row(lens, readings, rows[0]) : (struct ruling){.until = NEVER};
@@ -350,7 +353,8 @@ void lens_project_rows(struct lens *lens, const struct batch *readings, const ui
 void lens_project_row(struct lens *lens, const struct batch *readings, size_t row,
                       struct batch *out)
 {
-    lens_project_rows(lens, readings, &(uint32_t){(uint32_t)row}, 1, NULL, out);
+    struct lens_run run = first_run(lens, readings, &(uint32_t){(uint32_t)row}, 1);
+    lens_project_runs(lens, readings, &run, 1, NULL, out);
 }
 
 void lens_project(struct lens *lens, const struct batch *readings, struct batch *out)
