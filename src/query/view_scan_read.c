@@ -79,9 +79,18 @@ void view_scan_add_tail(struct view_scan *scan, struct reader *frame)
     ARRAY_PUSH(readings->chunks, readings->chunk_count, scan->chunk_capacity, chunk);
 }
 
+/* A skim takes a whole file at a time. With DuckDB's usual megabyte, its other threads would stand
+ * idle while that is handed on. */
+static int read_ahead(struct view_scan *scan, struct error *err)
+{
+    if (scan->scene.tier != TIER_RAW || scan->scene.readings.file_count < 2)
+        return 0;
+    return duck_execute(scan->reader.duck.connection, "SET streaming_buffer_size = '8MB'", err);
+}
+
 int view_scan_next(struct view_scan *scan, const struct batch **rows, struct error *err)
 {
-    if (scan->view && !scan->skim)
+    if (scan->view && !scan->skim && read_ahead(scan, &scan->failure) == 0)
         scan->skim = skim_open(&scan->reader, &scan->scene, &scan->request);
     int found = scan->skim ? skim_next(scan->skim, rows, &scan->failure) : -1;
     if (found >= 0)
