@@ -45,18 +45,25 @@ static int64_t count_where(struct database *database, struct buffer *condition, 
     return result < 0 ? -1 : count;
 }
 
+static int64_t count_device(struct database *database, const struct document *stream,
+                            struct slice device, struct error *err)
+{
+    struct buffer condition = {0};
+    buffer_printf(&condition, "stream = %" PRIu64 " AND name = ", stream->id);
+    append_literal(&condition, device);
+    return count_where(database, &condition, err);
+}
+
 /* Returns 1 if the device is new. Calls at the same moment can each take the last place. */
 static int check_room(struct database *database, const struct setting *setting, struct error *err)
 {
     if (strlen(setting->json) > METADATA_BYTES_MAX)
         return error_set(err, ERROR_TOO_LARGE, "a device's metadata is at most %d bytes of JSON",
                          METADATA_BYTES_MAX);
-    struct buffer condition = {0};
-    buffer_printf(&condition, "stream = %" PRIu64 " AND name = ", setting->stream->id);
-    append_literal(&condition, slice_of(setting->device));
-    int64_t count = count_where(database, &condition, err);
+    int64_t count = count_device(database, setting->stream, slice_of(setting->device), err);
     if (count != 0)
         return count < 0 ? -1 : 0;
+    struct buffer condition = {0};
     buffer_printf(&condition, "stream IN (SELECT id FROM documents WHERE owner = %" PRIu64 ")",
                   setting->stream->owner);
     count = count_where(database, &condition, err);
@@ -87,6 +94,19 @@ int metadata_set(struct catalog *catalog, const struct document *stream, const c
     if (result >= 0 && database_transact(database, write_row, &setting, err) < 0)
         result = -1;
     free(json);
+    return result;
+}
+
+int metadata_erase(struct catalog *catalog, const struct document *stream, struct slice device,
+                   bool is_rehearsal, uint64_t *count, struct error *err)
+{
+    int64_t found = count_device(catalog_database(catalog), stream, device, err);
+    if (found <= 0)
+        return (int)found;
+    char *name = slice_copy(device);
+    int result = is_rehearsal ? 0 : metadata_set(catalog, stream, name, NULL, err);
+    free(name);
+    *count += result == 0;
     return result;
 }
 

@@ -13,6 +13,10 @@
 int metadata_set(struct catalog *catalog, const struct document *stream, const char *device,
                  const json_t *metadata, struct error *err);
 
+/* Removes a device's, and adds one to *count if it had any. A rehearsal only counts. */
+int metadata_erase(struct catalog *catalog, const struct document *stream, struct slice device,
+                   bool is_rehearsal, uint64_t *count, struct error *err);
+
 /* Must not call the catalogue. */
 typedef void metadata_visit(void *context, struct slice device, struct slice json);
 

@@ -343,17 +343,27 @@ static void work_free(struct work *work)
     free(work->chosen);
 }
 
+bool reprocess_exclude(struct refinery *refinery)
+{
+    return pthread_mutex_trylock(refinery_reprocess_lock(refinery)) == 0;
+}
+
+void reprocess_allow(struct refinery *refinery)
+{
+    pthread_mutex_unlock(refinery_reprocess_lock(refinery));
+}
+
 int reprocess(struct refinery *refinery, struct reprocessing *reprocessing, struct error *err)
 {
-    if (pthread_mutex_trylock(refinery_reprocess_lock(refinery)) != 0)
+    if (!reprocess_exclude(refinery))
         return error_set(err, ERROR_BUSY,
-                         "the hub is reprocessing a stream already: try again later");
+                         "the hub is reprocessing a stream already, or erasing: try again later");
     struct work work = {refinery, refinery_options_of(refinery), .asked = reprocessing};
     int result = begin(&work, err) < 0 ? -1 : choose_all(&work, err);
     if (result == 0 && work.chosen_count > 0)
         result = replace_rows(&work, err);
     reprocessing->tally = work.store.tally;
     work_free(&work);
-    pthread_mutex_unlock(refinery_reprocess_lock(refinery));
+    reprocess_allow(refinery);
     return result;
 }

@@ -22,3 +22,7 @@ struct reprocessing {
  * ERROR_BUSY means that another is running, and ERROR_CONFLICT that a stream was changed. Blocks.
  */
 int reprocess(struct refinery *refinery, struct reprocessing *reprocessing, struct error *err);
+
+/* Has reprocessing refused until the same thread allows it again. False if one is running. */
+bool reprocess_exclude(struct refinery *refinery);
+void reprocess_allow(struct refinery *refinery);

@@ -68,21 +68,27 @@ static void decode_device(struct buffer *device, struct slice levels)
     }
 }
 
-static struct row_origin origin_of(struct rereader *rereader, struct slice topic, int64_t received)
+bool reread_posted_device(const struct document *stream, struct slice topic, struct buffer *device)
 {
-    struct buffer *device = &rereader->device;
     device->length = 0;
-    render_stream_topic(device, rereader->stream->name, SLICE(""));
+    render_stream_topic(device, stream->name, SLICE(""));
     size_t prefix_length = device->length;
     bool is_posted = slice_starts_with(topic, buffer_slice(device));
     device->length = 0;
     if (is_posted)
         decode_device(device, slice_after(topic, prefix_length));
-    else if (!rereader->spec.device_from)
-        stream_spec_device(&rereader->spec, topic, device);
     /* A reject does not tell that name from none. */
-    if (is_posted && slice_is(buffer_slice(device), ROW_DEFAULT_DEVICE))
+    if (slice_is(buffer_slice(device), ROW_DEFAULT_DEVICE))
         device->length = 0;
+    return is_posted;
+}
+
+static struct row_origin origin_of(struct rereader *rereader, struct slice topic, int64_t received)
+{
+    struct buffer *device = &rereader->device;
+    bool is_posted = reread_posted_device(rereader->stream, topic, device);
+    if (!is_posted && !rereader->spec.device_from)
+        stream_spec_device(&rereader->spec, topic, device);
     return (struct row_origin){.device = buffer_slice(device),
                                .device_is_open = is_posted && device->length == 0,
                                .is_posted = is_posted,

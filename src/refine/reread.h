@@ -21,6 +21,10 @@ void rereader_open(struct rereader *rereader, const struct document *stream,
                    const struct schema *table, const struct stream_spec *wanted);
 void rereader_close(struct rereader *rereader);
 
+/* Whether a reject on this topic was posted. Sets `device` to the one that the post named, if any.
+ */
+bool reread_posted_device(const struct document *stream, struct slice topic, struct buffer *device);
+
 /* Adds a row of the table of rejects. */
 void rereader_add_reject(struct rereader *rereader, const struct batch *rejects, size_t row,
                          struct defects *defects);

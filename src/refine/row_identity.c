@@ -156,7 +156,8 @@ void row_count_device(struct row *row)
 {
     const struct stream *stream = row->paths->stream;
     struct slice name = batch_text(row->batch, READING_DEVICE, row->batch->rows);
-    if (!stream->document->automatic || lake_knows_device(stream->readings, name))
+    if (!stream->document->automatic || !stream->readings ||
+        lake_knows_device(stream->readings, name))
         return;
     row->must_learn = !row->builder->may_learn;
     if (row->builder->may_learn &&

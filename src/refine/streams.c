@@ -159,11 +159,11 @@ int streams_refresh(struct streams *streams, struct error *err)
     return 1;
 }
 
-static bool is_better(const struct stream *stream, const struct stream *than)
+bool streams_prefer(const struct document *stream, const struct document *to)
 {
-    if (stream->document->automatic != than->document->automatic)
-        return than->document->automatic;
-    return topic_compare_specificity(slice_of(stream->spec->filter), slice_of(than->spec->filter)) >
+    if (stream->automatic != to->automatic)
+        return to->automatic;
+    return topic_compare_specificity(slice_of(stream_filter(stream)), slice_of(stream_filter(to))) >
            0;
 }
 
@@ -171,7 +171,8 @@ static void consider(void *context, void *value)
 {
     struct match *match = context;
     struct stream *stream = value;
-    if (stream->document->owner == match->party && (!match->best || is_better(stream, match->best)))
+    if (stream->document->owner == match->party &&
+        (!match->best || streams_prefer(stream->document, match->best->document)))
         match->best = stream;
 }
 

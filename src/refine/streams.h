@@ -28,6 +28,9 @@ struct stream *streams_find(const struct streams *streams, uint64_t id);
  * else an automatic one. NULL if there is none yet. */
 struct stream *streams_match(const struct streams *streams, uint64_t party, struct slice topic);
 
+/* Which of two would take a topic that both match. */
+bool streams_prefer(const struct document *stream, const struct document *to);
+
 /* Whether a topic that no stream takes would get an automatic one. */
 bool streams_wants_automatic(const struct streams *streams, struct slice topic);
 /* Makes the automatic stream for a message that none takes. Streams already found stay valid.

@@ -1,0 +1,39 @@
+#include "erasure/bag.h"
+
+#include "base/memory.h"
+
+void bag_free(struct bag *bag)
+{
+    free(bag->numbers);
+    *bag = (struct bag){0};
+}
+
+void bag_add(struct bag *bag, uint64_t number)
+{
+    ARRAY_PUSH(bag->numbers, bag->count, bag->capacity, number);
+    bag->is_sorted = false;
+}
+
+static int compare(const void *first, const void *second)
+{
+    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+size_t bag_count(struct bag *bag, uint64_t number)
+{
+    if (!bag->is_sorted && bag->count > 1)
+        qsort(bag->numbers, bag->count, sizeof number, compare);
+    bag->is_sorted = true;
+    size_t first = 0;
+    for (size_t end = bag->count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (bag->numbers[middle] < number)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    size_t count = 0;
+    while (first + count < bag->count && bag->numbers[first + count] == number)
+        count++;
+    return count;
+}
