@@ -1,13 +1,11 @@
 #include "erasure/censor.h"
 
-#include "base/memory.h"
 #include "catalog/keys.h"
 #include "contract/revision.h"
 #include "erasure/bag.h"
 
+#include <ctype.h>
 #include <xxhash.h>
-
-static const char *const quoting_keys[] = {"sql", "error"};
 
 struct censor {
     const struct footprint *footprint;
@@ -37,46 +35,60 @@ static json_t *list_tables(const struct snapshot *snapshot, const struct footpri
     return tables;
 }
 
+/* NULL if its resource is of another kind. */
+static const char *name_after(const struct audit_entry *entry, struct slice kind)
+{
+    bool is_of_kind = entry->resource && slice_starts_with(slice_of(entry->resource), kind);
+    return is_of_kind ? entry->resource + kind.length : NULL;
+}
+
 static bool is_about_streams(const struct censor *censor, const struct audit_entry *entry)
 {
+    const char *stream = name_after(entry, SLICE("stream/"));
     for (size_t i = 0; i < censor->footprint->count; i++) {
         const char *name = censor->footprint->parts[i].stream->name;
         if (keys_list_has(keys_get(entry->detail, "streams"), name) ||
-            (entry->resource && slice_starts_with(slice_of(entry->resource), SLICE("stream/")) &&
-             strcmp(entry->resource + strlen("stream/"), name) == 0))
+            (stream && strcmp(stream, name) == 0))
             return true;
     }
     return false;
 }
 
-/* One that failed or was refused may have no table as its resource. */
+static void note_query(void *context, const struct audit_entry *entry)
+{
+    struct censor *censor = context;
+    if (!is_about_streams(censor, entry))
+        return;
+    const char *sql = keys_get_text(entry->detail, "sql");
+    const char *contract = name_after(entry, SLICE("contract/"));
+    if (sql)
+        bag_add(&censor->texts, hash_text(sql));
+    if (contract && !keys_list_has(censor->tables, contract))
+        json_array_append_new(censor->tables, json_string(contract));
+}
+
+/* An ending such as _hour may follow the name. */
 static bool names_table(const struct censor *censor, const char *sql)
 {
-    for (size_t i = 0; i < json_array_size(censor->tables); i++)
-        if (strcasestr(sql, json_string_value(json_array_get(censor->tables, i))))
-            return true;
+    for (size_t i = 0; i < json_array_size(censor->tables); i++) {
+        const char *name = json_string_value(json_array_get(censor->tables, i));
+        for (const char *at = sql; (at = strcasestr(at, name)); at++)
+            if ((at == sql || !isalnum((uint8_t)at[-1])) && !isalnum((uint8_t)at[strlen(name)]))
+                return true;
+    }
     return false;
 }
 
-static void note_text(void *context, const struct audit_entry *entry)
+/* A query that read no table, or those of several parties, has its text under the hub's name. */
+static json_t *without_text(void *context, const struct audit_entry *entry)
 {
     struct censor *censor = context;
     const char *sql = keys_get_text(entry->detail, "sql");
-    if (sql && (is_about_streams(censor, entry) ||
-                (entry->outcome != AUDIT_OK && names_table(censor, sql))))
-        bag_add(&censor->texts, hash_text(sql));
-}
-
-static json_t *without_quotes(void *context, const struct audit_entry *entry)
-{
-    struct censor *censor = context;
-    const char *sql = keys_get_text(entry->detail, "sql");
-    if (sql ? bag_count(&censor->texts, hash_text(sql)) == 0
-            : !keys_get(entry->detail, "error") || !is_about_streams(censor, entry))
+    if (!sql || (bag_count(&censor->texts, hash_text(sql)) == 0 &&
+                 !(name_after(entry, SLICE("hub/")) && names_table(censor, sql))))
         return NULL;
     json_t *detail = json_copy(entry->detail);
-    for (size_t i = 0; i < COUNT_OF(quoting_keys); i++)
-        json_object_del(detail, quoting_keys[i]);
+    json_object_del(detail, "sql");
     return detail;
 }
 
@@ -88,9 +100,9 @@ int censor_queries(struct audit *audit, const struct snapshot *snapshot,
         return 0;
     struct censor censor = {footprint, .tables = list_tables(snapshot, footprint)};
     const struct audit_search all = {0};
-    int result = audit_each(audit, &all, note_text, &censor, err) < 0
+    int result = audit_each(audit, &all, note_query, &censor, err) < 0
                      ? -1
-                     : audit_erase(audit, &all, without_quotes, &censor, is_rehearsal, count, err);
+                     : audit_erase(audit, &all, without_text, &censor, is_rehearsal, count, err);
     bag_free(&censor.texts);
     json_decref(censor.tables);
     return result;

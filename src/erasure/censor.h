@@ -1,5 +1,5 @@
-/* A query's text can quote a reading, as can its error. Nothing tells whose, so an erasure takes
- * those out of the audit trail for every query on the streams that it concerns. */
+/* A query's text can quote a reading. Nothing tells whose, so an erasure takes
+ * it out of the audit trail for every query on the streams that it concerns. */
 #pragma once
 
 #include "access/audit/audit.h"

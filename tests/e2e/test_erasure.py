@@ -1,0 +1,353 @@
+"""Erasing a subject: nothing of theirs stays in any file or reply, and all of others' does."""
+
+import json
+import threading
+from contextlib import suppress
+
+import pytest
+
+from deals import FIELDS, Party, unique
+from homes import Estate
+from hub import wait_until, weir
+from traces import files_with
+from wire import Client
+
+WORD, NUMBER = "zq-marker-kx", 73519.625
+MOVED = "2026-02-01T00:00:00Z"
+COUNTS = ("readings", "messages", "rejects", "buckets", "retained", "streams")
+
+
+def theirs(day, **more):
+    return {"ts": f"2026-01-{day:02}T10:00:00Z", "temp": NUMBER, "mode": WORD} | more
+
+
+def others(day, month=1, **more):
+    return {"ts": f"2026-{month:02}-{day:02}T10:00:00Z", "temp": 20 + day, "mode": "eco"} | more
+
+
+def erase(estate, subject, **body):
+    return estate.provider.succeed("POST", f"/v1/subjects/{subject}/erase", body).json
+
+
+def receipts(estate, subject):
+    return estate.provider.succeed("GET", f"/v1/subjects/{subject}/erasures").json["items"]
+
+
+def counts(receipt):
+    return {key: receipt[key] for key in COUNTS}
+
+
+def send(estate, *messages, **options):
+    with Client(estate.hub, estate.provider.login) as client:
+        for device, payload in messages:
+            text = payload if isinstance(payload, str) else json.dumps(payload)
+            client.publish(estate.topic(device), text, **options)
+
+
+def heard(estate, prefix=""):
+    """What a new subscriber to the stream's topics gets: retained messages, or a replay."""
+    fence, end = f"{estate.provider.name}/fence", unique("end")
+    with Client(estate.hub, estate.provider.login) as client:
+        client.subscribe(f"{prefix}{estate.provider.name}/#")
+        client.publish(fence, end)
+        return [text for text in client.payloads_until(end) if not text.startswith("end")]
+
+
+def rows(estate, table="", where="true"):
+    sql = f"SELECT * FROM {estate.stream}{table} WHERE {where} ORDER BY ALL"
+    return estate.provider.sql(sql)
+
+
+def rejected(estate):
+    return sorted(row[2] for row in rows(estate, "_rejects"))
+
+
+def reprocess(estate):
+    estate.provider.succeed("POST", f"/v1/streams/{estate.stream}/reprocess", {"since": "all"})
+
+
+def assert_no_trace(estate):
+    shown = [rows(estate, table) for table in ("", "_rejects", "_minute", "_hour", "_day")]
+    shown += [heard(estate), heard(estate, "$replay/all/")]
+    shown += [estate.provider.succeed("GET", f"/v1/streams/{estate.stream}/devices").json]
+    assert WORD not in str(shown)
+    assert str(NUMBER) not in str(shown)
+    assert files_with(estate.hub, WORD, NUMBER) == set()
+
+
+@pytest.fixture
+def estate(new_hub):
+    return Estate(new_hub.start("--flush", "1h"))
+
+
+def test_a_former_tenant_leaves_no_trace_and_the_others_lose_nothing(estate):
+    hub, stream = estate.hub, estate.stream
+    leaver = estate.consent(estate.house("a", until=MOVED), "temp", "mode")
+    estate.consent(estate.house("a", start=MOVED), "temp", "mode")
+    estate.consent(estate.house("b"), "temp", "mode")
+    study = estate.agree()
+    send(estate, ("a", theirs(1)), ("a", theirs(1)), ("b", others(1)), ("a", others(1, 2)))
+    estate.post("a", theirs(2, unknown=WORD), others(2, 2), theirs(3, energy="much"))
+    hub.flush()
+    path = f"/v1/streams/{stream}/readings?device=a"
+    csv = f"ts,temp,mode\n2026-01-04T10:00:00Z,{NUMBER},{WORD}\n"
+    estate.provider.succeed("POST", path, csv, Content_Type="text/csv")
+    broken = [json.dumps(reading)[:-1] for reading in (theirs(5), others(5, 2))]
+    send(estate, ("a", broken[0]), ("a", broken[1]), ("b", "{"))
+    send(estate, ("a", theirs(6)), ("b", others(6)), retain=True)
+    hub.restart()  # whose checkpoint copies the retained messages
+    send(estate, ("a", theirs(7)))
+    assert estate.consumer.sql(f"SELECT count(*) FROM {study} WHERE mode = '{WORD}'") == [[5]]
+    hub.query(f"SELEC '{WORD}' FROM {stream}")
+    not_theirs = f"device = 'b' OR ts >= '{MOVED}'"
+    tables = ("", "_minute", "_hour", "_day")
+    kept = [rows(estate, table, not_theirs) for table in tables]
+    replay = [text for text in heard(estate, "$replay/all/") if WORD not in text]
+    for value in (WORD, NUMBER):
+        places = " ".join(files_with(hub, value))
+        assert all(place in places for place in ("log/0", "part-", "_delta_log", "_rollups"))
+
+    before = rows(estate)
+    rehearsed = erase(estate, leaver, dry_run=True)
+    assert (rehearsed["dry_run"], rows(estate), receipts(estate, leaver)) == (True, before, [])
+    estate.provider.succeed("GET", estate.consent_path(leaver))
+    receipt = erase(estate, leaver)
+    assert counts(receipt) == counts(rehearsed)
+    assert [receipt[key] for key in COUNTS[:5]] == [5, 8, 2, 15, 1]
+    assert (receipt["state"], receipt["by"]) == ("done", estate.provider.name)
+    assert (estate.consumer.name, study) in [
+        (each["party"], each.get("contract")) for each in receipt["recipients"]
+    ]
+    assert estate.provider.request("GET", estate.consent_path(leaver)).status == 404
+
+    for step in (lambda: None, hub.crash_and_restart, lambda: reprocess(estate)):
+        step()
+        assert_no_trace(estate)
+        assert [rows(estate, table) for table in tables] == kept
+        assert rejected(estate) == sorted([broken[1], "{"])
+        assert heard(estate, "$replay/all/") == replay
+        assert heard(estate) == [json.dumps(others(6))]
+        assert receipts(estate, leaver) == [receipt]
+    estate.consent(leaver, "temp", "mode")
+    assert estate.consumer.sql(f"SELECT count(*) FROM {study}") == [[4]]
+    weir("audit", "verify", "--data", hub.data)
+    assert estate.provider.sql("SELECT resource FROM audit WHERE action = 'erased'") == [
+        [f"subject/{leaver}"]
+    ]
+
+
+def test_a_message_with_several_peoples_readings_keeps_the_others(estate):
+    estate.declare(topic=estate.topic("gateway"), device="id")
+    subject = estate.house("a")
+    mixed = [theirs(1, id="a"), others(1, id="b"), theirs(2, id="a"), others(2, id="b", temp="x")]
+    csv = ["id,ts,temp,mode", f"a,2026-01-03T10:00:00Z,1,{WORD}", "b,2026-01-03T10:00:00Z,2,eco"]
+    payloads = [
+        mixed,
+        "\n".join(map(json.dumps, [others(4, id="b"), theirs(4, id="a")])),
+        "\n".join(csv),
+        {"id": "a", "readings": [theirs(5), theirs(6, energy="much")]},
+        f'{{"mode": "{WORD}", !, "id": "a"}}',
+        '{!, "id": "ab"}',
+    ]
+    send(estate, *(("gateway", payload) for payload in payloads))
+    kept = rows(estate, where="device = 'b'")
+    assert len(kept) == 3
+    receipt = erase(estate, subject)
+    assert [receipt[key] for key in COUNTS[:3]] == [5, 5, 2]
+    assert heard(estate, "$replay/all/") == [
+        json.dumps(mixed[1::2]),
+        json.dumps(others(4, id="b")),
+        "\n".join(csv[::2]),
+        payloads[-1],
+    ]
+    reprocess(estate)
+    assert_no_trace(estate)
+    assert rows(estate) == kept
+    assert rejected(estate) == sorted([json.dumps(mixed[3]), payloads[-1]])
+
+
+def test_messages_are_found_although_the_stream_has_changed(estate):
+    estate.declare(topic=estate.topic("gateway"), device="id")
+    subject = estate.house("a")
+    send(estate, ("gateway", [theirs(1, id="a"), others(1, id="b")]))
+    estate.declare(topic=estate.topic("old/{device}"))
+    send(estate, ("old/a", theirs(2)), ("old/a", theirs(2)), ("old/a", WORD + "{"))
+    send(estate, ("old/b", others(2)))
+    estate.declare(topic=estate.topic("new/{device}/{field}"))
+    send(estate, ("new/a/mode", WORD), ("new/b/mode", "eco"))
+    kept = rows(estate, where="device = 'b'")
+    assert erase(estate, subject)["messages"] == 5
+    reprocess(estate)
+    assert_no_trace(estate)
+    assert (rows(estate), len(kept)) == (kept, 3)
+
+
+def test_what_came_before_the_stream_was_declared_goes_too(estate):
+    estate.stream = unique("later")
+    send(estate, ("a", theirs(1)), ("b", others(1)))
+    automatic = f"SELECT device FROM {estate.provider.name}"
+    assert len(estate.provider.sql(automatic)) == 2
+    estate.declare()
+    assert erase(estate, estate.house("a"))["readings"] == 1
+    assert estate.provider.sql(automatic) == [[f"{estate.stream}/b"]]
+    assert files_with(estate.hub, WORD, NUMBER) == set()
+
+
+def test_a_derived_stream_is_erased_and_its_owner_is_told(estate):
+    consumer, copy = estate.consumer, unique("copy")
+    subject = estate.consent(estate.house("a", until=MOVED), "temp", "mode")
+    estate.consent(estate.house("b"), "temp", "mode")
+    study = estate.agree(rights={"reproduction": True}, pseudonymise=True)
+    send(estate, ("a", theirs(1)), ("b", others(1)))
+    estate.hub.declare(copy, consumer.token, origin=study, fields=FIELDS)
+    names = {}
+    for device, time, mode in consumer.sql(f"SELECT device, ts, mode FROM {study}"):
+        estate.hub.post(copy, [{"ts": time, "mode": mode}], device, consumer.token)
+        names[mode] = device
+    receipt = erase(estate, subject)
+    assert {each["stream"]: each["readings"] for each in receipt["streams"]} == {
+        copy: 1,
+        estate.stream: 1,
+    }
+    assert consumer.sql(f"SELECT device FROM {copy}") == [[names["eco"]]]
+    assert_no_trace(estate)
+    with Client(estate.hub, consumer.login) as client:
+        client.subscribe(f"$replay/all/$weir/events/{consumer.name}")
+        while (notice := json.loads(client.receive().payload))["type"] != "erased":
+            pass
+    assert notice["contract"] == study
+    assert notice["devices"] == [{"stream": estate.stream, "device": names[WORD], "until": MOVED}]
+    assert subject not in str(notice)
+
+
+def test_a_present_tenants_metadata_will_and_queued_messages_go(estate):
+    hub, login = estate.hub, estate.provider.login
+    former, present = estate.house("a", until=MOVED), estate.house("a", start=MOVED)
+    path = f"/v1/streams/{estate.stream}/devices"
+    estate.provider.succeed("PUT", f"{path}/a", {"tenant": WORD})
+    with Client(hub, login, name="away", keeps=True) as away:
+        away.subscribe(estate.topic("#"))
+    send(estate, ("a", {"mode": WORD}), ("b", {"mode": "eco"}))
+    with Client(hub, login, will=(estate.topic("a"), json.dumps({"mode": WORD}))):
+        assert [erase(estate, former)[key] for key in ("metadata", "wills", "readings")] == [0] * 3
+        assert [erase(estate, present)[key] for key in ("metadata", "wills", "readings")] == [1] * 3
+    with Client(hub, login, name="away", keeps=True) as away:
+        assert json.loads(away.receive().payload) == {"mode": "eco"}
+    assert_no_trace(estate)
+
+
+def in_background(hub, *request):
+    def ask():
+        with suppress(OSError):
+            hub.request(*request)
+
+    thread = threading.Thread(target=ask)
+    thread.start()
+    return thread
+
+
+@pytest.mark.parametrize("stage", ["stored", "counted", "redacted"])
+def test_it_resumes_after_a_crash(estate, stage):
+    hub, subject = estate.hub, estate.house("a")
+    for day in (1, 2, 3):
+        send(estate, ("a", theirs(day)), ("b", others(day)), retain=True)
+        estate.post("a", theirs(day, energy="much"))
+        hub.flush()
+    kept = rows(estate, where="device = 'b'")
+    expected = counts(erase(estate, subject, dry_run=True))
+    # The erasure cannot end while this holds the old files.
+    endless = f"SELECT sum(temp * range) FROM {estate.stream}, range(1000000000000)"
+    threads = [in_background(hub, "POST", "/v1/sql", {"sql": endless})]
+    wait_until(lambda: hub.metric("queries_running"), "the query")
+    threads.append(in_background(hub, "POST", f"/v1/subjects/{subject}/erase"))
+    is_reached = {
+        "stored": lambda: receipts(estate, subject),
+        "counted": lambda: any(each["readings"] for each in receipts(estate, subject)),
+        "redacted": lambda: len(rows(estate)) == len(kept),
+    }
+    wait_until(is_reached[stage], "the erasure")
+    hub.kill()
+    for thread in threads:
+        thread.join()
+    hub.start(*hub.flags)
+    wait_until(lambda: receipts(estate, subject)[0]["state"] == "done", "the receipt")
+    assert [counts(each) for each in receipts(estate, subject)] == [expected]
+    assert_no_trace(estate)
+    assert rows(estate) == kept
+    assert heard(estate) == [json.dumps(others(3))]
+
+
+def test_it_outlasts_a_failure_and_its_subject(estate):
+    hub, subject = estate.hub, estate.house("a")
+    send(estate, ("a", theirs(1)), ("b", others(1)))
+    hub.flush()
+    [file] = (hub.data / "lake" / estate.stream).glob("*.parquet")
+    aside = file.rename(hub.data.parent / "aside")
+    reply = estate.provider.request("POST", f"/v1/subjects/{subject}/erase")
+    assert (reply.status, "will go on by itself" in reply.detail) == (503, True)
+    [waiting] = receipts(estate, subject)
+    assert (waiting["state"], file.name in waiting["error"]) == ("under_way", True)
+    estate.provider.succeed("DELETE", f"/v1/subjects/{subject}")
+    aside.rename(file)
+    recorded = "SELECT detail->>'readings' FROM audit WHERE action = 'erased'"
+    assert wait_until(lambda: estate.provider.sql(recorded), "the erasure") == [["1"]]
+    assert_no_trace(estate)
+    assert len(rows(estate)) == 1
+
+
+def test_readings_that_come_meanwhile_are_in_both_log_and_lake_or_in_neither(estate):
+    subject, done, sent = estate.house("a"), threading.Event(), []
+
+    def publish():
+        with Client(estate.hub, estate.provider.login) as client:
+            while not done.is_set() and len(sent) < 5000:
+                for device in "ab":
+                    client.publish(estate.topic(device), json.dumps({"temp": len(sent)}))
+                sent.append(len(sent))
+
+    thread = threading.Thread(target=publish)
+    thread.start()
+    try:
+        wait_until(lambda: sent, "a reading")
+        acknowledged = len(sent)
+        erase(estate, subject)
+    finally:
+        done.set()
+        thread.join()
+    before = rows(estate)
+    reprocess(estate)
+    assert rows(estate) == before
+    assert len(rows(estate, where="device = 'b'")) == len(sent)
+    assert rows(estate, where=f"device = 'a' AND temp < {acknowledged}") == []
+
+
+def test_who_may_ask_and_how_often(estate):
+    hub, subject, neighbour = estate.hub, estate.house("a"), estate.house("b")
+    send(estate, ("a", theirs(1)))
+    path = f"/v1/subjects/{subject}/erase"
+    assert estate.consumer.request("POST", path).status == 404
+    for slip, body in (("?dryrun=true", None), ("?dry_run=yes", None), ("", {"dry_run": "true"})):
+        assert estate.provider.request("POST", path + slip, body).status == 400
+    token = estate.provider.succeed("POST", f"/v1/subjects/{subject}/link").json["token"]
+    link = Party(hub, subject, token)
+    assert link.request("POST", f"/v1/subjects/{neighbour}/erase").status in (403, 404)
+    statuses = [link.request("POST", f"{path}?dry_run=true").status for _ in range(11)]
+    assert (statuses, len(rows(estate))) == ([200] * 10 + [429], 1)
+    assert [link.request("POST", path).status for _ in range(4)] == [200] * 3 + [429]
+    listed = link.succeed("GET", f"/v1/subjects/{subject}/erasures").json["items"]
+    assert [(each["by"], each["readings"]) for each in listed] == [
+        ("subject", count) for count in (1, 0, 0)
+    ]
+
+
+def test_the_command_says_what_goes(estate):
+    subject = estate.consent(estate.house("a"))
+    study = estate.agree()
+    send(estate, ("a", theirs(1)))
+    estate.consumer.sql(f"FROM {study}")
+    rehearsed = estate.provider.run("subject", "erase", subject, "--dry-run").stdout
+    assert rehearsed.startswith(f"Would erase {subject}")
+    erased = estate.provider.run("subject", "erase", subject).stdout
+    assert f"{estate.stream}: readings 1, logged messages 1, buckets 3" in erased
+    assert f"{estate.consumer.name}, under {study} (told)" in erased
+    assert "no subject" in estate.provider.run("subject", "erase", "nobody", status=1).stderr
