@@ -198,22 +198,21 @@ static bool cut(struct claim *claim, const struct log_record *record, size_t cou
 {
     struct buffer *out = &claim->scratch;
     const char *done = record->payload.data;
-    const char *end = done + record->payload.length;
     bool has_kept = false;
     out->length = 0;
     for (size_t i = 0; i < count; i++) {
         struct dissected reading = dissector_get(&claim->dissector, i);
-        if ((uintptr_t)reading.source.data - (uintptr_t)done >= (size_t)(end - done))
+        if (reading.place.length == 0)
             return false;
         bool stays = !is_theirs(claim, record, &reading);
         if (i == 0 || (stays && has_kept))
-            buffer_append_slice(out, slice_between(done, reading.source.data));
+            buffer_append_slice(out, slice_between(done, reading.place.data));
         if (stays)
-            buffer_append_slice(out, reading.source);
+            buffer_append_slice(out, reading.place);
         has_kept |= stays;
-        done = reading.source.data + reading.source.length;
+        done = reading.place.data + reading.place.length;
     }
-    buffer_append_slice(out, slice_between(done, end));
+    buffer_append_slice(out, slice_between(done, record->payload.data + record->payload.length));
     return true;
 }
 

@@ -87,5 +87,6 @@ struct dissected dissector_get(struct dissector *dissector, size_t index)
                                               : dissector->origin.received,
         .is_doubtful = !has_device || (text_names_device && !is_kept && !builder->is_readable),
         .source = reading.source,
+        .place = reading.place,
     };
 }

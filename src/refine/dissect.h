@@ -9,7 +9,8 @@ struct dissected {
     struct slice device; /* empty if it cannot be told */
     int64_t time;        /* its own if that can be read, else its arrival */
     bool is_doubtful;    /* its text was to name the device, and is broken or names none */
-    struct slice source; /* what a reject shows of it: for most formats, a part of the payload */
+    struct slice source; /* what a reject shows of it */
+    struct slice place; /* its part of the payload, or empty if it is no single part */
 };
 
 struct dissector {
@@ -34,5 +35,5 @@ void dissector_close(struct dissector *dissector);
 /* Begins on a LOG_MESSAGE or a LOG_READING, and returns how many readings it has. One that cannot
  * be read at all has one. */
 size_t dissector_read(struct dissector *dissector, const struct log_record *record);
-/* Its device is valid until the next call, and its source until the next message. */
+/* Its device is valid until the next call, and the rest until the next message. */
 struct dissected dissector_get(struct dissector *dissector, size_t index);

@@ -224,7 +224,7 @@ def test_a_present_tenants_metadata_will_and_queued_messages_go(estate):
     hub, login = estate.hub, estate.provider.login
     former, present = estate.house("a", until=MOVED), estate.house("a", start=MOVED)
     path = f"/v1/streams/{estate.stream}/devices"
-    estate.provider.succeed("PUT", f"{path}/a", {"tenant": WORD})
+    estate.provider.succeed("PUT", f"{path}?device=a", {"tenant": WORD})
     with Client(hub, login, name="away", keeps=True) as away:
         away.subscribe(estate.topic("#"))
     send(estate, ("a", {"mode": WORD}), ("b", {"mode": "eco"}))
@@ -258,7 +258,7 @@ def test_it_resumes_after_a_crash(estate, stage):
     # The erasure cannot end while this holds the old files.
     endless = f"SELECT sum(temp * range) FROM {estate.stream}, range(1000000000000)"
     threads = [in_background(hub, "POST", "/v1/sql", {"sql": endless})]
-    wait_until(lambda: hub.metric("queries_running"), "the query")
+    wait_until(lambda: hub.metric("sql_running"), "the query")
     threads.append(in_background(hub, "POST", f"/v1/subjects/{subject}/erase"))
     is_reached = {
         "stored": lambda: receipts(estate, subject),

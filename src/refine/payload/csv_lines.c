@@ -203,9 +203,10 @@ static void append_line(const struct table *table, const struct line *line)
             translation_append_untyped(json, cell_text(table, &cell));
     }
     buffer_append_byte(json, is_named ? '}' : ']');
-    /* Without its header, the line alone would not say what it holds. */
-    translation_end_reading(table->translation,
-                            table->header.length ? SLICE("") : slice_trim(line->text));
+    if (table->header.length > 0)
+        translation_end_fragment(table->translation, line->text);
+    else
+        translation_end_reading(table->translation, slice_trim(line->text));
 }
 
 bool csv_lines_translate(struct translation *translation, struct paths *paths, struct slice text,

@@ -6,7 +6,7 @@
 /* Each starts where the one before it ends. */
 struct entry {
     size_t json_end, extra_end;
-    struct slice source;
+    struct slice source, place;
     bool is_rejected;
 };
 
@@ -39,11 +39,12 @@ bool translation_may_go_on(struct translation *translation)
     return translation->problem.length == 0;
 }
 
-static void end_entry(struct translation *translation, struct slice source, bool is_rejected)
+static void end_entry(struct translation *translation, struct entry entry)
 {
     if (!translation_may_go_on(translation))
         return;
-    struct entry entry = {translation->json.length, translation->extra.length, source, is_rejected};
+    entry.json_end = translation->json.length;
+    entry.extra_end = translation->extra.length;
     buffer_append(&translation->entries, &entry, sizeof entry);
     if (++translation->count > TRANSLATION_READINGS_MAX)
         buffer_printf(&translation->problem, "the message holds more than the limit of %d readings",
@@ -52,12 +53,17 @@ static void end_entry(struct translation *translation, struct slice source, bool
 
 void translation_end_reading(struct translation *translation, struct slice source)
 {
-    end_entry(translation, source, false);
+    end_entry(translation, (struct entry){.source = source, .place = source});
+}
+
+void translation_end_fragment(struct translation *translation, struct slice place)
+{
+    end_entry(translation, (struct entry){.place = place});
 }
 
 void translation_end_reject(struct translation *translation, struct slice source)
 {
-    end_entry(translation, source, true);
+    end_entry(translation, (struct entry){.source = source, .place = source, .is_rejected = true});
 }
 
 static struct slice part_of(const struct buffer *buffer, size_t start, size_t end)
@@ -74,6 +80,7 @@ struct translated translation_get(const struct translation *translation, size_t 
         .json = json.length ? json : entry->source,
         .extra = part_of(&translation->extra, before.extra_end, entry->extra_end),
         .source = entry->source.length ? entry->source : json,
+        .place = entry->place,
         .is_rejected = entry->is_rejected,
     };
 }

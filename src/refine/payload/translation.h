@@ -12,6 +12,7 @@ struct translated {
     struct slice json;   /* or, if it is rejected, the reason */
     struct slice extra;  /* members for _extra */
     struct slice source; /* what a reject shows of it */
+    struct slice place;  /* its part of the message, or empty if it is no single part */
     bool is_rejected;
 };
 
@@ -33,6 +34,8 @@ bool translation_may_go_on(struct translation *translation);
 /* `source` is the reading's part of the message, or empty if it is no single part. If nothing has
  * been written, it is the JSON. */
 void translation_end_reading(struct translation *translation, struct slice source);
+/* The same, where that part alone would not say what it holds, so that a reject shows the JSON. */
+void translation_end_fragment(struct translation *translation, struct slice place);
 /* The same, where what has been written to `json` is a reason. */
 void translation_end_reject(struct translation *translation, struct slice source);
 /* Valid until the translation changes. */
