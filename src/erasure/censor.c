@@ -1,8 +1,8 @@
 #include "erasure/censor.h"
 
+#include "base/bag.h"
 #include "catalog/keys.h"
 #include "contract/revision.h"
-#include "erasure/bag.h"
 
 #include <ctype.h>
 #include <xxhash.h>

@@ -1,6 +1,6 @@
 #include "erasure/claim.h"
 
-#include "erasure/bag.h"
+#include "base/bag.h"
 #include "mqtt/topic.h"
 #include "refine/dissect.h"
 #include "refine/reread.h"

@@ -3,6 +3,7 @@
  * time, and kept only for the last few messages and the commit. */
 #include "refine/reprocess.h"
 
+#include "base/bag.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "lake/draft.h"
@@ -31,7 +32,9 @@ struct work {
     log_position start, end, first_chosen;
     uint8_t *chosen, *had_readings; /* a bit for each */
     uint64_t chosen_count, found_again;
-    struct map topics; /* of the chosen */
+    struct map topics;   /* of the chosen */
+    struct bag arrivals; /* theirs too, for a reject stays if an erasure has taken its message */
+    int64_t last_arrival;
 
     struct stream_spec spec;
     int64_t expired_before;
@@ -126,6 +129,9 @@ static int choose(struct work *work, const struct log_record *record, struct err
     mark(work, work->chosen, record->position);
     work->chosen_count++;
     work->first_chosen = MIN(work->first_chosen, record->position);
+    if (record->time != work->last_arrival)
+        bag_add(&work->arrivals, (uint64_t)record->time);
+    work->last_arrival = record->time;
     if (record->type != LOG_MESSAGE || map_find(&work->topics, record->topic))
         return 0;
     map_add(&work->topics, record->topic, 1);
@@ -186,9 +192,9 @@ static bool is_chosen_reading(void *context, const struct batch *rows, size_t ro
 
 static bool is_chosen_reject(void *context, const struct batch *rows, size_t row)
 {
-    const struct work *work = context;
+    struct work *work = context;
     struct slice topic = batch_text(rows, REJECT_TOPIC, row);
-    return batch_cell(rows, REJECT_RECEIVED, row).integer >= work->asked->since &&
+    return bag_count(&work->arrivals, (uint64_t)batch_cell(rows, REJECT_RECEIVED, row).integer) &&
            (slice_starts_with(topic, SLICE(RENDER_STREAM_PREFIX)) ||
             map_find(&work->topics, topic));
 }
@@ -338,6 +344,7 @@ static void work_free(struct work *work)
         lake_draft_close(work->drafts[i]);
     store_free(&work->store);
     map_clear(&work->topics);
+    bag_free(&work->arrivals);
     free(work->records);
     free(work->had_readings);
     free(work->chosen);

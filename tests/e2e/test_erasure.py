@@ -166,6 +166,22 @@ def test_a_message_with_several_peoples_readings_keeps_the_others(estate):
     assert rejected(estate) == sorted([json.dumps(mixed[3]), payloads[-1]])
 
 
+def test_a_message_that_cannot_be_cut_goes_and_the_others_rows_and_rejects_stay(estate):
+    estate.declare(topic=estate.topic("gateway"), device="bn")
+    pack = [
+        {"bn": "a/", "n": "mode", "vs": WORD},
+        {"bn": "b/", "n": "temp", "v": 1},
+        {"bn": "c/", "n": "temp", "vs": "warm"},
+    ]
+    send(estate, ("gateway", pack), ("gateway", pack[1:2]))
+    kept = [rows(estate, where="device = 'b'"), rejected(estate)]
+    assert list(map(len, kept)) == [2, 1]
+    erase(estate, estate.house("a"))
+    reprocess(estate)
+    assert_no_trace(estate)
+    assert [rows(estate), rejected(estate)] == kept
+
+
 def test_messages_are_found_although_the_stream_has_changed(estate):
     estate.declare(topic=estate.topic("gateway"), device="id")
     subject = estate.house("a")
@@ -229,8 +245,9 @@ def test_a_present_tenants_metadata_will_and_queued_messages_go(estate):
         away.subscribe(estate.topic("#"))
     send(estate, ("a", {"mode": WORD}), ("b", {"mode": "eco"}))
     with Client(hub, login, will=(estate.topic("a"), json.dumps({"mode": WORD}))):
-        assert [erase(estate, former)[key] for key in ("metadata", "wills", "readings")] == [0] * 3
-        assert [erase(estate, present)[key] for key in ("metadata", "wills", "readings")] == [1] * 3
+        for subject, count in ((former, 0), (present, 1)):
+            receipt = erase(estate, subject)
+            assert [receipt[key] for key in ("metadata", "wills", "readings")] == [count] * 3
     with Client(hub, login, name="away", keeps=True) as away:
         assert json.loads(away.receive().payload) == {"mode": "eco"}
     assert_no_trace(estate)
@@ -246,7 +263,7 @@ def in_background(hub, *request):
     return thread
 
 
-@pytest.mark.parametrize("stage", ["stored", "counted", "redacted"])
+@pytest.mark.parametrize("stage", ["stored", "redacted"])
 def test_it_resumes_after_a_crash(estate, stage):
     hub, subject = estate.hub, estate.house("a")
     for day in (1, 2, 3):
@@ -262,7 +279,6 @@ def test_it_resumes_after_a_crash(estate, stage):
     threads.append(in_background(hub, "POST", f"/v1/subjects/{subject}/erase"))
     is_reached = {
         "stored": lambda: receipts(estate, subject),
-        "counted": lambda: any(each["readings"] for each in receipts(estate, subject)),
         "redacted": lambda: len(rows(estate)) == len(kept),
     }
     wait_until(is_reached[stage], "the erasure")

@@ -203,10 +203,12 @@ static void append_line(const struct table *table, const struct line *line)
             translation_append_untyped(json, cell_text(table, &cell));
     }
     buffer_append_byte(json, is_named ? '}' : ']');
-    if (table->header.length > 0)
-        translation_end_fragment(table->translation, line->text);
-    else
-        translation_end_reading(table->translation, slice_trim(line->text));
+    struct slice place = line->text;
+    while (place.length > 0 && slice_contains(SLICE("\r\n"), place.data[place.length - 1]))
+        place.length--;
+    /* Without its header, the line alone would not say what it holds. */
+    translation_end_part(table->translation, table->header.length ? SLICE("") : slice_trim(place),
+                         place);
 }
 
 bool csv_lines_translate(struct translation *translation, struct paths *paths, struct slice text,

@@ -56,9 +56,9 @@ void translation_end_reading(struct translation *translation, struct slice sourc
     end_entry(translation, (struct entry){.source = source, .place = source});
 }
 
-void translation_end_fragment(struct translation *translation, struct slice place)
+void translation_end_part(struct translation *translation, struct slice source, struct slice place)
 {
-    end_entry(translation, (struct entry){.place = place});
+    end_entry(translation, (struct entry){.source = source, .place = place});
 }
 
 void translation_end_reject(struct translation *translation, struct slice source)

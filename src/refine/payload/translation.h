@@ -34,8 +34,8 @@ bool translation_may_go_on(struct translation *translation);
 /* `source` is the reading's part of the message, or empty if it is no single part. If nothing has
  * been written, it is the JSON. */
 void translation_end_reading(struct translation *translation, struct slice source);
-/* The same, where that part alone would not say what it holds, so that a reject shows the JSON. */
-void translation_end_fragment(struct translation *translation, struct slice place);
+/* The same, where a reject is to show something other than that part. */
+void translation_end_part(struct translation *translation, struct slice source, struct slice place);
 /* The same, where what has been written to `json` is a reason. */
 void translation_end_reject(struct translation *translation, struct slice source);
 /* Valid until the translation changes. */

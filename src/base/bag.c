@@ -1,4 +1,4 @@
-#include "erasure/bag.h"
+#include "base/bag.h"
 
 #include "base/memory.h"
 
