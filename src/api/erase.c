@@ -1,16 +1,10 @@
 /* POST /v1/subjects/<name>/erase, and GET /v1/subjects/<name>/erasures. */
 #include "access/party.h"
 #include "access/subject.h"
+#include "api/hangup.h"
 #include "api/routes.h"
 #include "catalog/keys.h"
 #include "erasure/erasure.h"
-
-#include <poll.h>
-
-static bool has_hung_up(void *request)
-{
-    return poll(&(struct pollfd){request_socket(request), POLLRDHUP, 0}, 1, 0) > 0;
-}
 
 /* A slip in asking for a dry run must not erase anything. */
 static int parse_dry_run(const struct request *request, bool *is_dry_run, struct error *err)
@@ -51,9 +45,9 @@ int erase_post(struct request *request, struct error *err)
     if (!subject)
         return -1;
     char *by = name_caller(request);
-    json_t *receipt =
-        eraser_erase(request->hub->eraser,
-                     &(struct erasure_request){subject, by, is_dry_run, has_hung_up, request}, err);
+    json_t *receipt = eraser_erase(
+        request->hub->eraser,
+        &(struct erasure_request){subject, by, is_dry_run, hangup_has_happened, request}, err);
     int result = receipt ? 0 : -1;
     if (receipt)
         request_reply_json(request, receipt);

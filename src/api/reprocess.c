@@ -2,13 +2,12 @@
 #include "refine/reprocess.h"
 
 #include "access/rights.h"
+#include "api/hangup.h"
 #include "api/routes.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "base/timestamp.h"
 #include "catalog/keys.h"
-
-#include <poll.h>
 
 static int parse_since(const char *text, const struct stream_spec *spec, int64_t *since,
                        struct error *err)
@@ -27,12 +26,6 @@ static int parse_since(const char *text, const struct stream_spec *spec, int64_t
                          "such as 12h, or all",
                          text);
     return 0;
-}
-
-/* A hub that is stopping closes its connections too. */
-static bool has_hung_up(void *request)
-{
-    return poll(&(struct pollfd){request_socket(request), POLLRDHUP, 0}, 1, 0) > 0;
 }
 
 static json_t *describe(const struct reprocessing *done, int64_t since)
@@ -58,7 +51,7 @@ static int run(struct request *request, const struct document *stream, const cha
     if (parse_since(text, stream->spec, &since, err) < 0)
         return -1;
     struct reprocessing reprocessing = {
-        .stream = stream, .since = since, .is_abandoned = has_hung_up, .context = request};
+        .stream = stream, .since = since, .is_abandoned = hangup_has_happened, .context = request};
     if (reprocess(request->hub->refinery, &reprocessing, err) < 0)
         return -1;
     request_reply_json(request, describe(&reprocessing, since));

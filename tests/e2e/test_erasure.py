@@ -3,12 +3,13 @@
 import json
 import threading
 from contextlib import suppress
+from http.client import HTTPException
 
 import pytest
 
 from deals import FIELDS, Party, unique
 from homes import Estate
-from hub import wait_until, weir
+from hub import Hub, wait_until, weir
 from traces import files_with
 from wire import Client
 
@@ -255,7 +256,7 @@ def test_a_present_tenants_metadata_will_and_queued_messages_go(estate):
 
 def in_background(hub, *request):
     def ask():
-        with suppress(OSError):
+        with suppress(OSError, HTTPException):
             hub.request(*request)
 
     thread = threading.Thread(target=ask)
@@ -263,8 +264,10 @@ def in_background(hub, *request):
     return thread
 
 
-@pytest.mark.parametrize("stage", ["stored", "redacted"])
-def test_it_resumes_after_a_crash(estate, stage):
+@pytest.mark.parametrize(
+    ("stage", "end"), [("stored", Hub.kill), ("rewritten", Hub.kill), ("stored", Hub.stop)]
+)
+def test_it_resumes_after_a_crash_or_a_stop(estate, stage, end):
     hub, subject = estate.hub, estate.house("a")
     for day in (1, 2, 3):
         send(estate, ("a", theirs(day)), ("b", others(day)), retain=True)
@@ -279,10 +282,10 @@ def test_it_resumes_after_a_crash(estate, stage):
     threads.append(in_background(hub, "POST", f"/v1/subjects/{subject}/erase"))
     is_reached = {
         "stored": lambda: receipts(estate, subject),
-        "redacted": lambda: len(rows(estate)) == len(kept),
+        "rewritten": lambda: len(rows(estate)) == len(kept),
     }
     wait_until(is_reached[stage], "the erasure")
-    hub.kill()
+    end(hub)
     for thread in threads:
         thread.join()
     hub.start(*hub.flags)
