@@ -97,7 +97,7 @@ static json_t *add_receivers(const struct question *question, struct slice topic
                                         "connected", each->is_connected, "group", each->group));
     json_t *unlisted = keys_get(question->reply, "more_receivers");
     json_integer_set(unlisted, json_integer_value(unlisted) + (json_int_t)survey.unlisted);
-    survey_free(&survey);
+    survey_clear(&survey);
     return survey.has_retained ? json_pack("{sosI}", "received", keys_from_time(survey.retained_at),
                                            "bytes", (json_int_t)survey.retained_bytes)
                                : json_null();

@@ -67,7 +67,7 @@ void survey_take(struct survey *survey, const struct broker *broker)
     survey->retained_bytes = message.payload.length;
 }
 
-void survey_free(struct survey *survey)
+void survey_clear(struct survey *survey)
 {
     for (size_t i = 0; i < survey->count; i++) {
         free(survey->receivers[i].client);

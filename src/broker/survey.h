@@ -32,4 +32,4 @@ struct survey {
 /* On the broker's thread. It costs about as much as routing a first message on the topic. */
 void survey_take(struct survey *survey, const struct broker *broker);
 /* Frees what it holds. */
-void survey_free(struct survey *survey);
+void survey_clear(struct survey *survey);
