@@ -1,8 +1,10 @@
 """Quality, statements and offers of personal streams tell only what people have consented to."""
 
 import json
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from datetime import datetime
 
 import pytest
@@ -61,6 +63,16 @@ def wait_for_a_window_after(estate, name, time_text):
         return len(estate.consumer.succeed("GET", path).json["windows"]) > 2
 
     wait_until(has_closed)
+
+
+def count_holders(blobs, value):
+    """How many have it as text, or as a metric's sum: a zigzagged varint of billionths."""
+    number, packed = 2 * round(value * 1e9), bytearray()
+    while number > 127:
+        packed.append(number & 127 | 128)
+        number >>= 7
+    packed.append(number)
+    return sum(packed in blob or str(value).encode() in blob for blob in blobs)
 
 
 @pytest.fixture
@@ -182,7 +194,9 @@ def test_silence_is_a_violation_only_while_a_consenting_tenant_is_there(estate):
         return {each["device"] for window in windows for each in window["violations"]}
 
     assert since(resumed) == {"mute"}
-    assert "moved" not in since(left) and "moved" not in culprits(listed(estate, name))
+    assert "moved" not in since(left)
+    blamed = [each["until"] for each in listed(estate, name) if each["device"] == "moved"]
+    assert all(datetime.fromisoformat(until) <= datetime.fromisoformat(left) for until in blamed)
     assert samples(estate, name) == {"mute": 1, "moved": 1, "paused": 1}
 
 
@@ -281,3 +295,41 @@ def test_a_preview_scores_only_what_has_consent(estate):
     assert (device, measured["samples"]) == ("shy", 3)
     assert measured["metrics"] == {"temp": None, "energy": 4}
     assert datetime.fromisoformat(score["from"]).timestamp() >= started
+
+
+def test_erasure_reaches_what_was_stored_before_and_under_consent(hub):
+    marker, kept = 777.25, 555.75
+    estate = Estate(hub, fields=FIELDS, personal=False)
+    name = estate.agree(price=PER_MESSAGE, quality=THRIFTY)
+
+    def report_and_wait():
+        estate.post("leaver", reading(marker))
+        estate.post("stayer", reading(kept))
+        wait_until(lambda: culprits(listed(estate, name)) == ["leaver", "stayer"])
+
+    report_and_wait()
+    estate.agree(name, price=PER_MESSAGE | {"amount": 2}, quality=THRIFTY)  # closes a statement
+    estate.declare(fields=FIELDS, personal=True)
+    leaver, _ = (estate.consent(estate.house(device)) for device in ("leaver", "stayer"))
+    report_and_wait()
+    before = report(estate, name)["total"]["devices"]
+
+    estate.provider.succeed("POST", f"/v1/subjects/{leaver}/erase?dry_run=true")
+    assert totals(estate, name) == before
+    estate.provider.succeed("POST", f"/v1/subjects/{leaver}/erase")
+    hub.crash_and_restart()
+    estate.consent(estate.house("leaver", subject=leaver))
+    assert totals(estate, name) == {"stayer": before["stayer"]}
+    assert culprits(violations(estate, name)) == culprits(listed(estate, name)) == ["stayer"]
+    assert [item["amount_due"] for item in statements(estate, name)] == ["2.00", "4.00"]
+
+    hub.stop()
+    with closing(sqlite3.connect(hub.data / "catalog.db")) as catalog:
+        for query, copies in [
+            ("SELECT state FROM gauges UNION ALL SELECT state FROM assays", 2),
+            ("SELECT card FROM windows", 2),
+            ("SELECT CAST(listed AS BLOB) FROM violations", 2),
+            ("SELECT CAST(body AS BLOB) FROM statements", 1),
+        ]:
+            blobs = [blob for (blob,) in catalog.execute(query)]
+            assert (count_holders(blobs, marker), count_holders(blobs, kept)) == (0, copies), query

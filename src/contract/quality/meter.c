@@ -84,10 +84,11 @@ void meter_open(struct meter *meter, const struct meter_order *order)
     meter->charter = charter_hold(order->charter);
     meter->agreed = order->subject.spec;
     meter->rhythm = (struct rhythm){.every = meter->agreed->every, .patience = patience_of(order)};
-    if (order->subject.view)
-        meter->view = *order->subject.view;
+    if (order->kind == METER_FAULTS && order->subject.view)
+        meter->view = *order->subject.view; /* for its masks */
     if (order->kind < METER_ROWS)
         return;
+    meter->view = *order->subject.view;
     meter->view.names_devices = false;
     meter->view.from = INT64_MIN;
     meter->view.until = NEVER;
