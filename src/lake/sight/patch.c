@@ -10,6 +10,7 @@ struct patch {
     struct view view; /* the scene's, with real names, and the flaws' devices: a span for each */
     struct scene scene;
     struct leg_plan plan;
+    struct lake_snapshot clipping;
     struct map flaws; /* by time and device */
     struct buffer key;
 };
@@ -101,10 +102,9 @@ static void take_computed(struct patch *patch, const struct batch *computed, siz
 /* Where the spans hold too much, all of their devices' readings are swept through instead. */
 static int compute(struct patch *patch, struct error *err)
 {
-    struct lake_snapshot clipping;
     struct leg leg = {0};
-    int found = clipping_make(&clipping, &patch->plan, &patch->view.devices, err);
-    patch->plan.clipping = found > 0 ? &clipping : NULL;
+    int found = clipping_make(&patch->clipping, &patch->plan, &patch->view.devices, err);
+    patch->plan.clipping = found > 0 ? &patch->clipping : NULL;
     if (found >= 0)
         leg_open(&leg, &patch->plan);
     if (found > 0)
@@ -113,7 +113,7 @@ static int compute(struct patch *patch, struct error *err)
         for (size_t source = 0; source < leg.buckets.rows; source++)
             take_computed(patch, &leg.buckets, source);
     leg_close(&leg);
-    lake_snapshot_free(&clipping);
+    lake_snapshot_free(&patch->clipping);
     return found;
 }
 
