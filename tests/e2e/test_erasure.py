@@ -93,12 +93,14 @@ def test_a_former_tenant_leaves_no_trace_and_the_others_lose_nothing(estate):
     path = f"/v1/streams/{stream}/readings?device=a"
     csv = f"ts,temp,mode\n2026-01-04T10:00:00Z,{NUMBER},{WORD}\n"
     estate.provider.succeed("POST", path, csv, Content_Type="text/csv")
+    line = f'{stream},device=a temp={NUMBER},mode="{WORD}" 1767866400'
+    estate.provider.succeed("POST", "/write?db=homes&precision=s", line)
     broken = [json.dumps(reading)[:-1] for reading in (theirs(5), others(5, 2))]
     send(estate, ("a", broken[0]), ("a", broken[1]), ("b", "{"))
     send(estate, ("a", theirs(6)), ("b", others(6)), retain=True)
     hub.restart()  # whose checkpoint copies the retained messages
     send(estate, ("a", theirs(7)))
-    assert estate.consumer.sql(f"SELECT count(*) FROM {study} WHERE mode = '{WORD}'") == [[5]]
+    assert estate.consumer.sql(f"SELECT count(*) FROM {study} WHERE mode = '{WORD}'") == [[6]]
     hub.query(f"SELEC '{WORD}' FROM {stream}")
     not_theirs = f"device = 'b' OR ts >= '{MOVED}'"
     tables = ("", "_minute", "_hour", "_day")
@@ -114,7 +116,7 @@ def test_a_former_tenant_leaves_no_trace_and_the_others_lose_nothing(estate):
     estate.provider.succeed("GET", estate.consent_path(leaver))
     receipt = erase(estate, leaver)
     assert counts(receipt) == counts(rehearsed)
-    assert [receipt[key] for key in COUNTS[:5]] == [5, 8, 2, 15, 1]
+    assert [receipt[key] for key in COUNTS[:5]] == [6, 9, 2, 18, 1]
     assert (receipt["state"], receipt["by"]) == ("done", estate.provider.name)
     assert (estate.consumer.name, study) in [
         (each["party"], each.get("contract")) for each in receipt["recipients"]
@@ -131,6 +133,9 @@ def test_a_former_tenant_leaves_no_trace_and_the_others_lose_nothing(estate):
         assert receipts(estate, leaver) == [receipt]
     estate.consent(leaver, "temp", "mode")
     assert estate.consumer.sql(f"SELECT count(*) FROM {study}") == [[4]]
+    with Client(hub, estate.consumer.login) as client:
+        client.subscribe(f"$replay/all/$weir/feed/{study}/#")
+        assert [json.loads(client.receive().payload)["mode"] for _ in range(4)] == ["eco"] * 4
     weir("audit", "verify", "--data", hub.data)
     assert estate.provider.sql("SELECT resource FROM audit WHERE action = 'erased'") == [
         [f"subject/{leaver}"]
@@ -197,6 +202,18 @@ def test_messages_are_found_although_the_stream_has_changed(estate):
     reprocess(estate)
     assert_no_trace(estate)
     assert (rows(estate), len(kept)) == (kept, 3)
+
+
+def test_a_message_goes_although_keep_has_removed_its_row(estate):
+    send(estate, ("a", theirs(1)), ("b", others(1)))
+    estate.hub.flush()
+    estate.declare(keep={"raw": "1h"})
+    wait_until(lambda: rows(estate) == [], "the rows to expire")
+    kept = rows(estate, "_day", "device = 'b'")
+    receipt = erase(estate, estate.house("a"))
+    assert (receipt["readings"], receipt["messages"]) == (0, 1)
+    assert_no_trace(estate)
+    assert (rows(estate, "_day"), len(kept)) == (kept, 1)
 
 
 def test_what_came_before_the_stream_was_declared_goes_too(estate):
