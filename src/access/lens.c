@@ -5,6 +5,9 @@
 
 #define PSEUDONYMS_MAX 20000
 #define RUNS_AT_ONCE 64
+#define RUNS_AHEAD 4
+#define CELLS_AHEAD 64
+#define CELLS_IN_CACHE_LINE 8
 #define DISGUISED_TEXT_KEPT_MAX 256
 
 struct disguise {
@@ -31,7 +34,8 @@ void lens_open(struct lens *lens, const struct view *view, const struct schema *
         .columns = memory_new(shown->count, sizeof *lens->columns),
         .values = memory_new(shown->count, sizeof *lens->values),
         .devices = {view->key,
-                    MAX(PSEUDONYMS_MAX, view->grants ? grants_device_count(view->grants) : 0)},
+                    .kept_max =
+                        MAX(PSEUDONYMS_MAX, view->grants ? grants_device_count(view->grants) : 0)},
         .disguises = view->masks ? memory_new(shown->count, sizeof *lens->disguises) : NULL,
         .count = shown->count,
     };
@@ -291,6 +295,15 @@ static void project_values(struct lens *lens, const struct batch *readings, size
                            : add_text(out, text_of(lens, readings, shown, run->first + i));
 }
 
+/* In the order of pseudonyms, runs lie all over their batch. */
+__attribute__((always_inline)) static inline void prefetch(const struct batch_column *column,
+                                                           const struct lens_run *run)
+{
+    __builtin_prefetch(column->present + run->first);
+    for (size_t row = 0; row < MIN(run->count, CELLS_AHEAD); row += CELLS_IN_CACHE_LINE)
+        __builtin_prefetch(column->cells + run->first + row);
+}
+
 /* A batch has no values past its last row, so a withheld run is only stepped over. */
 static void project_column(struct lens *lens, const struct batch *readings, size_t shown,
                            const struct lens_run *runs, size_t count, struct batch *out)
@@ -304,9 +317,13 @@ static void project_column(struct lens *lens, const struct batch *readings, size
     uint64_t needs = needs_of(lens, shown);
     size_t at = out->rows;
     for (const struct lens_run *run = runs; run < runs + count; at += run++->count) {
-        if (shown == READING_DEVICE)
+        if (shown == READING_DEVICE) {
             project_device(lens, run, out, at);
-        else if (!(needs & ~run->agreed))
+            continue;
+        }
+        if (runs + count - run > RUNS_AHEAD && !(needs & ~run[RUNS_AHEAD].agreed))
+            prefetch(&readings->columns[column], run + RUNS_AHEAD);
+        if (!(needs & ~run->agreed))
             project_values(lens, readings, shown, run, out, at);
     }
 }

@@ -175,6 +175,17 @@ static size_t find_flag(const bool *flags, size_t first, size_t end, bool value)
     return found ? (size_t)(found - flags) : end;
 }
 
+static void set_null(duckdb_vector vector, size_t first, size_t end)
+{
+    duckdb_vector_ensure_validity_writable(vector);
+    uint64_t *validity = duckdb_vector_get_validity(vector);
+    while (first < end) {
+        size_t count = MIN(end - first, 64 - first % 64);
+        validity[first / 64] &= ~(UINT64_MAX >> (64 - count) << first % 64);
+        first += count;
+    }
+}
+
 /* As duck_fill, but quicker, for numbers and times that lie together. A NULL's cell may hold
  * anything, and is not copied. */
 static void copy_cells(duckdb_vector vector, const union cell *cells, const bool *present,
@@ -186,10 +197,8 @@ static void copy_cells(duckdb_vector vector, const union cell *cells, const bool
         memcpy(data + row, cells + row, (gap - row) * sizeof *data);
         if (gap == count)
             break;
-        duckdb_vector_ensure_validity_writable(vector);
-        uint64_t *validity = duckdb_vector_get_validity(vector);
-        for (row = find_flag(present, gap, count, true); gap < row; gap++)
-            validity[gap / 64] &= ~(UINT64_C(1) << gap % 64);
+        row = find_flag(present, gap, count, true);
+        set_null(vector, gap, row);
     }
 }
 
