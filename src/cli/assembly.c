@@ -253,7 +253,7 @@ static int start_serving(struct assembly *assembly, struct error *err)
     courier_start(hub->courier, hub->listener);
     hub->eraser = eraser_start(&(struct eraser_options){hub->catalog, hub->audit, hub->log,
                                                         hub->lake, hub->refinery, hub->listener,
-                                                        hub->queries, hub->monitor, hub->courier});
+                                                        hub->monitor, hub->courier});
     struct server_options server = {assembly->sockets[DOOR_HTTP], assembly->sockets[DOOR_HTTPS],
                                     assembly->certificates};
     if (!(assembly->server = server_start(hub, &server, err)))

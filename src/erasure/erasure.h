@@ -4,7 +4,6 @@
 #include "access/audit/audit.h"
 #include "broker/listener.h"
 #include "contract/registry.h"
-#include "query/query.h"
 
 /* An erasure that is under way, and then its receipt. */
 extern const struct kind erasure_kind;
@@ -18,7 +17,6 @@ struct eraser_options {
     struct lake *lake;
     struct refinery *refinery;
     struct listener *listener;
-    struct query_pool *queries;
     struct monitor *monitor;
     struct courier *courier;
 };
