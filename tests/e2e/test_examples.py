@@ -1,4 +1,4 @@
-"""examples/sharing, run as a user would."""
+"""The examples' scripts, run as a user would."""
 
 import json
 import subprocess
@@ -7,9 +7,10 @@ from conftest import SANITIZER_REPORT
 from hub import ENVIRONMENT, PATIENCE, REPOSITORY, WEIR
 
 
-def test_two_parties_go_from_an_offer_to_a_statement():
+def run(example):
+    """The lines that each of its steps prints."""
     result = subprocess.run(
-        [REPOSITORY / "examples" / "sharing" / "run.sh"],
+        [REPOSITORY / "examples" / example / "run.sh"],
         env=ENVIRONMENT | {"WEIR": WEIR},
         capture_output=True,
         text=True,
@@ -17,8 +18,11 @@ def test_two_parties_go_from_an_offer_to_a_statement():
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert not SANITIZER_REPORT.search(result.stderr), result.stderr
-    steps = [step.splitlines()[1:] for step in result.stdout.split("\n## ")[1:]]
-    offer, negotiation, _, feed, sql, violation, statement = steps
+    return [step.splitlines()[1:] for step in result.stdout.split("\n## ")[1:]]
+
+
+def test_two_parties_go_from_an_offer_to_a_statement():
+    offer, negotiation, _, feed, sql, violation, statement = run("sharing")
 
     assert any("Heat meters in a block of flats" in line for line in offer)
     assert any("flow_temp > 20" in line for line in negotiation)
@@ -35,3 +39,33 @@ def test_two_parties_go_from_an_offer_to_a_statement():
     assert (notice["type"], notice["contract"]) == ("violation", "heat_study")
     assert "conformity" in violation[0] and "flat1" in violation[0]
     assert statement[-1].split()[3:] == ["closed", "2", "0.03", "EUR", "1"]
+
+
+def seen(lines):
+    """A step's feed and its table, each as (flat, energy, flow temperature)."""
+    messages = [json.loads(line.split(" ", 1)[1]) for line in lines if line.startswith("$weir/")]
+    assert all(set(each) <= {"ts", "device", "energy", "flow_temp"} for each in messages)
+    rows = [line.split() for line in lines if line.startswith("flat")]
+    return (
+        [(int(each["device"][-1]), each["energy"], each.get("flow_temp")) for each in messages],
+        [(int(flat[-1]), float(e), None if t == "NULL" else float(t)) for flat, e, t in rows],
+    )
+
+
+def test_three_flats_share_what_each_resident_allows():
+    _, answered, moved, consented, withdrawn, readers, erased, audit = run("consent")
+
+    assert seen(answered) == ([(2, 100, None), (1, 100, 60)], [(1, 100, 60), (2, 100, None)])
+    assert seen(moved) == ([(2, 101, None)], [(1, 100, 60), (2, 100, None), (2, 101, None)])
+    first = [(1, 100, 60), (1, 101, None), (1, 102, None)]
+    second = [(2, 100, None), (2, 101, None), (2, 102, None)]
+    assert seen(consented) == ([first[-1], second[-1]], first + second)
+    assert seen(withdrawn) == ([(1, 103, None)], [*first, (1, 103, None)])
+
+    assert readers[2].split()[:3] == ["university", "heat_study", "research"]
+    assert "heat: readings 4," in erased[1] and "university" in "".join(erased)
+    assert [line.split() for line in erased[-2:]] == [["flat1", "4"], ["flat3", "4"]]
+    entries = [line.split() for line in audit]
+    assert ["subject/resident2", "withdraw", "subject/resident2", "ok"] in entries
+    assert ["university", "query", "contract/heat_study", "ok"] in entries
+    assert any(line.startswith("intact") for line in audit)
