@@ -44,6 +44,7 @@ static struct {
     struct stash stash;
     struct reading readings[READINGS_MAX];
     size_t count;
+    bool wants_only_deltas;
     int64_t whole_from; /* older readings may have been removed */
 } hub;
 
@@ -362,6 +363,8 @@ static bool delta_agrees(const struct scene *scene, const struct bucket *bucket,
 static bool agrees(const struct scene *scene, const struct bucket *bucket, const struct batch *rows,
                    size_t row)
 {
+    if (hub.wants_only_deltas)
+        return delta_agrees(scene, bucket, rows, row);
     bool measures_level = schema_find(scene_schema(scene), "level_count") >= 0;
     double lat = has(scene, rows, row, "lat") ? number_in(scene, rows, row, "lat") + 1 : 0;
     return number_in(scene, rows, row, "n") == (double)bucket->n &&
@@ -401,6 +404,11 @@ static struct map read_and_check(const struct terms *terms, enum tier tier,
     struct scene scene;
     scene_make(&scene, terms->view, tier);
     SUCCEEDS(scene_take(&scene, hub.lake, terms->now, &err));
+    bool wanted[BUCKET_FIRST_MEASURE + FIELDS * MEASURE_COLUMNS] = {0};
+    if (hub.wants_only_deltas && tier != TIER_RAW) {
+        wanted[schema_find(scene_schema(&scene), "energy_delta")] = true;
+        request.wanted = wanted;
+    }
     struct sight *sight = sight_open(&hub.workshop.reader, &scene, &request);
     const struct batch *rows = NULL;
     int found = 0;
@@ -434,8 +442,11 @@ static void check_random_views(uint64_t seed, bool has_counter, bool is_personal
         for (enum tier tier = terms.view->resolution; tier <= TIER_DAY; tier++) {
             struct sight_request request = random_request(&seed);
             struct map missing = read_and_check(&terms, tier, request);
-            if (is_personal && request.weight == 0 && map_count(&missing) == 0) /* from the stash */
+            /* Again, with other columns or else from the stash. */
+            hub.wants_only_deltas = random_below(&seed, 4);
+            if (is_personal && request.weight == 0 && map_count(&missing) == 0)
                 missing = read_and_check(&terms, tier, request);
+            hub.wants_only_deltas = false;
             CHECK(map_count(&missing) == 0, "%s %s is missing from %s", tier_names[tier],
                   map_key(map_first(&missing)).data, terms.view->description);
         }

@@ -48,9 +48,14 @@ static bool read_sample(const struct antecedents *antecedents, const struct batc
     size_t column = is_reading ? measure->field : measure->column + MEASURE_LAST;
     if (!batch_has(rows, column, row))
         return false;
-    *sample = is_reading ? sample_of(rows, column, row)
-                         : (struct sample){batch_cell(rows, BUCKET_TS, row).integer, 0,
-                                           batch_cell(rows, column, row)};
+    if (is_reading) {
+        *sample = sample_of(rows, column, row);
+        return true;
+    }
+    size_t at = measure->column + MEASURE_AT;
+    at = batch_has(rows, at, row) ? at : BUCKET_AT;
+    *sample = (struct sample){batch_cell(rows, at, row).integer,
+                              batch_cell(rows, at + 1, row).integer, batch_cell(rows, column, row)};
     return true;
 }
 
@@ -118,12 +123,14 @@ static int look_back(struct antecedents *antecedents, struct error *err)
     return found;
 }
 
-/* Looks no further back than `since`. */
+/* Looks no further back than the bucket that `since` may lie in. */
 static int settle(struct antecedents *antecedents, const struct series *series,
                   enum column_type type, int64_t since, struct error *err)
 {
-    while (!is_settled(series, type, since) &&
-           MAX(antecedents->past.from, since) < antecedents->past.until)
+    const struct passage_plan *past = &antecedents->past;
+    int64_t margin = past->source->schema->holds_readings ? 0 : SCENE_BUCKET_MAX;
+    while (!is_settled(series, type, since) && past->from < past->until &&
+           since < past->until + margin)
         if (look_back(antecedents, err) < 0)
             return -1;
     return 0;
@@ -164,6 +171,7 @@ int antecedents_doubt(struct antecedents *antecedents, struct grant_list grants,
                       const struct batch *buckets, size_t row, struct error *err)
 {
     const struct view *view = antecedents->view;
+    int64_t start = batch_cell(buckets, BUCKET_TS, row).integer;
     bool is_doubted = false;
     struct sample sample;
     for (size_t i = 0; i < antecedents->count; i++) {
@@ -171,15 +179,14 @@ int antecedents_doubt(struct antecedents *antecedents, struct grant_list grants,
         if (!read_sample(antecedents, buckets, row, i, &sample))
             continue;
         /* Every value from then on is visible. */
-        int64_t since =
-            MAX(tenure_meeting_since(grants, tenure_needs(view, counter->field), sample.time),
-                view->from);
-        if (since == NEVER || since <= SCENE_TIME_MIN)
+        int64_t since = MAX(tenure_meeting_since(grants, tenure_needs(view, counter->field), start),
+                            view->from);
+        if (since <= SCENE_TIME_MIN)
             continue;
         struct series *series = &series_of(antecedents, batch_text(buckets, BUCKET_DEVICE, row))[i];
         if (settle(antecedents, series, counter->type, since, err) < 0)
             return -1;
-        is_doubted |= !is_settled(series, counter->type, since);
+        is_doubted |= since != NEVER && !is_settled(series, counter->type, since);
         series_insert(series, sample);
     }
     return is_doubted;

@@ -42,7 +42,9 @@ static void want_for_buckets(const struct rollup_layout *layout, struct wants *w
         if (!memchr(wants->buckets + measure->column, true, MEASURE_COLUMNS))
             continue;
         wants->readings[measure->field] = true;
-        rollup_want(wants->buckets, measure->column + MEASURE_COUNT);
+        /* A delta is vouched for, or computed, by the last values before it. */
+        bool wants_delta = wants->buckets[measure->column + MEASURE_DELTA];
+        rollup_want(wants->buckets, measure->column + (wants_delta ? MEASURE_LAST : MEASURE_COUNT));
     }
     for (size_t i = 0; wants->buckets[BUCKET_LAT] && i < layout->place.count; i++)
         wants->readings[layout->place.pairs[i].lat] = wants->readings[layout->place.pairs[i].lon] =
