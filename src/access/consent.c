@@ -78,7 +78,8 @@ static int end(struct change *change, const struct document *consent, enum conse
 {
     json_t *body = json_loads(consent->body, 0, NULL);
     set_state(body, state, by, now);
-    json_array_append_new(keys_get(body, "spans"), json_integer(now));
+    if (consent_is_given(consent))
+        json_array_append_new(keys_get(body, "spans"), json_integer(now));
     return change_write(change, &consent_kind, consent->name, consent->owner, body, err);
 }
 
@@ -147,6 +148,14 @@ const char *consent_purpose_name(const struct document *consent)
 {
     const char *slash = strchr(consent->name, '/');
     return slash ? slash + 1 : "";
+}
+
+const struct document *consent_subject(const struct snapshot *snapshot,
+                                       const struct document *consent)
+{
+    char name[NAME_SIZE];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(consent->name, "/"), consent->name);
+    return snapshot_find(snapshot, &subject_kind, name);
 }
 
 bool consent_stands(const struct document *consent, const struct document *purpose,
@@ -242,6 +251,20 @@ int consent_give(struct change *change, const struct consent_move *move, struct 
     json_object_update_new(body, json_pack("{ssso}", "edition",
                                            ((const struct purpose *)purpose->spec)->edition,
                                            "fields", fields));
+    return change_write(change, &consent_kind, name, move->subject->id, body, err) < 0 ? -1 : 1;
+}
+
+int consent_decline(struct change *change, const struct consent_move *move, struct error *err)
+{
+    char name[NAME_SIZE];
+    make_name(name, move->subject->name, move->purpose);
+    const struct document *before = snapshot_find(change_snapshot(change), &consent_kind, name);
+    if (before && ((const struct consent *)before->spec)->state == CONSENT_WITHDRAWN)
+        return 0;
+    if (before)
+        return end(change, before, CONSENT_WITHDRAWN, move->by, move->now, err) < 0 ? -1 : 1;
+    json_t *body = json_pack("{sss[]s[]}", "edition", "", "fields", "spans");
+    set_state(body, CONSENT_WITHDRAWN, move->by, move->now);
     return change_write(change, &consent_kind, name, move->subject->id, body, err) < 0 ? -1 : 1;
 }
 

@@ -38,6 +38,9 @@ const struct document *consent_find(const struct snapshot *snapshot, const char 
 /* All of one subject's, in any state, by purpose. */
 struct shelf consent_shelf(const struct snapshot *snapshot, const char *subject);
 const char *consent_purpose_name(const struct document *consent);
+/* NULL if it has gone. */
+const struct document *consent_subject(const struct snapshot *snapshot,
+                                       const struct document *consent);
 
 /* Each of these takes NULL for the consent. */
 bool consent_is_given(const struct document *consent);
@@ -58,3 +61,6 @@ struct consent_move {
 int consent_give(struct change *change, const struct consent_move *move, struct error *err);
 /* With NULL for the purpose, all of the subject's. */
 int consent_withdraw(struct change *change, const struct consent_move *move, struct error *err);
+/* Withdraws, and stores the "no" even if no consent stood, so that an old file cannot undo it. The
+ * purpose must exist, or have been answered. */
+int consent_decline(struct change *change, const struct consent_move *move, struct error *err);

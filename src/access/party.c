@@ -189,12 +189,20 @@ int party_ensure_admin(struct catalog *catalog, struct error *err)
     return result;
 }
 
+int party_check_owner(const struct snapshot *snapshot, const struct document *document,
+                      struct error *err)
+{
+    if (snapshot_find_id(snapshot, &party_kind, document->owner))
+        return 0;
+    return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
+}
+
 int party_check_room(const struct snapshot *snapshot, const struct document *document, size_t limit,
                      struct error *err)
 {
     const struct kind *kind = document->kind;
-    if (!snapshot_find_id(snapshot, &party_kind, document->owner))
-        return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
+    if (party_check_owner(snapshot, document, err) < 0)
+        return -1;
     const struct shelf *shelf = snapshot_shelf(snapshot, kind);
     if (shelf->count < limit || snapshot_find(snapshot, kind, document->name))
         return 0;

@@ -24,7 +24,10 @@ struct party_spec {
 /* Adds admin to a new catalogue. */
 int party_ensure_admin(struct catalog *catalog, struct error *err);
 
-/* For the `admit` of an owned kind: its owner must exist, and have at most `limit` of that kind. */
+/* For the `admit` of an owned kind: its owner must exist. */
+int party_check_owner(const struct snapshot *snapshot, const struct document *document,
+                      struct error *err);
+/* The same, and it may have at most `limit` of that kind. */
 int party_check_room(const struct snapshot *snapshot, const struct document *document, size_t limit,
                      struct error *err);
 

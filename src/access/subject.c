@@ -1,6 +1,7 @@
 #include "access/subject.h"
 
 #include "access/party.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
 #include "catalog/keys.h"
@@ -70,10 +71,21 @@ static void *parse_subject(json_t *body, struct error *err)
     return NULL;
 }
 
-static int admit_subject(const struct snapshot *snapshot, const struct document *subject,
-                         struct error *err)
+static int check_counts(const struct shelf *shelf, struct error *err)
 {
-    return party_check_room(snapshot, subject, SUBJECTS_PER_PARTY_MAX, err);
+    struct map counts = {0}; /* by owner */
+    bool is_over = false;
+    for (size_t i = 0; !is_over && i < shelf->count; i++) {
+        struct slice owner = MAP_KEY(shelf->documents[i]->owner);
+        size_t *count = map_find(&counts, owner);
+        count = count ? count : map_add(&counts, owner, sizeof *count);
+        is_over = ++*count > SUBJECTS_PER_PARTY_MAX;
+    }
+    map_clear(&counts);
+    if (!is_over)
+        return 0;
+    return error_set(err, ERROR_TOO_LARGE, "a party has at most %d subjects",
+                     SUBJECTS_PER_PARTY_MAX);
 }
 
 struct claim {
@@ -114,13 +126,9 @@ static int refuse_overlap(const struct claim *earlier, const struct claim *later
                      later->tenancy->stream, from);
 }
 
-/* Otherwise one person's consent, download or erasure would reach another's readings. A change is
- * judged as a whole, so that it can hand a device over. */
-static int check_overlaps(struct change *change, const struct snapshot *before, struct error *err)
+/* Otherwise one person's consent, download or erasure would reach another's readings. */
+static int check_overlaps(const struct shelf *shelf, struct error *err)
 {
-    if (!snapshot_differs(before, change_snapshot(change), &subject_kind))
-        return 0;
-    const struct shelf *shelf = snapshot_shelf(change_snapshot(change), &subject_kind);
     struct claim *claims = NULL;
     size_t count = 0;
     size_t capacity = 0;
@@ -141,6 +149,15 @@ static int check_overlaps(struct change *change, const struct snapshot *before, 
     return result;
 }
 
+/* A change is judged once and as a whole, so that it can load many, or hand a device over. */
+static int check_all(struct change *change, const struct snapshot *before, struct error *err)
+{
+    if (!snapshot_differs(before, change_snapshot(change), &subject_kind))
+        return 0;
+    const struct shelf *shelf = snapshot_shelf(change_snapshot(change), &subject_kind);
+    return check_counts(shelf, err) < 0 ? -1 : check_overlaps(shelf, err);
+}
+
 const struct kind subject_kind = {
     .name = "subject",
     .plural = "subjects",
@@ -148,8 +165,8 @@ const struct kind subject_kind = {
     .keys = subject_keys,
     .parse = parse_subject,
     .free = free_subject,
-    .admit = admit_subject,
-    .follow = check_overlaps,
+    .admit = party_check_owner,
+    .follow = check_all,
 };
 
 int subject_check_stored(const struct snapshot *snapshot, const struct document *subject,

@@ -93,6 +93,11 @@ struct shelf snapshot_range(const struct snapshot *snapshot, const struct kind *
 /* Whether a later snapshot has other documents of that kind. */
 bool snapshot_differs(const struct snapshot *before, const struct snapshot *after,
                       const struct kind *kind);
+/* Visits each of those: as it was, unless it is new, and as it is, unless it has gone. */
+void snapshot_each_change(const struct snapshot *before, const struct snapshot *after,
+                          const struct kind *kind,
+                          void (*visit)(void *context, const struct document *document),
+                          void *context);
 
 /* For building a snapshot that no one else has seen yet. */
 struct snapshot *snapshot_copy(const struct snapshot *snapshot);

@@ -141,6 +141,29 @@ bool snapshot_differs(const struct snapshot *before, const struct snapshot *afte
     return shelf_of(before, kind)->version != shelf_of(after, kind)->version;
 }
 
+void snapshot_each_change(const struct snapshot *before, const struct snapshot *after,
+                          const struct kind *kind,
+                          void (*visit)(void *context, const struct document *document),
+                          void *context)
+{
+    const struct shelf *old = shelf_of(before, kind);
+    const struct shelf *new = shelf_of(after, kind);
+    if (old->version == new->version)
+        return;
+    for (size_t i = 0, j = 0; i < old->count || j < new->count;) {
+        const struct document *was = i < old->count ? old->documents[i] : NULL;
+        const struct document *is = j < new->count ? new->documents[j] : NULL;
+        if (was == is) {
+            i++;
+            j++;
+        } else if (!is || (was && strcmp(was->name, is->name) <= 0)) {
+            visit(context, old->documents[i++]);
+        } else {
+            visit(context, new->documents[j++]);
+        }
+    }
+}
+
 void snapshot_put(struct snapshot *snapshot, const struct document *document)
 {
     struct shelf *shelf = shelf_of(snapshot, document->kind);

@@ -172,33 +172,75 @@ static int mark_heirs(struct change *change, struct error *err)
     return 0;
 }
 
-/* The grants on a derived stream depend on contracts too. */
-static bool is_due(const struct snapshot *snapshot, const struct view *view, bool concerns_all)
+/* What a change means for consent. Working grants out takes a pass over all subjects, so it is done
+ * only where they may be different. */
+struct upshot {
+    const struct snapshot *before, *after;
+    struct map streams; /* the names of those with a subject that changed, or changed a consent */
+};
+
+static void note_subject(void *context, const struct document *subject)
 {
-    const struct document *stream = personal_stream_of(snapshot, view);
-    if (!view->grants)
-        return stream != NULL;
-    return concerns_all || (stream && footprint_is_inherited(snapshot, stream));
+    struct upshot *upshot = context;
+    for (size_t i = 0; i < subject_spec(subject)->count; i++) {
+        struct slice stream = slice_of(subject_spec(subject)->tenancies[i].stream);
+        if (!map_find(&upshot->streams, stream))
+            map_add(&upshot->streams, stream, 0);
+    }
+}
+
+static void note_consent(void *context, const struct document *consent)
+{
+    const struct document *subject = consent_subject(((struct upshot *)context)->after, consent);
+    if (subject)
+        note_subject(context, subject);
+}
+
+static bool has_changed(const struct upshot *upshot, const struct kind *kind, const char *name)
+{
+    return snapshot_find(upshot->before, kind, name) != snapshot_find(upshot->after, kind, name);
+}
+
+/* The grants on a derived stream depend on other streams, and on contracts. */
+static bool is_due(const struct upshot *upshot, const struct view *view)
+{
+    const struct document *stream = personal_stream_of(upshot->after, view);
+    if (!view->grants || !stream)
+        return view->grants || stream;
+    return ((const struct stream_spec *)stream->spec)->origin ||
+           map_find(&upshot->streams, slice_of(stream->name)) ||
+           has_changed(upshot, &stream_kind, stream->name) ||
+           has_changed(upshot, &purpose_kind, view->purpose);
+}
+
+static bool bears_on_consent(const struct snapshot *before, const struct snapshot *after)
+{
+    const struct kind *const kinds[] = {&stream_kind, &purpose_kind, &subject_kind, &consent_kind,
+                                        &contract_kind};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (snapshot_differs(before, after, kinds[i]))
+            return true;
+    return false;
 }
 
 int binding_follow(struct change *change, const struct snapshot *before, struct error *err)
 {
     const struct snapshot *after = change_snapshot(change);
-    bool concerns_all = snapshot_differs(before, after, &stream_kind) ||
-                        snapshot_differs(before, after, &purpose_kind) ||
-                        snapshot_differs(before, after, &subject_kind) ||
-                        snapshot_differs(before, after, &consent_kind);
-    if (!concerns_all && !snapshot_differs(before, after, &contract_kind))
+    if (!bears_on_consent(before, after))
         return 0;
     if (mark_heirs(change, err) < 0)
         return -1;
+    struct upshot upshot = {.before = before, .after = after};
+    snapshot_each_change(before, after, &subject_kind, note_subject, &upshot);
+    snapshot_each_change(before, after, &consent_kind, note_consent, &upshot);
     struct map known = {0};
     const struct shelf *shares = snapshot_shelf(after, &share_kind);
     for (size_t i = 0; i < shares->count; i++) {
         const struct view *view = ((const struct share *)shares->documents[i]->spec)->view;
-        if (view && is_due(after, view, concerns_all))
+        if (view && is_due(&upshot, view))
             bind_share(change, shares->documents[i], &known);
     }
     forget_grants(&known);
+    map_clear(&upshot.streams);
     return 0;
 }
