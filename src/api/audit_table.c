@@ -4,6 +4,7 @@
 #include "access/party.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "catalog/keys.h"
 
 #include <inttypes.h>
 
@@ -25,6 +26,7 @@ struct audit_table {
 struct scan {
     query_emit *emit;
     void *sink;
+    uint64_t viewer;
     struct batch rows;
     struct buffer detail;
 };
@@ -54,13 +56,26 @@ static const char *write_detail(struct buffer *out, const struct audit_row *row)
     return buffer_text(out);
 }
 
+/* Whoever is watched is not told by which policies. */
+static void hide_alerts(struct audit_row *row)
+{
+    json_t *detail = json_loads(row->detail, JSON_ALLOW_NUL, NULL);
+    if (json_object_del(detail, "alerts") == 0) {
+        free(row->detail);
+        row->detail = keys_to_text(detail);
+    }
+    json_decref(detail);
+}
+
 static int emit_page(void *context, struct audit_rows *page, struct error *err)
 {
     struct scan *scan = context;
     struct batch *rows = &scan->rows;
     batch_clear(rows);
     for (size_t i = 0; i < page->count; i++) {
-        const struct audit_row *row = &page->rows[i];
+        struct audit_row *row = &page->rows[i];
+        if (scan->viewer && scan->viewer != row->owner && strstr(row->detail, "\"alerts\":"))
+            hide_alerts(row);
         batch_open_row(rows);
         batch_set_integer(rows, TS, row->time);
         set_text(rows, PARTY, row->who);
@@ -78,7 +93,7 @@ static int scan_table(const struct query_source *source, int64_t from, int64_t t
 {
     const struct audit_table *table = CONTAINER_OF(source, struct audit_table, source);
     struct audit_filter filter = {from, to, .viewer = table->viewer};
-    struct scan scan = {.emit = emit, .sink = sink};
+    struct scan scan = {.emit = emit, .sink = sink, .viewer = table->viewer};
     int result = audit_moment_read(&table->moment, &filter, emit_page, &scan, err);
     batch_free(&scan.rows);
     buffer_free(&scan.detail);

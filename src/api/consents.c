@@ -79,7 +79,9 @@ int consent_put(struct request *request, struct error *err)
 int consent_delete(struct request *request, struct error *err)
 {
     request->status = STATUS_NO_CONTENT;
-    return change_consent(&(struct consenting){request, .make = consent_withdraw}, err);
+    struct consenting consenting = {request,
+                                    .make = request->subject ? consent_decline : consent_withdraw};
+    return change_consent(&consenting, err);
 }
 
 static int refuse_absent(const struct request *request, const struct document *found,

@@ -1,5 +1,6 @@
 #include "api/gate.h"
 
+#include "access/consent.h"
 #include "access/party.h"
 #include "access/rights.h"
 #include "access/subject.h"
@@ -108,6 +109,13 @@ static bool needs_trail(enum action action)
     return !action_is(action, ACTION_IS_ROUTINE) && !action_is(action, ACTION_TAKES_AWAY);
 }
 
+/* That cannot be repeated without a consent in between, which is paced. */
+static bool ends_a_consent(const struct request *request)
+{
+    return request->route->action == ACTION_WITHDRAW &&
+           consent_is_given(consent_find(request->rules, request->name, request->id));
+}
+
 int gate_enter(struct request *request, struct error *err)
 {
     const struct api_route *route = request->route;
@@ -115,6 +123,9 @@ int gate_enter(struct request *request, struct error *err)
         return 0;
     identify(request);
     if (route->about < ABOUT_WHAT_IT_FINDS && visit_judge(request, aim(request), err) < 0)
+        return -1;
+    if (request->subject && !ends_a_consent(request) &&
+        audit_check_pace(request->hub->audit, request->who, err) < 0)
         return -1;
     return needs_trail(route->action) ? audit_check_room(request->hub->audit, err) : 0;
 }

@@ -93,7 +93,7 @@ int personal_check_subject(struct hub *hub, const struct document *subject, stru
     return result;
 }
 
-static json_t *list_unprotected(const struct snapshot *snapshot, const struct document *subject)
+static json_t *list_unheeded(const struct snapshot *snapshot, const struct document *subject)
 {
     const struct subject_spec *spec = subject_spec(subject);
     for (size_t i = 0; i < spec->count; i++) {
@@ -102,6 +102,11 @@ static json_t *list_unprotected(const struct snapshot *snapshot, const struct do
             return json_pack("[o]",
                              json_sprintf("the stream \"%s\" is shared whatever \"%s\" says: "
                                           "add \"personal: true\" to it",
+                                          stream->name, subject->name));
+        if (stream && footprint_is_inherited(snapshot, stream))
+            return json_pack("[o]",
+                             json_sprintf("the stream \"%s\" is shared as the subjects of its "
+                                          "origin consent, whatever \"%s\" says",
                                           stream->name, subject->name));
     }
     return NULL;
@@ -119,5 +124,5 @@ json_t *personal_subject_status(struct hub *hub, uint64_t caller, const struct s
             json_array_append_new(consented,
                                   json_string(consent_purpose_name(consents.documents[i])));
     return json_pack("{soso*}", "consented", consented, "warnings",
-                     list_unprotected(snapshot, subject));
+                     list_unheeded(snapshot, subject));
 }

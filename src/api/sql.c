@@ -51,11 +51,20 @@ static int visit_all_read(const struct tables *tables, const bool *was_read, str
         const struct document *origin = tables->origins[i];
         if (!was_read[i])
             continue;
-        tables_visit(tables, origin);
+        tables_visit(tables, origin)->has_read = true;
         if (result == 0 && origin->kind == &share_kind)
             result = viewing_confirm(tables->request, origin, err);
     }
     return result;
+}
+
+/* A query that fails may not have reached all the tables that its text is about. */
+static void guard_text(const struct tables *tables, const char *sql)
+{
+    struct request *request = tables->request;
+    const struct visit *first = map_first(&request->visits);
+    if (first && first->owner != request->caller && tables_name_others(tables, sql, first->owner))
+        visit_hub(request, "sql");
 }
 
 static int run(const struct tables *tables, const char *sql, struct error *err)
@@ -79,6 +88,8 @@ static int run(const struct tables *tables, const char *sql, struct error *err)
         tables_explain_absence(tables, err);
     }
     result = visit_all_read(tables, was_read, err) < 0 ? -1 : result;
+    if (result < 0)
+        guard_text(tables, sql);
     free(was_read);
     return result;
 }

@@ -169,6 +169,20 @@ struct visit *tables_visit(const struct tables *tables, const struct document *o
                           share->view ? share->view->stream_name : NULL);
 }
 
+bool tables_name_others(const struct tables *tables, const char *sql, uint64_t owner)
+{
+    for (size_t i = 0; i < tables->origin_count; i++) {
+        const struct document *origin = tables->origins[i];
+        const struct document *whole =
+            origin->kind == &share_kind ? contract_of(tables, origin) : origin;
+        const char *name =
+            i < tables->count ? tables->snapshots[i].name : tables->views[i - tables->count].name;
+        if (whole->owner != owner && tables_named(sql, name))
+            return true;
+    }
+    return false;
+}
+
 bool tables_missed(const struct error *err, const char *name)
 {
     static const char sign[] = "Catalog Error: Table with name ";

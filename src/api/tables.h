@@ -23,6 +23,9 @@ bool tables_named(const char *sql, const char *name);
 int tables_gather(struct tables *tables, const char *sql, struct error *err);
 void tables_free(struct tables *tables);
 
+/* Whether the SQL names one of them that is not this party's data. */
+bool tables_name_others(const struct tables *tables, const char *sql, uint64_t owner);
+
 /* Adds the request's visit of a stream or share. */
 struct visit *tables_visit(const struct tables *tables, const struct document *origin);
 /* Where *err is DuckDB's for a table that exists but was not among these, takes note of the

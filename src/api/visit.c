@@ -8,6 +8,7 @@
 #include "api/problem.h"
 #include "api/routes.h"
 #include "contract/contract.h"
+#include "contract/personal/footprint.h"
 
 static uint64_t owner_of(const struct document *document)
 {
@@ -69,6 +70,16 @@ static void describe_contract(struct visit *visit, const struct snapshot *snapsh
                                      "revision", (json_int_t)revision->number));
 }
 
+static void describe_download(struct visit *visit, const struct snapshot *snapshot,
+                              const struct document *subject)
+{
+    struct footprint footprint = footprint_of_subject(snapshot, subject);
+    for (size_t i = 0; i < footprint.count; i++)
+        if (footprint.parts[i].stream->owner == subject->owner)
+            add_stream(visit, footprint.parts[i].stream->name);
+    footprint_free(&footprint);
+}
+
 struct visit *visit_document(struct request *request, enum action action,
                              const struct document *document, const char *stream)
 {
@@ -81,8 +92,7 @@ struct visit *visit_document(struct request *request, enum action action,
     if (document->kind == &contract_kind)
         describe_contract(visit, request->rules, document->spec, stream);
     if (document->kind == &subject_kind && action == ACTION_DOWNLOAD)
-        for (size_t i = 0; i < subject_spec(document)->count; i++)
-            add_stream(visit, subject_spec(document)->tenancies[i].stream);
+        describe_download(visit, request->rules, document);
     return visit;
 }
 
@@ -160,6 +170,8 @@ bool visit_hub_is_denied(const struct request *request, enum action action, cons
 
 static enum audit_outcome outcome_of(const struct visit *visit, const struct error *failure)
 {
+    if (visit->has_read)
+        return failure ? AUDIT_FAILED : AUDIT_OK;
     if (visit->is_refused)
         return AUDIT_REFUSED;
     if (!failure)

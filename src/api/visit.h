@@ -14,6 +14,7 @@ struct visit {
      * must not change the reply. */
     bool is_hidden;
     bool is_refused; /* whatever the request's error is */
+    bool has_read;   /* so its failure can tell of a reading, and is no refusal */
     /* Of its entry. If it shows readings, the policies on each of "streams" hold for it too. */
     json_t *detail;
 };

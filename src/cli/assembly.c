@@ -141,7 +141,7 @@ static void start_auditing(struct assembly *assembly)
     json_t *detail = json_pack("{ssss*ss*}", "version", WEIR_VERSION, "syslog",
                                copier_destination(assembly->syslog), "webhook",
                                copier_destination(assembly->webhook));
-    audit_record(hub->audit, &(struct audit_entry){.action = "hub.start", .detail = detail});
+    audit_record(hub->audit, &(struct audit_entry){.action = AUDIT_HUB_START, .detail = detail});
     json_decref(detail);
     assembly->has_started = true;
 }

@@ -271,3 +271,27 @@ def test_personal_readings_are_derived_only_as_far_as_erasure_reaches(estate):
         streams.append(unique("copy"))
         reply = owner.request("PUT", f"/v1/streams/{streams[-1]}", {"origin": origin})
         assert reply.status == (413 if len(streams) == 10 else 201), reply.body
+
+
+def test_whoever_derives_a_stream_cannot_consent_for_the_people_in_it(estate):
+    consumer, copy, onward = estate.consumer, unique("copy"), unique("onward")
+    estate.consent(estate.house("a"))
+    estate.hub.declare(copy, consumer.token, origin=estate.agree(rights={"reproduction": True}))
+    estate.hub.post(copy, [{"energy": 1}], "a", consumer.token)
+    purpose, puppet, third = unique("sales"), unique("puppet"), Party.add(estate.hub, "third")
+    consumer.succeed("PUT", f"/v1/purposes/{purpose}", PURPOSE)
+    devices = [{"stream": copy, "device": "a"}]
+    made = consumer.succeed("PUT", f"/v1/subjects/{puppet}", {"devices": devices}).json
+    consumer.succeed("PUT", f"/v1/subjects/{puppet}/consents/{purpose}")
+    consumer.put(onward, stream=copy, consumer=third.name, history="all", purpose=purpose)
+    third.accept(onward)
+    assert third.sql(f"SELECT count(*) FROM {onward}") == [[0]]
+    assert "origin" in made["status"]["warnings"][0]
+
+
+def test_a_tenancy_that_moves_to_another_stream_leaves_the_first_ones_contracts(estate):
+    resident, study = estate.consent(estate.house("a")), estate.agree()
+    assert estate.consumer.sql(f"SELECT count(*) FROM {study}") == [[4]]
+    devices = [{"stream": estate.declare(unique("water"), personal=True), "device": "a"}]
+    estate.provider.succeed("PUT", f"/v1/subjects/{resident}", {"devices": devices})
+    assert estate.consumer.sql(f"SELECT count(*) FROM {study}") == [[0]]

@@ -218,3 +218,22 @@ def test_a_token_for_one_contract_reaches_nothing_else(estate):
         assert estate.hub.query(f"FROM {table}", reader.token).status == 400
     reader.succeed("GET", f"/v1/contracts/{study}/export")
     assert reader.request("GET", f"/v1/contracts/{other}/export").status == 403
+
+
+def test_a_query_that_read_and_then_met_a_limit_is_no_refusal(estate):
+    """Its status can tell of a value, and refusals may be merely counted."""
+    resident, study = estate.consent(estate.house("a")), estate.agree()
+    sql = f"SELECT error('Out of Memory Error') FROM {study} WHERE energy = 1"
+    found = since(estate.provider, lambda: estate.hub.query(sql, estate.consumer.token))
+    assert pick(found, "resource", "status", "outcome") == [(f"contract/{study}", 413, "failed")]
+    readers = estate.provider.succeed("GET", f"/v1/subjects/{resident}/readers").json["items"]
+    assert [each["party"] for each in readers] == [estate.consumer.name]
+
+
+def test_a_slip_in_a_tables_name_shows_its_owner_no_text_about_the_callers_own(estate):
+    consumer, own = estate.consumer, unique("own")
+    estate.hub.post(own, [{"x": 1}], token=consumer.token)
+    sql = f"FROM {own} JOIN {estate.stream} USING (ts) WHERE x = 4711"
+    [seen] = since(estate.provider, lambda: estate.hub.query(sql, consumer.token))
+    assert (seen["outcome"], seen.get("sql"), seen.get("sql_withheld")) == ("refused", None, True)
+    assert pick(entries(estate.hub, consumer.token, resource="hub/sql"), "sql") == [(sql,)]

@@ -176,3 +176,23 @@ def test_an_alert_lets_it_through_and_tells_the_owner(estate):
     assert pick(noted, "action", "outcome", "alerts") == [
         (action, "ok", [name]) for action in ("query", "read")
     ]
+
+
+def test_a_policy_on_a_derived_stream_holds_for_a_download(estate):
+    provider, own, copy = estate.provider, unique("own"), unique("copy")
+    provider.accept(estate.propose(own, consumer=provider.name))
+    estate.hub.declare(copy, provider.token, origin=own)
+    estate.hub.post(copy, [{"energy": 2}], "a", provider.token)
+    path = f"/v1/subjects/{estate.resident}/readings"
+    assert len(provider.succeed("GET", path).json["rows"]) == 2
+    rule(provider, actions="download", resources=f"stream/{copy}")
+    assert provider.request("GET", path).status == 403
+
+
+def test_whoever_is_watched_is_not_shown_by_which_policy(estate):
+    name, stranger = rule(estate.provider, "alert", actions="query"), Party.add(estate.hub, "other")
+    for party, table in ((estate.consumer, estate.study), (stranger, estate.stream)):
+        count(party, table)
+        for viewer, alerts in ((party, None), (estate.provider, [name])):
+            found = entries(estate.hub, viewer.token, party=party.name, action="query")
+            assert (found[0].get("alerts"), table in found[0]["sql"]) == (alerts, True)

@@ -1,6 +1,7 @@
 /* Floods of refusals, on a simulated clock. */
 #include "support/unit.h"
 
+#include "access/audit/pace.h"
 #include "access/audit/refusals.h"
 #include "base/clock.h"
 
@@ -179,6 +180,22 @@ TEST(subjects_cannot_take_the_place_in_which_a_party_is_counted)
     end(&scene);
 }
 
+static void a_link_has_a_burst_and_then_a_pace(void **state)
+{
+    (void)state;
+    struct pace pace = {0};
+    int allowed = 0;
+    for (int64_t now = DAY; now <= 2 * DAY; now += MINUTE) {
+        for (; pace_allows(&pace, "subject/a", now); allowed++)
+            pace_spend(&pace, "subject/a", now);
+        assert_true(pace_allows(&pace, "subject/b", now));
+        pace_tidy(&pace, now);
+    }
+    assert_int_equal(allowed, PACE_BURST + DAY / PACE_INTERVAL);
+    pace_tidy(&pace, 2 * DAY + PACE_BURST * PACE_INTERVAL);
+    assert_int_equal(map_count(&pace.rested), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_count_says_what_it_stands_for_and_comes_less_often_as_a_flood_lasts),
         cmocka_unit_test(no_mix_of_floods_takes_more_than_a_third_of_the_trail),
         cmocka_unit_test(subjects_cannot_take_the_place_in_which_a_party_is_counted),
+        cmocka_unit_test(a_link_has_a_burst_and_then_a_pace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -45,6 +45,8 @@ void audit_record(struct audit *audit, const struct audit_entry *entry)
     struct audit_row row;
     pthread_mutex_lock(&audit->lock);
     timed.time = entry->time ? entry->time : clock_now();
+    if (entry->who && !entry->party && !refusals_concern(entry))
+        pace_spend(&audit->pace, entry->who, clock_steady());
     if (!refusals_concern(entry))
         enqueue(audit, audit_row_make(&timed));
     else if (refusals_list(audit->refusals, &timed, has_room_for_refusals(audit), clock_steady(),
@@ -80,6 +82,19 @@ int audit_check_room(struct audit *audit, struct error *err)
         audit->waiting_bytes < AUDIT_WAITING_BYTES_MAX / 2 ? 0 : refuse(audit->is_holding, err);
     pthread_mutex_unlock(&audit->lock);
     return result;
+}
+
+int audit_check_pace(struct audit *audit, const char *who, struct error *err)
+{
+    if (!audit)
+        return 0;
+    pthread_mutex_lock(&audit->lock);
+    bool is_allowed = pace_allows(&audit->pace, who, clock_steady());
+    pthread_mutex_unlock(&audit->lock);
+    if (is_allowed)
+        return 0;
+    return error_set(err, ERROR_BUSY, "the link has been used too often: try again in %d minutes",
+                     (int)(PACE_INTERVAL / MINUTE));
 }
 
 int audit_sync(struct audit *audit, struct error *err)
@@ -174,6 +189,7 @@ static void free_audit(struct audit *audit)
         audit_row_free(&QUEUE_ITEMS(&audit->waiting, struct audit_row)[i]);
     queue_free(&audit->waiting);
     refusals_free(audit->refusals);
+    map_clear(&audit->pace.rested);
     file_close(&audit->head_file);
     database_close(audit->store);
     free(audit->directory);

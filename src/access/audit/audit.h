@@ -8,6 +8,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#define AUDIT_HUB_START "hub.start"
+
 struct audit;
 
 enum audit_outcome {
@@ -64,6 +66,8 @@ void audit_record_counts(struct audit *audit);
 /* Fails while too many entries wait in memory. Then no access that needs one may begin. As much
  * room again is left for those under way, and for what must never be refused. */
 int audit_check_room(struct audit *audit, struct error *err);
+/* Fails while a subject, named as in an entry, has caused too many entries that are no refusals. */
+int audit_check_pace(struct audit *audit, const char *who, struct error *err);
 /* Returns once all that was recorded before the call is on disk or, while the disk takes nothing,
  * is held for later. It fails only while entries are being dropped. Blocks. */
 int audit_sync(struct audit *audit, struct error *err);
@@ -73,6 +77,7 @@ struct audit_search {
     uint64_t owner;
     const char *resource;
     int64_t from;
+    bool with_ownerless; /* besides `owner`'s. The hub's own are among those */
 };
 
 /* Must not call the trail. */

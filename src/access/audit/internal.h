@@ -2,6 +2,7 @@
 #pragma once
 
 #include "access/audit/head.h"
+#include "access/audit/pace.h"
 #include "access/audit/refusals.h"
 #include "access/audit/store.h"
 #include "base/memory.h"
@@ -40,6 +41,7 @@ struct audit {
         uint64_t sent;
     } copies[AUDIT_COPIES];
     struct refusals *refusals;
+    struct pace pace;
     bool is_holding; /* the last write failed */
     bool is_closing;
 };

@@ -68,6 +68,7 @@ int audit_search_pages(struct audit *audit, const struct audit_search *search,
         .to = INT64_MAX,
         .owner = search->owner,
         .resource = search->resource,
+        .with_ownerless = search->with_ownerless,
     };
     struct audit_moment moment = audit_moment_take(audit);
     int result = audit_moment_read(&moment, &filter, visit, context, err);

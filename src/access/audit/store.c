@@ -141,7 +141,8 @@ int64_t audit_store_size(struct database *store, struct error *err)
 bool audit_filter_passes(const struct audit_filter *filter, const struct audit_row *row)
 {
     return row->time >= filter->from && row->time <= filter->to &&
-           (!filter->owner || row->owner == filter->owner) &&
+           (!filter->owner || row->owner == filter->owner ||
+            (filter->with_ownerless && !row->owner)) &&
            (!filter->viewer || row->owner == filter->viewer || row->party == filter->viewer) &&
            (!filter->resource || strcmp(row->resource, filter->resource) == 0);
 }
@@ -160,10 +161,10 @@ int audit_store_read(struct database *store, const struct audit_filter *filter, 
                         "SELECT " COLUMNS " FROM entries WHERE number IN ("
                         "  SELECT number FROM entries WHERE " STRETCH_OF_ROW " = ?1"
                         "  AND +number > ?2 AND +number <= ?3 AND time BETWEEN ?4 AND ?5"
-                        "  AND ?6 IN (0, owner) AND ?7 IN (0, owner, party)"
+                        "  AND (?6 IN (0, owner) OR (?9 AND owner = 0)) AND ?7 IN (0, owner, party)"
                         ") AND (?8 IS NULL OR resource = ?8) ORDER BY number",
-                        "iiiiiiit", stretch, *after, end, filter->from, filter->to, filter->owner,
-                        filter->viewer, filter->resource) < 0)
+                        "iiiiiiiti", stretch, *after, end, filter->from, filter->to, filter->owner,
+                        filter->viewer, filter->resource, (int64_t)filter->with_ownerless) < 0)
         return -1;
     *after = end;
     return 0;

@@ -36,6 +36,7 @@ struct audit_filter {
     uint64_t owner;
     uint64_t viewer; /* the owner or the party */
     const char *resource;
+    bool with_ownerless; /* besides `owner`'s */
 };
 
 #define AUDIT_EVERYTHING ((struct audit_filter){.from = INT64_MIN, .to = INT64_MAX})

@@ -162,6 +162,7 @@ void *audit_writer_run(void *opaque)
         bool is_tick = is_last || clock_steady() >= tick;
         if (is_tick) {
             audit_enqueue_counts(audit, is_last ? REFUSALS_ALL : REFUSALS_DUE);
+            pace_tidy(&audit->pace, clock_steady());
             tick = clock_steady() + TICK;
         }
         pthread_mutex_unlock(&audit->lock);

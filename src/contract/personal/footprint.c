@@ -13,6 +13,7 @@ struct ancestor {
     size_t child;    /* the index of the one that they come into */
     const char *key; /* of the pseudonyms that devices may have got on the way; or NULL */
     int generation;
+    bool inherits; /* one of its own parents is personal */
 };
 
 struct lineage {
@@ -41,9 +42,11 @@ static void add_parents(struct lineage *lineage, const struct snapshot *snapshot
     for (size_t i = 0; i < contract->agreed->terms.stream_count; i++) {
         const struct view *view = contract->agreed->streams[i].view;
         const struct document *parent = snapshot_find(snapshot, &stream_kind, view->stream_name);
-        if (parent && parent->id == view->stream)
-            add_ancestor(lineage,
-                         (struct ancestor){parent, index, contract->key, child.generation + 1});
+        if (!parent || parent->id != view->stream)
+            continue;
+        lineage->each[index].inherits |= parent != child.stream && stream_is_personal(parent);
+        add_ancestor(lineage, (struct ancestor){parent, index, contract->key,
+                                                .generation = child.generation + 1});
     }
 }
 
@@ -98,16 +101,19 @@ static void hand_down(const struct lineage *lineage, size_t index, struct slice 
                   draft);
 }
 
+/* With `agreed`, they are for a consent. Whoever derives a stream cannot give one for the people in
+ * it, by making subjects of its own. */
 static void add_tenancies(const struct lineage *lineage, const struct document *subject,
-                          uint64_t agreed, struct grants_draft *draft)
+                          const uint64_t *agreed, struct grants_draft *draft)
 {
     const struct subject_spec *spec = subject_spec(subject);
     for (const struct tenancy *each = spec->tenancies; each < spec->tenancies + spec->count; each++)
         for (size_t i = 0; i < lineage->count; i++)
             if (lineage->each[i].stream->owner == subject->owner &&
-                strcmp(lineage->each[i].stream->name, each->stream) == 0)
+                strcmp(lineage->each[i].stream->name, each->stream) == 0 &&
+                !(agreed && lineage->each[i].inherits))
                 hand_down(lineage, i, slice_of(each->device),
-                          (struct grant){each->from, each->until, agreed}, draft);
+                          (struct grant){each->from, each->until, agreed ? *agreed : 0}, draft);
 }
 
 struct grants *footprint_of_consents(const struct snapshot *snapshot, const struct document *stream,
@@ -121,7 +127,7 @@ struct grants *footprint_of_consents(const struct snapshot *snapshot, const stru
         const struct document *subject = subjects->documents[i];
         uint64_t agreed = 0;
         if (consent_stands(consent_find(snapshot, subject->name, purpose->name), purpose, &agreed))
-            add_tenancies(&lineage, subject, agreed, &draft);
+            add_tenancies(&lineage, subject, &agreed, &draft);
     }
     return grants_make(&draft);
 }
@@ -136,7 +142,7 @@ struct footprint footprint_of_subject(const struct snapshot *snapshot,
         struct lineage lineage;
         struct grants_draft draft = {0};
         trace(&lineage, snapshot, streams->documents[i]);
-        add_tenancies(&lineage, subject, 0, &draft);
+        add_tenancies(&lineage, subject, NULL, &draft);
         if (draft.count > 0)
             ARRAY_PUSH(footprint.parts, footprint.count, capacity,
                        ((struct footprint_part){document_retain(streams->documents[i]),

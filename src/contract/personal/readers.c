@@ -112,9 +112,21 @@ static bool is_reading(const char *action)
     return false;
 }
 
+static void end_listening(struct reader_tally *tally, int64_t time)
+{
+    if (tally->listeners == 0 || tally->listening_since > time)
+        return;
+    tally->listeners = 0;
+    count(tally, "subscribe", (struct consent_span){tally->listening_since, time});
+}
+
 static void visit(void *context, const struct audit_entry *entry)
 {
     struct inquest *inquest = context;
+    /* A crash ends subscriptions without an entry. */
+    if (strcmp(entry->action, AUDIT_HUB_START) == 0)
+        for (struct reader_tally *each = map_first(&inquest->tallies); each; each = map_next(each))
+            end_listening(each, entry->time);
     /* The words of a failure can quote a value. */
     if (!entry->party || !entry->who || entry->outcome == AUDIT_REFUSED ||
         !is_reading(entry->action) || !reaches(inquest, entry))
@@ -146,8 +158,7 @@ static json_t *list_tallies(struct map *tallies, int64_t now)
     json_t *items = json_array();
     for (size_t i = 0; i < total; i++) {
         struct reader_tally *tally = sorted[i];
-        if (tally->listeners > 0)
-            count(tally, "subscribe", (struct consent_span){tally->listening_since, now});
+        end_listening(tally, MAX(now, tally->listening_since));
         if (tally->count > 0) {
             json_object_update_new(tally->item,
                                    json_pack("{sIsoso}", "count", (json_int_t)tally->count, "first",
@@ -178,7 +189,8 @@ json_t *readers_list(struct audit *audit, const struct snapshot *snapshot,
                               .footprint = footprint_of_subject(snapshot, subject)};
     int result = 0;
     for (size_t i = 0; result == 0 && i < inquest.footprint.count; i++) {
-        struct audit_search search = {.owner = inquest.footprint.parts[i].stream->owner};
+        struct audit_search search = {.owner = inquest.footprint.parts[i].stream->owner,
+                                      .with_ownerless = true};
         if (is_first_of_owner(&inquest.footprint, i))
             result = audit_each(audit, &search, visit, &inquest, err);
     }
