@@ -1,10 +1,13 @@
 #include "erasure/censor.h"
 
+#include "access/rights.h"
 #include "base/bag.h"
+#include "base/clock.h"
 #include "catalog/keys.h"
 #include "contract/revision.h"
+#include "erasure/quotation.h"
+#include "refine/stream.h"
 
-#include <ctype.h>
 #include <xxhash.h>
 
 struct censor {
@@ -12,6 +15,8 @@ struct censor {
     json_t *tables; /* the names of the streams, and of the contracts on them */
     /* A query has an entry for each table that it read, and each has its text. */
     struct bag texts;
+    struct map parties;  /* that have had to do with those tables, by id */
+    struct buffer names; /* of the tables and their fields */
 };
 
 static uint64_t hash_text(const char *sql)
@@ -54,7 +59,7 @@ static bool is_about_streams(const struct censor *censor, const struct audit_ent
     return false;
 }
 
-static void note_query(void *context, const struct audit_entry *entry)
+static void note_entry(void *context, const struct audit_entry *entry)
 {
     struct censor *censor = context;
     if (!is_about_streams(censor, entry))
@@ -65,45 +70,75 @@ static void note_query(void *context, const struct audit_entry *entry)
         bag_add(&censor->texts, hash_text(sql));
     if (contract && !keys_list_has(censor->tables, contract))
         json_array_append_new(censor->tables, json_string(contract));
+    if (entry->outcome != AUDIT_REFUSED && !map_find(&censor->parties, MAP_KEY(entry->party)))
+        map_add(&censor->parties, MAP_KEY(entry->party), 1);
+}
+
+static void list_names(struct censor *censor)
+{
+    for (size_t i = 0; i < json_array_size(censor->tables); i++)
+        buffer_printf(&censor->names, "%s ", json_string_value(json_array_get(censor->tables, i)));
+    for (size_t i = 0; i < censor->footprint->count; i++) {
+        const struct stream_spec *spec = censor->footprint->parts[i].stream->spec;
+        for (size_t j = 0; j < spec->field_count; j++)
+            buffer_printf(&censor->names, "%s ", spec->fields[j].name);
+    }
 }
 
 /* An ending such as _hour may follow the name. */
 static bool names_table(const struct censor *censor, const char *sql)
 {
-    for (size_t i = 0; i < json_array_size(censor->tables); i++) {
-        const char *name = json_string_value(json_array_get(censor->tables, i));
-        for (const char *at = sql; (at = strcasestr(at, name)); at++)
-            if ((at == sql || !isalnum((uint8_t)at[-1])) && !isalnum((uint8_t)at[strlen(name)]))
-                return true;
-    }
+    for (size_t i = 0; i < json_array_size(censor->tables); i++)
+        if (quotation_has_word(sql, slice_of(json_string_value(json_array_get(censor->tables, i)))))
+            return true;
     return false;
 }
 
-/* A query that read no table, or those of several parties, has its text under the hub's name. */
+static bool may_know_readings(const struct censor *censor, uint64_t party)
+{
+    for (size_t i = 0; i < censor->footprint->count; i++)
+        if (censor->footprint->parts[i].stream->owner == party)
+            return true;
+    return rights_is_admin(party) || map_find(&censor->parties, MAP_KEY(party));
+}
+
+/* The entry does not tell what a query was about if that failed, or is under the hub's name: it
+ * read no table, the trail itself, or the tables of several parties. */
+static bool is_concerned(struct censor *censor, const struct audit_entry *entry, const char *sql)
+{
+    if (bag_count(&censor->texts, hash_text(sql)) > 0)
+        return true;
+    return (entry->outcome != AUDIT_OK || name_after(entry, SLICE("hub/"))) &&
+           (may_know_readings(censor, entry->party) || names_table(censor, sql));
+}
+
 static json_t *without_text(void *context, const struct audit_entry *entry)
 {
     struct censor *censor = context;
     const char *sql = keys_get_text(entry->detail, "sql");
-    if (!sql || (bag_count(&censor->texts, hash_text(sql)) == 0 &&
-                 !(name_after(entry, SLICE("hub/")) && names_table(censor, sql))))
+    if (!sql || !is_concerned(censor, entry, sql) ||
+        !quotation_is_possible(sql, buffer_text(&censor->names), entry->outcome == AUDIT_OK))
         return NULL;
     json_t *detail = json_copy(entry->detail);
     json_object_del(detail, "sql");
     return detail;
 }
 
-int censor_queries(struct audit *audit, const struct snapshot *snapshot,
-                   const struct footprint *footprint, bool is_rehearsal, uint64_t *count,
+int censor_queries(struct audit *audit, const struct censorship *asked, uint64_t *count,
                    struct error *err)
 {
-    if (footprint->count == 0)
+    if (asked->from == NEVER)
         return 0;
-    struct censor censor = {footprint, .tables = list_tables(snapshot, footprint)};
-    const struct audit_search all = {0};
-    int result = audit_each(audit, &all, note_query, &censor, err) < 0
-                     ? -1
-                     : audit_erase(audit, &all, without_text, &censor, is_rehearsal, count, err);
+    struct censor censor = {asked->footprint,
+                            .tables = list_tables(asked->snapshot, asked->footprint)};
+    int result = audit_each(audit, &(struct audit_search){0}, note_entry, &censor, err);
+    list_names(&censor);
+    if (result == 0)
+        result = audit_erase(audit, &(struct audit_search){.from = asked->from}, without_text,
+                             &censor, asked->is_rehearsal, count, err);
     bag_free(&censor.texts);
+    map_clear(&censor.parties);
+    buffer_free(&censor.names);
     json_decref(censor.tables);
     return result;
 }

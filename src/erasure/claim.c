@@ -22,7 +22,8 @@ struct claim {
      * may be its device. These are the hashes by which the subject's would be known. */
     struct bag pieces;
     struct map routes;        /* by topic: whether the stream takes it, as a bool */
-    struct map former_topics; /* that it once took, and that name one of the devices */
+    struct map former_topics; /* that it once took, and on which the subject had something */
+    struct map neighbours;    /* its devices that were never the subject's */
     struct buffer scratch;
 };
 
@@ -41,6 +42,7 @@ void claim_free(struct claim *claim)
     bag_free(&claim->pieces);
     map_clear(&claim->routes);
     map_clear(&claim->former_topics);
+    map_clear(&claim->neighbours);
     buffer_free(&claim->scratch);
     free(claim);
 }
@@ -48,6 +50,12 @@ void claim_free(struct claim *claim)
 void claim_note_row(struct claim *claim, log_position position)
 {
     bag_add(&claim->positions, position);
+}
+
+void claim_note_device(struct claim *claim, struct slice device)
+{
+    if (grants_find(claim->readings, device).count == 0 && !map_find(&claim->neighbours, device))
+        map_add(&claim->neighbours, device, 1);
 }
 
 void claim_narrow(struct claim *claim)
@@ -127,14 +135,31 @@ static bool names_device(const struct claim *claim, struct slice text, border_te
     return false;
 }
 
+/* Of several levels that are devices, as in block/1/flat/2, the last is taken to be meant. */
+static struct slice after_neighbours(const struct claim *claim, struct slice topic)
+{
+    struct slice after = topic;
+    for (struct slice rest = topic, level; slice_split(&rest, '/', &level);)
+        if (map_find(&claim->neighbours, level))
+            after = slice_after(topic, (size_t)(level.data - topic.data) + level.length);
+    return after;
+}
+
 static bool is_theirs(struct claim *claim, const struct log_record *record,
                       const struct dissected *reading)
 {
-    if (record->type == LOG_MESSAGE && !matches(claim->stream, record->topic))
-        return names_device(claim, record->topic, parts_levels, reading->time);
+    bool may_guess = reading->is_doubtful;
+    if (record->type == LOG_MESSAGE && !matches(claim->stream, record->topic)) {
+        bool is_known = map_find(&claim->former_topics, record->topic);
+        struct slice levels = is_known ? record->topic : after_neighbours(claim, record->topic);
+        if (names_device(claim, levels, parts_levels, reading->time))
+            return true;
+        if (!claim->dissector.spec.device_from)
+            return false;
+        may_guess &= is_known;
+    }
     return grant_at(grants_find(claim->readings, reading->device), reading->time) ||
-           (reading->is_doubtful &&
-            names_device(claim, reading->source, parts_words, reading->time));
+           (may_guess && names_device(claim, reading->source, parts_words, reading->time));
 }
 
 static uint64_t hash_piece(const struct log_record *record, struct slice source)

@@ -15,6 +15,8 @@ void claim_free(struct claim *claim);
 
 /* One of the subject's rows came from this record. */
 void claim_note_row(struct claim *claim, log_position position);
+/* The stream has this device, whoever's it is. */
+void claim_note_device(struct claim *claim, struct slice device);
 /* From now on, only what has been noted counts. */
 void claim_narrow(struct claim *claim);
 

@@ -29,6 +29,7 @@ static const struct key order_keys[] = {
     {"plan", KEY_LIST, false},
     {"notices", KEY_LIST, false},
     {"mark", KEY_NUMBER, false},
+    {"arrived", KEY_NUMBER, false},
     {0},
 };
 
@@ -187,10 +188,14 @@ static int attempt_begin(struct attempt *attempt, order_check *check_wanted, voi
     if (!keys_get(order, "mark"))
         json_object_set_new(order, "mark",
                             json_integer((json_int_t)log_status(attempt->hub->log).end));
-    attempt->removal = removal_new(
-        &(struct removal_options){attempt->hub, &attempt->footprint, number_at(order, "requested"),
-                                  (log_position)number_at(order, "mark"), check_wanted, context});
-    return removal_rehearse(attempt->removal, keys_get(order, "counts"), err);
+    int64_t arrived = keys_get(order, "arrived") ? number_at(order, "arrived") : NEVER;
+    attempt->removal = removal_new(&(struct removal_options){
+        attempt->hub, &attempt->footprint, number_at(order, "requested"), arrived,
+        (log_position)number_at(order, "mark"), check_wanted, context});
+    if (removal_rehearse(attempt->removal, keys_get(order, "counts"), err) < 0)
+        return -1;
+    json_object_set_new(order, "arrived", json_integer(removal_first_arrival(attempt->removal)));
+    return 0;
 }
 
 static void attempt_end(struct attempt *attempt)
@@ -219,6 +224,7 @@ static int finish(struct change *change, void *context, struct error *err)
     json_object_del(order, "plan");
     json_object_del(order, "notices");
     json_object_del(order, "mark");
+    json_object_del(order, "arrived");
     if (find_subject(change_snapshot(change), order))
         return store(change, order, err);
     char name[NAME_SIZE];

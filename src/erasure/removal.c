@@ -5,6 +5,7 @@
 #include "catalog/metadata.h"
 #include "erasure/censor.h"
 #include "erasure/claim.h"
+#include "erasure/column.h"
 #include "lake/erase/erase.h"
 #include "refine/stream.h"
 #include "refine/turn.h"
@@ -34,6 +35,7 @@ struct removal {
     log_position from, until; /* the messages that are being judged */
     log_position noted_from;  /* rows from before this have been noted, or have left the log */
     bool has_latecomers;
+    int64_t first_arrival;
     struct log_redacted log;
     uint64_t queries;
 };
@@ -42,6 +44,7 @@ struct removal *removal_new(const struct removal_options *options)
 {
     struct removal *removal = memory_new(1, sizeof *removal);
     removal->options = *options;
+    removal->first_arrival = options->arrived;
     removal->snapshot = catalog_snapshot(options->hub->catalog);
     removal->count = options->footprint->count;
     removal->fronts = memory_new(removal->count, sizeof *removal->fronts);
@@ -100,11 +103,38 @@ static int erase_rows(struct front *front, struct lake_erasure erasure, struct e
     return lake_erase(hub_of(front)->lake, &erasure, &front->tally.lake, err);
 }
 
+static void note_arrival(struct front *front, int64_t time)
+{
+    front->removal->first_arrival = MIN(front->removal->first_arrival, time);
+}
+
+/* Nothing tells when that came which both the log and `keep` have dropped. A device's clock is
+ * taken to be at most a day ahead. */
+static int allow_for_expired(struct front *front, struct error *err)
+{
+    (void)err;
+    const struct document *stream = front->part->stream;
+    const struct keep *keep = &((const struct stream_spec *)stream->spec)->keep;
+    if (log_status(hub_of(front)->log).oldest <= LOG_AFTER(LOG_START) ||
+        !(keep->rejects || front->tally.lake.has_expired))
+        return 0;
+    const struct grants *readings = front->part->readings;
+    for (size_t i = 0; i < grants_device_count(readings); i++)
+        note_arrival(front, MAX(grants_device_list(readings, i).each[0].from, DAY) - DAY);
+    return 0;
+}
+
+int64_t removal_first_arrival(const struct removal *removal)
+{
+    return removal->first_arrival;
+}
+
 /* A rehearsal notes the rows of the messages up to `until`, and the erasure any later ones. */
-static void note_reading(void *context, log_position position)
+static void note_reading(void *context, log_position position, int64_t received)
 {
     struct front *front = context;
     struct removal *removal = front->removal;
+    note_arrival(front, received);
     if (position < removal->noted_from || (removal->is_rehearsal && position >= removal->until))
         return;
     claim_note_row(front->claim, position);
@@ -119,9 +149,23 @@ static int erase_readings(struct front *front, struct error *err)
     return erase_rows(front, erasure, err);
 }
 
+static void note_device(void *claim, struct slice device)
+{
+    claim_note_device(claim, device);
+}
+
+static int note_devices(struct front *front, struct error *err)
+{
+    return column_each_device(hub_of(front)->lake, front->part->stream, note_device, front->claim,
+                              err);
+}
+
 static bool covers_reject(void *front, const struct batch *rejects, size_t row)
 {
-    return claim_covers_reject(((struct front *)front)->claim, rejects, row);
+    if (!claim_covers_reject(((struct front *)front)->claim, rejects, row))
+        return false;
+    note_arrival(front, batch_cell(rejects, REJECT_RECEIVED, row).integer);
+    return true;
 }
 
 static int erase_rejects(struct front *front, struct error *err)
@@ -189,7 +233,10 @@ static enum log_verdict judge_on_front(struct front *front, struct log_record *r
     enum log_verdict verdict = record->position < removal->until
                                    ? claim_judge(front->claim, record, removal->options.mark)
                                    : LOG_KEEP;
-    front->tally.messages += verdict != LOG_KEEP;
+    if (verdict != LOG_KEEP) {
+        front->tally.messages++;
+        note_arrival(front, record->time);
+    }
     return verdict;
 }
 
@@ -218,9 +265,9 @@ static int redact_log(struct removal *removal, struct error *err)
 
 static int censor_trail(struct removal *removal, struct error *err)
 {
-    return censor_queries(removal->options.hub->audit, removal->snapshot,
-                          removal->options.footprint, removal->is_rehearsal, &removal->queries,
-                          err);
+    struct censorship censorship = {removal->snapshot, removal->options.footprint,
+                                    removal->first_arrival, removal->is_rehearsal};
+    return censor_queries(removal->options.hub->audit, &censorship, &removal->queries, err);
 }
 
 /* A message may be redacted only once the others' rows that came from it are in files. */
@@ -310,11 +357,13 @@ int removal_rehearse(struct removal *removal, json_t *counts, struct error *err)
     static const struct step steps[] = {
         {.once = settle},
         {.on_each_stream = erase_readings},
+        {.on_each_stream = note_devices},
         {.once = redact_log},
         {.on_each_stream = forget_retained},
         {.on_each_stream = erase_rejects},
         {.on_each_stream = erase_figures},
         {.on_each_stream = erase_metadata},
+        {.on_each_stream = allow_for_expired},
         {.once = censor_trail},
         {0},
     };

@@ -11,6 +11,7 @@ struct removal_options {
     const struct eraser_options *hub;
     const struct footprint *footprint;
     int64_t requested; /* the metadata goes of the devices that the subject had then */
+    int64_t arrived;   /* removal_first_arrival of an earlier try, or NEVER */
     log_position mark; /* the same for each try, and for no other erasure: see claim_judge */
     /* Is asked now and then, and its failure ends the call. */
     int (*check_wanted)(void *context, struct error *err);
@@ -27,5 +28,8 @@ void removal_free(struct removal *removal);
 
 /* Finds what there is, and changes none of it. */
 int removal_rehearse(struct removal *removal, json_t *counts, struct error *err);
+/* After a rehearsal: a time before which none of the readings had arrived. NEVER if there are none.
+ * What tells it is about to go, so store it for the next try. */
+int64_t removal_first_arrival(const struct removal *removal);
 /* Must follow a rehearsal, with no reprocessing since that began. */
 int removal_perform(struct removal *removal, json_t *counts, struct error *err);

@@ -1,13 +1,14 @@
 #include "erasure/strays.h"
 
 #include "base/memory.h"
-#include "lake/readback.h"
+#include "erasure/column.h"
 #include "mqtt/topic.h"
 #include "refine/stream.h"
 
 struct hunt {
     const struct footprint *footprint;
     const struct document *automatic;
+    struct slice prefix; /* its topic, without the # that stands for its device */
     struct buffer topic, device;
     struct grants_draft found;
 };
@@ -26,12 +27,11 @@ static void add_grants(struct grants_draft *draft, struct slice device, struct g
         grants_draft_add(draft, device, list.each[i]);
 }
 
-static void consider(struct hunt *hunt, struct slice stray)
+static void consider(void *context, struct slice stray)
 {
-    /* An automatic stream's topic ends in the # that stands for its device. */
+    struct hunt *hunt = context;
     hunt->topic.length = 0;
-    buffer_append_text(&hunt->topic, stream_filter(hunt->automatic));
-    hunt->topic.length--;
+    buffer_append_slice(&hunt->topic, hunt->prefix);
     buffer_append_slice(&hunt->topic, stray);
     struct slice topic = buffer_slice(&hunt->topic);
     for (size_t i = 0; i < hunt->footprint->count; i++) {
@@ -45,14 +45,12 @@ static void consider(struct hunt *hunt, struct slice stray)
     }
 }
 
-static void consider_rows(void *context, const struct batch *rows)
+/* A device may have sent nothing that could be stored. */
+static void consider_topic(void *context, struct slice topic)
 {
-    struct slice last = SLICE("");
-    for (size_t row = 0; row < rows->rows; row++) {
-        struct slice device = batch_text(rows, READING_DEVICE, row);
-        if (!slice_equal(device, last))
-            consider(context, last = device);
-    }
+    struct hunt *hunt = context;
+    if (slice_starts_with(topic, hunt->prefix))
+        consider(hunt, slice_after(topic, hunt->prefix.length));
 }
 
 static int search(struct hunt *hunt, struct lake *lake, struct error *err)
@@ -60,17 +58,13 @@ static int search(struct hunt *hunt, struct lake *lake, struct error *err)
     bool is_worth_it = false;
     for (size_t i = 0; i < hunt->footprint->count; i++)
         is_worth_it |= may_have_strayed(hunt->footprint->parts[i].stream, hunt->automatic);
-    struct lake_snapshot latest;
-    if (!is_worth_it ||
-        !lake_snapshot_tier(lake, hunt->automatic->name, hunt->automatic->id, TIER_LATEST, &latest))
+    if (!is_worth_it)
         return 0;
-    struct lake_reader reader = {.directory = lake_directory(lake)};
-    bool *columns = lake_first_columns(latest.schema, READING_DEVICE + 1);
-    struct readback readback = {.wanted_columns = columns, .visit = consider_rows, .context = hunt};
-    int result = lake_read_all(&reader, &latest, &readback, err);
-    free(columns);
-    lake_reader_close(&reader);
-    lake_snapshot_free(&latest);
+    hunt->prefix = slice_of(stream_filter(hunt->automatic));
+    hunt->prefix.length--;
+    int result = column_each_device(lake, hunt->automatic, consider, hunt, err);
+    if (result == 0)
+        result = column_each_rejected_topic(lake, hunt->automatic, consider_topic, hunt, err);
     buffer_free(&hunt->topic);
     buffer_free(&hunt->device);
     return result;

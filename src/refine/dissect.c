@@ -44,6 +44,8 @@ static size_t read_published(struct dissector *dissector, const struct log_recor
     struct payload payload = {dissector->text, &dissector->format_paths,
                               slice_after(buffer_slice(names), device_length),
                               .received = record->time};
+    if (record->payload.length == 0)
+        return 1;
     payload_translate(&dissector->reader, &payload);
     const struct translation *translation = &dissector->reader.translation;
     dissector->is_translated = translation->problem.length == 0 && translation->count > 0;
@@ -61,7 +63,7 @@ size_t dissector_read(struct dissector *dissector, const struct log_record *reco
     dissector->origin = (struct row_origin){.received = record->time};
     dissector->is_translated = false;
     if (record->type == LOG_MESSAGE)
-        return record->payload.length > 0 ? read_published(dissector, record) : 0;
+        return read_published(dissector, record);
     dissector->origin.device = record->topic;
     dissector->origin.device_is_open = record->topic.length == 0;
     dissector->origin.is_posted = true;

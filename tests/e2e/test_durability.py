@@ -11,7 +11,9 @@ import time
 
 import pytest
 
+import erasing
 from deals import Deal
+from homes import Estate
 from hub import ANY_PORTS, wait_until, weir
 from wire import Socket
 
@@ -258,6 +260,25 @@ def fill(path):
     with contextlib.suppress(OSError), path.open("ab", buffering=0) as file:
         while file.write(bytes(1 << 20)):
             pass
+
+
+def test_an_erasure_waits_for_room_on_the_disk(small_disk, new_hub):
+    new_hub.data, ballast = small_disk / "data", small_disk / "ballast"
+    estate = Estate(new_hub.start())
+    subject = estate.house("a")
+    erasing.send(estate, ("a", erasing.theirs(1)), ("b", erasing.others(1)), retain=True)
+    kept = erasing.rows(estate, where="device = 'b'")
+    new_hub.flush()
+    fill(ballast)
+    os.truncate(ballast, ballast.stat().st_size - (8 << 20))
+    reply = estate.provider.request("POST", f"/v1/subjects/{subject}/erase")
+    assert (reply.status, "will go on by itself" in reply.detail) == (503, True)
+    new_hub.crash_and_restart()
+    ballast.unlink()
+    wait_until(lambda: erasing.receipts(estate, subject)[0]["state"] == "done", "the receipt")
+    assert erasing.receipts(estate, subject)[0]["retained"] == 1
+    erasing.assert_no_trace(estate)
+    assert erasing.rows(estate) == kept
 
 
 def test_a_really_full_disk(small_disk, new_hub):

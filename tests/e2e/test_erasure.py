@@ -2,78 +2,33 @@
 
 import json
 import threading
-from contextlib import suppress
-from http.client import HTTPException
 
 import pytest
 
 from deals import FIELDS, Party, unique
+from erasing import (
+    COUNTS,
+    MOVED,
+    NUMBER,
+    WORD,
+    assert_no_trace,
+    counts,
+    erase,
+    heard,
+    hold_files,
+    in_background,
+    others,
+    receipts,
+    rejected,
+    reprocess,
+    rows,
+    send,
+    theirs,
+)
 from homes import Estate
 from hub import Hub, wait_until, weir
 from traces import files_with
-from wire import Client
-
-WORD, NUMBER = "zq-marker-kx", 73519.625
-MOVED = "2026-02-01T00:00:00Z"
-COUNTS = ("readings", "messages", "rejects", "buckets", "retained", "streams")
-
-
-def theirs(day, **more):
-    return {"ts": f"2026-01-{day:02}T10:00:00Z", "temp": NUMBER, "mode": WORD} | more
-
-
-def others(day, month=1, **more):
-    return {"ts": f"2026-{month:02}-{day:02}T10:00:00Z", "temp": 20 + day, "mode": "eco"} | more
-
-
-def erase(estate, subject, **body):
-    return estate.provider.succeed("POST", f"/v1/subjects/{subject}/erase", body).json
-
-
-def receipts(estate, subject):
-    return estate.provider.succeed("GET", f"/v1/subjects/{subject}/erasures").json["items"]
-
-
-def counts(receipt):
-    return {key: receipt[key] for key in COUNTS}
-
-
-def send(estate, *messages, **options):
-    with Client(estate.hub, estate.provider.login) as client:
-        for device, payload in messages:
-            text = payload if isinstance(payload, str) else json.dumps(payload)
-            client.publish(estate.topic(device), text, **options)
-
-
-def heard(estate, prefix=""):
-    """What a new subscriber to the stream's topics gets: retained messages, or a replay."""
-    fence, end = f"{estate.provider.name}/fence", unique("end")
-    with Client(estate.hub, estate.provider.login) as client:
-        client.subscribe(f"{prefix}{estate.provider.name}/#")
-        client.publish(fence, end)
-        return [text for text in client.payloads_until(end) if not text.startswith("end")]
-
-
-def rows(estate, table="", where="true"):
-    sql = f"SELECT * FROM {estate.stream}{table} WHERE {where} ORDER BY ALL"
-    return estate.provider.sql(sql)
-
-
-def rejected(estate):
-    return sorted(row[2] for row in rows(estate, "_rejects"))
-
-
-def reprocess(estate):
-    estate.provider.succeed("POST", f"/v1/streams/{estate.stream}/reprocess", {"since": "all"})
-
-
-def assert_no_trace(estate):
-    shown = [rows(estate, table) for table in ("", "_rejects", "_minute", "_hour", "_day")]
-    shown += [heard(estate), heard(estate, "$replay/all/")]
-    shown += [estate.provider.succeed("GET", f"/v1/streams/{estate.stream}/devices").json]
-    assert WORD not in str(shown)
-    assert str(NUMBER) not in str(shown)
-    assert files_with(estate.hub, WORD, NUMBER) == set()
+from wire import Client, Socket, publish_properties
 
 
 @pytest.fixture
@@ -204,6 +159,42 @@ def test_messages_are_found_although_the_stream_has_changed(estate):
     assert (rows(estate), len(kept)) == (kept, 3)
 
 
+def test_rejects_and_duplicates_from_a_former_gateway_go(estate):
+    estate.declare(topic=estate.topic("old"), device="id")
+    subject = estate.house("a")
+    kept = [json.dumps(others(1, id="b", energy="x")), '{!, "id": "b"}']
+    gone = [theirs(1, id="a", energy="x"), *[theirs(2, id="a")] * 2, f'{{!{WORD}, "id": "a"}}']
+    send(estate, *(("old", payload) for payload in gone + kept))
+    estate.declare(topic=estate.topic("new"), device="id")
+    erase(estate, subject)
+    assert_no_trace(estate)
+    assert (rejected(estate), heard(estate, "$replay/all/")) == (sorted(kept), kept)
+
+
+def test_a_former_topic_is_not_taken_for_that_of_a_device_with_the_name_of_its_block(estate):
+    estate.declare(topic=estate.topic("+/{device}"))
+    subject, kept = estate.house("1"), [json.dumps(others(1)), "{"]
+    send(estate, ("1/1", theirs(1)), ("2/1", "{" + WORD), ("1/2", kept[0]), ("1/2", kept[1]))
+    estate.declare(topic=estate.topic("new/place/{device}"))
+    erase(estate, subject)
+    assert_no_trace(estate)
+    assert (rejected(estate), heard(estate, "$replay/all/")) == (kept[1:], kept)
+
+
+def test_user_properties_go_at_each_qos_and_from_an_empty_message(estate):
+    estate.house("a", until=MOVED)
+    subject, marked = estate.house("a", start=MOVED), publish_properties(UserProperty=("k", WORD))
+    send(estate, ("a", others(1)), retain=True)
+    with Client(estate.hub, estate.provider.login, name="meter", keeps=True) as client:
+        for qos, payload in enumerate(["{}", b"\xff\xfe" + WORD.encode(), "[]"]):
+            client.publish(estate.topic("a"), payload, qos, properties=marked)
+        client.publish(estate.topic("a"), "", retain=True, properties=marked)
+    assert erase(estate, subject)["messages"] == 4
+    estate.hub.crash_and_restart()
+    assert_no_trace(estate)
+    assert (heard(estate), len(rows(estate))) == ([], 1)
+
+
 def test_a_message_goes_although_keep_has_removed_its_row(estate):
     send(estate, ("a", theirs(1)), ("b", others(1)))
     estate.hub.flush()
@@ -225,6 +216,17 @@ def test_what_came_before_the_stream_was_declared_goes_too(estate):
     assert erase(estate, estate.house("a"))["readings"] == 1
     assert estate.provider.sql(automatic) == [[f"{estate.stream}/b"]]
     assert files_with(estate.hub, WORD, NUMBER) == set()
+
+
+def test_so_does_what_the_automatic_stream_rejected(estate):
+    estate.stream = unique("later")
+    send(estate, ("a", "{" + WORD), ("b", "{"))
+    automatic = f"SELECT payload FROM {estate.provider.name}_rejects"
+    assert len(estate.provider.sql(automatic)) == 2
+    estate.declare()
+    assert erase(estate, estate.house("a"))["rejects"] == 1
+    assert estate.provider.sql(automatic) == [["{"]]
+    assert files_with(estate.hub, WORD) == set()
 
 
 def test_a_derived_stream_is_erased_and_its_owner_is_told(estate):
@@ -271,16 +273,6 @@ def test_a_present_tenants_metadata_will_and_queued_messages_go(estate):
     assert_no_trace(estate)
 
 
-def in_background(hub, *request):
-    def ask():
-        with suppress(OSError, HTTPException):
-            hub.request(*request)
-
-    thread = threading.Thread(target=ask)
-    thread.start()
-    return thread
-
-
 @pytest.mark.parametrize(
     ("stage", "end"), [("stored", Hub.kill), ("rewritten", Hub.kill), ("stored", Hub.stop)]
 )
@@ -292,16 +284,16 @@ def test_it_resumes_after_a_crash_or_a_stop(estate, stage, end):
         hub.flush()
     kept = rows(estate, where="device = 'b'")
     expected = counts(erase(estate, subject, dry_run=True))
-    # The erasure cannot end while this holds the old files.
-    endless = f"SELECT sum(temp * range) FROM {estate.stream}, range(1000000000000)"
-    threads = [in_background(hub, "POST", "/v1/sql", {"sql": endless})]
-    wait_until(lambda: hub.metric("sql_running"), "the query")
+    threads = [hold_files(estate)]
     threads.append(in_background(hub, "POST", f"/v1/subjects/{subject}/erase"))
     is_reached = {
         "stored": lambda: receipts(estate, subject),
         "rewritten": lambda: len(rows(estate)) == len(kept),
     }
     wait_until(is_reached[stage], "the erasure")
+    if stage == "rewritten":
+        path = f"/v1/streams/{estate.stream}/reprocess"
+        assert "or erasing" in estate.provider.request("POST", path, {"since": "all"}).detail
     end(hub)
     for thread in threads:
         thread.join()
@@ -355,6 +347,33 @@ def test_readings_that_come_meanwhile_are_in_both_log_and_lake_or_in_neither(est
     assert rows(estate) == before
     assert len(rows(estate, where="device = 'b'")) == len(sent)
     assert rows(estate, where=f"device = 'a' AND temp < {acknowledged}") == []
+
+
+def test_a_flood_of_the_others_readings_loses_nothing_meanwhile(new_hub):
+    estate = Estate(new_hub.start("--flush", "100ms"))
+    subject, done, sent = estate.house("a", until=MOVED), threading.Event(), []
+    send(estate, ("a", theirs(1, energy=-5)))
+
+    def publish():
+        with Socket(estate.hub, estate.provider.login) as client:
+            while not done.is_set() and len(sent) < 100_000:
+                batch = range(len(sent), len(sent) + 100)
+                payloads = [{"ts": 1780000000 + index, "energy": 1 + index} for index in batch]
+                sent.extend(client.publish(estate.topic("a"), payloads))
+
+    thread = threading.Thread(target=publish)
+    thread.start()
+    try:
+        wait_until(lambda: sent, "a reading")
+        assert erase(estate, subject)["readings"] == 1
+    finally:
+        done.set()
+        thread.join()
+    assert set(sent) == {0}
+    assert estate.provider.sql(f"SELECT count(*) FROM {estate.stream}") == [[len(sent)]]
+    for tier in ("minute", "hour", "day"):
+        sums = f"SELECT sum(n), sum(energy_delta) FROM {estate.stream}_{tier}"
+        assert estate.provider.sql(sums) == [[len(sent), len(sent) - 1]]
 
 
 def test_who_may_ask_and_how_often(estate):

@@ -4,6 +4,7 @@
 #include "base/report.h"
 #include "catalog/keys.h"
 #include "erasure/order.h"
+#include "refine/reprocess.h"
 #include "refine/stream.h"
 #include "support/unit.h"
 #include "support/world.h"
@@ -129,19 +130,56 @@ static void check_receipt(json_t *order)
     json_decref(order);
 }
 
-/* Returns whether there were that many checks. */
-static bool resumes_after(int checks)
+static void count_texts(void *count, const struct audit_entry *entry)
 {
-    struct error err;
+    *(int *)count += keys_get(entry->detail, "sql") != NULL;
+}
+
+static void ask(void)
+{
+    json_t *detail = json_pack("{ss}", "sql", "FROM heat WHERE v = 1");
+    audit_record(hub.audit, &(struct audit_entry){clock_now() - 1, .action = "query",
+                                                  .resource = "stream/heat", .detail = detail});
+    json_decref(detail);
+}
+
+/* Returns the stream's id. */
+static uint64_t set_scene(void)
+{
     world_make(&world);
     uint64_t stream = world_put(&world, &stream_kind, "heat", WORLD_ESTATE_ID,
                                 "{topic: estate/gateway, device: id, fields: {v: float}}");
     world_put(&world, &subject_kind, "resident", WORLD_ESTATE_ID,
               "devices: [{stream: heat, device: a}]");
     start();
+    ask();
     publish("[{\"id\":\"a\",\"v\":1},{\"id\":\"b\",\"v\":2},{\"id\":\"b\",\"v\":\"x\"}]");
     publish(
         "{\"id\":\"a\",\"data\":[{\"ts\":1700000000,\"v\":3},{\"ts\":1700000001,\"v\":\"y\"}]}");
+    ask();
+    return stream;
+}
+
+/* Takes the order. */
+static void check_and_clear_up(json_t *order, uint64_t stream)
+{
+    struct error err;
+    check_receipt(order);
+    check_log("[{\"id\":\"b\",\"v\":2},{\"id\":\"b\",\"v\":\"x\"}]");
+    assert_int_equal(count_rows("heat", stream), 1);
+    assert_int_equal(count_rows("heat_rejects", stream), 1);
+    int texts = 0;
+    SUCCEEDS(audit_each(hub.audit, &(struct audit_search){0}, count_texts, &texts, &err));
+    assert_int_equal(texts, 1);
+    stop();
+    world_remove(&world);
+}
+
+/* Returns whether there were that many checks. */
+static bool resumes_after(int checks)
+{
+    struct error err;
+    uint64_t stream = set_scene();
     char *name = place_order();
     json_t *order = order_carry_out(&hub, name, count_down, &checks, &err);
     bool was_cut_short = !order;
@@ -152,13 +190,8 @@ static bool resumes_after(int checks)
         order = order_carry_out(&hub, name, count_down, &checks, &err);
     }
     CHECK(order, "%s", err.message);
-    check_receipt(order);
-    check_log("[{\"id\":\"b\",\"v\":2},{\"id\":\"b\",\"v\":\"x\"}]");
-    assert_int_equal(count_rows("heat", stream), 1);
-    assert_int_equal(count_rows("heat_rejects", stream), 1);
+    check_and_clear_up(order, stream);
     free(name);
-    stop();
-    world_remove(&world);
     return was_cut_short;
 }
 
@@ -170,10 +203,34 @@ TEST(it_ends_the_same_wherever_it_was_cut_short)
     assert_true(checks >= 10);
 }
 
+static int check_excluded(void *context, struct error *err)
+{
+    (void)context, (void)err;
+    assert_false(reprocess_exclude(hub.refinery));
+    return 0;
+}
+
+TEST(it_takes_turns_with_reprocessing)
+{
+    struct error err;
+    uint64_t stream = set_scene();
+    char *name = place_order();
+    assert_true(reprocess_exclude(hub.refinery));
+    assert_null(order_carry_out(&hub, name, check_excluded, NULL, &err));
+    assert_int_equal(err.code, ERROR_BUSY);
+    reprocess_allow(hub.refinery);
+    json_t *order = order_carry_out(&hub, name, check_excluded, NULL, &err);
+    CHECK(order, "%s", err.message);
+    check_and_clear_up(order, stream);
+    free(name);
+}
+
 int main(void)
 {
     report_set_threshold(REPORT_WARNING);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(it_ends_the_same_wherever_it_was_cut_short)};
+        cmocka_unit_test(it_ends_the_same_wherever_it_was_cut_short),
+        cmocka_unit_test(it_takes_turns_with_reprocessing),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

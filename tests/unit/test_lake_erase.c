@@ -51,9 +51,9 @@ static void choose_random_tenancies(void)
     set_grants(&draft);
 }
 
-static void note_reading(void *context, log_position position)
+static void note_reading(void *context, log_position position, int64_t received)
 {
-    (void)context;
+    (void)context, (void)received;
     assert_false(test.is_noted[position]);
     test.is_noted[position] = true;
 }

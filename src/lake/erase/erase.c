@@ -62,6 +62,7 @@ static int run(struct erase_job *job, struct lake_erased *done, struct error *er
         (is_real && erase_job_has_changed(job) && finish(job, err) < 0))
         return -1;
     add_counts(done, &job->counts);
+    done->has_expired |= job->table.horizon.readings != INT64_MIN;
     return is_real ? erase_purge(job, err) : 0;
 }
 

@@ -16,7 +16,7 @@ struct lake_erasure {
     /* For a table of readings: those go that these cover, by device and `ts`. */
     const struct grants *grants;
     /* Is told of each, in no order, and before it is gone. May be NULL. */
-    void (*note_reading)(void *context, log_position position);
+    void (*note_reading)(void *context, log_position position, int64_t received);
     /* For a table of rejects. It is asked once about each row. */
     bool (*is_unwanted)(void *context, const struct batch *rejects, size_t row);
 
@@ -35,6 +35,7 @@ struct lake_erased {
     uint64_t shared_buckets; /* of those buckets: removed, though they may have held others' too */
     uint64_t deltas;         /* made NULL, because they may have held a rise from an erased value */
     uint64_t files;          /* Parquet files that were written again, or removed */
+    bool has_expired;        /* `keep` has removed readings of the table, which may be anyone's */
 };
 
 /* Once it has returned 0, the rows are in no file of the lake, for good, nor in the Delta log's

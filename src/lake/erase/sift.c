@@ -1,6 +1,7 @@
 /* Writing files again without some of their rows, one file in memory at a time. */
 #include "base/memory.h"
 #include "lake/erase/job.h"
+#include "reading/sequence.h"
 
 struct sifting {
     struct erase_job *job;
@@ -39,8 +40,8 @@ static void count_doomed(void *context, const struct batch *rows)
             continue;
         sifting->unwanted++;
         if (sifting->tier == TIER_RAW && asked->note_reading)
-            asked->note_reading(asked->context,
-                                (log_position)batch_cell(rows, READING_POSITION, row).integer);
+            asked->note_reading(asked->context, reading_position(rows, row),
+                                batch_cell(rows, READING_RECEIVED, row).integer);
     }
 }
 
