@@ -161,3 +161,15 @@ def test_each_change_of_a_load_is_judged_and_recorded(register):
     )
     writes = [["write", number, None] for number in "1234"]
     assert entries == [["consent", "1", '["temp","mode"]'], ["consent", "4", "[]"], *writes]
+
+
+def test_contracts_under_one_purpose_share_one_copy_of_its_consents(hub):
+    """Each copy would take 2 MB."""
+    register = Register(hub)
+    rows = (f"$r{n},$s,{n:01000},$p" for n in range(2000))
+    register.load("subject,stream,device,purpose", *rows)
+    register.estate.agree()
+    before = hub.peak_memory()
+    for _ in range(40):
+        register.estate.agree()
+    assert hub.is_sanitized or hub.peak_memory() - before < 30 << 20

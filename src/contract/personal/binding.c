@@ -80,7 +80,15 @@ struct view *binding_shape(const struct snapshot *snapshot, const char *key,
     return view;
 }
 
-/* `known` holds the grants that have been worked out, by stream and purpose. */
+/* `known` holds the grants that have been worked out, by stream and purpose. Returns their place,
+ * which starts as NULL. */
+static struct grants **place_in(struct map *known, uint64_t stream, const struct document *purpose)
+{
+    uint64_t pair[] = {stream, purpose->id};
+    struct grants **place = map_find(known, MAP_KEY(pair));
+    return place ? place : map_add(known, MAP_KEY(pair), sizeof(struct grants *));
+}
+
 static struct view *bind(const struct snapshot *snapshot, const struct contract *contract,
                          const struct contract_revision *revision, size_t index, struct map *known)
 {
@@ -90,11 +98,9 @@ static struct view *bind(const struct snapshot *snapshot, const struct contract 
         return view;
     const struct document *stream = personal_stream_of(snapshot, view);
     const struct document *purpose = purpose_find(snapshot, revision->terms.purpose, stream->owner);
-    uint64_t pair[] = {stream->id, purpose->id};
-    struct grants **grants = map_find(known, MAP_KEY(pair));
-    if (!grants)
-        *(grants = map_add(known, MAP_KEY(pair), sizeof(struct grants *))) =
-            footprint_of_consents(snapshot, stream, purpose);
+    struct grants **grants = place_in(known, stream->id, purpose);
+    if (!*grants)
+        *grants = footprint_of_consents(snapshot, stream, purpose);
     view_grant(view, *grants);
     return view;
 }
@@ -213,6 +219,35 @@ static bool is_due(const struct upshot *upshot, const struct view *view)
            has_changed(upshot, &purpose_kind, view->purpose);
 }
 
+/* So that a new contract shares them, and needs no copy of its own. A view that its terms keep from
+ * showing anything has none to give. */
+static void keep_grants(const struct upshot *upshot, const struct view *view, struct map *known)
+{
+    if (!view->grants || grants_device_count(view->grants) == 0 || is_due(upshot, view))
+        return;
+    struct grants **grants =
+        place_in(known, view->stream, snapshot_find(upshot->after, &purpose_kind, view->purpose));
+    if (!*grants)
+        *grants = grants_retain(view->grants);
+}
+
+static void bind_shares(struct change *change, const struct upshot *upshot)
+{
+    const struct shelf *shares = snapshot_shelf(upshot->after, &share_kind);
+    struct map known = {0};
+    for (size_t i = 0; i < shares->count; i++) {
+        const struct view *view = ((const struct share *)shares->documents[i]->spec)->view;
+        if (view)
+            keep_grants(upshot, view, &known);
+    }
+    for (size_t i = 0; i < shares->count; i++) {
+        const struct view *view = ((const struct share *)shares->documents[i]->spec)->view;
+        if (view && is_due(upshot, view))
+            bind_share(change, shares->documents[i], &known);
+    }
+    forget_grants(&known);
+}
+
 static bool bears_on_consent(const struct snapshot *before, const struct snapshot *after)
 {
     const struct kind *const kinds[] = {&stream_kind, &purpose_kind, &subject_kind, &consent_kind,
@@ -233,14 +268,7 @@ int binding_follow(struct change *change, const struct snapshot *before, struct 
     struct upshot upshot = {.before = before, .after = after};
     snapshot_each_change(before, after, &subject_kind, note_subject, &upshot);
     snapshot_each_change(before, after, &consent_kind, note_consent, &upshot);
-    struct map known = {0};
-    const struct shelf *shares = snapshot_shelf(after, &share_kind);
-    for (size_t i = 0; i < shares->count; i++) {
-        const struct view *view = ((const struct share *)shares->documents[i]->spec)->view;
-        if (view && is_due(&upshot, view))
-            bind_share(change, shares->documents[i], &known);
-    }
-    forget_grants(&known);
+    bind_shares(change, &upshot);
     map_clear(&upshot.streams);
     return 0;
 }
