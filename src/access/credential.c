@@ -12,7 +12,6 @@
 #include <openssl/sha.h>
 #include <stdio.h>
 
-#define TOKEN_PREFIX "weir_"
 #define SECRET_BYTES 32
 #define USER_PREFIX "user:" /* which no hash starts with */
 #define USER_NAME_SIZE (sizeof USER_PREFIX + CREDENTIAL_USERNAME_MAX)
@@ -154,7 +153,7 @@ struct document *credential_new_token(uint64_t party, json_t *body,
 {
     unsigned char secret[SECRET_BYTES];
     random_fill(secret, sizeof secret);
-    text_write_hex(stpcpy(token, TOKEN_PREFIX), secret, sizeof secret);
+    text_write_hex(stpcpy(token, CREDENTIAL_TOKEN_PREFIX), secret, sizeof secret);
     char hash[CREDENTIAL_HASH_SIZE];
     return document_new(&credential_kind, credential_hash(slice_of(token), hash), party, body, err);
 }

@@ -8,7 +8,8 @@
 #include "base/slice.h"
 #include "catalog/catalog.h"
 
-#define CREDENTIAL_TOKEN_SIZE (sizeof "weir_" + 64)
+#define CREDENTIAL_TOKEN_PREFIX "weir_"
+#define CREDENTIAL_TOKEN_SIZE (sizeof CREDENTIAL_TOKEN_PREFIX + 64)
 #define CREDENTIAL_FINGERPRINT_SIZE (sizeof "h" + 32)
 #define CREDENTIAL_HASH_SIZE 65
 #define CREDENTIAL_USERNAME_MAX 1024

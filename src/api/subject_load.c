@@ -68,9 +68,8 @@ int subjects_post(struct request *request, struct error *err)
     /* What was not stored needs no entry for each subject. */
     if (result < 0 ? err->code != ERROR_FORBIDDEN : is_dry_run) {
         visit_forget_all(request);
-        json_object_set_new(
-            visit_name(request, ACTION_WRITE, subject_kind.name, "", request->caller)->detail,
-            "dry_run", json_boolean(is_dry_run));
+        visit_find(request, ACTION_WRITE, &subject_kind, enrolment.taken ? enrolment.taken : "");
+        request_note(request, "dry_run", json_boolean(is_dry_run));
     }
     if (result == 0)
         request_reply_json(request, describe(&enrolment, is_dry_run));

@@ -59,3 +59,19 @@ def test_a_subscription_that_a_crash_ended_has_not_read_what_was_shared_later(hu
     estate.consent(late)
     for subject, count in ((early, 1), (late, 0)):
         assert len(hub.succeed("GET", f"/v1/subjects/{subject}/readers").json["items"]) == count
+
+
+def test_a_token_in_a_topic_or_a_query_is_not_recorded(estate):
+    provider = estate.provider
+    for token in (provider.token, link_for(estate, estate.house("a")).token):
+        provider.request("GET", f"/v1/why?topic={token}")
+        provider.sql(f"SELECT '{token}'")
+        told = str(entries(estate.hub, party=provider.name))
+        assert (told.count(token[:-64] + "*" * 64), token in told) == (2, False)
+
+
+def test_the_owner_sees_that_a_file_tried_to_reach_its_subject(estate):
+    subject, other = estate.house("a"), estate.consumer
+    other.request("POST", "/v1/subjects", f"subject,purpose\n{subject},{estate.purpose}")
+    [seen] = entries(estate.hub, estate.provider.token, party=other.name)
+    assert (seen["resource"], seen["outcome"]) == (f"subject/{subject}", "refused")

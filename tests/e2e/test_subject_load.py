@@ -173,3 +173,9 @@ def test_contracts_under_one_purpose_share_one_copy_of_its_consents(hub):
     for _ in range(40):
         register.estate.agree()
     assert hub.is_sanitized or hub.peak_memory() - before < 30 << 20
+
+
+def test_a_party_has_a_bounded_number_of_subjects(register):
+    rows = (f"$r{n:06},$s,{n}" for n in range(100_001))
+    reply = register.post("\n".join(["subject,stream,device", *rows]), "?dry_run=true")
+    assert (reply.status, reply.detail) == (413, "a party has at most 100000 subjects")

@@ -1,5 +1,7 @@
 #include "access/audit/row.h"
 
+#include "access/credential.h"
+#include "access/pass.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
@@ -12,6 +14,7 @@
 /* Hashes, numbers and the index. */
 #define ROW_OVERHEAD 224
 #define CUT_NAMES_MAX 16
+#define SECRET_DIGITS 64
 #define REPLACEMENT_CHARACTER 0xfffd
 
 static const char *const outcome_names[] = {"ok", "refused", "failed"};
@@ -56,13 +59,27 @@ void audit_append_name(struct buffer *out, const char *name, size_t limit)
         buffer_append_text(out, "…");
 }
 
+/* People paste tokens into topics and queries. Returns the text, with stars for their secrets. */
+static char *blot_tokens(char *text)
+{
+    for (char *at = text; (at = strstr(at, CREDENTIAL_TOKEN_PREFIX));) {
+        bool is_link = strncmp(at, PASS_PREFIX, strlen(PASS_PREFIX)) == 0;
+        at += strlen(is_link ? PASS_PREFIX : CREDENTIAL_TOKEN_PREFIX);
+        char *dot = is_link ? memchr(at, '.', strnlen(at, DOCUMENT_NAME_MAX + 1)) : NULL;
+        char *secret = dot ? dot + 1 : at;
+        if (strspn(secret, "0123456789abcdef") >= SECRET_DIGITS)
+            memset(secret, '*', SECRET_DIGITS);
+    }
+    return text;
+}
+
 static char *copy_name(const char *name)
 {
     struct buffer clean = {0};
     audit_append_name(&clean, name, AUDIT_NAME_MAX);
     char *copy = slice_copy(buffer_slice(&clean));
     buffer_free(&clean);
-    return copy;
+    return blot_tokens(copy);
 }
 
 /* Appends the member and a comma, unless the detail would be too long. A text is cut to fit.
@@ -110,7 +127,7 @@ static char *write_detail(json_t *detail)
     char *text = slice_copy(buffer_slice(&out));
     buffer_free(&out);
     buffer_free(&cut);
-    return text;
+    return blot_tokens(text);
 }
 
 struct audit_row audit_row_make(const struct audit_entry *entry)

@@ -64,8 +64,10 @@ static int put_subject(struct enrolment *enrolment, struct change *change, const
 {
     const struct snapshot *snapshot = change_snapshot(change);
     const struct document *before = snapshot_find(snapshot, &subject_kind, name);
-    if (before && !rights_may_write(enrolment->caller, &subject_kind, before->owner))
+    if (before && !rights_may_write(enrolment->caller, &subject_kind, before->owner)) {
+        enrolment->taken = keys_get_text(json_array_get(rows, 0), "subject");
         return error_set(err, ERROR_CONFLICT, "the name is taken by another party");
+    }
     json_t *devices = merge_tenancies(before, rows);
     if (!devices)
         return 0;
