@@ -1,9 +1,13 @@
 /* Each party's share of the broker, and its limits. */
 #include "access/party.h"
+#include "base/clock.h"
 #include "broker/internal.h"
 
 #define NANOSECONDS_PER_MICROSECOND 1000
 #define NANOSECONDS_PER_SECOND INT64_C(1000000000)
+/* So that one party's clients can neither fill the audit trail's queue nor hold up others in it. */
+#define ENTRIES_PER_SECOND 2000
+#define ENTRIES_BURST (5 * SECOND)
 
 static void read_limits(const struct broker *broker, struct account *account)
 {
@@ -46,4 +50,15 @@ void account_count_message(struct account *account, int64_t steady)
     if (rate > 0)
         account->paid_until = MAX(account->paid_until, steady * NANOSECONDS_PER_MICROSECOND) +
                               howmany(NANOSECONDS_PER_SECOND, rate);
+}
+
+bool account_has_too_many_entries(const struct account *account, int64_t steady)
+{
+    return account->entries_paid_until - steady >= ENTRIES_BURST;
+}
+
+void account_count_entry(struct account *account, int64_t steady)
+{
+    account->entries_paid_until =
+        MAX(account->entries_paid_until, steady) + SECOND / ENTRIES_PER_SECOND;
 }

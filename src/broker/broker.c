@@ -67,7 +67,7 @@ void broker_set_time(struct broker *broker, int64_t wall, int64_t steady)
     int64_t then = broker->wall;
     broker->wall = wall;
     broker->steady = steady;
-    guard_follow_clock(broker, then);
+    review_follow_clock(broker, then);
     feed_follow_clock(broker, then);
     if (wall >= broker->next_expiry)
         login_close_invalid(broker);
@@ -84,8 +84,6 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
     struct snapshot *before = broker->snapshot;
     broker->snapshot = snapshot_retain(snapshot);
     bool has_other_parties = shelf_changed(before, snapshot, &party_kind);
-    bool has_other_streams = shelf_changed(before, snapshot, &stream_kind);
-    bool has_other_policies = shelf_changed(before, snapshot, &policy_kind);
     if (has_other_parties) {
         topic_owners_free(broker->owners);
         broker->owners = topic_owners_new(snapshot);
@@ -96,10 +94,9 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
     }
     if (shelf_changed(before, snapshot, &credential_kind))
         login_close_invalid(broker);
-    if (has_other_parties || has_other_streams || has_other_policies)
-        guard_follow_snapshot(broker, has_other_policies);
-    if (has_other_streams)
-        listening_follow_streams(broker);
+    if (has_other_parties || shelf_changed(before, snapshot, &stream_kind) ||
+        shelf_changed(before, snapshot, &policy_kind))
+        review_follow_snapshot(broker, before);
     if (shelf_changed(before, snapshot, &share_kind))
         feed_follow_snapshot(broker, before);
     snapshot_release(before);

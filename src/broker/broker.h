@@ -124,6 +124,8 @@ void broker_end_purge(struct broker *broker);
 struct client *broker_accept(struct broker *broker, void *transport, const char *address);
 /* Its transport has verified a certificate with this name. Before its first bytes. */
 void broker_vouch(struct client *client, const char *name);
+/* Tells the audit trail why it may not be connected. The words must quote nothing that it sent. */
+void broker_record_refusal(const struct client *client, const char *words);
 void broker_receive(struct client *client, struct slice bytes);
 /* The connection is gone. Frees the client. */
 void broker_drop(struct client *client);

@@ -187,6 +187,8 @@ static size_t handle_packet(struct client *client, struct slice bytes)
         client->version = packet.connect.version;
     if (length < 0 && problem.reason == MQTT_PACKET_TOO_LARGE)
         problem.words = "the packet is larger than 4 MB, or 256 KB for CONNECT";
+    if (length < 0 && (is_new || problem.reason == MQTT_PACKET_TOO_LARGE))
+        broker_record_refusal(client, problem.words);
     if (length < 0)
         client_dismiss(client, problem.reason, problem.words);
     if (length <= 0)

@@ -109,13 +109,19 @@ static bool check_quotas(struct client *client, const struct arrival *arrival)
 /* Before any other client loses the session to it. */
 static bool check_access(struct client *client, const struct arrival *arrival)
 {
+    struct broker *broker = client->broker;
     struct session *resumed = arrival->connect->clean_start ? NULL : find_session(client, arrival);
-    if (resumed)
-        for (struct subscription *each = map_first(&resumed->subscriptions); each;
-             each = map_next(each))
-            if (!listening_may_begin(client->broker, each->filter))
-                return refuse(client, MQTT_SERVER_UNAVAILABLE, LISTENING_UNRECORDED);
-    guard_review(client, resumed, true);
+    guard_review_connection(client, true);
+    for (struct subscription *each = resumed ? map_first(&resumed->subscriptions) : NULL; each;
+         each = map_next(each)) {
+        guard_review_subscription(client, each, true);
+        if (!listening_may_begin(broker, each->filter))
+            return refuse(client, MQTT_SERVER_UNAVAILABLE, LISTENING_UNRECORDED);
+        if (account_has_too_many_entries(resumed->account, broker->steady) &&
+            listening_is_needed(each))
+            return refuse(client, MQTT_SERVER_UNAVAILABLE,
+                          "its party subscribes too often for the audit trail");
+    }
     return client->state != CLIENT_CLOSING;
 }
 
@@ -225,7 +231,7 @@ bool connect_handle(struct client *client, const struct mqtt_packet *packet)
 {
     bool is_settled = admit(client, packet);
     if (client->state == CLIENT_CLOSING && !client->is_witnessed)
-        witness_shut_out(client);
+        broker_record_refusal(client, client->complaint);
     return is_settled;
 }
 

@@ -86,7 +86,7 @@ static void note_new_view(struct broker *broker, const struct document *share)
     for (struct subscription *each = broker->feeds.attended; each; each = each->next_attending) {
         if (!is_concerned(each, share->spec))
             continue;
-        guard_review_subscription(each);
+        guard_review_subscription(each->session->client, each, false);
         listening_update(each);
         lane_start_over(&each->inbox->lanes[FETCH_READINGS]);
         lane_start_over(&each->inbox->lanes[FETCH_BUCKETS]);
@@ -123,12 +123,12 @@ static void compare(struct broker *broker, const struct document *before, int64_
     if (after)
         feeds->next_change =
             MIN(feeds->next_change, readership_next_change(after->spec, broker->wall));
-    const struct view *old = view_at(before, then);
-    const struct view *new = view_at(after, broker->wall);
-    if (old && new ? old->identity == new->identity : old == new)
+    const struct view *former = view_at(before, then);
+    const struct view *present = view_at(after, broker->wall);
+    if (former && present ? former->identity == present->identity : former == present)
         return;
-    if (old && new &&stamp_outlasts(old, new))
-        note_new_grants(broker, after, new);
+    if (former && present && stamp_outlasts(former, present))
+        note_new_grants(broker, after, present);
     else
         note_new_view(broker, before ? before : after);
 }

@@ -75,10 +75,10 @@ struct fetch {
     log_position start; /* later than `from` if records in between are trimmed or damaged */
     log_position end;   /* all before this has been looked at */
 
-    /* The broker's alone: the log's end as it was asked, and whether a consent has changed since.
-     */
-    log_position asked_at;
-    bool is_outdated;
-    struct lane *lane;  /* the same; NULL once the answer is no longer wanted */
+    /* The broker's alone. */
+    log_position asked_at; /* the log's end at the time */
+    bool is_outdated;      /* a consent has changed since */
+    struct lane *lane;     /* NULL once the answer is no longer wanted */
+
     struct fetch *next; /* for whoever holds it */
 };

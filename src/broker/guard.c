@@ -83,14 +83,14 @@ static void add_filter(struct hearing *hearing, uint64_t party, struct slice fil
     map_clear(&authors);
 }
 
-static void add_streams(struct hearing *hearing, uint64_t party, struct slice filter)
+static void add_streams(struct hearing *hearing, struct reach *reach)
 {
-    const struct broker *broker = hearing->client->broker;
-    const struct shelf *streams = snapshot_shelf(broker->snapshot, &stream_kind);
+    const struct shelf *streams = snapshot_shelf(reach->broker->snapshot, &stream_kind);
+    struct slice filter = reach->filter;
     bool is_checked = topic_is_reserved(filter);
     for (size_t i = 0; i < streams->count; i++) {
         const struct document *stream = streams->documents[i];
-        if (reach_has_stream(broker, party, filter, stream))
+        if (reach_has_stream(reach, stream))
             add(hearing, (struct access){.action = ACTION_SUBSCRIBE,
                                          .kind = is_checked ? stream_kind.name : ACCESS_TOPIC,
                                          .name = is_checked ? slice_of(stream->name) : filter,
@@ -99,10 +99,10 @@ static void add_streams(struct hearing *hearing, uint64_t party, struct slice fi
     }
 }
 
-static void add_contracts(struct hearing *hearing, uint64_t party, struct slice filter)
+static void add_contracts(struct hearing *hearing, const struct reach *reach)
 {
     struct share_list shares = {0};
-    reach_list_shares(hearing->client->broker, party, filter, &shares);
+    reach_list_shares(reach, &shares);
     for (size_t i = 0; i < shares.count; i++) {
         const struct share *share = shares.shares[i]->spec;
         add(hearing, (struct access){.action = ACTION_SUBSCRIBE,
@@ -116,34 +116,35 @@ static void add_contracts(struct hearing *hearing, uint64_t party, struct slice 
 
 static void judge(struct hearing *hearing)
 {
-    struct client *client = hearing->client;
-    struct broker *broker = client->broker;
+    const struct broker *broker = hearing->client->broker;
     for (size_t i = 0; i < hearing->count; i++) {
         const struct access *access = &hearing->accesses[i];
         struct verdict verdict = policy_judge(broker->snapshot, access, broker->wall);
         hearing->alerted += verdict.is_alerted;
-        client->review_at = MIN(client->review_at, verdict.until);
         if (verdict.denier && !hearing->denier) {
             hearing->denied = access;
             hearing->denier = verdict.denier;
         }
     }
-    broker->guard.review_at = MIN(broker->guard.review_at, client->review_at);
 }
 
 /* The entry is of the denied access if there is one, and else of `asked`. */
 static bool conclude(struct hearing *hearing, struct access asked, size_t *alerted)
 {
-    const struct broker *broker = hearing->client->broker;
+    struct actor actor = witness_actor(hearing->client);
+    struct broker *broker = actor.broker;
     judge(hearing);
     json_t *detail = json_object();
+    bool is_news = false;
     for (size_t i = 0; hearing->alerted > *alerted && i < hearing->count; i++)
-        alerts_raise(broker->options.alerts, broker->snapshot, &hearing->accesses[i], broker->wall,
-                     detail);
+        is_news |= alerts_raise(broker->options.alerts, broker->snapshot, &hearing->accesses[i],
+                                broker->wall, detail);
     *alerted = hearing->alerted;
-    if (hearing->denier || json_object_size(detail) > 0)
-        witness_verdict(witness_actor(hearing->client), hearing->denier ? hearing->denied : &asked,
-                        hearing->denier, json_incref(detail));
+    bool is_flood =
+        !is_news && account_has_too_many_entries(account_of(broker, actor.party), broker->steady);
+    if (hearing->denier || (json_object_size(detail) > 0 && !is_flood))
+        witness_verdict(actor, hearing->denier ? hearing->denied : &asked, hearing->denier,
+                        json_incref(detail));
     json_decref(detail);
     free(hearing->accesses);
     return !hearing->denier;
@@ -156,8 +157,9 @@ bool guard_allows_filter(struct client *client, struct slice filter, size_t *ale
         return true;
     uint64_t party = login_party(client);
     struct hearing hearing = {.client = client};
-    add_contracts(&hearing, party, filter);
-    add_streams(&hearing, party, filter);
+    struct reach reach = {broker, party, .filter = filter};
+    add_contracts(&hearing, &reach);
+    add_streams(&hearing, &reach);
     if (!route_is_of_readings(filter))
         add_filter(&hearing, party, filter);
     struct access asked = {.action = ACTION_SUBSCRIBE,
@@ -186,62 +188,19 @@ static void shut_out(struct client *client, const char *words)
     client->is_witnessed = true;
 }
 
-static void review(struct client *client, struct subscription *subscription)
+void guard_review_connection(struct client *client, bool alerts_anew)
 {
+    client->alerted = alerts_anew ? 0 : client->alerted;
+    if (client->broker->guard.has_policies && client->state != CLIENT_CLOSING &&
+        !allows_connection(client))
+        shut_out(client, "a policy denies it a connection");
+}
+
+void guard_review_subscription(struct client *client, struct subscription *subscription,
+                               bool alerts_anew)
+{
+    subscription->alerted = alerts_anew ? 0 : subscription->alerted;
     if (client->state != CLIENT_CLOSING &&
         !guard_allows_filter(client, subscription->filter, &subscription->alerted))
         shut_out(client, "a policy denies one of its session's subscriptions");
-}
-
-void guard_review_subscription(struct subscription *subscription)
-{
-    review(subscription->session->client, subscription);
-}
-
-void guard_review(struct client *client, struct session *session, bool alerts_anew)
-{
-    client->review_at = NEVER;
-    if (!client->broker->guard.has_policies || client->state == CLIENT_CLOSING)
-        return;
-    client->alerted = alerts_anew ? 0 : client->alerted;
-    if (!allows_connection(client))
-        shut_out(client, "a policy denies it a connection");
-    for (struct subscription *each = session ? map_first(&session->subscriptions) : NULL; each;
-         each = map_next(each)) {
-        each->alerted = alerts_anew ? 0 : each->alerted;
-        review(client, each);
-    }
-}
-
-/* Of those whose verdicts end by `due`. */
-static void review_all(struct broker *broker, int64_t due, bool alerts_anew)
-{
-    broker->guard.review_at = NEVER;
-    for (struct client *client = broker->clients; client; client = client->next) {
-        if (!client->session)
-            continue;
-        if (client->review_at <= due)
-            guard_review(client, client->session, alerts_anew);
-        broker->guard.review_at = MIN(broker->guard.review_at, client->review_at);
-    }
-}
-
-void guard_follow_snapshot(struct broker *broker, bool has_other_policies)
-{
-    struct guard *guard = &broker->guard;
-    guard->has_policies = snapshot_shelf(broker->snapshot, &policy_kind)->count > 0;
-    guard->watches_subscribing = policy_watches(broker->snapshot, ACTION_SUBSCRIBE);
-    guard->watches_publishing = policy_watches(broker->snapshot, ACTION_PUBLISH);
-    if (guard->watches_publishing)
-        route_forget_all(broker); /* for their clearances */
-    if (guard->has_policies)
-        review_all(broker, NEVER, has_other_policies);
-}
-
-void guard_follow_clock(struct broker *broker, int64_t then)
-{
-    if (broker->guard.has_policies && broker->wall < then)
-        guard_follow_snapshot(broker, false);
-    else if (broker->guard.has_policies && broker->wall >= broker->guard.review_at)
-        review_all(broker, broker->wall, false);
 }

@@ -32,6 +32,9 @@ struct account *account_of(struct broker *broker, uint64_t party);
 void account_read_all_limits(struct broker *broker);
 bool account_is_over_rate(const struct account *account, int64_t steady);
 void account_count_message(struct account *account, int64_t steady);
+/* The same for the entries of the audit trail that are not refusals. */
+bool account_has_too_many_entries(const struct account *account, int64_t steady);
+void account_count_entry(struct account *account, int64_t steady);
 
 /* client.c */
 void client_mark_changed(struct client *client);
@@ -114,12 +117,21 @@ void closing_announce(struct broker *broker, const struct fetch *fetch);
 
 /* reach.c */
 
+/* A party's filter. Set the first three and zero the rest. */
+struct reach {
+    const struct broker *broker;
+    uint64_t party;
+    struct slice filter;
+    bool is_placed;                       /* the next two have been looked up */
+    const struct document *owner, *taker; /* the party and the stream that cover it, if any */
+};
+
 /* Adds the shares that the party may read now, and whose feeds the filter could match. */
-void reach_list_shares(const struct broker *broker, uint64_t party, struct slice filter,
-                       struct share_list *out);
-/* Whether a filter or a topic could carry the stream's messages, or its checked readings. */
-bool reach_has_stream(const struct broker *broker, uint64_t party, struct slice filter,
-                      const struct document *stream);
+void reach_list_shares(const struct reach *reach, struct share_list *out);
+/* Whether the filter could bring the stream's messages, or its checked readings. */
+bool reach_has_stream(struct reach *reach, const struct document *stream);
+/* The same, were there no rights and no other streams. */
+bool reach_overlaps_stream(struct slice filter, const struct document *stream);
 /* The stream of that owner's that takes whatever of a filter or topic no other does; or NULL. */
 const struct document *reach_find_stream(const struct broker *broker, struct slice filter,
                                          uint64_t owner);
@@ -139,19 +151,19 @@ struct actor {
 struct actor witness_actor(const struct client *client);
 /* The start of an entry's detail. Takes NULL. */
 json_t *witness_describe(const struct client *client);
-void witness_record(const struct broker *broker, struct audit_entry entry);
+void witness_record(struct broker *broker, struct audit_entry entry);
 void witness_refusal(struct actor actor, const char *action, struct slice topic, const char *words);
 /* Of an access that policies deny, or else only alert on. Takes the detail. */
 void witness_verdict(struct actor actor, const struct access *access, const struct document *denier,
                      json_t *detail);
-/* Of one that has just been closed, for it may not be connected. */
-void witness_shut_out(const struct client *client);
 
 /* listening.c */
 
 #define LISTENING_UNRECORDED "the audit trail is full, and a feed is not read unrecorded"
 
 bool listening_may_begin(const struct broker *broker, struct slice filter);
+/* Whether it can bring anything that is recorded. */
+bool listening_is_needed(const struct subscription *subscription);
 /* For a connected client's subscription, whenever what it can bring may have changed. If a feed
  * cannot be recorded, the client is closed. */
 void listening_update(struct subscription *subscription);
@@ -164,18 +176,21 @@ void listening_follow_streams(struct broker *broker);
 
 /* *alerted is as in a subscription. */
 bool guard_allows_filter(struct client *client, struct slice filter, size_t *alerted);
-/* Closes a client that may not be connected, or have the subscriptions of `session`, if any. */
-void guard_review(struct client *client, struct session *session, bool alerts_anew);
-/* The same for one of a connected client's. */
-void guard_review_subscription(struct subscription *subscription);
-/* The policies, the streams or the parties have changed. */
-void guard_follow_snapshot(struct broker *broker, bool has_other_policies);
-void guard_follow_clock(struct broker *broker, int64_t then);
+/* These close a client that may not be connected, or have that subscription. */
+void guard_review_connection(struct client *client, bool alerts_anew);
+void guard_review_subscription(struct client *client, struct subscription *subscription,
+                               bool alerts_anew);
 
 /* Only while a policy watches publishing. */
 bool clearance_allows(const struct client *client, const struct route *route);
 /* For a will or a request, whose verdicts are not kept. */
 bool clearance_allows_once(struct actor actor, struct slice topic, uint64_t owner);
+
+/* review.c */
+
+/* The parties, the streams or the policies have changed. `before` may be NULL. */
+void review_follow_snapshot(struct broker *broker, const struct snapshot *before);
+void review_follow_clock(struct broker *broker, int64_t then);
 
 /* login.c */
 

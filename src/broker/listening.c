@@ -4,105 +4,129 @@
 #include "broker/internal.h"
 #include "refine/stream.h"
 
-/* In its subscription's map, by its resource. It has all that its last entry needs, for the
- * documents and the client may be gone by then. */
+/* Past this in one session, further filters share theirs. All end at once when it disconnects, and
+ * those entries cannot be refused. */
+#define OWN_LISTENINGS_MAX 64
+
+/* In its session's map, by its resource, a NUL, and the rest of what its entries say. It has all
+ * that the last one needs, for the documents and the client may be gone by then. */
 struct listening {
+    size_t users;
+    bool has_begun;
     uint64_t owner;
     json_t *detail;
     char *who; /* NULL for an anonymous client */
     char address[SOCKET_ADDRESS_SIZE];
 };
 
-static struct listening *add(struct map *listenings, const struct subscription *subscription,
-                             const char *resource, uint64_t owner)
+/* Returns its detail. Takes the resource. */
+static json_t *add_source(json_t *sources, char *resource, uint64_t owner)
 {
-    const struct client *client = subscription->session->client;
-    const char *who = subscription->session->account->name;
-    struct slice filter = map_key(subscription);
-    struct listening *listening = map_add(listenings, slice_of(resource), sizeof *listening);
-    listening->owner = owner;
-    listening->who = who ? memory_copy_text(who) : NULL;
-    listening->detail = witness_describe(client);
-    json_object_set_new(listening->detail, "filter", json_stringn(filter.data, filter.length));
-    memcpy(listening->address, client->address, sizeof listening->address);
-    return listening;
-}
-
-static void add_share(struct map *listenings, const struct subscription *subscription,
-                      const struct share *share)
-{
-    char *resource = memory_printf("contract/%s", share->contract);
-    struct listening *listening = map_find(listenings, slice_of(resource));
-    if (!listening) {
-        listening = add(listenings, subscription, resource, share->provider);
-        json_object_set_new(listening->detail, "streams", json_array());
-    }
-    if (share->view->purpose)
-        json_object_set_new(listening->detail, "purpose", json_string(share->view->purpose));
-    json_array_append_new(json_object_get(listening->detail, "streams"),
-                          json_string(share->view->stream_name));
+    if (!json_object_get(sources, resource))
+        json_object_set_new(sources, resource, json_pack("[I{}]", (json_int_t)owner));
+    json_t *detail = json_array_get(json_object_get(sources, resource), 1);
     free(resource);
+    return detail;
 }
 
-static struct map find_present(const struct subscription *subscription)
+static void add_share(json_t *sources, const struct share *share)
+{
+    json_t *detail =
+        add_source(sources, memory_printf("contract/%s", share->contract), share->provider);
+    if (!json_object_get(detail, "streams"))
+        json_object_set_new(detail, "streams", json_array());
+    json_array_append_new(json_object_get(detail, "streams"),
+                          json_string(share->view->stream_name));
+    if (share->view->purpose)
+        json_object_set_new(detail, "purpose", json_string(share->view->purpose));
+}
+
+/* What it can bring that must be recorded, as {resource: [owner, detail]}. */
+static json_t *find_sources(const struct subscription *subscription)
 {
     const struct broker *broker = subscription->inbox->broker;
-    uint64_t party = subscription->inbox->party;
-    struct map present = {0};
+    struct reach reach = {broker, subscription->inbox->party, .filter = subscription->filter};
+    json_t *sources = json_object();
     struct share_list shares = {0};
-    reach_list_shares(broker, party, subscription->filter, &shares);
+    reach_list_shares(&reach, &shares);
     for (size_t i = 0; i < shares.count; i++)
-        add_share(&present, subscription, shares.shares[i]->spec);
+        add_share(sources, shares.shares[i]->spec);
     share_list_free(&shares);
     for (size_t i = 0; i < broker->personal_count; i++) {
         const struct document *stream = broker->personal[i];
-        if (!reach_has_stream(broker, party, subscription->filter, stream))
+        if (reach_has_stream(&reach, stream))
+            add_source(sources, memory_printf("stream/%s", stream->name), stream->owner);
+    }
+    return sources;
+}
+
+static struct listening *join(struct session *session, const char *resource, const json_t *source)
+{
+    char *text = keys_to_text(source);
+    struct buffer key = {0};
+    buffer_append(&key, resource, strlen(resource) + 1);
+    buffer_append_text(&key, text);
+    struct listening *listening = map_find(&session->listenings, buffer_slice(&key));
+    if (!listening) {
+        listening = map_add(&session->listenings, buffer_slice(&key), sizeof *listening);
+        listening->owner = (uint64_t)json_integer_value(json_array_get(source, 0));
+        listening->detail = witness_describe(session->client);
+        json_object_update(listening->detail, json_array_get(source, 1));
+        listening->who = session->account->name ? memory_copy_text(session->account->name) : NULL;
+        memcpy(listening->address, session->client->address, sizeof listening->address);
+    }
+    listening->users++;
+    buffer_free(&key);
+    free(text);
+    return listening;
+}
+
+static struct listenings join_all(const struct subscription *subscription)
+{
+    struct session *session = subscription->session;
+    struct listenings joined = {.are_shared =
+                                    subscription->listenings.count > 0
+                                        ? subscription->listenings.are_shared
+                                        : map_count(&session->listenings) >= OWN_LISTENINGS_MAX};
+    json_t *sources = find_sources(subscription);
+    const char *resource = NULL;
+    json_t *source = NULL;
+    json_object_foreach(sources, resource, source) {
+        if (!joined.are_shared)
+            json_object_set_new(json_array_get(source, 1), "filter",
+                                json_string(map_key(subscription).data));
+        ARRAY_PUSH(joined.each, joined.count, joined.capacity, join(session, resource, source));
+    }
+    json_decref(sources);
+    return joined;
+}
+
+static void record(const struct session *session, const struct listening *listening,
+                   const char *action)
+{
+    witness_record(session->broker, (struct audit_entry){.party = session->account->party,
+                                                         .who = listening->who,
+                                                         .address = listening->address,
+                                                         .action = action,
+                                                         .resource = map_key(listening).data,
+                                                         .owner = listening->owner,
+                                                         .detail = listening->detail});
+}
+
+static void leave_all(struct session *session, struct listenings *listenings)
+{
+    for (size_t i = 0; i < listenings->count; i++) {
+        struct listening *listening = listenings->each[i];
+        if (--listening->users > 0)
             continue;
-        char *resource = memory_printf("stream/%s", stream->name);
-        add(&present, subscription, resource, stream->owner);
-        free(resource);
+        if (listening->has_begun)
+            record(session, listening, "unsubscribe");
+        json_decref(listening->detail);
+        free(listening->who);
+        map_remove(&session->listenings, listening);
     }
-    return present;
-}
-
-static void free_all(struct map *listenings)
-{
-    for (struct listening *each = map_first(listenings); each; each = map_next(each)) {
-        json_decref(each->detail);
-        free(each->who);
-    }
-    map_clear(listenings);
-}
-
-static bool is_among(const struct listening *listening, const struct map *others)
-{
-    const struct listening *other = map_find(others, map_key(listening));
-    return other && other->owner == listening->owner &&
-           json_equal(other->detail, listening->detail);
-}
-
-/* One entry for each of `listenings` that `others` lacks. */
-static void record(const struct subscription *subscription, const char *action,
-                   const struct map *listenings, const struct map *others)
-{
-    for (struct listening *each = map_first(listenings); each; each = map_next(each))
-        if (!is_among(each, others))
-            witness_record(subscription->inbox->broker,
-                           (struct audit_entry){.party = subscription->inbox->party,
-                                                .who = each->who,
-                                                .address = each->address,
-                                                .action = action,
-                                                .resource = map_key(each).data,
-                                                .owner = each->owner,
-                                                .detail = each->detail});
-}
-
-static void replace(struct subscription *subscription, struct map present)
-{
-    record(subscription, "unsubscribe", &subscription->listenings, &present);
-    record(subscription, "subscribe", &present, &subscription->listenings);
-    free_all(&subscription->listenings);
-    subscription->listenings = present;
+    free(listenings->each);
+    *listenings = (struct listenings){0};
 }
 
 bool listening_may_begin(const struct broker *broker, struct slice filter)
@@ -110,53 +134,48 @@ bool listening_may_begin(const struct broker *broker, struct slice filter)
     return !readership_is_feed_filter(filter) || broker->options.can_audit(broker->options.context);
 }
 
+bool listening_is_needed(const struct subscription *subscription)
+{
+    json_t *sources = find_sources(subscription);
+    bool is_needed = json_object_size(sources) > 0;
+    json_decref(sources);
+    return is_needed;
+}
+
 void listening_update(struct subscription *subscription)
 {
-    struct client *client = subscription->session->client;
-    if (client->state == CLIENT_CLOSING)
+    struct session *session = subscription->session;
+    if (session->client->state == CLIENT_CLOSING)
         return;
-    struct map present = find_present(subscription);
+    struct listenings present = join_all(subscription);
     bool has_new = false;
-    for (struct listening *each = map_first(&present); each; each = map_next(each))
-        has_new |= !is_among(each, &subscription->listenings);
-    if (!has_new || listening_may_begin(client->broker, subscription->filter)) {
-        replace(subscription, present);
+    for (size_t i = 0; i < present.count; i++)
+        has_new |= !present.each[i]->has_begun;
+    if (has_new && !listening_may_begin(session->broker, subscription->filter)) {
+        leave_all(session, &present);
+        client_expel(session->client, MQTT_UNSPECIFIED_ERROR, LISTENING_UNRECORDED);
         return;
     }
-    free_all(&present);
-    client_expel(client, MQTT_UNSPECIFIED_ERROR, LISTENING_UNRECORDED);
+    listening_end(subscription);
+    for (size_t i = 0; i < present.count; i++) {
+        if (!present.each[i]->has_begun)
+            record(session, present.each[i], "subscribe");
+        present.each[i]->has_begun = true;
+    }
+    subscription->listenings = present;
 }
 
 void listening_end(struct subscription *subscription)
 {
-    replace(subscription, (struct map){0});
-}
-
-/* Says whether they are other than they were. */
-static bool list_personal_streams(struct broker *broker)
-{
-    const struct shelf *shelf = snapshot_shelf(broker->snapshot, &stream_kind);
-    size_t before = broker->personal_count;
-    bool is_same = true;
-    broker->personal_count = 0;
-    for (size_t i = 0; i < shelf->count; i++) {
-        const struct document *stream = shelf->documents[i];
-        if (!stream_is_personal(stream))
-            continue;
-        size_t index = broker->personal_count;
-        is_same &= index < before && broker->personal[index] == stream;
-        ARRAY_PUSH(broker->personal, broker->personal_count, broker->personal_capacity, stream);
-    }
-    return !is_same || broker->personal_count != before;
+    leave_all(subscription->session, &subscription->listenings);
 }
 
 void listening_follow_streams(struct broker *broker)
 {
-    if (!list_personal_streams(broker))
-        return;
-    for (struct client *client = broker->clients; client; client = client->next)
-        if (client->session)
-            for (struct subscription *each = map_first(&client->session->subscriptions); each;
-                 each = map_next(each))
-                listening_update(each);
+    const struct shelf *shelf = snapshot_shelf(broker->snapshot, &stream_kind);
+    broker->personal_count = 0;
+    for (size_t i = 0; i < shelf->count; i++)
+        if (stream_is_personal(shelf->documents[i]))
+            ARRAY_PUSH(broker->personal, broker->personal_count, broker->personal_capacity,
+                       shelf->documents[i]);
 }

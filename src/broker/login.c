@@ -187,7 +187,7 @@ static void expel(struct client *client)
                  client->credential ? "its credential is gone, changed or expired"
                                     : "the hub is no longer --anonymous");
     if (!was_closing)
-        witness_shut_out(client);
+        broker_record_refusal(client, client->complaint);
 }
 
 void login_close_invalid(struct broker *broker)

@@ -17,16 +17,16 @@ static bool reaches_share(struct slice filter, const struct share *share)
     return overlaps;
 }
 
-void reach_list_shares(const struct broker *broker, uint64_t party, struct slice filter,
-                       struct share_list *out)
+void reach_list_shares(const struct reach *reach, struct share_list *out)
 {
-    if (!readership_is_feed_filter(filter))
+    if (!readership_is_feed_filter(reach->filter))
         return;
-    char *contract = slice_copy(readership_contract_of(filter));
-    struct shelf shelf = snapshot_range(broker->snapshot, &share_kind, contract);
+    char *contract = slice_copy(readership_contract_of(reach->filter));
+    struct shelf shelf = snapshot_range(reach->broker->snapshot, &share_kind, contract);
     for (size_t i = 0; i < shelf.count; i++) {
         const struct document *share = shelf.documents[i];
-        if (share_view_for(share, party, broker->wall) && reaches_share(filter, share->spec))
+        if (share_view_for(share, reach->party, reach->broker->wall) &&
+            reaches_share(reach->filter, share->spec))
             share_list_add(out, share);
     }
     free(contract);
@@ -57,27 +57,34 @@ const struct document *reach_find_stream(const struct broker *broker, struct sli
 }
 
 /* Whether all that the filter matches goes to other streams than this. */
-static bool is_diverted(const struct broker *broker, struct slice filter,
-                        const struct document *stream)
+static bool is_diverted(struct reach *reach, const struct document *stream)
 {
-    const struct document *owner = party_covering(broker->snapshot, filter);
-    const struct document *taker = reach_find_stream(broker, filter, stream->owner);
-    return (owner && owner->id != stream->owner) || (taker && outranks(taker, stream));
+    if (!reach->is_placed) {
+        reach->owner = party_covering(reach->broker->snapshot, reach->filter);
+        reach->taker = reach_find_stream(reach->broker, reach->filter,
+                                         reach->owner ? reach->owner->id : PARTY_ADMIN_ID);
+        reach->is_placed = true;
+    }
+    const struct document *taker = reach->taker;
+    return (reach->owner && reach->owner->id != stream->owner) ||
+           (taker && taker->owner == stream->owner && outranks(taker, stream));
 }
 
-bool reach_has_stream(const struct broker *broker, uint64_t party, struct slice filter,
-                      const struct document *stream)
+bool reach_overlaps_stream(struct slice filter, const struct document *stream)
 {
-    if (!rights_may_use(party, (struct topic_owner){stream->owner, rights_is_admin(stream->owner)}))
-        return false;
-    if (topic_is_reserved(filter)) {
-        char checked[sizeof RENDER_STREAM_PREFIX + DOCUMENT_NAME_MAX + 2];
-        snprintf(checked, sizeof checked, RENDER_STREAM_PREFIX "%s/#", stream->name);
-        return topic_filters_overlap(filter, slice_of(checked));
-    }
-    return stream_filter(stream) &&
-           topic_filters_overlap(filter, slice_of(stream_filter(stream))) &&
-           !is_diverted(broker, filter, stream);
+    if (!topic_is_reserved(filter))
+        return stream_filter(stream) &&
+               topic_filters_overlap(filter, slice_of(stream_filter(stream)));
+    char checked[sizeof RENDER_STREAM_PREFIX + DOCUMENT_NAME_MAX + 2];
+    snprintf(checked, sizeof checked, RENDER_STREAM_PREFIX "%s/#", stream->name);
+    return topic_filters_overlap(filter, slice_of(checked));
+}
+
+bool reach_has_stream(struct reach *reach, const struct document *stream)
+{
+    struct topic_owner owner = {stream->owner, rights_is_admin(stream->owner)};
+    return rights_may_use(reach->party, owner) && reach_overlaps_stream(reach->filter, stream) &&
+           (topic_is_reserved(reach->filter) || !is_diverted(reach, stream));
 }
 
 static uint64_t owner_of_named(const struct snapshot *snapshot, struct slice filter)

@@ -33,7 +33,8 @@ struct account {
     bool is_gone;
     int64_t connections_max, messages_per_second; /* zero for no limit */
     int64_t connections;
-    int64_t paid_until; /* in steady nanoseconds: each message moves it on */
+    int64_t paid_until;         /* in steady nanoseconds: each message moves it on */
+    int64_t entries_paid_until; /* for the audit trail, in microseconds */
     size_t kept_sessions;
     size_t open_inquiries;
     size_t subscription_bytes;
@@ -135,6 +136,13 @@ struct inbox {
     struct inbox *prev, *next;
 };
 
+/* Those of its session's that one subscription uses: see listening.c. */
+struct listenings {
+    struct listening **each;
+    size_t count, capacity;
+    bool are_shared;
+};
+
 struct subscription {
     struct session *session; /* whose map has it, by all that its client asked for */
     struct inbox *inbox;
@@ -151,7 +159,7 @@ struct subscription {
     uint64_t greeting_number;  /* zero if it never asked for retained messages */
     log_position greeting_due; /* the end of the log when it last did */
     size_t alerted;            /* of the accesses that it amounts to, when it was last judged */
-    struct map listenings;     /* see listening.c */
+    struct listenings listenings;
     struct entry entry;
     struct subscription *prev, *next;             /* in its inbox */
     struct subscription *prev_aside, *next_aside; /* in its session, if the inbox is another */
@@ -202,6 +210,7 @@ struct session {
     struct will *will;
 
     struct map subscriptions;
+    struct map listenings;
     struct subscription *aside;
     struct inbox inbox;
     struct greetings greetings;
@@ -242,7 +251,6 @@ struct client {
     bool has_warned;
     bool is_witnessed; /* the audit trail has why it is closing */
     size_t alerted;    /* as in a subscription */
-    int64_t review_at; /* when the clock can change what policies say of it */
 
     int64_t patience; /* how long it may be silent; zero for ever */
     int64_t heard;
@@ -291,7 +299,6 @@ struct feeds {
 
 struct guard {
     bool has_policies, watches_subscribing, watches_publishing;
-    int64_t review_at; /* of any client; it may be too early */
 };
 
 #define STATISTICS_COUNT 16

@@ -120,6 +120,8 @@ bool subscribe_handle(struct client *client, const struct mqtt_packet *packet)
     if (problem.words)
         return client_dismiss(client, problem.reason, problem.words);
     bool is_adding = packet->type == MQTT_SUBSCRIBE;
+    if (is_adding && account_has_too_many_entries(client->session->account, client->broker->steady))
+        return false;
     uint32_t identifier = mqtt_property_number(packet->properties, MQTT_SUBSCRIPTION_ID, 0);
     struct buffer *reasons = &client->broker->reasons;
     const char *words = NULL;

@@ -27,8 +27,10 @@ json_t *witness_describe(const struct client *client)
     return detail;
 }
 
-void witness_record(const struct broker *broker, struct audit_entry entry)
+void witness_record(struct broker *broker, struct audit_entry entry)
 {
+    if (entry.outcome == AUDIT_OK)
+        account_count_entry(account_of(broker, entry.party), broker->steady);
     entry.time = broker->wall;
     broker->options.audit(broker->options.context, &entry);
 }
@@ -80,14 +82,16 @@ void witness_verdict(struct actor actor, const struct access *access, const stru
 /* The party that a stranger claimed to be, or zero. */
 static uint64_t find_claimed(const struct snapshot *snapshot, const char *username)
 {
+    if (!username)
+        return 0;
     const struct document *user = credential_find_password(snapshot, slice_of(username));
     const struct document *party = snapshot_find(snapshot, &party_kind, username);
     return user ? user->owner : party ? party->id : 0;
 }
 
-void witness_shut_out(const struct client *client)
+void broker_record_refusal(const struct client *client, const char *words)
 {
-    json_t *detail = json_pack("{ss*}", "reason", client->complaint);
+    json_t *detail = json_pack("{ss*}", "reason", words);
     uint64_t owner = client->credential ? client->credential->owner
                                         : find_claimed(client->broker->snapshot, client->username);
     if (owner && !client->credential)

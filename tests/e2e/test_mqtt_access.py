@@ -1,6 +1,7 @@
 """What MQTT leaves in the audit trail, and how it keeps to policies."""
 
 import json
+import socket
 
 import pytest
 
@@ -59,6 +60,14 @@ def test_refusals_are_recorded_and_secrets_are_not(estate):
         [consumer.name, "publish", "refused"],
     ]
     assert consumer.token not in json.dumps(estate.hub.sql("SELECT * FROM audit"))
+
+
+def test_a_failed_handshake_is_a_refusal(secure_hub):
+    with socket.create_connection(("127.0.0.1", secure_hub.ports["mqtts"])) as stranger:
+        stranger.sendall(b"this is not a hello")
+        wait_until(
+            lambda: entries(secure_hub, "action = 'connect'") == [[None, "connect", "refused"]]
+        )
 
 
 def test_a_new_policy_stops_a_feed_and_the_session_loses_nothing(estate):

@@ -166,6 +166,81 @@ TEST(no_feed_begins_while_the_trail_is_full)
     join_with(estate("x"), KEPT, true);
 }
 
+static size_t take_entries(void)
+{
+    size_t count = stage.trail.length > 0;
+    for (size_t i = 0; i < stage.trail.length; i++)
+        count += stage.trail.data[i] == ',';
+    stage.trail.length = 0;
+    return count;
+}
+
+TEST(a_personal_stream_is_recorded_once_no_other_takes_its_topics)
+{
+    world_put(&stage.world, &stream_kind, "rest", WORLD_ESTATE_ID,
+              "{topic: 'estate/#', personal: true}");
+    follow_catalogue();
+    subscribe(join_estate("x"), MQTT_5, "estate/flats/a", 0);
+    is_audited("");
+    world_put(&stage.world, &stream_kind, "flats", WORLD_ESTATE_ID, "topic: 'estate/homes/+'");
+    follow_catalogue();
+    is_audited("estate subscribe stream/rest");
+}
+
+TEST(very_many_subscriptions_of_one_client_share_their_entries)
+{
+    agree("c", "");
+    struct client *client = join_estate("x");
+    for (int i = 0; i < 200; i++) {
+        char *filter = memory_printf(FEED "c/%d", i);
+        subscribe(client, MQTT_5, filter, 0);
+        free(filter);
+    }
+    assert_int_equal(take_entries(), 64 + 1);
+    assert_null(strstr(stage.last_detail, "filter"));
+    agree("c", "suspended: true,");
+    assert_int_equal(take_entries(), 64 + 1);
+    agree("c", "");
+    drop(client);
+    assert_int_equal(take_entries(), 2 * (64 + 1));
+}
+
+TEST(a_party_that_subscribes_too_often_waits_and_no_other_does)
+{
+    agree("c", "");
+    struct client *client = join_with(estate("x"), KEPT, false);
+    subscribe(client, MQTT_5, FEED "c/#", 0);
+    for (int i = 1; i < 5000; i++) {
+        drop(client);
+        client = join_with(estate("x"), KEPT, true);
+    }
+    drop(client);
+    assert_int_equal(take_entries(), 10000);
+    is_shut_out(estate("x"), MQTT_SERVER_UNAVAILABLE);
+    subscribe(join(MQTT_5), MQTT_5, "t", 0);
+    client = join_estate("y");
+    ask_to_subscribe(client, MQTT_5, FEED "#", 0);
+    settle();
+    is_audited("estate connect party/estate refused");
+    pass_time_to(SECOND);
+    is_audited("estate subscribe contract/c");
+}
+
+TEST(a_flood_of_alerts_is_only_counted)
+{
+    rule("{effect: alert, actions: connect}");
+    for (int i = 0; i < 10100; i++)
+        drop(join(MQTT_5));
+    assert_int_equal(take_entries(), 10000);
+}
+
+TEST(a_packet_that_cannot_be_taken_is_a_refusal)
+{
+    says(arrive(), "10 0c 00 04 4d 51 54 54 09 02 00 00 00 00");
+    says(join_estate("x"), "30 ff ff ff 7f");
+    is_audited("- connect - refused, estate connect party/estate refused");
+}
+
 TEST(refusals_are_recorded_without_secrets)
 {
     struct mqtt_connect connect = {
@@ -243,6 +318,22 @@ TEST(a_window_stops_a_subscription_and_its_session_loses_nothing)
     settle();
     hears(client, "3a 0e 00 08 65 73 74 61 74 65 2f 74 00 01 00 61 "
                   "32 0e 00 08 65 73 74 61 74 65 2f 74 00 02 00 62");
+}
+
+TEST(so_does_the_end_of_an_exception_and_a_stream_that_moves_under_the_filter)
+{
+    rule_by(WORLD_ESTATE_ID,
+            "{effect: deny, resources: stream/flats, unless: {hours: '00:00-01:00'}}");
+    struct client *first = join_estate("x");
+    struct client *second = join_admin();
+    subscribe(first, MQTT_5, "$weir/stream/flats/#", 1);
+    subscribe(second, MQTT_5, "estate/homes/a", 1);
+    pass_time_to(HOUR);
+    is_closed_with(first, MQTT_NOT_AUTHORIZED);
+    assert_false(broker_needs(second).is_closing);
+    world_put(&stage.world, &stream_kind, "flats", WORLD_ESTATE_ID, "topic: 'estate/homes/+'");
+    follow_catalogue();
+    is_closed_with(second, MQTT_NOT_AUTHORIZED);
 }
 
 TEST(a_feed_stops_for_a_new_policy_and_for_a_contract_that_starts_under_one)
@@ -328,11 +419,17 @@ int main(void)
         RULED(a_contract_that_starts_and_ends_by_the_clock_is_recorded_then),
         RULED(so_is_a_personal_stream_for_its_owner),
         RULED(no_feed_begins_while_the_trail_is_full),
+        RULED(a_personal_stream_is_recorded_once_no_other_takes_its_topics),
+        RULED(very_many_subscriptions_of_one_client_share_their_entries),
+        RULED(a_party_that_subscribes_too_often_waits_and_no_other_does),
+        RULED(a_flood_of_alerts_is_only_counted),
+        RULED(a_packet_that_cannot_be_taken_is_a_refusal),
         RULED(refusals_are_recorded_without_secrets),
         RULED(a_policy_on_a_stream_holds_by_every_way_to_its_messages),
         RULED(a_stream_is_spared_the_policy_of_one_that_it_outranks),
         RULED(a_policy_on_topics_holds_for_any_filter_that_overlaps_them),
         RULED(a_window_stops_a_subscription_and_its_session_loses_nothing),
+        RULED(so_does_the_end_of_an_exception_and_a_stream_that_moves_under_the_filter),
         RULED(a_feed_stops_for_a_new_policy_and_for_a_contract_that_starts_under_one),
         RULED(the_address_that_counts_is_the_connected_clients),
         RULED(a_publishers_verdict_lasts_only_as_long_as_it_holds_and_binds_its_will),

@@ -187,6 +187,8 @@ static struct slice unwrap(struct connection *connection, struct slice bytes)
     connection->has_ended = result != LAYER_CONTINUES;
     if (result == LAYER_FAILED)
         complain(connection, err.message);
+    if (result == LAYER_FAILED && tunnel_handshake(connection->tunnel))
+        broker_record_refusal(connection->client, "its TLS or WebSocket handshake failed");
     char *name = tunnel_take_name(connection->tunnel);
     if (name)
         broker_vouch(connection->client, name);
