@@ -4,6 +4,7 @@
 #include "access/policy/judge.h"
 #include "base/clock.h"
 #include "broker/internal.h"
+#include "mqtt/topic.h"
 #include "refine/stream.h"
 
 /* Parties, streams and policies: of one that was replaced, both the old and the new. */
@@ -17,8 +18,10 @@ static bool concerns(const struct document *changed, const struct subscription *
 {
     if (changed->kind == &stream_kind)
         return reach_overlaps_stream(subscription->filter, changed);
-    return changed->kind == &party_kind || rights_is_admin(changed->owner) ||
-           readership_is_feed_filter(subscription->filter) ||
+    if (changed->kind == &party_kind)
+        return topic_is_reserved(subscription->filter) ||
+               party_overlaps(changed, subscription->filter);
+    return rights_is_admin(changed->owner) || readership_is_feed_filter(subscription->filter) ||
            rights_may_use(subscription->inbox->party, (struct topic_owner){changed->owner, false});
 }
 

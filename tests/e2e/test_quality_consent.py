@@ -170,6 +170,21 @@ def test_figures_follow_the_tenant_and_the_field(estate):
     assert samples(estate, plain) == {"flat": 2}
 
 
+def test_a_withdrawal_takes_unlisted_violations_out_of_the_count_too(estate):
+    people = {device: estate.consent(estate.house(device)) for device in "abcdefghijkl"}
+    metrics = {f"thrift{i}": {"value": "energy", "max": 10} for i in range(10)}
+    name = estate.agree(price=PER_MESSAGE, quality={"window": "1s", "metrics": metrics})
+    for device in people:
+        estate.post(device, reading(50))
+
+    def count():
+        return statements(estate, name)[0]["violation_count"]
+
+    wait_until(lambda: count() == 120)
+    estate.withdraw(people["l"])
+    assert count() == 110
+
+
 def test_silence_is_a_violation_only_while_a_consenting_tenant_is_there(estate):
     estate.declare(fields=FIELDS, every="50ms", personal=True)
     devices = ["mute", "moved", "paused", "closed"]

@@ -336,6 +336,17 @@ TEST(so_does_the_end_of_an_exception_and_a_stream_that_moves_under_the_filter)
     is_closed_with(second, MQTT_NOT_AUTHORIZED);
 }
 
+TEST(a_partys_policy_holds_for_the_topics_that_it_gains)
+{
+    rule_by(WORLD_ESTATE_ID, "{effect: deny, actions: subscribe, parties: admin}");
+    struct client *client = join_admin();
+    subscribe(client, MQTT_5, "annex/a", 1);
+    world_put(&stage.world, &party_kind, "estate", PARTY_ADMIN_ID,
+              "topics: ['estate/#', 'annex/#']");
+    follow_catalogue();
+    is_closed_with(client, MQTT_NOT_AUTHORIZED);
+}
+
 TEST(a_feed_stops_for_a_new_policy_and_for_a_contract_that_starts_under_one)
 {
     agree("c", "");
@@ -430,6 +441,7 @@ int main(void)
         RULED(a_policy_on_topics_holds_for_any_filter_that_overlaps_them),
         RULED(a_window_stops_a_subscription_and_its_session_loses_nothing),
         RULED(so_does_the_end_of_an_exception_and_a_stream_that_moves_under_the_filter),
+        RULED(a_partys_policy_holds_for_the_topics_that_it_gains),
         RULED(a_feed_stops_for_a_new_policy_and_for_a_contract_that_starts_under_one),
         RULED(the_address_that_counts_is_the_connected_clients),
         RULED(a_publishers_verdict_lasts_only_as_long_as_it_holds_and_binds_its_will),

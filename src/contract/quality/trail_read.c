@@ -163,21 +163,36 @@ struct listing {
     int64_t count;
 };
 
+/* Of a window that had too many to list, only the card can tell how many consent allows now. */
+static int64_t recount(const struct legend *legend, int64_t from, int64_t until, struct slice card)
+{
+    struct window window = {.from = from, .until = until};
+    size_t count = 0;
+    buffer_append_slice(&window.card, card);
+    json_decref(verdict_violations(&window, legend, &count));
+    buffer_free(&window.card);
+    return (int64_t)count;
+}
+
 static int add_violations(void *context, sqlite3_stmt *row, struct error *err)
 {
     (void)err;
     struct listing *listing = context;
+    const struct legend *legend = listing->legend;
     json_t *list = listing->list;
-    listing->count += sqlite3_column_int64(row, 3);
-    if (json_array_size(list) >= VIOLATIONS_MAX && !listing->legend->is_personal)
-        return 0;
+    if (!legend->is_personal) {
+        listing->count += sqlite3_column_int64(row, 3);
+        if (json_array_size(list) >= VIOLATIONS_MAX)
+            return 0;
+    }
     int64_t from = sqlite3_column_int64(row, 0);
     int64_t until = sqlite3_column_int64(row, 1);
     json_t *violations = json_loads(database_text(row, 2), 0, NULL);
+    int64_t cleared = 0;
     for (size_t i = 0; i < json_array_size(violations); i++) {
         json_t *violation = json_array_get(violations, i);
-        bool is_cleared = verdict_recall(violation, listing->legend, from, until);
-        listing->count -= !is_cleared;
+        bool is_cleared = verdict_recall(violation, legend, from, until);
+        cleared += is_cleared;
         if (!is_cleared || json_array_size(list) >= VIOLATIONS_MAX)
             continue;
         json_t *dated =
@@ -186,16 +201,21 @@ static int add_violations(void *context, sqlite3_stmt *row, struct error *err)
         json_array_append_new(list, dated);
     }
     json_decref(violations);
+    struct slice card = database_bytes(row, 4);
+    if (legend->is_personal)
+        listing->count += card.length > 0 ? recount(legend, from, until, card) : cleared;
     return 0;
 }
 
 json_t *trail_violations(struct database *database, uint64_t contract, const struct legend *legend,
                          int64_t from, int64_t until, int64_t *count, struct error *err)
 {
-    char *sql =
-        memory_printf("SELECT begins, ends, listed, count FROM violations WHERE contract = %" PRIu64
-                      " AND ends > %" PRId64 " AND ends <= %" PRId64 " ORDER BY number",
-                      contract, from, until);
+    char *sql = memory_printf(
+        "SELECT begins, ends, listed, count, CASE WHEN count > json_array_length(listed) THEN "
+        "(SELECT card FROM windows WHERE contract = v.contract AND number = v.number) END "
+        "FROM violations v WHERE contract = %" PRIu64 " AND ends > %" PRId64 " AND ends <= %" PRId64
+        " ORDER BY number",
+        contract, from, until);
     struct listing listing = {legend, json_array(), 0};
     int result = database_each(database, sql, add_violations, &listing, err);
     free(sql);
