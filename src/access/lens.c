@@ -40,7 +40,7 @@ void lens_open(struct lens *lens, const struct view *view, const struct schema *
         .count = shown->count,
     };
     for (size_t i = 0; i < shown->count; i++) {
-        bool is_extra = shown->columns[i].type == COLUMN_JSON;
+        bool is_extra = shown->holds_readings && i == READING_EXTRA;
         int column = is_extra ? -1 : schema_find(table, shown->columns[i].name);
         bool is_same = column >= 0 && table->columns[column].type == shown->columns[i].type;
         lens->columns[i] = is_same || is_disguised(lens, i) ? column : -1;

@@ -15,7 +15,8 @@ struct lens {
     struct disguise *disguises; /* by the view's columns, if it is under consent */
 };
 
-/* The view must outlive the lens, but the table's schema need not. */
+/* The view must outlive the lens, but the table's schema need not. The view's READING_EXTRA is
+ * always NULL: undeclared values show only in a field "_extra", which no contract can have. */
 void lens_open(struct lens *lens, const struct view *view, const struct schema *table);
 void lens_close(struct lens *lens);
 

@@ -1,3 +1,4 @@
+#include "access/pseudonyms.h"
 #include "lake/condition.h"
 #include "query/view_scan.h"
 
@@ -9,18 +10,34 @@ struct sending {
     struct buffer frame;
 };
 
+/* Tries every device that the view knows of, so that how long it takes tells nothing of a name. */
+static void unmask_devices(const struct view *view, const struct selection *selection,
+                           struct buffer *devices)
+{
+    struct pseudonyms pseudonyms = {view->key, .kept_max = SIGHT_DEVICES_MAX};
+    const void *listed = map_first(&view->devices);
+    size_t count =
+        view->names_devices ? map_count(&view->devices) : grants_device_count(view->grants);
+    for (size_t i = 0; i < count; i++) {
+        struct slice name = listed ? map_key(listed) : grants_device_name(view->grants, i);
+        if (selection_has_device(selection, pseudonyms_get(&pseudonyms, name)) &&
+            view_may_show_device(view, name))
+            buffer_append_sized(devices, name);
+        listed = listed ? map_next(listed) : NULL;
+    }
+    pseudonyms_free(&pseudonyms);
+}
+
 /* Turns the devices that the query asks for into real names, where they can be known. Returns false
  * if the view shows none of them. */
 static bool find_devices(const struct view *view, const struct selection *selection,
                          struct buffer *devices)
 {
     if (!selection->names_devices || selection->device_count > SIGHT_DEVICES_MAX ||
-        (view->key && !view->names_devices))
+        (view->key && !view->names_devices && !view->grants))
         return true;
-    char room[VIEW_PSEUDONYM_SIZE];
-    for (const void *each = map_first(&view->devices); view->key && each; each = map_next(each))
-        if (selection_has_device(selection, view_name_device(view, map_key(each), room)))
-            buffer_append_sized(devices, map_key(each));
+    if (view->key)
+        unmask_devices(view, selection, devices);
     for (size_t i = 0; !view->key && i < selection->device_count; i++)
         if (view_may_show_device(view, selection->devices[i]))
             buffer_append_sized(devices, selection->devices[i]);

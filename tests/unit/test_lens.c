@@ -169,6 +169,26 @@ TEST(a_disguised_value_is_a_pseudonym_of_its_field_and_value)
     assert_null(memmem(shown->text.data, shown->text.length, "off", 3));
 }
 
+TEST(undeclared_values_show_only_in_a_field_that_names_them)
+{
+    struct error err;
+    json_t *terms = json_pack("{sisss[{ssss}]}", "stream", 1, "stream_name", "t", "fields", "name",
+                              "_extra", "type", "json");
+    at_hand.view = view_parse(terms, &err);
+    json_decref(terms);
+    struct schema *table = schema_for_readings();
+    lens_open(&at_hand.lens, at_hand.view, table);
+    schema_release(table);
+    batch_open_row(&at_hand.readings);
+    batch_set_integer(&at_hand.readings, READING_TS, 0);
+    batch_set_text(&at_hand.readings, READING_DEVICE, SLICE("a"));
+    batch_set_text(&at_hand.readings, READING_EXTRA, SLICE("{}"));
+    batch_keep_row(&at_hand.readings);
+    lens_project(&at_hand.lens, &at_hand.readings, &at_hand.shown);
+    assert_false(batch_has(&at_hand.shown, READING_EXTRA, 0));
+    assert_true(batch_has(&at_hand.shown, READING_FIRST_FIELD, 0));
+}
+
 static enum lens_verdict judge(const char *device, int64_t oldest, int64_t newest)
 {
     return lens_judge_run(&at_hand.lens, &(struct lens_run){.device = slice_of(device)}, oldest,
@@ -216,6 +236,7 @@ int main(void)
         TIDIED(an_expression_sees_only_what_the_masks_leave),
         TIDIED(rows_out_of_order_keep_their_own_tenants_masks),
         TIDIED(a_disguised_value_is_a_pseudonym_of_its_field_and_value),
+        TIDIED(undeclared_values_show_only_in_a_field_that_names_them),
         TIDIED(a_run_is_judged_without_its_rows_only_if_no_edge_cuts_it),
         cmocka_unit_test(remembered_pseudonyms_are_the_views_own),
     };

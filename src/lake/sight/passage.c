@@ -95,12 +95,12 @@ static void sort_by_device(struct passage *passage)
     order_free(&rows);
 }
 
-static void admit(struct passage *passage, size_t rows, int64_t from, int64_t until)
+static void admit(struct passage *passage, int64_t from, int64_t until)
 {
     const struct batch *slice = passage->slice;
     uint32_t *admitted = passage->admitted =
-        memory_resize(passage->admitted, rows, sizeof *admitted);
-    size_t count = lens_admit_rows(&passage->lens, slice, rows, admitted);
+        memory_resize(passage->admitted, slice->rows, sizeof *admitted);
+    size_t count = lens_admit_rows(&passage->lens, slice, slice->rows, admitted);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t time = batch_cell(slice, READING_TS, admitted[i]).integer;
@@ -120,7 +120,7 @@ int passage_next_slice(struct passage *passage, struct error *err)
     if (found <= 0)
         return found;
     passage->slice = is_swept ? &sweep->rows : &passage->stroll.rows;
-    admit(passage, is_swept ? sweep->rows.rows : passage->stroll.count, from, sweep->until);
+    admit(passage, from, sweep->until);
     bool is_disguised = passage->order == PASSAGE_DISGUISED;
     if (passage->order == PASSAGE_SORTED || (is_disguised && passage->stroll.is_in_tail))
         sort_by_device(passage);
@@ -147,17 +147,4 @@ int passage_next(struct passage *passage, struct error *err)
     while (found > 0 && !passage_next_piece(passage))
         found = passage_next_slice(passage, err);
     return found;
-}
-
-void passage_find_devices(struct passage *passage, const struct map *shown, struct buffer *out)
-{
-    struct map seen = {0};
-    for (size_t i = 0; i < passage->count; i++) {
-        struct slice name = batch_text(passage->slice, READING_DEVICE, passage->admitted[i]);
-        if (map_find(shown, lens_name_device(&passage->lens, name)) && !map_find(&seen, name)) {
-            map_add(&seen, name, 0);
-            buffer_append_sized(out, name);
-        }
-    }
-    map_clear(&seen);
 }

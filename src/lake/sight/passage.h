@@ -47,7 +47,3 @@ int passage_next_slice(struct passage *passage, struct error *err);
 bool passage_next_piece(struct passage *passage);
 /* Both in one: returns 1 with a piece. */
 int passage_next(struct passage *passage, struct error *err);
-
-/* Appends, as for `devices`, the real names of those of the slice's that are shown as in `shown`.
- */
-void passage_find_devices(struct passage *passage, const struct map *shown, struct buffer *out);

@@ -8,15 +8,19 @@ static void add_bound(struct buffer *where, const char *comparison, int64_t time
     lake_write_time(where, time);
 }
 
-static int begin(struct stroll *stroll, struct error *err)
+/* A query's rows do not say which file they are of, so one that is kept whole gets its own. */
+static int open_files(struct stroll *stroll, struct error *err)
 {
     const struct sweep *wanted = stroll->wanted;
-    const struct lake_snapshot *source = wanted->source;
-    bool *files = memory_new(source->file_count, sizeof *files);
+    struct lake_snapshot part = *wanted->source;
+    part.files += stroll->next_file;
+    part.file_count = stroll->keeps_files_whole ? 1 : part.file_count;
+    stroll->next_file += part.file_count;
+    bool *files = memory_new(part.file_count, sizeof *files);
     bool has_older = false;
     bool has_newer = false;
-    for (size_t i = 0; i < source->file_count; i++) {
-        const struct lake_file *file = source->files[i];
+    for (size_t i = 0; i < part.file_count; i++) {
+        const struct lake_file *file = part.files[i];
         files[i] = file->newest >= wanted->from && file->oldest < wanted->until;
         has_older |= files[i] && file->oldest < wanted->from;
         has_newer |= files[i] && file->newest >= wanted->until;
@@ -29,36 +33,21 @@ static int begin(struct stroll *stroll, struct error *err)
         add_bound(&where, "<", wanted->until);
     struct readback readback = {files, wanted->wanted_columns,
                                 .where = where.length > 0 ? buffer_text(&where) : NULL};
-    int result = lake_cursor_open(&stroll->cursor, wanted->reader, source, &readback, err);
+    int result = lake_cursor_open(&stroll->cursor, wanted->reader, &part, &readback, err);
     stroll->cursor.shares_text = true;
-    stroll->has_begun = true;
     buffer_free(&where);
     free(files);
     return result;
 }
 
-static void drop_slice(struct stroll *stroll)
+static int take_rows(struct stroll *stroll, struct error *err)
 {
-    struct batch rest = {0};
-    for (size_t row = stroll->count; row < stroll->rows.rows; row++)
-        batch_append_row(&rest, &stroll->rows, row);
-    batch_clear(&stroll->rows);
-    if (rest.rows > 0)
-        batch_append(&stroll->rows, &rest);
-    batch_free(&rest);
-    stroll->count = 0;
-}
-
-/* Takes into the slice what has been read, and says whether it should have more. */
-static bool extend(struct stroll *stroll)
-{
-    const struct batch *rows = &stroll->rows;
-    size_t end = stroll->keeps_files_whole ? stroll->count : rows->rows;
-    while (end < rows->rows && (end == 0 || stroll_compare_devices(rows, end - 1, end) <= 0))
-        end++;
-    stroll->count = end;
-    return end == 0 || (stroll->keeps_files_whole && end == rows->rows &&
-                        batch_weight(rows) < 2 * stroll->wanted->weight);
+    int found = 0;
+    do
+        found = lake_cursor_next(&stroll->cursor, &stroll->rows, err);
+    while (found > 0 && stroll->keeps_files_whole &&
+           batch_weight(&stroll->rows) < 2 * stroll->wanted->weight);
+    return found;
 }
 
 static void take_tail(struct stroll *stroll)
@@ -68,20 +57,18 @@ static void take_tail(struct stroll *stroll)
     while (stroll->next_chunk < source->chunk_count &&
            (stroll->rows.rows == 0 || stroll->keeps_files_whole))
         batch_append(&stroll->rows, &source->chunks[stroll->next_chunk++]->batch);
-    stroll->count = stroll->rows.rows;
 }
 
 int stroll_next(struct stroll *stroll, struct error *err)
 {
-    if (!stroll->has_begun && begin(stroll, err) < 0)
-        return -1;
-    drop_slice(stroll);
-    int found = 1;
-    while (found > 0 && extend(stroll))
-        found = lake_cursor_next(&stroll->cursor, &stroll->rows, err);
-    if (found == 0 && stroll->count == 0)
+    size_t file_count = stroll->wanted->source->file_count;
+    batch_clear(&stroll->rows);
+    while (stroll->rows.rows == 0 && (stroll->cursor.columns || stroll->next_file < file_count))
+        if ((!stroll->cursor.columns && open_files(stroll, err) < 0) || take_rows(stroll, err) < 0)
+            return -1;
+    if (stroll->rows.rows == 0)
         take_tail(stroll);
-    return found < 0 ? -1 : stroll->count > 0;
+    return stroll->rows.rows > 0;
 }
 
 void stroll_free(struct stroll *stroll)

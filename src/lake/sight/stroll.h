@@ -1,5 +1,5 @@
-/* Reads a table as it lies: its files in one query, and then its tail. That is several times
- * quicker than a sweep, which must cut files by time. Private to src/lake/sight. */
+/* Reads a table as it lies: its files, and then its tail. That is several times quicker than a
+ * sweep, which must cut files by time. Private to src/lake/sight. */
 #pragma once
 
 #include "lake/sweep.h"
@@ -7,15 +7,14 @@
 /* Set the first group, and zero the rest. */
 struct stroll {
     const struct sweep *wanted; /* what to read. Rows of other times may come too */
-    /* A slice is then the whole tail, or goes on for as long as its devices are in order, up to
-     * twice the weight. Otherwise it is only a few rows. */
+    /* A slice is then the whole tail, or one file, up to twice the weight. Otherwise it is only a
+     * few rows. */
     bool keeps_files_whole;
 
-    struct batch rows;
-    size_t count; /* of those, the slice's. The others begin the next */
-    bool is_in_tail, has_begun;
+    struct batch rows; /* the slice */
+    bool is_in_tail;
     struct lake_cursor cursor;
-    size_t next_chunk;
+    size_t next_file, next_chunk;
 };
 
 /* Returns 1 with a slice, 0 at the end, or -1. Blocks. */
