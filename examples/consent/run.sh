@@ -11,8 +11,8 @@ source ../hub.sh
 "$WEIR" apply -f estate.yaml
 sign_in
 
-# resident LINK COMMAND…: with the token that follows the link's #.
-resident() { WEIR_TOKEN=${1#*#} "$WEIR" subject "${@:2}"; }
+# resident LINK COMMAND…
+resident() { WEIR_URL=$1 "$WEIR" subject "${@:2}"; }
 # meters ENERGY FLAT…
 meters() {
     for flat in "${@:2}"; do

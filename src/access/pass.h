@@ -5,6 +5,8 @@
 #include "access/subject.h"
 
 #define PASS_PREFIX "weir_link."
+/* In a link, between the hub's URL and the token. */
+#define PASS_URL_MARK "/me#"
 #define PASS_TOKEN_SIZE (sizeof PASS_PREFIX + DOCUMENT_NAME_MAX + sizeof "." + 64)
 /* One more takes the place of the oldest. */
 #define PASS_LINKS_MAX 8

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "catalog/keys.h"
+#include "reading/name.h"
 
 #include <openssl/sha.h>
 
@@ -36,6 +37,20 @@ static void insert_sorted(json_t *list, const char *name)
     json_array_insert_new(list, place, json_string(name));
 }
 
+/* A name that no field has would leave the one that was meant unprotected. */
+static int check_spelling(const char *key, const char *given, struct error *err)
+{
+    char *name = name_from_data(slice_of(given));
+    const char *meant =
+        strcmp(key, "anonymised") == 0 && strcmp(name, "devices") == 0 ? "device" : name;
+    int result = 0;
+    if (strcmp(given, meant) != 0)
+        result = error_set(err, ERROR_INVALID, "%s: write \"%s\" as SQL has it: \"%s\"", key, given,
+                           meant);
+    free(name);
+    return result;
+}
+
 static int parse_list(const json_t *body, const char *key, json_t **out, struct error *err)
 {
     const json_t *given = keys_get(body, key);
@@ -47,6 +62,8 @@ static int parse_list(const json_t *body, const char *key, json_t **out, struct 
         if (!name || !*name || strlen(name) > FIELD_NAME_MAX)
             return error_set(err, ERROR_INVALID, "each item of \"%s\" must be the name of a field",
                              key);
+        if (check_spelling(key, name, err) < 0)
+            return -1;
         if (!keys_list_has(*out, name))
             insert_sorted(*out, name);
     }

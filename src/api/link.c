@@ -26,7 +26,7 @@ static int choose_expiry(const struct request *request, const char *asked, int64
 static json_t *make_url(const struct request *request, const char *token)
 {
     char *origin = request_origin(request);
-    json_t *url = json_sprintf("%s/me#%s", origin ? origin : "", token);
+    json_t *url = json_sprintf("%s" PASS_URL_MARK "%s", origin ? origin : "", token);
     free(origin);
     return url;
 }
@@ -74,15 +74,15 @@ int link_page(struct request *request, struct error *err)
     buffer_append_text(
         &request->reply,
         "This is a private link to your readings on a Weir hub. Do not pass it on.\n\n"
-        "What follows the # in it is your token. Its middle part, between the dots, is your NAME.\n"
-        "With it, these commands show and change what you share, and nothing else:\n\n"
+        "Your NAME stands in it between two dots, after \"weir_link\".\n"
+        "These commands show and change what you share, and nothing else:\n\n"
         "    weir subject consents NAME\n"
         "    weir subject consent NAME PURPOSE --fields FIELD,FIELD\n"
         "    weir subject withdraw NAME PURPOSE\n"
         "    weir subject readers NAME\n"
         "    weir subject download NAME --format csv\n"
         "    weir subject erase NAME\n\n"
-        "Give each --token, and as --url what stands before /me.\n"
+        "Give each the whole link, in quotes, after --url.\n"
         "Whoever sent you the link can also do any of these for you.\n");
     return 0;
 }

@@ -60,7 +60,7 @@ const struct api_route routes[] = {
      ABOUT_CONTRACT, MIB, "Show the provider what the consumer would see, and how the past scores"},
     {"GET", "/v1/contracts/{name}/export", export_get, AUDIENCE_READERS, ACTION_EXPORT,
      ABOUT_CONTRACT, 0, "Copy readings out as Parquet, if the contract allows reproduction"},
-    {"GET", "/v1/contracts/{name}/quality", quality_get, AUDIENCE_PARTIES, ACTION_READ,
+    {"GET", "/v1/contracts/{name}/quality", quality_get, AUDIENCE_PARTIES, ACTION_QUERY,
      ABOUT_CONTRACT, 0, "Each device's measured quality, in all and by window"},
     {"GET", "/v1/contracts/{name}/statements", statements_list, AUDIENCE_PARTIES, ACTION_READ,
      ABOUT_CONTRACT, 0, "List usage, amount due and violations by billing period"},

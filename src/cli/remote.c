@@ -1,5 +1,6 @@
 #include "cli/remote.h"
 
+#include "access/pass.h"
 #include "base/fs.h"
 #include "base/memory.h"
 #include "base/url.h"
@@ -76,6 +77,14 @@ static struct remote *remote_in(const char *directory, const struct addresses *a
     return remote;
 }
 
+static struct remote *find_by_link(const char *link, const char *mark)
+{
+    char *url = slice_copy(slice_between(link, mark));
+    struct remote *remote = remote_new(url, mark + strlen(PASS_URL_MARK), NULL);
+    free(url);
+    return remote;
+}
+
 static struct remote *find(const struct arguments *arguments)
 {
     const char *directory = arguments_or_environment(arguments, "data", "WEIR_DATA");
@@ -84,8 +93,12 @@ static struct remote *find(const struct arguments *arguments)
     struct addresses addresses = {
         {[DOOR_MQTT] = SETTINGS_DEFAULT_MQTT, [DOOR_HTTP] = SETTINGS_DEFAULT_HTTP}};
     bool is_running = directory_read_addresses(directory, &addresses);
-    struct remote *remote =
-        url ? remote_new(url, token, directory) : remote_in(directory, &addresses, token);
+    /* A subject's link is both. */
+    url = token && strstr(token, PASS_URL_MARK) ? token : url;
+    const char *mark = url ? strstr(url, PASS_URL_MARK) : NULL;
+    struct remote *remote = mark  ? find_by_link(url, mark)
+                            : url ? remote_new(url, token, directory)
+                                  : remote_in(directory, &addresses, token);
     remote->authorities = arguments_or_environment(arguments, "ca-file", "WEIR_CA_FILE");
     remote->addresses = addresses;
     /* A directory's token goes only to its own hub, or to one that the user has named. */

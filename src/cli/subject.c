@@ -63,12 +63,14 @@ static int load(struct remote *remote, struct arguments *arguments, struct error
     return 0;
 }
 
+typedef void items_writer(const json_t *items, struct buffer *out);
+
 /* Prints the items of one of the subject's routes. */
 static int list(struct remote *remote, struct arguments *arguments, const char *route,
-                const char *const *columns, struct error *err)
+                items_writer *write, struct error *err)
 {
     int is_json =
-        arguments_choice(arguments, "format", (const char *[]){"table", "json", NULL}, err);
+        arguments_choice(arguments, "format", (const char *[]){"text", "json", NULL}, err);
     struct call call = {"GET", .path = {"subjects", arguments->words[0], route}};
     json_t *reply = is_json < 0 ? NULL : remote_call_json(remote, &call, err);
     if (!reply)
@@ -77,24 +79,66 @@ static int list(struct remote *remote, struct arguments *arguments, const char *
     if (is_json)
         terminal_append_value(&out, reply);
     else
-        table_write_items(keys_get(reply, "items"), columns[0], columns + 1, &out);
+        write(keys_get(reply, "items"), &out);
     int result = command_write_output(buffer_slice(&out), err);
     buffer_free(&out);
     json_decref(reply);
     return result;
 }
 
+static void write_text(struct buffer *out, const char *before, const json_t *text)
+{
+    if (!json_is_string(text))
+        return;
+    buffer_append_text(out, before);
+    terminal_append_text(out, slice_of(json_string_value(text)));
+}
+
+/* With a `key`, the items are objects that have it. */
+static void write_names(struct buffer *out, const char *label, const json_t *items, const char *key)
+{
+    for (size_t i = 0; i < json_array_size(items); i++)
+        write_text(out, i ? ", " : label,
+                   key ? keys_get(json_array_get(items, i), key) : json_array_get(items, i));
+}
+
+static void write_consents(const json_t *items, struct buffer *out)
+{
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const json_t *item = json_array_get(items, i);
+        write_text(out, i ? "\n" : "", keys_get(item, "purpose"));
+        write_text(out, ": ", keys_get(item, "state"));
+        write_text(out, " at ", keys_get(item, "since"));
+        struct slice rest =
+            slice_of(keys_get_text(item, "text") ? keys_get_text(item, "text") : "");
+        for (struct slice line; slice_split(&rest, '\n', &line);) {
+            buffer_append_text(out, "\n  ");
+            terminal_append_text(out, line);
+        }
+        write_names(out, "\n  Asked for by:       ", keys_get(item, "contracts"), "consumer");
+        write_names(out, "\n  A consent shares:   ", keys_get(item, "mandatory"), NULL);
+        write_names(out, "\n  Under a pseudonym:  ", keys_get(item, "anonymised"), NULL);
+        write_names(out, "\n  Optional:           ", keys_get(item, "optional"), NULL);
+        write_names(out, "\n  Of those, agreed:   ", keys_get(item, "fields"), NULL);
+        buffer_append_byte(out, '\n');
+    }
+}
+
 static int list_consents(struct remote *remote, struct arguments *arguments, struct error *err)
 {
-    static const char *const columns[] = {"purpose", "state", "fields", "since", "by", NULL};
-    return list(remote, arguments, "consents", columns, err);
+    return list(remote, arguments, "consents", write_consents, err);
+}
+
+static void write_readers(const json_t *items, struct buffer *out)
+{
+    static const char *const columns[] = {"contract", "purpose", "stream", "actions",
+                                          "count",    "first",   "last",   NULL};
+    table_write_items(items, "party", columns, out);
 }
 
 static int list_readers(struct remote *remote, struct arguments *arguments, struct error *err)
 {
-    static const char *const columns[] = {"party", "contract", "purpose", "actions",
-                                          "count", "first",    "last",    NULL};
-    return list(remote, arguments, "readers", columns, err);
+    return list(remote, arguments, "readers", write_readers, err);
 }
 
 static int check_text(struct arguments *arguments, const char *flag, struct error *err)
@@ -164,7 +208,7 @@ static int download(struct remote *remote, struct arguments *arguments, struct e
     return remote_call(remote, &call, &reply, err) < 0 ? -1 : results_print(reply, format, err);
 }
 
-static const struct flag listing_flags[] = {{"format", "FORMAT", "table", "table or json", 0}, {0}};
+static const struct flag listing_flags[] = {{"format", "FORMAT", "text", "text or json", 0}, {0}};
 
 const struct command subject_load_command = {
     .name = "subject load",

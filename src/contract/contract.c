@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "contract/personal/binding.h"
+#include "contract/personal/footprint.h"
 #include "contract/revision.h"
 
 const char *const contract_state_names[] = {"proposed", "active", "suspended",
@@ -144,6 +145,7 @@ const struct kind contract_kind = {
     .keys = contract_keys,
     .parse = parse_contract,
     .free = free_contract,
+    .allow_delete = footprint_check_unneeded,
     .follow = binding_follow,
     .concerns = concerns,
 };

@@ -142,6 +142,40 @@ static void warn_of_consent(json_t *warnings, const struct snapshot *snapshot,
     view_free(view);
 }
 
+static bool may_have_field(const struct snapshot *snapshot,
+                           const struct contract_revision *revision, const char *field)
+{
+    for (size_t i = 0; i < revision->terms.stream_count; i++) {
+        const struct document *stream =
+            snapshot_find(snapshot, &stream_kind, revision->terms.streams[i]);
+        const struct stream_spec *spec = stream ? stream->spec : revision->streams[i].spec;
+        if (schema_find(revision->streams[i].view->schema, field) >= 0 ||
+            (spec->infers_fields && revision->terms.fields))
+            return true;
+        for (size_t j = 0; j < spec->field_count; j++)
+            if (strcmp(spec->fields[j].name, field) == 0)
+                return true;
+    }
+    return false;
+}
+
+static void warn_of_absent_fields(json_t *warnings, const struct snapshot *snapshot,
+                                  const struct contract_revision *revision, const json_t *purpose)
+{
+    static const char *const lists[] = {"mandatory", "optional", "anonymised"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const json_t *fields = keys_get(purpose, lists[i]);
+        for (size_t j = 0; j < json_array_size(fields); j++) {
+            const char *field = json_string_value(json_array_get(fields, j));
+            if (!may_have_field(snapshot, revision, field))
+                json_array_append_new(
+                    warnings,
+                    json_sprintf("its purpose has \"%s\" as %s, and its streams have no such field",
+                                 field, lists[i]));
+        }
+    }
+}
+
 static bool hides_names(const json_t *purpose, const struct contract_terms *terms)
 {
     return terms->pseudonymises || keys_list_has(keys_get(purpose, "anonymised"), "device");
@@ -176,6 +210,8 @@ static json_t *list_warnings(const struct snapshot *snapshot, const struct contr
         warn_of_open_fields(warnings, snapshot, revision, i);
     for (size_t i = 0; (sees_streams || !is_veiled(revision)) && i < terms->stream_count; i++)
         warn_of_consent(warnings, snapshot, contract, i);
+    if (sees_streams)
+        warn_of_absent_fields(warnings, snapshot, revision, purpose);
     if (contract->pending && hides_names(purpose, terms) && terms->devices)
         json_array_append_new(warnings, json_string("the consumer can read \"devices\", and so "
                                                     "knows which real names the pseudonyms hide"));

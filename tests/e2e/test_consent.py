@@ -295,3 +295,31 @@ def test_a_tenancy_that_moves_to_another_stream_leaves_the_first_ones_contracts(
     devices = [{"stream": estate.declare(unique("water"), personal=True), "device": "a"}]
     estate.provider.succeed("PUT", f"/v1/subjects/{resident}", {"devices": devices})
     assert estate.consumer.sql(f"SELECT count(*) FROM {study}") == [[0]]
+
+
+def test_a_misspelt_field_of_a_purpose_is_refused_or_warned_of(estate):
+    path = f"/v1/purposes/{estate.purpose}"
+    for given, meant in ("devices", "device"), ("Flow Temp", "flow_temp"):
+        reply = estate.provider.request("PUT", path, PURPOSE | {"anonymised": [given]})
+        assert reply.status == 400 and reply.detail.endswith(f'"{meant}"')
+    estate.define(anonymised=["enrgy", "device"])
+    [warning] = estate.provider.status(estate.propose(fields=["energy"]))["warnings"]
+    assert '"enrgy" as anonymised' in warning
+
+
+def test_the_origin_of_a_personal_stream_outlasts_it(estate):
+    study, copy = estate.agree(), unique("copy")
+    estate.hub.declare(copy, estate.consumer.token, origin=study)
+    estate.provider.do("terminate", study)
+    estate.provider.succeed("DELETE", f"/v1/contracts/{study}")
+    assert estate.consumer.request("DELETE", f"/v1/contracts/{study}").status == 409
+    estate.consumer.succeed("DELETE", f"/v1/streams/{copy}")
+    estate.consumer.succeed("DELETE", f"/v1/contracts/{study}")
+
+
+def test_a_policy_on_a_stream_holds_for_its_contracts_quality(estate):
+    path = f"/v1/contracts/{estate.agree()}/quality"
+    assert estate.consumer.request("GET", path).status == 200
+    policy = {"effect": "deny", "actions": "read", "resources": f"stream/{estate.stream}"}
+    estate.provider.succeed("PUT", f"/v1/policies/{unique('closed')}", policy)
+    assert estate.consumer.request("GET", path).status == 403

@@ -7,7 +7,7 @@ import pytest
 
 from deals import Party, from_now, unique
 from homes import Estate
-from hub import PATIENCE, wait_until
+from hub import PATIENCE, wait_until, weir
 from wire import Client
 
 
@@ -165,3 +165,19 @@ def test_a_resident_sees_who_read_while_they_consented(estate):
     for party in (estate.provider, estate.consumer):
         party.succeed("DELETE", f"/v1/contracts/{late}")
     assert readers() == expected
+
+
+@pytest.mark.parametrize("flag", ["--url", "--token"])
+def test_the_whole_link_shows_a_resident_what_they_are_asked(estate, flag):
+    estate.agree()
+    subject = estate.consent(estate.house("a"), "mode")
+    shown = weir("subject", "consents", subject, flag, link(estate, subject)["url"]).stdout
+    lines = [" ".join(line.split()) for line in shown.splitlines()]
+    assert lines[0].startswith(f"{estate.purpose}: given at ")
+    assert lines[1:] == [
+        "A study of heating",
+        f"Asked for by: {estate.consumer.name}",
+        "A consent shares: energy",
+        "Optional: mode, temp",
+        "Of those, agreed: mode",
+    ]

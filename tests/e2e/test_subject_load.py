@@ -69,7 +69,9 @@ LOADED = {
         (CLEAN.replace(",", "\t"), "utf-16"),
         ("sep=;\n" + CLEAN.replace(",", " ; ").replace("temp mode", "temp, mode"), "cp1252"),
         ("Residents,,\n,,\n" + CLEAN.replace(HEADING, HEADING.title()) + ",,,\n\n", "utf-8"),
-        (CLEAN.replace("2026-01-31", "31.01.2026").replace("yes", "TRUE"), "utf-8"),
+        (CLEAN.replace("2026-01-31", "31.01.2026").replace("2026-03-01", "01.03.2026"), "utf-8"),
+        (CLEAN.replace("2026-01-31", "1/31/2026").replace("2026-03-01", "3/1/2026"), "utf-8"),
+        (CLEAN.replace("yes", "TRUE"), "utf-8"),
         (CLEAN.replace(HEADING, HEADING + ",Remarks").replace("mode\n", 'mode,"a\nb"\n'), "utf-8"),
     ],
 )
@@ -116,7 +118,7 @@ def test_a_dry_run_from_the_command_line_changes_nothing(register, tmp_path):
     assert register.state() == {"1": ([("1", "2026-06-30T23:00:00Z", None)], [])}
 
 
-def test_rows_replace_only_the_devices_that_they_name_and_can_hand_one_over(register):
+def test_one_file_can_hand_a_device_over(register):
     register.load(CLEAN)
     register.load("device,stream,subject,from,until", "3,$s,$r5,2026-05-01", "3,$s,$r4,,2026-05-01")
     state = register.state()
@@ -179,3 +181,17 @@ def test_a_party_has_a_bounded_number_of_subjects(register):
     rows = (f"$r{n:06},$s,{n}" for n in range(100_001))
     reply = register.post("\n".join(["subject,stream,device", *rows]), "?dry_run=true")
     assert (reply.status, reply.detail) == (413, "a party has at most 100000 subjects")
+
+
+def test_a_file_shortens_a_tenancy_and_never_lengthens_it(register):
+    register.load(CLEAN)
+    register.load("subject,stream,device,until", "$r2,$s,Flät 1,2026-06-01")
+    moved_out = [("Flät 1", "2026-03-01T00:00:00Z", "2026-06-01T00:00:00Z")]
+    assert register.state()["2"][0] == moved_out
+    assert register.load(CLEAN)["subjects"]["changed"] == 0
+    reply = register.load("subject,stream,device,until", "$r2,$s,Flät 1,2026-12-01")
+    assert "line 2: a file does not lengthen" in reply["warnings"][0]
+    assert register.post("subject,stream,device,until\n$r2,$s,Flät 1,2016-06-01").status == 400
+    assert register.state()["2"][0] == moved_out
+    register.load("subject,stream,device,from", "$r2,$s,Flät 1,2026-09-01")
+    assert register.state()["2"][0] == [("Flät 1", "2026-09-01T00:00:00Z", None), *moved_out]

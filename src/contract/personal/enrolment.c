@@ -3,6 +3,8 @@
 #include "access/consent.h"
 #include "access/party.h"
 #include "access/rights.h"
+#include "base/clock.h"
+#include "base/memory.h"
 #include "catalog/keys.h"
 #include "contract/personal/tenancies.h"
 
@@ -11,52 +13,118 @@ static json_int_t line_of(const json_t *row)
     return json_integer_value(keys_get(row, "line"));
 }
 
-static bool is_same_device(const json_t *a, const json_t *b)
+static void warn(struct enrolment *enrolment, json_t *words)
 {
-    return json_equal(keys_get(a, "stream"), keys_get(b, "stream")) &&
-           json_equal(keys_get(a, "device"), keys_get(b, "device"));
+    if (json_array_size(enrolment->warnings) < ENROLMENT_WARNINGS_MAX)
+        json_array_append(enrolment->warnings, words);
+    json_decref(words);
 }
 
-static bool any_is(const json_t *tenancies, const json_t *tenancy,
-                   bool (*is_like)(const json_t *, const json_t *))
+static bool has(const json_t *list, const json_t *item)
 {
-    for (size_t i = 0; i < json_array_size(tenancies); i++)
-        if (is_like(json_array_get(tenancies, i), tenancy))
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), item))
             return true;
     return false;
 }
 
-static bool is_equal(const json_t *a, const json_t *b)
+/* A subject has a row for each purpose, so a tenancy may be repeated. */
+static void add_once(json_t *devices, const struct tenancy *tenancy)
 {
-    return json_equal(a, b);
+    json_t *item = tenancy_describe(tenancy);
+    if (json_array_size(devices) <= SUBJECT_TENANCIES_MAX && !has(devices, item))
+        json_array_append(devices, item);
+    json_decref(item);
 }
 
-/* The rows replace the tenancies of the devices that they name. A subject has a row for each
- * purpose, so one may be repeated. Returns NULL if nothing changes. */
-static json_t *merge_tenancies(const struct document *before, const json_t *rows)
+/* A subject's tenancies, while rows are put to them. */
+struct merging {
+    struct subject_spec stored;
+    bool *is_met; /* by a row, for each of those */
+    json_t *devices;
+};
+
+/* A row can shorten a stored tenancy, but not lengthen it: else a file that lacks a date, or is out
+ * of date, would give someone else's readings to this subject. */
+static int merge_row(struct enrolment *enrolment, struct merging *merging, const json_t *row,
+                     struct error *err)
 {
-    json_t *devices = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *tenancy = keys_get(json_array_get(rows, i), "tenancy");
-        if (tenancy && json_array_size(devices) <= SUBJECT_TENANCIES_MAX &&
-            !any_is(devices, tenancy, is_equal))
-            json_array_append(devices, tenancy);
+    const json_t *given = keys_get(row, "tenancy");
+    struct tenancy said = {(char *)keys_get_text(given, "stream"),
+                           (char *)keys_get_text(given, "device"), INT64_MIN, NEVER};
+    if (keys_get_time(given, "from", &said.from, err) < 0 ||
+        keys_get_time(given, "until", &said.until, err) < 0)
+        return -1;
+    bool has_device = false;
+    bool meets_any = false;
+    for (size_t i = 0; i < merging->stored.count; i++) {
+        struct tenancy had = merging->stored.tenancies[i];
+        if (strcmp(had.stream, said.stream) != 0 || strcmp(had.device, said.device) != 0)
+            continue;
+        has_device = true;
+        if (MAX(had.from, said.from) >= MIN(had.until, said.until))
+            continue;
+        meets_any = merging->is_met[i] = true;
+        if ((said.from != INT64_MIN && said.from < had.from) ||
+            (said.until != NEVER && said.until > had.until))
+            warn(enrolment,
+                 json_sprintf("line %lld: a file does not lengthen the tenancy of \"%s\": "
+                              "change its document for that",
+                              line_of(row), keys_get_text(row, "subject")));
+        add_once(merging->devices,
+                 &(struct tenancy){had.stream, had.device, MAX(had.from, said.from),
+                                   MIN(had.until, said.until)});
     }
-    json_t *named = json_copy(devices);
-    size_t count = before ? subject_spec(before)->count : 0;
-    size_t same = 0;
-    for (size_t i = 0; i < count; i++) {
-        json_t *had = tenancy_describe(&subject_spec(before)->tenancies[i]);
-        if (!any_is(named, had, is_same_device))
-            json_array_append(devices, had);
-        same += any_is(devices, had, is_equal);
+    if (has_device && !meets_any && said.from == INT64_MIN)
+        return error_set(err, ERROR_INVALID, "\"until\" lies before the start of its tenancy");
+    if (!meets_any)
+        add_once(merging->devices, &said);
+    return 0;
+}
+
+static bool has_all(const json_t *devices, const struct subject_spec *stored)
+{
+    bool has_each = true;
+    for (size_t i = 0; has_each && i < stored->count; i++) {
+        json_t *had = tenancy_describe(&stored->tenancies[i]);
+        has_each = has(devices, had);
         json_decref(had);
     }
-    json_decref(named);
-    if (!before || same != count || json_array_size(devices) != count)
-        return devices;
-    json_decref(devices);
-    return NULL;
+    return has_each;
+}
+
+/* Returns 1 with the subject's tenancies in *devices, 0 if they stay as they are, or -1. */
+static int merge_tenancies(struct enrolment *enrolment, const struct document *before,
+                           const json_t *rows, json_t **devices, struct error *err)
+{
+    struct subject_spec stored = before ? *subject_spec(before) : (struct subject_spec){0};
+    struct merging merging = {stored, memory_new(stored.count, sizeof(bool)), json_array()};
+    int result = 1;
+    for (size_t i = 0; result > 0 && i < json_array_size(rows); i++)
+        if (keys_get(json_array_get(rows, i), "tenancy") &&
+            merge_row(enrolment, &merging, json_array_get(rows, i), err) < 0)
+            result = -1;
+    for (size_t i = 0; i < stored.count; i++)
+        if (!merging.is_met[i])
+            add_once(merging.devices, &stored.tenancies[i]);
+    if (result > 0 && before && json_array_size(merging.devices) == stored.count &&
+        has_all(merging.devices, &stored))
+        result = 0;
+    *devices = result > 0 ? json_incref(merging.devices) : NULL;
+    json_decref(merging.devices);
+    free(merging.is_met);
+    return result;
+}
+
+static int admit_subject(struct enrolment *enrolment, const struct document *subject, bool is_new,
+                         struct error *err)
+{
+    json_t *detail = enrolment->admit(enrolment->context, ACTION_WRITE, subject, err);
+    if (!detail)
+        return -1;
+    json_object_update_new(detail, json_pack("{sbs[s]}", "created", is_new, "changed", "devices"));
+    *(is_new ? &enrolment->created : &enrolment->changed) += 1;
+    return 0;
 }
 
 static int put_subject(struct enrolment *enrolment, struct change *change, const char *name,
@@ -68,9 +136,10 @@ static int put_subject(struct enrolment *enrolment, struct change *change, const
         enrolment->taken = keys_get_text(json_array_get(rows, 0), "subject");
         return error_set(err, ERROR_CONFLICT, "the name is taken by another party");
     }
-    json_t *devices = merge_tenancies(before, rows);
-    if (!devices)
-        return 0;
+    json_t *devices = NULL;
+    int has_changed = merge_tenancies(enrolment, before, rows, &devices, err);
+    if (has_changed <= 0)
+        return has_changed;
     json_t *body = json_pack("{so}", "devices", devices);
     uint64_t owner = before                               ? before->owner
                      : rights_is_admin(enrolment->caller) ? tenancies_owner(snapshot, body)
@@ -82,9 +151,8 @@ static int put_subject(struct enrolment *enrolment, struct change *change, const
         subject = document_new(&subject_kind, name, owner ? owner : enrolment->caller, body, err);
     json_decref(body);
     bool is_put = subject && tenancies_check(snapshot, subject, err) == 0 &&
-                  enrolment->admit(enrolment->context, ACTION_WRITE, subject, err) &&
+                  admit_subject(enrolment, subject, !before, err) == 0 &&
                   change_put(change, subject, err) == 0;
-    *(before ? &enrolment->changed : &enrolment->created) += is_put;
     document_release(subject);
     return is_put ? 0 : -1;
 }
@@ -110,17 +178,15 @@ static bool would_override(const struct document *before, const struct document 
 static void keep(struct enrolment *enrolment, const json_t *row, const struct document *before)
 {
     const struct consent *consent = before->spec;
-    if (enrolment->kept++ >= ENROLMENT_WARNINGS_MAX)
-        return;
+    enrolment->kept++;
     json_t *since = keys_from_time(consent->changed_at);
-    json_array_append_new(
-        enrolment->warnings,
-        json_sprintf(
-            "line %lld: left as it is: the consent of \"%s\" to \"%s\" has been %s since %s. "
-            "If they have agreed to more, put the time in the column \"given\"",
-            line_of(row), keys_get_text(row, "subject"), consent_purpose_name(before),
-            consent_is_given(before) ? "narrower" : consent_state_names[consent->state],
-            json_string_value(since)));
+    warn(enrolment,
+         json_sprintf(
+             "line %lld: left as it is: the consent of \"%s\" to \"%s\" has been %s since %s. "
+             "If they have agreed to more, put the time in the column \"given\"",
+             line_of(row), keys_get_text(row, "subject"), consent_purpose_name(before),
+             consent_is_given(before) ? "narrower" : consent_state_names[consent->state],
+             json_string_value(since)));
     json_decref(since);
 }
 

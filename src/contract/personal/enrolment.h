@@ -18,7 +18,7 @@ struct enrolment {
 
     size_t created, changed;       /* subjects */
     size_t given, withdrawn, kept; /* consents; the last are those that the file may not widen */
-    json_t *warnings;              /* the first few, about those */
+    json_t *warnings;              /* the first few, about what was not widened */
     const char *taken; /* the name, in `rows`, of another party's subject that stopped it */
 };
 

@@ -70,6 +70,22 @@ bool footprint_is_inherited(const struct snapshot *snapshot, const struct docume
     return false;
 }
 
+int footprint_check_unneeded(const struct snapshot *snapshot, const struct document *contract,
+                             struct error *err)
+{
+    const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
+    for (size_t i = 0; i < streams->count; i++) {
+        const char *origin = ((const struct stream_spec *)streams->documents[i]->spec)->origin;
+        if (origin && strcmp(origin, contract->name) == 0 &&
+            footprint_is_inherited(snapshot, streams->documents[i]))
+            return error_set(
+                err, ERROR_CONFLICT,
+                "it is the \"origin\" of a personal stream, which erasures could then not "
+                "reach: its consumer must delete that stream first");
+    }
+    return 0;
+}
+
 int footprint_check_reach(const struct snapshot *snapshot, const struct document *stream,
                           struct error *err)
 {

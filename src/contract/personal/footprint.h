@@ -11,6 +11,9 @@ bool footprint_is_inherited(const struct snapshot *snapshot, const struct docume
 /* Fails if it is, but at more removes than footprints follow. */
 int footprint_check_reach(const struct snapshot *snapshot, const struct document *stream,
                           struct error *err);
+/* A contract's `allow_delete`: footprints reach a derived stream only through its origin. */
+int footprint_check_unneeded(const struct snapshot *snapshot, const struct document *contract,
+                             struct error *err);
 
 /* The readings of the stream whose subjects consent to the purpose. To be released. */
 struct grants *footprint_of_consents(const struct snapshot *snapshot, const struct document *stream,

@@ -19,7 +19,7 @@ struct inquest {
     const struct snapshot *snapshot;
     const struct document *subject;
     struct footprint footprint;
-    struct map tallies; /* by party, contract and purpose */
+    struct map tallies; /* by party, resource and purpose */
 };
 
 /* NULL if the resource is not of that kind. */
@@ -64,14 +64,14 @@ static struct reader_tally *tally_of(struct inquest *inquest, const struct audit
 {
     const char *contract = name_in(entry, &contract_kind);
     const char *purpose = contract ? keys_get_text(entry->detail, "purpose") : NULL;
-    char *key =
-        memory_printf("%s %s %s", entry->who, contract ? contract : "", purpose ? purpose : "");
+    char *key = memory_printf("%s %s %s", entry->who, entry->resource, purpose ? purpose : "");
     struct reader_tally *tally = map_find(&inquest->tallies, slice_of(key));
     if (!tally) {
         tally = map_add(&inquest->tallies, slice_of(key), sizeof *tally);
         *tally = (struct reader_tally){
-            json_pack("{ssss*ss*s[]}", "party", entry->who, "contract", contract, "purpose",
-                      purpose, "actions"),
+            json_pack("{ssss*ss*ss*s[]}", "party", entry->who, "stream",
+                      name_in(entry, &stream_kind), "contract", contract, "purpose", purpose,
+                      "actions"),
             .first = NEVER,
             .consent =
                 purpose ? consent_find(inquest->snapshot, inquest->subject->name, purpose) : NULL,

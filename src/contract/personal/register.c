@@ -33,6 +33,7 @@ static const char *const headings[SHEET_COLUMNS] = {"subject", "stream", "device
 
 struct sheet_reader {
     const struct register_options *options;
+    enum date_order order; /* DATE_ORDERS for only dates that need none */
     struct slice rest;
     uint64_t line, next_line;
     char separator;
@@ -165,21 +166,31 @@ static const char *cell_of(const struct sheet_reader *reader, enum sheet_column 
     return is_there ? reader->cells[place] : NULL;
 }
 
+static bool parse_time(const struct sheet_reader *reader, struct slice text, int64_t *time,
+                       bool *has_zone)
+{
+    const char *format = reader->options->time_format;
+    if (format)
+        return time_format_parse(format, text, time, has_zone) ||
+               timestamp_parse(text, time, has_zone);
+    return reader->order == DATE_ORDERS
+               ? time_recognise(text, time, has_zone)
+               : time_recognise_in_order(text, reader->order, time, has_zone);
+}
+
 /* Returns 1 with a time, 0 for an empty cell, or -1. */
 static int read_time(const struct sheet_reader *reader, enum sheet_column column, int64_t *time,
                      struct error *err)
 {
     const char *text = cell_of(reader, column);
-    const char *format = reader->options->time_format;
     bool has_zone = false;
     if (!text)
         return 0;
-    if (!(format && time_format_parse(format, slice_of(text), time, &has_zone)) &&
-        !(format ? timestamp_parse : time_recognise)(slice_of(text), time, &has_zone))
+    if (!parse_time(reader, slice_of(text), time, &has_zone))
         return error_set(err, ERROR_INVALID,
                          "%s: \"%.100s\" is no time, or could be two: write it like 2027-01-31, or "
-                         "give a time-format such as %%d/%%m/%%Y",
-                         headings[column], text);
+                         "give a time-format such as %s",
+                         headings[column], text, strchr(text, '.') ? "%d.%m.%Y" : "%d/%m/%Y");
     if (!has_zone && reader->options->zone)
         *time = zone_to_utc(reader->options->zone, *time);
     return 1;
@@ -286,18 +297,42 @@ static int read_rows(struct sheet_reader *reader, json_t *rows, struct error *er
     return result < 0 ? error_prefix(err, "line %llu", (unsigned long long)reader->line) : 0;
 }
 
+static json_t *read_in_order(struct slice text, const struct register_options *options,
+                             enum date_order order, struct error *err)
+{
+    json_t *rows = json_array();
+    if (read_rows(&(struct sheet_reader){options, order, text, .next_line = 1}, rows, err) == 0)
+        return rows;
+    json_decref(rows);
+    return NULL;
+}
+
+/* One date such as 25/03/2024 settles how all the others are meant. */
+static json_t *read_in_only_order(struct slice text, const struct register_options *options)
+{
+    json_t *found = NULL;
+    for (enum date_order order = 0; order < DATE_ORDERS; order++) {
+        json_t *rows = read_in_order(text, options, order, &(struct error){0});
+        if (rows && found) {
+            json_decref(rows);
+            json_decref(found);
+            return NULL;
+        }
+        found = rows ? rows : found;
+    }
+    return found;
+}
+
 json_t *register_read(struct slice text, const struct register_options *options, struct error *err)
 {
     struct buffer decoded = {0};
-    json_t *rows = json_array();
     int result = encoding_to_utf8(text, &decoded, err);
     if (result == 0 && slice_contains(buffer_slice(&decoded), '\0'))
         result = error_set(err, ERROR_INVALID, "it is not text: save the sheet as CSV");
-    struct sheet_reader reader = {options, buffer_slice(&decoded), .next_line = 1};
-    if (result < 0 || read_rows(&reader, rows, err) < 0) {
-        json_decref(rows);
-        rows = NULL;
-    }
+    json_t *rows =
+        result < 0 ? NULL : read_in_order(buffer_slice(&decoded), options, DATE_ORDERS, err);
+    if (result == 0 && !rows && !options->time_format)
+        rows = read_in_only_order(buffer_slice(&decoded), options);
     buffer_free(&decoded);
     return rows;
 }
