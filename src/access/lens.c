@@ -10,12 +10,6 @@
 #define CELLS_IN_CACHE_LINE 8
 #define DISGUISED_TEXT_KEPT_MAX 256
 
-struct disguise {
-    bool hides_text;
-    struct map pseudonyms;          /* of some recent values */
-    char room[VIEW_PSEUDONYM_SIZE]; /* for one that is not kept */
-};
-
 static bool is_disguised(const struct lens *lens, size_t shown)
 {
     return lens->view->masks && lens->view->masks[shown].is_disguised;
@@ -45,8 +39,10 @@ void lens_open(struct lens *lens, const struct view *view, const struct schema *
         bool is_same = column >= 0 && table->columns[column].type == shown->columns[i].type;
         lens->columns[i] = is_same || is_disguised(lens, i) ? column : -1;
         lens->needs |= needs_of(lens, i);
-        if (column >= 0 && is_disguised(lens, i))
+        if (column >= 0 && is_disguised(lens, i)) {
             lens->disguises[i].hides_text = column_type_is_text(table->columns[column].type);
+            lens->disguised_count++;
+        }
     }
 }
 
@@ -146,7 +142,7 @@ static struct slice disguise_value(struct lens *lens, const struct batch *readin
     char *pseudonym = map_find(&disguise->pseudonyms, value);
     if (pseudonym)
         return (struct slice){pseudonym, VIEW_PSEUDONYM_SIZE};
-    if (map_count(&disguise->pseudonyms) >= PSEUDONYMS_MAX)
+    if (map_count(&disguise->pseudonyms) >= LENS_DISGUISED_VALUES_MAX / lens->disguised_count)
         map_clear(&disguise->pseudonyms);
     return view_disguise(lens->view, shown, value,
                          map_add(&disguise->pseudonyms, value, VIEW_PSEUDONYM_SIZE));

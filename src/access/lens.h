@@ -5,6 +5,15 @@
 #include "access/view.h"
 #include "reading/batch.h"
 
+/* How many pseudonyms of values a lens remembers, for all of its columns together. */
+#define LENS_DISGUISED_VALUES_MAX 40000
+
+struct disguise {
+    bool hides_text;
+    struct map pseudonyms;          /* of some recent values */
+    char room[VIEW_PSEUDONYM_SIZE]; /* for one that is not kept */
+};
+
 struct lens {
     const struct view *view;
     size_t count;              /* of the view's columns */
@@ -13,6 +22,7 @@ struct lens {
     uint64_t needs;            /* all that its masks do */
     struct pseudonyms devices;
     struct disguise *disguises; /* by the view's columns, if it is under consent */
+    size_t disguised_count;     /* of those, the ones in use */
 };
 
 /* The view must outlive the lens, but the table's schema need not. The view's READING_EXTRA is

@@ -71,6 +71,12 @@ static struct duck_options duck_options_for(const struct limits *limits)
                                  limits->memory_bytes * 6 / 10};
 }
 
+/* A skim tells whose a row is by counting, so this is not left to DuckDB's defaults. */
+static int keep_order(struct duck *trusted, struct error *err)
+{
+    return duck_execute(trusted->connection, "SET GLOBAL preserve_insertion_order = true", err);
+}
+
 static void read_table(struct reader *body, struct job_table *table)
 {
     table->name = slice_copy(reader_sized(body));
@@ -258,7 +264,8 @@ int query_worker_main(int count, char **arguments)
                  quantity_parse_count(arguments[1], &limits.timeout, &err) == 0 &&
                  limit_self(&limits, &err) == 0 &&
                  duck_open(&job.trusted, duck_options_for(&limits), &err) == 0 &&
-                 export_register(&job, &err) == 0 && serve(&job, &limits, &err) == 0;
+                 keep_order(&job.trusted, &err) == 0 && export_register(&job, &err) == 0 &&
+                 serve(&job, &limits, &err) == 0;
     if (!ready)
         report(REPORT_ERROR, "a SQL worker cannot start: %s", err.message);
     file_cache_free(&job.day_files);

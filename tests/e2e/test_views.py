@@ -5,7 +5,7 @@ import os
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
@@ -176,10 +176,17 @@ def test_a_table_says_why_it_is_closed_and_goes_when_the_contract_ends(deal):
     assert name not in tables(deal.consumer)
 
 
+def children_of(parent):
+    """Its threads list them too, but those come and go with each connection."""
+    for process in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if f"\nPPid:\t{parent}\n".encode() in Path(f"/proc/{process}/status").read_bytes():
+                yield int(process)
+
+
 @contextmanager
 def workers_paused(hub):
-    tasks = Path(f"/proc/{hub.process.pid}/task").glob("*/children")
-    workers = [int(child) for task in tasks for child in task.read_text().split()]
+    workers = list(children_of(hub.process.pid))
     for worker in workers:
         os.kill(worker, signal.SIGSTOP)
     try:

@@ -169,6 +169,39 @@ TEST(a_disguised_value_is_a_pseudonym_of_its_field_and_value)
     assert_null(memmem(shown->text.data, shown->text.length, "off", 3));
 }
 
+TEST(many_disguised_columns_share_one_bound_on_what_is_remembered)
+{
+    const size_t field_count = 40;
+    struct schema *table = schema_for_readings();
+    json_t *fields = json_array();
+    for (size_t i = 0; i < field_count; i++) {
+        json_t *name = json_sprintf("f%zu", i);
+        schema_add(table, json_string_value(name), COLUMN_INT, NULL);
+        json_array_append_new(
+            fields, json_pack("{sosssb}", "name", name, "type", "text", "disguised", true));
+    }
+    json_t *terms =
+        json_pack("{sissssso}", "stream", 1, "stream_name", "t", "consent", "s", "fields", fields);
+    at_hand.view = view_parse(terms, &(struct error){0});
+    json_decref(terms);
+    grant(at_hand.view);
+    lens_open(&at_hand.lens, at_hand.view, table);
+    schema_release(table);
+    for (size_t row = 0; row <= LENS_DISGUISED_VALUES_MAX / field_count; row++) {
+        batch_open_row(&at_hand.readings);
+        batch_set_integer(&at_hand.readings, READING_TS, 0);
+        batch_set_text(&at_hand.readings, READING_DEVICE, SLICE("a"));
+        for (size_t i = 0; i < field_count; i++)
+            batch_set_integer(&at_hand.readings, READING_FIRST_FIELD + i, (int64_t)row);
+        batch_keep_row(&at_hand.readings);
+    }
+    lens_project(&at_hand.lens, &at_hand.readings, &at_hand.shown);
+    size_t kept = 0;
+    for (size_t i = 0; i < at_hand.lens.count; i++)
+        kept += map_count(&at_hand.lens.disguises[i].pseudonyms);
+    assert_in_range(kept, 1, LENS_DISGUISED_VALUES_MAX);
+}
+
 TEST(undeclared_values_show_only_in_a_field_that_names_them)
 {
     struct error err;
@@ -236,6 +269,7 @@ int main(void)
         TIDIED(an_expression_sees_only_what_the_masks_leave),
         TIDIED(rows_out_of_order_keep_their_own_tenants_masks),
         TIDIED(a_disguised_value_is_a_pseudonym_of_its_field_and_value),
+        TIDIED(many_disguised_columns_share_one_bound_on_what_is_remembered),
         TIDIED(undeclared_values_show_only_in_a_field_that_names_them),
         TIDIED(a_run_is_judged_without_its_rows_only_if_no_edge_cuts_it),
         cmocka_unit_test(remembered_pseudonyms_are_the_views_own),

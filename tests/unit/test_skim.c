@@ -12,6 +12,8 @@
 #define STEP (10 * MINUTE)
 #define STEPS 64
 #define ROUNDS 60
+#define LONG_FILES 3
+#define LONG_FILE_ROWS 250000 /* which is three row groups */
 
 enum {
     LEVEL = READING_FIRST_FIELD,
@@ -71,6 +73,7 @@ static int open_hub(void **state __attribute__((unused)))
     report_set_threshold(REPORT_NOTHING);
     world_make(&hub.world);
     hub.reader.directory = hub.world.directory;
+    SUCCEEDS(duck_open(&hub.reader.duck, (struct duck_options){4, 256 * MIB}, &err));
     pthread_mutex_init(&hub.stash.lock, NULL);
     hub.lake = lake_open(
         &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, HOUR}, &err);
@@ -122,10 +125,10 @@ static struct grants *draw_grants(uint64_t edges, uint32_t moving, uint64_t *see
 static struct view *make_view(json_t *terms, struct grants *grants)
 {
     struct error err;
-    json_object_update_new(terms, json_pack("{sissss*s[{sssssi}{sssssi}]}", "stream", 1,
-                                            "stream_name", "t", "consent", grants ? "secret" : NULL,
-                                            "fields", "name", "level", "type", "int", "needs", 0,
-                                            "name", "mode", "type", "text", "needs", 1));
+    json_object_update_missing_new(
+        terms, json_pack("{sissss*s[{sssssi}{sssssi}]}", "stream", 1, "stream_name", "t", "consent",
+                         grants ? "secret" : NULL, "fields", "name", "level", "type", "int",
+                         "needs", 0, "name", "mode", "type", "text", "needs", 1));
     struct view *view = view_parse(terms, &err);
     CHECK(view, "%s", err.message);
     if (grants)
@@ -275,6 +278,79 @@ TEST(a_full_stash_keeps_what_a_repeated_query_can_use)
     lake_chunk_release(outline);
 }
 
+/* A level is its device's number. The second file has none. */
+static void fill_long_files(void)
+{
+    struct error err;
+    struct schema *schema = schema_for_readings();
+    schema_add(schema, "level", COLUMN_INT, "level");
+    struct lake_table *table =
+        lake_table_define(hub.lake, "long", 2, schema, &(struct table_rules){0}, &err);
+    CHECK(table, "%s", err.message);
+    schema_release(schema);
+    log_position position = STEPS * 1000;
+    for (int file = 0; file < LONG_FILES; file++) {
+        struct batch batch = {0};
+        for (uint32_t i = 0; i < LONG_FILE_ROWS; i++, position++) {
+            batch_open_row(&batch);
+            batch_set_integer(&batch, READING_TS, START + (int64_t)position);
+            batch_set_text(&batch, READING_DEVICE, name_of(i % 10, (char[8]){0}));
+            batch_set_integer(&batch, READING_RECEIVED, START);
+            batch_set_integer(&batch, READING_POSITION, (int64_t)position);
+            if (file != 1)
+                batch_set_integer(&batch, LEVEL, i % 10);
+            batch_keep_row(&batch);
+        }
+        lake_append(table, &batch, position - batch.rows, position);
+        lake_advance(hub.lake, position);
+        batch_free(&batch);
+        SUCCEEDS(lake_flush(hub.lake, &err));
+    }
+}
+
+/* Returns how many levels it shows, which must all be the seventh device's, or -1. */
+static int count_sevens(const struct scene *scene)
+{
+    struct error err;
+    const bool wanted[COLUMNS] = {[LEVEL] = true};
+    struct sight_request request = {INT64_MIN, NEVER, wanted, .stash = &hub.stash};
+    struct skim *skim = skim_open(&hub.reader, scene, &request);
+    const struct batch *rows = NULL;
+    int found = 0;
+    int count = 0;
+    while ((found = skim_next(skim, &rows, &err)) > 0)
+        for (size_t row = 0; row < rows->rows; row++) {
+            bool has_level = batch_has(rows, LEVEL, row);
+            assert_true(!has_level || batch_cell(rows, LEVEL, row).integer == 7);
+            count += has_level;
+        }
+    skim_close(skim);
+    return found < 0 ? -1 : count;
+}
+
+TEST(rows_are_counted_across_row_groups_and_threads_and_a_miscount_fails)
+{
+    struct error err;
+    fill_long_files();
+    empty_stash(MIB);
+    struct grants_draft draft = {0};
+    grants_draft_add(&draft, SLICE("d7"), (struct grant){INT64_MIN, NEVER, 1});
+    struct view *view =
+        make_view(json_pack("{siss}", "stream", 2, "stream_name", "long"), grants_make(&draft));
+    struct scene scene;
+    scene_make(&scene, view, TIER_RAW);
+    SUCCEEDS(scene_take(&scene, hub.lake, START + DAY, &err));
+    for (int round = 0; round < 5; round++)
+        assert_int_equal(count_sevens(&scene), (LONG_FILES - 1) * LONG_FILE_ROWS / 10);
+    for (int error = -1; error <= 1; error += 2) {
+        scene.readings.files[0]->rows += error;
+        assert_int_equal(count_sevens(&scene), -1);
+        scene.readings.files[0]->rows -= error;
+    }
+    scene_free(&scene);
+    view_free(view);
+}
+
 TEST(runs_are_shuffled_into_the_order_of_their_pseudonyms)
 {
     static char names[DEVICES][8];
@@ -307,6 +383,7 @@ int main(void)
         cmocka_unit_test(a_skim_shows_what_a_sight_does),
         cmocka_unit_test(an_outline_serves_other_consents_and_learns_each_edge_once),
         cmocka_unit_test(a_full_stash_keeps_what_a_repeated_query_can_use),
+        cmocka_unit_test(rows_are_counted_across_row_groups_and_threads_and_a_miscount_fails),
         cmocka_unit_test(runs_are_shuffled_into_the_order_of_their_pseudonyms),
     };
     return cmocka_run_group_tests(tests, open_hub, close_hub);

@@ -6,7 +6,8 @@
 
 struct skim;
 
-/* These are as sight_open, sight_close and sight_next. Outlines are kept in the request's stash. */
+/* These are as sight_open, sight_close and sight_next. Outlines are kept in the request's stash.
+ * The reader's instance must have preserve_insertion_order. */
 struct skim *skim_open(struct lake_reader *reader, const struct scene *scene,
                        const struct sight_request *request);
 void skim_close(struct skim *skim);
