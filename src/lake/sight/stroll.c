@@ -8,13 +8,31 @@ static void add_bound(struct buffer *where, const char *comparison, int64_t time
     lake_write_time(where, time);
 }
 
-/* A query's rows do not say which file they are of, so one that is kept whole gets its own. */
+static bool wants_all_of(const struct sweep *wanted, const struct lake_file *file)
+{
+    return !*wanted->where && file->oldest >= wanted->from && file->newest < wanted->until;
+}
+
+/* Only counting tells where a file's rows end, so a filtered one gets a query of its own. Going by
+ * where the order of devices breaks would give away how their real names compare. */
+static size_t count_next_files(const struct stroll *stroll)
+{
+    const struct lake_snapshot *source = stroll->wanted->source;
+    size_t end = stroll->next_file;
+    while (end < source->file_count &&
+           (!stroll->keeps_files_whole || wants_all_of(stroll->wanted, source->files[end])))
+        end++;
+    return MAX(end - stroll->next_file, 1);
+}
+
 static int open_files(struct stroll *stroll, struct error *err)
 {
     const struct sweep *wanted = stroll->wanted;
     struct lake_snapshot part = *wanted->source;
     part.files += stroll->next_file;
-    part.file_count = stroll->keeps_files_whole ? 1 : part.file_count;
+    part.file_count = count_next_files(stroll);
+    stroll->next_counted = stroll->next_file;
+    stroll->rows_left = 0;
     stroll->next_file += part.file_count;
     bool *files = memory_new(part.file_count, sizeof *files);
     bool has_older = false;
@@ -42,11 +60,15 @@ static int open_files(struct stroll *stroll, struct error *err)
 
 static int take_rows(struct stroll *stroll, struct error *err)
 {
+    struct batch *rows = &stroll->rows;
+    if (stroll->rows_left <= 0 && stroll->next_counted < stroll->next_file)
+        stroll->rows_left += stroll->wanted->source->files[stroll->next_counted++]->rows;
     int found = 0;
     do
-        found = lake_cursor_next(&stroll->cursor, &stroll->rows, err);
-    while (found > 0 && stroll->keeps_files_whole &&
-           batch_weight(&stroll->rows) < 2 * stroll->wanted->weight);
+        found = lake_cursor_next(&stroll->cursor, rows, err);
+    while (found > 0 && stroll->keeps_files_whole && (int64_t)rows->rows < stroll->rows_left &&
+           batch_weight(rows) < 2 * stroll->wanted->weight);
+    stroll->rows_left -= (int64_t)rows->rows;
     return found;
 }
 

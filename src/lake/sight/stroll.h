@@ -15,6 +15,8 @@ struct stroll {
     bool is_in_tail;
     struct lake_cursor cursor;
     size_t next_file, next_chunk;
+    size_t next_counted; /* of the cursor's files, the first whose rows have not begun */
+    int64_t rows_left;   /* of the one before that, at most */
 };
 
 /* Returns 1 with a slice, 0 at the end, or -1. Blocks. */
