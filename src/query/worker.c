@@ -255,7 +255,7 @@ int query_worker_main(int count, char **arguments)
                     .deadline = NEVER,
                     .frame_max = UINT32_MAX},
         .channel_lock = PTHREAD_MUTEX_INITIALIZER,
-        .stash = {PTHREAD_MUTEX_INITIALIZER, STASH_BYTES},
+        .stash = {.lock = PTHREAD_MUTEX_INITIALIZER, .bytes_max = STASH_BYTES},
     };
     struct limits limits;
     struct error err = {ERROR_INVALID, "this command is for the hub's own use"};
