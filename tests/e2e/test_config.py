@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from doors import listen_flags
-from hub import ANY_PORTS, ENVIRONMENT, PATIENCE, REPOSITORY, WEIR, wait_until, weir
+from hub import ANY_PORTS, ENVIRONMENT, PATIENCE, REPOSITORY, WEIR, children_of, wait_until, weir
 from wire import Client, Socket
 
 NOBODY = (None, None)
@@ -164,8 +164,7 @@ def test_sighup_kills_neither_a_hub_that_is_starting_nor_its_workers(new_hub, au
         assert hub.process.poll() is None
     hub.wait_until_ready()
     assert hub.value("SELECT 1") == 1
-    children = Path(f"/proc/{hub.process.pid}/task").glob("*/children")
-    [worker] = [int(word) for file in children for word in file.read_text().split()]
+    [worker] = children_of(hub.process.pid)
     os.kill(worker, signal.SIGHUP)
     assert hub.value("SELECT 2") == 2
     assert status_field(worker, "State")[0] != "Z"

@@ -5,15 +5,14 @@ import os
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 
 from deals import FIELDS, Deal, Party, from_now
-from hub import wait_until
+from hub import children_of, wait_until
 from parquet import duckdb
 
 START = datetime(2024, 3, 1, tzinfo=UTC)
@@ -174,14 +173,6 @@ def test_a_table_says_why_it_is_closed_and_goes_when_the_contract_ends(deal):
     status, detail = refusal(name)
     assert (status, "does not exist" in detail) == (400, True)
     assert name not in tables(deal.consumer)
-
-
-def children_of(parent):
-    """Its threads list them too, but those come and go with each connection."""
-    for process in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(FileNotFoundError, ProcessLookupError):
-            if f"\nPPid:\t{parent}\n".encode() in Path(f"/proc/{process}/status").read_bytes():
-                yield int(process)
 
 
 @contextmanager
