@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+
 from homes import Estate
 
 MINUTES = 1500  # in each of two files
