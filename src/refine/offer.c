@@ -103,5 +103,3 @@ bool offer_has_tag(const struct offer *offer, const char *folded)
             return true;
     return false;
 }
-
-/* As text, because the order of the fields matters. */

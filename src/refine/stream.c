@@ -358,6 +358,7 @@ void stream_spec_field(const struct stream_spec *spec, struct slice topic, struc
     join_levels(spec, topic, names_field, field);
 }
 
+/* As text, because the order of the fields matters. */
 static char *without_sharing(const struct document *stream)
 {
     json_t *body = json_loads(stream->body, 0, NULL);
