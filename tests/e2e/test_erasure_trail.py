@@ -8,6 +8,7 @@ from deals import Party, unique
 from erasing import NUMBER, WORD, assert_no_trace, erase, others, rows, send, theirs
 from homes import Estate
 from hub import wait_until
+from traces import contents
 
 
 @pytest.fixture
@@ -69,15 +70,20 @@ def test_a_marker_goes_from_any_query_of_those_who_could_know_it(estate):
 
 
 def test_a_marker_goes_although_nothing_else_is_left_of_its_reading(new_hub):
-    estate = Estate(new_hub.start("--log-age", "100ms"))
+    estate = Estate(new_hub.start("--log-age", "100ms", "--flush", "100ms"))
     send(estate, ("a", theirs(1)))
     ask(estate.provider, f"FROM {estate.stream} WHERE mode = '{WORD}'")
     estate.hub.flush()
     estate.declare(keep={"raw": "1h", "rejects": "forever"})
     wait_until(lambda: rows(estate) == [], "the rows to expire")
-    erase(estate, estate.house("b"))  # which begins a new segment
-    segments = (estate.hub.data / "log").glob
-    wait_until(lambda: not any(segments("*00000001.log")), "the log to be trimmed")
+    neighbour, log = estate.house("b"), estate.hub.data / "log"
+
+    def is_trimmed():
+        erase(estate, neighbour)  # which writes a checkpoint, and begins a new segment
+        estate.hub.flush()  # after which the log is trimmed
+        return not any(WORD.encode() in content for content in contents(log).values())
+
+    wait_until(is_trimmed, "the log to drop the message")
     receipt = erase(estate, estate.house("a"))
     assert (receipt["readings"], receipt["messages"], receipt["queries"]) == (0, 0, 1)
     assert_no_trace(estate)
