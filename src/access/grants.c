@@ -235,7 +235,6 @@ struct slice grants_pack(const struct grants *grants)
 
 struct grants *grants_unpack(struct slice packed)
 {
-    struct buffer copy = {0};
-    buffer_append_slice(&copy, packed);
-    return adopt(copy);
+    char *copy = memcpy(memory_new(packed.length, 1), packed.data, packed.length);
+    return adopt((struct buffer){copy, packed.length, packed.length});
 }

@@ -44,6 +44,7 @@ int erase_post(struct request *request, struct error *err)
                                    : request_document(request, &subject_kind, err);
     if (!subject)
         return -1;
+    request_note(request, "dry_run", json_boolean(is_dry_run));
     char *by = name_caller(request);
     json_t *receipt = eraser_erase(
         request->hub->eraser,

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "cli/remote.h"
+#include "cli/terminal.h"
 
 #include <stdio.h>
 
@@ -41,6 +42,8 @@ static void print_recipients(const json_t *recipients, bool is_dry_run)
         const json_t *recipient = json_array_get(recipients, i);
         const char *contract = keys_get_text(recipient, "contract");
         printf("  %s", keys_get_text(recipient, "party"));
+        if (keys_get_text(recipient, "stream"))
+            printf(", from the stream %s", keys_get_text(recipient, "stream"));
         if (contract)
             printf(", under %s (%s)", contract, is_dry_run ? "would be told" : "told");
         putchar('\n');
@@ -61,6 +64,12 @@ static void print_receipt(const json_t *receipt)
     if (count_of(receipt, "damaged") > 0)
         printf("  the log: damaged parts %lld\n", count_of(receipt, "damaged"));
     print_recipients(keys_get(receipt, "recipients"), is_dry_run);
+    if (count_of(receipt, "readings") + count_of(receipt, "messages") +
+            count_of(receipt, "buckets") ==
+        0)
+        terminal_tell("weir subject erase: warning",
+                      "it found no readings: unless they have gone already, compare the subject's "
+                      "devices and times with \"weir get devices\"");
 }
 
 static int run(struct remote *remote, struct arguments *arguments, struct error *err)

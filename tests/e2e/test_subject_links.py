@@ -181,3 +181,12 @@ def test_the_whole_link_shows_a_resident_what_they_are_asked(estate, flag):
         "Optional: mode, temp",
         "Of those, agreed: mode",
     ]
+
+
+def test_a_dry_run_is_recorded_as_one_and_warns_if_it_finds_nothing(estate):
+    for device, is_warned in ("a", False), ("Flat A", True):
+        subject = estate.house(device)
+        result = estate.provider.run("subject", "erase", subject, "--dry-run")
+        assert ("found no readings" in result.stderr) == is_warned
+    entries = f"FROM audit WHERE resource = 'subject/{subject}' AND action LIKE 'erase%'"
+    assert estate.provider.sql(f"SELECT detail->>'dry_run' {entries}") == [["true"]]
