@@ -154,7 +154,7 @@ static bool is_in_a_file(const char *text)
 }
 
 struct censor {
-    char marker[16];
+    char marker[32];
     uint64_t seed;
 };
 
