@@ -76,10 +76,11 @@ def test_a_marker_goes_although_nothing_else_is_left_of_its_reading(new_hub):
     estate.hub.flush()
     estate.declare(keep={"raw": "1h", "rejects": "forever"})
     wait_until(lambda: rows(estate) == [], "the rows to expire")
-    neighbour, log = estate.house("b"), estate.hub.data / "log"
+    elsewhere = Estate(estate.hub)  # an erasure on the same stream could take the text first
+    stranger, log = elsewhere.house("b"), estate.hub.data / "log"
 
     def is_trimmed():
-        erase(estate, neighbour)  # which writes a checkpoint, and begins a new segment
+        erase(elsewhere, stranger)  # which writes a checkpoint, and begins a new segment
         estate.hub.flush()  # after which the log is trimmed
         return not any(WORD.encode() in content for content in contents(log).values())
 
