@@ -30,7 +30,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   expat gnutls jansson libcrypto libcurl libmicrohttpd libssl libutf8proc libuv
-                  libxxhash sqlite3 yaml-0.1 zlib)
+                  libseccomp libxxhash lua5.4 sqlite3 yaml-0.1 zlib)
 find_library(WSLAY wslay REQUIRED)
 add_library(duckdb SHARED IMPORTED)
 set_target_properties(duckdb PROPERTIES IMPORTED_LOCATION "${DUCKDB_DIR}/libduckdb.so"

@@ -2,14 +2,14 @@
 
 BUILD ?= build
 CMAKE_FLAGS ?=
-BENCHMARKS ?= ingest rollup contracts consent negotiate
+BENCHMARKS ?= ingest rollup contracts consent negotiate compute
 PYTHON := /usr/bin/python3
 DUCKDB_DIR ?= $(CURDIR)/.deps/duckdb
 export DUCKDB_DIR
 MOSQUITTO_PATH = $$PATH:/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/bin
 
 C_FILES = $(shell find src tests -name '*.[ch]')
-TYPED_PYTHON = $(wildcard scripts/*.py bench/*.py)
+TYPED_PYTHON = $(wildcard scripts/*.py bench/*.py examples/*/*.py)
 
 .PHONY: all configure demo test test-sanitized interop bench lint format clean
 

@@ -23,4 +23,8 @@ struct hub {
     struct ledger *ledger;
     struct registry *registry;
     struct eraser *eraser;
+    struct engine *engine;
+    struct units *units;
+    struct fitter *fitter;
+    struct notifier *notifier;
 };

@@ -13,10 +13,13 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
+#include "compute/computation.h"
+#include "compute/model/fit.h"
 #include "contract/bargain.h"
 #include "contract/courier.h"
 #include "contract/meaning.h"
 #include "contract/origin.h"
+#include "contract/personal/descent.h"
 #include "contract/personal/tenancies.h"
 #include "erasure/erasure.h"
 #include "refine/paths.h"
@@ -189,8 +192,9 @@ const struct resource resources[] = {
 };
 
 const struct kind *const resource_kinds[] = {
-    &party_kind, &credential_kind, &stream_kind, &purpose_kind, &subject_kind, &consent_kind,
-    &pass_kind,  &contract_kind,   &share_kind,  &policy_kind,  &erasure_kind, NULL};
+    &party_kind,    &credential_kind, &stream_kind,  &process_kind, &rule_kind,    &model_kind,
+    &fit_kind,      &descent_kind,    &purpose_kind, &subject_kind, &consent_kind, &pass_kind,
+    &contract_kind, &share_kind,      &policy_kind,  &erasure_kind, NULL};
 
 const struct resource *resource_find(const char *name, struct error *err)
 {

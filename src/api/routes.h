@@ -63,6 +63,7 @@ request_handler offers_list, offers_get, rating_put, recommendations_list;
 request_handler consents_list, consent_put, consent_get, consent_delete, subjects_post;
 request_handler link_post, link_delete, link_page, subject_readers, subject_readings;
 request_handler erase_post, erasures_list, audit_verify_get;
+request_handler trial_post, units_list;
 request_handler influx_write, influx_ping;
 request_handler sql_get, sql_post;
 request_handler health_get, metrics_get, flush_post;

@@ -7,6 +7,7 @@
 #include "broker/forgetting.h"
 #include "broker/survey.h"
 #include "broker/transport/acceptor.h"
+#include "broker/unit_desk.h"
 #include "catalog/catalog.h"
 #include "log/log.h"
 #include "refine/refinery.h"
@@ -32,6 +33,7 @@ struct listener_options {
     _Atomic log_position *needed;
     const struct service *services;
     void *service_context;
+    struct unit_desk units;
 };
 
 /* Restores the broker from the log. Blocks. */

@@ -96,7 +96,20 @@ static const char contracts[] =
     "  address INTEGER NOT NULL, delivered INTEGER NOT NULL, PRIMARY KEY (party, address))"
     "  WITHOUT ROWID;";
 
-static const char *const migrations[] = {first_schema, rollups_and_devices, contracts};
+static const char computations[] =
+    "CREATE TABLE computing (outputs_from INTEGER NOT NULL);"
+    "INSERT INTO computing VALUES (0);"
+    "CREATE TABLE computations (document INTEGER PRIMARY KEY REFERENCES documents ON DELETE"
+    "  CASCADE, position INTEGER NOT NULL, rank INTEGER NOT NULL, outputs_from INTEGER NOT NULL,"
+    "  state_format INTEGER NOT NULL);"
+    "CREATE TABLE states (document INTEGER NOT NULL REFERENCES computations ON DELETE CASCADE,"
+    "  key BLOB NOT NULL, state BLOB NOT NULL, PRIMARY KEY (document, key));"
+    "CREATE TABLE webhooks (document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  address INTEGER NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (document, address))"
+    "  WITHOUT ROWID;";
+
+static const char *const migrations[] = {first_schema, rollups_and_devices, contracts,
+                                         computations};
 
 static const struct database_format catalogue = {"catalogue", migrations, COUNT_OF(migrations)};
 

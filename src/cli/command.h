@@ -49,7 +49,7 @@ struct command {
 
 extern const struct command serve_command, demo_command, apply_command, get_command, delete_command,
     token_command, mosquitto_command, sql_command, tail_command, flush_command, bench_command,
-    import_command, schema_command, why_command, reprocess_command;
+    import_command, schema_command, why_command, reprocess_command, try_command, unit_command;
 extern const struct command offers_command, rate_command, preview_command, accept_command,
     reject_command, suspend_command, resume_command, terminate_command, revisions_command,
     quality_command, statements_command, odcs_command, export_command;

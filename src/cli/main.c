@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "cli/command.h"
+#include "compute/lua/script.h"
 #include "query/query.h"
 
 #include <stdio.h>
@@ -18,6 +19,8 @@ static const struct command *const commands[] = {
     &tail_command,
     &why_command,
     &reprocess_command,
+    &try_command,
+    &unit_command,
     &flush_command,
     &bench_command,
     &offers_command,
@@ -130,5 +133,7 @@ int main(int count, char **words)
     }
     if (count >= 2 && strcmp(words[1], QUERY_WORKER_COMMAND) == 0)
         return query_worker_main(count - 2, words + 2);
+    if (count >= 2 && strcmp(words[1], SCRIPT_WORKER_COMMAND) == 0)
+        return script_worker_main(count - 2, words + 2);
     return dispatch(NULL, words + MIN(count, 1), false);
 }

@@ -93,19 +93,21 @@ static bool has_room(struct log *log, size_t bytes)
     return false;
 }
 
-static int append_locked(struct log *log, const struct log_record *record, log_position *position,
-                         struct error *err)
+static int check_room(struct log *log, size_t bytes, struct error *err)
 {
-    size_t bound = log_record_bound(record);
     if (log->status.state != LOG_RUNNING) {
         *err = log->refusal;
         return -1;
     }
-    if (bound > log->options.group_bytes)
+    if (bytes > log->options.group_bytes)
         return error_set(err, ERROR_TOO_LARGE, "the message is too large for the log");
-    if (!has_room(log, bound))
+    if (!has_room(log, bytes))
         return error_set(err, ERROR_BUSY, "the hub is behind with storing messages");
+    return 0;
+}
 
+static void fill(struct log *log, const struct log_record *record)
+{
     if (log->filling_count++ == 0)
         buffer_append(&log->filling, &(struct block_header){0}, sizeof(struct block_header));
     size_t before = log->filling.length;
@@ -113,17 +115,29 @@ static int append_locked(struct log *log, const struct log_record *record, log_p
     log->backlog += log->filling.length - before;
     log->status.appended_bytes += log->filling.length - before;
     log->latest = MAX(log->latest, record->time);
-    *position = log->status.end++;
-    return 0;
+    log->status.end++;
+}
+
+int log_append_all(struct log *log, const struct log_record *records, size_t count,
+                   log_position *first, struct error *err)
+{
+    size_t bound = 0;
+    for (size_t i = 0; i < count; i++)
+        bound += log_record_bound(&records[i]);
+    pthread_mutex_lock(&log->lock);
+    int result = check_room(log, bound, err);
+    if (result == 0)
+        *first = log->status.end;
+    for (size_t i = 0; result == 0 && i < count; i++)
+        fill(log, &records[i]);
+    pthread_mutex_unlock(&log->lock);
+    return result;
 }
 
 int log_append(struct log *log, const struct log_record *record, log_position *position,
                struct error *err)
 {
-    pthread_mutex_lock(&log->lock);
-    int result = append_locked(log, record, position, err);
-    pthread_mutex_unlock(&log->lock);
-    return result;
+    return log_append_all(log, record, 1, position, err);
 }
 
 void log_submit(struct log *log)

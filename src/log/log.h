@@ -58,6 +58,9 @@ void log_close(struct log *log);
  * that paces it, is behind: try again after the next change. */
 int log_append(struct log *log, const struct log_record *record, log_position *position,
                struct error *err);
+/* The same for several, of which a crash leaves all or none. They must fit into a group. */
+int log_append_all(struct log *log, const struct log_record *records, size_t count,
+                   log_position *first, struct error *err);
 /* Starts writing what was appended. Call it once for many appends. */
 void log_submit(struct log *log);
 

@@ -62,6 +62,12 @@ static inline bool log_record_is_published(const struct log_record *record)
     return record->type == LOG_MESSAGE || record->type == LOG_NOTICE;
 }
 
+/* Whether it names its stream, and has its device for a topic. */
+static inline bool log_record_is_posted(const struct log_record *record)
+{
+    return record->type == LOG_READING || record->type == LOG_OUTPUT;
+}
+
 /* No less than encoding will take. */
 size_t log_record_bound(const struct log_record *record);
 void log_record_encode(const struct log_record *record, struct buffer *out);

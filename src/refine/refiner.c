@@ -76,7 +76,7 @@ void refiner_clear(struct refiner *refiner)
         batch_clear(&output->rejects);
         defects_clear(&output->defects);
         output->own_time.length = output->reject_positions.length = 0;
-        output->is_listed = false;
+        output->is_listed = output->has_failed_outputs = false;
     }
     refiner->listed = NULL;
     if (refiner->kept_bytes + translation_memory(&refiner->reader.translation) > KEPT_BYTES_MAX)
@@ -166,9 +166,10 @@ static void reject(struct refiner *refiner, struct output *output, const struct 
     if (record->position < lake_table_stored_end(stream->rejects))
         return;
     struct batch *batch = &output->rejects;
+    output->has_failed_outputs |= record->type == LOG_OUTPUT;
     size_t text_before = batch->text.length;
     struct slice topic = record->topic;
-    if (record->type == LOG_READING) {
+    if (log_record_is_posted(record)) {
         refiner->scratch.length = 0;
         render_stream_topic(&refiner->scratch, stream->document->name,
                             topic.length ? topic : SLICE(ROW_DEFAULT_DEVICE));
@@ -212,7 +213,9 @@ static enum row_outcome refine_reading(struct refiner *refiner, const struct del
         batch_clear(batch);
         return ROW_KEPT;
     }
-    buffer_append_byte(&output->own_time, refiner->builder.has_own_time);
+    /* Equal outputs have different causes, so they are not duplicates. */
+    buffer_append_byte(&output->own_time,
+                       refiner->builder.has_own_time && delivery->record->type != LOG_OUTPUT);
     if (refiner->builder.misfit_count > 0)
         row_list_blanks(&refiner->builder, batch->rows - 1, &output->defects);
     return ROW_KEPT;
@@ -259,15 +262,22 @@ static bool refine_payload(struct refiner *refiner, struct delivery *delivery)
 {
     const struct log_record *record = delivery->record;
     struct slice text = delivery->payload.text;
-    bool is_posted = record->type == LOG_READING;
+    bool is_posted = log_record_is_posted(record);
     if (!is_posted && !payload_seems_plain(&delivery->payload))
         return refine_translated(refiner, delivery);
-    enum row_outcome outcome = refine_reading(refiner, delivery, text);
+    bool has_failed = record->type == LOG_OUTPUT && record->properties.length > 0;
+    enum row_outcome outcome = has_failed ? give_reason(refiner, delivery, record->properties)
+                                          : refine_reading(refiner, delivery, text);
     if (outcome == ROW_REJECTED && !is_posted && payload_may_be_other(&delivery->payload))
         return refine_translated(refiner, delivery);
     if (outcome == ROW_REJECTED)
         reject(refiner, delivery->output, record, record->payload);
     return outcome != ROW_MUST_LEARN;
+}
+
+static bool is_tick(const struct log_record *record)
+{
+    return record->type == LOG_OUTPUT && record->payload.length == 0;
 }
 
 /* False if the record is for no stream. */
@@ -284,7 +294,7 @@ static bool address(struct refiner *refiner, struct run *run, struct delivery *d
                 (struct slice){route->names + route->device_length, route->field_length};
             delivery->payload.topic_hints = route->topic_hints;
         }
-    } else if (record->type == LOG_READING) {
+    } else if (log_record_is_posted(record) && !is_tick(record)) {
         const struct stream *stream = streams_find(refiner->streams, record->stream);
         delivery->output = stream ? output_for(refiner, stream) : NULL;
         delivery->origin.device = record->topic;

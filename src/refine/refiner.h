@@ -13,7 +13,8 @@ struct output {
     struct batch rejects;
     struct buffer reject_positions; /* a log_position for each reject */
     struct defects defects;
-    size_t kept_bytes; /* as last counted */
+    size_t kept_bytes;       /* as last counted */
+    bool has_failed_outputs; /* of a computation, among the rejects */
     bool is_listed;
     struct output *next;
 };

@@ -83,7 +83,7 @@ pthread_mutex_t *refinery_reprocess_lock(struct refinery *refinery)
     return &refinery->reprocess_lock;
 }
 
-static void feed_tap(struct refinery *refinery, const struct run *run)
+static void announce(struct refinery *refinery, const struct run *run, log_position end)
 {
     size_t count = 0;
     for (const struct output *output = run->outputs; output; output = output->next) {
@@ -95,6 +95,8 @@ static void feed_tap(struct refinery *refinery, const struct run *run)
     }
     if (refinery->tap && count > 0)
         refinery->tap(refinery->tap_context, refinery->tapped, count);
+    if (refinery->options.stored)
+        refinery->options.stored(refinery->options.stored_context, refinery->tapped, count, end);
 }
 
 static void advance(struct refinery *refinery, log_position end)
@@ -106,9 +108,10 @@ static void advance(struct refinery *refinery, log_position end)
 static void take_run(void *context, const struct run *run)
 {
     struct refinery *refinery = context;
+    log_position end = LOG_AFTER(run->records[run->done - 1].position);
     store_run(&refinery->store, run);
-    feed_tap(refinery, run);
-    advance(refinery, LOG_AFTER(run->records[run->done - 1].position));
+    announce(refinery, run, end);
+    advance(refinery, end);
 }
 
 static int follow_catalogue(struct refinery *refinery, struct error *err)

@@ -10,6 +10,16 @@
 
 struct refinery;
 
+struct stream_readings {
+    const struct document *stream;
+    const struct schema *schema;
+    const struct batch *batch; /* in the order of the log */
+};
+
+/* Is given all that was just stored from the next stretch of the log, which runs up to `end`. */
+typedef void refinery_stored(void *context, const struct stream_readings *streams, size_t count,
+                             log_position end);
+
 struct refinery_options {
     struct log *log;
     struct catalog *catalog;
@@ -19,12 +29,8 @@ struct refinery_options {
     /* Is called on the refinery's thread, but not for reprocessing. May be NULL. */
     observer *observe;
     void *observer_context;
-};
-
-struct stream_readings {
-    const struct document *stream;
-    const struct schema *schema;
-    const struct batch *batch; /* in the order of the log */
+    refinery_stored *stored; /* as `observe` */
+    void *stored_context;
 };
 
 /* Is given, on the refinery's thread, all that was just stored from the next stretch of the log. */

@@ -106,7 +106,7 @@ static bool is_taken(const struct work *work, const struct turn *turn,
 {
     const struct document *wanted = work->asked->stream;
     if (record->type != LOG_MESSAGE)
-        return record->type == LOG_READING && record->stream == wanted->id;
+        return log_record_is_posted(record) && record->stream == wanted->id;
     const struct stream *stream = streams_match(turn->streams, record->party, record->topic);
     return stream && stream->document == wanted;
 }
@@ -146,7 +146,8 @@ static int choose(struct work *work, const struct log_record *record, struct err
 static void note_first_message(struct work *work, const struct log_batch *batch, bool *has_begun)
 {
     for (size_t i = 0; !*has_begun && i < batch->count; i++) {
-        *has_begun = batch->records[i].type == LOG_MESSAGE || batch->records[i].type == LOG_READING;
+        *has_begun =
+            batch->records[i].type == LOG_MESSAGE || log_record_is_posted(&batch->records[i]);
         if (*has_begun)
             work->asked->since = MAX(work->asked->since, batch->records[i].time + 1);
     }

@@ -78,7 +78,8 @@ void store_run(struct store *store, const struct run *run)
     for (struct output *output = run->outputs; output; output = output->next, observation++) {
         remove_duplicates(store, &output->readings, observation->is_duplicate);
         note_rejects(store, output);
-        remove_repeats(store, output);
+        if (!output->has_failed_outputs)
+            remove_repeats(store, output);
         lake_append(output->paths.stream->readings, &output->readings, start, end);
         lake_append(output->paths.stream->rejects, &output->rejects, start, end);
         store->tally.stored += output->readings.rows;

@@ -1,0 +1,9 @@
+/* A model's SQL, run as its owner would. */
+#pragma once
+
+#include "base/buffer.h"
+#include "catalog/document.h"
+
+/* The fitter's `query`. */
+int models_query(void *hub, const struct document *model, const char *sql, struct buffer *result,
+                 struct error *err);

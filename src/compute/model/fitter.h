@@ -1,0 +1,30 @@
+/* The thread that fits models when they are due. Any thread may call. */
+#pragma once
+
+#include "base/buffer.h"
+#include "catalog/catalog.h"
+
+struct fitter;
+
+struct fitter_options {
+    struct catalog *catalog;
+    /* Runs a model's SQL with its owner's rights, and appends the reply as JSON. Blocks. */
+    int (*query)(void *context, const struct document *model, const char *sql,
+                 struct buffer *result, struct error *err);
+    /* Is called after a fit has been stored. */
+    void (*fitted)(void *context);
+    void *context;
+};
+
+struct fitter *fitter_start(const struct fitter_options *options);
+/* Cancel the queries first. It may be NULL. */
+void fitter_stop(struct fitter *fitter);
+
+/* Has it look at the documents again. */
+void fitter_follow(struct fitter *fitter);
+/* Drops every fit that may have been learnt from this stream, with any that is under way, and has
+ * those models fitted again. Blocks. */
+int fitter_forget(struct fitter *fitter, const struct document *stream, struct error *err);
+/* Adds to a model's status. A model that has just been applied is first given a while to be fitted.
+ */
+void fitter_add_status(struct fitter *fitter, const struct document *model, json_t *status);

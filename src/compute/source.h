@@ -1,0 +1,33 @@
+/* The rows of some streams, merged in the order of the log, from the lake and its tails. So one
+ * that is live and one that is months behind read alike. Not thread-safe. */
+#pragma once
+
+#include "catalog/catalog.h"
+#include "compute/operator.h"
+
+struct source;
+
+struct source_options {
+    struct catalog *catalog;
+    struct lake *lake;
+    uint64_t party;      /* who reads */
+    char *const *inputs; /* their names, which must outlive the source */
+    size_t input_count;
+    struct place from;
+};
+
+struct source *source_open(const struct source_options *options);
+void source_close(struct source *source);
+
+/* Points *rows at the next ones from before `end`, which must have been refined. They stay valid
+ * until the next call. There may be none though `end` has not been reached. It fails if the party
+ * may no longer read an input. Blocks. */
+int source_peek(struct source *source, log_position end, struct input_rows *rows,
+                struct error *err);
+/* Moves past the first `count` of those. */
+void source_take(struct source *source, size_t count);
+
+/* All rows before this have been taken. */
+struct place source_place(const struct source *source);
+/* Gives back nearly all of its memory. The rows that were peeked at are no longer valid. */
+void source_rest(struct source *source);
