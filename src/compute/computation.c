@@ -3,6 +3,7 @@
 #include "access/share.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "catalog/catalog.h"
 #include "compute/input.h"
 #include "refine/stream.h"
 
