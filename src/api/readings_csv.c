@@ -146,7 +146,7 @@ int readings_post_csv(struct request *request, bool is_table, struct outcome *ou
     if (read_options(request, outcome, &options, err) < 0)
         return -1;
     json_t *stream = fetch_stream(request);
-    struct source_input input = {-1, buffer_slice(&request->body)};
+    struct inlet_input input = {-1, buffer_slice(&request->body)};
     struct import *import = import_open(input, &options, stream, err);
     int result = import ? store(request, import, outcome, err) : blame_body(is_table, err);
     import_close(import);

@@ -70,7 +70,7 @@ static int open_file(const struct job *job, struct import_file *file, struct ope
         (import_fetch_stream(job->remote, job->stream_name, &opened->stream, err) < 0 ||
          choose_fallback_device(job, file, opened, err) < 0))
         return -1;
-    struct source_input input = {.descriptor = opened->descriptor};
+    struct inlet_input input = {.descriptor = opened->descriptor};
     opened->import = import_open(input, &opened->options, opened->stream, err);
     if (opened->import)
         return 1;

@@ -1,7 +1,7 @@
 #include "cli/import_files.h"
 
 #include "refine/file/cell.h"
-#include "refine/file/source.h"
+#include "refine/file/inlet.h"
 
 #include <errno.h>
 #include <fcntl.h>

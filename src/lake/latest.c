@@ -12,7 +12,7 @@ static struct latest_device describe(const struct place_columns *columns, const 
                                    end - 1, .last_seen = INT64_MIN};
     for (size_t row = first; row < end; row++) {
         device.last_seen = MAX(device.last_seen, batch_cell(rows, READING_RECEIVED, row).integer);
-        struct place place;
+        struct location place;
         if (!place_read(columns, rows, row, &place))
             continue;
         device.is_located = true;

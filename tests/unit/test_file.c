@@ -36,7 +36,7 @@ static char *summarise(struct slice file, enum import_option option, const char 
     struct buffer out = {0};
     options.given[option] = value;
     SUCCEEDS(import_options_check(&options, &err));
-    struct import *import = import_open((struct source_input){-1, file}, &options, NULL, &err);
+    struct import *import = import_open((struct inlet_input){-1, file}, &options, NULL, &err);
     if (!import)
         return memory_printf("refused: %s", err.message);
     int result = 0;
@@ -458,7 +458,7 @@ TEST(a_damaged_file_is_refused_or_gives_readings_that_are_json)
         for (size_t left = 1 + random_below(&random, 4); left > 0; left--)
             file[random_below(&random, length)] = bytes[random_below(&random, sizeof bytes - 1)];
         struct import *import =
-            import_open((struct source_input){-1, {file, length}}, &options, NULL, &err);
+            import_open((struct inlet_input){-1, {file, length}}, &options, NULL, &err);
         for (struct import_row row; import && import_next(import, &row, &err) > 0;) {
             json_t *json = json_loadb(row.json.data, row.json.length,
                                       JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);

@@ -182,7 +182,7 @@ static void sum_rises(struct group *group, const struct measure *measure,
 static void place_readings(struct group *group, const struct rollup_layout *layout)
 {
     for (size_t i = group->end; layout->place.count > 0 && i-- > group->first;) {
-        struct place place;
+        struct location place;
         if (!place_read(&layout->place, order_batch(group->rows, i), group->rows->places[i].row,
                         &place))
             continue;

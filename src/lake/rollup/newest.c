@@ -25,7 +25,7 @@ static void mark_place(const struct ordered_rows *rows, size_t first, size_t end
                        const struct place_columns *columns, bool *chosen)
 {
     for (size_t i = end; columns->count > 0 && i-- > first;) {
-        if (place_read(columns, order_batch(rows, i), rows->places[i].row, &(struct place){0})) {
+        if (place_read(columns, order_batch(rows, i), rows->places[i].row, &(struct location){0})) {
             chosen[i] = true;
             return;
         }

@@ -40,7 +40,7 @@ struct place_columns place_find(const struct schema *schema)
 }
 
 bool place_read(const struct place_columns *columns, const struct batch *batch, size_t row,
-                struct place *place)
+                struct location *place)
 {
     for (size_t i = 0; i < columns->count; i++) {
         size_t lat = columns->pairs[i].lat;

@@ -15,7 +15,7 @@ struct place_columns {
     size_t count;
 };
 
-struct place {
+struct location {
     double lat, lon;
 };
 
@@ -23,7 +23,7 @@ struct place {
 struct place_columns place_find(const struct schema *schema);
 /* False if the reading has none. */
 bool place_read(const struct place_columns *columns, const struct batch *batch, size_t row,
-                struct place *place);
+                struct location *place);
 
 /* The value of a float or an int. */
 static inline double cell_number(union cell cell, enum column_type type)

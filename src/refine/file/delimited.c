@@ -110,17 +110,17 @@ static int classify(struct delimited *self, struct sheet_row *row, struct error 
 static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
 {
     struct delimited *self = CONTAINER_OF(sheet, struct delimited, sheet);
-    for (struct slice text; source_peek(sheet->source, &text, err) == 0;) {
+    for (struct slice text; inlet_peek(sheet->source, &text, err) == 0;) {
         if (text.length == 0)
             return 0;
-        uint64_t line = source_line(sheet->source);
+        uint64_t line = inlet_line(sheet->source);
         size_t length = dialect_split(&self->dialect, text, &self->cells);
         if (length >= SOURCE_ROW_MAX)
             return error_set(err, ERROR_TOO_LARGE, "line %" PRIu64 " is longer than %zu MB", line,
                              SOURCE_ROW_MAX / MIB);
         if (self->cells.count != sheet->column_count && self->cells.used > 0)
             spacing_cut_again(&self->spacing, source_first_line(text), &self->cells);
-        source_advance(sheet->source, length);
+        inlet_advance(sheet->source, length);
         if (self->cells.used == 0 || line == self->names_line || line == self->units_line)
             continue;
         *row = (struct sheet_row){.line = line,
@@ -134,7 +134,7 @@ static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
 
 static int rewind_sheet(struct sheet *sheet, struct error *err)
 {
-    return source_rewind(sheet->source, err);
+    return inlet_rewind(sheet->source, err);
 }
 
 static void close_sheet(struct sheet *sheet)
@@ -271,12 +271,12 @@ static int adopt(struct delimited *self, struct layout *layout, const char *give
     return add_columns(self, layout, given_names, err);
 }
 
-struct sheet *sheet_open_delimited(struct source *source, const struct import_options *options,
+struct sheet *sheet_open_delimited(struct inlet *source, const struct import_options *options,
                                    struct error *err)
 {
     static const struct sheet_operations operations = {next, rewind_sheet, NULL, close_sheet};
     struct slice text;
-    if (source_peek(source, &text, err) < 0)
+    if (inlet_peek(source, &text, err) < 0)
         return NULL;
     size_t whole = text.length;
     while (!source_is_whole(source) && whole > 0 && !strchr("\r\n", text.data[whole - 1]))

@@ -18,7 +18,7 @@ static void describe_format(const struct import *import, struct buffer *out)
 {
     buffer_printf(out, "format: %.*s", SLICE_ARGS(buffer_slice(&import->sheet->format)));
     if (!source_is_parquet(import->source))
-        buffer_printf(out, ", %s", source_encoding(import->source));
+        buffer_printf(out, ", %s", inlet_encoding(import->source));
     if (source_is_compressed(import->source))
         buffer_append_text(out, ", gzipped");
     bool has_commas = false;

@@ -84,11 +84,11 @@ static int choose_device(struct import *import, struct error *err)
     return 0;
 }
 
-static int study(struct import *import, struct source_input input, struct error *err)
+static int study(struct import *import, struct inlet_input input, struct error *err)
 {
     const struct import_options *options = import->options;
     const json_t *time = keys_get(import->stream, "time");
-    import->source = source_open(input, options->given[IMPORT_ENCODING], err);
+    import->source = inlet_open(input, options->given[IMPORT_ENCODING], err);
     import->sheet = import->source ? sheet_open(import->source, options, err) : NULL;
     if (!import->sheet || timing_choose(&import->timing, import->sheet, options, time, err) < 0 ||
         census_take(&import->census, import->sheet, &import->timing, options, err) < 0 ||
@@ -102,7 +102,7 @@ static int study(struct import *import, struct source_input input, struct error 
     return import->sheet->operations->rewind(import->sheet, err);
 }
 
-struct import *import_open(struct source_input input, const struct import_options *options,
+struct import *import_open(struct inlet_input input, const struct import_options *options,
                            const json_t *stream, struct error *err)
 {
     struct import *import = memory_new(1, sizeof *import);
@@ -122,7 +122,7 @@ void import_close(struct import *import)
     local_time_free(&import->local_time);
     census_free(&import->census);
     sheet_close(import->sheet);
-    source_close(import->source);
+    inlet_close(import->source);
     free(import->zone_name);
     buffer_free(&import->json);
     buffer_free(&import->note);

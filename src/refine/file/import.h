@@ -2,8 +2,8 @@
  * the whole file once, so that whatever is ambiguous stops it before anything is stored. */
 #pragma once
 
+#include "refine/file/inlet.h"
 #include "refine/file/options.h"
-#include "refine/file/source.h"
 
 #include <jansson.h>
 
@@ -11,7 +11,7 @@ struct import;
 
 /* `stream` is its document with its status, or NULL if it is absent. It and the checked `options`
  * must outlive the import. ERROR_NOT_FOUND means that the file has no rows. */
-struct import *import_open(struct source_input input, const struct import_options *options,
+struct import *import_open(struct inlet_input input, const struct import_options *options,
                            const json_t *stream, struct error *err);
 void import_close(struct import *import);
 

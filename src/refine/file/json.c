@@ -28,7 +28,7 @@ struct json_sheet {
 
 static int refuse(const struct json_sheet *self, const char *problem, struct error *err)
 {
-    return error_set(err, ERROR_INVALID, "line %" PRIu64 ": %s", source_line(self->sheet.source),
+    return error_set(err, ERROR_INVALID, "line %" PRIu64 ": %s", inlet_line(self->sheet.source),
                      problem);
 }
 
@@ -44,9 +44,9 @@ static bool opens_records(const struct json_sheet *self, struct slice text)
 /* Moves to the start of the next record. At the end, *text is empty. */
 static int find_record(struct json_sheet *self, struct slice *text, struct error *err)
 {
-    struct source *source = self->sheet.source;
+    struct inlet *source = self->sheet.source;
     while (!self->has_ended) {
-        if (source_peek(source, text, err) < 0)
+        if (inlet_peek(source, text, err) < 0)
             return -1;
         if (text->length == 0)
             return self->depth > 0 ? refuse(self, "it is not JSON: it ends inside an array", err)
@@ -61,7 +61,7 @@ static int find_record(struct json_sheet *self, struct slice *text, struct error
         }
         if (gap == 0)
             return 0;
-        source_advance(source, gap);
+        inlet_advance(source, gap);
     }
     text->length = 0;
     return 0;
@@ -113,8 +113,8 @@ static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
         (!walk.has_ended || strchr("{[]}", text.data[0])))
         return refuse(self, row->problem, err);
     take_if_header(self, row);
-    row->line = source_line(sheet->source);
-    source_advance(sheet->source, text.length);
+    row->line = inlet_line(sheet->source);
+    inlet_advance(sheet->source, text.length);
     return 1;
 }
 
@@ -123,14 +123,14 @@ static int rewind_sheet(struct sheet *sheet, struct error *err)
     struct json_sheet *self = CONTAINER_OF(sheet, struct json_sheet, sheet);
     self->depth = 0;
     self->has_begun = self->has_ended = false;
-    if (source_rewind(sheet->source, err) < 0)
+    if (inlet_rewind(sheet->source, err) < 0)
         return -1;
     struct slice text = SLICE(" ");
     for (uint64_t left = self->wrapper.offset; left > 0 && text.length > 0; left -= text.length) {
-        if (source_peek(sheet->source, &text, err) < 0)
+        if (inlet_peek(sheet->source, &text, err) < 0)
             return -1;
         text.length = (size_t)MIN(text.length, left);
-        source_advance(sheet->source, text.length);
+        inlet_advance(sheet->source, text.length);
     }
     return 0;
 }
@@ -208,7 +208,7 @@ static bool has_lines(struct slice text)
 static int find_shape(struct json_sheet *self, const char *records, struct error *err)
 {
     struct slice text;
-    if (source_peek(self->sheet.source, &text, err) < 0)
+    if (inlet_peek(self->sheet.source, &text, err) < 0)
         return -1;
     bool is_array = text.data[json_text_gap(text)] == '[';
     self->shape = has_lines(text) ? SHAPE_LINES : is_array ? SHAPE_ARRAYS : SHAPE_SEQUENCE;
@@ -230,7 +230,7 @@ static int find_shape(struct json_sheet *self, const char *records, struct error
     return found < 0 ? -1 : rewind_sheet(&self->sheet, err);
 }
 
-struct sheet *sheet_open_json(struct source *source, const struct import_options *options,
+struct sheet *sheet_open_json(struct inlet *source, const struct import_options *options,
                               struct error *err)
 {
     static const struct sheet_operations operations = {next, rewind_sheet, NULL, close_sheet};

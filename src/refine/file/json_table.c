@@ -214,13 +214,13 @@ static void share(struct json_table *table, struct slice object)
 }
 
 /* Returns 1 with the file's object, or 0 if it is too large or not quite JSON. */
-static int load(struct json_table *table, struct source *source, struct slice *root,
+static int load(struct json_table *table, struct inlet *source, struct slice *root,
                 struct error *err)
 {
-    if (source_rewind(source, err) < 0)
+    if (inlet_rewind(source, err) < 0)
         return -1;
-    for (struct slice text = SLICE(" "); text.length > 0; source_advance(source, text.length)) {
-        if (source_peek(source, &text, err) < 0)
+    for (struct slice text = SLICE(" "); text.length > 0; inlet_advance(source, text.length)) {
+        if (inlet_peek(source, &text, err) < 0)
             return -1;
         if (table->text.length + text.length > JSON_TABLE_BYTES_MAX)
             return 0;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/time_parts.h"
-#include "refine/file/source.h"
+#include "refine/file/inlet.h"
 
 #include <ctype.h>
 

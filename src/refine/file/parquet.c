@@ -89,20 +89,20 @@ static void close_sheet(struct sheet *sheet)
 /* By its descriptor, so that nothing in its name is taken for a pattern or a partition. */
 static int find_path(struct parquet *self, struct error *err)
 {
-    struct source *source = self->sheet.source;
-    int descriptor = source_descriptor(source);
+    struct inlet *source = self->sheet.source;
+    int descriptor = inlet_descriptor(source);
     if (descriptor < 0)
         return error_set(err, ERROR_UNSUPPORTED, "it is Parquet, which only \"weir import\" reads");
     if (source_is_compressed(source)) {
         self->copy = source_temporary_file(err);
         struct slice bytes;
         do {
-            if (!self->copy || source_peek(source, &bytes, err) < 0)
+            if (!self->copy || inlet_peek(source, &bytes, err) < 0)
                 return -1;
             if (fwrite(bytes.data, 1, bytes.length, self->copy) < bytes.length ||
                 fflush(self->copy))
                 return error_system(err, errno, "cannot unpack it to a temporary file");
-            source_advance(source, bytes.length);
+            inlet_advance(source, bytes.length);
         } while (bytes.length > 0);
         descriptor = fileno(self->copy);
     }
@@ -121,7 +121,7 @@ static int count_rows(struct parquet *self, struct error *err)
     return 0;
 }
 
-struct sheet *sheet_open_parquet(struct source *source, struct error *err)
+struct sheet *sheet_open_parquet(struct inlet *source, struct error *err)
 {
     static const struct sheet_operations operations = {next, rewind_sheet, progress, close_sheet};
     struct parquet *self = memory_new(1, sizeof *self);

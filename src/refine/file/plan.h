@@ -8,7 +8,7 @@
 struct import {
     const struct import_options *options;
     const json_t *stream;
-    struct source *source;
+    struct inlet *source;
     struct sheet *sheet;
     struct timing timing;
     struct census census;

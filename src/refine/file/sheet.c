@@ -9,13 +9,13 @@
 #define LISTED_MAX 12
 #define ROWS_PER_PROGRESS 1024
 
-struct sheet *sheet_open(struct source *source, const struct import_options *options,
+struct sheet *sheet_open(struct inlet *source, const struct import_options *options,
                          struct error *err)
 {
     struct slice start;
     if (source_is_parquet(source))
         return sheet_open_parquet(source, err);
-    if (source_peek(source, &start, err) < 0)
+    if (inlet_peek(source, &start, err) < 0)
         return NULL;
     if (!options->separator && json_text_starts(start))
         return sheet_open_json(source, options, err);
@@ -49,7 +49,7 @@ int sheet_next(struct sheet *sheet, const struct import_options *options, struct
     if (options->on_progress && sheet->turns++ % ROWS_PER_PROGRESS == 0)
         options->on_progress(options->context, operations->progress
                                                    ? operations->progress(sheet)
-                                                   : source_progress(sheet->source));
+                                                   : inlet_progress(sheet->source));
     return operations->next(sheet, row, err);
 }
 

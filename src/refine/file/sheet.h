@@ -1,8 +1,8 @@
 /* A file as rows of cells in named columns, whatever its format. */
 #pragma once
 
+#include "refine/file/inlet.h"
 #include "refine/file/options.h"
-#include "refine/file/source.h"
 
 #include <jansson.h>
 
@@ -59,7 +59,7 @@ struct sheet_operations {
 
 struct sheet {
     const struct sheet_operations *operations;
-    struct source *source; /* the caller's */
+    struct inlet *source; /* the caller's */
     /* In JSON, each is added when its key is first met. */
     struct sheet_column *columns;
     size_t column_count, column_capacity;
@@ -72,7 +72,7 @@ struct sheet {
 };
 
 /* Finds the file's format and layout. `options` and `source` must outlive the sheet. */
-struct sheet *sheet_open(struct source *source, const struct import_options *options,
+struct sheet *sheet_open(struct inlet *source, const struct import_options *options,
                          struct error *err);
 void sheet_close(struct sheet *sheet);
 /* As the operation, and tells of its progress. */
@@ -109,8 +109,8 @@ struct slice sheet_compose(struct slice text, struct buffer *scratch);
 int sheet_add_column(struct sheet *sheet, struct slice heading, struct error *err);
 /* Sets the zone, if the text is a number of seconds that makes one. */
 void sheet_set_offset(struct sheet *sheet, struct slice seconds);
-struct sheet *sheet_open_delimited(struct source *source, const struct import_options *options,
+struct sheet *sheet_open_delimited(struct inlet *source, const struct import_options *options,
                                    struct error *err);
-struct sheet *sheet_open_json(struct source *source, const struct import_options *options,
+struct sheet *sheet_open_json(struct inlet *source, const struct import_options *options,
                               struct error *err);
-struct sheet *sheet_open_parquet(struct source *source, struct error *err);
+struct sheet *sheet_open_parquet(struct inlet *source, struct error *err);

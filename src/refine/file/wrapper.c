@@ -14,7 +14,7 @@
 
 struct search {
     struct wrapper *wrapper;
-    struct source *source;
+    struct inlet *source;
     const char *wanted;
     uint64_t offset;
     struct slice text; /* what comes next */
@@ -33,9 +33,9 @@ void wrapper_free(struct wrapper *wrapper)
 
 static int advance(struct search *search, size_t count)
 {
-    source_advance(search->source, count);
+    inlet_advance(search->source, count);
     search->offset += count;
-    return source_peek(search->source, &search->text, search->err);
+    return inlet_peek(search->source, &search->text, search->err);
 }
 
 static int pass_gap(struct search *search)
@@ -49,7 +49,7 @@ static int pass_gap(struct search *search)
 static int refuse(const struct search *search)
 {
     return error_set(search->err, ERROR_INVALID, "line %" PRIu64 ": it is not JSON: %s",
-                     source_line(search->source),
+                     inlet_line(search->source),
                      search->text.length ? "expected a key in double quotes, and a value"
                                          : "it ends too soon");
 }
@@ -182,8 +182,7 @@ static int conclude(struct search *search)
     return 1;
 }
 
-int wrapper_find(struct wrapper *wrapper, struct source *source, const char *path,
-                 struct error *err)
+int wrapper_find(struct wrapper *wrapper, struct inlet *source, const char *path, struct error *err)
 {
     struct search search = {.wrapper = wrapper, .source = source, .wanted = path, .err = err};
     bool was_read = advance(&search, 0) == 0 && pass_gap(&search) == 0 &&

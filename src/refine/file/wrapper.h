@@ -1,7 +1,7 @@
 /* A JSON object, of any size, that holds the array of records among other things. */
 #pragma once
 
-#include "refine/file/source.h"
+#include "refine/file/inlet.h"
 
 struct wrapper {
     uint64_t offset;      /* in the file's text, of the array's bracket */
@@ -13,6 +13,6 @@ struct wrapper {
 /* Reads the object at the source's start. Returns 1 if it is all of the file and wraps records, 0
  * if it is a record itself, or -1. `path`, if not NULL, says where they are. Zero the wrapper
  * before, and free it whatever the result. */
-int wrapper_find(struct wrapper *wrapper, struct source *source, const char *path,
+int wrapper_find(struct wrapper *wrapper, struct inlet *source, const char *path,
                  struct error *err);
 void wrapper_free(struct wrapper *wrapper);

@@ -8,39 +8,39 @@
 #include <stdio.h>
 
 /* The window always holds this much, unless the file ends sooner. So no row may be longer. */
-#define SOURCE_ROW_MAX MIB
+#define INLET_ROW_MAX MIB
 
-struct source_input {
+struct inlet_input {
     int descriptor;     /* of a regular file, which stays the caller's; or -1 for `bytes` */
-    struct slice bytes; /* these must outlive the source */
+    struct slice bytes; /* these must outlive the inlet */
 };
 
-struct source;
+struct inlet;
 
 /* `encoding` is NULL to find it out. A file that is neither text nor Parquet is refused, with a
  * message that says what it is. */
-struct source *source_open(struct source_input input, const char *encoding, struct error *err);
-void source_close(struct source *source);
-int source_rewind(struct source *source, struct error *err);
+struct inlet *inlet_open(struct inlet_input input, const char *encoding, struct error *err);
+void inlet_close(struct inlet *inlet);
+int inlet_rewind(struct inlet *inlet, struct error *err);
 
 /* Points *text at what comes next, which is empty at the end. It is valid until the next peek. */
-int source_peek(struct source *source, struct slice *text, struct error *err);
+int inlet_peek(struct inlet *inlet, struct slice *text, struct error *err);
 /* Whether the last peek reached the end. */
-bool source_is_whole(const struct source *source);
+bool source_is_whole(const struct inlet *inlet);
 /* Moves past that much of what was peeked. */
-void source_advance(struct source *source, size_t count);
+void inlet_advance(struct inlet *inlet, size_t count);
 /* Of what comes next, from 1. */
-uint64_t source_line(const struct source *source);
+uint64_t inlet_line(const struct inlet *inlet);
 /* How much has been read, from 0 to 1. */
-double source_progress(const struct source *source);
+double inlet_progress(const struct inlet *inlet);
 
 /* Then its bytes are not decoded. */
-bool source_is_parquet(const struct source *source);
-bool source_is_compressed(const struct source *source);
+bool source_is_parquet(const struct inlet *inlet);
+bool source_is_compressed(const struct inlet *inlet);
 /* Its input's. */
-int source_descriptor(const struct source *source);
+int inlet_descriptor(const struct inlet *inlet);
 /* As far as it has been read. */
-const char *source_encoding(const struct source *source);
+const char *inlet_encoding(const struct inlet *inlet);
 
 uint64_t source_count_lines(struct slice text);
 /* Up to the first line ending, without it. */

@@ -1,4 +1,4 @@
-#include "refine/file/source.h"
+#include "refine/file/inlet.h"
 
 #include "base/encoding.h"
 #include "base/gzip.h"
@@ -14,8 +14,8 @@
 /* Western words seldom have so many accented letters in a row; other scripts have little else. */
 #define FOREIGN_RUN 3
 
-struct source {
-    struct source_input input;
+struct inlet {
+    struct inlet_input input;
     uint64_t size;
     const char *given_encoding;
     bool is_parquet;
@@ -35,42 +35,41 @@ struct source {
     uint64_t line;
 };
 
-static int read_bytes(struct source *source, struct buffer *out, struct error *err)
+static int read_bytes(struct inlet *inlet, struct buffer *out, struct error *err)
 {
-    size_t count = (size_t)MIN(STEP_BYTES, source->size - source->offset);
+    size_t count = (size_t)MIN(STEP_BYTES, inlet->size - inlet->offset);
     char *to = buffer_reserve(out, count);
-    if (source->input.descriptor >= 0) {
-        ssize_t got = pread(source->input.descriptor, to, count, (off_t)source->offset);
+    if (inlet->input.descriptor >= 0) {
+        ssize_t got = pread(inlet->input.descriptor, to, count, (off_t)inlet->offset);
         if (got < 0)
             return error_system(err, errno, "cannot read it");
         if (got == 0 && count > 0)
             return error_set(err, ERROR_IO, "it shrank while it was being read");
         count = (size_t)got;
     } else if (count > 0) {
-        memcpy(to, source->input.bytes.data + source->offset, count);
+        memcpy(to, inlet->input.bytes.data + inlet->offset, count);
     }
     out->length += count;
-    source->offset += count;
+    inlet->offset += count;
     return 0;
 }
 
-static int fill_plain(struct source *source, struct error *err)
+static int fill_plain(struct inlet *inlet, struct error *err)
 {
-    if (!source->gzip) {
-        int result = read_bytes(source, &source->plain, err);
-        source->is_drained = source->offset == source->size;
+    if (!inlet->gzip) {
+        int result = read_bytes(inlet, &inlet->plain, err);
+        inlet->is_drained = inlet->offset == inlet->size;
         return result;
     }
-    if (source->packed.length == 0 && read_bytes(source, &source->packed, err) < 0)
+    if (inlet->packed.length == 0 && read_bytes(inlet, &inlet->packed, err) < 0)
         return -1;
-    struct slice rest = buffer_slice(&source->packed);
-    size_t before = source->plain.length;
-    if (gzip_inflate(source->gzip, &rest, STEP_BYTES, &source->plain, err) < 0)
+    struct slice rest = buffer_slice(&inlet->packed);
+    size_t before = inlet->plain.length;
+    if (gzip_inflate(inlet->gzip, &rest, STEP_BYTES, &inlet->plain, err) < 0)
         return -1;
-    buffer_consume(&source->packed, source->packed.length - rest.length);
-    source->is_drained =
-        source->offset == source->size && source->plain.length - before < STEP_BYTES;
-    return source->is_drained ? gzip_finish(source->gzip, err) : 0;
+    buffer_consume(&inlet->packed, inlet->packed.length - rest.length);
+    inlet->is_drained = inlet->offset == inlet->size && inlet->plain.length - before < STEP_BYTES;
+    return inlet->is_drained ? gzip_finish(inlet->gzip, err) : 0;
 }
 
 static size_t utf8_length(struct slice text)
@@ -82,46 +81,46 @@ static size_t utf8_length(struct slice text)
 }
 
 /* Files that two programs have written to mix the two encodings, so each stretch is judged. */
-static int decode_utf8_or_western(struct source *source, struct slice *text, struct error *err)
+static int decode_utf8_or_western(struct inlet *inlet, struct slice *text, struct error *err)
 {
     for (;;) {
         size_t valid = utf8_length(*text);
-        buffer_append(&source->window, text->data, valid);
+        buffer_append(&inlet->window, text->data, valid);
         *text = slice_after(*text, valid);
-        if (text->length == 0 || (text->length <= FOREIGN_RUN && !source->is_drained))
+        if (text->length == 0 || (text->length <= FOREIGN_RUN && !inlet->is_drained))
             return 0;
         struct slice run = {text->data, 1};
         while (run.length < text->length && (uint8_t)run.data[run.length] >= 0x80)
             run.length++;
         *text = slice_after(*text, run.length);
-        source->has_western = true;
+        inlet->has_western = true;
         if (run.length >= FOREIGN_RUN ||
-            decoder_run(source->decoder, &run, true, &source->window, err) < 0)
+            decoder_run(inlet->decoder, &run, true, &inlet->window, err) < 0)
             return error_set(err, ERROR_INVALID, "the text is not UTF-8, nor plainly Western");
     }
 }
 
-static int decode(struct source *source, struct error *err)
+static int decode(struct inlet *inlet, struct error *err)
 {
-    struct slice rest = buffer_slice(&source->plain);
+    struct slice rest = buffer_slice(&inlet->plain);
     int result = 0;
-    if (source->is_parquet) {
-        buffer_append_slice(&source->window, rest);
+    if (inlet->is_parquet) {
+        buffer_append_slice(&inlet->window, rest);
         rest.length = 0;
-    } else if (source->is_utf8) {
-        result = decode_utf8_or_western(source, &rest, err);
+    } else if (inlet->is_utf8) {
+        result = decode_utf8_or_western(inlet, &rest, err);
     } else {
-        result = decoder_run(source->decoder, &rest, source->is_drained, &source->window, err);
+        result = decoder_run(inlet->decoder, &rest, inlet->is_drained, &inlet->window, err);
     }
-    buffer_consume(&source->plain, source->plain.length - rest.length);
+    buffer_consume(&inlet->plain, inlet->plain.length - rest.length);
     if (result == 0)
         return 0;
     struct error cause = *err;
-    struct slice before = slice_after(buffer_slice(&source->window), source->taken);
+    struct slice before = slice_after(buffer_slice(&inlet->window), inlet->taken);
     return error_set(err, ERROR_INVALID,
                      "line %" PRIu64 ": %s: name its encoding with --encoding, such as "
                      "Windows-1252, Windows-1251, GBK or CP932",
-                     source->line + source_count_lines(before), cause.message);
+                     inlet->line + source_count_lines(before), cause.message);
 }
 
 static const char *name_binary(struct slice start)
@@ -166,51 +165,51 @@ static bool has_many_controls(struct slice start)
     return count > 1 + length / 32;
 }
 
-static int choose_decoder(struct source *source, struct error *err)
+static int choose_decoder(struct inlet *inlet, struct error *err)
 {
-    struct slice start = buffer_slice(&source->plain);
-    source->is_parquet = slice_starts_with(start, SLICE("PAR1\x15"));
-    if (source->is_parquet)
+    struct slice start = buffer_slice(&inlet->plain);
+    inlet->is_parquet = slice_starts_with(start, SLICE("PAR1\x15"));
+    if (inlet->is_parquet)
         return 0;
     const char *binary = name_binary(start);
     enum encoding found = encoding_detect(&start);
     bool is_narrow = found == ENCODING_UTF8 || found == ENCODING_WINDOWS_1252;
-    if (!binary && is_narrow && !source->given_encoding && has_many_controls(start))
+    if (!binary && is_narrow && !inlet->given_encoding && has_many_controls(start))
         binary = "binary, and neither gzip nor Parquet";
     if (binary)
         return error_set(err, ERROR_INVALID, "it is %s", binary);
 
     /* A byte order mark leaves no doubt, whatever was given. */
-    bool is_given = source->given_encoding && start.length == source->plain.length;
-    buffer_consume(&source->plain, source->plain.length - start.length);
-    source->is_utf8 = is_narrow && !is_given;
-    source->encoding = is_given ? source->given_encoding
-                                : encoding_name(is_narrow ? ENCODING_WINDOWS_1252 : found);
-    source->decoder = decoder_new(source->encoding, err);
-    return source->decoder ? 0 : -1;
+    bool is_given = inlet->given_encoding && start.length == inlet->plain.length;
+    buffer_consume(&inlet->plain, inlet->plain.length - start.length);
+    inlet->is_utf8 = is_narrow && !is_given;
+    inlet->encoding =
+        is_given ? inlet->given_encoding : encoding_name(is_narrow ? ENCODING_WINDOWS_1252 : found);
+    inlet->decoder = decoder_new(inlet->encoding, err);
+    return inlet->decoder ? 0 : -1;
 }
 
-int source_rewind(struct source *source, struct error *err)
+int inlet_rewind(struct inlet *inlet, struct error *err)
 {
-    gzip_free(source->gzip);
-    decoder_free(source->decoder);
-    source->gzip = NULL;
-    source->decoder = NULL;
-    source->offset = source->taken = 0;
-    source->packed.length = source->plain.length = source->window.length = 0;
-    source->line = 1;
-    if (fill_plain(source, err) < 0)
+    gzip_free(inlet->gzip);
+    decoder_free(inlet->decoder);
+    inlet->gzip = NULL;
+    inlet->decoder = NULL;
+    inlet->offset = inlet->taken = 0;
+    inlet->packed.length = inlet->plain.length = inlet->window.length = 0;
+    inlet->line = 1;
+    if (fill_plain(inlet, err) < 0)
         return -1;
-    if (gzip_is_compressed(buffer_slice(&source->plain))) {
-        source->gzip = gzip_new();
-        source->offset = source->plain.length = 0;
-        if (fill_plain(source, err) < 0)
+    if (gzip_is_compressed(buffer_slice(&inlet->plain))) {
+        inlet->gzip = gzip_new();
+        inlet->offset = inlet->plain.length = 0;
+        if (fill_plain(inlet, err) < 0)
             return -1;
     }
-    return choose_decoder(source, err) < 0 ? -1 : decode(source, err);
+    return choose_decoder(inlet, err) < 0 ? -1 : decode(inlet, err);
 }
 
-struct source *source_open(struct source_input input, const char *encoding, struct error *err)
+struct inlet *inlet_open(struct inlet_input input, const char *encoding, struct error *err)
 {
     /* The size is taken once, so that every pass over a file that is growing sees the same. */
     struct stat status = {.st_size = (off_t)input.bytes.length};
@@ -218,42 +217,42 @@ struct source *source_open(struct source_input input, const char *encoding, stru
         error_format_system(err, errno, "cannot read it");
         return NULL;
     }
-    struct source *source = memory_new(1, sizeof *source);
-    *source = (struct source){input, (uint64_t)status.st_size, .given_encoding = encoding};
-    if (source_rewind(source, err) == 0)
-        return source;
-    source_close(source);
+    struct inlet *inlet = memory_new(1, sizeof *inlet);
+    *inlet = (struct inlet){input, (uint64_t)status.st_size, .given_encoding = encoding};
+    if (inlet_rewind(inlet, err) == 0)
+        return inlet;
+    inlet_close(inlet);
     return NULL;
 }
 
-void source_close(struct source *source)
+void inlet_close(struct inlet *inlet)
 {
-    if (!source)
+    if (!inlet)
         return;
-    gzip_free(source->gzip);
-    decoder_free(source->decoder);
-    buffer_free(&source->packed);
-    buffer_free(&source->plain);
-    buffer_free(&source->window);
-    free(source);
+    gzip_free(inlet->gzip);
+    decoder_free(inlet->decoder);
+    buffer_free(&inlet->packed);
+    buffer_free(&inlet->plain);
+    buffer_free(&inlet->window);
+    free(inlet);
 }
 
-int source_peek(struct source *source, struct slice *text, struct error *err)
+int inlet_peek(struct inlet *inlet, struct slice *text, struct error *err)
 {
-    if (!source->is_drained && source->window.length - source->taken < SOURCE_ROW_MAX) {
-        buffer_consume(&source->window, source->taken);
-        source->taken = 0;
-        while (!source->is_drained && source->window.length < 2 * SOURCE_ROW_MAX)
-            if (fill_plain(source, err) < 0 || decode(source, err) < 0)
+    if (!inlet->is_drained && inlet->window.length - inlet->taken < INLET_ROW_MAX) {
+        buffer_consume(&inlet->window, inlet->taken);
+        inlet->taken = 0;
+        while (!inlet->is_drained && inlet->window.length < 2 * INLET_ROW_MAX)
+            if (fill_plain(inlet, err) < 0 || decode(inlet, err) < 0)
                 return -1;
     }
-    *text = slice_after(buffer_slice(&source->window), source->taken);
+    *text = slice_after(buffer_slice(&inlet->window), inlet->taken);
     return 0;
 }
 
-bool source_is_whole(const struct source *source)
+bool source_is_whole(const struct inlet *inlet)
 {
-    return source->is_drained;
+    return inlet->is_drained;
 }
 
 /* Counts the line endings that finish in the first `count` bytes. CRs before an LF are its own. */
@@ -282,43 +281,42 @@ struct slice source_first_line(struct slice text)
     return (struct slice){text.data, length};
 }
 
-void source_advance(struct source *source, size_t count)
+void inlet_advance(struct inlet *inlet, size_t count)
 {
-    source->line += count_endings(slice_after(buffer_slice(&source->window), source->taken), count);
-    source->taken += count;
+    inlet->line += count_endings(slice_after(buffer_slice(&inlet->window), inlet->taken), count);
+    inlet->taken += count;
 }
 
-uint64_t source_line(const struct source *source)
+uint64_t inlet_line(const struct inlet *inlet)
 {
-    return source->line;
+    return inlet->line;
 }
 
-double source_progress(const struct source *source)
+double inlet_progress(const struct inlet *inlet)
 {
     double unread =
-        (double)(source->gzip ? source->packed.length : source->window.length - source->taken);
-    return source->size ? MAX(0, (double)source->offset - unread) / (double)source->size : 1;
+        (double)(inlet->gzip ? inlet->packed.length : inlet->window.length - inlet->taken);
+    return inlet->size ? MAX(0, (double)inlet->offset - unread) / (double)inlet->size : 1;
 }
 
-bool source_is_parquet(const struct source *source)
+bool source_is_parquet(const struct inlet *inlet)
 {
-    return source->is_parquet;
+    return inlet->is_parquet;
 }
 
-bool source_is_compressed(const struct source *source)
+bool source_is_compressed(const struct inlet *inlet)
 {
-    return source->gzip != NULL;
+    return inlet->gzip != NULL;
 }
 
-const char *source_encoding(const struct source *source)
+const char *inlet_encoding(const struct inlet *inlet)
 {
-    return source->is_utf8 && !source->has_western ? encoding_name(ENCODING_UTF8)
-                                                   : source->encoding;
+    return inlet->is_utf8 && !inlet->has_western ? encoding_name(ENCODING_UTF8) : inlet->encoding;
 }
 
-int source_descriptor(const struct source *source)
+int inlet_descriptor(const struct inlet *inlet)
 {
-    return source->input.descriptor;
+    return inlet->input.descriptor;
 }
 
 FILE *source_temporary_file(struct error *err)
