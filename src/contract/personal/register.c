@@ -9,7 +9,7 @@
 #include "catalog/keys.h"
 #include "reading/name.h"
 #include "refine/file/csv.h"
-#include "refine/file/source.h"
+#include "refine/file/inlet.h"
 
 #define ROWS_MAX 250000
 #define CELLS_MAX 256
