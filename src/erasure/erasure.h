@@ -10,6 +10,9 @@ extern const struct kind erasure_kind;
 
 struct eraser;
 
+/* Until cli/assembly.c gives `engine` and `fitter`. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 struct eraser_options {
     struct catalog *catalog;
     struct audit *audit;
@@ -19,6 +22,8 @@ struct eraser_options {
     struct listener *listener;
     struct monitor *monitor;
     struct courier *courier;
+    struct engine *engine; /* NULL where nothing is computed, as is the next */
+    struct fitter *fitter;
 };
 
 /* Goes on with any erasure that a crash or a stop cut short. */
