@@ -1,5 +1,6 @@
 /* The rows of some streams, merged in the order of the log, from the lake and its tails. So one
- * that is live and one that is months behind read alike. Not thread-safe. */
+ * that is live and one that is months behind read alike. Those of a contract's table are as its
+ * view shows them at the moment of reading. Not thread-safe. */
 #pragma once
 
 #include "catalog/catalog.h"
@@ -14,14 +15,15 @@ struct source_options {
     char *const *inputs; /* their names, which must outlive the source */
     size_t input_count;
     struct place from;
+    bool mixes_devices; /* the reader's: then it is given no personal input */
 };
 
 struct source *source_open(const struct source_options *options);
 void source_close(struct source *source);
 
 /* Points *rows at the next ones from before `end`, which must have been refined. They stay valid
- * until the next call. There may be none though `end` has not been reached. It fails if the party
- * may no longer read an input. Blocks. */
+ * until the next call. There may be none though `end` has not been reached. It fails while the
+ * party may not read an input, and then stays at its place. Blocks. */
 int source_peek(struct source *source, log_position end, struct input_rows *rows,
                 struct error *err);
 /* Moves past the first `count` of those. */
