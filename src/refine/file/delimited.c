@@ -115,9 +115,9 @@ static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
             return 0;
         uint64_t line = inlet_line(sheet->source);
         size_t length = dialect_split(&self->dialect, text, &self->cells);
-        if (length >= SOURCE_ROW_MAX)
+        if (length >= INLET_ROW_MAX)
             return error_set(err, ERROR_TOO_LARGE, "line %" PRIu64 " is longer than %zu MB", line,
-                             SOURCE_ROW_MAX / MIB);
+                             INLET_ROW_MAX / MIB);
         if (self->cells.count != sheet->column_count && self->cells.used > 0)
             spacing_cut_again(&self->spacing, source_first_line(text), &self->cells);
         inlet_advance(sheet->source, length);

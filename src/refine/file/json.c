@@ -104,7 +104,7 @@ static int next(struct sheet *sheet, struct sheet_row *row, struct error *err)
     size_t length = json_text_walk(&walk, text);
     if (self->shape != SHAPE_LINES || (walk.has_ended && text.data[0] == '{'))
         text.length = MAX(length, 1);
-    if (text.length >= SOURCE_ROW_MAX)
+    if (text.length >= INLET_ROW_MAX)
         return refuse(self, "a record is larger than 1 MB, or is not closed", err);
     if (flatten(&self->flattener, sheet, text, buffer_slice(&self->wrapper.shared), row, err) < 0)
         return -1;
