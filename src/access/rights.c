@@ -72,11 +72,27 @@ bool rights_credential_may_subscribe(const struct document *credential, struct s
            rights_credential_allows(credential, client_id, RIGHTS_RECEIVE, filter);
 }
 
+const char *rights_unit_problem(const struct document *credential, struct slice client_id,
+                                struct unit_topics topics)
+{
+    if (!credential)
+        return "a unit needs a party's credential";
+    if (credential_spec(credential)->contract)
+        return "a token for a contract cannot be a unit's";
+    if (!rights_credential_allows(credential, client_id, RIGHTS_PUBLISH, topics.registration) ||
+        !rights_credential_allows(credential, client_id, RIGHTS_RECEIVE, topics.tasks) ||
+        !rights_credential_allows(credential, client_id, RIGHTS_PUBLISH, topics.results))
+        return "a unit's credential must let it publish on $weir/units/<id> and its /results, and "
+               "subscribe to its /tasks";
+    return NULL;
+}
+
 static const char *reserved_filter_problem(const struct document *party, enum scope_list list,
                                            struct slice filter)
 {
     if (list == SCOPE_PUBLISH)
-        return topic_filter_covers(SLICE(RIGHTS_BRIDGE_STATES), filter)
+        return topic_filter_covers(SLICE(RIGHTS_BRIDGE_STATES), filter) ||
+                       topic_filter_covers(SLICE("$weir/units/#"), filter)
                    ? NULL
                    : "only the hub publishes on its own topics";
     if (topic_filter_covers(SLICE("$SYS/#"), filter))

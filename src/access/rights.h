@@ -42,6 +42,16 @@ bool rights_credential_allows(const struct document *credential, struct slice cl
 bool rights_credential_may_subscribe(const struct document *credential, struct slice client_id,
                                      struct slice filter);
 
+/* A compute unit's. */
+struct unit_topics {
+    struct slice registration, tasks, results;
+};
+
+/* Why a client may not use them, or NULL if it may. It is all three or none, for a task can have
+ * any reading of the party's. */
+const char *rights_unit_problem(const struct document *credential, struct slice client_id,
+                                struct unit_topics topics);
+
 /* Why a credential of `party` could never use a valid filter in that list, or NULL if it could. */
 const char *rights_filter_problem(const struct document *party, enum scope_list list,
                                   const char *filter);

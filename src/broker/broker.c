@@ -27,6 +27,8 @@ void broker_free(struct broker *broker)
 {
     for (struct session *session; (session = map_first(&broker->sessions));)
         session_free(session);
+    for (struct seat *seat; (seat = map_first(&broker->seats.by_id));)
+        seat_end(seat);
     retained_free_all(broker);
     inquiry_free_all(broker);
     share_list_free(&broker->feeds.unannounced);
@@ -181,6 +183,7 @@ void broker_tick(struct broker *broker)
     for (struct client *client = broker->clients; client; client = client->next)
         tend_client(client);
     session_meet_deadlines(broker);
+    seat_meet_deadlines(broker);
     statistics_announce_if_due(broker);
     journal_urge_lazy(broker);
     broker_save(broker);

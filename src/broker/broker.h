@@ -6,6 +6,7 @@
 #include "base/queue.h"
 #include "broker/fetch.h"
 #include "broker/inquiry.h"
+#include "broker/unit_desk.h"
 #include "catalog/document.h"
 #include "log/log.h"
 
@@ -76,6 +77,8 @@ int broker_restore(struct broker *broker, const struct broker_past *past, struct
 void broker_configure(struct broker *broker, struct broker_settings settings);
 /* The table must outlive the broker. */
 void broker_set_services(struct broker *broker, const struct service *services);
+/* Before any client. Without one, no unit can register. */
+void broker_set_desk(struct broker *broker, struct unit_desk desk);
 void broker_set_time(struct broker *broker, int64_t wall, int64_t steady);
 /* Closes clients whose credentials are gone. Keeps its own reference. */
 void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot);
@@ -98,6 +101,8 @@ void broker_announce_readings(struct broker *broker, struct slice records);
  * log_append does. */
 int broker_post(struct broker *broker, uint64_t party, struct slice topic, struct slice payload,
                 log_position *position, struct error *err);
+/* To the unit that the desk knows by that number, if it still listens. Not from within the desk. */
+void broker_send_task(struct broker *broker, uint64_t number, struct slice payload);
 
 /* Adds those that are connected and listen to feeds. Only their readings need be announced. */
 void broker_readership(const struct broker *broker, struct readership *out);

@@ -46,7 +46,7 @@ static void add_overlap(struct hearing *hearing, uint64_t party, struct slice fi
     const struct document *owner = snapshot_find_id(broker->snapshot, &party_kind, author);
     if (rights_is_admin(author))
         add_topics(hearing, filter, reach_owner(broker, filter));
-    else if (owner && party_overlaps(owner, filter))
+    else if (owner && (desk_has_topic(filter) ? author == party : party_overlaps(owner, filter)))
         add_topics(hearing, filter, author);
 }
 

@@ -20,8 +20,6 @@ void broker_set_services(struct broker *broker, const struct service *services)
 
 const struct service *inquiry_find_service(const struct broker *broker, struct slice topic)
 {
-    if (!topic_is_hidden(topic))
-        return NULL;
     for (const struct service *each = broker->services; each && each->topic; each++)
         if (slice_is(topic, each->topic))
             return each;
@@ -107,26 +105,31 @@ void inquiry_forget(struct client *client)
         inquiry->client = NULL;
 }
 
-/* A failure that has been answered needs no reason code, which at QoS 0 would close the client. */
-static struct mqtt_problem outcome_of(const struct inquiry *inquiry)
+enum mqtt_reason inquiry_reason_for(enum error_code failure)
 {
-    static const char words[] = "the request failed: give it a response topic to learn why";
-    if (!inquiry->failure || inquiry->response_topic.length > 0)
-        return (struct mqtt_problem){0};
-    switch (inquiry->failure) {
+    switch (failure) {
     case ERROR_INVALID:
-        return (struct mqtt_problem){MQTT_PAYLOAD_FORMAT_INVALID, words};
+        return MQTT_PAYLOAD_FORMAT_INVALID;
     case ERROR_FORBIDDEN:
     case ERROR_NOT_FOUND:
     case ERROR_CONFLICT:
-        return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, words};
+        return MQTT_NOT_AUTHORIZED;
     case ERROR_TOO_LARGE:
     case ERROR_BUSY:
     case ERROR_FULL:
-        return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED, words};
+        return MQTT_QUOTA_EXCEEDED;
     default:
-        return (struct mqtt_problem){MQTT_UNSPECIFIED_ERROR, words};
+        return MQTT_UNSPECIFIED_ERROR;
     }
+}
+
+/* A failure that has been answered needs no reason code, which at QoS 0 would close the client. */
+static struct mqtt_problem outcome_of(const struct inquiry *inquiry)
+{
+    if (!inquiry->failure || inquiry->response_topic.length > 0)
+        return (struct mqtt_problem){0};
+    return (struct mqtt_problem){inquiry_reason_for(inquiry->failure),
+                                 "the request failed: give it a response topic to learn why"};
 }
 
 bool inquiry_pursue(struct client *client, const struct service *service,

@@ -61,9 +61,11 @@ void output_hold_until(struct client *client, log_position after);
 /* The journal has written all that is urgent. */
 void output_seal_all(struct broker *broker);
 /* A PUBACK, PUBREC or PUBCOMP, in its turn and once the log has acknowledged all before `after`.
- * The outcome's words must be static. */
+ * The outcome's words must be static, unless output_has_promises is false and `after` has passed.
+ */
 void output_promise(struct client *client, enum mqtt_type type, uint16_t id,
                     struct mqtt_problem outcome, log_position after);
+bool output_has_promises(const struct client *client);
 bool output_has_too_many_promises(const struct client *client);
 void output_release(struct client *client);
 bool output_awaits_log(const struct client *client);
@@ -153,6 +155,8 @@ struct actor witness_actor(const struct client *client);
 json_t *witness_describe(const struct client *client);
 void witness_record(struct broker *broker, struct audit_entry entry);
 void witness_refusal(struct actor actor, const char *action, struct slice topic, const char *words);
+/* Of a message that was taken. Takes the detail. */
+void witness_publish(const struct client *client, struct slice topic, json_t *detail);
 /* Of an access that policies deny, or else only alert on. Takes the detail. */
 void witness_verdict(struct actor actor, const struct access *access, const struct document *denier,
                      json_t *detail);
@@ -231,6 +235,7 @@ const struct service *inquiry_find_service(const struct broker *broker, struct s
 /* False until the request has been served or refused: its packet must be offered again. */
 bool inquiry_pursue(struct client *client, const struct service *service,
                     const struct mqtt_message *message, struct mqtt_problem *outcome);
+enum mqtt_reason inquiry_reason_for(enum error_code failure);
 /* One that is yet to be served goes on without its client. */
 void inquiry_forget(struct client *client);
 void inquiry_free_all(struct broker *broker);
@@ -321,6 +326,48 @@ void subscription_remove(struct subscription *subscription);
 /* Its session has got or lost its client; or is no longer kept. */
 void subscription_attend(struct subscription *subscription, bool is_attended);
 void subscription_stop_keeping(struct subscription *subscription);
+
+/* seat.c */
+
+/* These two return NULL if there is none. */
+struct seat *seat_find(struct broker *broker, uint64_t party, struct slice id);
+struct seat *seat_find_number(const struct broker *broker, uint64_t number);
+/* It replaces any unit of the party's that has the id. A failure leaves things as they were. */
+int seat_register(struct client *client, struct slice id, struct slice payload, struct error *err);
+void seat_end(struct seat *seat);
+/* For a subscription to a unit's tasks, as subscription_attend. */
+void seat_follow_subscription(struct subscription *subscription, bool is_attended);
+/* It is about to lose its session. */
+void seat_forget_client(struct client *client);
+void seat_meet_deadlines(struct broker *broker);
+
+/* desk.c */
+
+struct desk_topic {
+    enum {
+        DESK_NO_TOPIC,
+        DESK_REGISTRATION,
+        DESK_TASKS,
+        DESK_RESULTS,
+    } kind;
+    struct slice id;
+};
+
+/* For a topic or a filter. The functions that follow take no other. */
+static inline bool desk_has_topic(struct slice topic)
+{
+    return slice_starts_with(topic, SLICE(UNIT_TOPIC_PREFIX));
+}
+
+struct desk_topic desk_parse_topic(struct slice topic);
+/* Each says why the client may not be the unit with that id, subscribe so, or publish there. */
+struct mqtt_problem desk_judge_client(const struct client *client, struct slice id);
+struct mqtt_problem desk_judge_wish(const struct client *client, const struct wish *wish);
+struct mqtt_problem desk_judge_message(const struct client *client, struct slice topic);
+bool desk_must_wait(const struct client *client, struct slice topic);
+/* For one that has passed. The words of a problem are in *err. */
+struct mqtt_problem desk_take_message(struct client *client, const struct mqtt_message *message,
+                                      struct error *err);
 
 /* inbox.c */
 void inbox_start(struct inbox *inbox, struct broker *broker, enum inbox_kind kind,
@@ -448,6 +495,9 @@ bool send_has_room(const struct session *session, uint8_t qos);
 bool send_is_expired(const struct broker *broker, const struct log_record *message);
 bool send_may_receive(const struct session *session, const struct route *route,
                       const struct log_record *message);
+/* Whether its packet is within the client's maximum. */
+bool send_fits(const struct client *client, const struct log_record *message,
+               const struct terms *terms);
 /* At QoS 0, or it is dropped and counted. */
 void send_lossy(struct session *session, const struct log_record *message,
                 const struct terms *terms);

@@ -54,6 +54,11 @@ struct listener {
     struct errand *errand; /* that is waiting for the loop; one a turn */
     struct broker_status status;
     struct listener_settings settings;
+
+    /* Not `lock`, which is held over calls to the broker: the desk sends tasks from within those.
+     */
+    pthread_mutex_t task_lock;
+    struct buffer tasks; /* each a unit's number and a sized payload */
 };
 
 static void adopt_settings(struct listener *listener)
@@ -234,6 +239,19 @@ static void run_errand(struct listener *listener)
     pthread_mutex_unlock(&listener->lock);
 }
 
+static void send_tasks(struct listener *listener)
+{
+    pthread_mutex_lock(&listener->task_lock);
+    struct buffer tasks = listener->tasks;
+    listener->tasks = (struct buffer){0};
+    pthread_mutex_unlock(&listener->task_lock);
+    for (struct reader reader = {.rest = buffer_slice(&tasks)}; reader_has_more(&reader);) {
+        uint64_t unit = reader_varint(&reader);
+        broker_send_task(listener->broker, unit, reader_sized(&reader));
+    }
+    buffer_free(&tasks);
+}
+
 /* The broker must judge what the supplier brings by documents no older than the supplier's. */
 static void on_wake(uv_async_t *waker)
 {
@@ -247,6 +265,7 @@ static void on_wake(uv_async_t *waker)
     take_posts(listener); /* before stalled publishers fill the log again */
     follow_log(listener);
     broker_announce_readings(listener->broker, readings);
+    send_tasks(listener);
     run_errand(listener);
     if (listener->stopping)
         uv_stop(&listener->loop);
@@ -306,6 +325,7 @@ static void listener_free(struct listener *listener)
     uv_run(&listener->loop, UV_RUN_DEFAULT);
     uv_loop_close(&listener->loop);
     broker_free(listener->broker);
+    buffer_free(&listener->tasks);
     alerts_free(listener->alerts);
     snapshot_release(listener->snapshot);
     certificates_release(listener->settings.certificates);
@@ -365,8 +385,10 @@ struct listener *listener_start(const struct listener_options *options, struct e
     listener->broker = broker_new(&(struct broker_options){store, warn, audit, can_audit, listener,
                                                            listener->alerts, options->log_age / 8});
     broker_set_services(listener->broker, options->services);
+    broker_set_desk(listener->broker, options->units);
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
+    pthread_mutex_init(&listener->task_lock, NULL);
     pthread_cond_init(&listener->errand_done, NULL);
     pthread_cond_init(&listener->posted, NULL);
     int result = start_handles(listener, err);
@@ -414,7 +436,9 @@ void listener_stop(struct listener *listener)
 {
     if (!listener)
         return;
+    pthread_mutex_lock(&listener->task_lock);
     listener->stopping = true;
+    pthread_mutex_unlock(&listener->task_lock);
     wake(listener);
     pthread_join(listener->thread, NULL);
     log_watch(listener->options.log, NULL, NULL);
@@ -457,6 +481,17 @@ int listener_post(struct listener *listener, const struct posting *postings, siz
     }
     pthread_mutex_unlock(&listener->lock);
     return post.result < 0 ? -1 : log_sync(listener->options.log, LOG_AFTER(post.position), err);
+}
+
+void listener_send_task(struct listener *listener, uint64_t unit, struct slice payload)
+{
+    pthread_mutex_lock(&listener->task_lock);
+    if (!listener->stopping) {
+        buffer_append_varint(&listener->tasks, unit);
+        buffer_append_sized(&listener->tasks, payload);
+        wake(listener);
+    }
+    pthread_mutex_unlock(&listener->task_lock);
 }
 
 struct broker_status listener_status(struct listener *listener)

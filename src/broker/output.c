@@ -146,6 +146,11 @@ void output_promise(struct client *client, enum mqtt_type type, uint16_t id,
         keep_promises(client);
 }
 
+bool output_has_promises(const struct client *client)
+{
+    return queue_length(&client->acknowledgements) > 0;
+}
+
 bool output_has_too_many_promises(const struct client *client)
 {
     return QUEUE_COUNT(&client->acknowledgements, struct promise) >= PROMISES_MAX;
@@ -153,7 +158,7 @@ bool output_has_too_many_promises(const struct client *client)
 
 bool output_awaits_log(const struct client *client)
 {
-    return queue_length(&client->acknowledgements) > 0 || queue_length(&client->holds) > 0;
+    return output_has_promises(client) || queue_length(&client->holds) > 0;
 }
 
 void output_release(struct client *client)

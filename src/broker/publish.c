@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
+#include "mqtt/topic.h"
 
 /* Returns where the identifier is, or would go. */
 static size_t find_receipt(const struct session *session, uint16_t id, bool *is_there)
@@ -188,6 +189,32 @@ static bool ask(struct client *client, const struct mqtt_packet *packet,
                          : confirm(client, packet, LOG_START);
 }
 
+static bool take_from_unit(struct client *client, const struct mqtt_packet *packet,
+                           const struct mqtt_message *message)
+{
+    struct mqtt_problem problem = desk_judge_message(client, message->topic);
+    if (problem.words)
+        return refuse(client, packet, message->topic, problem);
+    /* The desk's words do not last, so its refusal must not have to queue behind other replies. */
+    if (desk_must_wait(client, message->topic) || (message->qos > 0 && output_has_promises(client)))
+        return false;
+    if (!clearance_allows_once(witness_actor(client), message->topic, login_party(client)))
+        return deny(client, packet, message->topic);
+    struct error err;
+    problem = desk_take_message(client, message, &err);
+    return problem.words ? refuse(client, packet, message->topic, problem)
+                         : confirm(client, packet, LOG_START);
+}
+
+static bool take_hidden(struct client *client, const struct mqtt_packet *packet,
+                        const struct mqtt_message *message)
+{
+    if (desk_has_topic(message->topic))
+        return take_from_unit(client, packet, message);
+    const struct service *service = inquiry_find_service(client->broker, message->topic);
+    return service ? ask(client, packet, message, service) : take(client, packet, message);
+}
+
 bool publish_handle(struct client *client, const struct mqtt_packet *packet)
 {
     const struct session *session = client->session;
@@ -207,8 +234,8 @@ bool publish_handle(struct client *client, const struct mqtt_packet *packet)
         session->receipts.length / sizeof packet->id >= RECEIVE_MAXIMUM)
         return client_dismiss(client, MQTT_RECEIVE_MAXIMUM_EXCEEDED,
                               "it has more QoS 2 messages in flight than the Receive Maximum");
-    const struct service *service = inquiry_find_service(client->broker, message.topic);
-    return service ? ask(client, packet, &message, service) : take(client, packet, &message);
+    return topic_is_hidden(message.topic) ? take_hidden(client, packet, &message)
+                                          : take(client, packet, &message);
 }
 
 /* PUBCOMP frees the identifier for a new message, so a crash must not bring its receipt back. */

@@ -72,6 +72,8 @@ static bool is_diverted(struct reach *reach, const struct document *stream)
 
 bool reach_overlaps_stream(struct slice filter, const struct document *stream)
 {
+    if (desk_has_topic(filter))
+        return true; /* a task can have a reading of any */
     if (!topic_is_reserved(filter))
         return stream_filter(stream) &&
                topic_filters_overlap(filter, slice_of(stream_filter(stream)));

@@ -81,6 +81,13 @@ static size_t compose(const struct client *client, const struct log_record *mess
     return mqtt_publish_length(client->version, &packet->message);
 }
 
+bool send_fits(const struct client *client, const struct log_record *message,
+               const struct terms *terms)
+{
+    struct mqtt_packet packet;
+    return compose(client, message, terms, 0, &packet) <= client->packet_maximum;
+}
+
 /* Returns the length sent: zero if the client cannot take a packet that large, and then the
  * specification has it count as delivered. */
 static size_t send_publish(struct client *client, const struct log_record *message,

@@ -107,6 +107,7 @@ void session_attach(struct session *session, struct client *client)
 
 void session_detach(struct session *session)
 {
+    seat_forget_client(session->client);
     session->client->session = NULL;
     set_client(session, NULL);
     flight_suspend_all(session);

@@ -37,6 +37,7 @@ struct account {
     int64_t entries_paid_until; /* for the audit trail, in microseconds */
     size_t kept_sessions;
     size_t open_inquiries;
+    size_t seats;
     size_t subscription_bytes;
     size_t retained_bytes, retained_levels;
 };
@@ -242,6 +243,7 @@ struct client {
     char *certified_name;
     struct password_check *password_check;
     struct inquiry *inquiry;     /* for which its next packet waits */
+    struct seat *seats;          /* whose registrar it is */
     struct document *credential; /* NULL if anonymous */
     struct session *session;     /* NULL before CONNECT, and once another has taken it over */
     char *complaint;
@@ -280,6 +282,31 @@ struct client {
     struct client *prev_expectant, *next_expectant;
     struct client *prev_unsealed, *next_unsealed;
     struct client *prev_laden, *next_laden;
+};
+
+/* A compute unit's place in the broker: see seat.c. */
+struct seat {
+    struct broker *broker;
+    struct account *account;
+    struct slice id; /* in its key */
+    uint64_t number; /* by which the desk knows it; zero while the desk does not */
+    struct buffer payload, tasks_topic;
+    struct client *registrar;   /* NULL once it has gone */
+    struct subscription *taker; /* a connected client's, or NULL */
+    enum {
+        SEAT_UNDECIDED, /* its registrar may yet subscribe */
+        SEAT_PRIVATE,   /* it has, so no other client gets the tasks */
+        SEAT_OPEN,
+    } sharing;
+    int64_t since;            /* in steady time: when its registrar came, or went */
+    struct seat *prev, *next; /* in its registrar */
+};
+
+struct seats {
+    struct unit_desk desk;
+    struct map by_id;     /* by party and id */
+    struct map by_number; /* of pointers */
+    uint64_t serials;
 };
 
 /* Each has its own share of the fetches, so that one which cannot be read holds up no other. */
@@ -343,6 +370,7 @@ struct broker {
     const struct service *services; /* or NULL */
     struct inquiry *inquiries;      /* that are queued */
     size_t running_inquiries, open_inquiries;
+    struct seats seats;
 
     struct map sessions;   /* by party, realm and client identifier */
     struct session *timed; /* absent, with a will to publish or an end to come */

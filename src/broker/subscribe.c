@@ -19,6 +19,8 @@ static bool is_for_anything(const struct wish *wish)
 static struct mqtt_problem judge(const struct client *client, const struct wish *wish)
 {
     const struct session *session = client->session;
+    if (desk_has_topic(wish->filter))
+        return desk_judge_wish(client, wish);
     if (!is_for_anything(wish))
         return (struct mqtt_problem){MQTT_TOPIC_FILTER_INVALID,
                                      wish->kind == INBOX_REPLAY

@@ -119,6 +119,8 @@ void subscription_attend(struct subscription *subscription, bool is_attended)
         listening_update(subscription);
     else
         listening_end(subscription);
+    if (desk_has_topic(subscription->filter))
+        seat_follow_subscription(subscription, is_attended);
     inbox->broker->subscriptions_version++;
 }
 

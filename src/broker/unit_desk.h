@@ -8,6 +8,9 @@
 #include <stdint.h>
 
 #define UNIT_TOPIC_PREFIX "$weir/units/"
+#define UNIT_TASKS_SUFFIX "/tasks"
+#define UNIT_RESULTS_SUFFIX "/results"
+#define UNIT_ID_BYTES_MAX 128
 
 struct listener;
 
@@ -19,17 +22,19 @@ struct unit_registration {
     bool is_listening; /* it has a subscription that its tasks match */
 };
 
-/* They are called on the broker's thread, and must not block. */
+/* They are called on the broker's thread, and during listener_stop. They must not block. */
 struct unit_desk {
-    /* A unit that registers again, or starts or stops listening, comes again under its number. A
-     * failure is told to the client, and leaves things as they were. */
+    /* A unit that registers again, or starts or stops listening, comes again under its number. One
+     * that replaces another of its id joins just before that one leaves. A failure is told to the
+     * client, and leaves things as they were. */
     int (*join)(void *context, const struct unit_registration *registration, struct error *err);
-    /* A failure is told to the client. */
+    /* A failure is told to the client, which closes most: so a late answer should not be one. */
     int (*answer)(void *context, uint64_t unit, struct slice payload, struct error *err);
     void (*leave)(void *context, uint64_t unit);
     void *context;
 };
 
-/* Copies a task, and has it sent soon, unless the unit has left by then. It never blocks: the
- * caller bounds how many are unanswered. Any thread may call, until listener_stop. */
+/* Copies a task, and has it sent soon, unless the unit has left by then. One that is too large for
+ * the unit is answered with an error. It never blocks: the caller bounds how many are unanswered.
+ * Any thread may call until listener_stop, and the desk's own functions during that too. */
 void listener_send_task(struct listener *listener, uint64_t unit, struct slice payload);

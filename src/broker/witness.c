@@ -64,6 +64,16 @@ void witness_refusal(struct actor actor, const char *action, struct slice topic,
     free(resource);
 }
 
+void witness_publish(const struct client *client, struct slice topic, json_t *detail)
+{
+    char *resource = access_resource(&(struct access){.kind = ACCESS_TOPIC, .name = topic});
+    record(witness_actor(client), (struct audit_entry){.action = "publish",
+                                                       .resource = resource,
+                                                       .owner = login_party(client),
+                                                       .detail = detail});
+    free(resource);
+}
+
 void witness_verdict(struct actor actor, const struct access *access, const struct document *denier,
                      json_t *detail)
 {
