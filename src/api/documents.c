@@ -221,6 +221,8 @@ static int store(void *context, struct error *err)
     bool stored = document && (!resource->check || resource->check(hub, document, err) == 0) &&
                   catalog_put(hub->catalog, document, err) == 0;
     document_release(document);
+    if (stored && resource->follow)
+        resource->follow(hub);
     return stored ? 0 : -1;
 }
 
@@ -252,7 +254,8 @@ static int admit_trial(const struct writing *writing, const struct document *tri
     const struct document *before = snapshot_find(request->rules, trial->kind, trial->name);
     json_object_update_new(detail, json_pack("{sbso}", "created", writing->is_new, "changed",
                                              list_changed_keys(before, trial)));
-    return 0;
+    const struct resource *resource = request->resource;
+    return resource->admit && !writing->is_unchanged ? resource->admit(request, trial, err) : 0;
 }
 
 /* Preparing it once beforehand keeps a wrong or unchanged document from pausing the hub. */
@@ -336,6 +339,8 @@ static int remove_document(void *context, struct error *err)
         document ? catalog_change(request->hub->catalog, delete_if_unneeded, document, err) : -1;
     if (document && result < 0)
         error_format_prefix(err, "%s \"%s\"", document->kind->name, document->name);
+    if (result == 0 && request->resource->follow)
+        request->resource->follow(request->hub);
     document_release(document);
     return result;
 }

@@ -1,6 +1,7 @@
 /* The routes for whoever runs the hub. */
 #include "api/routes.h"
 #include "base/memory.h"
+#include "compute/engine/engine.h"
 
 #include <inttypes.h>
 
@@ -18,8 +19,10 @@ int health_get(struct request *request, struct error *err)
 
 int flush_post(struct request *request, struct error *err)
 {
-    if (refinery_catch_up(request->hub->refinery, err) < 0 ||
-        lake_flush(request->hub->lake, err) < 0)
+    if (refinery_catch_up(request->hub->refinery, err) < 0)
+        return -1;
+    engine_settle(request->hub->engine, NULL);
+    if (lake_flush(request->hub->lake, err) < 0)
         return -1;
     request_reply_json(request, json_pack("{ss}", "status", "ok"));
     return 0;

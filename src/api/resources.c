@@ -7,6 +7,7 @@
 #include "access/policy/policy.h"
 #include "access/rights.h"
 #include "access/share.h"
+#include "api/computations.h"
 #include "api/contracts.h"
 #include "api/inferred.h"
 #include "api/personal.h"
@@ -182,6 +183,32 @@ const struct resource resources[] = {
                                           contracts_delete},
         .columns = (const char *const[]){"provider", "consumer", "streams", "state", "revision",
                                          "awaiting", NULL},
+    },
+    {
+        .kind = &process_kind,
+        .admit = computations_admit,
+        .follow = computations_follow,
+        .check = computations_check,
+        .status = computations_status,
+        .columns =
+            (const char *const[]){"owner", "input", "state", "readings", "outputs", "errors", NULL},
+    },
+    {
+        .kind = &model_kind,
+        .admit = computations_admit,
+        .follow = computations_follow,
+        .check = computations_check,
+        .status = computations_status,
+        .columns = (const char *const[]){"owner", "method", "every", "fitted", "rows", NULL},
+    },
+    {
+        .kind = &rule_kind,
+        .admit = computations_admit,
+        .follow = computations_follow,
+        .check = computations_check,
+        .status = computations_status,
+        .columns =
+            (const char *const[]){"owner", "input", "when", "state", "readings", "outputs", NULL},
     },
     {
         .kind = &policy_kind,

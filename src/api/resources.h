@@ -24,6 +24,10 @@ struct resource {
     bool (*is_slight)(const struct document *before, const struct document *after);
     /* The owner of a new one that admin writes without naming any; or zero. May be NULL. */
     uint64_t (*default_owner)(const struct snapshot *snapshot, const json_t *body);
+    /* Judges a PUT that would change something, before refining is paused. May be NULL. */
+    int (*admit)(struct request *request, const struct document *document, struct error *err);
+    /* Comes after one has been stored or deleted, before refining goes on. May be NULL. */
+    void (*follow)(struct hub *hub);
     /* Whether the document suits what the hub has stored. May be NULL. */
     int (*check)(struct hub *hub, const struct document *document, struct error *err);
     /* Adds to a reply what the hub has worked out, and a user may edit. May be NULL. */

@@ -1,6 +1,7 @@
 #include "api/sql.h"
 
 #include "api/audit_table.h"
+#include "api/computations.h"
 #include "api/routes.h"
 #include "api/tables.h"
 #include "api/viewing.h"
@@ -99,6 +100,7 @@ static int try_query(struct request *request, const void *sql, struct error *err
     int64_t now = clock_now();
     if (refinery_catch_up(request->hub->refinery, err) < 0)
         return -1;
+    computations_settle(request, sql);
     struct snapshot *documents = catalog_snapshot(request->hub->catalog);
     struct tables tables = {request, documents, .now = now};
     int result = tables_gather(&tables, sql, err) < 0 ? -1 : run(&tables, sql, err);

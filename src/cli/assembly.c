@@ -1,6 +1,8 @@
 #include "cli/assembly.h"
 
 #include "access/party.h"
+#include "api/computations.h"
+#include "api/models.h"
 #include "api/offers.h"
 #include "api/resources.h"
 #include "api/server.h"
@@ -8,6 +10,10 @@
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
+#include "compute/engine/engine.h"
+#include "compute/model/fitter.h"
+#include "compute/notify/notifier.h"
+#include "compute/unit/units.h"
 #include "erasure/erasure.h"
 #include "remote/copier.h"
 
@@ -163,11 +169,13 @@ static void tend_log(void *context, log_position resume)
 {
     struct assembly *assembly = context;
     struct log *log = assembly->hub.log;
-    log_position needed_by_broker = assembly->needed_by_broker;
+    log_position needed = assembly->needed_by_broker;
+    log_position needed_by_engine = engine_needed(assembly->hub.engine);
+    needed = MIN(needed, needed_by_engine);
     struct error err;
     /* If the lake has just found the disk full, this frees the reserve for it. */
     log_check_room(log);
-    if (log_trim(log, MIN(resume, needed_by_broker), clock_now(), &err) < 0)
+    if (log_trim(log, MIN(resume, needed), clock_now(), &err) < 0)
         report(REPORT_WARNING, "%s", err.message);
 }
 
@@ -182,7 +190,10 @@ static int start_refining(struct assembly *assembly, struct error *err)
     });
     hub->courier = courier_open(hub->catalog);
     struct monitor_options monitor = {hub->catalog, hub->lake, hub->courier};
-    if (!(hub->monitor = monitor_open(&monitor, err)))
+    hub->units = units_new(hub->catalog);
+    hub->notifier = notifier_new(hub->catalog, hub->lake);
+    struct engine_options engine = {hub->catalog, hub->log, hub->lake, hub->units};
+    if (!(hub->monitor = monitor_open(&monitor, err)) || !(hub->engine = engine_open(&engine, err)))
         return -1;
     struct refinery_options refinery = {
         .log = hub->log,
@@ -192,6 +203,8 @@ static int start_refining(struct assembly *assembly, struct error *err)
         .automatic = assembly->settings.automatic,
         .observe = monitor_observe,
         .observer_context = hub->monitor,
+        .stored = computations_hear,
+        .stored_context = hub,
     };
     if (!(hub->refinery = refinery_start(&refinery, err)))
         return -1;
@@ -208,6 +221,23 @@ static void start_contracts(struct hub *hub)
     hub->ledger = ledger_start(&(struct ledger_options){hub->catalog, hub->monitor, hub->courier});
     hub->registry = registry_start(&(struct registry_options){hub->catalog, hub->lake, hub->courier,
                                                               hub->ledger, hub->monitor});
+}
+
+static void start_computing(struct hub *hub)
+{
+    units_start(hub->units, hub->listener);
+    notifier_start(hub->notifier, hub->refinery);
+    engine_start(hub->engine, hub->refinery);
+    hub->fitter =
+        fitter_start(&(struct fitter_options){hub->catalog, models_query, computations_refit, hub});
+}
+
+static void stop_computing(struct hub *hub)
+{
+    fitter_stop(hub->fitter);
+    engine_stop(hub->engine);
+    notifier_stop(hub->notifier);
+    units_stop(hub->units);
 }
 
 static struct acceptor_options mqtt_doors(const struct assembly *assembly)
@@ -247,13 +277,15 @@ static int start_serving(struct assembly *assembly, struct error *err)
         .needed = &assembly->needed_by_broker,
         .services = offers_services,
         .service_context = hub,
+        .units = units_desk(hub->units),
     };
     if (!(hub->listener = listener_start(&listener, err)))
         return -1;
     courier_start(hub->courier, hub->listener);
-    hub->eraser = eraser_start(&(struct eraser_options){hub->catalog, hub->audit, hub->log,
-                                                        hub->lake, hub->refinery, hub->listener,
-                                                        hub->monitor, hub->courier});
+    start_computing(hub);
+    hub->eraser = eraser_start(&(struct eraser_options){
+        hub->catalog, hub->audit, hub->log, hub->lake, hub->refinery, hub->listener, hub->monitor,
+        hub->courier, hub->engine, hub->fitter});
     struct server_options server = {assembly->sockets[DOOR_HTTP], assembly->sockets[DOOR_HTTPS],
                                     assembly->certificates};
     if (!(assembly->server = server_start(hub, &server, err)))
@@ -351,6 +383,7 @@ static void stop_serving(struct assembly *assembly)
     server_stop(assembly->server);
     eraser_free(hub->eraser);
     shut_doors(assembly, true);
+    stop_computing(hub);
     courier_stop(hub->courier);
     listener_stop(hub->listener);
     shut_doors(assembly, false);
@@ -370,6 +403,9 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     refinery_stop(hub->refinery);
     query_pool_free(hub->queries);
     lake_close(hub->lake);
+    engine_close(hub->engine);
+    notifier_free(hub->notifier);
+    units_free(hub->units);
     monitor_close(hub->monitor);
     courier_close(hub->courier);
     log_close(hub->log);

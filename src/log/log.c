@@ -118,12 +118,18 @@ static void fill(struct log *log, const struct log_record *record)
     log->status.end++;
 }
 
-int log_append_all(struct log *log, const struct log_record *records, size_t count,
-                   log_position *first, struct error *err)
+static size_t bound_of(const struct log_record *records, size_t count)
 {
     size_t bound = 0;
     for (size_t i = 0; i < count; i++)
         bound += log_record_bound(&records[i]);
+    return bound;
+}
+
+int log_append_all(struct log *log, const struct log_record *records, size_t count,
+                   log_position *first, struct error *err)
+{
+    size_t bound = bound_of(records, count);
     pthread_mutex_lock(&log->lock);
     int result = check_room(log, bound, err);
     if (result == 0)
@@ -199,11 +205,13 @@ bool log_segment_is_current(struct log *log, log_position segment, uint64_t patc
     return is_current;
 }
 
-bool log_wait_for_room(struct log *log, const struct log_record *record, int64_t deadline)
+bool log_wait_for_room(struct log *log, const struct log_record *records, size_t count,
+                       int64_t deadline)
 {
+    size_t bound = bound_of(records, count);
     bool in_time = true;
     pthread_mutex_lock(&log->lock);
-    while (in_time && log->status.state == LOG_RUNNING && !has_room(log, log_record_bound(record)))
+    while (in_time && log->status.state == LOG_RUNNING && !has_room(log, bound))
         in_time = thread_wait_until(&log->progress, &log->lock, deadline);
     pthread_mutex_unlock(&log->lock);
     return in_time;

@@ -71,8 +71,9 @@ uint64_t log_stored_bytes(struct log *log);
  * It runs on any thread with the log locked, so it may only wake another. NULL removes it. */
 void log_watch(struct log *log, void (*changed)(void *context), void *context);
 
-/* Blocks until `record` might not get ERROR_BUSY; false if the steady `deadline` came first. */
-bool log_wait_for_room(struct log *log, const struct log_record *record, int64_t deadline);
+/* Blocks until the records might not get ERROR_BUSY; false if the steady `deadline` came first. */
+bool log_wait_for_room(struct log *log, const struct log_record *records, size_t count,
+                       int64_t deadline);
 /* Blocks until all before `end` is synced, without waiting for the sync interval. */
 int log_sync(struct log *log, log_position end, struct error *err);
 

@@ -68,6 +68,12 @@ static inline bool log_record_is_posted(const struct log_record *record)
     return record->type == LOG_READING || record->type == LOG_OUTPUT;
 }
 
+/* Whether it only says that a computation has acted on the clock. */
+static inline bool log_record_is_tick(const struct log_record *record)
+{
+    return record->type == LOG_OUTPUT && record->payload.length == 0;
+}
+
 /* No less than encoding will take. */
 size_t log_record_bound(const struct log_record *record);
 void log_record_encode(const struct log_record *record, struct buffer *out);

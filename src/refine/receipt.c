@@ -38,7 +38,7 @@ int receipts_append(struct receipts *receipts, struct receipt *receipt, struct l
         }
         pthread_mutex_unlock(&receipts->lock);
         log_submit(log);
-        if (result < 0 && (err->code != ERROR_BUSY || !log_wait_for_room(log, &model, deadline)))
+        if (result < 0 && (err->code != ERROR_BUSY || !log_wait_for_room(log, &model, 1, deadline)))
             return -1;
     }
     return 0;

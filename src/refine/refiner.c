@@ -275,11 +275,6 @@ static bool refine_payload(struct refiner *refiner, struct delivery *delivery)
     return outcome != ROW_MUST_LEARN;
 }
 
-static bool is_tick(const struct log_record *record)
-{
-    return record->type == LOG_OUTPUT && record->payload.length == 0;
-}
-
 /* False if the record is for no stream. */
 static bool address(struct refiner *refiner, struct run *run, struct delivery *delivery)
 {
@@ -294,7 +289,7 @@ static bool address(struct refiner *refiner, struct run *run, struct delivery *d
                 (struct slice){route->names + route->device_length, route->field_length};
             delivery->payload.topic_hints = route->topic_hints;
         }
-    } else if (log_record_is_posted(record) && !is_tick(record)) {
+    } else if (log_record_is_posted(record) && !log_record_is_tick(record)) {
         const struct stream *stream = streams_find(refiner->streams, record->stream);
         delivery->output = stream ? output_for(refiner, stream) : NULL;
         delivery->origin.device = record->topic;

@@ -65,7 +65,7 @@ static void append(struct log_record record)
     struct error err;
     log_position position = 0;
     while (log_append(test.log, &record, &position, &err) < 0)
-        CHECK(err.code == ERROR_BUSY && log_wait_for_room(test.log, &record, NEVER), "%s",
+        CHECK(err.code == ERROR_BUSY && log_wait_for_room(test.log, &record, 1, NEVER), "%s",
               err.message);
 }
 

@@ -89,7 +89,7 @@ static log_position append(struct log_record record)
     struct error err;
     log_position position = 0;
     while (log_append(hub.log, &record, &position, &err) < 0)
-        CHECK(err.code == ERROR_BUSY && log_wait_for_room(hub.log, &record, NEVER), "%s",
+        CHECK(err.code == ERROR_BUSY && log_wait_for_room(hub.log, &record, 1, NEVER), "%s",
               err.message);
     return position;
 }

@@ -45,7 +45,7 @@ int small_log_append(struct log *log, struct error *err)
                                 .topic = SLICE("a/b"),
                                 .payload = payload_for(expected, room)};
     while (log_append(log, &record, &position, err) < 0)
-        if (err->code != ERROR_BUSY || !log_wait_for_room(log, &record, NEVER))
+        if (err->code != ERROR_BUSY || !log_wait_for_room(log, &record, 1, NEVER))
             return -1;
     assert_int_equal(position, expected);
     return 0;
