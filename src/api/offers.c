@@ -1,4 +1,4 @@
-/* The market, over HTTP and over MQTT. */
+/* The market, over HTTP and over MQTT; and the table of all requests over MQTT. */
 #include "api/offers.h"
 
 #include "api/gate.h"
@@ -138,6 +138,14 @@ static int advertise(struct request *request, json_t *body, struct error *err)
     return reply_with(request, json_pack("{sssb}", "name", request->name, "withdrawn", true));
 }
 
+static int list_units(struct request *request, json_t *body, struct error *err)
+{
+    if (json_object_size(body) > 0)
+        return error_set(err, ERROR_INVALID,
+                         "this request takes no keys: a unit registers on $weir/units/<id>");
+    return gate_enter(request, err) < 0 ? -1 : units_list(request, err);
+}
+
 static void serve(struct hub *hub, struct inquiry *inquiry, struct api_route route,
                   int (*handle)(struct request *, json_t *, struct error *))
 {
@@ -148,7 +156,7 @@ static void serve(struct hub *hub, struct inquiry *inquiry, struct api_route rou
                               .body = inquiry->payload};
     memcpy(request.address, inquiry->address, sizeof request.address);
     route.method = "PUBLISH";
-    route.path = inquiry->service->topic;
+    route.path = route.path ? route.path : inquiry->service->topic;
     struct error err;
     inquiry->payload = (struct buffer){0};
     json_t *body = request_object(&request, NULL, &err);
@@ -176,8 +184,17 @@ static void serve_discover(void *hub, struct inquiry *inquiry)
     serve(hub, inquiry, (struct api_route){.action = ACTION_READ, .about = ABOUT_OFFER}, discover);
 }
 
+/* Its path gives it the name that policies know it by. */
+static void serve_units(void *hub, struct inquiry *inquiry)
+{
+    serve(hub, inquiry,
+          (struct api_route){.path = "/v1/units", .action = ACTION_READ, .about = ABOUT_HUB},
+          list_units);
+}
+
 const struct service offers_services[] = {
     {"$weir/advertise", serve_advertise},
     {"$weir/discover", serve_discover},
+    {"$weir/units", serve_units},
     {0},
 };

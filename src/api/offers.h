@@ -1,4 +1,4 @@
-/* The market's requests over MQTT. */
+/* The requests over MQTT: the market's, and the list of compute units. */
 #pragma once
 
 #include "broker/inquiry.h"

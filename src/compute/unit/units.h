@@ -21,3 +21,5 @@ void units_free(struct units *units);
 
 /* Adds to a process's status what is known of its tasks. */
 void units_add_status(struct units *units, const struct document *process, json_t *status);
+/* The units that `caller` may see, and the backlog: the reply of /v1/units. */
+json_t *units_describe(struct units *units, uint64_t caller);
