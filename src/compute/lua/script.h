@@ -1,4 +1,15 @@
-/* Processes that are written in Lua. */
+/* Processes that are written in Lua. The hub only compiles their code, to judge it; a worker
+ * process runs it.
+ *
+ *   hub     script, signature   judge a document
+ *           caller              the operator: an `agenda` goes out, and each `result` comes back
+ *           memo                what is remembered of a device
+ *           warden              starts, times and kills the worker
+ *   both    protocol, plain     what passes between them
+ *           sandbox             a Lua state with its limits
+ *   worker  worker, marshal     make the calls
+ *           confine             gives up the process's rights
+ */
 #pragma once
 
 #include "compute/process/process.h"
