@@ -6,7 +6,6 @@ import random
 import shutil
 import sqlite3
 import subprocess
-import threading
 import time
 
 import pytest
@@ -15,33 +14,9 @@ import erasing
 from deals import Deal
 from homes import Estate
 from hub import ANY_PORTS, wait_until, weir
-from wire import Socket
+from wire import Publisher, Socket
 
-WINDOW = 200
 QUOTA_EXCEEDED = 0x97
-
-
-class Publisher(threading.Thread):
-    """Publishes numbered messages until the hub goes away, and notes which were acknowledged.
-
-    They carry no time of their own, so that nothing but the log and the lake keeps them single.
-    Every tenth fails its check, and belongs in the rejects.
-    """
-
-    def __init__(self, hub, topic):
-        super().__init__()
-        self.socket, self.topic = Socket(hub), topic
-        self.sent = self.acknowledged = 0
-        self.start()
-
-    def run(self):
-        with self.socket as client, contextlib.suppress(OSError):
-            while self.sent == self.acknowledged and self.sent < 200_000:
-                numbers = range(self.sent, self.sent + WINDOW)
-                self.sent += WINDOW
-                client.send(self.topic, [b'{"n":%d,"ok":%d}' % (n, n % 10) for n in numbers])
-                while self.acknowledged < self.sent and client.acknowledgement() == 0:
-                    self.acknowledged += 1
 
 
 def declare_streams(hub):
@@ -215,13 +190,13 @@ def contents(directory):
 
 def raise_catalogue_version(data):
     with contextlib.closing(sqlite3.connect(data / "catalog.db")) as database:
-        database.execute("PRAGMA user_version = 4")
+        database.execute("PRAGMA user_version = 5")
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (raise_catalogue_version, "catalogue format 4"),
+        (raise_catalogue_version, "catalogue format 5"),
         (lambda data: (data / "lake" / "_weir_format").write_text("2\n"), "lake format 2"),
     ],
 )

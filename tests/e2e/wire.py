@@ -1,8 +1,10 @@
 """Two ways to speak MQTT: paho, and a bare socket for exact control of what is in flight."""
 
+import contextlib
 import json
 import queue
 import struct
+import threading
 
 import paho.mqtt.client as paho
 from paho.mqtt.packettypes import PacketTypes
@@ -177,3 +179,28 @@ class Socket:
     def publish(self, topic, payloads):
         self.send(topic, payloads)
         return [self.acknowledgement() for _ in payloads]
+
+
+class Publisher(threading.Thread):
+    """Publishes numbered messages until the hub goes away, and notes which were acknowledged.
+
+    They carry no time of their own, so that nothing but the log and the lake keeps them single.
+    In every tenth `ok` is zero, for a check to reject.
+    """
+
+    WINDOW = 200
+
+    def __init__(self, hub, topic, limit=200_000):
+        super().__init__()
+        self.socket, self.topic, self.limit = Socket(hub), topic, limit
+        self.sent = self.acknowledged = 0
+        self.start()
+
+    def run(self):
+        with self.socket as client, contextlib.suppress(OSError):
+            while self.sent == self.acknowledged and self.sent < self.limit:
+                numbers = range(self.sent, self.sent + self.WINDOW)
+                self.sent += self.WINDOW
+                client.send(self.topic, [b'{"n":%d,"ok":%d}' % (n, n % 10) for n in numbers])
+                while self.acknowledged < self.sent and client.acknowledgement() == 0:
+                    self.acknowledged += 1
