@@ -1,5 +1,6 @@
 #include "access/party.h"
 
+#include "access/hosts.h"
 #include "base/memory.h"
 #include "base/url.h"
 #include "catalog/keys.h"
@@ -12,6 +13,7 @@ static const struct key party_keys[] = {
     {"topics", KEY_LIST, false},
     {"limits", KEY_OBJECT, false},
     {"notify", KEY_LIST, false},
+    {"webhook_hosts", KEY_LIST, false},
     {0},
 };
 
@@ -23,6 +25,8 @@ static void free_party(void *spec)
     free(party->topics);
     for (size_t i = 0; i < party->webhook_count; i++)
         free(party->webhooks[i]);
+    for (size_t i = 0; i < party->webhook_host_count; i++)
+        free(party->webhook_hosts[i]);
     free(party);
 }
 
@@ -89,12 +93,27 @@ static int parse_webhooks(const json_t *urls, struct party_spec *party, struct e
     return 0;
 }
 
+static int parse_hosts(const json_t *hosts, struct party_spec *party, struct error *err)
+{
+    if (json_array_size(hosts) > PARTY_WEBHOOK_HOSTS_MAX)
+        return error_set(err, ERROR_INVALID, "\"webhook_hosts\" has at most %d hosts",
+                         PARTY_WEBHOOK_HOSTS_MAX);
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        const char *host = json_string_value(json_array_get(hosts, i));
+        if (!host)
+            return error_set(err, ERROR_INVALID, "\"webhook_hosts\" must be a list of hosts");
+        party->webhook_hosts[party->webhook_host_count++] = memory_copy_text(host);
+    }
+    return 0;
+}
+
 static void *parse_party(json_t *body, struct error *err)
 {
     struct party_spec *party = memory_new(1, sizeof *party);
     if (parse_topics(keys_get(body, "topics"), party, err) == 0 &&
         parse_limits(keys_get(body, "limits"), party, err) == 0 &&
-        parse_webhooks(keys_get(body, "notify"), party, err) == 0)
+        parse_webhooks(keys_get(body, "notify"), party, err) == 0 &&
+        parse_hosts(keys_get(body, "webhook_hosts"), party, err) == 0)
         return party;
     free_party(party);
     return NULL;
@@ -137,6 +156,9 @@ static int admit_party(const struct snapshot *snapshot, const struct document *p
     for (size_t i = 0; i < spec->webhook_count; i++)
         if (url_check(spec->webhooks[i], err) < 0)
             return error_prefix(err, "notify: URL %zu", i + 1);
+    for (size_t i = 0; i < spec->webhook_host_count; i++)
+        if (hosts_check_entry(spec->webhook_hosts[i], err) < 0)
+            return error_prefix(err, "webhook_hosts: item %zu", i + 1);
     const struct shelf *parties = snapshot_shelf(snapshot, &party_kind);
     for (size_t i = 0; i < parties->count; i++) {
         const struct document *other = parties->documents[i];
@@ -195,6 +217,28 @@ int party_check_owner(const struct snapshot *snapshot, const struct document *do
     if (snapshot_find_id(snapshot, &party_kind, document->owner))
         return 0;
     return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
+}
+
+int party_check_webhook(const struct snapshot *snapshot, uint64_t party, const char *url,
+                        struct error *err)
+{
+    const struct document *document = snapshot_find_id(snapshot, &party_kind, party);
+    if (url_check(url, err) < 0)
+        return -1;
+    if (!document)
+        return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
+    const struct party_spec *spec = document->spec;
+    bool is_allowed = party == PARTY_ADMIN_ID;
+    for (size_t i = 0; !is_allowed && i < spec->webhook_host_count; i++)
+        is_allowed = hosts_entry_allows(spec->webhook_hosts[i], url);
+    if (is_allowed)
+        return 0;
+    char *entry = hosts_entry_for(url);
+    error_format(err, ERROR_FORBIDDEN,
+                 "admin must first add \"%.300s\" to \"webhook_hosts\" of the party \"%s\"", entry,
+                 document->name);
+    free(entry);
+    return -1;
 }
 
 int party_check_room(const struct snapshot *snapshot, const struct document *document, size_t limit,

@@ -10,6 +10,7 @@
 
 #define PARTY_EVENTS_PREFIX "$weir/events/"
 #define PARTY_WEBHOOKS_MAX 4
+#define PARTY_WEBHOOK_HOSTS_MAX 64
 
 extern const struct kind party_kind;
 
@@ -19,6 +20,8 @@ struct party_spec {
     int64_t connections_max, messages_per_second; /* over MQTT; zero for no limit */
     char *webhooks[PARTY_WEBHOOKS_MAX];
     size_t webhook_count;
+    char *webhook_hosts[PARTY_WEBHOOK_HOSTS_MAX]; /* that its rules may post to */
+    size_t webhook_host_count;
 };
 
 /* Adds admin to a new catalogue. */
@@ -30,6 +33,10 @@ int party_check_owner(const struct snapshot *snapshot, const struct document *do
 /* The same, and it may have at most `limit` of that kind. */
 int party_check_room(const struct snapshot *snapshot, const struct document *document, size_t limit,
                      struct error *err);
+
+/* Whether a rule of this party's may post to the URL. The error shows only its host and port. */
+int party_check_webhook(const struct snapshot *snapshot, uint64_t party, const char *url,
+                        struct error *err);
 
 /* Whether one of the party's filters covers, or overlaps, `filter`. */
 bool party_covers(const struct document *party, struct slice filter);

@@ -202,6 +202,7 @@ static int read_history(struct run *run, struct error *err)
         .inputs = computation->inputs,
         .input_count = computation->input_count,
         .from = run->place,
+        .mixes_devices = computation->mixes_devices,
     });
     int result = 0;
     while (result == 0 && source_place(source).position < options->end && may_go_on(run, false)) {

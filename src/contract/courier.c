@@ -10,7 +10,6 @@
 #include "remote/poster.h"
 
 #define TOPIC_BUNDLE_SIZE 256
-#define WEBHOOK_TIMEOUT (10 * SECOND)
 
 struct courier {
     struct catalog *catalog;
@@ -123,7 +122,7 @@ struct courier *courier_open(struct catalog *catalog)
     courier->catalog = catalog;
     courier->topics = round_new(catalog, TOPIC_BUNDLE_SIZE);
     courier->webhooks = round_new(catalog, 1);
-    courier->poster = poster_new(WEBHOOK_TIMEOUT, on_posted);
+    courier->poster = poster_new(POSTER_WEBHOOK_TIMEOUT, on_posted);
     pthread_mutex_init(&courier->lock, NULL);
     pthread_cond_init(&courier->woken, NULL);
     struct snapshot *snapshot = catalog_snapshot(catalog);

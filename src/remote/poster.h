@@ -2,10 +2,11 @@
  * redirect. One thread, but for poster_wake. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/slice.h"
 
-#include <stdint.h>
+#define POSTER_WEBHOOK_TIMEOUT (10 * SECOND)
 
 struct poster;
 

@@ -4,6 +4,8 @@
 #include "catalog/catalog.h"
 #include "refine/refinery.h"
 
+#define NOTIFIER_URLS_MAX 4 /* of one rule */
+
 struct notifier;
 
 /* Whether each URL of a computation's `notify` is one that its owner may reach. */

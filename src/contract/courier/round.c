@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "base/timestamp.h"
 #include "base/url.h"
+#include "remote/retry.h"
 
 #include <pthread.h>
 
@@ -17,9 +18,8 @@
 struct errand {
     struct bundle bundle; /* empty unless it is on its way */
     char *label;          /* for the hub's output */
-    struct recipient_state state;
-    int64_t retry_at;
-    int refusals; /* of the next notice, in a row */
+    int64_t delivered;    /* at least */
+    struct retry retry;
     bool has_news, is_unsaved, has_lost;
 };
 
@@ -78,14 +78,17 @@ struct recipient_state round_state(struct round *round, struct recipient recipie
 {
     pthread_mutex_lock(&round->lock);
     const struct errand *errand = map_find(&round->errands, MAP_KEY(recipient));
-    struct recipient_state state = errand ? errand->state : (struct recipient_state){0};
+    struct recipient_state state = {0};
+    if (errand)
+        state = (struct recipient_state){errand->delivered, errand->retry.failures,
+                                         errand->retry.problem};
     pthread_mutex_unlock(&round->lock);
     return state;
 }
 
 static int64_t turn_of(const struct errand *errand)
 {
-    return errand->has_news && errand->bundle.count == 0 ? errand->retry_at : NEVER;
+    return errand->has_news && errand->bundle.count == 0 ? errand->retry.at : NEVER;
 }
 
 static int64_t next_turn(struct round *round)
@@ -132,8 +135,7 @@ static int save_errands(struct database *database, void *context, struct error *
     pthread_mutex_lock(&round->lock);
     for (struct errand *errand = map_first(&round->errands); errand; errand = map_next(errand))
         if (result == 0 && errand->is_unsaved)
-            result =
-                outbox_advance(database, errand->bundle.recipient, errand->state.delivered, err);
+            result = outbox_advance(database, errand->bundle.recipient, errand->delivered, err);
     pthread_mutex_unlock(&round->lock);
     return result;
 }
@@ -229,7 +231,7 @@ static int fill_bundle(struct collection *collection, struct database *database,
     struct bundle *bundle = &errand->bundle;
     size_t size = collection->round->bundle_size;
     collection->errand = errand;
-    int result = outbox_read(database, bundle->recipient, errand->state.delivered, (int64_t)size,
+    int result = outbox_read(database, bundle->recipient, errand->delivered, (int64_t)size,
                              pack_notice, collection, err);
     errand->has_news = result < 0 || bundle->count == size;
     if (bundle->count > 0)
@@ -274,44 +276,20 @@ struct bundle **round_collect(struct round *round, int64_t now, size_t *count)
     return collection.bundles;
 }
 
-static void note_failure(struct errand *errand, const struct error *err, int64_t now)
-{
-    if (errand->state.failures == 0)
-        report(REPORT_WARNING, "%s do not arrive, and will be tried again: %s", errand->label,
-               err->message);
-    int64_t wait = ROUND_RETRY_FIRST << MIN(errand->state.failures, 20);
-    errand->retry_at = now + MIN(wait, ROUND_RETRY_LAST);
-    errand->state.failures++;
-    errand->state.problem = *err;
-    errand->has_news = true;
-}
-
-static void move_on(struct round *round, struct errand *errand, int64_t now)
-{
-    errand->state.failures = errand->refusals = 0;
-    errand->state.delivered = errand->bundle.last;
-    errand->is_unsaved = true;
-    round->save_at = MIN(round->save_at, now + ROUND_SAVE_DELAY);
-}
-
 void round_settle(struct bundle *bundle, const struct error *err, int64_t now)
 {
     struct errand *errand = CONTAINER_OF(bundle, struct errand, bundle);
     struct round *round = bundle->round;
     pthread_mutex_lock(&round->lock);
-    bool is_refused =
-        err && err->code == ERROR_INVALID && bundle->recipient.address != ADDRESS_OF_TOPIC;
-    errand->refusals = is_refused ? errand->refusals + 1 : 0;
-    bool is_passed_over = is_refused && errand->refusals == ROUND_REFUSALS_MAX;
-    if (is_passed_over)
-        report(REPORT_WARNING, "%s: notice %lld is passed over, for %s", errand->label,
-               (long long)bundle->last, err->message);
-    else if (!err && errand->state.failures > 0)
-        report(REPORT_INFO, "%s arrive again", errand->label);
-    if (err && !is_passed_over)
-        note_failure(errand, err, now);
-    else
-        move_on(round, errand, now);
+    struct retry_attempt attempt = {errand->label, "notice", bundle->last,
+                                    .may_refuse = bundle->recipient.address != ADDRESS_OF_TOPIC};
+    if (retry_settle(&errand->retry, &attempt, err, now)) {
+        errand->delivered = bundle->last;
+        errand->is_unsaved = true;
+        round->save_at = MIN(round->save_at, now + ROUND_SAVE_DELAY);
+    } else {
+        errand->has_news = true;
+    }
     empty_bundle(bundle);
     pthread_mutex_unlock(&round->lock);
 }

@@ -6,11 +6,6 @@
 #include "catalog/catalog.h"
 #include "contract/courier/outbox.h"
 
-/* The wait after a failure doubles from the one to the other. */
-#define ROUND_RETRY_FIRST (250 * MILLISECOND)
-#define ROUND_RETRY_LAST MINUTE
-/* A webhook that finds fault with a notice so many times in a row is given the next. */
-#define ROUND_REFUSALS_MAX 4
 /* Progress is saved this late, so that many deliveries share a sync. A crash repeats those. */
 #define ROUND_SAVE_DELAY (100 * MILLISECOND)
 
