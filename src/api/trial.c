@@ -9,6 +9,7 @@
 #include "api/visit.h"
 #include "base/quantity.h"
 #include "base/timestamp.h"
+#include "compute/engine/engine.h"
 #include "contract/contract.h"
 
 #define USUAL_SHOWN 100
@@ -209,6 +210,11 @@ static int run_once(struct request *request, const void *context, struct error *
         return -1;
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
     int result = judge_inputs(request, snapshot, computation, err);
+    for (size_t i = 0; result == 0 && i < computation->input_count; i++) {
+        struct input input;
+        if ((result = input_find(snapshot, request->caller, computation->inputs[i], &input, err)) == 0)
+            engine_settle(hub->engine, input.stream->name);
+    }
     options.end = refinery_status(hub->refinery).refined;
     if (result == 0)
         result = run_judged(request, snapshot, &options, err);

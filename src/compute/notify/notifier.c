@@ -3,6 +3,7 @@
 
 #include "access/party.h"
 #include "base/map.h"
+#include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
 #include "base/url.h"
