@@ -6,4 +6,4 @@
 
 /* The fitter's `query`. */
 int models_query(void *hub, const struct document *model, const char *sql, struct buffer *result,
-                 struct error *err);
+                 json_t *read, struct error *err);

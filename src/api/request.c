@@ -24,12 +24,16 @@ void request_free(struct request *request)
 
 int request_socket(const struct request *request)
 {
+    if (!request->connection)
+        return -1;
     return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
         ->connect_fd;
 }
 
 const char *request_header(const struct request *request, const char *name)
 {
+    if (!request->connection)
+        return "";
     const char *value = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
     return value ? value : "";
 }

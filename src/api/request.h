@@ -58,6 +58,7 @@ typedef int request_handler(struct request *request, struct error *err);
 /* Frees what it holds. */
 void request_free(struct request *request);
 
+/* -1 for a request that did not come over HTTP. */
 int request_socket(const struct request *request);
 /* "" if it is absent. */
 const char *request_header(const struct request *request, const char *name);

@@ -7,6 +7,12 @@
 
 extern const struct kind fit_kind;
 
+/* The fit of the model `name`, for the computation `user`. NULL, with the reason, if there is none
+ * or `user` may not have it: what was learnt from personal or contract data serves only those that
+ * read the same data, for only then do consent, erasure and contracts reach their outputs. */
+const struct document *fit_find(const struct snapshot *snapshot, const struct document *user,
+                                const char *name, struct error *err);
+
 /* One number of a k-means model, which may differ by device and by time of day. */
 struct landmark {
     enum {

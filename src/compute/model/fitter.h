@@ -8,10 +8,11 @@ struct fitter;
 
 struct fitter_options {
     struct catalog *catalog;
-    /* Runs a model's SQL with its owner's rights, and appends the reply as JSON. Blocks. */
+    /* Runs a model's SQL with its owner's rights. Appends the reply as JSON to `result`, and to
+     * `read` the name of each stream, share or other table that it read. Blocks. */
     int (*query)(void *context, const struct document *model, const char *sql,
-                 struct buffer *result, struct error *err);
-    /* Is called after a fit has been stored. */
+                 struct buffer *result, json_t *read, struct error *err);
+    /* Is called after a fit has been stored or dropped. */
     void (*fitted)(void *context);
     void *context;
 };
@@ -23,7 +24,7 @@ void fitter_stop(struct fitter *fitter);
 /* Has it look at the documents again. */
 void fitter_follow(struct fitter *fitter);
 /* Drops every fit that may have been learnt from this stream, with any that is under way, and has
- * those models fitted again. Blocks. */
+ * those models fitted again: so call it once the readings have gone. Blocks. */
 int fitter_forget(struct fitter *fitter, const struct document *stream, struct error *err);
 /* Adds to a model's status. A model that has just been applied is first given a while to be fitted.
  */
