@@ -324,9 +324,34 @@ TEST(parameters_are_counted_from_the_text)
         {"function process.x(a) end function process2(a) end", -1},
         {"x = process == function(a) end", -1},
     };
-    for (size_t i = 0; i < COUNT_OF(examples); i++)
-        CHECK(signature_count_parameters(slice_of(examples[i].code)) == examples[i].count, "%s",
-              examples[i].code);
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
+        struct signature signature = signature_read(slice_of(examples[i].code));
+        CHECK(signature.parameters == examples[i].count, "%s", examples[i].code);
+        signature_free(&signature);
+    }
+}
+
+TEST(a_field_is_left_out_only_if_the_function_cannot_read_it)
+{
+    static const char *const readers[] = {
+        "function process(r) return r --[[ x ]] . temp end",
+        "function process(r) local x = r.ts return r['te' .. 'mp'] end",
+        "function process(r) return (function() return r end)().temp end",
+        "function process(r) setmetatable(r, {__concat = rawget}) return r..'temp' end",
+        "function process(...) return (...).temp end",
+        "function f(x) return x.temp end function process(r) return r.ts end process = f",
+        "function f(x) return x.temp end function process(r) end _G['process'] = f",
+        "function f(x) return x.temp end function process(r) end rawset(_ENV, 'process', f)",
+    };
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        struct bench *bench = bench_new(readers[i], false, NULL);
+        add(bench, "x", 7);
+        CHECK(strcmp(run(bench), "\"value\":7|") == 0, "%s", readers[i]);
+        bench_free(bench);
+    }
+    struct signature signature = signature_read(slice_of(readers[0]));
+    assert_false(signature_may_read(&signature, SLICE("ts")));
+    signature_free(&signature);
 }
 
 TEST(a_state_survives_a_restart_and_new_code)
@@ -525,6 +550,7 @@ int main(int count, char **words)
         cmocka_unit_test(code_that_cannot_be_loaded_rejects_each_reading),
         cmocka_unit_test(a_document_is_judged_without_running_it),
         cmocka_unit_test(parameters_are_counted_from_the_text),
+        cmocka_unit_test(a_field_is_left_out_only_if_the_function_cannot_read_it),
         cmocka_unit_test(a_state_survives_a_restart_and_new_code),
         cmocka_unit_test(no_state_grows_once_they_are_full),
         cmocka_unit_test(only_a_function_that_asks_for_other_devices_mixes_them),

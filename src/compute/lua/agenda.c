@@ -11,8 +11,6 @@
 /* No call is added to an agenda of this size, which a socket takes at once. */
 #define FULL_BYTES (128 * KIB)
 #define BUCKETS (2 * AGENDA_CALLS_MAX)
-/* In place of the index of an input's first name. */
-#define SPELT_OUT SIZE_MAX
 
 /* A device that the agenda has named. */
 struct device {
@@ -23,12 +21,14 @@ struct device {
 
 struct agenda {
     const struct memos *memos;
-    bool gives_latest;
+    struct signature signature;
     uint64_t hash_seed;
     struct buffer bytes, names;
 
     const struct input_rows *rows;
-    size_t first_names[COMPUTATION_INPUTS_MAX];
+    size_t first_names[COMPUTATION_INPUTS_MAX + 1]; /* by input */
+    size_t *columns;                                /* by name */
+    size_t name_count, name_capacity;
     struct device any_device;
     struct device *devices;
     size_t device_count, device_capacity;
@@ -36,11 +36,11 @@ struct agenda {
     uint16_t buckets[BUCKETS];
 };
 
-struct agenda *agenda_new(const struct memos *memos, int parameters)
+struct agenda *agenda_new(const struct memos *memos, struct slice code)
 {
     struct agenda *agenda = memory_new(1, sizeof *agenda);
     agenda->memos = memos;
-    agenda->gives_latest = memos->computation->input_count > 1 && parameters >= PARAMETER_LATEST;
+    agenda->signature = signature_read(code);
     random_fill(&agenda->hash_seed, sizeof agenda->hash_seed);
     return agenda;
 }
@@ -49,6 +49,8 @@ void agenda_free(struct agenda *agenda)
 {
     buffer_free(&agenda->bytes);
     buffer_free(&agenda->names);
+    signature_free(&agenda->signature);
+    free(agenda->columns);
     free(agenda->devices);
     free(agenda);
 }
@@ -69,31 +71,54 @@ static void append_cell(struct buffer *out, enum column_type type, const struct 
         plain_append_text(out, batch_text(row->batch, column, row->row));
 }
 
-static void append_reading(struct agenda *agenda, const struct input_row *row, size_t first_name)
+static size_t next_column(size_t column)
+{
+    return column == READING_DEVICE ? READING_FIRST_FIELD : column + 1;
+}
+
+static void close_reading(struct agenda *agenda, const struct input_row *row, size_t table,
+                          uint32_t pairs)
 {
     const struct computation *computation = agenda->memos->computation;
+    if (computation->input_count > 1) {
+        plain_append_text(&agenda->bytes, SLICE("stream"));
+        plain_append_text(&agenda->bytes, slice_of(computation->inputs[row->input]));
+        pairs++;
+    }
+    plain_close_table(&agenda->bytes, table, (struct plain_shape){.pairs = pairs});
+}
+
+static void append_whole_reading(struct agenda *agenda, const struct input_row *row)
+{
     const struct schema *schema = agenda->rows->schemas[row->input];
-    struct buffer *out = &agenda->bytes;
-    struct plain_shape shape = {0};
-    size_t table = plain_open_table(out);
-    for (size_t i = 0; i < schema->count; i = i == READING_DEVICE ? READING_FIRST_FIELD : i + 1) {
+    size_t table = plain_open_table(&agenda->bytes);
+    uint32_t pairs = 0;
+    for (size_t i = 0; i < schema->count; i = next_column(i)) {
         if (!batch_has(row->batch, i, row->row))
             continue;
-        if (first_name == SPELT_OUT) {
-            plain_append_text(out, slice_of(schema->columns[i].name));
-        } else {
-            buffer_append_byte(out, PLAIN_NAME);
-            buffer_append_varint(out, first_name + i);
-        }
-        append_cell(out, schema->columns[i].type, row, i);
-        shape.pairs++;
+        plain_append_text(&agenda->bytes, slice_of(schema->columns[i].name));
+        append_cell(&agenda->bytes, schema->columns[i].type, row, i);
+        pairs++;
     }
-    if (computation->input_count > 1) {
-        plain_append_text(out, SLICE("stream"));
-        plain_append_text(out, slice_of(computation->inputs[row->input]));
-        shape.pairs++;
+    close_reading(agenda, row, table, pairs);
+}
+
+static void append_named_columns(struct agenda *agenda, const struct input_row *row)
+{
+    const struct schema *schema = agenda->rows->schemas[row->input];
+    size_t table = plain_open_table(&agenda->bytes);
+    uint32_t pairs = 0;
+    size_t end = agenda->first_names[row->input + 1];
+    for (size_t name = agenda->first_names[row->input]; name < end; name++) {
+        size_t column = agenda->columns[name];
+        if (!batch_has(row->batch, column, row->row))
+            continue;
+        buffer_append_byte(&agenda->bytes, PLAIN_NAME);
+        buffer_append_varint(&agenda->bytes, name);
+        append_cell(&agenda->bytes, schema->columns[column].type, row, column);
+        pairs++;
     }
-    plain_close_table(out, table, shape);
+    close_reading(agenda, row, table, pairs);
 }
 
 struct slice agenda_write_reading(struct agenda *agenda, const struct input_rows *rows,
@@ -101,7 +126,7 @@ struct slice agenda_write_reading(struct agenda *agenda, const struct input_rows
 {
     agenda->rows = rows;
     agenda->bytes.length = 0;
-    append_reading(agenda, row, SPELT_OUT);
+    append_whole_reading(agenda, row);
     return buffer_slice(&agenda->bytes);
 }
 
@@ -127,7 +152,7 @@ static void append_latest(struct agenda *agenda, struct device *device, const st
             continue;
         plain_append_text(&agenda->bytes, slice_of(computation->inputs[i]));
         if (device->latest[i])
-            append_reading(agenda, device->latest[i], agenda->first_names[i]);
+            append_whole_reading(agenda, device->latest[i]);
         else
             buffer_append_slice(&agenda->bytes, buffer_slice(&kept->plain));
         shape.pairs++;
@@ -162,6 +187,7 @@ static struct device *append_device(struct agenda *agenda, struct slice name)
 
 static void append_call(struct agenda *agenda, const struct input_row *row)
 {
+    const struct computation *computation = agenda->memos->computation;
     struct buffer *out = &agenda->bytes;
     uint32_t length = 0;
     size_t start = out->length;
@@ -170,26 +196,35 @@ static void append_call(struct agenda *agenda, const struct input_row *row)
     struct device *device = append_device(agenda, batch_text(row->batch, READING_DEVICE, row->row));
     uint64_t seed = random_next(&(uint64_t){row->after.position}) + row->after.rank;
     buffer_append(out, &seed, sizeof seed);
-    append_reading(agenda, row, agenda->first_names[row->input]);
-    if (agenda->gives_latest)
+    append_named_columns(agenda, row);
+    if (computation->input_count > 1 && agenda->signature.parameters >= PARAMETER_LATEST)
         append_latest(agenda, device, row);
-    if (agenda->memos->computation->mixes_devices)
+    if (computation->mixes_devices)
         append_latest(agenda, &agenda->any_device, row);
 
     length = (uint32_t)(out->length - start - sizeof length);
     memcpy(out->data + start, &length, sizeof length);
 }
 
-/* Those of every column of every input. */
+static void name_columns(struct agenda *agenda, const struct schema *schema)
+{
+    for (size_t i = 0; i < schema->count; i = next_column(i)) {
+        struct slice name = slice_of(schema->columns[i].name);
+        if (!signature_may_read(&agenda->signature, name))
+            continue;
+        buffer_append_sized(&agenda->names, name);
+        ARRAY_PUSH(agenda->columns, agenda->name_count, agenda->name_capacity, i);
+    }
+}
+
+/* Of the columns that the function may read, input by input. */
 static void append_names(struct agenda *agenda)
 {
-    size_t count = 0;
-    agenda->names.length = 0;
+    agenda->names.length = agenda->name_count = 0;
     for (size_t input = 0; input < agenda->memos->computation->input_count; input++) {
-        const struct schema *schema = agenda->rows->schemas[input];
-        agenda->first_names[input] = count;
-        for (size_t i = 0; schema && i < schema->count; i++, count++)
-            buffer_append_sized(&agenda->names, slice_of(schema->columns[i].name));
+        if (agenda->rows->schemas[input])
+            name_columns(agenda, agenda->rows->schemas[input]);
+        agenda->first_names[input + 1] = agenda->name_count;
     }
     buffer_append_sized(&agenda->bytes, buffer_slice(&agenda->names));
 }

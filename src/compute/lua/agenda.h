@@ -6,8 +6,7 @@
 
 struct agenda;
 
-/* `parameters` is what the function declares. */
-struct agenda *agenda_new(const struct memos *memos, int parameters);
+struct agenda *agenda_new(const struct memos *memos, struct slice code);
 void agenda_free(struct agenda *agenda);
 
 /* Of the first rows: at least one, and no more than there is room for. Sets *count. The bytes are

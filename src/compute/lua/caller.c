@@ -4,7 +4,6 @@
 #include "compute/lua/agenda.h"
 #include "compute/lua/protocol.h"
 #include "compute/lua/result.h"
-#include "compute/lua/signature.h"
 #include "compute/lua/warden.h"
 #include "compute/process/process.h"
 #include "reading/render.h"
@@ -45,7 +44,7 @@ static void *open_caller(const struct operator_setting *setting, struct error *e
     caller->memos = (struct memos){setting->states, &process->computation};
     caller->code = slice_of(process->lua);
     caller->warden.deadline = process->deadline ? process->deadline : DEFAULT_DEADLINE;
-    caller->agenda = agenda_new(&caller->memos, signature_count_parameters(caller->code));
+    caller->agenda = agenda_new(&caller->memos, caller->code);
     caller->stride = AGENDA_CALLS_MAX;
     return caller;
 }

@@ -124,12 +124,12 @@ static int compile(lua_State *lua, struct slice code)
     return luaL_loadbufferx(lua, code.data, code.length, "=" CHUNK_NAME, "t");
 }
 
-/* So that it returns `process`, even a local one. Code that ends in a return cannot. */
-static void compile_to_return_process(lua_State *lua, struct slice code)
+/* So that even a local `process` ends up a global. Code that ends in a return is left as it is. */
+static void compile_to_export_process(lua_State *lua, struct slice code)
 {
     struct slice extended;
     lua_pushlstring(lua, code.data, code.length);
-    lua_pushliteral(lua, "\n;return process");
+    lua_pushliteral(lua, "\n;_ENV.process = process");
     lua_concat(lua, 2);
     extended.data = lua_tolstring(lua, -1, &extended.length);
     if (compile(lua, extended) != LUA_OK && compile(lua, code) != LUA_OK)
@@ -139,9 +139,9 @@ static void compile_to_return_process(lua_State *lua, struct slice code)
 void sandbox_load(lua_State *lua, struct slice code)
 {
     open_libraries(lua);
-    compile_to_return_process(lua, code);
-    lua_call(lua, 0, 1);
-    if (!lua_isfunction(lua, -1) && lua_getglobal(lua, "process") != LUA_TFUNCTION)
+    compile_to_export_process(lua, code);
+    lua_call(lua, 0, 0);
+    if (lua_getglobal(lua, "process") != LUA_TFUNCTION)
         luaL_error(lua, "the code has run, and \"process\" is not a function");
 }
 

@@ -21,7 +21,9 @@ int script_parse(struct process *process, const char *lua, struct error *err)
         return error_set(err, ERROR_INVALID, "\"lua\" is at most 64 KB");
     if (sandbox_check_syntax(code, err) < 0)
         return error_prefix(err, "lua");
-    int parameters = signature_count_parameters(code);
+    struct signature signature = signature_read(code);
+    int parameters = signature.parameters;
+    signature_free(&signature);
     if (parameters < 0)
         return error_set(err, ERROR_INVALID,
                          "lua: it must define \"function process(reading, state)\"");

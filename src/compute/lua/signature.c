@@ -83,34 +83,73 @@ static struct slice next_token(struct slice *rest)
     return token;
 }
 
-/* Of the list with which `rest` starts, or -1. */
-static int count_list(struct slice rest)
+/* Moves *rest from after a "process" to the start of its parameters, if it is being declared. */
+static bool enter_declaration(struct slice before, struct slice *rest)
 {
-    if (!slice_is(next_token(&rest), "("))
-        return -1;
+    bool is_function = slice_is(before, "function") ||
+                       (!slice_is(before, ".") && slice_is(next_token(rest), "=") &&
+                        slice_is(next_token(rest), "function"));
+    return is_function && slice_is(next_token(rest), "(");
+}
+
+static int count_parameters(struct slice rest)
+{
     int count = 0;
     for (struct slice token; (token = next_token(&rest)).length > 0 && !slice_is(token, ")");)
         count += slice_is(token, "...") ? PARAMETER_NEWEST : !slice_is(token, ",");
     return MIN(count, PARAMETER_NEWEST);
 }
 
-/* For a "process" that stands between these. */
-static int count_declared(struct slice before, struct slice rest)
+/* Only its name reaches a parameter. False unless a dot and a field follow that everywhere. */
+static bool list_fields(struct slice parameters, struct map *fields)
 {
-    if (slice_is(before, "function"))
-        return count_list(rest);
-    bool is_assigned = !slice_is(before, ".") && slice_is(next_token(&rest), "=") &&
-                       slice_is(next_token(&rest), "function");
-    return is_assigned ? count_list(rest) : -1;
+    struct slice rest = parameters;
+    struct slice reading = next_token(&rest);
+    if (word_length(reading) == 0)
+        return slice_is(reading, ")");
+    for (struct slice token; (token = next_token(&rest)).length > 0;) {
+        if (!slice_equal(token, reading))
+            continue;
+        struct slice field = slice_is(next_token(&rest), ".") ? next_token(&rest) : SLICE("");
+        if (word_length(field) == 0)
+            return false;
+        if (!map_find(fields, field))
+            map_add(fields, field, 1);
+    }
+    return true;
 }
 
-int signature_count_parameters(struct slice code)
+/* Each of these is a way to put another function in the place of the one that was declared. */
+static bool reaches_process(struct slice token)
 {
-    int most = -1;
+    return slice_is(token, "process") || slice_is(token, "_G") || slice_is(token, "_ENV");
+}
+
+struct signature signature_read(struct slice code)
+{
+    struct signature signature = {.parameters = -1};
+    struct slice parameters = SLICE("");
     struct slice before = SLICE("");
+    size_t reaches = 0;
     for (struct slice token; (token = next_token(&code)).length > 0; before = token) {
-        int count = slice_is(token, "process") ? count_declared(before, code) : -1;
-        most = MAX(most, count);
+        struct slice rest = code;
+        reaches += reaches_process(token);
+        if (slice_is(token, "process") && enter_declaration(before, &rest)) {
+            int count = count_parameters(rest);
+            signature.parameters = MAX(signature.parameters, count);
+            parameters = rest;
+        }
     }
-    return most;
+    signature.reads_any_field = reaches != 1 || !list_fields(parameters, &signature.fields);
+    return signature;
+}
+
+void signature_free(struct signature *signature)
+{
+    map_clear(&signature->fields);
+}
+
+bool signature_may_read(const struct signature *signature, struct slice field)
+{
+    return signature->reads_any_field || map_find(&signature->fields, field);
 }
