@@ -19,7 +19,7 @@ struct desk_topic desk_parse_topic(struct slice topic)
     struct slice id;
     struct slice rest = slice_after(topic, strlen(UNIT_TOPIC_PREFIX));
     if (!slice_split(&rest, '/', &id) || id.length > UNIT_ID_BYTES_MAX || topic_name_problem(id))
-        return (struct desk_topic){DESK_NO_TOPIC};
+        return (struct desk_topic){.kind = DESK_NO_TOPIC};
     struct slice suffix = slice_after(topic, strlen(UNIT_TOPIC_PREFIX) + id.length);
     if (slice_is(suffix, UNIT_TASKS_SUFFIX))
         return (struct desk_topic){DESK_TASKS, id};

@@ -125,6 +125,12 @@ static void accept_credential(struct client *client, const struct document *cred
     }
 }
 
+/* MQTT 5 allows a password alone, and a token is enough to tell whose it is. */
+static bool names_no_other(struct slice username, const struct document *token)
+{
+    return !username.data || slice_is(username, credential_username(token));
+}
+
 static void authenticate_by_secret(struct client *client, const struct mqtt_connect *connect)
 {
     const struct snapshot *snapshot = client->broker->snapshot;
@@ -133,7 +139,7 @@ static void authenticate_by_secret(struct client *client, const struct mqtt_conn
     const struct document *user = credential_find_password(snapshot, connect->username);
     if (check)
         accept_credential(client, check->matches ? check->credential : NULL);
-    else if (token && slice_is(connect->username, credential_username(token)))
+    else if (token && names_no_other(connect->username, token))
         accept_credential(client, token);
     else if (user && connect->password.data)
         begin_check(client, user, connect->password);

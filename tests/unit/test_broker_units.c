@@ -340,6 +340,20 @@ TEST(a_credential_must_allow_all_three_topics)
     desk_heard("listens 1 f");
 }
 
+TEST(a_token_needs_no_user_name_but_allows_no_other)
+{
+    struct mqtt_connect connect = {.password = slice_of(stage.estate_token)};
+    working(join_as(MQTT_5, connect));
+    is_audited("estate publish topic/" UNIT);
+    static const char *const wrong[] = {"", "admin"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        struct client *client = arrive();
+        connect.username = slice_of(wrong[i]);
+        says_packet(client, MQTT_5, (struct mqtt_packet){MQTT_CONNECT, .connect = connect});
+        is_closed_with(client, MQTT_BAD_USER_NAME_OR_PASSWORD);
+    }
+}
+
 TEST(a_resumed_subscription_gives_a_narrower_credential_no_task)
 {
     struct mqtt_connect connect =
@@ -468,6 +482,7 @@ int main(void)
         AT_A_DESK(a_registration_waits_a_minute_for_its_subscriber),
         AT_A_DESK(a_kept_session_keeps_its_subscription_but_no_registration_and_no_task),
         AT_A_DESK(a_credential_must_allow_all_three_topics),
+        AT_A_DESK(a_token_needs_no_user_name_but_allows_no_other),
         AT_A_DESK(a_resumed_subscription_gives_a_narrower_credential_no_task),
         AT_A_DESK(an_expired_credential_ends_its_unit_and_its_registration),
         AT_A_DESK(the_desks_refusal_is_told_in_its_turn_and_changes_nothing),
