@@ -26,7 +26,7 @@ estate sql "SELECT count(*) AS dew_points FROM dew_points"
 step Two units join, and work through them
 WEIR_TOKEN=$estate_token ./dew_point.py estate --port "$port" &
 units=($!)
-WEIR_TOKEN=$estate_token "$WEIR" unit --function comfort ./comfort.py &
+WEIR_TOKEN=$estate_token "$WEIR" unit --function comfort -- ./comfort.py &
 units+=($!)
 trap 'kill "${units[@]}" $hub; wait; rm -r "$WEIR_DATA"' EXIT
 room attic 28 40

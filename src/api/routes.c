@@ -10,6 +10,8 @@ const struct api_route routes[] = {
      "Figures for Prometheus"},
     {"GET", "/v1/openapi.json", openapi_get, AUDIENCE_ANYONE, ACTION_READ, ABOUT_NOTHING, 0,
      "This description"},
+    {"GET", "/v1/ports", ports_get, AUDIENCE_PARTIES, ACTION_READ, ABOUT_NOTHING, 0,
+     "The ports on which the hub takes MQTT"},
     {"GET", "/v1/sql", sql_get, AUDIENCE_READERS, ACTION_QUERY, ABOUT_TABLES, 0,
      "Run the SELECT in the parameter q"},
     {"POST", "/v1/sql", sql_post, AUDIENCE_READERS, ACTION_QUERY, ABOUT_TABLES, 2 * MIB,

@@ -66,5 +66,5 @@ request_handler erase_post, erasures_list, audit_verify_get;
 request_handler trial_post, units_list;
 request_handler influx_write, influx_ping;
 request_handler sql_get, sql_post;
-request_handler health_get, metrics_get, flush_post;
+request_handler health_get, metrics_get, ports_get, flush_post;
 request_handler openapi_get;

@@ -516,6 +516,21 @@ void listener_run(struct listener *listener, errand_work *work, void *context)
     pthread_mutex_unlock(&listener->lock);
 }
 
+int listener_port(const struct listener *listener, struct layers layers)
+{
+    const struct acceptor_options *options = &listener->options.acceptor;
+    for (size_t i = 0; i < options->socket_count; i++) {
+        const struct listening_socket *each = &options->sockets[i];
+        if (each->layers.has_tls != layers.has_tls ||
+            each->layers.has_websocket != layers.has_websocket)
+            continue;
+        char address[SOCKET_ADDRESS_SIZE];
+        socket_local_address(each->socket, address);
+        return (int)strtol(strrchr(address, ':') + 1, NULL, 10);
+    }
+    return 0;
+}
+
 struct alerts *listener_alerts(struct listener *listener)
 {
     return listener->alerts;

@@ -57,6 +57,8 @@ int listener_post(struct listener *listener, const struct posting *postings, siz
 
 /* The hub's one queue of them, which lives until listener_stop. */
 struct alerts *listener_alerts(struct listener *listener);
+/* Of its socket with these layers, or zero if it has none. */
+int listener_port(const struct listener *listener, struct layers layers);
 struct broker_status listener_status(struct listener *listener);
 /* Waits for the loop to fill in the survey. Not once listener_stop has been called. */
 void listener_survey(struct listener *listener, struct survey *survey);

@@ -69,12 +69,13 @@ static int take_flag(struct arguments *arguments, char **words, struct error *er
                                 : error_set(err, ERROR_INVALID, "--%s needs a value", flag->name);
 }
 
-/* Gathers the words that are not flags at the front. Returns 1 if help is wanted. */
+/* Gathers the words that are not flags at the front: after --, all of them. Returns 1 if help is
+ * wanted. */
 static int parse(const struct command *command, char **words, struct arguments *arguments,
                  struct error *err)
 {
     arguments->words = words;
-    for (int taken = 1; *words; words += taken) {
+    for (int taken = 1; *words && strcmp(*words, "--") != 0; words += taken) {
         if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
             return 1;
         taken = is_flag(*words) ? take_flag(arguments, words, err) : 1;
@@ -83,6 +84,8 @@ static int parse(const struct command *command, char **words, struct arguments *
         if (!is_flag(*words))
             arguments->words[arguments->word_count++] = *words;
     }
+    for (words += *words != NULL; *words; words++)
+        arguments->words[arguments->word_count++] = *words;
     if (arguments->word_count > command->words_max)
         return error_set(err, ERROR_INVALID, "\"%s\" is one word too many (are quotes missing?)",
                          arguments->words[command->words_max]);

@@ -21,6 +21,7 @@ SERIALS = itertools.count()
 PREAMBLE = f"""#!{sys.executable}
 import json, os, signal, subprocess, sys, time
 from pathlib import Path
+assert sys.argv[1:] == ["--help", "$HOME *"]
 tasks = (json.loads(line) for line in sys.stdin)
 def say(value): print(json.dumps(value), flush=True)
 """
@@ -80,7 +81,7 @@ def start(tmp_path):
         script.write_text(PREAMBLE + source)
         script.chmod(0o755)
         flags = flags if "--url" in flags else ("--data", work.hub.data, *flags)
-        units.append(Unit([*flags, script], directory / "output"))
+        units.append(Unit([*flags, "--", script, "--help", "$HOME *"], directory / "output"))
         return units[-1]
 
     yield start
@@ -241,6 +242,15 @@ def test_a_narrowed_token_works_over_tls_until_it_is_revoked(secure_hub, authori
     assert wait_until(lambda: secure_hub.sql(sql)) == [["estate", "publish", "ok"]]
     secure_hub.succeed("DELETE", f"/v1/tokens/{token['id']}")
     unit.fails_with("the hub closed the connection")
+
+
+@pytest.mark.parametrize("scheme, door", [("http", "mqtt"), ("https", "mqtts")])
+def test_a_url_leads_to_mqtt_that_is_as_safe(secure_hub, authority, start, scheme, door):
+    flags = ["--url", f"{scheme}://127.0.0.1:{secure_hub.ports[scheme]}"]
+    flags += ["--token", secure_hub.token, "--ca-file", authority.path]
+    unit = start(Work(secure_hub), DOUBLING, *flags)
+
+    unit.await_words(f"is registered at 127.0.0.1:{secure_hub.ports[door]} ")
 
 
 def test_the_older_of_two_with_one_id_is_told(shared_hub, start):
