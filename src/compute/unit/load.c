@@ -9,11 +9,11 @@
 #define SAMPLES_MIN 8  /* of whatever age */
 #define SILENT_SPANS 5 /* after which the rate is zero */
 
-/* An arrival's weight in the rate fades to 1/e in this time. It spans several tasks, so that one
- * arrival adds at most a quarter of a unit to the demand. */
+/* An arrival's weight in the rate fades to 1/e in this time. It spans two tasks, so that one
+ * arrival adds at most half a unit to the demand. */
 static int64_t span_of(const struct load *load)
 {
-    return MAX(SECOND, 4 * load->time);
+    return MAX(SECOND, 2 * load->time);
 }
 
 static double rate_at(const struct load *load, int64_t now)

@@ -1,14 +1,14 @@
 #include "compute/unit/message.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "catalog/keys.h"
 #include "compute/yield.h"
 #include "refine/scan.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#define REGISTRATION_BYTES_MAX (64 * KIB)
 #define ERROR_BYTES_MAX 1000
 #define ID_FORMAT "%016" PRIx64 "-%" PRIu64
 #define ID_SIZE 40
@@ -59,8 +59,6 @@ static int read_registration(json_t *body, struct registration *registration, st
 int message_read_registration(struct slice payload, struct registration *registration,
                               struct error *err)
 {
-    if (payload.length > REGISTRATION_BYTES_MAX)
-        return error_set(err, ERROR_TOO_LARGE, "a registration is at most 64 KB");
     json_error_t problem;
     json_t *body = json_loadb(payload.length ? payload.data : "", payload.length,
                               JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
@@ -151,13 +149,14 @@ int message_read_answer(struct slice payload, struct answer *answer, struct erro
     struct answer_members members = {0};
     int result = scan_answer(payload, &members, err) < 0 ? -1 : check_answer(&members, err);
     *answer = (struct answer){.has_failed = result < 0 || members.error.raw.data};
-    if (members.id.kind == TOKEN_STRING)
-        answer->id = read_id(token_unquoted(&members.id));
+    if (members.id.kind != TOKEN_STRING)
+        return -1;
+    answer->id = read_id(token_unquoted(&members.id));
     if (result < 0)
         buffer_append_text(&answer->text, err->message);
     else if (answer->has_failed)
         append_error(&answer->text, &members.error);
     else
         buffer_append_slice(&answer->text, members.result.raw);
-    return result;
+    return 0;
 }

@@ -40,5 +40,5 @@ struct answer {
     struct buffer text; /* the result as JSON, or the error in words; to be freed */
 };
 
-/* If it fails but has found an id, the answer is a failure of that task, for the same reason. */
+/* It fails only if it finds no id. Whatever else is wrong makes the answer its task's failure. */
 int message_read_answer(struct slice payload, struct answer *answer, struct error *err);

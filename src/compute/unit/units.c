@@ -117,19 +117,20 @@ static void pass_answer(struct units *units, struct unit *unit, struct answer *a
     pool_run(units, unit->pool);
 }
 
-/* Only one that is malformed fails. One for no task of this unit's is dropped as late. */
+/* One for no task of this unit's is dropped as late, which is no failure. */
 static int take_answer(void *context, uint64_t number, struct slice payload, struct error *err)
 {
     struct units *units = context;
     struct answer answer;
-    int result = message_read_answer(payload, &answer, err);
+    if (message_read_answer(payload, &answer, err) < 0)
+        return -1;
     pthread_mutex_lock(&units->lock);
     struct unit *unit = map_find(&units->by_number, MAP_KEY(number));
     if (unit && unit->worker && answer.id.era == unit->pool->era)
         pass_answer(units, unit, &answer);
     pthread_mutex_unlock(&units->lock);
     buffer_free(&answer.text);
-    return result;
+    return 0;
 }
 
 struct unit_desk units_desk(struct units *units)
