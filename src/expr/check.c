@@ -16,6 +16,7 @@ struct checker {
     struct expr *expr;
     const struct expr_variable *variables;
     size_t count;
+    const struct expr_dialect *dialect; /* or NULL */
     struct error *err;
 };
 
@@ -24,6 +25,11 @@ static const char *const type_words[] = {
     [EXPR_FLOAT] = "a number",      [EXPR_TEXT] = "text",          [EXPR_TIME] = "a time",
     [EXPR_DURATION] = "a duration",
 };
+
+const char *expr_type_words(enum expr_type type)
+{
+    return type_words[type];
+}
 
 /* Each takes any number of arguments of any one type, and passes over NULLs. */
 static const struct {
@@ -94,7 +100,13 @@ static int check_variable(const struct checker *checker, struct node *node)
     for (size_t i = 0; i < checker->count; i++)
         if (checker->variables[i].name)
             guess(&guesses, node, checker->variables[i].name);
-    return refuse_unknown(node, &guesses, checker->err);
+    (void)refuse_unknown(node, &guesses, checker->err);
+    const struct expr_dialect *dialect = checker->dialect;
+    if (!dialect || !dialect->excuse(dialect->context, node->text, checker->err))
+        return -1;
+    node->type = EXPR_NULL;
+    node->variable = dialect->null_variable;
+    return 0;
 }
 
 static bool is_written_text(const struct node *node)
@@ -183,7 +195,14 @@ static int refuse_arguments(const struct node *node, const struct function *exam
     return -1;
 }
 
-static int refuse_call(const struct node *node, struct error *err)
+/* NULL after the last. */
+static const char *dialect_function(const struct expr_dialect *dialect, size_t index)
+{
+    return dialect ? dialect->function_name(index) : NULL;
+}
+
+static int refuse_call(const struct node *node, const struct expr_dialect *dialect,
+                       struct error *err)
 {
     const struct function *example = NULL;
     for (const struct function *function = expr_functions; function->name; function++)
@@ -195,6 +214,10 @@ static int refuse_call(const struct node *node, struct error *err)
         return refuse_arguments(node, example, err);
     struct guesses guesses = {0};
     const char *last = "";
+    const char *name = NULL;
+    for (size_t i = 0; (name = dialect_function(dialect, i)); i++)
+        if (strcmp(name, last) != 0)
+            guess(&guesses, node, last = name);
     for (const struct function *function = expr_functions; function->name; function++) {
         if (isalpha((unsigned char)function->name[0]) && strcmp(function->name, "like") != 0 &&
             strcmp(function->name, last) != 0)
@@ -216,7 +239,17 @@ static int check_pattern(const struct node *pattern, struct error *err)
                        EXPR_PATTERN_MAX);
 }
 
-static int check_call(struct node *node, struct error *err)
+/* Whether an operand is a variable of no known type, or comes of one. Any row that fits is then a
+ * guess, and its result must not be held against the expression. */
+static bool has_untyped_operand(const struct node *node)
+{
+    for (size_t i = 0; i < node->count; i++)
+        if (node->operands[i]->type == EXPR_NULL && node->operands[i]->kind != NODE_CONSTANT)
+            return true;
+    return false;
+}
+
+static int check_call(struct node *node, const struct expr_dialect *dialect, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         if (strcasecmp(choices[i].name, node->text) != 0)
@@ -231,9 +264,9 @@ static int check_call(struct node *node, struct error *err)
     while (function->name && !fits(function, node))
         function++;
     if (!function->name)
-        return refuse_call(node, err);
+        return refuse_call(node, dialect, err);
     node->function = function;
-    node->type = function->result;
+    node->type = has_untyped_operand(node) ? EXPR_NULL : function->result;
     for (size_t i = 0; i < node->count; i++)
         if (become(node->operands[i], function->parameters[i], err) < 0)
             return -1;
@@ -262,7 +295,7 @@ static int check_own_type(const struct checker *checker, struct node *node)
     case NODE_VARIABLE:
         return check_variable(checker, node);
     case NODE_CALL:
-        return check_call(node, checker->err);
+        return check_call(node, checker->dialect, checker->err);
     case NODE_COMPARE:
     case NODE_BETWEEN:
     case NODE_IN:
@@ -292,8 +325,47 @@ static void spot_threshold(struct node *comparison)
     comparison->value = bound;
 }
 
+static int check_node(const struct checker *checker, struct node *node);
+
+static bool is_dialect_call(const struct expr_dialect *dialect, const struct node *node)
+{
+    const char *name = NULL;
+    for (size_t i = 0; node->kind == NODE_CALL && (name = dialect_function(dialect, i)); i++)
+        if (strcasecmp(name, node->text) == 0)
+            return true;
+    return false;
+}
+
+/* Each operand becomes an expression of its own, and the call a variable. */
+static int check_dialect_call(const struct checker *checker, struct node *node)
+{
+    struct expr *expr = checker->expr;
+    struct expr_call call = {node->text, .count = node->count, .identity = node_identify(node)};
+    for (size_t i = 0; i < node->count; i++) {
+        struct checker inner = *checker;
+        inner.expr = memory_new(1, sizeof *inner.expr);
+        inner.expr->root = node->operands[i];
+        ARRAY_PUSH(expr->parts, expr->part_count, expr->part_capacity, inner.expr);
+        if (check_node(&inner, node->operands[i]) < 0)
+            return -1;
+    }
+    if (node->count > 0)
+        call.arguments = expr->parts + expr->part_count - node->count;
+    struct expr_binding binding = {0};
+    if (checker->dialect->bind(checker->dialect->context, &call, &binding, checker->err) < 0)
+        return error_prefix(checker->err, "column %d", node->column);
+    node->kind = NODE_VARIABLE;
+    node->count = 0;
+    node->variable = binding.variable;
+    node->type = binding.type;
+    note_input(expr, node->variable);
+    return 0;
+}
+
 static int check_node(const struct checker *checker, struct node *node)
 {
+    if (is_dialect_call(checker->dialect, node))
+        return check_dialect_call(checker, node);
     bool is_constant = node->count > 0;
     for (size_t i = 0; i < node->count; i++) {
         if (check_node(checker, node->operands[i]) < 0)
@@ -313,7 +385,7 @@ static int check_node(const struct checker *checker, struct node *node)
 }
 
 int expr_check(struct expr *expr, const struct expr_variable *variables, size_t count,
-               struct error *err)
+               const struct expr_dialect *dialect, struct error *err)
 {
-    return check_node(&(struct checker){expr, variables, count, err}, expr->root);
+    return check_node(&(struct checker){expr, variables, count, dialect, err}, expr->root);
 }

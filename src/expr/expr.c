@@ -12,16 +12,23 @@ static int check_text(struct slice text, struct error *err)
     return text_is_utf8(text) ? 0 : error_set(err, ERROR_INVALID, "the expression is not UTF-8");
 }
 
-struct expr *expr_compile(const char *text, const struct expr_variable *variables, size_t count,
-                          struct error *err)
+struct expr *expr_compile_dialect(const char *text, const struct expr_variable *variables,
+                                  size_t count, const struct expr_dialect *dialect,
+                                  struct error *err)
 {
     struct expr *expr = memory_new(1, sizeof *expr);
     if (check_text(slice_of(text), err) < 0 || expr_parse(expr, text, err) < 0 ||
-        expr_check(expr, variables, count, err) < 0) {
+        expr_check(expr, variables, count, dialect, err) < 0) {
         expr_free(expr);
         return NULL;
     }
     return expr;
+}
+
+struct expr *expr_compile(const char *text, const struct expr_variable *variables, size_t count,
+                          struct error *err)
+{
+    return expr_compile_dialect(text, variables, count, NULL, err);
 }
 
 void expr_free(struct expr *expr)
@@ -35,6 +42,9 @@ void expr_free(struct expr *expr)
         free(node->text);
         free(node);
     }
+    for (size_t i = 0; i < expr->part_count; i++)
+        expr_free(expr->parts[i]);
+    free(expr->parts);
     free(expr->inputs);
     free(expr);
 }
@@ -48,4 +58,9 @@ const size_t *expr_inputs(const struct expr *expr, size_t *count)
 {
     *count = expr->input_count;
     return expr->inputs;
+}
+
+const struct expr_value *expr_constant(const struct expr *expr)
+{
+    return expr->root->kind == NODE_CONSTANT ? &expr->root->value : NULL;
 }

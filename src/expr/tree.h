@@ -1,7 +1,7 @@
 /* An expression as a tree: parse.c makes it, check.c gives it meaning, and evaluate.c runs it. */
 #pragma once
 
-#include "expr/expr.h"
+#include "expr/dialect.h"
 
 enum node_kind {
     NODE_CONSTANT,
@@ -42,12 +42,17 @@ struct expr {
     struct node *newest;
     size_t *inputs;
     size_t input_count, input_capacity;
+    /* The arguments of a dialect's calls. They have no nodes of their own. */
+    struct expr **parts;
+    size_t part_count, part_capacity;
 };
 
 /* Even after a failure, `expr` has things to free. */
 int expr_parse(struct expr *expr, const char *text, struct error *err);
 int expr_check(struct expr *expr, const struct expr_variable *variables, size_t count,
-               struct error *err);
+               const struct expr_dialect *dialect, struct error *err);
+/* Of a tree that has not been checked yet. */
+uint64_t node_identify(const struct node *node);
 
 /* In this order, `and` is the least of its operands and `or` the greatest. */
 enum truth {

@@ -1,0 +1,35 @@
+/* Places on the Earth, which is taken for a sphere. Angles are in degrees. */
+#pragma once
+
+#include "catalog/keys.h"
+
+#define AREAS_MAX 100
+#define AREA_CORNERS_MAX 1000
+
+struct point {
+    double lat, lon;
+};
+
+struct area {
+    char *name;
+    struct point centre;   /* of a circle */
+    double radius;         /* in metres */
+    struct point *corners; /* of a polygon, whose longitudes run on past 180; or NULL */
+    size_t corner_count;
+};
+
+struct areas {
+    struct area *each;
+    size_t count;
+};
+
+/* `object` may be NULL. Clear them whatever the result. */
+int areas_parse(struct areas *areas, json_t *object, struct error *err);
+void areas_clear(struct areas *areas);
+const struct area *areas_find(const struct areas *areas, const char *name, struct error *err);
+
+bool area_contains(const struct area *area, struct point point);
+
+bool point_is_valid(struct point point);
+/* In metres, along a great circle. */
+double point_distance(struct point a, struct point b);
