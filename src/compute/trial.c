@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "compute/notify/notifier.h"
 #include "compute/source.h"
 #include "refine/row.h"
 
@@ -44,6 +45,9 @@ int trial_check(const struct trial_options *options, json_t *warnings, struct er
         result = computation->type->check(snapshot, document, shapes, warnings, err);
     for (size_t i = 0; i < computation->input_count; i++)
         schema_release(shapes[i].schema);
+    struct error problem;
+    if (notifier_check(snapshot, document, &problem) < 0)
+        json_array_append_new(warnings, json_sprintf("it could not be applied: %s", problem.message));
     snapshot_release(snapshot);
     return result;
 }
@@ -103,9 +107,9 @@ static bool may_go_on(struct run *run, bool is_small_step)
 }
 
 /* Each comes at the time for which it was asked, as on a hub that keeps up. */
-static void tick_before(struct run *run, int64_t time)
+static void tick_until(struct run *run, int64_t time)
 {
-    while (run->type->due && run->type->due(run->self) < time && may_go_on(run, true)) {
+    while (run->type->due && run->type->due(run->self) <= time && may_go_on(run, true)) {
         run->yield.now = run->type->due(run->self);
         run->type->tick(run->self, run->yield.now, run->place, &run->yield);
         gather(run);
@@ -129,7 +133,7 @@ static size_t count_together(const struct run *run, const struct input_rows *row
 static int give(struct run *run, struct input_rows rows, struct error *err)
 {
     while (rows.count > 0) {
-        tick_before(run, arrival_of(rows.each));
+        tick_until(run, arrival_of(rows.each));
         if (!may_go_on(run, run->type->due != NULL))
             break;
         struct input_rows together = rows;
@@ -227,7 +231,7 @@ static int operate(struct run *run, struct error *err)
     int64_t now = clock_now();
     if (read_history(run, err) < 0)
         return -1;
-    tick_before(run, MIN(run->options->until, now));
+    tick_until(run, MIN(run->options->until, now));
     return run->is_abandoned ? error_set(err, ERROR_IO, "no one waits for the trial") : 0;
 }
 

@@ -11,8 +11,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from chain import add_parties, hash_of, rewrite, stored_entries
+from endpoints import SECRET, Endpoint, fail, hang
 from hub import ANY_PORTS, PATIENCE, wait_until, weir
-from test_notices import SECRET, Endpoint, fail, hang
 
 RSYSLOG = """
 global(workDirectory="{directory}")
