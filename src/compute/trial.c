@@ -47,7 +47,8 @@ int trial_check(const struct trial_options *options, json_t *warnings, struct er
         schema_release(shapes[i].schema);
     struct error problem;
     if (notifier_check(snapshot, document, &problem) < 0)
-        json_array_append_new(warnings, json_sprintf("it could not be applied: %s", problem.message));
+        json_array_append_new(warnings,
+                              json_sprintf("it could not be applied: %s", problem.message));
     snapshot_release(snapshot);
     return result;
 }

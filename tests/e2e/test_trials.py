@@ -155,7 +155,9 @@ def test_a_party_runs_two_at_once_and_a_trial_ends_when_its_caller_leaves(hub):
         caller.close()
 
     def outcomes():
-        return pick(entries(hub, party=party.name, resource=f"stream/{stream}", action="query"), "outcome")
+        return pick(
+            entries(hub, party=party.name, resource=f"stream/{stream}", action="query"), "outcome"
+        )
 
     wait_until(lambda: len(outcomes()) == 2)
     assert outcomes() == [("failed",)] * 2
