@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
+#include "cli/apply_order.h"
 #include "cli/contract.h"
 #include "cli/devices.h"
 #include "cli/remote.h"
@@ -138,18 +139,16 @@ static int put_devices(struct remote *remote, const json_t *entries, struct erro
     return 0;
 }
 
-/* Kind by kind, so that the order of files does not matter. */
 static int put_all(struct remote *remote, const json_t *entries, struct error *err)
 {
-    for (const struct resource *resource = resources; resource->kind; resource++) {
-        for (size_t i = 0; i < json_array_size(entries); i++) {
-            const json_t *entry = json_array_get(entries, i);
-            if (resource_of(entry, err) == resource &&
-                put_document(remote, resource->kind, entry, err) < 0)
-                return -1;
-        }
+    json_t *ordered = apply_order(entries);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < json_array_size(ordered); i++) {
+        const json_t *entry = json_array_get(ordered, i);
+        result = put_document(remote, resource_of(entry, err)->kind, entry, err);
     }
-    return put_devices(remote, entries, err);
+    json_decref(ordered);
+    return result < 0 ? -1 : put_devices(remote, entries, err);
 }
 
 static int apply(struct remote *remote, struct arguments *arguments, struct error *err)
