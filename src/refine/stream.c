@@ -158,7 +158,7 @@ static int parse_options(struct stream_spec *spec, const json_t *body, struct er
 {
     static const char *const treatments[] = {"reject", "blank", NULL};
     static const char *const formats[] = {"auto", "json",   "senml", "xml",
-                                          "csv",  "influx", "text",  NULL};
+                                          "csv",  "influx", "dolce", "text",  NULL};
     const char *every = keys_get_text(body, "every");
     int treatment = 0;
     int format = PAYLOAD_AUTO;

@@ -40,6 +40,7 @@ enum payload_format {
     PAYLOAD_XML,
     PAYLOAD_CSV,
     PAYLOAD_INFLUX,
+    PAYLOAD_DOLCE,
     PAYLOAD_TEXT,
 };
 

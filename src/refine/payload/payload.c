@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "refine/payload/bundle.h"
 #include "refine/payload/csv_lines.h"
+#include "refine/payload/dolce_lines.h"
 #include "refine/payload/line_protocol.h"
 #include "refine/row.h"
 #include "refine/shape.h"
@@ -145,13 +146,24 @@ static bool takes_words(const struct payload *payload)
            paths_look_up(payload->paths, SLICE(ROW_BARE_FIELD))->field;
 }
 
+/* A stream that declares a text for the whole payload goes on getting it there. */
+static bool keeps_text(const struct payload *payload)
+{
+    const struct field *field = paths_look_up(payload->paths, SLICE(ROW_BARE_FIELD))->field;
+    return field && field->type == COLUMN_TEXT;
+}
+
 static bool translate_lines(struct translation *translation, const struct payload *payload)
 {
     if (payload->field.length > 0 || payload->topic_hints)
         return false;
-    if (!line_protocol_is_likely(payload->text))
+    const struct sources *time_from = payload->paths->stream->spec->time_from;
+    if (line_protocol_is_likely(payload->text))
+        line_protocol_translate(translation, payload->text, time_from);
+    else if (dolce_lines_are_likely(payload->text) && !keeps_text(payload))
+        dolce_lines_translate(translation, payload->text);
+    else
         return csv_lines_translate(translation, payload->paths, payload->text, false);
-    line_protocol_translate(translation, payload->text, payload->paths->stream->spec->time_from);
     return true;
 }
 
@@ -219,6 +231,8 @@ void payload_translate(struct payload_reader *reader, const struct payload *payl
         csv_lines_translate(translation, payload->paths, payload->text, true);
     else if (format == PAYLOAD_INFLUX)
         line_protocol_translate(translation, payload->text, spec->time_from);
+    else if (format == PAYLOAD_DOLCE)
+        dolce_lines_translate(translation, payload->text);
     else
         add_text(translation, payload);
 }
