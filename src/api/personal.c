@@ -3,9 +3,9 @@
 #include "access/consent.h"
 #include "access/rights.h"
 #include "base/clock.h"
+#include "contract/contract.h"
 #include "contract/personal/footprint.h"
 #include "contract/personal/tenancies.h"
-#include "contract/revision.h"
 
 static const struct document *find_tenant(const struct snapshot *snapshot,
                                           const struct document *stream)
@@ -16,19 +16,6 @@ static const struct document *find_tenant(const struct snapshot *snapshot,
         for (size_t j = 0; subjects->documents[i]->owner == stream->owner && j < spec->count; j++)
             if (strcmp(spec->tenancies[j].stream, stream->name) == 0)
                 return subjects->documents[i];
-    }
-    return NULL;
-}
-
-static const struct document *find_live_contract(const struct snapshot *snapshot,
-                                                 const struct document *stream)
-{
-    const struct shelf *contracts = snapshot_shelf(snapshot, &contract_kind);
-    for (size_t i = 0; i < contracts->count; i++) {
-        const struct contract *contract = contracts->documents[i]->spec;
-        if (contract_is_live(contract, clock_now()) &&
-            revision_covers(contract->agreed, stream->id))
-            return contracts->documents[i];
     }
     return NULL;
 }
@@ -48,7 +35,7 @@ int personal_check_stream(const struct snapshot *snapshot, const struct document
                          "it has an \"origin\" and is personal, and so must stay: add \"personal: "
                          "true\"");
     const struct document *reliant = find_tenant(snapshot, stream);
-    reliant = reliant ? reliant : find_live_contract(snapshot, stream);
+    reliant = reliant ? reliant : contract_find_live(snapshot, stream->id, clock_now());
     if (!reliant)
         return 0;
     return error_set(err, ERROR_CONFLICT,

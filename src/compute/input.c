@@ -4,7 +4,7 @@
 #include "access/policy/judge.h"
 #include "access/rights.h"
 #include "access/share.h"
-#include "contract/contract.h"
+#include "contract/origin.h"
 #include "contract/personal/footprint.h"
 
 static int refuse_ended(const struct share *share, struct error *err)
@@ -90,7 +90,8 @@ static int check_policies(const struct snapshot *snapshot, uint64_t party,
 int input_check(const struct snapshot *snapshot, uint64_t party, const struct input *input,
                 int64_t now, struct error *err)
 {
-    if (input->share && check_contract(input, party, now, err) < 0)
+    if ((input->share && check_contract(input, party, now, err) < 0) ||
+        origin_check_deriving(snapshot, input->stream, err) < 0)
         return -1;
     return check_policies(snapshot, party, input, now, err);
 }

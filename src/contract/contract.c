@@ -162,6 +162,18 @@ bool contract_is_live(const struct contract *contract, int64_t now)
     return contract->agreed && contract->state != CONTRACT_ENDED && now < contract->ends;
 }
 
+const struct document *contract_find_live(const struct snapshot *snapshot, uint64_t stream,
+                                          int64_t now)
+{
+    const struct shelf *contracts = snapshot_shelf(snapshot, &contract_kind);
+    for (size_t i = 0; i < contracts->count; i++) {
+        const struct contract *contract = contracts->documents[i]->spec;
+        if (contract_is_live(contract, now) && revision_covers(contract->agreed, stream))
+            return contracts->documents[i];
+    }
+    return NULL;
+}
+
 unsigned contract_sides_of(const struct contract *contract, uint64_t party)
 {
     return (party == contract->provider ? SIDE_PROVIDER : 0) |

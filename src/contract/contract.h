@@ -86,6 +86,9 @@ json_t *contract_to_body(const struct contract *contract);
 const struct contract_revision *contract_current(const struct contract *contract);
 /* Whether it is agreed, and has not ended by `now`. */
 bool contract_is_live(const struct contract *contract, int64_t now);
+/* Any live one that covers the stream with this id; or NULL. */
+const struct document *contract_find_live(const struct snapshot *snapshot, uint64_t stream,
+                                          int64_t now);
 /* The sides that a party is. */
 unsigned contract_sides_of(const struct contract *contract, uint64_t party);
 const char *contract_party_name(const struct contract *contract, enum side side);

@@ -2,8 +2,10 @@
 
 #include "access/rights.h"
 #include "access/share.h"
+#include "base/clock.h"
+#include "contract/personal/descent.h"
 
-static const char *origin_of(const struct document *stream)
+const char *origin_of(const struct document *stream)
 {
     return stream ? ((const struct stream_spec *)stream->spec)->origin : NULL;
 }
@@ -32,11 +34,30 @@ int origin_check_sharing(const struct snapshot *snapshot, const struct document 
                      stream->name);
 }
 
+int origin_check_deriving(const struct snapshot *snapshot, const struct document *stream,
+                          struct error *err)
+{
+    if (!origin_of(stream))
+        return 0;
+    const struct contract_terms *terms = find_terms(snapshot, stream);
+    if (terms && terms->allows_derivation)
+        return 0;
+    return error_set(
+        err, ERROR_FORBIDDEN,
+        "input: the contract that is the \"origin\" of \"%s\" does not allow derivation",
+        stream->name);
+}
+
 int origin_check_stream(const struct snapshot *snapshot, const struct document *stream,
                         struct error *err)
 {
     const char *origin = origin_of(stream);
-    const char *before = origin_of(snapshot_find(snapshot, &stream_kind, stream->name));
+    const struct document *was = snapshot_find(snapshot, &stream_kind, stream->name);
+    const char *before = origin_of(was);
+    const struct stream_spec *spec = stream->spec;
+    /* A computed one is given it again. */
+    if (before && !origin && descent_is_computed(snapshot, was->id))
+        return spec->offer ? origin_check_sharing(snapshot, was, err) : 0;
     if (before && (!origin || strcmp(origin, before) != 0))
         return error_set(err, ERROR_CONFLICT,
                          "its readings came under \"%s\", so that must stay its \"origin\"",
@@ -46,7 +67,6 @@ int origin_check_stream(const struct snapshot *snapshot, const struct document *
                          "origin: the stream's owner is the consumer of no agreed contract "
                          "\"%.100s\"",
                          origin);
-    const struct stream_spec *spec = stream->spec;
     return spec->offer ? origin_check_sharing(snapshot, stream, err) : 0;
 }
 
@@ -66,4 +86,40 @@ int origin_check_not_table(const struct snapshot *snapshot, const char *name, ui
                      "\"%s\" is a contract's table, not a stream: put its readings into a stream "
                      "with \"origin: %s\", and share that",
                      name, share->contract);
+}
+
+int origin_mark(struct change *change, const struct document *stream, const char *key,
+                json_t *value, struct error *err)
+{
+    json_t *body = json_loads(stream->body, 0, NULL);
+    json_object_set_new(body, key, value);
+    struct document *marked = document_new(&stream_kind, stream->name, stream->owner, body, err);
+    if (marked)
+        marked->id = stream->id;
+    int result = marked ? change_amend(change, marked, err) : -1;
+    document_release(marked);
+    json_decref(body);
+    return result;
+}
+
+int origin_impose(struct change *change, const struct document *stream, const char *origin,
+                  struct error *err)
+{
+    if (origin_of(stream) && strcmp(origin_of(stream), origin) != 0)
+        return error_set(err, ERROR_CONFLICT,
+                         "its readings would come under both \"%s\" and \"%s\", and a stream has "
+                         "one \"origin\" for good",
+                         origin_of(stream), origin);
+    if (origin_of(stream))
+        return 0;
+    const struct snapshot *snapshot = change_snapshot(change);
+    struct document *unmarked = document_retain(stream);
+    bool is_shared = ((const struct stream_spec *)stream->spec)->offer ||
+                     contract_find_live(snapshot, stream->id, clock_now());
+    int result = origin_mark(change, unmarked, "origin", json_string(origin), err);
+    if (result == 0 && is_shared)
+        result = origin_check_sharing(snapshot,
+                                      snapshot_find(snapshot, &stream_kind, unmarked->name), err);
+    document_release(unmarked);
+    return result;
 }

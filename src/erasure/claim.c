@@ -82,8 +82,10 @@ static bool is_outranked(const struct claim *claim, struct slice topic)
 
 static bool takes(struct claim *claim, const struct log_record *record)
 {
-    if (record->type == LOG_READING)
-        return record->stream == claim->stream->id;
+    /* An output with no payload is a tick, which is of no device. */
+    if (log_record_is_posted(record))
+        return record->stream == claim->stream->id &&
+               (record->type != LOG_OUTPUT || record->payload.length > 0);
     if (record->party != claim->stream->owner || !matches(claim->stream, record->topic))
         return false;
     if (map_count(&claim->routes) >= TOPICS_MAX)
@@ -208,7 +210,8 @@ static struct split weigh(struct claim *claim, const struct log_record *record, 
                       (record->type == LOG_MESSAGE && record->party == claim->stream->owner &&
                        map_find(&claim->former_topics, record->topic));
     struct split found = is_streams ? split(claim, record) : (struct split){0};
-    bool was_shortened = mark != LOG_START && record->reference == mark;
+    bool was_shortened =
+        record->type != LOG_OUTPUT && mark != LOG_START && record->reference == mark;
     return found.theirs < rows && !was_shortened ? (struct split){rows, rows} : found;
 }
 

@@ -20,7 +20,7 @@ void claim_note_device(struct claim *claim, struct slice device);
 /* From now on, only what has been noted counts. */
 void claim_narrow(struct claim *claim);
 
-/* Of a LOG_MESSAGE or a LOG_READING: whether any of it is the subject's. */
+/* Of a LOG_MESSAGE or a posted record: whether any of it is the subject's. */
 bool claim_covers_message(struct claim *claim, const struct log_record *record);
 /* The same for log_redact. A message that has others' readings too is shortened if its format
  * allows, and is given `mark` as its `reference`, by which the same erasure knows it again. */

@@ -10,9 +10,6 @@ extern const struct kind erasure_kind;
 
 struct eraser;
 
-/* Until cli/assembly.c gives `engine` and `fitter`. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 struct eraser_options {
     struct catalog *catalog;
     struct audit *audit;

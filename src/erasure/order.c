@@ -172,6 +172,7 @@ char *order_place(const struct eraser_options *hub, const struct erasure_request
 struct attempt {
     const struct eraser_options *hub;
     json_t *order;
+    bool is_dry_run;
     struct snapshot *snapshot;
     struct footprint footprint;
     struct removal *removal;
@@ -191,7 +192,7 @@ static int attempt_begin(struct attempt *attempt, order_check *check_wanted, voi
     int64_t arrived = keys_get(order, "arrived") ? number_at(order, "arrived") : NEVER;
     attempt->removal = removal_new(&(struct removal_options){
         attempt->hub, &attempt->footprint, number_at(order, "requested"), arrived,
-        (log_position)number_at(order, "mark"), check_wanted, context});
+        (log_position)number_at(order, "mark"), check_wanted, context, attempt->is_dry_run});
     if (removal_rehearse(attempt->removal, keys_get(order, "counts"), err) < 0)
         return -1;
     json_object_set_new(order, "arrived", json_integer(removal_first_arrival(attempt->removal)));
@@ -209,7 +210,7 @@ static void attempt_end(struct attempt *attempt)
 int order_rehearse(const struct eraser_options *hub, json_t *order, order_check *check_wanted,
                    void *context, struct error *err)
 {
-    struct attempt attempt = {hub, .order = order};
+    struct attempt attempt = {hub, order, .is_dry_run = true};
     int result = attempt_begin(&attempt, check_wanted, context, err);
     attempt_end(&attempt);
     return result;

@@ -6,6 +6,7 @@
 #include "erasure/censor.h"
 #include "erasure/claim.h"
 #include "erasure/column.h"
+#include "erasure/recess.h"
 #include "lake/erase/erase.h"
 #include "refine/stream.h"
 #include "refine/turn.h"
@@ -29,6 +30,7 @@ struct front {
 struct removal {
     struct removal_options options;
     struct snapshot *snapshot;
+    struct recess recess;
     struct front *fronts;
     size_t count;
     bool is_rehearsal;
@@ -44,6 +46,7 @@ struct removal *removal_new(const struct removal_options *options)
 {
     struct removal *removal = memory_new(1, sizeof *removal);
     removal->options = *options;
+    removal->recess = (struct recess){options->hub, .footprint = options->footprint};
     removal->first_arrival = options->arrived;
     removal->snapshot = catalog_snapshot(options->hub->catalog);
     removal->count = options->footprint->count;
@@ -58,6 +61,7 @@ struct removal *removal_new(const struct removal_options *options)
 
 void removal_free(struct removal *removal)
 {
+    recess_end(&removal->recess);
     for (size_t i = 0; i < removal->count; i++)
         claim_free(removal->fronts[i].claim);
     snapshot_release(removal->snapshot);
@@ -226,7 +230,7 @@ static int erase_metadata(struct front *front, struct error *err)
 static enum log_verdict judge_on_front(struct front *front, struct log_record *record)
 {
     const struct removal *removal = front->removal;
-    if (record->type != LOG_MESSAGE && record->type != LOG_READING) {
+    if (record->type != LOG_MESSAGE && !log_record_is_posted(record)) {
         struct forgetting forgetting = forgetting_of(front);
         return forgetting_covers(&forgetting, record) ? LOG_REDACT : LOG_KEEP;
     }
@@ -279,6 +283,17 @@ static int settle(struct removal *removal, struct error *err)
     if (log_sync(hub->log, removal->until, err) < 0 || refinery_catch_up(hub->refinery, err) < 0)
         return -1;
     return lake_flush(hub->lake, err);
+}
+
+static int suspend_computations(struct removal *removal, struct error *err)
+{
+    recess_prepare(&removal->recess);
+    return removal->options.is_dry_run ? 0 : recess_begin(&removal->recess, err);
+}
+
+static int forget_computed(struct removal *removal, struct error *err)
+{
+    return recess_forget(&removal->recess, err);
 }
 
 static int scrub_catalogue(struct removal *removal, struct error *err)
@@ -355,6 +370,7 @@ static void hand_in(struct removal *removal, json_t *counts)
 int removal_rehearse(struct removal *removal, json_t *counts, struct error *err)
 {
     static const struct step steps[] = {
+        {.once = suspend_computations},
         {.once = settle},
         {.on_each_stream = erase_readings},
         {.on_each_stream = note_devices},
@@ -384,6 +400,7 @@ int removal_perform(struct removal *removal, json_t *counts, struct error *err)
         {.once = redact_log},
         {.on_each_stream = erase_readings},
         {.once = catch_latecomers},
+        {.once = forget_computed},
         {.on_each_stream = drop_queued},
         {.on_each_stream = erase_figures},
         {.on_each_stream = erase_metadata},

@@ -16,6 +16,9 @@ struct removal_options {
     /* Is asked now and then, and its failure ends the call. */
     int (*check_wanted)(void *context, struct error *err);
     void *context;
+    /* Else the computations that write its streams stand still, from the rehearsal until it is
+     * freed. */
+    bool is_dry_run;
 };
 
 /* What the options point to must outlive it. */

@@ -1,6 +1,5 @@
 #include "erasure/strays.h"
 
-#include "base/memory.h"
 #include "erasure/column.h"
 #include "mqtt/topic.h"
 #include "refine/stream.h"
@@ -70,25 +69,6 @@ static int search(struct hunt *hunt, struct lake *lake, struct error *err)
     return result;
 }
 
-/* A tenancy may name the automatic stream itself. */
-static void add_part(struct footprint *footprint, const struct document *stream,
-                     struct grants_draft *draft)
-{
-    size_t index = 0;
-    while (index < footprint->count && footprint->parts[index].stream->id != stream->id)
-        index++;
-    if (index == footprint->count) {
-        footprint->parts =
-            memory_resize(footprint->parts, ++footprint->count, sizeof *footprint->parts);
-        footprint->parts[index] = (struct footprint_part){.stream = document_retain(stream)};
-    }
-    struct grants *known = footprint->parts[index].readings;
-    for (size_t i = 0; known && i < grants_device_count(known); i++)
-        add_grants(draft, grants_device_name(known, i), grants_device_list(known, i));
-    footprint->parts[index].readings = grants_make(draft);
-    grants_release(known);
-}
-
 int strays_add(struct footprint *footprint, const struct snapshot *snapshot, struct lake *lake,
                struct error *err)
 {
@@ -98,8 +78,11 @@ int strays_add(struct footprint *footprint, const struct snapshot *snapshot, str
         struct hunt hunt = {footprint, .automatic = streams->documents[i]};
         if (hunt.automatic->automatic && stream_filter(hunt.automatic))
             result = search(&hunt, lake, err);
-        if (hunt.found.count > 0)
-            add_part(footprint, hunt.automatic, &hunt.found);
+        if (hunt.found.count == 0)
+            continue;
+        struct grants *found = grants_make(&hunt.found);
+        footprint_add(footprint, snapshot, hunt.automatic, found);
+        grants_release(found);
     }
     return result;
 }

@@ -32,7 +32,7 @@ struct dissector {
 void dissector_open(struct dissector *dissector, const struct document *stream);
 void dissector_close(struct dissector *dissector);
 
-/* Begins on a LOG_MESSAGE or a LOG_READING, and returns how many readings it has. One that is
+/* Begins on a LOG_MESSAGE or a posted record, and returns how many readings it has. One that is
  * empty, or cannot be read at all, has one. */
 size_t dissector_read(struct dissector *dissector, const struct log_record *record);
 /* Its device is valid until the next call, and the rest until the next message. */

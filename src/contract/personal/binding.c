@@ -3,6 +3,8 @@
 #include "access/consent.h"
 #include "access/share.h"
 #include "base/memory.h"
+#include "contract/origin.h"
+#include "contract/personal/descent.h"
 #include "contract/personal/footprint.h"
 
 static const struct document *personal_stream_of(const struct snapshot *snapshot,
@@ -152,19 +154,6 @@ static void bind_share(struct change *change, const struct document *document, s
     document_release(bound);
 }
 
-static int mark_personal(struct change *change, const struct document *stream, struct error *err)
-{
-    json_t *body = json_loads(stream->body, 0, NULL);
-    json_object_set_new(body, "personal", json_true());
-    struct document *marked = document_new(&stream_kind, stream->name, stream->owner, body, err);
-    if (marked)
-        marked->id = stream->id;
-    int result = marked ? change_amend(change, marked, err) : -1;
-    document_release(marked);
-    json_decref(body);
-    return result;
-}
-
 /* The mark is stored, for it must outlast the stream that it came from. */
 static int mark_heirs(struct change *change, struct error *err)
 {
@@ -173,7 +162,7 @@ static int mark_heirs(struct change *change, struct error *err)
     for (size_t i = 0; i < streams->count; i++)
         if (!stream_is_personal(streams->documents[i]) &&
             footprint_is_inherited(snapshot, streams->documents[i]) &&
-            mark_personal(change, streams->documents[i], err) < 0)
+            origin_mark(change, streams->documents[i], "personal", json_true(), err) < 0)
             return -1;
     return 0;
 }
@@ -214,6 +203,7 @@ static bool is_due(const struct upshot *upshot, const struct view *view)
     if (!view->grants || !stream)
         return view->grants || stream;
     return ((const struct stream_spec *)stream->spec)->origin ||
+           descent_is_computed(upshot->after, stream->id) ||
            map_find(&upshot->streams, slice_of(stream->name)) ||
            has_changed(upshot, &stream_kind, stream->name) ||
            has_changed(upshot, &purpose_kind, view->purpose);
@@ -250,8 +240,8 @@ static void bind_shares(struct change *change, const struct upshot *upshot)
 
 static bool bears_on_consent(const struct snapshot *before, const struct snapshot *after)
 {
-    const struct kind *const kinds[] = {&stream_kind, &purpose_kind, &subject_kind, &consent_kind,
-                                        &contract_kind};
+    const struct kind *const kinds[] = {&stream_kind,  &purpose_kind,  &subject_kind,
+                                        &consent_kind, &contract_kind, &descent_kind};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (snapshot_differs(before, after, kinds[i]))
             return true;

@@ -3,69 +3,14 @@
 #include "access/consent.h"
 #include "base/memory.h"
 #include "contract/contract.h"
-
-#define GENERATIONS_MAX 8
-#define ANCESTORS_MAX 256
-
-/* A stream from which readings come, or the stream itself. */
-struct ancestor {
-    const struct document *stream;
-    size_t child;    /* the index of the one that they come into */
-    const char *key; /* of the pseudonyms that devices may have got on the way; or NULL */
-    int generation;
-    bool inherits; /* one of its own parents is personal */
-};
-
-struct lineage {
-    struct ancestor each[ANCESTORS_MAX];
-    size_t count;
-    bool is_cut; /* by those bounds */
-};
-
-static void add_ancestor(struct lineage *lineage, struct ancestor ancestor)
-{
-    if (lineage->count < ANCESTORS_MAX && ancestor.generation <= GENERATIONS_MAX)
-        lineage->each[lineage->count++] = ancestor;
-    else
-        lineage->is_cut = true;
-}
-
-/* The one place that knows how a stream can be derived. */
-static void add_parents(struct lineage *lineage, const struct snapshot *snapshot, size_t index)
-{
-    const struct ancestor child = lineage->each[index];
-    const char *origin = ((const struct stream_spec *)child.stream->spec)->origin;
-    const struct document *found = origin ? snapshot_find(snapshot, &contract_kind, origin) : NULL;
-    const struct contract *contract = found ? found->spec : NULL;
-    if (!contract || !contract->agreed || contract->consumer != child.stream->owner)
-        return;
-    for (size_t i = 0; i < contract->agreed->terms.stream_count; i++) {
-        const struct view *view = contract->agreed->streams[i].view;
-        const struct document *parent = snapshot_find(snapshot, &stream_kind, view->stream_name);
-        if (!parent || parent->id != view->stream)
-            continue;
-        lineage->each[index].inherits |= parent != child.stream && stream_is_personal(parent);
-        add_ancestor(lineage, (struct ancestor){parent, index, contract->key,
-                                                .generation = child.generation + 1});
-    }
-}
-
-static void trace(struct lineage *lineage, const struct snapshot *snapshot,
-                  const struct document *stream)
-{
-    lineage->count = 0;
-    lineage->is_cut = false;
-    add_ancestor(lineage, (struct ancestor){.stream = stream});
-    for (size_t i = 0; i < lineage->count; i++)
-        add_parents(lineage, snapshot, i);
-}
+#include "contract/personal/lineage.h"
 
 bool footprint_is_inherited(const struct snapshot *snapshot, const struct document *stream)
 {
     struct lineage lineage;
-    trace(&lineage, snapshot, stream);
+    lineage_trace(&lineage, snapshot, stream);
     for (size_t i = 1; i < lineage.count; i++)
-        if (lineage.each[i].stream != stream && stream_is_personal(lineage.each[i].stream))
+        if (lineage.each[i].stream.id != stream->id && lineage.each[i].is_personal)
             return true;
     return false;
 }
@@ -90,14 +35,14 @@ int footprint_check_reach(const struct snapshot *snapshot, const struct document
                           struct error *err)
 {
     struct lineage lineage;
-    trace(&lineage, snapshot, stream);
+    lineage_trace(&lineage, snapshot, stream);
     if (!lineage.is_cut || !footprint_is_inherited(snapshot, stream))
         return 0;
     return error_set(
         err, ERROR_TOO_LARGE,
         "consent and erasure follow personal readings through at most %d derived streams "
         "in a row, from %d in all",
-        GENERATIONS_MAX, ANCESTORS_MAX);
+        LINEAGE_CONTRACTS_MAX, LINEAGE_ANCESTORS_MAX);
 }
 
 /* Terms and purposes change, so a device may have come by its name at one time, and by its
@@ -111,10 +56,10 @@ static void hand_down(const struct lineage *lineage, size_t index, struct slice 
         return;
     }
     char room[VIEW_PSEUDONYM_SIZE];
-    hand_down(lineage, ancestor->child, device, grant, draft);
-    if (ancestor->key)
-        hand_down(lineage, ancestor->child, view_make_pseudonym(ancestor->key, device, room), grant,
-                  draft);
+    hand_down(lineage, ancestor->heir, device, grant, draft);
+    if (ancestor->stream.key)
+        hand_down(lineage, ancestor->heir, view_make_pseudonym(ancestor->stream.key, device, room),
+                  grant, draft);
 }
 
 /* With `agreed`, they are for a consent. Whoever derives a stream cannot give one for the people in
@@ -125,8 +70,8 @@ static void add_tenancies(const struct lineage *lineage, const struct document *
     const struct subject_spec *spec = subject_spec(subject);
     for (const struct tenancy *each = spec->tenancies; each < spec->tenancies + spec->count; each++)
         for (size_t i = 0; i < lineage->count; i++)
-            if (lineage->each[i].stream->owner == subject->owner &&
-                strcmp(lineage->each[i].stream->name, each->stream) == 0 &&
+            if (lineage->each[i].stream.owner == subject->owner &&
+                strcmp(lineage->each[i].stream.name, each->stream) == 0 &&
                 !(agreed && lineage->each[i].inherits))
                 hand_down(lineage, i, slice_of(each->device),
                           (struct grant){each->from, each->until, agreed ? *agreed : 0}, draft);
@@ -136,7 +81,7 @@ struct grants *footprint_of_consents(const struct snapshot *snapshot, const stru
                                      const struct document *purpose)
 {
     struct lineage lineage;
-    trace(&lineage, snapshot, stream);
+    lineage_trace(&lineage, snapshot, stream);
     struct grants_draft draft = {0};
     const struct shelf *subjects = snapshot_shelf(snapshot, &subject_kind);
     for (size_t i = 0; i < subjects->count; i++) {
@@ -157,7 +102,7 @@ struct footprint footprint_of_subject(const struct snapshot *snapshot,
     for (size_t i = 0; i < streams->count; i++) {
         struct lineage lineage;
         struct grants_draft draft = {0};
-        trace(&lineage, snapshot, streams->documents[i]);
+        lineage_trace(&lineage, snapshot, streams->documents[i]);
         add_tenancies(&lineage, subject, NULL, &draft);
         if (draft.count > 0)
             ARRAY_PUSH(footprint.parts, footprint.count, capacity,
@@ -165,6 +110,52 @@ struct footprint footprint_of_subject(const struct snapshot *snapshot,
                                                 grants_make(&draft)}));
     }
     return footprint;
+}
+
+static void add_grants(const struct lineage *lineage, size_t index, const struct grants *readings,
+                       struct grants_draft *draft)
+{
+    for (size_t i = 0; i < grants_device_count(readings); i++) {
+        struct grant_list list = grants_device_list(readings, i);
+        for (size_t j = 0; j < list.count; j++)
+            hand_down(lineage, index, grants_device_name(readings, i), list.each[j], draft);
+    }
+}
+
+/* The lineage is that of the part's stream, which the footprint may have already. */
+static void add_part(struct footprint *footprint, const struct lineage *lineage,
+                     struct grants_draft *draft)
+{
+    const struct document *stream = lineage->each[0].document;
+    size_t index = 0;
+    while (index < footprint->count && footprint->parts[index].stream->id != stream->id)
+        index++;
+    if (index == footprint->count) {
+        footprint->parts =
+            memory_resize(footprint->parts, ++footprint->count, sizeof *footprint->parts);
+        footprint->parts[index] = (struct footprint_part){.stream = document_retain(stream)};
+    }
+    struct grants *known = footprint->parts[index].readings;
+    if (known)
+        add_grants(lineage, 0, known, draft);
+    footprint->parts[index].readings = grants_make(draft);
+    grants_release(known);
+}
+
+void footprint_add(struct footprint *footprint, const struct snapshot *snapshot,
+                   const struct document *stream, const struct grants *readings)
+{
+    const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
+    for (size_t i = 0; i < streams->count; i++) {
+        struct lineage lineage;
+        struct grants_draft draft = {0};
+        lineage_trace(&lineage, snapshot, streams->documents[i]);
+        for (size_t j = 0; j < lineage.count; j++)
+            if (lineage.each[j].stream.id == stream->id)
+                add_grants(&lineage, j, readings, &draft);
+        if (draft.count > 0)
+            add_part(footprint, &lineage, &draft);
+    }
 }
 
 void footprint_free(struct footprint *footprint)

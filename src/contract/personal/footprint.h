@@ -32,4 +32,7 @@ struct footprint {
 
 struct footprint footprint_of_subject(const struct snapshot *snapshot,
                                       const struct document *subject);
+/* Adds readings of one stream, and what is derived from them. New parts go at the end. */
+void footprint_add(struct footprint *footprint, const struct snapshot *snapshot,
+                   const struct document *stream, const struct grants *readings);
 void footprint_free(struct footprint *footprint);

@@ -120,6 +120,19 @@ static void end_listening(struct reader_tally *tally, int64_t time)
     count(tally, "subscribe", (struct consent_span){tally->listening_since, time});
 }
 
+/* Its entry is of when it was applied. It may have read ever since, while any contract lasted. */
+static void count_computation(const struct inquest *inquest, struct reader_tally *tally,
+                              const struct audit_entry *entry)
+{
+    const char *name = name_in(entry, &contract_kind);
+    const struct document *found =
+        name ? snapshot_find(inquest->snapshot, &contract_kind, name) : NULL;
+    const struct contract *contract = found ? found->spec : NULL;
+    int64_t until = MIN(clock_now(), contract && contract->agreed ? contract->ends : NEVER);
+    if (entry->outcome == AUDIT_OK)
+        count(tally, "compute", (struct consent_span){entry->time, MAX(until, entry->time)});
+}
+
 static void visit(void *context, const struct audit_entry *entry)
 {
     struct inquest *inquest = context;
@@ -132,7 +145,9 @@ static void visit(void *context, const struct audit_entry *entry)
         !is_reading(entry->action) || !reaches(inquest, entry))
         return;
     struct reader_tally *tally = tally_of(inquest, entry);
-    if (strcmp(entry->action, "subscribe") == 0) {
+    if (keys_get(entry->detail, "computation")) {
+        count_computation(inquest, tally, entry);
+    } else if (strcmp(entry->action, "subscribe") == 0) {
         if (tally->listeners++ == 0)
             tally->listening_since = entry->time;
     } else if (strcmp(entry->action, "unsubscribe") != 0) {
