@@ -75,4 +75,6 @@ struct operator_type {
      * that are finished, until the yield is full; each has a cause, even with no outputs. Returns
      * how many rows it still holds. `waiting` more have not been offered to it yet. */
     size_t (*collect)(void *self, uint64_t waiting, struct yield *yield);
+    /* Asked after `collect`. True if it has dropped the rows that it held, to be offered again. */
+    bool (*give_back)(void *self);
 };

@@ -314,6 +314,23 @@ TEST(a_process_that_is_held_back_sends_only_what_has_been_tried)
     expect_send(1, 0);
 }
 
+TEST(a_halted_process_sends_nothing_until_it_is_cleared)
+{
+    join(0, "fg", 2);
+    submit(bench.f, 3);
+    uint64_t ticket = expect_send(0, 0);
+    expect_send(1, 0);
+    scheduler_halt(bench.workers[0]);
+    submit(bench.g, 1);
+    expect_send(3, 0);
+    answer_error(0, ticket);
+    expect_nothing();
+    assert_int_equal(scheduler_workload_figures(bench.f).running, 0);
+    scheduler_clear(bench.f);
+    submit(bench.f, 1);
+    expect_send(4, 0);
+}
+
 TEST(a_closed_process_leaves_its_unit_busy_until_it_answers)
 {
     join(0, "fg", 1);
@@ -371,6 +388,7 @@ int main(void)
         CASE(departures_use_up_no_tries),
         CASE(a_task_that_kills_every_unit_is_given_up_and_its_neighbour_is_not),
         CASE(a_process_that_is_held_back_sends_only_what_has_been_tried),
+        CASE(a_halted_process_sends_nothing_until_it_is_cleared),
         CASE(a_closed_process_leaves_its_unit_busy_until_it_answers),
         CASE(a_unit_that_registers_again_keeps_its_task_and_gets_its_new_function),
         CASE(one_unit_that_can_do_both_functions_is_enough_for_a_light_load),

@@ -211,6 +211,16 @@ static int scout(struct shift *shift, log_position end, struct error *err)
     return 1;
 }
 
+/* The rows that were not finished are read again, under the rights that hold by then. */
+static void rewind_to_finished(struct shift *shift)
+{
+    source_close(shift->source);
+    source_close(shift->scout);
+    shift->source = open_source(shift, shift->finished);
+    shift->scout = open_source(shift, shift->finished);
+    shift->waiting = 0;
+}
+
 /* Rows are offered only once they have been counted. What is finished is collected even while an
  * input cannot be read. */
 static int exchange(struct shift *shift, log_position end, struct step *step, struct error *err)
@@ -226,7 +236,10 @@ static int exchange(struct shift *shift, log_position end, struct step *step, st
         shift->finished = source_place(shift->source);
     else if (step->readings > 0)
         shift->finished = step->yield.after;
-    if (step->readings == 0)
+    bool has_given_back = shift->type->give_back && shift->type->give_back(shift->self);
+    if (has_given_back)
+        rewind_to_finished(shift);
+    if (step->readings == 0 && !has_given_back)
         return advanced < 0 ? -1 : MAX(scouted, advanced);
     shift->has_changed = true;
     return 1;

@@ -19,6 +19,11 @@ struct pool *pool_ensure(struct units *units, uint64_t party)
 static void send_task(struct units *units, const struct held_row *row, const struct unit *unit,
                       uint64_t ticket)
 {
+    if (!permit_holds(&row->window->permit, units->catalog, row->window->setting.document)) {
+        row->window->is_outdated = true;
+        scheduler_halt(unit->worker);
+        return;
+    }
     struct task_message task = {.id = {unit->pool->era, ticket},
                                 .function = window_process(row->window)->function,
                                 .process = row->window->setting.document->name,
@@ -52,6 +57,9 @@ void pool_run(struct units *units, struct pool *pool)
         return;
     int64_t now = clock_steady();
     act(units, pool->scheduler, now);
+    for (const struct window *window = pool->windows; window; window = window->next)
+        if (window_is_drained(window))
+            window->setting.wake(window->setting.wake_context);
     int64_t due = scheduler_due(pool->scheduler, now);
     if (due < units->timer_due) {
         units->timer_due = due;

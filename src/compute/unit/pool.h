@@ -4,6 +4,7 @@
 
 #include "base/thread.h"
 #include "compute/unit/message.h"
+#include "compute/unit/permit.h"
 #include "compute/unit/units.h"
 
 struct units {
@@ -60,6 +61,8 @@ struct window {
     struct pool *pool;
     struct workload *workload;
 
+    struct permit permit;
+    bool is_outdated; /* its permit has lapsed, so the rows that are not out must be read again */
     struct held_row *rows;
     size_t row_count, reading_bytes, result_bytes;
     uint64_t unread; /* rows that are still in the lake */
@@ -78,6 +81,8 @@ void pool_run(struct units *units, struct pool *pool);
 /* Takes the answer's text. */
 void window_note_answer(struct held_row *row, struct answer *answer);
 void window_give_up(struct held_row *row);
+/* Whether it is outdated, and no unit has a task of its any more. */
+bool window_is_drained(const struct window *window);
 
 static inline const struct process *window_process(const struct window *window)
 {

@@ -168,7 +168,8 @@ struct pairing rota_pair(const struct scheduler *scheduler, int64_t now)
 {
     struct pairing first = {0};
     for (const struct workload *each = scheduler->workloads; each; each = each->next) {
-        if (!each->waiting || (first.task && came_before(first.task, each->waiting)))
+        if (!each->waiting || each->is_halted ||
+            (first.task && came_before(first.task, each->waiting)))
             continue;
         struct pairing pairing = pair_within(each, now);
         if (pairing.task && (!first.task || came_before(pairing.task, first.task)))

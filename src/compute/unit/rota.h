@@ -38,7 +38,7 @@ struct worker {
 struct workload {
     const char *function;
     int64_t deadline;
-    bool is_held_back;
+    bool is_held_back, is_halted;
     struct load load;
     struct task *waiting; /* by sequence */
     struct task *given_up;

@@ -248,11 +248,24 @@ bool scheduler_next(struct scheduler *scheduler, int64_t now, struct schedule_ac
     return true;
 }
 
+void scheduler_halt(struct worker *worker)
+{
+    struct task *task = detach(&worker->assignments[--worker->assignment_count]);
+    task->workload->is_halted = true;
+    requeue(task);
+}
+
+void scheduler_clear(struct workload *workload)
+{
+    workload->waiting = workload->given_up = NULL;
+    workload->is_halted = false;
+}
+
 int64_t scheduler_due(const struct scheduler *scheduler, int64_t now)
 {
     int64_t due = scheduler->next_expiry;
     for (const struct workload *each = scheduler->workloads; each; each = each->next) {
-        if (!each->waiting || each->able_count == 0)
+        if (!each->waiting || each->is_halted || each->able_count == 0)
             continue;
         int64_t patience_end = rota_patience_end(each->waiting);
         due = MIN(due, scheduler->next_review);

@@ -85,6 +85,11 @@ struct schedule_action {
 };
 
 bool scheduler_next(struct scheduler *scheduler, int64_t now, struct schedule_action *action);
+/* Undoes the action that has just sent this worker a task. No task of that workload goes out until
+ * it is cleared, though those that are out may be answered. */
+void scheduler_halt(struct worker *worker);
+/* Forgets a workload's tasks, of which none may be running, and lets new ones go out. */
+void scheduler_clear(struct workload *workload);
 /* When there may be an action without an event; or NEVER. Ask once scheduler_next is false. */
 int64_t scheduler_due(const struct scheduler *scheduler, int64_t now);
 

@@ -22,6 +22,7 @@ static void *open_window(const struct operator_setting *setting, struct error *e
     }
     struct window *window = memory_new(1, sizeof *window);
     window->setting = *setting;
+    permit_renew(&window->permit, units->catalog, setting->document);
     const struct process *process = window_process(window);
     pthread_mutex_lock(&units->lock);
     window->pool = pool_ensure(units, setting->document->owner);
@@ -39,6 +40,14 @@ static void free_row(struct held_row *row)
     free(row);
 }
 
+static void free_rows(struct held_row *rows)
+{
+    for (struct held_row *row = rows, *next; row; row = next) {
+        next = row->next;
+        free_row(row);
+    }
+}
+
 static void close_window(void *self)
 {
     struct window *window = self;
@@ -48,10 +57,8 @@ static void close_window(void *self)
     DL_DELETE(window->pool->windows, window);
     pool_run(units, window->pool);
     pthread_mutex_unlock(&units->lock);
-    for (struct held_row *row = window->rows, *next; row; row = next) {
-        next = row->next;
-        free_row(row);
-    }
+    free_rows(window->rows);
+    permit_clear(&window->permit);
     buffer_free(&window->scratch);
     free(window);
 }
@@ -189,9 +196,38 @@ static size_t collect(void *self, uint64_t waiting, struct yield *yield)
     return window->row_count;
 }
 
+bool window_is_drained(const struct window *window)
+{
+    return window->is_outdated && scheduler_workload_figures(window->workload).running == 0;
+}
+
+/* It waits for the tasks that are out, or frequent changes could keep a slow one from ever ending.
+ */
+static bool give_back(void *self)
+{
+    struct window *window = self;
+    struct units *units = window->setting.units;
+    pthread_mutex_lock(&units->lock);
+    struct held_row *rows = window->rows;
+    bool is_due = window_is_drained(window) && rows->state == ROW_UNFINISHED;
+    if (is_due) {
+        scheduler_clear(window->workload);
+        set_result_bytes(window, 0);
+        window->rows = NULL;
+        window->row_count = window->reading_bytes = window->unread = 0;
+        window->is_outdated = false;
+        permit_renew(&window->permit, units->catalog, window->setting.document);
+    }
+    pthread_mutex_unlock(&units->lock);
+    if (is_due)
+        free_rows(rows);
+    return is_due;
+}
+
 const struct operator_type window_type = {
     .open = open_window,
     .close = close_window,
     .take = take,
     .collect = collect,
+    .give_back = give_back,
 };
