@@ -143,8 +143,10 @@ static void strike(struct scheduler *scheduler, struct worker *worker, int64_t d
     if (now >= worker->rests_until && worker->strikes < STRIKES_MAX)
         worker->strikes++;
     worker->rests_until = now + MIN(deadline << worker->strikes, REST_MAX);
-    DL_DELETE(scheduler->workers, worker);
-    DL_APPEND(scheduler->workers, worker);
+    if (worker->next) {
+        DL_DELETE(scheduler->workers, worker);
+        DL_APPEND(scheduler->workers, worker);
+    }
     scheduler->is_shuffled = true;
 }
 
