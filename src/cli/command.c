@@ -9,8 +9,10 @@
 
 static void print_help(const struct command *command, const struct arguments *arguments)
 {
-    printf("%s.\n\nUsage: weir %s%s%s [FLAGS]\n\nFlags:\n", command->summary, command->name,
-           *command->usage ? " " : "", command->usage);
+    bool ends_flags = slice_starts_with(slice_of(command->usage), SLICE("-- "));
+    printf("%s.\n\nUsage: weir %s%s%s%s%s\n\nFlags:\n", command->summary, command->name,
+           ends_flags ? " [FLAGS]" : "", *command->usage ? " " : "", command->usage,
+           ends_flags ? "" : " [FLAGS]");
     for (size_t i = 0; i < arguments->flag_count; i++) {
         const struct flag *flag = arguments->flags[i];
         struct buffer spelling = {0};

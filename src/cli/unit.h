@@ -46,7 +46,7 @@ int uplink_tend(struct uplink *uplink, struct error *err);
 #define DOCKET_TASKS_MAX 64
 
 struct docket {
-    json_t *ids[DOCKET_TASKS_MAX]; /* oldest first */
+    char *ids[DOCKET_TASKS_MAX]; /* as JSON, oldest first */
     size_t count;
 };
 

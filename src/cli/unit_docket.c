@@ -1,65 +1,101 @@
 /* A program's line is either a whole answer, which names its task, or only the oldest one's result.
- */
+ * It is read with the hub's own scanner, so that what the hub takes, such as NaN, is taken here. */
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/unit.h"
+#include "refine/scan.h"
 
 #define QUOTED_BYTES_MAX 200
-/* Numbers are passed on as they were written, so none need fit an integer. */
-#define PARSING (JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
+
+/* The keys that matter in a line. One that is absent has no `raw`. */
+struct outline {
+    struct token id, result, error;
+    size_t key_count;
+};
+
+/* Returns why it is not JSON, or NULL. */
+static const char *read_outline(struct slice json, struct outline *outline)
+{
+    struct scan scan = scan_begin(json);
+    struct token key;
+    struct token value;
+    *outline = (struct outline){0};
+    if (!scan_whole(&scan, &value))
+        return scan.problem;
+    if (value.kind != TOKEN_OBJECT)
+        return NULL;
+    scan = scan_begin(json);
+    scan_value(&scan, &value);
+    for (; scan_whole_member(&scan, &key, &value); outline->key_count++) {
+        if (slice_is(token_unquoted(&key), "id"))
+            outline->id = value;
+        else if (slice_is(token_unquoted(&key), "result"))
+            outline->result = value;
+        else if (slice_is(token_unquoted(&key), "error"))
+            outline->error = value;
+    }
+    return NULL;
+}
 
 void docket_clear(struct docket *docket)
 {
     while (docket->count > 0)
-        json_decref(docket->ids[--docket->count]);
+        free(docket->ids[--docket->count]);
 }
 
 /* `rest` is the rest of a JSON object, from its next key on. */
-static void begin_answer(struct buffer *answer, const json_t *id, struct slice rest)
+static void begin_answer(struct buffer *answer, const char *id, struct slice rest)
 {
-    buffer_append_text(answer, "{\"id\":");
-    text_append_json_string(answer, (struct slice){json_string_value(id), json_string_length(id)});
-    buffer_append_byte(answer, ',');
+    buffer_printf(answer, "{\"id\":%s,", id);
     buffer_append_slice(answer, rest);
+}
+
+/* The hub writes it first, so the reading need not be scanned. */
+static char *copy_id(struct slice task)
+{
+    struct scan scan = scan_begin(task);
+    struct token key;
+    struct token id;
+    bool has_id = scan_value(&scan, &id) && id.kind == TOKEN_OBJECT &&
+                  scan_whole_member(&scan, &key, &id) && slice_is(token_unquoted(&key), "id");
+    return slice_copy(has_id ? id.raw : SLICE("null"));
 }
 
 bool docket_add(struct docket *docket, struct slice task, struct buffer *answer)
 {
-    json_t *parsed = json_loadb(task.data, task.length, PARSING, NULL);
-    json_t *id = json_object_get(parsed, "id");
-    bool has_room = docket->count < DOCKET_TASKS_MAX;
-    if (has_room)
-        docket->ids[docket->count++] = json_incref(id);
-    else
-        begin_answer(answer, id, SLICE("\"error\":\"the unit's program has stopped answering\"}"));
-    json_decref(parsed);
-    return has_room;
+    char *id = copy_id(task);
+    if (docket->count < DOCKET_TASKS_MAX) {
+        docket->ids[docket->count++] = id;
+        return true;
+    }
+    begin_answer(answer, id, SLICE("\"error\":\"the unit's program has stopped answering\"}"));
+    free(id);
+    return false;
 }
 
 static void strike(struct docket *docket, size_t index)
 {
-    json_decref(docket->ids[index]);
+    free(docket->ids[index]);
     docket->count--;
-    memmove(docket->ids + index, docket->ids + index + 1,
-            (docket->count - index) * sizeof(json_t *));
+    memmove((void *)(docket->ids + index), (void *)(docket->ids + index + 1),
+            (docket->count - index) * sizeof(char *));
 }
 
 /* No reading would be only that, so it is taken for an answer without its id. */
-static bool is_nameless_answer(const json_t *value)
+static bool is_nameless_answer(const struct outline *line)
 {
-    const json_t *result = json_object_get(value, "result");
-    return json_object_size(value) == 1 &&
-           (json_is_string(json_object_get(value, "error")) || json_is_object(result) ||
-            json_is_array(result) || json_is_null(result));
+    enum token_kind kind = line->result.kind;
+    bool has_readings = line->result.raw.data &&
+                        (kind == TOKEN_OBJECT || kind == TOKEN_ARRAY || kind == TOKEN_NULL);
+    return line->key_count == 1 && (line->error.kind == TOKEN_STRING || has_readings);
 }
 
-static int settle(struct docket *docket, struct slice line, const json_t *value,
+static int settle(struct docket *docket, struct slice line, const struct outline *outline,
                   struct buffer *answer, struct error *err)
 {
-    const json_t *id = json_object_get(value, "id");
-    bool is_whole = id && (json_object_get(value, "result") || json_object_get(value, "error"));
+    bool is_whole = outline->id.raw.data && (outline->result.raw.data || outline->error.raw.data);
     size_t index = 0;
-    while (is_whole && index < docket->count && !json_equal(docket->ids[index], id))
+    while (is_whole && index < docket->count && !slice_is(outline->id.raw, docket->ids[index]))
         index++;
     if (index == docket->count)
         return error_set(err, ERROR_INVALID, "%s",
@@ -67,7 +103,7 @@ static int settle(struct docket *docket, struct slice line, const json_t *value,
                                   : "no task is waiting: write one line for each");
     if (is_whole) {
         buffer_append_slice(answer, line);
-    } else if (is_nameless_answer(value)) {
+    } else if (is_nameless_answer(outline)) {
         begin_answer(answer, docket->ids[index], slice_after(line, 1));
     } else {
         begin_answer(answer, docket->ids[index], SLICE("\"result\":"));
@@ -84,15 +120,14 @@ int docket_settle(struct docket *docket, struct slice line, struct buffer *answe
     line = slice_trim(line);
     if (line.length == 0)
         return 0;
-    json_error_t problem;
-    json_t *value = json_loadb(line.data, line.length, PARSING, &problem);
-    int result = value ? settle(docket, line, value, answer, err)
-                       : error_set(err, ERROR_INVALID,
-                                   "it is not JSON (%s): write each answer on one line, as jq -c "
-                                   "does, and all else on standard error",
-                                   problem.text);
-    json_decref(value);
-    if (result == 0)
+    struct outline outline;
+    const char *problem = read_outline(line, &outline);
+    if (problem)
+        error_format(err, ERROR_INVALID,
+                     "it is not JSON (%s): write each answer on one line, as jq -c does, and all "
+                     "else on standard error",
+                     problem);
+    else if (settle(docket, line, &outline, answer, err) == 0)
         return 0;
     struct buffer quoted = {0};
     text_append_json_string(&quoted, text_shorten(line, QUOTED_BYTES_MAX));

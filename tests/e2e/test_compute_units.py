@@ -56,7 +56,7 @@ def test_a_task_has_the_reading_and_its_result_keeps_the_device_and_time(hub):
 def test_a_result_is_no_reading_or_one_or_many(hub):
     set_up(hub)
     results = [None, [], {"value": 1}, [{"value": 2}, {"value": 3}], 4]
-    with Unit(hub, "u").serve(lambda reading: {"result": results[reading["n"]]}):
+    with Unit(hub, "u").serve(lambda reading: {"result": results[reading["n"]], "error": False}):
         post(hub, range(len(results)))
         assert outputs(hub, 4, "value") == [1, 2, 3, 4]
 

@@ -152,6 +152,14 @@ def test_whole_answers_carry_results_and_errors(shared_hub, start):
     assert "not zero" in shared_hub.value(f"SELECT reason FROM {work.name}_rejects")
 
 
+def test_nan_is_a_missing_value(shared_hub, start):
+    work = Work(shared_hub)
+    start(work, "for task in tasks: say({'double': task['reading']['n'] * 2 or float('nan')})")
+    work.post(1, 0, 3)
+
+    assert work.results(3) == [2, None, 6]
+
+
 def test_jobs_are_copies_that_work_at_once(shared_hub, start, tmp_path):
     work = Work(shared_hub)
     source = f"""meeting = Path({str(tmp_path)!r})
@@ -253,6 +261,14 @@ def test_a_url_leads_to_mqtt_that_is_as_safe(secure_hub, authority, start, schem
     unit.await_words(f"is registered at 127.0.0.1:{secure_hub.ports[door]} ")
 
 
+def test_any_party_may_ask_for_the_ports(hub, secure_hub):
+    token = hub.add_party("asker", "asker/#")
+    assert hub.succeed("GET", "/v1/ports", token=token).json == {"mqtt": hub.ports["mqtt"]}
+    assert hub.request("GET", "/v1/ports", token="wrong").status == 401
+    doors = {door: secure_hub.ports[door] for door in DOORS}
+    assert secure_hub.succeed("GET", "/v1/ports").json == doors
+
+
 def test_the_older_of_two_with_one_id_is_told(shared_hub, start):
     work = Work(shared_hub)
     older = start(work, DOUBLING, "--id", "twin").await_words("is registered")
@@ -273,4 +289,5 @@ def test_mistakes_are_named(shared_hub, tmp_path):
         (["--token", "wrong", "cat"], 1, "refused the connection"),
     ]:
         assert message in shared_hub.run("unit", *words, status=status).stderr
+    assert "weir unit [FLAGS] -- PROGRAM" in weir("unit", "--help").stdout
     assert "no hub is running" in weir("unit", "--data", tmp_path, "cat", status=1).stderr

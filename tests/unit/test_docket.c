@@ -29,6 +29,8 @@ TEST(a_line_without_an_id_is_for_the_oldest_task)
 {
     static const char *const cases[][2] = {
         {" {\"x\":1.10}\r", "{\"id\":\"a\",\"result\":{\"x\":1.10}}"},
+        {"{\"x\": NaN, \"y\": 1e999}", "{\"id\":\"a\",\"result\":{\"x\": NaN, \"y\": 1e999}}"},
+        {"{\"result\":null}", "{\"id\":\"a\",\"result\":null}"},
         {"null", "{\"id\":\"a\",\"result\":null}"},
         {"[{\"x\":1}]", "{\"id\":\"a\",\"result\":[{\"x\":1}]}"},
         {"{\"id\":7}", "{\"id\":\"a\",\"result\":{\"id\":7}}"},

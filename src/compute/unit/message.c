@@ -103,6 +103,11 @@ struct answer_members {
     struct token id, result, error;
 };
 
+static bool means_no_error(const struct token *error)
+{
+    return error->kind == TOKEN_NULL || slice_is(error->raw, "false");
+}
+
 static int scan_answer(struct slice payload, struct answer_members *members, struct error *err)
 {
     struct scan scan = scan_begin(payload);
@@ -115,7 +120,7 @@ static int scan_answer(struct slice payload, struct answer_members *members, str
             members->id = value;
         else if (slice_is(token_unquoted(&key), "result"))
             members->result = value;
-        else if (slice_is(token_unquoted(&key), "error") && value.kind != TOKEN_NULL)
+        else if (slice_is(token_unquoted(&key), "error") && !means_no_error(&value))
             members->error = value;
     }
     if (!scan_finish(&scan))
