@@ -202,6 +202,7 @@ TEST(a_failure_is_a_reject_and_leaves_the_state_as_it_was)
         {"return reading.x + 1",
          "!line 3: attempt to perform arithmetic on a nil value (field 'x')|"},
         {"error('bare', 0)", "!line 3: bare|"},
+        {"error('é' .. ('é'):sub(1, 1))", "!line 3: é?|"},
         {"error({})", "!line 3: error() was given a table value|"},
         {"return {x = 1/0}", "!field \"x\": the number is infinite|"},
         {"return {{x = 1}, nil, {x = 2}}", "!field \"value\": " KEYS},

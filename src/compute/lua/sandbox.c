@@ -1,6 +1,7 @@
 #include "compute/lua/sandbox.h"
 
 #include "base/random.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <lauxlib.h>
@@ -167,6 +168,17 @@ static int locate_error(lua_State *lua)
     return 1;
 }
 
+/* Lua's strings are bytes, and string.sub readily cuts a character. A reason must be UTF-8. */
+static void mend_text(char *text)
+{
+    for (char *end = text + strlen(text); text < end;) {
+        size_t length = text_character_length(slice_between(text, end));
+        if (length == 0)
+            *text = '?';
+        text += MAX(length, 1);
+    }
+}
+
 static int explain(lua_State *lua, int status, struct error *err)
 {
     if (status == LUA_ERRMEM)
@@ -174,7 +186,9 @@ static int explain(lua_State *lua, int status, struct error *err)
                          SANDBOX_BYTES_MAX / MIB);
     const char *message = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "it failed";
     const char *line = from_line(message);
-    return error_set(err, ERROR_INVALID, "%s%s", line ? "line " : "", line ? line : message);
+    error_format(err, ERROR_INVALID, "%s%s", line ? "line " : "", line ? line : message);
+    mend_text(err->message);
+    return -1;
 }
 
 int sandbox_protect(struct sandbox *sandbox, lua_CFunction function, void *context,
