@@ -62,6 +62,8 @@ static int parse_polygon(struct area *area, json_t *body, struct error *err)
         if (i > 0) /* each side goes the shorter way round */
             corner->lon += 360 * round((corner[-1].lon - corner->lon) / 360.000001);
     }
+    if (fabs(area->corners[area->corner_count - 1].lon - area->corners[0].lon) > 180)
+        return error_set(err, ERROR_INVALID, "a polygon cannot surround a pole: use a circle");
     return 0;
 }
 
@@ -130,6 +132,8 @@ bool area_contains(const struct area *area, struct point point)
 {
     if (!area->corners)
         return point_distance(area->centre, point) <= area->radius;
-    return polygon_contains(area, point.lat, point.lon) ||
-           polygon_contains(area, point.lat, point.lon - copysign(360, point.lon));
+    for (int turns = -1; turns <= 1; turns++)
+        if (polygon_contains(area, point.lat, point.lon + 360 * turns))
+            return true;
+    return false;
 }

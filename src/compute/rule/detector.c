@@ -213,11 +213,10 @@ static void take_in_track(struct detector *detector, struct slice key, const str
     if (rule->outline->hears_silence)
         pass_gap(detector, track, time, row, yield);
     judge_reading(detector, track, time, key, row, yield);
-    if (!rule->outline->hears_silence)
-        return;
     if (rule->computation.mixes_devices)
         track_note_device(track, cause.device, detector->states);
-    set_timer(detector, track);
+    if (rule->outline->hears_silence)
+        set_timer(detector, track);
 }
 
 static void take_row(struct detector *detector, const struct input_row *row, struct yield *yield)
@@ -235,7 +234,7 @@ static void take_row(struct detector *detector, const struct input_row *row, str
     }
     if (rule->computation.mixes_devices && key.length > ALERT_GROUP_MAX)
         complain(detector, COMPLAINT_LONG_GROUP, row, yield);
-    else if (rule->is_for_each && rule->hold == 0 && !rule->outline->remembers)
+    else if (rule->is_stateless)
         judge_reading(detector, &(struct track){.clock = cause.ts}, cause.ts, key, row, yield);
     else
         take_in_track(detector, key, row, yield);

@@ -46,7 +46,8 @@ static uint64_t feed_window(const struct term *term, struct window *window, stru
         return window->count;
     struct expr_value value = term->operands[0] ? expr_evaluate(term->operands[0], instant->values)
                                                 : (struct expr_value){.type = EXPR_INT};
-    if (value.type == EXPR_NULL)
+    /* Whoever counts a condition means the times that it held. */
+    if (value.type == EXPR_NULL || (value.type == EXPR_BOOL && !value.integer))
         return window->count;
     double real = term->type == EXPR_FLOAT ? real_of(&value) : 0; /* a count needs none */
     instant->lacks_room |=

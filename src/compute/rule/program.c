@@ -243,8 +243,8 @@ void program_free(struct program *program)
     free(program);
 }
 
-int program_find_models(struct program *program, const struct snapshot *snapshot, const struct document *rule,
-                        struct error *err)
+int program_find_models(struct program *program, const struct snapshot *snapshot,
+                        const struct document *rule, struct error *err)
 {
     int result = 0;
     for (size_t i = 0; i < program->term_count; i++)

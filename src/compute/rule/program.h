@@ -37,8 +37,8 @@ void program_free(struct program *program);
 
 /* Finds the models that it names. A term whose model is wrong is NULL, and the last such is the
  * error. */
-int program_find_models(struct program *program, const struct snapshot *snapshot, const struct document *rule,
-                        struct error *err);
+int program_find_models(struct program *program, const struct snapshot *snapshot,
+                        const struct document *rule, struct error *err);
 
 /* Loads a row, and says whether it passes `where`. */
 bool program_admit(struct program *program, const struct input_row *row);

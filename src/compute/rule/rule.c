@@ -8,7 +8,7 @@
 #include <xxhash.h>
 
 /* Of the bytes that track.c packs. */
-#define STATE_VERSION 1
+#define STATE_VERSION 2
 
 static const struct key rule_keys[] = {
     {"owner", KEY_TEXT, false},
@@ -54,6 +54,8 @@ static int parse_conditions(struct rule *rule, const json_t *body, struct error 
     rule->where = copy_text(body, "where");
     rule->when = copy_text(body, "when");
     rule->clear = copy_text(body, "clear");
+    uint64_t seed = rule->where ? XXH3_64bits(rule->where, strlen(rule->where)) : 0;
+    rule->condition = (uint32_t)XXH3_64bits_withSeed(rule->when, strlen(rule->when), seed);
     rule->is_for_each = json_is_true(keys_get(body, "each"));
     if (rule->is_for_each && rule->clear)
         return error_set(err, ERROR_INVALID, "with \"each\" nothing is cleared: drop \"clear\"");
@@ -132,11 +134,12 @@ static void declare_output(struct computation *computation)
 }
 
 /* Only what says whose state each is, and what being raised means. Windows are stored by their own
- * identities, so that those which an edit leaves alone are kept. */
+ * identities, so that those which an edit leaves alone are kept. A stateless rule would leave
+ * states behind its readings, for a later edit to find. */
 static uint64_t identify_states(const struct rule *rule)
 {
     struct buffer text = {0};
-    buffer_printf(&text, "%d %d %d %zu", STATE_VERSION, rule->is_for_each,
+    buffer_printf(&text, "%d %d %d %d %zu", STATE_VERSION, rule->is_for_each, rule->is_stateless,
                   rule->computation.mixes_devices, rule->group_count);
     for (size_t i = 0; i < rule->group_count; i++)
         buffer_append_sized(&text, slice_of(rule->group[i]));
@@ -155,12 +158,15 @@ static int fill_rule(struct rule *rule, const json_t *body, struct error *err)
         return -1;
     declare_output(&rule->computation);
     rule->computation.type = &rule_operator;
-    rule->computation.state_format = identify_states(rule);
     if (parse_fields(rule, keys_get(body, "fields"), err) < 0 ||
         areas_parse(&rule->areas, keys_get(body, "areas"), err) < 0)
         return -1;
     rule->outline = program_compile(rule, &(struct program_options){0}, err);
-    return rule->outline ? 0 : -1;
+    if (!rule->outline)
+        return -1;
+    rule->is_stateless = rule->is_for_each && rule->hold == 0 && !rule->outline->remembers;
+    rule->computation.state_format = identify_states(rule);
+    return 0;
 }
 
 static void *parse_rule(json_t *body, struct error *err)

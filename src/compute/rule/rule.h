@@ -12,6 +12,8 @@ struct rule {
     char *where, *when, *clear; /* the first and the last may be NULL */
     int64_t hold;               /* `for`, or zero */
     bool is_for_each;
+    bool is_stateless;  /* it judges each reading by itself */
+    uint32_t condition; /* a hash of `where` and `when` */
     /* If it mixes devices, the fields that tell its groups apart: none for `all`. */
     char *group[RULE_GROUP_FIELDS_MAX];
     size_t group_count;

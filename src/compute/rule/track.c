@@ -23,7 +23,7 @@ static void start(struct track *track, const struct rule *rule, int64_t time, st
     }
     for (size_t i = 0; i < outline->term_count; i++)
         recall_reset(&track->recalls[i], &outline->terms[i], time, states);
-    track->clock = track->judged = track->since = time;
+    track->clock = track->judged = track->since = track->turned_from = time;
     track->is_holding = false;
 }
 
@@ -41,20 +41,33 @@ static bool is_misled(const struct track *track, int64_t time, int64_t received)
     return track->clock > horizon && time <= horizon && track->clock - time > TRACK_SKEW_MAX;
 }
 
+/* Whether the reading leaps from a backlog to where the clock had been. What lies between has been
+ * judged already: it is no silence, and `for` has not held through it. */
+static bool ends_backlog(const struct track *track, int64_t time, int64_t tolerance)
+{
+    return track->clock < track->turned_from && time >= track->turned_from &&
+           time - track->clock > tolerance;
+}
+
 bool track_place(struct track *track, const struct rule *rule, int64_t *time, int64_t received,
                  struct states *states)
 {
+    int64_t tolerance = MAX(rule->outline->reach, TRACK_SKEW_MAX);
     *time = believe(track, *time, received);
     if (!track->recalls) {
         start(track, rule, *time, states);
     } else if (is_misled(track, *time, received)) {
         track->doubts_future = true;
         start(track, rule, *time, states);
-    } else if (track->clock - *time > MAX(rule->outline->reach, TRACK_SKEW_MAX)) {
+    } else if (track->clock - *time > tolerance) {
         if (++track->stale_run <
             (rule->computation.mixes_devices ? GROUP_STALE_RUN_MAX : STALE_RUN_MAX))
             return false;
+        int64_t newest = MAX(track->clock, track->turned_from);
         start(track, rule, *time, states);
+        track->turned_from = newest;
+    } else if (ends_backlog(track, *time, tolerance)) {
+        start(track, rule, track->turned_from, states);
     }
     track->stale_run = 0;
     return true;
@@ -129,20 +142,23 @@ void track_clear(struct track *track, const struct rule *rule, struct states *st
     track->recalls = NULL;
 }
 
-/* 4 varints  clock, arrived, judged and since, each as microseconds from the start of the year 1
+/* 5 varints  clock, arrived, judged, since and turned_from, in microseconds from the year 1
  * u8         1: holding, 2: raised, 4: doubts the future
  * u8         the run of readings that were too late
+ * u32        the rule's `condition`
  * a varint length and the bytes of a group's last device
  * then to the end, for each term that remembers:
  * u64        its identity
  * u32        the length of what follows, which recall_pack writes */
 void track_pack(const struct track *track, const struct rule *rule, struct buffer *out)
 {
-    const int64_t times[] = {track->clock, track->arrived, track->judged, track->since};
+    const int64_t times[] = {track->clock, track->arrived, track->judged, track->since,
+                             track->turned_from};
     for (size_t i = 0; i < COUNT_OF(times); i++)
         span_pack_time(out, &(int64_t){TIMESTAMP_MIN}, times[i]);
     buffer_append_byte(out, track->is_holding | track->is_raised << 1 | track->doubts_future << 2);
     buffer_append_byte(out, track->stale_run);
+    buffer_append(out, &rule->condition, sizeof rule->condition);
     buffer_append_sized(out, buffer_slice(&track->device));
     for (size_t i = 0; i < rule->outline->term_count; i++) {
         const struct term *term = &rule->outline->terms[i];
@@ -173,11 +189,19 @@ static void unpack_recall(struct track *track, const struct program *outline, st
     reader->failed |= part.failed;
 }
 
+/* How long another condition held says nothing of this one. In a silence no reading may come to
+ * start it again, so it runs from the last instant. */
+static void restart_hold(struct track *track)
+{
+    track->since = track->judged;
+    track->is_holding &= track->judged > track->clock;
+}
+
 void track_unpack(struct track *track, const struct rule *rule, struct reader *reader,
                   struct states *states)
 {
     start(track, rule, span_unpack_time(reader, &(int64_t){TIMESTAMP_MIN}), states);
-    int64_t *times[] = {&track->arrived, &track->judged, &track->since};
+    int64_t *times[] = {&track->arrived, &track->judged, &track->since, &track->turned_from};
     for (size_t i = 0; i < COUNT_OF(times); i++)
         *times[i] = span_unpack_time(reader, &(int64_t){TIMESTAMP_MIN});
     uint8_t flags = reader_byte(reader);
@@ -185,6 +209,10 @@ void track_unpack(struct track *track, const struct rule *rule, struct reader *r
     track->is_raised = flags & 2;
     track->doubts_future = flags & 4;
     track->stale_run = reader_byte(reader);
+    uint32_t condition = 0;
+    reader_copy(reader, &condition, sizeof condition);
+    if (condition != rule->condition)
+        restart_hold(track);
     track_note_device(track, reader_sized(reader), states);
     while (reader_has_more(reader))
         unpack_recall(track, rule->outline, reader, states);

@@ -15,12 +15,13 @@ struct track {
     int64_t arrived;       /* when its last reading did */
     int64_t judged;        /* the time of its last instant */
     int64_t since;         /* from when `when` has held, if it is holding */
+    int64_t turned_from;   /* if later than the clock: where that stood before a backlog */
     bool is_holding;
     bool is_raised;     /* with `each`: in the present gap between readings */
     bool doubts_future; /* a reading from the future has misled it before */
     uint8_t stale_run;  /* how many of its last readings were too late */
     struct timer timer;
-    struct buffer device; /* a group's last, if the rule hears silence */
+    struct buffer device; /* a group's last, for the alert of a silence */
 };
 
 /* Finds a reading's time for the track, which is its own unless that cannot be believed. It may

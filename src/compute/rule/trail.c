@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <math.h>
+
 /* What the allocator takes for each text. */
 #define TEXT_OVERHEAD 24
 
@@ -48,7 +50,7 @@ static void release(struct footprint *footprint, struct states *states)
     free((char *)footprint->value.text.data);
 }
 
-static void drop_oldest(struct trail *trail, struct states *states)
+static void forget_oldest(struct trail *trail, struct states *states)
 {
     release(footprint_at(trail, 0), states);
     ring_pop(&trail->footprints, sizeof(struct footprint), states);
@@ -57,7 +59,7 @@ static void drop_oldest(struct trail *trail, struct states *states)
 void trail_slide(struct trail *trail, struct span span, int64_t now, struct states *states)
 {
     while (trail->footprints.count > 0 && span_has_passed(span, trail_oldest(trail)->time, now))
-        drop_oldest(trail, states);
+        forget_oldest(trail, states);
 }
 
 /* Only the first of a pane can become the oldest, so another is kept only while it is the newest.
@@ -78,7 +80,7 @@ bool trail_add(struct trail *trail, struct span span, int64_t time, const struct
     if (footprints->count > 0)
         time = MAX(time, trail_newest(trail)->time);
     if (span.is_count && footprints->count >= span.length)
-        drop_oldest(trail, states);
+        forget_oldest(trail, states);
     else if (is_newest_spare(trail, span))
         release(footprint_at(trail, --footprints->count), states);
     if (!ring_has_room(footprints, sizeof(struct footprint), states) ||
@@ -113,6 +115,21 @@ void trail_pack(const struct trail *trail, struct buffer *out)
     }
 }
 
+/* Expressions and alerts rely on these. */
+static bool is_sound(const struct expr_value *value)
+{
+    switch (value->type) {
+    case EXPR_BOOL:
+        return value->integer == 0 || value->integer == 1;
+    case EXPR_FLOAT:
+        return isfinite(value->real);
+    case EXPR_TIME:
+        return value->integer >= TIMESTAMP_MIN && value->integer <= TIMESTAMP_MAX;
+    default:
+        return value->type != EXPR_NULL;
+    }
+}
+
 void trail_unpack(struct trail *trail, struct reader *reader, struct states *states)
 {
     struct expr_value value = {.type = reader_byte(reader)};
@@ -124,6 +141,7 @@ void trail_unpack(struct trail *trail, struct reader *reader, struct states *sta
             value.text = reader_sized(reader);
         else
             reader_copy(reader, &value.integer, sizeof value.integer);
+        reader->failed |= !is_sound(&value);
         fill(ring_push(&trail->footprints, sizeof(struct footprint), states), time, &value, states);
     }
 }
