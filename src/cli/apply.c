@@ -2,18 +2,24 @@
 #include "api/resources.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
-#include "catalog/notation.h"
+#include "cli/apply_draft.h"
 #include "cli/apply_order.h"
 #include "cli/contract.h"
 #include "cli/devices.h"
+#include "cli/document_file.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
+#include "refine/stream.h"
 
 #include <strings.h>
 
-#define FILE_BYTES_MAX (16 * MIB)
+/* Each entry is one of notation_read's, with the name of its "file", and "is_draft". */
 
-/* Each entry is one of notation_read's, with the name of its "file". */
+struct pile {
+    json_t *entries;
+    json_t *compiled; /* from DOLCE. They go last, so that drafts add to the streams of the rest */
+    const char *events; /* the flag */
+};
 
 static int blame(const json_t *entry, struct error *err)
 {
@@ -50,42 +56,32 @@ static int check(const json_t *entry, struct error *err)
     return is_valid ? 0 : blame(entry, err);
 }
 
-static int read_file(const char *path, json_t *entries, struct error *err)
+static int read_file(const char *path, struct pile *pile, struct error *err)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-    struct buffer text = {0};
-    json_t *read = command_read_input(path, FILE_BYTES_MAX, &text, err) < 0
-                       ? NULL
-                       : notation_read(buffer_slice(&text), name, err);
-    buffer_free(&text);
+    bool is_dolce = document_file_is_dolce(path);
+    json_t *read = document_file_read(path, name, pile->events, err);
     int result = read ? 0 : -1;
     for (size_t i = 0; result == 0 && i < json_array_size(read); i++) {
         json_t *entry = json_array_get(read, i);
         json_object_set_new(entry, "file", json_string_nocheck(name));
-        json_array_append(entries, entry);
+        json_object_set_new(entry, "is_draft", json_boolean(is_dolce));
+        json_array_append(is_dolce ? pile->compiled : pile->entries, entry);
         result = check(entry, err);
     }
     json_decref(read);
     return result;
 }
 
-static bool is_document_file(const char *name)
-{
-    const char *ending = strrchr(name, '.');
-    return name[0] != '.' && ending &&
-           (strcasecmp(ending, ".yaml") == 0 || strcasecmp(ending, ".yml") == 0 ||
-            strcasecmp(ending, ".json") == 0);
-}
-
-static int read_path(const char *path, json_t *entries, struct error *err)
+static int read_path(const char *path, struct pile *pile, struct error *err)
 {
     struct fs_names names;
     if (fs_list(fs_system(), path, &names, err) < 0)
-        return read_file(path, entries, err);
+        return read_file(path, pile, err);
     int result = 0;
     for (size_t i = 0; result == 0 && i < names.count; i++)
-        if (is_document_file(names.names[i]))
-            result = read_file(PATH_JOIN(path, names.names[i]), entries, err);
+        if (document_file_is_listed(names.names[i]))
+            result = read_file(PATH_JOIN(path, names.names[i]), pile, err);
     fs_names_free(&names);
     return result;
 }
@@ -124,6 +120,9 @@ static int put_document(struct remote *remote, const struct kind *kind, const js
 {
     json_t *document = keys_get(entry, "document");
     json_object_set_new(document, "kind", json_string(kind->name)); /* it may be in another case */
+    if (kind == &stream_kind && json_is_true(keys_get(entry, "is_draft")) &&
+        apply_draft_complete(remote, document, err) < 0)
+        return blame(entry, err);
     struct call call = {"PUT", {kind->plural, keys_get_text(document, "name")}, .body = document};
     return put(remote, kind->name, &call, entry, err);
 }
@@ -159,10 +158,13 @@ static int apply(struct remote *remote, struct arguments *arguments, struct erro
         return arguments_blame(arguments);
     }
     json_t *entries = json_array();
-    int result = read_path(path, entries, err);
+    struct pile pile = {entries, json_array(), arguments_text(arguments, "events")};
+    int result = read_path(path, &pile, err);
     /* What a shell makes of -f *.yaml. */
     for (int i = 0; result == 0 && i < arguments->word_count; i++)
-        result = read_path(arguments->words[i], entries, err);
+        result = read_path(arguments->words[i], &pile, err);
+    json_array_extend(entries, pile.compiled);
+    json_decref(pile.compiled);
     if (result == 0 && json_array_size(entries) == 0)
         result = error_set(err, ERROR_INVALID, "%s holds no document", path);
     if (result == 0)
@@ -172,7 +174,8 @@ static int apply(struct remote *remote, struct arguments *arguments, struct erro
 }
 
 static const struct flag flags[] = {
-    {"file", "FILE|DIR", NULL, "YAML or JSON documents; - for standard input", 'f'},
+    {"file", "FILE|DIR", NULL, "YAML or JSON documents, or DOLCE; - for standard input", 'f'},
+    DOCUMENT_FILE_EVENTS_FLAG,
     {0},
 };
 

@@ -238,7 +238,7 @@ static int explain_refusal(const struct remote *remote, long status, struct erro
     json_t *problem = json_loadb(buffer_slice(&remote->reply).data, remote->reply.length, 0, NULL);
     const char *detail = keys_get_text(problem, "detail");
     if (detail)
-        error_format(err, ERROR_INVALID, "%s", detail);
+        error_format(err, status == 404 ? ERROR_NOT_FOUND : ERROR_INVALID, "%s", detail);
     else
         error_format(err, ERROR_IO, "%s answered %ld, and is perhaps no hub", remote->url, status);
     json_decref(problem);

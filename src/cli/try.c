@@ -2,15 +2,13 @@
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "catalog/keys.h"
-#include "catalog/notation.h"
+#include "cli/document_file.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
 #include "cli/try_report.h"
 #include "compute/trial.h"
 
 #include <strings.h>
-
-#define FILE_BYTES_MAX (16 * MIB)
 
 static bool is_sought(const json_t *document, const char *name)
 {
@@ -20,14 +18,11 @@ static bool is_sought(const json_t *document, const char *name)
            (!name || (own && strcmp(name, own) == 0));
 }
 
-/* Those of notation_read's entries that are to be tried. */
-static json_t *read_entries(const char *path, const char *name, struct error *err)
+/* Those of the file's entries that are to be tried. */
+static json_t *read_entries(const char *path, struct arguments *arguments, struct error *err)
 {
-    struct buffer text = {0};
-    json_t *entries = command_read_input(path, FILE_BYTES_MAX, &text, err) < 0
-                          ? NULL
-                          : notation_read(buffer_slice(&text), path, err);
-    buffer_free(&text);
+    const char *name = arguments->word_count ? arguments->words[0] : NULL;
+    json_t *entries = document_file_read(path, path, arguments_text(arguments, "events"), err);
     for (size_t i = json_array_size(entries); i > 0; i--)
         if (!is_sought(keys_get(json_array_get(entries, i - 1), "document"), name))
             json_array_remove(entries, i - 1);
@@ -87,8 +82,7 @@ static int run(struct remote *remote, struct arguments *arguments, struct error 
     }
     int format = arguments_choice(arguments, "format", formats, err);
     json_t *body = format < 0 ? NULL : make_body(arguments, err);
-    json_t *entries =
-        body ? read_entries(path, arguments->word_count ? arguments->words[0] : NULL, err) : NULL;
+    json_t *entries = body ? read_entries(path, arguments, err) : NULL;
     int result = entries ? 0 : -1;
     if (json_array_size(entries) > 1 && (format == RESULTS_CSV || format == RESULTS_NDJSON))
         result = error_set(err, ERROR_INVALID,
@@ -103,6 +97,7 @@ static int run(struct remote *remote, struct arguments *arguments, struct error 
 
 static const struct flag flags[] = {
     {"file", "FILE", NULL, "processes and rules; - for standard input", 'f'},
+    DOCUMENT_FILE_EVENTS_FLAG,
     {"since", "TIME", NULL, "the readings from this time, or from a duration ago", 0},
     {"until", "TIME", NULL, "the readings before this time, or before a duration ago", 0},
     {"device", "NAME", NULL, "only this device's readings", 0},

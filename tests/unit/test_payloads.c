@@ -243,6 +243,44 @@ TEST(a_time_that_a_format_defines_stands_in_for_the_declared_one)
     check_cases(cases, COUNT_OF(cases));
 }
 
+#define NOT_AN_EVENT "the line is not a DOLCE event: "
+
+static const char *const dolce_cases[][2] = {
+    {"1 Temp int id 12 float v 8.5", ROW(",`event`:`Temp`,`id`:12,`v`:8.5")},
+    {"1 A string s cold  store char c x\r\n\r\n2 B string s `int, a` duration d 90\n3 Ping",
+     ROW(",`event`:`A`,`s`:`cold  store`,`c`:`x`") "\n" ROW(
+         ",`event`:`B`,`s`:`int, a`,`d`:90") "\n" ROW(",`event`:`Ping`")},
+    {"1 A pos p 53.4\\-2.9 area a 1\\2\\3 area b 1\\2\\3\\4 float v nan",
+     ROW(",`event`:`A`,`p_lat`:53.4,`p_lon`:-2.9,`a_lat`:1,`a_lon`:2,`a_radius`:3,"
+         "`b_lat`:1,`b_lon`:2,`b_lat2`:3,`b_lon2`:4")},
+    {"1 A time ts 2023-11-14T22:13:20Z", AT_2023(",`event`:`A`")},
+    {"1 A int id 1\n1 A int id 1.5\n1 A long id 1\nA int id 1\n1 A pos p 1\\2\\3",
+     ROW(",`event`:`A`,`id`:1") "\n" NOT_AN_EVENT "`id`: an int is a whole number\n" NOT_AN_EVENT
+                                "an attribute is a type, a name and a value, as in float v "
+                                "8.5\n" NOT_AN_EVENT "it must begin with a number and a name, as "
+                                                     "in 1 Temp\n" NOT_AN_EVENT
+                                "`p`: a pos is like 53.4\\-2.9"},
+};
+
+TEST(dolce_is_read_line_by_line)
+{
+    check_cases(dolce_cases, COUNT_OF(dolce_cases));
+}
+
+TEST(what_only_starts_as_dolce_does_is_read_as_before)
+{
+    static const char *const cases[][2] = {
+        {"1 A string s a,2,3\n4,5,6",
+         ROW(",`value_0`:`1 A string s a`,`value_1`:2,`value_2`:3") "\n" ROW(
+             ",`value_0`:`4`,`value_1`:5,`value_2`:6,`value_0_as_number`:4")},
+        {"3 apples", ROW(",`value`:`3 apples`")},
+        {"2 days time to go", ROW(",`value`:`2 days time to go`")},
+    };
+    check_cases(cases, COUNT_OF(cases));
+    refining_declare("s", "{topic: s/+, fields: {value: text}}");
+    check_cases((const char *const[][2]){{"1 A int n 1", ROW(",`value`:`1 A int n 1`")}}, 1);
+}
+
 TEST(a_format_can_be_fixed)
 {
     static const char *const cases[][3] = {
@@ -252,6 +290,7 @@ TEST(a_format_can_be_fixed)
         {"xml", "1", "the payload is not XML: syntax error at byte 0"},
         {"csv", "21,5", ROW(",`value_0`:21,`value_1`:5")},
         {"influx", "ON", NOT_A_LINE "a field such as value=1 was expected"},
+        {"dolce", "1 Ping", ROW(",`event`:`Ping`")},
         {"text", "{a", ROW(",`value`:`{a`")},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -350,6 +389,7 @@ TEST(a_damaged_payload_is_a_reading_or_a_reject)
     damage_each(xml_cases, COUNT_OF(xml_cases), &seed);
     damage_each(csv_cases, COUNT_OF(csv_cases), &seed);
     damage_each(influx_cases, COUNT_OF(influx_cases), &seed);
+    damage_each(dolce_cases, COUNT_OF(dolce_cases), &seed);
 }
 
 int main(void)
@@ -369,6 +409,8 @@ int main(void)
         REFINING_TEST(csv_follows_the_declared_fields),
         REFINING_TEST(line_protocol_is_read_line_by_line),
         REFINING_TEST(a_time_that_a_format_defines_stands_in_for_the_declared_one),
+        REFINING_TEST(dolce_is_read_line_by_line),
+        REFINING_TEST(what_only_starts_as_dolce_does_is_read_as_before),
         REFINING_TEST(a_format_can_be_fixed),
         REFINING_TEST(descriptions_make_and_fill_no_columns),
         REFINING_TEST(a_message_is_bounded_in_readings_and_in_what_it_grows_to),

@@ -140,7 +140,7 @@ static const struct type {
     {"time", read_time, "a time is like 2027-01-31T09:30:00Z, or an epoch"},
     {"duration", read_int, "a duration is a whole number of seconds"},
     {"pos", read_pos, "a pos is like 53.4\\-2.9"},
-    {"area", read_area, "an area is three or four numbers, like 53.4\\-2.9\\500.0"},
+    {"area", read_area, "an area is three or four numbers, like 53.4\\-2.9\\0.5"},
 };
 
 static const struct type *find_type(struct slice word)
