@@ -17,10 +17,12 @@ int computations_admit(struct request *request, const struct document *document,
         return -1;
     const struct computation *computation = computation_of(document);
     engine_settle(hub->engine, document->name);
-    for (size_t i = 0; i < computation->input_count; i++)
-        if (input_find(request->rules, document->owner, computation->inputs[i], &(struct input){0},
+    for (size_t i = 0; i < computation->input_count; i++) {
+        struct input input;
+        if (input_find(request->rules, document->owner, computation->inputs[i], &input,
                        &(struct error){0}) == 0)
-            engine_settle(hub->engine, computation->inputs[i]);
+            engine_settle(hub->engine, input.stream->name);
+    }
     return 0;
 }
 

@@ -60,8 +60,8 @@ struct operator_type {
      * `warnings`. It is also asked for a document's status, where its failure is one more. */
     int (*check)(const struct snapshot *snapshot, const struct document *document,
                  const struct input_shape *inputs, json_t *warnings, struct error *err);
-    /* Shows it the documents: before any rows, and whenever a model has been fitted. It may retain
-     * those that it needs. */
+    /* Shows it the documents: before any rows, and again once a model or a fit has changed. It may
+     * retain those that it needs. */
     void (*follow)(void *self, const struct snapshot *snapshot);
 
     /* For one that acts when nothing comes. The time at which it wants `tick`, by the clock of

@@ -102,15 +102,23 @@ void source_close(struct source *source)
     free(source);
 }
 
+static int check_rights(const struct source *source, const struct input *input, struct error *err)
+{
+    if (input_check(source->documents, source->options.party, input, clock_now(), err) < 0)
+        return -1;
+    return source->options.mixes_devices ? input_check_mixing(source->documents, input, err) : 0;
+}
+
 /* Rows that were merged through a view which has changed since are merged again. */
-static int check_input(struct source *source, size_t index, struct error *err)
+static int check_input(struct source *source, size_t index, bool is_again, struct error *err)
 {
     const struct source_options *options = &source->options;
     struct tributary *tributary = &source->tributaries[index];
     struct input *input = &tributary->input;
-    if (input_find(source->documents, options->party, options->inputs[index], input, err) < 0 ||
-        input_check(source->documents, options->party, input, clock_now(), err) < 0 ||
-        (options->mixes_devices && input_check_mixing(source->documents, input, err) < 0))
+    if (input_find(source->documents, options->party, options->inputs[index], input, err) < 0)
+        return -1;
+    bool shows_readings = !input->view || input->view->resolution == TIER_RAW;
+    if (!(is_again && shows_readings) && check_rights(source, input, err) < 0)
         return -1;
     if (input->share != tributary->share)
         let_go(source);
@@ -188,12 +196,13 @@ static int refill(struct source *source, log_position end, struct error *err)
     return 0;
 }
 
-int source_peek(struct source *source, log_position end, struct input_rows *rows, struct error *err)
+static int peek(struct source *source, log_position end, bool is_again, struct input_rows *rows,
+                struct error *err)
 {
     *rows = (struct input_rows){0};
     catalog_refresh(source->options.catalog, &source->documents);
     for (size_t i = 0; i < source->options.input_count; i++) {
-        if (check_input(source, i, err) < 0) {
+        if (check_input(source, i, is_again, err) < 0) {
             source_rest(source);
             return -1;
         }
@@ -210,6 +219,17 @@ int source_peek(struct source *source, log_position end, struct input_rows *rows
             tributary->share ? tributary->input.view->schema : tributary->table.schema;
     }
     return 0;
+}
+
+int source_peek(struct source *source, log_position end, struct input_rows *rows, struct error *err)
+{
+    return peek(source, end, false, rows, err);
+}
+
+int source_peek_again(struct source *source, log_position end, struct input_rows *rows,
+                      struct error *err)
+{
+    return peek(source, end, true, rows, err);
 }
 
 void source_take(struct source *source, size_t count)

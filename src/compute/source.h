@@ -26,6 +26,10 @@ void source_close(struct source *source);
  * party may not read an input, and then stays at its place. Blocks. */
 int source_peek(struct source *source, log_position end, struct input_rows *rows,
                 struct error *err);
+/* The same, for rows that the party has been given before: whatever has since stopped it from
+ * reading does not count, as long as the input is there. */
+int source_peek_again(struct source *source, log_position end, struct input_rows *rows,
+                      struct error *err);
 /* Moves past the first `count` of those. */
 void source_take(struct source *source, size_t count);
 

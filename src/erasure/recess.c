@@ -1,8 +1,16 @@
 #include "erasure/recess.h"
 
+#include "base/memory.h"
 #include "compute/engine/engine.h"
 #include "compute/model/fitter.h"
+#include "lake/replay.h"
 #include "refine/stream.h"
+
+/* Where the computation that writes a part's stream stands. */
+struct foothold {
+    struct place place;
+    uint64_t doomed; /* rows of that record, before the place, that are about to go */
+};
 
 static bool has_outputs(const struct recess *recess)
 {
@@ -24,9 +32,71 @@ int recess_begin(struct recess *recess, struct error *err)
 {
     const struct footprint *footprint = recess->footprint;
     struct engine *engine = recess->hub->engine;
-    for (; engine && recess->suspended < footprint->count; recess->suspended++)
-        if (engine_suspend(engine, footprint->parts[recess->suspended].stream->name, err) < 0)
+    recess->footholds = memory_new(footprint->count, sizeof *recess->footholds);
+    while (engine && recess->suspended < footprint->count) {
+        const char *name = footprint->parts[recess->suspended].stream->name;
+        if (engine_suspend(engine, name, err) < 0 ||
+            engine_find_place(engine, name, &recess->footholds[recess->suspended++].place, err) < 0)
             return -1;
+    }
+    return 0;
+}
+
+/* Ranks go through the record again if the stream is behind two of the inputs. */
+static uint64_t count_doomed(const struct replay_rows *rows, struct place place,
+                             const struct grants *readings)
+{
+    size_t count = 0;
+    while (count < rows->count && rows->entries[count].position == place.position)
+        count++;
+    uint64_t doomed = 0;
+    for (uint64_t i = 0; count > 0 && i < place.rank; i++) {
+        const struct sequence_entry *entry = &rows->entries[i % count];
+        struct slice device = batch_text(entry->batch, READING_DEVICE, entry->row);
+        int64_t ts = batch_cell(entry->batch, READING_TS, entry->row).integer;
+        doomed += grant_at(grants_find(readings, device), ts) != NULL;
+    }
+    return doomed;
+}
+
+static int survey(struct lake *lake, const struct footprint_part *part, struct foothold *foothold,
+                  struct error *err)
+{
+    log_position position = foothold->place.position;
+    struct lake_snapshot table = {0};
+    if (!lake_snapshot_from(lake, part->stream->name, part->stream->id, position, &table))
+        return 0;
+    struct lake_replay *replay = lake_replay_new(lake);
+    struct replay_request request = {&table, position, LOG_AFTER(position), .devices = SLICE("")};
+    struct replay_rows rows;
+    int result = lake_replay_next(replay, &request, &rows, err);
+    if (result == 0)
+        foothold->doomed = count_doomed(&rows, foothold->place, part->readings);
+    lake_replay_free(replay);
+    lake_snapshot_free(&table);
+    return result;
+}
+
+int recess_count_passed(struct recess *recess, const struct footprint_part *part, struct error *err)
+{
+    for (size_t i = 0; i < recess->suspended; i++)
+        if (recess->footholds[i].place.rank > 0 &&
+            survey(recess->hub->lake, part, &recess->footholds[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+int recess_step_back(struct recess *recess, struct error *err)
+{
+    for (size_t i = 0; i < recess->suspended; i++) {
+        struct foothold *foothold = &recess->footholds[i];
+        if (foothold->doomed == 0)
+            continue;
+        if (engine_lower_rank(recess->hub->engine, recess->footprint->parts[i].stream->name,
+                              foothold->place, foothold->doomed, err) < 0)
+            return -1;
+        *foothold = (struct foothold){0};
+    }
     return 0;
 }
 
@@ -70,4 +140,6 @@ void recess_end(struct recess *recess)
     while (recess->suspended > 0)
         engine_resume(recess->hub->engine,
                       recess->footprint->parts[--recess->suspended].stream->name);
+    free(recess->footholds);
+    recess->footholds = NULL;
 }

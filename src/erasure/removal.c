@@ -153,6 +153,14 @@ static int erase_readings(struct front *front, struct error *err)
     return erase_rows(front, erasure, err);
 }
 
+static int erase_readings_in_recess(struct front *front, struct error *err)
+{
+    struct recess *recess = &front->removal->recess;
+    if (recess_count_passed(recess, front->part, err) < 0 || erase_readings(front, err) < 0)
+        return -1;
+    return recess_step_back(recess, err);
+}
+
 static void note_device(void *claim, struct slice device)
 {
     claim_note_device(claim, device);
@@ -398,7 +406,7 @@ int removal_perform(struct removal *removal, json_t *counts, struct error *err)
         {.on_each_stream = erase_rejects},
         {.on_each_stream = forget_retained},
         {.once = redact_log},
-        {.on_each_stream = erase_readings},
+        {.on_each_stream = erase_readings_in_recess},
         {.once = catch_latecomers},
         {.once = forget_computed},
         {.on_each_stream = drop_queued},

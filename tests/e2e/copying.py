@@ -10,7 +10,11 @@ PASSING_ON = {"derivation": True, "reproduction": True}
 
 def averaging(source, window=1):
     """With a window of 1, `average` is the input's `temp`."""
-    return {"builtin": "moving_average", "input": source, "with": {"field": "temp", "window": window}}
+    return {
+        "builtin": "moving_average",
+        "input": source,
+        "with": {"field": "temp", "window": window},
+    }
 
 
 def copying(source):

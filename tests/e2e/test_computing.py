@@ -122,6 +122,17 @@ def test_a_change_holds_for_what_comes_after_it(shared_hub):
     assert averages(hub, "moved") == [1, 4]
 
 
+def test_a_crash_right_after_a_change_does_not_move_it(hub):
+    for name in "ab":
+        hub.declare(name, fields={"n": "float"})
+    apply(hub, "process", "p", input="a", lua=COUNT_AND_SPLIT)
+    for n, name in enumerate("bab"):
+        hub.post(name, {"n": -1})
+        apply(hub, "process", "p", input=name, lua=COUNT_AND_SPLIT)
+        hub.crash_and_restart().post(name, {"n": n})
+    assert hub.sql("SELECT n, seen FROM p WHERE seen > 0 ORDER BY 2") == [[0, 1], [1, 2], [2, 3]]
+
+
 @pytest.mark.parametrize("stop", ["restart", "crash_and_restart"])
 def test_state_outlasts_a_stop(hub, stop):
     hub.declare("s", fields={"n": "float"})

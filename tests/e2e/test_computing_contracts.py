@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from computing import apply, status_of
 from copying import (
     DERIVING,
     PASSING_ON,
@@ -19,6 +20,7 @@ from copying import (
 from deals import Deal, Party, unique
 from erasing import others
 from homes import Estate
+from hub import wait_until
 from wire import Client
 
 
@@ -46,7 +48,9 @@ def test_a_process_gets_just_what_the_contracts_table_has(deal):
     shown = values(deal.consumer, study, "temp")
     assert [temp for _, temp in shown] == [22, 23, 24]
     wait_for_values(deal.consumer, copy, shown, "temp")
-    assert not {"mode", "energy", "secret"} & set(stream_of(deal.consumer, copy)["status"]["fields"])
+    assert not {"mode", "energy", "secret"} & set(
+        stream_of(deal.consumer, copy)["status"]["fields"]
+    )
     assert deal.consumer.sql(f"SELECT count(_extra) FROM {copy}") == [[0]]
     hidden = averaging(study) | {"with": {"field": "energy", "window": 1}}
     assert_refused(attempt(deal.consumer, hidden), 400, "energy")
@@ -105,7 +109,9 @@ def test_it_stands_still_while_it_may_not_read_and_then_catches_up(deal):
                 lambda: agree(deal, study),
             ),
             (
-                lambda: provider.succeed("PUT", policy, deny | {"resources": f"stream/{deal.stream}"}),
+                lambda: provider.succeed(
+                    "PUT", policy, deny | {"resources": f"stream/{deal.stream}"}
+                ),
                 f'the policy "{name}"',
                 lambda: provider.succeed("DELETE", policy),
             ),
@@ -123,7 +129,43 @@ def test_it_stands_still_while_it_may_not_read_and_then_catches_up(deal):
     provider.do("terminate", study)
     deal.post("a", others(9))
     wait_for_stall(deal.consumer, output, "has ended")
+    wait_until(lambda: status_of(deal.hub, "process", output)["state"] == "stalled")
     assert values(deal.consumer, output) == expected
+
+
+def test_a_crash_while_it_may_not_read_costs_it_no_state(hub):
+    deal = Deal(hub)
+    study = agree(deal)
+    output = compute(deal.consumer, averaging(study, window=10))
+    deal.post("a", others(1))
+    wait_for_values(deal.consumer, output, [["a", 21]])
+    deal.provider.do("suspend", study)
+    deal.post("a", others(3))
+    hub.crash_and_restart()
+    wait_for_stall(deal.consumer, output, "is suspended")
+    assert values(deal.consumer, output) == [["a", 21]]
+    deal.provider.do("resume", study)
+    wait_for_values(deal.consumer, output, [["a", 21], ["a", 22]])
+
+
+def test_it_follows_an_amendment_to_another_stream(deal):
+    study = agree(deal)
+    output = compute(deal.consumer, averaging(study))
+    deal.post("a", others(1))
+    wait_for_values(deal.consumer, output, [["a", 21]])
+    deal.stream = deal.declare(unique("newer"))
+    agree(deal, study)
+    deal.post("a", others(2))
+    wait_for_values(deal.consumer, output, [["a", 21], ["a", 22]])
+
+
+def test_a_fit_goes_when_its_contract_ends(deal):
+    study, model, token = agree(deal), unique("model"), deal.consumer.token
+    deal.post("a", others(1), others(9))
+    apply(deal.hub, "model", model, token, method="kmeans", query=f"SELECT temp FROM {study}")
+    wait_until(lambda: "fitted" in status_of(deal.hub, "model", model, token))
+    deal.provider.do("terminate", study)
+    assert "fitted" not in status_of(deal.hub, "model", model, token)
 
 
 def test_outputs_keep_the_contract_as_their_origin(deal):
@@ -157,7 +199,9 @@ def test_what_one_origin_cannot_say_is_refused(deal):
     middle = compute(consumer, copying(own))
     shared = compute(consumer, averaging(middle))
     third = Party.add(deal.hub, "third")
-    consumer.succeed("PUT", f"/v1/contracts/{(on := unique('on'))}", {"stream": shared, "consumer": third.name})
+    consumer.succeed(
+        "PUT", f"/v1/contracts/{(on := unique('on'))}", {"stream": shared, "consumer": third.name}
+    )
     third.accept(on)
     assert_refused(attempt(consumer, copying(first), middle), 403, "reproduction")
     assert "origin" not in stream_of(consumer, middle)
@@ -197,11 +241,20 @@ def test_applying_is_judged_and_recorded_as_a_query(deal):
 def test_policies_hold_for_the_owner_and_can_name_computations(deal):
     owner = deal.provider
     output = compute(owner, averaging(deal.stream))
-    frozen = {"effect": "deny", "actions": "delete", "resources": [f"process/{output}", "rule/*", "model/*"]}
+    frozen = {
+        "effect": "deny",
+        "actions": "delete",
+        "resources": [f"process/{output}", "rule/*", "model/*"],
+    }
     owner.succeed("PUT", f"/v1/policies/{(policy := unique('frozen'))}", frozen)
     assert_refused(owner.request("DELETE", f"/v1/processes/{output}"), 403, policy)
 
-    blind = {"effect": "deny", "parties": owner.name, "actions": "query", "resources": f"stream/{deal.stream}"}
+    blind = {
+        "effect": "deny",
+        "parties": owner.name,
+        "actions": "query",
+        "resources": f"stream/{deal.stream}",
+    }
     owner.succeed("PUT", f"/v1/policies/{(policy := unique('blind'))}", blind)
     deal.post("a", others(1))
     wait_for_stall(owner, output, policy)

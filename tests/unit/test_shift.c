@@ -233,6 +233,21 @@ TEST(crashes_neither_lose_nor_double_an_output)
     end(&shaky);
 }
 
+TEST(a_late_output_of_a_deleted_computation_does_not_set_its_successor_back)
+{
+    struct trace trace = {0};
+    struct log_record model = {.type = LOG_OUTPUT, .position = 20};
+    struct log_record own = trace_record_output(
+        model, (struct output_reading){{12, 1}, SLICE("d"), .json = SLICE("{}")});
+    model.position++;
+    struct log_record late = trace_record_tick(model, (struct tick){{9, 0}, ARRIVAL});
+    trace_add(&trace, &own);
+    trace_add(&trace, &late);
+    assert_int_equal(trace.last.position, 12);
+    assert_int_equal(trace.tick_count, 0);
+    trace_clear(&trace);
+}
+
 static const char *yielded(const char *json)
 {
     struct yield yield = {0};
@@ -279,6 +294,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         REFINING_TEST(crashes_neither_lose_nor_double_an_output),
+        REFINING_TEST(a_late_output_of_a_deleted_computation_does_not_set_its_successor_back),
         REFINING_TEST(a_result_is_no_one_or_many_readings),
         REFINING_TEST(too_many_readings_become_one_reject),
     };

@@ -6,6 +6,7 @@ struct edit {
     const struct document *document;
     struct checkpoint checkpoint;
     struct slice bytes;
+    uint64_t count;
 };
 
 static int enrol(struct database *database, void *context, struct error *err)
@@ -113,7 +114,8 @@ static int save(struct database *database, void *context, struct error *err)
 int checkpoint_save(struct database *database, const struct document *document,
                     struct checkpoint checkpoint, struct slice changed, struct error *err)
 {
-    return database_transact(database, save, &(struct edit){document, checkpoint, changed}, err);
+    return database_transact(database, save, &(struct edit){document, checkpoint, .bytes = changed},
+                             err);
 }
 
 static int forget(struct database *database, void *context, struct error *err)
@@ -130,6 +132,34 @@ int checkpoint_forget(struct database *database, const struct document *document
                       struct slice device, struct error *err)
 {
     return database_transact(database, forget, &(struct edit){document, .bytes = device}, err);
+}
+
+static int lower_rank(struct database *database, void *context, struct error *err)
+{
+    const struct edit *edit = context;
+    struct place place = edit->checkpoint.place;
+    return database_run(database, err,
+                        "UPDATE computations SET rank = rank - ?"
+                        " WHERE document = ? AND position = ? AND rank = ?",
+                        "iiii", edit->count, edit->document->id, place.position, place.rank);
+}
+
+int checkpoint_lower_rank(struct database *database, const struct document *document,
+                          struct place place, uint64_t count, struct error *err)
+{
+    struct edit edit = {document, .checkpoint.place = place, .count = count};
+    return database_transact(database, lower_rank, &edit, err);
+}
+
+static int drop(struct database *database, void *id, struct error *err)
+{
+    return database_run(database, err, "DELETE FROM computations WHERE document = ?", "i",
+                        *(uint64_t *)id);
+}
+
+int checkpoint_drop(struct database *database, const struct document *document, struct error *err)
+{
+    return database_transact(database, drop, &(uint64_t){document->id}, err);
 }
 
 static int read_horizon(void *horizon, sqlite3_stmt *row, struct error *err)

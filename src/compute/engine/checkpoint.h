@@ -24,6 +24,11 @@ int checkpoint_save(struct database *database, const struct document *document,
 /* Drops the state of a device, and any that is not one device's. */
 int checkpoint_forget(struct database *database, const struct document *document,
                       struct slice device, struct error *err);
+/* Takes `count` off its rank, if it is still at that place. */
+int checkpoint_lower_rank(struct database *database, const struct document *document,
+                          struct place place, uint64_t count, struct error *err);
+/* With all of its states. */
+int checkpoint_drop(struct database *database, const struct document *document, struct error *err);
 
 /* The position before which no computation has an output that its checkpoint lacks. It only spares
  * a start from reading the log, so it may lag. */

@@ -1,9 +1,9 @@
 /* Keeps one runner for each computation that the documents have. */
+#include "access/share.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "compute/engine/checkpoint.h"
 #include "compute/engine/internal.h"
-#include "compute/model/fit.h"
 
 #include <utlist.h>
 
@@ -77,13 +77,26 @@ void engine_start(struct engine *engine, struct refinery *refinery)
     pthread_mutex_unlock(&engine->lock);
 }
 
-static bool reads_any(const struct runner *runner, const struct stream_readings *streams,
-                      size_t count)
+/* An amendment can put another stream there at any time. Zero if there is none. */
+static uint64_t stream_behind(const struct snapshot *documents, const char *table)
 {
-    for (size_t i = 0; i < computation_of(runner->document)->input_count; i++)
+    const struct document *share = snapshot_find(documents, &share_kind, table);
+    const struct view *view = share ? ((const struct share *)share->spec)->view : NULL;
+    return view ? view->stream : 0;
+}
+
+static bool reads_any(const struct runner *runner, const struct snapshot *documents,
+                      const struct stream_readings *streams, size_t count)
+{
+    const struct computation *computation = computation_of(runner->document);
+    for (size_t i = 0; i < computation->input_count; i++) {
+        uint64_t input = runner->inputs[i] ? runner->inputs[i]
+                                           : stream_behind(documents, computation->inputs[i]);
+        /* One whose contract has ended is woken by anything, to find that out. */
         for (size_t j = 0; j < count; j++)
-            if (runner->inputs[i] == streams[j].stream->id)
+            if (input == 0 || input == streams[j].stream->id)
                 return true;
+    }
     return false;
 }
 
@@ -91,15 +104,17 @@ void engine_hear(void *context, const struct stream_readings *streams, size_t co
                  log_position end)
 {
     struct engine *engine = context;
+    struct snapshot *documents = catalog_snapshot(engine->options.catalog);
     pthread_mutex_lock(&engine->lock);
     engine->refined = end;
     for (struct runner *runner = engine->runners; runner; runner = runner->next) {
-        if (runner->is_changing || reads_any(runner, streams, count)) {
+        if (runner->is_changing || reads_any(runner, documents, streams, count)) {
             runner->heard = end;
             runner_wake(runner);
         }
     }
     pthread_mutex_unlock(&engine->lock);
+    snapshot_release(documents);
 }
 
 /* One that had nothing left to do goes on from now, and not from the past of a new input. */
@@ -114,19 +129,18 @@ static void give_document(struct runner *runner, const struct document *document
     runner->status.trouble.code = 0;
 }
 
-static void update_runners(struct engine *engine, bool has_new_fits)
+static void update_runners(struct engine *engine)
 {
     for (struct runner *runner = engine->runners, *next; runner; runner = next) {
         next = runner->next;
         const struct document *now = computation_find(engine->documents, runner->document->name);
         runner->is_deleted |= !now || now->id != runner->document->id || !computation_of(now)->type;
-        runner->has_new_fits |= has_new_fits && computation_of(runner->document)->type->follow;
         if (now && !runner->is_deleted && now != runner->document)
             give_document(runner, now);
         if (runner->has_ended) {
             pthread_join(runner->thread, NULL);
             remove_runner(engine, runner);
-        } else if (runner->is_deleted || runner->is_changing || runner->has_new_fits) {
+        } else if (runner->is_deleted || runner->is_changing) {
             runner_wake(runner);
         }
     }
@@ -146,6 +160,17 @@ static void add_if_new(struct engine *engine, const struct document *document)
                          &(struct error){0});
 }
 
+/* A model that no longer forecasts keeps no readings, which no erasure would look for. */
+static void follow_document(struct engine *engine, const struct document *was,
+                            const struct document *document)
+{
+    if (document == was)
+        return;
+    if (was && computation_of(was)->type && !computation_of(document)->type)
+        checkpoint_drop(catalog_database(engine->options.catalog), document, &(struct error){0});
+    add_if_new(engine, document);
+}
+
 void engine_follow(struct engine *engine)
 {
     pthread_mutex_lock(&engine->follow_lock);
@@ -155,13 +180,11 @@ void engine_follow(struct engine *engine)
     engine->documents = now;
     bool is_running = !engine->is_stopping;
     if (is_running)
-        update_runners(engine, snapshot_differs(before, now, &fit_kind) ||
-                                   snapshot_differs(before, now, &model_kind));
+        update_runners(engine);
     pthread_mutex_unlock(&engine->lock);
     struct computation_walk walk = {0};
     for (const struct document *each; is_running && (each = computation_next(now, &walk));)
-        if (each != snapshot_find(before, each->kind, each->name))
-            add_if_new(engine, each);
+        follow_document(engine, snapshot_find(before, each->kind, each->name), each);
     snapshot_release(before);
     pthread_mutex_unlock(&engine->follow_lock);
 }
@@ -220,7 +243,7 @@ struct engine_status engine_status(struct engine *engine, const struct document 
 {
     struct engine_status status = {0};
     pthread_mutex_lock(&engine->lock);
-    const struct runner *runner = engine_find(engine, document->name);
+    const struct runner *runner = engine_await_change(engine, document->name);
     if (runner) {
         status = runner->status;
         status.is_behind = runner->done < runner->heard;

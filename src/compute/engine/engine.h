@@ -41,6 +41,12 @@ void engine_settle(struct engine *engine, const char *name);
 int engine_suspend(struct engine *engine, const char *name, struct error *err);
 /* Drops the state that a suspended computation has for a device. If it mixes devices, all go. */
 int engine_forget(struct engine *engine, const char *name, struct slice device, struct error *err);
+/* Where a suspended computation will go on; zero if none writes the stream. */
+int engine_find_place(struct engine *engine, const char *name, struct place *place,
+                      struct error *err);
+/* Tells it that so many of the rows of that record have gone from before its place. */
+int engine_lower_rank(struct engine *engine, const char *name, struct place place, uint64_t count,
+                      struct error *err);
 void engine_resume(struct engine *engine, const char *name);
 
 struct engine_status {
@@ -50,5 +56,6 @@ struct engine_status {
     struct error trouble; /* why it stands still; its code is zero if it does not */
 };
 
-/* All zero if it does not run. */
+/* All zero if it does not run. One that has just been applied is first given a while to store where
+ * it begins. */
 struct engine_status engine_status(struct engine *engine, const struct document *document);

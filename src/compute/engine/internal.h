@@ -31,14 +31,13 @@ struct runner {
     /* The engine sets these, and then calls runner_wake. */
     struct document *document;
     uint64_t stream;  /* the id of the one that it writes */
-    bool is_changing; /* it has yet to listen to the inputs of that document */
+    bool is_changing; /* it has yet to begin with that document */
     bool is_deleted;
-    bool has_new_fits;
     log_position skips_to;
     log_position heard; /* the end of the last stretch that may have rows for it */
 
     /* The thread sets these. */
-    uint64_t inputs[COMPUTATION_INPUTS_MAX]; /* the ids of their streams */
+    uint64_t inputs[COMPUTATION_INPUTS_MAX]; /* the ids of their streams; zero for a contract's */
     log_position done;                       /* it has logged the outputs for all before this */
     log_position outputs_end;
     log_position unsaved_from; /* the log from here on has its trace; or NO_POSITION */
@@ -59,6 +58,9 @@ void *runner_run(void *argument);
 void runner_wake(struct runner *runner);
 /* The one that writes this stream, or NULL. */
 struct runner *engine_find(const struct engine *engine, const char *name);
+/* The same, once it has begun with its document, or a few seconds have passed. It lets go of the
+ * lock meanwhile. */
+struct runner *engine_await_change(struct engine *engine, const char *name);
 bool engine_suspends(const struct engine *engine, const struct runner *runner);
 
 /* Gives each runner the trace that it has left in the log. Before any has a thread. Blocks. */

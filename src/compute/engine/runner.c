@@ -258,7 +258,8 @@ static void listen_to_inputs(const struct duty *duty)
     for (size_t i = 0; i < computation->input_count; i++) {
         struct input input;
         if (input_find(snapshot, duty->document->owner, computation->inputs[i], &input,
-                       &(struct error){0}) == 0)
+                       &(struct error){0}) == 0 &&
+            !input.share)
             ids[i] = input.stream->id;
     }
     snapshot_release(snapshot);
@@ -266,12 +267,13 @@ static void listen_to_inputs(const struct duty *duty)
     memcpy(runner->inputs, ids, sizeof ids);
     runner->heard = duty->engine->refined;
     runner->is_changing = runner->document != duty->document;
+    pthread_cond_broadcast(&duty->engine->progress);
     pthread_mutex_unlock(&duty->engine->lock);
 }
 
 /* What the engine wants of a turn. */
 struct orders {
-    bool leaves, has_new_fits;
+    bool leaves, is_deleted;
     log_position end;
     int64_t quiet_until;
 };
@@ -282,16 +284,14 @@ static struct orders take_orders(struct duty *duty)
     bool has_lull =
         duty->lull.time && refinery_status(duty->engine->refinery).refined >= duty->lull.end;
     pthread_mutex_lock(&duty->engine->lock);
-    struct orders orders = {must_leave(duty),
-                            runner->has_new_fits && !shift_is_retracing(duty->shift), runner->heard,
+    struct orders orders = {must_leave(duty), runner->is_deleted, runner->heard,
                             has_lull ? duty->lull.time : INT64_MIN};
-    runner->has_new_fits &= !orders.has_new_fits;
     runner->is_woken = false;
     pthread_mutex_unlock(&duty->engine->lock);
     return orders;
 }
 
-/* Returns whether the shift may be saved: it may not if it is ahead of the log. */
+/* Returns whether to save the shift. That must not be if it is ahead of the log. */
 static bool work(struct duty *duty)
 {
     for (;;) {
@@ -299,9 +299,9 @@ static bool work(struct duty *duty)
         watch_for_lull(duty);
         struct orders orders = take_orders(duty);
         if (orders.leaves)
-            return true;
+            return !orders.is_deleted;
         /* What is retraced after a crash should meet the fits that it first met. */
-        if (orders.has_new_fits) {
+        if (shift_has_old_fits(duty->shift)) {
             save(duty, &err);
             shift_follow(duty->shift);
         }
@@ -312,12 +312,10 @@ static bool work(struct duty *duty)
         if (result >= 0)
             publish(duty);
         tend(duty, result > 0);
-        if (result == 0) {
+        if (result == 0)
             wait_for_work(duty);
-        } else if (result < 0) {
+        else if (result < 0)
             pause_after(duty, &err);
-            listen_to_inputs(duty);
-        }
     }
 }
 
@@ -335,8 +333,10 @@ static int serve(struct duty *duty, log_position skips_to, struct error *err)
     if (checkpoint_enrol(catalog_database(hub->catalog), duty->document, runner->start, err) < 0 ||
         !(duty->shift = shift_open(&options, err)))
         return -1;
-    listen_to_inputs(duty);
+    /* Where this version begins is stored before it does anything. */
     duty->save_at = shift_has_changed(duty->shift) ? 0 : clock_steady() + SAVE_INTERVAL;
+    tend(duty, false);
+    listen_to_inputs(duty);
     int result = work(duty) ? save(duty, err) : 0;
     shift_close(duty->shift);
     yield_free(&duty->step.yield);

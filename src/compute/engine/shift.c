@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "compute/model/fit.h"
 
 /* Each tick is a record of the log, and cuts a batch of rows in two. */
 #define TICK_INTERVAL (50 * MILLISECOND)
@@ -11,6 +12,7 @@ struct shift {
     const struct operator_type *type;
     void *self;
     struct source *source;
+    struct snapshot *documents; /* with the fits that the operator knows, if it follows them */
     struct checkpoint saved;
     bool has_changed;
     int64_t next_tick; /* none comes before this */
@@ -38,7 +40,8 @@ static struct source *open_source(const struct shift *shift, struct place from)
                                                 .party = document->owner,
                                                 .inputs = computation->inputs,
                                                 .input_count = computation->input_count,
-                                                .from = from});
+                                                .from = from,
+                                                .mixes_devices = computation->mixes_devices});
 }
 
 /* With no states to bring up to date, there is nothing to retrace. */
@@ -84,6 +87,7 @@ void shift_close(struct shift *shift)
         shift->type->close(shift->self);
     source_close(shift->source);
     source_close(shift->scout);
+    snapshot_release(shift->documents);
     free(shift);
 }
 
@@ -91,9 +95,22 @@ void shift_follow(struct shift *shift)
 {
     if (!shift->type->follow)
         return;
-    struct snapshot *snapshot = catalog_snapshot(shift->options.catalog);
-    shift->type->follow(shift->self, snapshot);
-    snapshot_release(snapshot);
+    catalog_refresh(shift->options.catalog, &shift->documents);
+    shift->type->follow(shift->self, shift->documents);
+}
+
+/* Any change can drop a fit, such as one that makes a stream personal. */
+bool shift_has_old_fits(struct shift *shift)
+{
+    if (!shift->type->follow || shift->is_retracing)
+        return false;
+    struct snapshot *now = catalog_snapshot(shift->options.catalog);
+    bool differs = snapshot_differs(shift->documents, now, &fit_kind) ||
+                   snapshot_differs(shift->documents, now, &model_kind);
+    snapshot_release(differs ? now : shift->documents);
+    if (!differs)
+        shift->documents = now;
+    return differs;
 }
 
 static ssize_t take(struct shift *shift, const struct input_rows *rows, struct yield *yield,
@@ -116,7 +133,7 @@ static void redo_tick(struct shift *shift, struct tick tick, struct yield *yield
     shift->ticks_retraced++;
 }
 
-/* An input that is out of reach may stay so, and a trace keeps the log from being trimmed. */
+/* An input that has gone may stay so, and a trace keeps the log from being trimmed. */
 static int give_up_retracing(struct shift *shift, const struct error *err)
 {
     if (err->code == ERROR_FORBIDDEN || err->code == ERROR_INVALID) {
@@ -133,7 +150,7 @@ static int retrace(struct shift *shift, log_position end, struct yield *yield, s
     bool has_tick = shift->ticks_retraced < trace->tick_count;
     struct place goal = has_tick ? trace->ticks[shift->ticks_retraced].at : trace->last;
     struct input_rows rows;
-    if (source_peek(shift->source, end, &rows, err) < 0)
+    if (source_peek_again(shift->source, end, &rows, err) < 0)
         return give_up_retracing(shift, err);
     size_t peeked = rows.count;
     for (rows.count = 0; rows.count < peeked; rows.count++)

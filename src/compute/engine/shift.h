@@ -46,6 +46,8 @@ size_t shift_state_count(const struct shift *shift);
 bool shift_has_changed(const struct shift *shift);
 /* Its outputs before `outputs_end` must be synced. Blocks. */
 int shift_save(struct shift *shift, log_position outputs_end, struct error *err);
+/* Whether models have changed since the operator was shown them. Never while it is retracing. */
+bool shift_has_old_fits(struct shift *shift);
 /* Shows the operator the documents as they are now. */
 void shift_follow(struct shift *shift);
 /* Lets go of the rows that it has read ahead. */

@@ -7,7 +7,11 @@ void trace_add(struct trace *trace, const struct log_record *record)
     if (trace_is_empty(trace))
         trace->first = record->position;
     trace->end = LOG_AFTER(record->position);
-    trace->last = (struct place){record->reference, record->packet_id};
+    struct place place = {record->reference, record->packet_id};
+    /* The last outputs of a deleted computation can come after the first of its successor. */
+    if (place_is_before(place, trace->last))
+        return;
+    trace->last = place;
     if (log_record_is_tick(record))
         ARRAY_PUSH(trace->ticks, trace->tick_count, trace->tick_capacity,
                    ((struct tick){trace->last, record->time}));

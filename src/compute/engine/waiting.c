@@ -23,8 +23,26 @@ struct settling {
 static bool is_worth_waiting_for(const struct runner *runner)
 {
     return !runner->is_lagging && !runner->status.trouble.code && !runner->engine->is_stopping &&
-           !computation_of(runner->document)->type->collect &&
            !engine_suspends(runner->engine, runner);
+}
+
+/* The runner may have gone afterwards. */
+static struct runner *await_progress(struct engine *engine, const char *name, int64_t deadline)
+{
+    bool in_time = thread_wait_until(&engine->progress, &engine->lock, deadline);
+    struct runner *runner = engine_find(engine, name);
+    if (runner && !in_time)
+        runner->is_lagging = true;
+    return runner;
+}
+
+struct runner *engine_await_change(struct engine *engine, const char *name)
+{
+    int64_t deadline = clock_steady() + SETTLE_PATIENCE;
+    struct runner *runner = engine_find(engine, name);
+    while (runner && runner->is_changing && is_worth_waiting_for(runner))
+        runner = await_progress(engine, name, deadline);
+    return runner;
 }
 
 /* Returns the end of its outputs. */
@@ -34,11 +52,9 @@ static log_position wait_for_runner(const struct settling *settling, const char 
     pthread_mutex_lock(&engine->lock);
     struct runner *runner = engine_find(engine, name);
     log_position goal = runner ? runner->heard : LOG_START;
-    while (runner && (runner->done < goal || runner->is_changing) && is_worth_waiting_for(runner)) {
-        bool in_time = thread_wait_until(&engine->progress, &engine->lock, settling->deadline);
-        if ((runner = engine_find(engine, name)) && !in_time)
-            runner->is_lagging = true;
-    }
+    while (runner && (runner->done < goal || runner->is_changing) && is_worth_waiting_for(runner) &&
+           !computation_of(runner->document)->type->collect)
+        runner = await_progress(engine, name, settling->deadline);
     log_position end = runner ? runner->outputs_end : LOG_START;
     pthread_mutex_unlock(&engine->lock);
     return end;
@@ -116,6 +132,32 @@ int engine_forget(struct engine *engine, const char *name, struct slice device, 
     const struct document *document = computation_find(documents, name);
     int result = document ? checkpoint_forget(catalog_database(engine->options.catalog), document,
                                               device, err)
+                          : 0;
+    snapshot_release(documents);
+    return result;
+}
+
+int engine_find_place(struct engine *engine, const char *name, struct place *place,
+                      struct error *err)
+{
+    struct snapshot *documents = catalog_snapshot(engine->options.catalog);
+    const struct document *document = computation_find(documents, name);
+    struct checkpoint checkpoint = {0};
+    int result = document ? checkpoint_find(catalog_database(engine->options.catalog), document,
+                                            &checkpoint, err)
+                          : 0;
+    snapshot_release(documents);
+    *place = checkpoint.place;
+    return result;
+}
+
+int engine_lower_rank(struct engine *engine, const char *name, struct place place, uint64_t count,
+                      struct error *err)
+{
+    struct snapshot *documents = catalog_snapshot(engine->options.catalog);
+    const struct document *document = computation_find(documents, name);
+    int result = document ? checkpoint_lower_rank(catalog_database(engine->options.catalog),
+                                                  document, place, count, err)
                           : 0;
     snapshot_release(documents);
     return result;
