@@ -95,11 +95,6 @@ json_t *computations_status(struct hub *hub, uint64_t caller, const struct snaps
     return status;
 }
 
-void computations_refit(void *hub)
-{
-    engine_follow(((struct hub *)hub)->engine);
-}
-
 void computations_follow(struct hub *hub)
 {
     notifier_follow(hub->notifier);

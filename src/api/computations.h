@@ -11,8 +11,6 @@ json_t *computations_status(struct hub *hub, uint64_t caller, const struct snaps
 
 /* Has the running parts follow a change to them, within its refinery_change. */
 void computations_follow(struct hub *hub);
-/* Is the fitter's `fitted`. */
-void computations_refit(void *hub);
 /* Is the refinery's `stored`. */
 refinery_stored computations_hear;
 

@@ -228,8 +228,7 @@ static void start_computing(struct hub *hub)
     units_start(hub->units, hub->listener);
     notifier_start(hub->notifier, hub->refinery);
     engine_start(hub->engine, hub->refinery);
-    hub->fitter =
-        fitter_start(&(struct fitter_options){hub->catalog, models_query, computations_refit, hub});
+    hub->fitter = fitter_start(&(struct fitter_options){hub->catalog, models_query, hub});
 }
 
 static void stop_computing(struct hub *hub)

@@ -34,11 +34,6 @@ static int query(void *context, const struct document *model, const char *sql,
     return rig.value ? 0 : error_set(problem, ERROR_IO, "the hub is stopping");
 }
 
-static void ignore(void *context)
-{
-    (void)context;
-}
-
 /* Returns once the fitter is in its next query, and so has finished with this one. */
 static void answer(int value)
 {
@@ -60,7 +55,7 @@ static int begin(void **state)
     world_make(&rig.world);
     sem_init(&rig.asked, 0, 0);
     sem_init(&rig.answered, 0, 0);
-    rig.fitter = fitter_start(&(struct fitter_options){rig.world.catalog, query, ignore, NULL});
+    rig.fitter = fitter_start(&(struct fitter_options){rig.world.catalog, query, NULL});
     put(&stream_kind, "heat", "{personal: true}");
     put(&stream_kind, "other", "{}");
     put(&model_kind, "m", MODEL);

@@ -130,8 +130,6 @@ static int try_fitting(struct attempt *attempt, struct error *err)
     attempt->fit = learn(options, attempt->model, err);
     int result = attempt->fit ? catalog_change(options->catalog, store, attempt, err) : -1;
     document_release(attempt->fit);
-    if (result == 0)
-        options->fitted(options->context);
     return result;
 }
 
@@ -237,7 +235,6 @@ int fitter_forget(struct fitter *fitter, const struct document *stream, struct e
     pthread_mutex_unlock(&fitter->lock);
     if (catalog_change(options->catalog, drop_fits, (struct document *)stream, err) < 0)
         return -1;
-    options->fitted(options->context);
     fitter_follow(fitter);
     return 0;
 }

@@ -12,8 +12,6 @@ struct fitter_options {
      * `read` the name of each stream, share or other table that it read. Blocks. */
     int (*query)(void *context, const struct document *model, const char *sql,
                  struct buffer *result, json_t *read, struct error *err);
-    /* Is called after a fit has been stored or dropped. */
-    void (*fitted)(void *context);
     void *context;
 };
 
