@@ -284,6 +284,9 @@ static struct orders take_orders(struct duty *duty)
     bool has_lull =
         duty->lull.time && refinery_status(duty->engine->refinery).refined >= duty->lull.end;
     pthread_mutex_lock(&duty->engine->lock);
+    /* A trace can lead past its inputs' last rows. */
+    if (shift_is_retracing(duty->shift))
+        runner->heard = duty->engine->refined;
     struct orders orders = {must_leave(duty), runner->is_deleted, runner->heard,
                             has_lull ? duty->lull.time : INT64_MIN};
     runner->is_woken = false;
