@@ -90,9 +90,10 @@ static int check_policies(const struct snapshot *snapshot, uint64_t party,
 int input_check(const struct snapshot *snapshot, uint64_t party, const struct input *input,
                 int64_t now, struct error *err)
 {
-    if ((input->share && check_contract(input, party, now, err) < 0) ||
-        origin_check_deriving(snapshot, input->stream, err) < 0)
+    if (input->share && check_contract(input, party, now, err) < 0)
         return -1;
+    if (origin_check_deriving(snapshot, input->stream, err) < 0)
+        return error_prefix(err, "input");
     return check_policies(snapshot, party, input, now, err);
 }
 

@@ -42,10 +42,9 @@ int origin_check_deriving(const struct snapshot *snapshot, const struct document
     const struct contract_terms *terms = find_terms(snapshot, stream);
     if (terms && terms->allows_derivation)
         return 0;
-    return error_set(
-        err, ERROR_FORBIDDEN,
-        "input: the contract that is the \"origin\" of \"%s\" does not allow derivation",
-        stream->name);
+    return error_set(err, ERROR_FORBIDDEN,
+                     "the contract that is the \"origin\" of \"%s\" does not allow derivation",
+                     stream->name);
 }
 
 int origin_check_stream(const struct snapshot *snapshot, const struct document *stream,

@@ -13,7 +13,7 @@ int origin_check_stream(const struct snapshot *snapshot, const struct document *
 /* Whether the stream may be the subject of a contract. */
 int origin_check_sharing(const struct snapshot *snapshot, const struct document *stream,
                          struct error *err);
-/* Whether it may be an input of a computation. */
+/* Whether it may be computed on, or learnt from. NULL may. */
 int origin_check_deriving(const struct snapshot *snapshot, const struct document *stream,
                           struct error *err);
 /* Fails, with the way out, if what `caller` gave as a stream is a table of its own contract. */

@@ -88,6 +88,10 @@ def test_only_the_consumer_computes_and_only_with_the_right_to(deal):
     kept = unique("kept")
     deal.hub.declare(kept, deal.consumer.token, origin=agree(deal, rights={}))
     assert_refused(attempt(deal.consumer, averaging(kept)), 403, "does not allow derivation")
+    model, query = unique("model"), f"SELECT count(*) FROM {kept}"
+    apply(deal.hub, "model", model, deal.consumer.token, method="kmeans", query=query)
+    failure = wait_until(lambda: status_of(deal.hub, "model", model).get("fit_error"))
+    assert "does not allow derivation" in failure
 
 
 def test_it_stands_still_while_it_may_not_read_and_then_catches_up(deal):

@@ -1,7 +1,7 @@
 #include "compute/model/provenance.h"
 
 #include "access/share.h"
-#include "contract/contract.h"
+#include "contract/origin.h"
 #include "contract/personal/descent.h"
 #include "contract/personal/footprint.h"
 
@@ -30,9 +30,12 @@ static json_t *describe(const struct snapshot *snapshot, const char *name)
 static int check_derivation(const struct snapshot *snapshot, const char *name, struct error *err)
 {
     const struct document *document = snapshot_find(snapshot, &share_kind, name);
-    if (!document)
+    const struct share *share = document ? document->spec : NULL;
+    const char *stream = share && share->view ? share->view->stream_name : name;
+    if (origin_check_deriving(snapshot, snapshot_find(snapshot, &stream_kind, stream), err) < 0)
+        return -1;
+    if (!share)
         return 0;
-    const struct share *share = document->spec;
     const struct document *found = snapshot_find(snapshot, &contract_kind, share->contract);
     const struct contract *contract = found ? found->spec : NULL;
     if (contract && contract->agreed && contract->agreed->terms.allows_derivation)
