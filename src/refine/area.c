@@ -1,12 +1,10 @@
 #include "refine/area.h"
 
 #include "base/memory.h"
+#include "base/sphere.h"
 #include "reading/unit.h"
 
 #include <math.h>
-
-#define EARTH_RADIUS 6371008.8 /* the mean, in metres */
-#define RADIANS_PER_DEGREE (M_PI / 180)
 
 static const struct key box_keys[] = {
     {"south", KEY_NUMBER, true},
@@ -132,14 +130,6 @@ static bool spans_longitude(const struct area *box, double longitude)
     return fmod(longitude - box->west + 360, 360) <= width;
 }
 
-/* The haversine formula. All are in radians. */
-static double angle_between(double latitude, double other_latitude, double longitudes_apart)
-{
-    double up = sin((other_latitude - latitude) / 2);
-    double across = sin(longitudes_apart / 2);
-    return 2 * asin(fmin(sqrt(up * up + cos(latitude) * cos(other_latitude) * across * across), 1));
-}
-
 /* From a circle's centre to the side of a box that lies on this meridian. */
 static double angle_to_side(const struct area *circle, const struct area *box, double longitude)
 {
@@ -149,8 +139,8 @@ static double angle_to_side(const struct area *circle, const struct area *box, d
     double north = box->north * RADIANS_PER_DEGREE;
     double nearest = atan2(sin(latitude), cos(latitude) * cos(apart));
     if (nearest >= south && nearest <= north)
-        return angle_between(latitude, nearest, apart);
-    return fmin(angle_between(latitude, south, apart), angle_between(latitude, north, apart));
+        return sphere_angle(latitude, nearest, apart);
+    return fmin(sphere_angle(latitude, south, apart), sphere_angle(latitude, north, apart));
 }
 
 static double metres_to_box(const struct area *circle, const struct area *box)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "base/sphere.h"
 
 #include <math.h>
 
@@ -9,9 +10,6 @@
 #define WINDOW_DURATION_MAX (366 * DAY)
 /* A full window of these still has a finite sum. */
 #define AVERAGED_MAX 1e300
-
-#define EARTH_RADIUS 6371008.8 /* the mean, in metres */
-#define RADIANS_PER_DEGREE (M_PI / 180)
 
 #define GAS_CONSTANT 8.314462618 /* J/(mol K) */
 #define ZERO_CELSIUS 273.15
@@ -66,28 +64,18 @@ static int run_average(const union builtin_settings *settings, struct builtin_st
 
 static const struct key distance_keys[] = {{"lat", KEY_TEXT, false}, {"lon", KEY_TEXT, false}, {0}};
 
-/* The haversine formula, from degrees to metres. */
-static double metres_between(double lat, double lon, double other_lat, double other_lon)
-{
-    double up = sin((other_lat - lat) * RADIANS_PER_DEGREE / 2);
-    double across = sin((other_lon - lon) * RADIANS_PER_DEGREE / 2);
-    double narrowing = cos(lat * RADIANS_PER_DEGREE) * cos(other_lat * RADIANS_PER_DEGREE);
-    return 2 * EARTH_RADIUS * asin(fmin(sqrt(up * up + narrowing * across * across), 1));
-}
-
 static int run_distance(const union builtin_settings *settings, struct builtin_state *state,
                         struct builtin_step *step, struct error *err)
 {
     (void)settings;
-    double lat = step->operands[0];
-    double lon = step->operands[1];
-    if (lat == 0 && lon == 0)
+    struct point here = {step->operands[0], step->operands[1]};
+    if (here.lat == 0 && here.lon == 0)
         return error_set(err, ERROR_INVALID,
                          "the position 0, 0 is what a receiver with no fix sends");
-    double metres =
-        state->has_begun ? metres_between(state->kept.trip.lat, state->kept.trip.lon, lat, lon) : 0;
-    state->kept.trip.lat = lat;
-    state->kept.trip.lon = lon;
+    struct point last = {state->kept.trip.lat, state->kept.trip.lon};
+    double metres = state->has_begun ? point_distance(last, here) : 0;
+    state->kept.trip.lat = here.lat;
+    state->kept.trip.lon = here.lon;
     state->kept.trip.total += metres;
     step->results[0] = metres;
     step->results[1] = state->kept.trip.total;

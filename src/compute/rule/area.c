@@ -5,25 +5,9 @@
 
 #include <math.h>
 
-#define EARTH_RADIUS 6371008.8 /* the mean, in metres */
-#define RADIANS (M_PI / 180)
-
 static const struct key circle_keys[] = {
     {"lat", KEY_NUMBER, true}, {"lon", KEY_NUMBER, true}, {"radius", KEY_NUMBER, true}, {0}};
 static const struct key polygon_keys[] = {{"polygon", KEY_LIST, true}, {0}};
-
-bool point_is_valid(struct point point)
-{
-    return fabs(point.lat) <= 90 && fabs(point.lon) <= 180;
-}
-
-double point_distance(struct point a, struct point b)
-{
-    double north = sin((b.lat - a.lat) * RADIANS / 2);
-    double east = sin((b.lon - a.lon) * RADIANS / 2);
-    double haversine = north * north + cos(a.lat * RADIANS) * cos(b.lat * RADIANS) * east * east;
-    return 2 * EARTH_RADIUS * asin(sqrt(fmin(haversine, 1)));
-}
 
 static int parse_point(struct point *point, const json_t *lat, const json_t *lon, struct error *err)
 {

@@ -1,14 +1,11 @@
 /* Places on the Earth, which is taken for a sphere. Angles are in degrees. */
 #pragma once
 
+#include "base/sphere.h"
 #include "catalog/keys.h"
 
 #define AREAS_MAX 100
 #define AREA_CORNERS_MAX 1000
-
-struct point {
-    double lat, lon;
-};
 
 struct area {
     char *name;
@@ -29,7 +26,3 @@ void areas_clear(struct areas *areas);
 const struct area *areas_find(const struct areas *areas, const char *name, struct error *err);
 
 bool area_contains(const struct area *area, struct point point);
-
-bool point_is_valid(struct point point);
-/* In metres, along a great circle. */
-double point_distance(struct point a, struct point b);
