@@ -75,6 +75,16 @@ TEST(after_needs_the_order_and_the_time)
     PLAYS("20 door=open; 19 temp=9; 21 temp=9", "21 raised");
 }
 
+TEST(a_sequence_can_hold_what_looks_back)
+{
+    ruling_begin("when: 'after(n = 3, after(n = 2, n = 1, 5s), 5s)', each: true");
+    PLAYS("0 n=2; 1 n=1; 2 n=3; 3 n=2", "");
+    ruling_restart();
+    PLAYS("8 n=3; 9 n=2; 10 n=3", "8 raised");
+    ruling_begin("when: 'happened(sum(n, 2) > 9, 5s) and not happened(sum(n, 3) > 99, 5s)'");
+    PLAYS("0 n=5; 1 n=5; 2 n=1; 6 n=1", "1 raised; 6 cleared");
+}
+
 TEST(a_silence_is_found_by_the_hubs_clock_and_dated_by_the_devices)
 {
     ruling_begin("when: silent(10s), fields: {last: latest(temp), now: temp}");
@@ -336,6 +346,7 @@ TEST(a_bad_rule_is_refused_with_the_cause)
         {"when: 'avg(temp, 3651d) > 1'", "at most 3650d"},
         {"when: 'avg(temp, 5m, 1) > 1'", "argument 3 of \"avg\" must be a condition"},
         {"when: 'max(abs(avg(temp, 5m)), 1h) > 1'", "cannot take what looks back itself"},
+        {"when: 'happened(not silent(5m), 1h)'", "\"happened\" cannot take \"silent\""},
         {"when: 'previous(temp, 5m) > 1'", "a whole number"},
         {"when: silent(10)", "must be written as a duration"},
         {"when: ok, where: 'count(1m) > 1'", "where: it sees one reading"},
@@ -393,6 +404,7 @@ int main(void)
         RULING_TEST(numbers_of_very_different_sizes_leave_no_trace),
         RULING_TEST(texts_are_remembered),
         RULING_TEST(after_needs_the_order_and_the_time),
+        RULING_TEST(a_sequence_can_hold_what_looks_back),
         RULING_TEST(a_silence_is_found_by_the_hubs_clock_and_dated_by_the_devices),
         RULING_TEST(a_silence_takes_for_each_and_a_filter),
         RULING_TEST(a_device_whose_clock_is_stuck_is_not_silent),

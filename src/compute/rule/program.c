@@ -10,7 +10,8 @@ struct compiler {
     const struct program_options *options;
     const char *key; /* of what is being compiled */
     uint64_t seed;   /* for identities */
-    bool draws_on_past[TERMS_MAX];
+    /* For each term, a bit for each `enum keeping` that it or a term within it has. */
+    unsigned keepings[TERMS_MAX];
     struct map missed; /* the names that have been warned of */
 };
 
@@ -45,15 +46,16 @@ static int use_inputs(struct scope *scope, const struct expr *expr, struct error
     return 0;
 }
 
-static bool draws_on_past(const struct compiler *compiler, const struct expr *expr)
+static unsigned keepings_within(const struct compiler *compiler, const struct expr *expr)
 {
     size_t first_term = compiler->program->scope.count;
     size_t count = 0;
     const size_t *inputs = expr_inputs(expr, &count);
+    unsigned keepings = 0;
     for (size_t i = 0; i < count; i++)
-        if (inputs[i] >= first_term && compiler->draws_on_past[inputs[i] - first_term])
-            return true;
-    return false;
+        if (inputs[i] >= first_term)
+            keepings |= compiler->keepings[inputs[i] - first_term];
+    return keepings;
 }
 
 static int take_position(struct compiler *compiler, struct term *term, struct error *err)
@@ -77,18 +79,25 @@ static int take_position(struct compiler *compiler, struct term *term, struct er
 static int check_arguments(struct compiler *compiler, const struct expr_call *call,
                            const struct term *term, struct error *err)
 {
-    bool has_window = false;
+    unsigned within = 0;
     for (size_t i = 0; i < call->count; i++) {
-        has_window |= draws_on_past(compiler, call->arguments[i]);
+        within |= keepings_within(compiler, call->arguments[i]);
         if (use_inputs(&compiler->program->scope, call->arguments[i], err) < 0)
             return -1;
     }
-    if (has_window && term_remembers(term))
+    enum keeping keeps = term->function->keeps;
+    /* A mark is set only at a reading, and so would miss a silence. */
+    if (keeps == KEEPS_MARK && (within & 1U << KEEPS_SILENCE))
+        return error_set(err, ERROR_INVALID,
+                         "\"%s\" cannot take \"silent\": put that in another rule, and read its "
+                         "alerts",
+                         term->function->name);
+    if (keeps != KEEPS_MARK && term_remembers(term) && (within & ~(1U << KEEPS_NOTHING)))
         return error_set(err, ERROR_INVALID,
                          "\"%s\" cannot take what looks back itself: put that in the \"fields\" of "
                          "another rule, and read its alerts",
                          term->function->name);
-    compiler->draws_on_past[compiler->program->term_count] = has_window || term_remembers(term);
+    compiler->keepings[compiler->program->term_count] = within | 1U << keeps;
     return 0;
 }
 
