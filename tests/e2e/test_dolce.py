@@ -51,6 +51,12 @@ PATTERNS = {
     "later": ("A after B in [20 seconds]", [20, 24, 101]),
     "ever": ("C after B", [22, 60]),
     "later_than_two": ("A after (B and C) in [30 seconds]", [24, 62]),
+    "later_and": ("A after B and C in [17 seconds]", [22]),
+    "in_a_row": ("A after B after C in [25 seconds]", [62]),
+    "bracketed": ("A after (B after C) in [25 seconds]", [62]),
+    "not_in_a_row": ("A and !(C after B) in [18 seconds]", [0, 20, 62, 101, 130]),
+    "open_and": ("A during B and C in [10 seconds]", [22]),
+    "open_sum": ("A during B where sum(n) == 352 in [1 hour]", [101]),
     "without": ("A and !C in [10 seconds]", [0, 20, 101, 130]),
     "not_later": ("A after !(B or C) in [10 seconds]", [0, 20, 130]),
     "timed": ("A during C", [24, 62]),
@@ -83,6 +89,16 @@ def story(shared_hub, tmp_path_factory):
 def test_operators_and_windows(shared_hub, story, name):
     seconds = shared_hub.sql(f"SELECT epoch(ts) - {story} FROM is_{name} ORDER BY ts")
     assert [second for [second] in seconds if second <= 130] == PATTERNS[name][1]
+
+
+def test_a_period_that_another_event_ends_can_be_grouped(hub, tmp_path):
+    program = """event Open { use { int id }; lasts until Shut; }
+        event Shut { use { int id }; } event Move { use { int id }; }
+        complex Entry { group id; detect Move during Open; }"""
+    hub.run("apply", "-f", write(tmp_path, program))
+    events = [("Open", 1), ("Open", 2), ("Shut", 1), ("Move", 1), ("Move", 2), ("Move", 3)]
+    hub.publish("dolce/plant", *(f"1 {event} int id {door}" for event, door in events))
+    assert rows(hub, "entry", "id") == [[2]]
 
 
 def test_an_absence_is_told_with_no_further_event(hub, tmp_path):
@@ -167,6 +183,14 @@ def test_an_unsupported_construct_is_named_and_nothing_is_applied(hub, tmp_path)
     refusal = hub.run("apply", "-f", path, status=1).stderr
     assert 'plant.dolce:9: the function "fft" is not supported' in refusal
     assert hub.succeed("GET", "/v1/streams").json["items"] == []
+
+
+def test_a_stream_of_texts_takes_none_of_them_for_an_event(hub):
+    lines = ["started", "3 errors string not found"]
+    hub.publish("log/a", *lines)
+    assert hub.sql("SELECT value FROM log ORDER BY _position") == [[line] for line in lines]
+    hub.publish("cep/a", "1 Temp int id 1", "2 Ping", "1 Temp int id 2")
+    assert hub.sql("SELECT id FROM cep ORDER BY _position") == [[1], [None], [2]]
 
 
 def test_the_wire_format_needs_no_program(hub):

@@ -47,18 +47,27 @@ static struct reference refer(const struct detection *detection, const struct tr
         else if (one)
             found = (struct reference){one, detection->events[i]};
     }
-    if (count > 1 && (count < detection->event_count || !are_alike))
+    if (count > 1 && (count < detection->detected_count || !are_alike))
         work_fail(detection->work, name->line, "several events have \"%s\": say whose, as in %s.%s",
                   name->word, found.event->name, name->word);
     return (struct reference){found.attribute, count > 1 ? NULL : found.event};
 }
 
-/* The last argument of a rule's function, with its comma. */
+/* The last argument of a rule's function, with its comma. `event` is as a reference's. */
 static const char *filter_of(const struct detection *detection, const struct declaration *event)
 {
-    const char *is_it =
-        event && detection->event_count > 1 ? detection_identify(detection, event).parts[0] : NULL;
-    return is_it ? work_print(detection->work, ", %s", is_it) : "";
+    if (detection->event_count == (event ? 1 : detection->detected_count))
+        return "";
+    struct dolce_value any = {0};
+    for (size_t i = 0; i < detection->detected_count; i++) {
+        if (event && event != detection->events[i])
+            continue;
+        struct dolce_value one = detection_identify(detection, detection->events[i]);
+        if (!one.parts[0])
+            return "";
+        any = dolce_join(detection->work, any, GRIP_OR, one);
+    }
+    return any.parts[0] ? work_print(detection->work, ", %s", any.parts[0]) : "";
 }
 
 /* The arguments that follow a value, for those of `event` in the window. */

@@ -1,5 +1,5 @@
-/* Translates expressions of events. A rule's function that looks back cannot take another, so the
- * operators that need one take only a choice: an event, or several with `or`. */
+/* Translates expressions of events. Some operands can only be a choice: an event, or several with
+ * `or`. */
 #include "base/memory.h"
 #include "compute/dolce/detection.h"
 
@@ -20,6 +20,13 @@ static bool is_absence(const struct tree *tree)
     return tree_is(tree, "!") ||
            (tree_is(tree, "and") && is_absence(tree->left) && is_absence(tree->right));
 }
+
+static bool is_sequence(const struct tree *tree)
+{
+    return tree_is(tree, "after") || tree_is(tree, "during");
+}
+
+static struct dolce_value completes(struct detection *detection, const struct tree *tree);
 
 static struct dolce_value refuse(const struct detection *detection, const struct tree *inner,
                                  const char *outer)
@@ -58,31 +65,33 @@ static const char *window_for(const struct detection *detection, const struct tr
 }
 
 /* Holds if `tree` is true of the window: with this reading, or before it if that is `later`. */
-static struct dolce_value has_come(const struct detection *detection, const struct tree *tree,
+static struct dolce_value has_come(struct detection *detection, const struct tree *tree,
                                    const struct tree *outer, const char *later)
 {
     struct work *work = detection->work;
-    if (is_choice(tree)) {
+    if (tree_is(tree, "after") && is_absence(tree->left))
+        work_refuse(work, tree->line,
+                    work_print(work, "an absence before \"after\" within \"%s\"", outer->word),
+                    SPLIT_IT);
+    if (is_choice(tree) || is_sequence(tree)) {
         const char *window = window_for(detection, outer);
-        const char *is_it = is_one_of(detection, tree, outer->word).parts[0];
+        const char *is_it = completes(detection, tree).parts[0];
         return dolce_condition(GRIP_WHOLE,
                                later ? work_print(work, "after(%s, %s, %s)", later, is_it, window)
                                      : work_print(work, "happened(%s, %s)", is_it, window));
     }
     if (tree_is(tree, "!"))
         return dolce_apply_sign(work, "!", has_come(detection, tree->left, tree, later));
-    if (!tree_is(tree, "and") && !tree_is(tree, "or"))
-        return refuse(detection, tree, outer->word);
     struct dolce_value left = has_come(detection, tree->left, outer, later);
     return dolce_join(work, left, tree_is(tree, "and") ? GRIP_AND : GRIP_OR,
                       has_come(detection, tree->right, outer, later));
 }
 
 /* Holds if the reading is one of the events that must come, and not of those that must not. */
-static struct dolce_value is_wanted(const struct detection *detection, const struct tree *tree)
+static struct dolce_value is_wanted(struct detection *detection, const struct tree *tree)
 {
-    if (is_choice(tree))
-        return is_one_of(detection, tree, "and");
+    if (is_choice(tree) || is_sequence(tree))
+        return completes(detection, tree);
     if (!tree->right)
         return (struct dolce_value){0};
     struct dolce_value left = is_wanted(detection, tree->left);
@@ -126,9 +135,18 @@ static struct dolce_value comes_after(struct detection *detection, const struct 
         return dolce_join(work, falls_silent(detection, start), GRIP_AND,
                           is_open(work, start, end));
     }
+    /* (A after B) after C has both come after C, and so is A after (B after C). */
+    if (tree_is(tree->left, "after") && !is_absence(tree->left->left)) {
+        struct tree inner = *tree;
+        struct tree outer = *tree->left;
+        inner.left = outer.right;
+        outer.right = &inner;
+        return comes_after(detection, &outer);
+    }
     struct dolce_value later = is_one_of(detection, tree->left, tree->word);
     struct dolce_value earlier = has_come(detection, tree->right, tree, later.parts[0]);
-    return is_choice(tree->right) ? earlier : dolce_join(work, later, GRIP_AND, earlier);
+    bool is_one_call = is_choice(tree->right) || is_sequence(tree->right);
+    return is_one_call ? earlier : dolce_join(work, later, GRIP_AND, earlier);
 }
 
 /* Holds if the reading is `inner`, and one of the choice still lasts. */

@@ -146,11 +146,21 @@ static bool takes_words(const struct payload *payload)
            paths_look_up(payload->paths, SLICE(ROW_BARE_FIELD))->field;
 }
 
-/* A stream that declares a text for the whole payload goes on getting it there. */
-static bool keeps_text(const struct payload *payload)
+static bool has_text_column(struct paths *paths, struct slice path)
 {
-    const struct field *field = paths_look_up(payload->paths, SLICE(ROW_BARE_FIELD))->field;
-    return field && field->type == COLUMN_TEXT;
+    struct path_use *use = paths_look_up(paths, path);
+    if (use->field)
+        return use->field->type == COLUMN_TEXT;
+    return (use->column >= 0 || paths_find_column(paths, use)) && use->type == COLUMN_TEXT;
+}
+
+/* A log's "3 errors string not found" would pass for an event. So a stream that declares a text for
+ * the whole payload goes on getting it there, as does one that has had texts and no events. */
+static bool keeps_text(struct paths *paths)
+{
+    return has_text_column(paths, SLICE(ROW_BARE_FIELD)) &&
+           (paths_look_up(paths, SLICE(ROW_BARE_FIELD))->field ||
+            !has_text_column(paths, SLICE(DOLCE_EVENT_FIELD)));
 }
 
 static bool translate_lines(struct translation *translation, const struct payload *payload)
@@ -160,7 +170,7 @@ static bool translate_lines(struct translation *translation, const struct payloa
     const struct sources *time_from = payload->paths->stream->spec->time_from;
     if (line_protocol_is_likely(payload->text))
         line_protocol_translate(translation, payload->text, time_from);
-    else if (dolce_lines_are_likely(payload->text) && !keeps_text(payload))
+    else if (dolce_lines_are_likely(payload->text) && !keeps_text(payload->paths))
         dolce_lines_translate(translation, payload->text);
     else
         return csv_lines_translate(translation, payload->paths, payload->text, false);
