@@ -12,13 +12,20 @@
 #include "compute/engine/engine.h"
 #include "contract/contract.h"
 
+#include <inttypes.h>
+
 #define USUAL_SHOWN 100
 #define TRIALS_AT_ONCE 4
 #define TRIALS_AT_ONCE_PER_PARTY 2
 
 static const struct key trial_keys[] = {
-    {"document", KEY_OBJECT, true}, {"since", KEY_TEXT, false},   {"until", KEY_TEXT, false},
-    {"device", KEY_TEXT, false},    {"limit", KEY_NUMBER, false}, {0},
+    {"document", KEY_OBJECT, true},
+    {"since", KEY_TEXT, false},
+    {"until", KEY_TEXT, false},
+    {"device", KEY_TEXT, false},
+    {"limit", KEY_NUMBER, false},
+    {"by_time", KEY_BOOL, false},
+    {0},
 };
 
 /* Each seat holds the party whose trial is running, or zero. */
@@ -75,6 +82,7 @@ static int read_choices(const json_t *body, struct trial_options *options, struc
                          TRIAL_SHOWN_MAX);
     options->shown = (uint64_t)shown;
     options->device = keys_get_text(body, "device");
+    options->is_by_time = json_is_true(keys_get(body, "by_time"));
     options->since = INT64_MIN;
     options->until = NEVER;
     if (read_time(body, "since", &options->since, err) < 0 ||
@@ -194,6 +202,12 @@ static int run_judged(struct request *request, const struct snapshot *snapshot,
         if (confirm_inputs(request, snapshot, computation_of(options->document), err) < 0)
             result = -1;
     }
+    if (trial.overtaken > 0)
+        json_array_append_new(warnings,
+                              json_sprintf("%" PRIu64
+                                           " of the readings arrived after newer ones: --by-time "
+                                           "takes them in the order of their own times",
+                                           trial.overtaken));
     if (result == 0)
         write_reply(&request->reply, options->document, &trial, warnings);
     trial_free(&trial);
@@ -212,7 +226,8 @@ static int run_once(struct request *request, const void *context, struct error *
     int result = judge_inputs(request, snapshot, computation, err);
     for (size_t i = 0; result == 0 && i < computation->input_count; i++) {
         struct input input;
-        if ((result = input_find(snapshot, request->caller, computation->inputs[i], &input, err)) == 0)
+        if ((result = input_find(snapshot, request->caller, computation->inputs[i], &input, err)) ==
+            0)
             engine_settle(hub->engine, input.stream->name);
     }
     options.end = refinery_status(hub->refinery).refined;

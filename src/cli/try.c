@@ -1,7 +1,9 @@
 /* weir try. */
+#include "api/resources.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "catalog/keys.h"
+#include "cli/devices.h"
 #include "cli/document_file.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
@@ -9,6 +11,11 @@
 #include "compute/trial.h"
 
 #include <strings.h>
+
+static int blame(const char *path, const json_t *entry, struct error *err)
+{
+    return error_prefix(err, "%s:%lld", path, json_integer_value(keys_get(entry, "line")));
+}
 
 static bool is_sought(const json_t *document, const char *name)
 {
@@ -18,11 +25,27 @@ static bool is_sought(const json_t *document, const char *name)
            (!name || (own && strcmp(name, own) == 0));
 }
 
+/* One that is misspelt would be passed over in silence. */
+static int check_kinds(const char *path, const json_t *entries, struct error *err)
+{
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        const char *kind = keys_get_text(keys_get(entry, "document"), "kind");
+        if (!devices_is_kind(kind) && !resource_find(kind ? kind : "", err))
+            return blame(path, entry, err);
+    }
+    return 0;
+}
+
 /* Those of the file's entries that are to be tried. */
 static json_t *read_entries(const char *path, struct arguments *arguments, struct error *err)
 {
     const char *name = arguments->word_count ? arguments->words[0] : NULL;
     json_t *entries = document_file_read(path, path, arguments_text(arguments, "events"), err);
+    if (check_kinds(path, entries, err) < 0) {
+        json_decref(entries);
+        return NULL;
+    }
     for (size_t i = json_array_size(entries); i > 0; i--)
         if (!is_sought(keys_get(json_array_get(entries, i - 1), "document"), name))
             json_array_remove(entries, i - 1);
@@ -41,8 +64,9 @@ static json_t *make_body(struct arguments *arguments, struct error *err)
                            err) < 0)
         return NULL;
     json_t *body = json_pack(
-        "{sIss*ss*ss*}", "limit", (json_int_t)limit, "since", arguments_text(arguments, "since"),
-        "until", arguments_text(arguments, "until"), "device", arguments_text(arguments, "device"));
+        "{sIsbss*ss*ss*}", "limit", (json_int_t)limit, "by_time",
+        arguments_has(arguments, "by-time"), "since", arguments_text(arguments, "since"), "until",
+        arguments_text(arguments, "until"), "device", arguments_text(arguments, "device"));
     if (!body)
         error_format(err, ERROR_INVALID, "--since, --until and --device must be UTF-8");
     return body;
@@ -67,7 +91,7 @@ static int try_each(struct remote *remote, const char *path, const json_t *entri
         if (result < 0)
             terminal_tell("weir try", err->message);
         *err = problem;
-        result = error_prefix(err, "%s:%lld", path, json_integer_value(keys_get(entry, "line")));
+        result = blame(path, entry, err);
     }
     return result;
 }
@@ -101,6 +125,7 @@ static const struct flag flags[] = {
     {"since", "TIME", NULL, "the readings from this time, or from a duration ago", 0},
     {"until", "TIME", NULL, "the readings before this time, or before a duration ago", 0},
     {"device", "NAME", NULL, "only this device's readings", 0},
+    {"by-time", NULL, NULL, "in the order of their own times, and not of their arrival", 0},
     {"limit", "N", "100", "the most outputs to show, and the most errors", 0},
     {"format", "FORMAT", "table", "table, csv, json or ndjson", 0},
     {0},

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "compute/chronicle.h"
 #include "compute/notify/notifier.h"
 #include "compute/source.h"
 #include "refine/row.h"
@@ -19,6 +20,8 @@ struct run {
     struct place place; /* after the last row that was taken */
     struct input_row *chosen;
     size_t chosen_capacity;
+    struct chronicle chronicle; /* for a trial by time */
+    struct map newest;          /* for any other: the latest time, by whose state it goes into */
     int64_t deadline;
     uint64_t steps;
     bool is_abandoned;
@@ -167,6 +170,30 @@ static struct input_rows choose(struct run *run, struct input_rows rows)
     return rows;
 }
 
+/* Sources that share a state are never quite in step, and rules allow for that. */
+static void count_overtaken(struct run *run, const struct input_rows *rows)
+{
+    const struct computation *computation = computation_of(run->options->document);
+    int64_t slack = computation->mixes_devices || computation->input_count > 1 ? MINUTE : 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        struct cause cause = cause_of(&rows->each[i]);
+        struct slice key = computation->mixes_devices ? SLICE("all") : cause.device;
+        int64_t *newest = map_find(&run->newest, key);
+        if (!newest)
+            *(newest = map_add(&run->newest, key, sizeof *newest)) = cause.ts;
+        run->trial->overtaken += cause.ts < *newest - slack;
+        *newest = MAX(*newest, cause.ts);
+    }
+}
+
+static int receive(struct run *run, struct input_rows rows, struct error *err)
+{
+    if (run->options->is_by_time)
+        return chronicle_add(&run->chronicle, &rows, err);
+    count_overtaken(run, &rows);
+    return give(run, rows, err);
+}
+
 /* No row of the table from `since` on lies before this. */
 static log_position first_of_table(const struct lake_snapshot *table, int64_t since)
 {
@@ -212,9 +239,14 @@ static int read_history(struct run *run, struct error *err)
     int result = 0;
     while (result == 0 && source_place(source).position < options->end && may_go_on(run, false)) {
         struct input_rows rows;
-        result = source_peek(source, options->end, &rows, err);
+        result = chronicle_is_full(&run->chronicle)
+                     ? error_set(err, ERROR_TOO_LARGE,
+                                 "by time it holds at most %zu MB of readings: choose fewer, with "
+                                 "since, until or device",
+                                 CHRONICLE_BYTES_MAX / MIB)
+                     : source_peek(source, options->end, &rows, err);
         if (result == 0)
-            result = give(run, choose(run, rows), err);
+            result = receive(run, choose(run, rows), err);
         if (result == 0 && rows.count > 0)
             source_take(source, rows.count);
     }
@@ -230,7 +262,7 @@ static int operate(struct run *run, struct error *err)
     run->place.position = first_position(run->options, snapshot);
     snapshot_release(snapshot);
     int64_t now = clock_now();
-    if (read_history(run, err) < 0)
+    if (read_history(run, err) < 0 || give(run, chronicle_sort(&run->chronicle), err) < 0)
         return -1;
     tick_until(run, MIN(run->options->until, now));
     return run->is_abandoned ? error_set(err, ERROR_IO, "no one waits for the trial") : 0;
@@ -254,6 +286,8 @@ int trial_run(struct trial *trial, const struct trial_options *options, struct e
         type->close(run.self);
     yield_free(&run.yield);
     free(run.chosen);
+    chronicle_free(&run.chronicle);
+    map_clear(&run.newest);
     return result;
 }
 

@@ -18,6 +18,7 @@ struct trial_options {
     log_position end;                /* which must have been refined */
     int64_t since, until;            /* the readings' own times, without the second */
     const char *device;              /* NULL for all */
+    bool is_by_time;                 /* else they come in the order of their arrival */
     uint64_t shown;                  /* the most outputs to keep, and the most errors */
     bool (*is_abandoned)(void *context);
     void *context;
@@ -31,9 +32,10 @@ struct trial_findings {
 /* Zero it before use. */
 struct trial {
     uint64_t readings;
+    uint64_t overtaken;            /* those that came after a newer one which shares their state */
     struct trial_findings outputs; /* each with ts, device and its fields */
     struct trial_findings errors;  /* each with ts, device and reason */
-    const char *bound;             /* "readings", "outputs" or "time", if it stopped at one */
+    const char *bound;             /* the name of the one that it stopped at; or NULL */
 };
 
 /* Judges the document as applying it would, and may append texts to `warnings`. */

@@ -220,3 +220,29 @@ def test_what_cannot_be_tried_is_named(hub, document, choices, words):
     reply = attempt(hub, document | {"input": "trucks"}, **choices)
 
     assert reply.status == 400 and words in reply.detail
+
+
+def test_by_time_a_newest_first_history_gives_the_alerts_of_an_ordered_one(hub):
+    readings = [{"ts": minute(n), "temp": 20 if 10 <= n < 30 else 4} for n in range(60)]
+    for stream, order in [("forwards", 1), ("backwards", -1)]:
+        hub.declare(stream)
+        hub.post(stream, readings[::order], "a")
+    rule = {"kind": "rule", "when": "avg(temp, 5m) > 8 or silent(2m)", "for": "5m"}
+
+    def tried(stream, *flags):
+        flags = ("--format", "json", "--until", minute(59), *flags)
+        return json.loads(run(hub, rule | {"input": stream}, *flags).stdout)
+
+    ordered, by_time = tried("forwards"), tried("backwards", "--by-time")
+    assert [[o["ts"], o["state"]] for o in by_time["outputs"]] == [
+        [minute(16), "raised"],
+        [minute(33), "cleared"],
+    ]
+    assert [o["ts"] for o in ordered["outputs"]] == [minute(16), minute(33)]
+    assert ordered["warnings"] == by_time["warnings"] == []
+    assert "58 of the readings arrived after newer ones" in tried("backwards")["warnings"][0]
+
+
+def test_a_misspelt_kind_is_not_passed_over(hub):
+    documents = [AVERAGE | {"input": "trucks"}, {"kind": "proces"}]
+    assert 'unknown kind "proces"' in run(hub, documents, status=1).stderr
