@@ -150,3 +150,19 @@ def test_a_worker_is_confined_and_dies_with_the_hub(hub):
     except AssertionError:
         os.kill(worker, signal.SIGKILL)
         raise
+
+
+def test_no_returned_value_is_dropped_in_silence(shared_hub):
+    hub = shared_hub
+    hub.declare("choices")
+    lua = """function process(r)
+      if r.n == 1 then return {a = 1}, {a = 2} end
+      if r.n == 2 then return nil, "not today" end
+      return {a = 3}, nil
+    end"""
+    apply(hub, "process", "chosen", input="choices", lua=lua)
+    hub.post("choices", [at(n, n=n) for n in (1, 2, 3)])
+
+    assert hub.sql("SELECT a FROM chosen") == [[3]]
+    [[refusal], [several]] = hub.sql("SELECT reason FROM chosen_rejects ORDER BY length(reason)")
+    assert "returned 2 values" in several and "not today" in refusal

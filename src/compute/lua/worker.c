@@ -100,6 +100,21 @@ static void push_state(lua_State *lua, struct slice state)
         marshal_push(lua, &(struct reader){.rest = state}, (struct stacked_names){0});
 }
 
+/* Leaves one value at `first`. Lua would drop any others in silence. */
+static void settle_results(lua_State *lua, int first)
+{
+    int last = lua_gettop(lua);
+    luaL_checkstack(lua, LUA_MINSTACK, NULL);
+    while (last > first && lua_isnil(lua, last))
+        last--;
+    if (last == first + 1 && lua_isnil(lua, first) && lua_type(lua, last) == LUA_TSTRING)
+        luaL_error(lua, "%s", lua_tostring(lua, last));
+    if (last > first)
+        luaL_error(lua, "the function returned %d values: return one, or a list of them",
+                   last - first + 1);
+    lua_settop(lua, first);
+}
+
 static void make_call(lua_State *lua, struct worker *worker, struct stacked_names names)
 {
     uint32_t length;
@@ -117,7 +132,8 @@ static void make_call(lua_State *lua, struct worker *worker, struct stacked_name
     int arguments = 2;
     for (; reader_has_more(&call); arguments++)
         marshal_push(lua, &call, names);
-    lua_call(lua, arguments, 1);
+    lua_call(lua, arguments, LUA_MULTRET);
+    settle_results(lua, state_index + 1);
     marshal_pack(lua, state_index + 1, &worker->result);
     marshal_pack(lua, state_index, &worker->state);
     lua_pop(lua, 2);
