@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "compute/computation.h"
+#include "contract/contract.h"
 #include "refine/stream.h"
 
 #include <ctype.h>
@@ -95,6 +96,8 @@ static enum need need_of(const struct backlog *backlog, const struct waiting *it
 {
     json_t *document = keys_get(item->entry, "document");
     if (awaits_input(backlog, item, keys_get(document, "input")) ||
+        awaits_input(backlog, item, keys_get(document, "stream")) ||
+        awaits_input(backlog, item, keys_get(document, "streams")) ||
         awaits_model(backlog, item, document))
         return NEED_SURELY;
     return awaits_table(backlog, item, keys_get_text(document, "query")) ? NEED_PERHAPS
@@ -142,9 +145,13 @@ static void add_to_backlog(struct backlog *backlog, json_t *entry)
     ARRAY_PUSH(backlog->items, backlog->count, backlog->capacity, item);
 }
 
-static void append_computations(json_t *ordered, const json_t *entries)
+/* A contract can share what a computation writes, and a computation can read a contract's table. */
+static void append_chains(json_t *ordered, const json_t *entries)
 {
     struct backlog backlog = {0};
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        if (kind_of(json_array_get(entries, i)) == &contract_kind)
+            add_to_backlog(&backlog, json_array_get(entries, i));
     for (size_t i = 0; i < json_array_size(entries); i++)
         if (is_computation(kind_of(json_array_get(entries, i))))
             add_to_backlog(&backlog, json_array_get(entries, i));
@@ -165,14 +172,11 @@ static void append_kind(json_t *ordered, const json_t *entries, const struct kin
 json_t *apply_order(const json_t *entries)
 {
     json_t *ordered = json_array();
-    bool has_computations = false;
     for (const struct resource *resource = resources; resource->kind; resource++) {
-        if (!is_computation(resource->kind)) {
+        if (resource->kind == &contract_kind)
+            append_chains(ordered, entries);
+        else if (!is_computation(resource->kind))
             append_kind(ordered, entries, resource->kind);
-        } else if (!has_computations) {
-            append_computations(ordered, entries);
-            has_computations = true;
-        }
     }
     return ordered;
 }

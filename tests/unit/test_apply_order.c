@@ -46,6 +46,16 @@ TEST(a_column_that_is_named_like_a_rule_makes_no_cycle)
                 "m slow");
 }
 
+TEST(a_contract_follows_what_it_shares_and_comes_before_what_reads_it)
+{
+    check_order("- {kind: rule, name: reader, input: bought}\n"
+                "- {kind: contract, name: sold, streams: [raw, made]}\n"
+                "- {kind: contract, name: sold_too, stream: made}\n"
+                "- {kind: process, name: made, input: raw}\n"
+                "- {kind: contract, name: bought, stream: theirs}\n",
+                "bought reader made sold sold_too");
+}
+
 TEST(a_cycle_and_namesakes_keep_their_order)
 {
     check_order("- {kind: rule, name: a, input: b}\n"
@@ -63,6 +73,7 @@ int main(void)
         cmocka_unit_test(a_computation_follows_its_inputs_and_its_stream),
         cmocka_unit_test(a_rule_follows_its_models_and_a_model_its_tables),
         cmocka_unit_test(a_column_that_is_named_like_a_rule_makes_no_cycle),
+        cmocka_unit_test(a_contract_follows_what_it_shares_and_comes_before_what_reads_it),
         cmocka_unit_test(a_cycle_and_namesakes_keep_their_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
