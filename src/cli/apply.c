@@ -163,6 +163,8 @@ static int apply(struct remote *remote, struct arguments *arguments, struct erro
     /* What a shell makes of -f *.yaml. */
     for (int i = 0; result == 0 && i < arguments->word_count; i++)
         result = read_path(arguments->words[i], &pile, err);
+    if (result == 0)
+        result = apply_draft_check_rules(remote, pile.compiled, err);
     json_array_extend(entries, pile.compiled);
     json_decref(pile.compiled);
     if (result == 0 && json_array_size(entries) == 0)

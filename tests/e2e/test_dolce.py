@@ -197,3 +197,10 @@ def test_the_wire_format_needs_no_program(hub):
     hub.publish("cep/a", *temps((1, 2.5)))
     hub.succeed("POST", "/v1/streams/cep/readings", "\r\n".join(temps((2, 3), (3, 4))).encode())
     assert rows(hub, "cep", "event, id, v") == [["Temp", 1, 2.5], ["Temp", 2, 3], ["Temp", 3, 4]]
+
+
+def test_a_program_does_not_replace_the_rule_of_another(hub, tmp_path):
+    hub.run("apply", "-f", write(tmp_path, WARM))
+    refused = hub.run("apply", "-f", write(tmp_path, WARM, "other.dolce"), status=1)
+    assert 'the rule "warm" reads other streams' in refused.stderr
+    assert hub.request("GET", "/v1/streams/other_events").status == 404
