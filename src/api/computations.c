@@ -7,6 +7,7 @@
 #include "compute/model/fitter.h"
 #include "compute/notify/notifier.h"
 #include "compute/unit/units.h"
+#include "contract/personal/descent.h"
 
 /* What was acknowledged before a change is for the version before it. */
 int computations_admit(struct request *request, const struct document *document, struct error *err)
@@ -45,21 +46,54 @@ static int examine(struct hub *hub, const struct snapshot *snapshot,
     return result;
 }
 
+/* Outputs could never be told from readings that were posted or imported under its name. */
+static int check_output_is_free(struct hub *hub, const struct snapshot *snapshot,
+                                const struct document *document, struct error *err)
+{
+    const struct document *stream = computation_output(snapshot, document);
+    if (!stream || descent_is_computed(snapshot, stream->id))
+        return 0;
+    struct lake_snapshot table = {0};
+    bool has_rows = lake_snapshot(hub->lake, stream->name, stream->id, &table) &&
+                    lake_snapshot_rows(&table) > 0;
+    lake_snapshot_free(&table);
+    return has_rows ? error_set(err, ERROR_CONFLICT,
+                                "the stream of that name has readings that were not computed: "
+                                "choose another name")
+                    : 0;
+}
+
 int computations_check(struct hub *hub, const struct document *document, struct error *err)
 {
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
     json_t *warnings = json_array();
     bool suits = computation_admit(snapshot, document, err) == 0 &&
+                 check_output_is_free(hub, snapshot, document, err) == 0 &&
                  examine(hub, snapshot, document, warnings, err) == 0;
     json_decref(warnings);
     snapshot_release(snapshot);
     return suits ? 0 : -1;
 }
 
-static void add_warning(json_t *warnings, const struct document *document, const struct error *err)
+static void add_warning(json_t *warnings, const struct document *document, const char *text)
 {
-    json_array_append_new(warnings, json_sprintf("the %s \"%s\": %s", document->kind->name,
-                                                 document->name, err->message));
+    json_array_append_new(
+        warnings, json_sprintf("the %s \"%s\": %s", document->kind->name, document->name, text));
+}
+
+static json_t *list_warnings(struct hub *hub, const struct snapshot *snapshot,
+                             const struct document *document, const struct error *trouble)
+{
+    json_t *warnings = json_array();
+    json_t *doubts = json_array();
+    struct error err;
+    bool suits = examine(hub, snapshot, document, doubts, &err) == 0;
+    for (size_t i = 0; i < json_array_size(doubts); i++)
+        add_warning(warnings, document, json_string_value(json_array_get(doubts, i)));
+    if (!suits || trouble->code)
+        add_warning(warnings, document, suits ? trouble->message : err.message);
+    json_decref(doubts);
+    return warnings;
 }
 
 static json_t *describe_work(const struct engine_status *work)
@@ -76,13 +110,7 @@ json_t *computations_status(struct hub *hub, uint64_t caller, const struct snaps
     (void)caller;
     struct engine_status work = engine_status(hub->engine, document);
     json_t *status = computation_of(document)->type ? describe_work(&work) : json_object();
-    json_t *warnings = json_array();
-    json_object_set(status, "warnings", warnings);
-    struct error err;
-    if (examine(hub, snapshot, document, warnings, &err) < 0)
-        add_warning(warnings, document, &err);
-    else if (work.trouble.code)
-        add_warning(warnings, document, &work.trouble);
+    json_object_set_new(status, "warnings", list_warnings(hub, snapshot, document, &work.trouble));
     if (document->kind == &process_kind)
         units_add_status(hub->units, document, status);
     else if (document->kind == &model_kind)
@@ -91,7 +119,6 @@ json_t *computations_status(struct hub *hub, uint64_t caller, const struct snaps
         notifier_add_status(hub->notifier, document, status);
     if (json_array_size(keys_get(status, "warnings")) == 0)
         json_object_del(status, "warnings");
-    json_decref(warnings);
     return status;
 }
 

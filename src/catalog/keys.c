@@ -63,7 +63,7 @@ static int check_member(const char *name, const json_t *value, const struct key 
     bool lacks_quotes = json_is_number(value) && key->types == KEY_TEXT;
     return error_set(err, ERROR_INVALID, "\"%s\" must be %s, not %s%s", name,
                      type_words(key->types), type_words(type_of(value)),
-                     lacks_quotes ? ": put it in quotes" : "");
+                     lacks_quotes ? ": put it in quotes, or give a duration its unit" : "");
 }
 
 int keys_check(json_t *object, const struct key *keys, struct error *err)

@@ -22,6 +22,9 @@ struct listing {
     const char *devices_of; /* a stream, in place of the call; or NULL */
 };
 
+static const char *const unit_columns[] = {"party",     "functions", "active", "running",
+                                           "completed", "failed",    "missed", NULL};
+
 static void write_yaml(struct buffer *out, const struct listing *listing, json_t *item)
 {
     json_t *document =
@@ -67,6 +70,11 @@ static int choose_listing(const char *kind, const char *name, const char *device
         *listing = (struct listing){name ? of_party : all, "id", token_columns, FORMAT_TABLE, NULL};
         return 0;
     }
+    if (strcmp(kind, "unit") == 0 || strcmp(kind, "units") == 0) {
+        *listing =
+            (struct listing){{"GET", .path = {"units"}}, "id", unit_columns, FORMAT_TABLE, NULL};
+        return name ? error_set(err, ERROR_INVALID, "\"%s\" is one word too many", name) : 0;
+    }
     if (strcmp(kind, "offer") == 0 || strcmp(kind, "offers") == 0)
         return error_set(err, ERROR_INVALID, "offers have a command of their own: weir offers");
     const struct resource *resource = resource_find(kind, err);
@@ -111,7 +119,7 @@ static const struct flag flags[] = {
 const struct command get_command = {
     .name = "get",
     .usage = "KIND [NAME] | devices STREAM [DEVICE]",
-    .summary = "List the documents of a kind, tokens or devices, or print one",
+    .summary = "List the documents of a kind, tokens, units or devices, or print one",
     .example = "weir get stream rooms",
     .words_min = 1,
     .words_max = 3,

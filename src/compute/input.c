@@ -39,7 +39,8 @@ int input_find(const struct snapshot *snapshot, uint64_t party, const char *name
     if (share && ((const struct share *)share->spec)->consumer == party)
         return find_shared(snapshot, share, input, err);
     return error_set(err, ERROR_INVALID,
-                     "input: its owner has no stream \"%.100s\": declare it, or send it a reading",
+                     "input: its owner has no stream \"%.100s\": declare it, send it a reading, or "
+                     "apply what writes it",
                      name);
 }
 

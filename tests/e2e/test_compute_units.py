@@ -293,3 +293,13 @@ def test_a_party_has_only_so_many_units(hub):
             for i in range(257)
         ]
         assert codes == [0] * 256 + [0x97]
+
+
+def test_a_process_warns_until_a_unit_has_its_function(hub):
+    hub.declare("trucks")
+    [warning] = apply(hub, "process", "shelf", input="trucks", function="shelf_life")["warnings"]
+    assert "no unit has the function" in warning and 'write "builtin"' in warning
+
+    with Unit(hub, "gpu1", functions=["shelf_life"]):
+        wait_until(lambda: "warnings" not in status_of(hub, "process", "shelf"))
+        assert hub.run("get", "units").stdout.splitlines()[-1].split()[:2] == ["gpu1", "admin"]

@@ -219,3 +219,27 @@ def test_a_catalogue_of_the_third_format_gains_computations(hub):
     hub.post("s", {"n": 3})
     assert averages(hub.restart(), "p") == [3]
     assert hub.value("SELECT count(*) FROM s") == 2
+
+
+def test_a_stream_with_readings_of_its_own_is_not_taken(hub):
+    for name in ("live", "imported"):
+        hub.declare(name)
+        hub.post(name, [{"temp": 1}])
+    refusal = put(hub, "rule", "imported", input="live", when="temp > 1")
+    assert refusal.status == 409 and "readings that were not computed" in refusal.detail
+
+    for _ in range(2):
+        apply(hub, "rule", "warm", input="live", when="temp > 1", each=True)
+        hub.post("live", [{"temp": 2}])
+        hub.flush()
+        hub.succeed("DELETE", "/v1/rules/warm")
+    assert hub.value("SELECT count(*) FROM warm") == 2
+
+
+def test_a_model_stays_while_a_rule_names_it(hub):
+    hub.declare("live", fields={"temp": "float"})
+    apply(hub, "model", "usual", method="kmeans", query="SELECT * FROM range(9)")
+    apply(hub, "rule", "odd", input="live", when="temp > centre('usual', '2')")
+    assert 'the rule "odd" uses it' in hub.request("DELETE", "/v1/models/usual").detail
+    hub.succeed("DELETE", "/v1/rules/odd")
+    hub.succeed("DELETE", "/v1/models/usual")

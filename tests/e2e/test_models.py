@@ -187,7 +187,7 @@ def test_its_query_has_only_its_owners_rights_and_is_on_record(shared_hub):
     assert "does not exist" in tried(shared_hub, query=query, owner=other.name)["fit_error"]
     assert tried(shared_hub, model, owner.token, query=query)["rows"] == 2
     assert other.request("GET", f"/v1/models/{model}").status == 404
-    entries = f"SELECT party, action, resource FROM audit WHERE detail LIKE '%\"model\":\"{model}\"%'"
+    entries = f'SELECT party, action, resource FROM audit WHERE detail LIKE \'%"model":"{model}"%\''
     assert owner.sql(entries) == [[owner.name, "query", f"stream/{stream}"]]
 
     policy = {"effect": "deny", "actions": "query", "resources": f"stream/{stream}"}

@@ -268,9 +268,10 @@ static void add_failure(json_t *status, const struct job *job)
     json_t *words = quote(job->failure.message);
     if (!json_object_get(status, "warnings"))
         json_object_set_new(status, "warnings", json_array());
+    const char *text = json_string_value(words);
     json_array_append_new(json_object_get(status, "warnings"),
-                          json_sprintf("the model \"%s\" could not be fitted: %s", job->model->name,
-                                       json_string_value(words)));
+                          json_sprintf("the model \"%s\" could not be fitted: %.*s",
+                                       job->model->name, (int)strcspn(text, "\n"), text));
     json_object_set_new(status, "fit_error", words);
 }
 

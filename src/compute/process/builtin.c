@@ -20,6 +20,11 @@ static const struct builtin_function *find_function(const char *name, struct err
     return function->name ? function : NULL;
 }
 
+bool builtin_exists(const char *name)
+{
+    return find_function(name, &(struct error){0}) != NULL;
+}
+
 static int parse_with(struct builtin *builtin, json_t *with, struct error *err)
 {
     const struct builtin_function *function = builtin->function;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/quantity.h"
+#include "catalog/catalog.h"
 #include "compute/rule/program.h"
 #include "reading/name.h"
 
@@ -178,6 +179,29 @@ static void *parse_rule(json_t *body, struct error *err)
     return NULL;
 }
 
+static bool has_gone(const struct snapshot *before, const struct snapshot *after, const char *model)
+{
+    return snapshot_find(before, &model_kind, model) && !snapshot_find(after, &model_kind, model);
+}
+
+/* Without its model a rule would only fall silent. */
+static int keep_models(struct change *change, const struct snapshot *before, struct error *err)
+{
+    const struct snapshot *after = change_snapshot(change);
+    if (!snapshot_differs(before, after, &model_kind))
+        return 0;
+    const struct shelf *rules = snapshot_shelf(after, &rule_kind);
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct program *outline = ((const struct rule *)rules->documents[i]->spec)->outline;
+        for (size_t j = 0; j < outline->term_count; j++)
+            if (term_names_model(&outline->terms[j]) &&
+                has_gone(before, after, outline->terms[j].names[0]))
+                return error_set(err, ERROR_CONFLICT, "the rule \"%s\" uses it: delete that first",
+                                 rules->documents[i]->name);
+    }
+    return 0;
+}
+
 const struct kind rule_kind = {
     .name = "rule",
     .plural = "rules",
@@ -186,4 +210,5 @@ const struct kind rule_kind = {
     .parse = parse_rule,
     .free = free_rule,
     .admit = computation_admit,
+    .follow = keep_models,
 };

@@ -2,6 +2,7 @@
 #include "access/party.h"
 #include "access/rights.h"
 #include "base/clock.h"
+#include "compute/process/builtin.h"
 #include "compute/unit/pool.h"
 
 #include <math.h>
@@ -21,15 +22,31 @@ static void add_tasks(json_t *object, const struct window *window)
                                              round(figures.rate * 100) / 100, "p95_ms", time));
 }
 
+static void warn_of_no_unit(json_t *status, const struct window *window)
+{
+    const char *function = window_process(window)->function;
+    json_array_append_new(
+        keys_get(status, "warnings"),
+        json_sprintf("the process \"%s\": its tasks wait, for no unit has the function \"%s\"%s",
+                     window->setting.document->name, function,
+                     builtin_exists(function)
+                         ? ". For the hub's own, write \"builtin\" in place of \"function\""
+                         : ""));
+}
+
 void units_add_status(struct units *units, const struct document *process, json_t *status)
 {
     pthread_mutex_lock(&units->lock);
     struct pool *pool = map_find(&units->pools, MAP_KEY(process->owner));
     if (pool)
         pool_run(units, pool);
-    for (const struct window *window = pool ? pool->windows : NULL; window; window = window->next)
-        if (window->setting.document->id == process->id)
-            add_tasks(status, window);
+    for (const struct window *window = pool ? pool->windows : NULL; window; window = window->next) {
+        if (window->setting.document->id != process->id)
+            continue;
+        add_tasks(status, window);
+        if (scheduler_workload_figures(window->workload).workers == 0)
+            warn_of_no_unit(status, window);
+    }
     pthread_mutex_unlock(&units->lock);
 }
 
