@@ -157,8 +157,8 @@ static int parse_fields(struct stream_spec *spec, json_t *fields, struct error *
 static int parse_options(struct stream_spec *spec, const json_t *body, struct error *err)
 {
     static const char *const treatments[] = {"reject", "blank", NULL};
-    static const char *const formats[] = {"auto", "json",   "senml", "xml",
-                                          "csv",  "influx", "dolce", "text",  NULL};
+    static const char *const formats[] = {"auto",   "json",  "senml", "xml", "csv",
+                                          "influx", "dolce", "text",  NULL};
     const char *every = keys_get_text(body, "every");
     int treatment = 0;
     int format = PAYLOAD_AUTO;

@@ -24,7 +24,8 @@ TEST(the_mean_is_that_of_adding_up_the_window_afresh)
     struct mean_window window = {0};
     size_t first = 0;
     for (size_t i = 0; i < STEPS; i++) {
-        times[i] = (i > 0 ? times[i - 1] : 0) + (rand_r(&seed) % 200 == 0 ? 500 : rand_r(&seed) % 5);
+        times[i] =
+            (i > 0 ? times[i - 1] : 0) + (rand_r(&seed) % 200 == 0 ? 500 : rand_r(&seed) % 5);
         values[i] = rand_r(&seed) % 2001 - 1000;
         mean_window_drop_until(&window, times[i] - 60);
         mean_window_keep_last(&window, 30);

@@ -258,8 +258,7 @@ static const char *const dolce_cases[][2] = {
      ROW(",`event`:`A`,`id`:1") "\n" NOT_AN_EVENT "`id`: an int is a whole number\n" NOT_AN_EVENT
                                 "an attribute is a type, a name and a value, as in float v "
                                 "8.5\n" NOT_AN_EVENT "it must begin with a number and a name, as "
-                                                     "in 1 Temp\n" NOT_AN_EVENT
-                                "`p`: a pos is like 53.4\\-2.9"},
+                                "in 1 Temp\n" NOT_AN_EVENT "`p`: a pos is like 53.4\\-2.9"},
 };
 
 TEST(dolce_is_read_line_by_line)

@@ -369,8 +369,8 @@ TEST(whatever_units_do_each_task_ends_exactly_once)
     size_t late_answers = 0;
     int rejections = 0;
     for (uint64_t seed = 0; seed < 30; seed++) {
-        struct world *world = world_new((struct setting){
-            seed, FUNCTIONS, 1 + seed % 3, 0.5, true, .trouble = 1 + (int)(seed % 10) * 2});
+        struct world *world = world_new((struct setting){seed, FUNCTIONS, 1 + seed % 3, 0.5, true,
+                                                         .trouble = 1 + (int)(seed % 10) * 2});
         run_phase(world, 10, 20 * SECOND);
         drain(world);
         for (const struct job *job = world->jobs; job < world->jobs + world->job_count; job++) {

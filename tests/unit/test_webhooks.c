@@ -42,8 +42,17 @@ TEST(an_entry_allows_only_the_host_that_would_be_called)
 TEST(an_entry_is_a_host_and_at_most_a_port)
 {
     static const char *const entries[] = {
-        "", "*", "*.good.test", "http://good.test", "good.test/hook", "a@good.test", "good.test:",
-        "good.test:99999", "good.test:http", "::1", ":80",
+        "",
+        "*",
+        "*.good.test",
+        "http://good.test",
+        "good.test/hook",
+        "a@good.test",
+        "good.test:",
+        "good.test:99999",
+        "good.test:http",
+        "::1",
+        ":80",
     };
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         CHECK(hosts_check_entry(entries[i], &(struct error){0}) < 0, "%s", entries[i]);
