@@ -18,7 +18,7 @@ static int parse_point(struct point *point, const json_t *lat, const json_t *lon
                      "a point is a latitude from -90 to 90, and a longitude from -180 to 180");
 }
 
-static int parse_circle(struct area *area, json_t *body, struct error *err)
+static int parse_circle(struct geofence *area, json_t *body, struct error *err)
 {
     if (keys_check(body, circle_keys, err) < 0 ||
         parse_point(&area->centre, keys_get(body, "lat"), keys_get(body, "lon"), err) < 0)
@@ -27,7 +27,7 @@ static int parse_circle(struct area *area, json_t *body, struct error *err)
     return area->radius > 0 ? 0 : error_set(err, ERROR_INVALID, "\"radius\" must be above 0");
 }
 
-static int parse_polygon(struct area *area, json_t *body, struct error *err)
+static int parse_polygon(struct geofence *area, json_t *body, struct error *err)
 {
     if (keys_check(body, polygon_keys, err) < 0)
         return -1;
@@ -51,7 +51,7 @@ static int parse_polygon(struct area *area, json_t *body, struct error *err)
     return 0;
 }
 
-static int parse_area(struct area *area, json_t *body, struct error *err)
+static int parse_area(struct geofence *area, json_t *body, struct error *err)
 {
     if (!json_is_object(body))
         return error_set(err, ERROR_INVALID, "it must be {lat, lon, radius} or {polygon}");
@@ -67,7 +67,7 @@ int areas_parse(struct areas *areas, json_t *object, struct error *err)
     const char *name = NULL;
     json_t *body = NULL;
     json_object_foreach(object, name, body) {
-        struct area *area = &areas->each[areas->count++];
+        struct geofence *area = &areas->each[areas->count++];
         area->name = memory_copy_text(name);
         if (parse_area(area, body, err) < 0)
             return error_prefix(err, "area \"%.100s\"", name);
@@ -84,7 +84,7 @@ void areas_clear(struct areas *areas)
     free(areas->each);
 }
 
-const struct area *areas_find(const struct areas *areas, const char *name, struct error *err)
+const struct geofence *areas_find(const struct areas *areas, const char *name, struct error *err)
 {
     for (size_t i = 0; i < areas->count; i++)
         if (strcmp(areas->each[i].name, name) == 0)
@@ -99,7 +99,7 @@ const struct area *areas_find(const struct areas *areas, const char *name, struc
 }
 
 /* A line due east from a point inside crosses an odd number of sides. */
-static bool polygon_contains(const struct area *area, double lat, double lon)
+static bool polygon_contains(const struct geofence *area, double lat, double lon)
 {
     bool is_inside = false;
     struct point from = area->corners[area->corner_count - 1];
@@ -112,7 +112,7 @@ static bool polygon_contains(const struct area *area, double lat, double lon)
     return is_inside;
 }
 
-bool area_contains(const struct area *area, struct point point)
+bool area_contains(const struct geofence *area, struct point point)
 {
     if (!area->corners)
         return point_distance(area->centre, point) <= area->radius;

@@ -7,7 +7,7 @@
 #define AREAS_MAX 100
 #define AREA_CORNERS_MAX 1000
 
-struct area {
+struct geofence {
     char *name;
     struct point centre;   /* of a circle */
     double radius;         /* in metres */
@@ -16,13 +16,13 @@ struct area {
 };
 
 struct areas {
-    struct area *each;
+    struct geofence *each;
     size_t count;
 };
 
 /* `object` may be NULL. Clear them whatever the result. */
 int areas_parse(struct areas *areas, json_t *object, struct error *err);
 void areas_clear(struct areas *areas);
-const struct area *areas_find(const struct areas *areas, const char *name, struct error *err);
+const struct geofence *areas_find(const struct areas *areas, const char *name, struct error *err);
 
-bool area_contains(const struct area *area, struct point point);
+bool area_contains(const struct geofence *area, struct point point);

@@ -24,7 +24,7 @@ struct term {
     struct span span;
     const char *names[TERM_NAMES_MAX];
 
-    const struct area *area;
+    const struct geofence *area;
     struct document *fit; /* retained; NULL until its model has one */
     struct landmark landmark;
 };
