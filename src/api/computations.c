@@ -9,6 +9,17 @@
 #include "compute/unit/units.h"
 #include "contract/personal/descent.h"
 
+void computations_settle_inputs(struct hub *hub, const struct snapshot *snapshot, uint64_t party,
+                                const struct document *document)
+{
+    const struct computation *computation = computation_of(document);
+    for (size_t i = 0; i < computation->input_count; i++) {
+        struct input input;
+        if (input_find(snapshot, party, computation->inputs[i], &input, &(struct error){0}) == 0)
+            engine_settle(hub->engine, input.stream->name);
+    }
+}
+
 /* What was acknowledged before a change is for the version before it. */
 int computations_admit(struct request *request, const struct document *document, struct error *err)
 {
@@ -16,14 +27,8 @@ int computations_admit(struct request *request, const struct document *document,
     if (computing_gate_admit(request, document, err) < 0 ||
         refinery_catch_up(hub->refinery, err) < 0)
         return -1;
-    const struct computation *computation = computation_of(document);
     engine_settle(hub->engine, document->name);
-    for (size_t i = 0; i < computation->input_count; i++) {
-        struct input input;
-        if (input_find(request->rules, document->owner, computation->inputs[i], &input,
-                       &(struct error){0}) == 0)
-            engine_settle(hub->engine, input.stream->name);
-    }
+    computations_settle_inputs(hub, request->rules, document->owner, document);
     return 0;
 }
 

@@ -16,3 +16,6 @@ refinery_stored computations_hear;
 
 /* Waits a while for the outputs of those whose streams the SQL may read. */
 void computations_settle(const struct request *request, const char *sql);
+/* Waits for whatever computes those inputs of the document that `party` can read. */
+void computations_settle_inputs(struct hub *hub, const struct snapshot *snapshot, uint64_t party,
+                                const struct document *document);

@@ -3,13 +3,13 @@
 
 #include "access/party.h"
 #include "access/rights.h"
+#include "api/computations.h"
 #include "api/hangup.h"
 #include "api/routes.h"
 #include "api/viewing.h"
 #include "api/visit.h"
 #include "base/quantity.h"
 #include "base/timestamp.h"
-#include "compute/engine/engine.h"
 #include "contract/contract.h"
 
 #include <inttypes.h>
@@ -224,12 +224,8 @@ static int run_once(struct request *request, const void *context, struct error *
         return -1;
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
     int result = judge_inputs(request, snapshot, computation, err);
-    for (size_t i = 0; result == 0 && i < computation->input_count; i++) {
-        struct input input;
-        if ((result = input_find(snapshot, request->caller, computation->inputs[i], &input, err)) ==
-            0)
-            engine_settle(hub->engine, input.stream->name);
-    }
+    if (result == 0)
+        computations_settle_inputs(hub, snapshot, request->caller, options.document);
     options.end = refinery_status(hub->refinery).refined;
     if (result == 0)
         result = run_judged(request, snapshot, &options, err);
