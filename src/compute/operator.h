@@ -33,6 +33,11 @@ static inline struct cause cause_of(const struct input_row *row)
                           batch_cell(row->batch, READING_TS, row->row).integer, row->after};
 }
 
+static inline int64_t arrival_of(const struct input_row *row)
+{
+    return batch_cell(row->batch, READING_RECEIVED, row->row).integer;
+}
+
 /* All of it outlives the operator. */
 struct operator_setting {
     const struct document *document;

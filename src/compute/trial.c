@@ -120,11 +120,6 @@ static void tick_until(struct run *run, int64_t time)
     }
 }
 
-static int64_t arrival_of(const struct input_row *row)
-{
-    return batch_cell(row->batch, READING_RECEIVED, row->row).integer;
-}
-
 /* How many of the rows no tick can come between. */
 static size_t count_together(const struct run *run, const struct input_rows *rows)
 {

@@ -183,11 +183,6 @@ static int tick(struct shift *shift, int64_t now, struct step *step)
     return 1;
 }
 
-static int64_t arrival_of(const struct input_row *row)
-{
-    return batch_cell(row->batch, READING_RECEIVED, row->row).integer;
-}
-
 static size_t count_arrivals_before(const struct input_rows *rows, int64_t time)
 {
     size_t count = time == NEVER ? rows->count : 0;

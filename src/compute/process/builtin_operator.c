@@ -203,7 +203,7 @@ static int read_operand(const struct runner *runner, const struct schema *schema
 static int check_time(const struct builtin_state *state, const struct input_row *row, int64_t ts,
                       struct error *err)
 {
-    if (ts > batch_cell(row->batch, READING_RECEIVED, row->row).integer + DAY)
+    if (ts > arrival_of(row) + DAY)
         return error_set(err, ERROR_INVALID, "its time is more than a day after its arrival");
     if (!state->has_begun || ts >= state->newest)
         return 0;

@@ -113,11 +113,6 @@ static void adopt_schemas(struct detector *detector, const struct input_rows *ro
     compile(detector);
 }
 
-static int64_t received_of(const struct input_row *row)
-{
-    return batch_cell(row->batch, READING_RECEIVED, row->row).integer;
-}
-
 static void complain(struct detector *detector, enum complaint complaint,
                      const struct input_row *row, struct yield *yield)
 {
@@ -128,9 +123,9 @@ static void complain(struct detector *detector, enum complaint complaint,
                               "the windows: use shorter ones, or fewer groups",
         [COMPLAINT_LONG_GROUP] = "the name of its group has more than 1024 bytes",
     };
-    if (received_of(row) < detector->quiet_until[complaint])
+    if (arrival_of(row) < detector->quiet_until[complaint])
         return;
-    detector->quiet_until[complaint] = received_of(row) + COMPLAINT_INTERVAL;
+    detector->quiet_until[complaint] = arrival_of(row) + COMPLAINT_INTERVAL;
     struct buffer reading = {0};
     struct cause cause = cause_of(row);
     render_reading(&reading, detector->schemas[row->input], row->batch, row->row);
@@ -188,7 +183,7 @@ static void judge_reading(struct detector *detector, struct track *track, int64_
                               .device = cause.device,
                               .states = detector->states};
     track->clock = instant.now;
-    track->arrived = received_of(row);
+    track->arrived = arrival_of(row);
     program_step(detector->program, track->recalls, &instant);
     enum verdict verdict = instant.is_overtaken && !rule->is_for_each
                                ? VERDICT_NONE
@@ -206,7 +201,7 @@ static void take_in_track(struct detector *detector, struct slice key, const str
     struct track *track = states_change(detector->states, key);
     struct cause cause = cause_of(row);
     int64_t time = cause.ts;
-    if (!track || !track_place(track, rule, &time, received_of(row), detector->states)) {
+    if (!track || !track_place(track, rule, &time, arrival_of(row), detector->states)) {
         complain(detector, track ? COMPLAINT_LATE : COMPLAINT_NO_ROOM, row, yield);
         return;
     }
