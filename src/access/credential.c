@@ -226,3 +226,13 @@ int64_t credential_expiry(const struct document *credential)
 {
     return credential_spec(credential)->expiry;
 }
+
+struct document *credential_for_link(uint64_t party, const char *link)
+{
+    json_t *body = json_pack("{so}", "username", json_sprintf("link/%s", link));
+    struct document *credential =
+        document_new(&credential_kind, "link", party, body, &(struct error){0});
+    json_decref(body);
+    ((struct credential_spec *)credential->spec)->proof = CREDENTIAL_LINK;
+    return credential;
+}

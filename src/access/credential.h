@@ -20,6 +20,7 @@ enum credential_proof {
     CREDENTIAL_TOKEN,
     CREDENTIAL_PASSWORD,
     CREDENTIAL_CERTIFICATE, /* a verified one, whose common name is the user name */
+    CREDENTIAL_LINK,        /* none: it is for this hub's end of its own link, and is not stored */
 };
 
 struct credential_spec {
@@ -52,6 +53,14 @@ struct document *credential_new_token(uint64_t party, json_t *body,
                                       char token[CREDENTIAL_TOKEN_SIZE], struct error *err);
 /* For a body with a "password" or a "certificate". */
 struct document *credential_new_user(uint64_t party, json_t *body, struct error *err);
+
+/* With all the rights of the link's owner. */
+struct document *credential_for_link(uint64_t party, const char *link);
+
+static inline bool credential_is_for_link(const struct document *credential)
+{
+    return credential && credential_spec(credential)->proof == CREDENTIAL_LINK;
+}
 
 /* Stores a new token with all the rights of `party`, however many it has: this is how admin gets
  * back in. Requests go through access/keyring.h instead. Blocks on the disk. */

@@ -54,13 +54,57 @@ bool rights_may_subscribe(const struct snapshot *snapshot, uint64_t caller, stru
     return party && party_overlaps(party, filter);
 }
 
+static void exclude_claimed(const struct snapshot *snapshot, struct topic_set *topics)
+{
+    const struct shelf *parties = snapshot_shelf(snapshot, &party_kind);
+    for (size_t i = 0; i < parties->count; i++) {
+        const struct party_spec *party = parties->documents[i]->spec;
+        for (size_t j = 0; j < party->topic_count; j++)
+            topic_set_exclude(topics, slice_of(party->topics[j]));
+    }
+}
+
+void rights_narrow(const struct snapshot *snapshot, uint64_t caller, struct topic_set *topics)
+{
+    if (rights_is_admin(caller))
+        return;
+    if (caller == CALLER_ANONYMOUS) {
+        exclude_claimed(snapshot, topics);
+        return;
+    }
+    const struct document *party = snapshot_find_id(snapshot, &party_kind, caller);
+    const struct party_spec *spec = party ? party->spec : &(struct party_spec){0};
+    struct topic_set own = {0};
+    topic_set_include(&own, SLICE("$weir/#"));
+    for (size_t i = 0; i < spec->topic_count; i++)
+        if (topic_set_overlaps(topics, slice_of(spec->topics[i])))
+            topic_set_include(&own, slice_of(spec->topics[i]));
+    topic_set_narrow(topics, &own);
+    topic_set_free(&own);
+}
+
+static enum scope_list list_for(enum rights_use use)
+{
+    return use == RIGHTS_PUBLISH ? SCOPE_PUBLISH : SCOPE_SUBSCRIBE;
+}
+
+void rights_credential_narrow(const struct document *credential, struct slice client_id,
+                              enum rights_use use, struct topic_set *topics)
+{
+    if (!credential || !credential_is_narrowed(credential))
+        return;
+    const struct credential_spec *spec = credential_spec(credential);
+    scope_narrow(spec->scope, list_for(use),
+                 (struct scope_names){client_id, slice_of(spec->username)}, topics);
+}
+
 bool rights_credential_allows(const struct document *credential, struct slice client_id,
                               enum rights_use use, struct slice topic)
 {
     if (!credential || !credential_is_narrowed(credential))
         return true;
     const struct credential_spec *spec = credential_spec(credential);
-    return scope_admits(spec->scope, use == RIGHTS_PUBLISH ? SCOPE_PUBLISH : SCOPE_SUBSCRIBE,
+    return scope_admits(spec->scope, list_for(use),
                         (struct scope_names){client_id, slice_of(spec->username)}, topic);
 }
 

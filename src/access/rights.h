@@ -29,6 +29,9 @@ bool rights_may_use(uint64_t caller, struct topic_owner owner);
 /* Whether the filter could ever match something that the caller may receive. */
 bool rights_may_subscribe(const struct snapshot *snapshot, uint64_t caller, struct slice filter);
 
+/* Takes out the ordinary topics that the caller may not use. */
+void rights_narrow(const struct snapshot *snapshot, uint64_t caller, struct topic_set *topics);
+
 enum rights_use {
     RIGHTS_PUBLISH,
     RIGHTS_RECEIVE,
@@ -38,6 +41,9 @@ enum rights_use {
  * client, has none. Allocates nothing. */
 bool rights_credential_allows(const struct document *credential, struct slice client_id,
                               enum rights_use use, struct slice topic);
+/* Takes out the topics that those do not allow. */
+void rights_credential_narrow(const struct document *credential, struct slice client_id,
+                              enum rights_use use, struct topic_set *topics);
 /* Whether to grant a subscription. Each delivery must still be judged. */
 bool rights_credential_may_subscribe(const struct document *credential, struct slice client_id,
                                      struct slice filter);

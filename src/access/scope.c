@@ -142,6 +142,27 @@ bool scope_admits(const struct scope *scope, enum scope_list list, struct scope_
            !any_denies(&scope->lists[SCOPE_DENY], names, wanted);
 }
 
+void scope_narrow(const struct scope *scope, enum scope_list list, struct scope_names names,
+                  struct topic_set *topics)
+{
+    struct topic_set allowed = {0};
+    struct filled filled;
+    for (size_t i = 0; i < scope->lists[list].count; i++) {
+        fill(slice_of(scope->lists[list].texts[i]), names, &filled);
+        if (!filled.is_unsafe && !filled.is_cut && topic_set_overlaps(topics, filled.filter))
+            topic_set_include(&allowed, filled.filter);
+    }
+    topic_set_narrow(topics, &allowed);
+    topic_set_free(&allowed);
+    for (size_t i = 0; i < scope->lists[SCOPE_DENY].count; i++) {
+        fill(slice_of(scope->lists[SCOPE_DENY].texts[i]), names, &filled);
+        if (filled.is_cut || topic_filter_problem(filled.filter))
+            topic_set_free(topics);
+        else
+            topic_set_exclude(topics, filled.filter);
+    }
+}
+
 static void append_widest_level(struct buffer *out, struct slice level)
 {
     size_t start = out->length;

@@ -6,6 +6,7 @@
 
 #include "base/slice.h"
 #include "catalog/document.h"
+#include "mqtt/topic_set.h"
 
 #define SCOPE_FILTERS_MAX 4096 /* in each list */
 
@@ -37,6 +38,10 @@ void scope_free(struct scope *scope);
  * denied filter matches all of them. Allocates nothing. */
 bool scope_admits(const struct scope *scope, enum scope_list list, struct scope_names names,
                   struct slice wanted);
+
+/* Leaves only the topics that `list` allows. */
+void scope_narrow(const struct scope *scope, enum scope_list list, struct scope_names names,
+                  struct topic_set *topics);
 
 /* Whether a name may stand in a filter that allows. One that could reach past its level may not. */
 bool scope_name_is_safe(struct slice name);

@@ -27,4 +27,7 @@ struct hub {
     struct units *units;
     struct fitter *fitter;
     struct notifier *notifier;
+    struct network *network;
+    struct dialer *dialer;
+    struct tallies *tallies;
 };

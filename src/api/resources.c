@@ -10,6 +10,7 @@
 #include "api/computations.h"
 #include "api/contracts.h"
 #include "api/inferred.h"
+#include "api/links.h"
 #include "api/personal.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -23,6 +24,8 @@
 #include "contract/personal/descent.h"
 #include "contract/personal/tenancies.h"
 #include "erasure/erasure.h"
+#include "network/link/link.h"
+#include "network/watch/watch.h"
 #include "refine/paths.h"
 #include "refine/stream.h"
 
@@ -215,13 +218,22 @@ const struct resource resources[] = {
         .columns =
             (const char *const[]){"owner", "effect", "parties", "actions", "resources", NULL},
     },
+    {
+        .kind = &link_kind,
+        .follow = links_follow,
+        .expand = links_conceal,
+        .contract = links_keep_secrets,
+        .status = links_status,
+        .columns = (const char *const[]){"owner", "url", "state", "lag", "last_error", NULL},
+    },
     {0},
 };
 
 const struct kind *const resource_kinds[] = {
-    &party_kind,    &credential_kind, &stream_kind,  &process_kind, &rule_kind,    &model_kind,
-    &fit_kind,      &descent_kind,    &purpose_kind, &subject_kind, &consent_kind, &pass_kind,
-    &contract_kind, &share_kind,      &policy_kind,  &erasure_kind, NULL};
+    &party_kind,   &credential_kind, &stream_kind,   &process_kind, &rule_kind,
+    &model_kind,   &fit_kind,        &descent_kind,  &purpose_kind, &subject_kind,
+    &consent_kind, &pass_kind,       &contract_kind, &share_kind,   &policy_kind,
+    &erasure_kind, &link_kind,       &watch_kind,    NULL};
 
 const struct resource *resource_find(const char *name, struct error *err)
 {

@@ -20,6 +20,7 @@ struct broker *broker_new(const struct broker_options *options)
     broker->subscriptions_version = 1;
     broker->retained_topics = topic_tree_new();
     broker->next_deadline = NEVER;
+    broker->headcount = headcount_new(broker);
     return broker;
 }
 
@@ -31,6 +32,9 @@ void broker_free(struct broker *broker)
         seat_end(seat);
     retained_free_all(broker);
     inquiry_free_all(broker);
+    sighting_free_all(broker);
+    map_clear(&broker->peering.own_origins);
+    headcount_free(broker->headcount);
     share_list_free(&broker->feeds.unannounced);
     route_forget_all(broker);
     map_clear(&broker->accounts);
@@ -42,6 +46,7 @@ void broker_free(struct broker *broker)
     struct buffer *buffers[] = {&broker->journal.endings.bytes,
                                 &broker->journal.room,
                                 &broker->unposted.bytes,
+                                &broker->peering.news,
                                 &broker->key,
                                 &broker->encoded,
                                 &broker->incoming_properties,
@@ -93,6 +98,7 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
         account_read_all_limits(broker);
         session_end_orphans(broker);
         retained_sweep(broker);
+        headcount_follow_parties(broker);
     }
     if (shelf_changed(before, snapshot, &credential_kind))
         login_close_invalid(broker);

@@ -11,6 +11,7 @@
 #include "log/log.h"
 
 #define BROKER_PACKET_MAX ((size_t)4 << 20)
+#define BROKER_WATCH_PREFIX "$weir/watch/"
 
 struct alerts;
 struct broker;
@@ -103,6 +104,12 @@ int broker_post(struct broker *broker, uint64_t party, struct slice topic, struc
                 log_position *position, struct error *err);
 /* To the unit that the desk knows by that number, if it still listens. Not from within the desk. */
 void broker_send_task(struct broker *broker, uint64_t number, struct slice payload);
+/* Stores a reading, or stores and delivers a message of the hub's own, before the turn ends or once
+ * the log has room. False if too much is waiting for that. */
+bool broker_post_later(struct broker *broker, const struct log_record *record);
+/* Appends the topics that match and have a retained message, as by buffer_append_sized. */
+void broker_list_retained_topics(const struct broker *broker, struct slice filter,
+                                 struct buffer *out);
 
 /* Adds those that are connected and listen to feeds. Only their readings need be announced. */
 void broker_readership(const struct broker *broker, struct readership *out);

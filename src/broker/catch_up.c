@@ -123,7 +123,7 @@ static void narrow(struct fetch *fetch, const struct inbox *inbox)
     if (!rights_is_admin(inbox->party))
         fetch->party = rights_party_of(inbox->party);
     if (inbox->kind != INBOX_REPLAY)
-        fetch->qos_min = 1;
+        fetch->qos_min = session_qos_for(inbox->session, 0) == 0;
     else if (fetch->kind == FETCH_BUCKETS)
         fetch->late_since = inbox->subscriptions->began;
     else if (fetch->from < inbox->subscriptions->start)

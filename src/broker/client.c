@@ -177,8 +177,9 @@ static size_t handle_packet(struct client *client, struct slice bytes)
     struct mqtt_packet packet;
     struct mqtt_problem problem;
     bool is_new = client->state == CLIENT_NEW;
-    int64_t length = mqtt_decode(
-        bytes, client->version, is_new ? CONNECT_PACKET_MAX : BROKER_PACKET_MAX, &packet, &problem);
+    size_t limit = client->is_peer ? PEER_PACKET_MAX : BROKER_PACKET_MAX;
+    int64_t length =
+        mqtt_decode(bytes, client->version, is_new ? CONNECT_PACKET_MAX : limit, &packet, &problem);
     if (is_new && bytes.data[0] != MQTT_CONNECT << 4) {
         client_close(client, MQTT_PROTOCOL_ERROR, describe_stranger(bytes));
         return 0;

@@ -16,6 +16,7 @@ struct arrival {
     uint64_t party;
     struct buffer realm;
     uint32_t expiry;
+    struct peer_arrival link;
 };
 
 static bool refuse(struct client *client, enum mqtt_reason reason, const char *words)
@@ -106,6 +107,19 @@ static bool check_quotas(struct client *client, const struct arrival *arrival)
     return true;
 }
 
+static bool check_link(struct client *client, const struct mqtt_packet *packet,
+                       struct arrival *arrival)
+{
+    if (credential_is_for_link(client->credential) && !find_session(client, arrival))
+        return refuse(client, MQTT_NOT_AUTHORIZED, "its link has been removed");
+    if (!peer_judge_arrival(client, packet, &arrival->link))
+        return false;
+    client->is_peer = arrival->link.hello.data != NULL;
+    if (client->is_peer)
+        client->packet_maximum = UINT32_MAX; /* so that no news is dropped with its message */
+    return true;
+}
+
 /* Before any other client loses the session to it. */
 static bool check_access(struct client *client, const struct arrival *arrival)
 {
@@ -137,7 +151,7 @@ static struct session *take_over(const struct client *client, const struct arriv
         session_await(session, session->left); /* it may have run out since the last tick */
     }
     session = find_session(client, arrival);
-    if (session && arrival->connect->clean_start) {
+    if (session && (arrival->connect->clean_start || client->is_peer != (session->peer != NULL))) {
         session_end(session);
         session = NULL;
     }
@@ -154,10 +168,11 @@ static uint16_t keep_alive_of(const struct client *client, const struct mqtt_con
     return client->version != MQTT_5 || limit == 0 || is_within ? connect->keep_alive : limit;
 }
 
-static void send_connack(struct client *client, const struct mqtt_connect *connect, bool is_resumed)
+static void send_connack(struct client *client, const struct arrival *arrival, bool is_resumed)
 {
-    static const struct mqtt_property terms[] = {
-        {MQTT_MAXIMUM_PACKET_SIZE, .number = BROKER_PACKET_MAX},
+    const struct mqtt_connect *connect = arrival->connect;
+    const struct mqtt_property terms[] = {
+        {MQTT_MAXIMUM_PACKET_SIZE, .number = client->is_peer ? PEER_PACKET_MAX : BROKER_PACKET_MAX},
         {MQTT_RECEIVE_MAXIMUM, .number = RECEIVE_MAXIMUM},
         {MQTT_TOPIC_ALIAS_MAXIMUM, .number = TOPIC_ALIASES_MAX},
     };
@@ -172,6 +187,10 @@ static void send_connack(struct client *client, const struct mqtt_connect *conne
     if (keep_alive != connect->keep_alive)
         mqtt_property_append(properties,
                              (struct mqtt_property){MQTT_SERVER_KEEP_ALIVE, .number = keep_alive});
+    if (client->is_peer)
+        mqtt_property_append(properties, (struct mqtt_property){
+                                             MQTT_USER_PROPERTY, .name = SLICE(PEER_HELLO_PROPERTY),
+                                             .text = buffer_slice(&arrival->link.reply)});
     output_send(client, &(struct mqtt_packet){.type = MQTT_CONNACK,
                                               .session_present = is_resumed,
                                               .properties = buffer_slice(properties)});
@@ -181,7 +200,7 @@ static void welcome(struct client *client, const struct arrival *arrival)
 {
     const struct mqtt_connect *connect = arrival->connect;
     struct session *session = take_over(client, arrival);
-    send_connack(client, connect, session != NULL);
+    send_connack(client, arrival, session != NULL);
     if (!session)
         session = session_new(client->broker, arrival->party, buffer_slice(&arrival->realm),
                               slice_of(client->id));
@@ -189,6 +208,8 @@ static void welcome(struct client *client, const struct arrival *arrival)
     client->heard = client->broker->steady;
     client->patience = keep_alive_of(client, connect) * SECOND * 3 / 2;
     session_set_expiry(session, arrival->expiry);
+    if (client->is_peer)
+        peer_welcome(session, &arrival->link);
     session_attach(session, client);
     if (connect->has_will) {
         struct log_record will = will_of(connect);
@@ -221,9 +242,11 @@ static bool admit(struct client *client, const struct mqtt_packet *packet)
     };
     session_realm(&arrival.realm, client->broker, client->credential);
     if ((!packet->connect.has_will || check_will(client, &arrival)) &&
-        check_quotas(client, &arrival) && check_access(client, &arrival))
+        check_link(client, packet, &arrival) && check_quotas(client, &arrival) &&
+        check_access(client, &arrival))
         welcome(client, &arrival);
     buffer_free(&arrival.realm);
+    buffer_free(&arrival.link.reply);
     return true;
 }
 

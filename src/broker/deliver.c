@@ -23,7 +23,7 @@ static bool merge_terms(const struct run *run, const struct log_record *message,
         if (is_echo(each, message) || (each->start > begun && inbox->kind == INBOX_SESSION))
             continue;
         is_wanted = true;
-        terms->qos = MAX(terms->qos, MIN(each->qos, message->qos));
+        terms->qos = MAX(terms->qos, MIN(each->qos, session_qos_for(inbox->session, message->qos)));
         terms->retain |= message->retain && each->retain_as_published;
         subscription_append_identifier(each, identifiers);
     }
@@ -54,9 +54,10 @@ static bool is_owed(const struct run *run, const struct log_record *message, boo
             is_due |= is_bucket_owed(run->subscriptions[i], message);
         return is_due;
     }
-    if (run->subscriptions[0]->inbox->kind == INBOX_REPLAY)
+    const struct inbox *inbox = run->subscriptions[0]->inbox;
+    if (inbox->kind == INBOX_REPLAY)
         return !is_echo(run->subscriptions[0], message);
-    for (size_t i = 0; message->qos > 0 && i < run->count; i++) {
+    for (size_t i = 0; session_qos_for(inbox->session, message->qos) > 0 && i < run->count; i++) {
         const struct subscription *each = run->subscriptions[i];
         bool is_within =
             (is_live || message->position >= each->start) && message->position < each->end;

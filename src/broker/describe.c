@@ -99,6 +99,8 @@ void describe_session(struct entry *entry, struct log_record *record, struct buf
         .packet_id = session->last_id,
         .payload = buffer_slice(room),
     };
+    if (session->peer)
+        peer_describe(session->peer, record);
 }
 
 void describe_receipts(struct entry *entry, struct log_record *record, struct buffer *room)

@@ -134,6 +134,8 @@ bool flight_handle_reply(struct client *client, const struct mqtt_packet *packet
     if (flight && !is_next_step(flight, packet->type))
         return client_dismiss(client, MQTT_PROTOCOL_ERROR,
                               "its reply does not fit the QoS of the message");
+    if (flight && session->peer)
+        traffic_note_reply(session->peer, packet);
     if (flight && wants_release)
         release(session, flight);
     else if (flight)

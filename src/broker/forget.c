@@ -65,6 +65,7 @@ static void purge_inbox(struct inbox *inbox)
 
 void broker_purge(struct broker *broker, uint64_t party)
 {
+    headcount_purge(broker, party);
     for (struct inbox *inbox = broker->inboxes; inbox; inbox = inbox->next)
         if (inbox_is_attended(inbox) && may_use_topics_of(inbox->party, party))
             purge_inbox(inbox);

@@ -100,7 +100,7 @@ static void add_to_batch(void *context, void *value)
     struct greetings *greetings = &session->greetings;
     const struct retained *retained = value;
     bool is_queued = retained->origin >= greetings->waiting->greeting_due &&
-                     MIN(retained->qos, greetings->waiting->qos) > 0;
+                     MIN(session_qos_for(session, retained->qos), greetings->waiting->qos) > 0;
     if (retained->origin >= greetings->next && !is_queued &&
         rights_may_use(session->account->party, (struct topic_owner){retained->party, true}))
         buffer_append(&greetings->batch.bytes, &retained->origin, sizeof retained->origin);
@@ -186,10 +186,11 @@ static struct terms terms_of(const struct subscription *subscription, uint8_t qo
 static bool greet_with(const struct subscription *subscription, const struct log_record *message)
 {
     struct session *session = subscription->session;
-    struct terms terms = terms_of(subscription, message->qos);
+    struct terms terms = terms_of(subscription, session_qos_for(session, message->qos));
     if (!send_has_room(session, terms.qos))
         return false;
     if (!send_is_expired(session->broker, message) &&
+        (!session->peer || wants_greeting(session->peer, message->topic)) &&
         send_may_receive(session, route_of_message(session->broker, message), message))
         send_paced(session, message, &terms);
     return true;

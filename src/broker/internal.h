@@ -20,6 +20,8 @@
 #define SHARE_PREFIX "$share/"
 #define REPLAY_PREFIX "$replay/"
 #define SYSTEM_PREFIX "$SYS/broker/"
+/* Of this hub's own links. No user name holds a NUL. */
+#define SESSION_LINK_REALM "\0"
 
 struct route;
 struct run;
@@ -449,6 +451,7 @@ struct route {
     struct subscription **subscriptions;
     size_t count, capacity;
     struct clearance clearance;
+    struct headcount_hint hint;
 };
 
 /* Those of a route's subscriptions that share an inbox. */
@@ -461,6 +464,7 @@ struct run {
 const struct route *route_find(struct broker *broker, struct slice topic);
 const struct route *route_of_message(struct broker *broker, const struct log_record *message);
 struct clearance *route_clearance(const struct route *route);
+struct headcount_hint *route_hint(const struct route *route);
 struct run route_run_at(const struct route *route, size_t index);
 struct run route_run_of(const struct route *route, const struct inbox *inbox);
 /* Whether a party may have a message that was stored, as of then and as of now. */

@@ -127,6 +127,7 @@ static void begin_checkpoint(struct broker *broker)
     for (struct inbox *each = map_first(&broker->groups); each; each = map_next(each))
         if (each->kept > 0)
             want_copy(journal, &each->entry);
+    sighting_each_entry(broker, want_copy);
     retained_sweep(broker);
     for (struct retained *each = map_first(&broker->retained); each; each = map_next(each))
         want_copy(journal, &each->entry);

@@ -40,10 +40,11 @@ struct listener {
     struct alerts *alerts;
     struct snapshot *snapshot;
     uint64_t readership_version; /* of the one that the supplier has */
+    bool is_restored;
     pthread_t thread;
     uv_loop_t loop;
     struct acceptor *acceptor;
-    uv_timer_t ticker;
+    uv_timer_t ticker, peer_timer;
     uv_async_t waker;
     uv_check_t flusher;
     atomic_bool stopping, has_new_settings;
@@ -71,13 +72,22 @@ static void adopt_settings(struct listener *listener)
     broker_configure(listener->broker, settings);
 }
 
+static void tell_peer_desk(struct listener *listener)
+{
+    const struct peer_desk *desk = listener->options.peers;
+    if (desk && listener->is_restored)
+        desk->follow(desk->context, listener->broker, listener->snapshot);
+}
+
 /* Before any event, so that a change of rights holds from the moment that it is made. */
 static void bring_up_to_date(struct connections *connections)
 {
     struct listener *listener = CONTAINER_OF(connections, struct listener, connections);
     broker_set_time(listener->broker, clock_now(), clock_steady());
-    if (catalog_refresh(listener->options.catalog, &listener->snapshot))
+    if (catalog_refresh(listener->options.catalog, &listener->snapshot)) {
         broker_set_snapshot(listener->broker, listener->snapshot);
+        tell_peer_desk(listener);
+    }
     if (listener->has_new_settings)
         adopt_settings(listener);
 }
@@ -185,6 +195,21 @@ static void schedule_tick(struct listener *listener)
         uv_timer_start(&listener->ticker, on_tick, milliseconds, 0);
 }
 
+static void on_peer_timer(uv_timer_t *timer)
+{
+    listener_wake(timer->data);
+}
+
+static void tend_peers(struct listener *listener)
+{
+    const struct peer_desk *desk = listener->options.peers;
+    int64_t now = clock_steady();
+    int64_t due = desk ? desk->tend(desk->context, clock_now(), now) : NEVER;
+    if (due != NEVER)
+        uv_timer_start(&listener->peer_timer, on_peer_timer,
+                       (uint64_t)(MAX(due - now, 0) / MILLISECOND) + 1, 0);
+}
+
 /* Ends each turn of the loop: one group for the log, and one write for each socket. */
 static void on_turn_end(uv_check_t *flusher)
 {
@@ -195,6 +220,7 @@ static void on_turn_end(uv_check_t *flusher)
     broker_save(listener->broker);
     log_submit(listener->options.log);
     connections_flush(&listener->connections);
+    tend_peers(listener);
     delegate(listener);
     if (broker_end_turn(listener->broker))
         uv_async_send(&listener->waker);
@@ -271,9 +297,14 @@ static void on_wake(uv_async_t *waker)
         uv_stop(&listener->loop);
 }
 
+void listener_wake(struct listener *listener)
+{
+    uv_async_send(&listener->waker);
+}
+
 static void wake(void *listener)
 {
-    uv_async_send(&((struct listener *)listener)->waker);
+    listener_wake(listener);
 }
 
 /* So a change holds for every write from before catalog_change returns. */
@@ -336,7 +367,9 @@ static int start_handles(struct listener *listener, struct error *err)
 {
     uv_loop_t *loop = &listener->loop;
     listener->ticker.data = listener->waker.data = listener->flusher.data = listener;
+    listener->peer_timer.data = listener;
     uv_timer_init(loop, &listener->ticker);
+    uv_timer_init(loop, &listener->peer_timer);
     uv_check_init(loop, &listener->flusher);
     uv_check_start(&listener->flusher, on_turn_end);
     int status = uv_async_init(loop, &listener->waker, on_wake);
@@ -366,9 +399,12 @@ static int restore(struct listener *listener, struct error *err)
     if (log_find_last(log, LOG_CHECKPOINT, &checkpoint, err) < 0)
         return -1;
     bring_up_to_date(&listener->connections);
-    return broker_restore(
-        listener->broker,
-        &(struct broker_past){log_status(log), checkpoint.reference, read_log, log}, err);
+    struct broker_past past = {log_status(log), checkpoint.reference, read_log, log};
+    if (broker_restore(listener->broker, &past, err) < 0)
+        return -1;
+    listener->is_restored = true;
+    tell_peer_desk(listener);
+    return 0;
 }
 
 struct listener *listener_start(const struct listener_options *options, struct error *err)
@@ -386,6 +422,8 @@ struct listener *listener_start(const struct listener_options *options, struct e
                                                            listener->alerts, options->log_age / 8});
     broker_set_services(listener->broker, options->services);
     broker_set_desk(listener->broker, options->units);
+    if (options->peers)
+        broker_set_peer_desk(listener->broker, options->peers);
     connections_init(&listener->connections, &listener->loop, listener->broker, bring_up_to_date);
     pthread_mutex_init(&listener->lock, NULL);
     pthread_mutex_init(&listener->task_lock, NULL);
@@ -514,6 +552,27 @@ void listener_run(struct listener *listener, errand_work *work, void *context)
     while (listener->errand == &errand)
         pthread_cond_wait(&listener->errand_done, &listener->lock);
     pthread_mutex_unlock(&listener->lock);
+}
+
+struct adoption {
+    struct connections *connections;
+    const struct link_end *end;
+};
+
+static void adopt(struct broker *broker, void *context)
+{
+    (void)broker;
+    const struct adoption *adoption = context;
+    const struct link_end *end = adoption->end;
+    struct client *client =
+        connection_open(adoption->connections, end->socket, end->far_address, (struct layers){0});
+    if (client)
+        broker_vouch_for_link(client, end->party, end->name);
+}
+
+void listener_adopt(struct listener *listener, const struct link_end *end)
+{
+    listener_run(listener, adopt, &(struct adoption){&listener->connections, end});
 }
 
 int listener_port(const struct listener *listener, struct layers layers)

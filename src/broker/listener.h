@@ -5,6 +5,7 @@
 #include "access/audit/audit.h"
 #include "broker/broker.h"
 #include "broker/forgetting.h"
+#include "broker/peer/peer.h"
 #include "broker/survey.h"
 #include "broker/transport/acceptor.h"
 #include "broker/unit_desk.h"
@@ -34,6 +35,7 @@ struct listener_options {
     const struct service *services;
     void *service_context;
     struct unit_desk units;
+    const struct peer_desk *peers; /* may be NULL */
 };
 
 /* Restores the broker from the log. Blocks. */
@@ -62,6 +64,26 @@ int listener_port(const struct listener *listener, struct layers layers);
 struct broker_status listener_status(struct listener *listener);
 /* Waits for the loop to fill in the survey. Not once listener_stop has been called. */
 void listener_survey(struct listener *listener, struct survey *survey);
+
+typedef void errand_work(struct broker *broker, void *context);
+
+/* Has the loop's thread do a short piece of work, in a turn of its own, and waits for that. The
+ * work must not call the listener. Neither this nor the next two once listener_stop has been
+ * called. */
+void listener_run(struct listener *listener, errand_work *work, void *context);
+/* Has it take another turn soon. It never blocks. */
+void listener_wake(struct listener *listener);
+
+/* This hub's end of one of its own links. */
+struct link_end {
+    int socket; /* which does not block */
+    uint64_t party;
+    const char *name;
+    const struct sockaddr_storage *far_address; /* by which policies and the audit trail know it */
+};
+
+/* Takes the socket, on which a CONNECT must follow. Waits for the loop. */
+void listener_adopt(struct listener *listener, const struct link_end *end);
 
 /* An erasure takes these steps, and after a crash all of them again:
  *

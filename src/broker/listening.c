@@ -52,7 +52,9 @@ static json_t *find_sources(const struct subscription *subscription)
     for (size_t i = 0; i < shares.count; i++)
         add_share(sources, shares.shares[i]->spec);
     share_list_free(&shares);
-    for (size_t i = 0; i < broker->personal_count; i++) {
+    const struct peer *peer = subscription->session->peer;
+    bool takes_personal = !peer || peer->terms.takes_personal;
+    for (size_t i = 0; takes_personal && i < broker->personal_count; i++) {
         const struct document *stream = broker->personal[i];
         if (reach_has_stream(&reach, stream))
             add_source(sources, memory_printf("stream/%s", stream->name), stream->owner);

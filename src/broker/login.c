@@ -79,6 +79,8 @@ bool login_is_valid(const struct broker *broker, const struct document *credenti
 {
     if (!credential)
         return broker->settings.allows_anonymous;
+    if (credential_is_for_link(credential))
+        return true; /* it is closed when its link goes */
     const struct document *now =
         snapshot_find(broker->snapshot, &credential_kind, credential->name);
     return now && broker->wall < credential_expiry(now) &&
@@ -163,6 +165,8 @@ void login_authenticate(struct client *client, const struct mqtt_packet *packet)
 {
     const struct broker *broker = client->broker;
     const struct mqtt_connect *connect = &packet->connect;
+    if (credential_is_for_link(client->credential))
+        return;
     const struct document *certified =
         client->certified_name
             ? credential_find_certificate(broker->snapshot, slice_of(client->certified_name))

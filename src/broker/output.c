@@ -20,6 +20,13 @@ struct promise {
     uint8_t type, reason;
 };
 
+/* Whatever --sync allows others, the far end of a link is told only of what is on disk. */
+static log_position settled_for(const struct client *client)
+{
+    const struct log_status *log = &client->broker->log;
+    return client->is_peer ? log->synced : log->acknowledged;
+}
+
 static size_t unheld_length(const struct client *client)
 {
     if (queue_length(&client->holds) == 0)
@@ -85,7 +92,7 @@ void output_reply(struct client *client, struct mqtt_packet packet, const char *
 void output_hold_until(struct client *client, log_position after)
 {
     /* An unsealed hold covers all that follows it, and must stay the last. */
-    if (client->prev_unsealed || after <= client->broker->log.acknowledged)
+    if (client->prev_unsealed || after <= settled_for(client))
         return;
     struct hold hold = {client->sent + queue_length(&client->output), after};
     buffer_append(&client->holds.bytes, &hold, sizeof hold);
@@ -101,7 +108,7 @@ void output_hold(struct client *client)
 static void release_holds(struct client *client)
 {
     while (queue_length(&client->holds) > 0 &&
-           QUEUE_ITEMS(&client->holds, struct hold)->after <= client->broker->log.acknowledged) {
+           QUEUE_ITEMS(&client->holds, struct hold)->after <= settled_for(client)) {
         queue_take(&client->holds, sizeof(struct hold));
         client_mark_changed(client);
     }
@@ -124,7 +131,7 @@ static void keep_promises(struct client *client)
     size_t count = QUEUE_COUNT(&client->acknowledgements, struct promise);
     struct mqtt_packet packet = {0};
     size_t kept = 0;
-    for (; kept < count && promises[kept].after <= client->broker->log.acknowledged; kept++) {
+    for (; kept < count && promises[kept].after <= settled_for(client); kept++) {
         packet.type = promises[kept].type;
         packet.id = promises[kept].id;
         packet.reason = promises[kept].reason;
@@ -142,7 +149,7 @@ void output_promise(struct client *client, enum mqtt_type type, uint16_t id,
     struct promise promise = {after, outcome.words, id, type, outcome.reason};
     buffer_append(&client->acknowledgements.bytes, &promise, sizeof promise);
     ENLIST(client->broker->expectant, client, expectant);
-    if (after <= client->broker->log.acknowledged)
+    if (after <= settled_for(client))
         keep_promises(client);
 }
 

@@ -111,6 +111,14 @@ void post_later(struct broker *broker, const struct log_record *record)
     log_record_pack(record, &broker->unposted.bytes);
 }
 
+bool broker_post_later(struct broker *broker, const struct log_record *record)
+{
+    if (post_is_backed_up(broker))
+        return false;
+    post_later(broker, record);
+    return true;
+}
+
 static int post_record(struct broker *broker, struct log_record *record, struct error *err)
 {
     if (!log_record_is_published(record))

@@ -70,6 +70,10 @@ static bool say_no(struct client *client, const struct mqtt_packet *packet, stru
                    struct mqtt_problem problem)
 {
     client->broker->status.refused++;
+    if (client->is_peer)
+        traffic_note_refusal(client->session->peer, topic, problem.words);
+    if (client->is_peer && packet->message.qos == 0)
+        return true;
     if (client->version == MQTT_5 && packet->message.qos > 0 &&
         problem.reason != MQTT_TOPIC_NAME_INVALID) {
         acknowledge(client, packet, LOG_START, problem);
@@ -142,8 +146,25 @@ static struct log_record record_of(const struct session *session,
     };
 }
 
+/* A link would take a refusal for final, and so is made to send the message again. */
+static bool fail(struct client *client, const struct mqtt_packet *packet, struct slice topic,
+                 const struct error *err)
+{
+    struct mqtt_problem problem = problem_of(err);
+    if (err->code == ERROR_BUSY)
+        return false;
+    if (packet->message.qos > 0 && client->is_peer)
+        return client_dismiss(client, problem.reason, problem.words);
+    if (packet->message.qos > 0)
+        return refuse(client, packet, topic, problem);
+    client->broker->status.refused++;
+    witness_refusal(witness_actor(client), "publish", topic, problem.words);
+    return true;
+}
+
+/* `mark` is NULL unless the client is a peer. */
 static bool take(struct client *client, const struct mqtt_packet *packet,
-                 const struct mqtt_message *message)
+                 const struct mqtt_message *message, const struct mark *mark)
 {
     struct broker *broker = client->broker;
     struct session *session = client->session;
@@ -159,21 +180,38 @@ static bool take(struct client *client, const struct mqtt_packet *packet,
     }
     if (broker->guard.watches_publishing && !clearance_allows(client, route))
         return deny(client, packet, message->topic);
+    if (mark && !traffic_admit(session->peer, mark, &record))
+        return confirm(client, packet, broker->log.end);
 
     /* A receipt is of no use after a crash without the session that it belongs to. */
     bool needs_session = record.packet_id && session->entry.position == LOG_START;
     struct error err;
     if ((needs_session && journal_flush(broker, &err) < 0) ||
-        post_message(broker, route, &record, &err) < 0) {
-        if (err.code == ERROR_BUSY)
-            return false;
-        if (message->qos > 0)
-            return refuse(client, packet, message->topic, problem_of(&err));
-        broker->status.refused++;
-        witness_refusal(witness_actor(client), "publish", message->topic, problem_of(&err).words);
-        return true;
-    }
+        post_message(broker, route, &record, &err) < 0)
+        return fail(client, packet, message->topic, &err);
+    if (mark)
+        traffic_note_taken(session->peer, &record);
+    if (record.type == LOG_MESSAGE && !log_record_is_relayed(&record))
+        headcount_note_message(client, route_hint(route), &record);
     return confirm(client, packet, LOG_AFTER(record.position));
+}
+
+/* Whatever becomes of the message, its news counts. */
+static bool take_from_peer(struct client *client, const struct mqtt_packet *packet,
+                           struct mqtt_message *message)
+{
+    struct mark mark = {.news = message->payload};
+    if (slice_is(message->topic, PEER_NEWS_TOPIC))
+        acknowledge(client, packet, LOG_START, (struct mqtt_problem){0});
+    else if (!mark_take(&message->properties, &mark))
+        return client_dismiss(client, MQTT_PROTOCOL_ERROR, "a link's message has no mark");
+    else if (message->properties.length + message->payload.length > BROKER_PACKET_MAX)
+        refuse(client, packet, message->topic,
+               (struct mqtt_problem){MQTT_PAYLOAD_FORMAT_INVALID, "it is larger than 4 MB"});
+    else if (!take(client, packet, message, &mark))
+        return false;
+    traffic_hear(client, mark.news);
+    return true;
 }
 
 static bool ask(struct client *client, const struct mqtt_packet *packet,
@@ -212,7 +250,7 @@ static bool take_hidden(struct client *client, const struct mqtt_packet *packet,
     if (desk_has_topic(message->topic))
         return take_from_unit(client, packet, message);
     const struct service *service = inquiry_find_service(client->broker, message->topic);
-    return service ? ask(client, packet, message, service) : take(client, packet, message);
+    return service ? ask(client, packet, message, service) : take(client, packet, message, NULL);
 }
 
 bool publish_handle(struct client *client, const struct mqtt_packet *packet)
@@ -234,8 +272,10 @@ bool publish_handle(struct client *client, const struct mqtt_packet *packet)
         session->receipts.length / sizeof packet->id >= RECEIVE_MAXIMUM)
         return client_dismiss(client, MQTT_RECEIVE_MAXIMUM_EXCEEDED,
                               "it has more QoS 2 messages in flight than the Receive Maximum");
+    if (client->is_peer)
+        return take_from_peer(client, packet, &message);
     return topic_is_hidden(message.topic) ? take_hidden(client, packet, &message)
-                                          : take(client, packet, &message);
+                                          : take(client, packet, &message, NULL);
 }
 
 /* PUBCOMP frees the identifier for a new message, so a crash must not bring its receipt back. */

@@ -65,8 +65,12 @@ static void read_state(void *context, const struct log_record *record)
     restoration->broker->serials = MAX(restoration->broker->serials, record->session);
     if (type == LOG_WILL)
         restoration->broker->serials = MAX(restoration->broker->serials, record->packet_id);
-    if ((type == LOG_MESSAGE && record->retain) || type == LOG_RETAINED)
+    if ((log_record_is_published(record) && record->retain) || type == LOG_RETAINED)
         retained_set(restoration->broker, record);
+    if (type == LOG_MESSAGE && record->origin_hub)
+        sighting_note(restoration->broker, record);
+    if (type == LOG_SIGHTINGS)
+        sighting_restore(restoration->broker, record);
     if (carries_receipt(record) || type == LOG_PACKET_ID)
         remember_receipts(restoration, record);
     if (type == LOG_SESSION || type == LOG_SUBSCRIPTION || type == LOG_WILL || type == LOG_SHARED)
@@ -107,6 +111,7 @@ static void build_session(struct restoration *restoration, const struct log_reco
     session->ids_have_wrapped = true;
     session->entry.position = record->position;
     session_set_expiry(session, expiry);
+    peer_restore(session, record);
     *(struct session **)map_add(&restoration->sessions, MAP_KEY(session->number),
                                 sizeof(struct session *)) = session;
 }

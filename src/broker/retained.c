@@ -35,6 +35,17 @@ struct retained *retained_on(const struct broker *broker, struct slice topic)
     return found;
 }
 
+static void append_topic(void *out, void *retained)
+{
+    buffer_append_sized(out, retained_message(retained).topic);
+}
+
+void broker_list_retained_topics(const struct broker *broker, struct slice filter,
+                                 struct buffer *out)
+{
+    topic_tree_search(broker->retained_topics, filter, append_topic, out);
+}
+
 static size_t bytes_of(const struct log_record *message)
 {
     return message->topic.length + message->properties.length + message->payload.length +

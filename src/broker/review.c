@@ -64,6 +64,8 @@ void review_follow_snapshot(struct broker *broker, const struct snapshot *before
     const struct snapshot *after = broker->snapshot;
     bool had_personal = broker->personal_count > 0;
     listening_follow_streams(broker);
+    if (had_personal || broker->personal_count > 0)
+        broker->subscriptions_version++; /* routes leave out the links that do not take those */
     broker->guard = (struct guard){.has_policies = snapshot_shelf(after, &policy_kind)->count > 0,
                                    .watches_subscribing = policy_watches(after, ACTION_SUBSCRIBE),
                                    .watches_publishing = policy_watches(after, ACTION_PUBLISH)};

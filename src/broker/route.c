@@ -5,7 +5,7 @@
 #include "reading/render.h"
 
 #define ROUTE_BYTES_MAX (48 * MIB)
-#define ROUTE_OVERHEAD 152
+#define ROUTE_OVERHEAD 168
 
 bool route_is_of_readings(struct slice topic)
 {
@@ -36,6 +36,8 @@ static bool may_sleep(const struct subscription *subscription)
 static bool may_be_sent(const struct subscription *subscription, struct slice topic)
 {
     const struct session *session = subscription->session;
+    if (session->peer && !wants_message(session->peer, topic))
+        return false;
     if (!inbox_is_attended(subscription->inbox))
         return true;
     return session->client
@@ -134,6 +136,11 @@ const struct route *route_of_message(struct broker *broker, const struct log_rec
 struct clearance *route_clearance(const struct route *route)
 {
     return &((struct route *)route)->clearance;
+}
+
+struct headcount_hint *route_hint(const struct route *route)
+{
+    return &((struct route *)route)->hint;
 }
 
 struct run route_run_at(const struct route *route, size_t index)

@@ -12,7 +12,8 @@
 static bool is_listening(const struct session *session)
 {
     return session->client && session->client->state == CLIENT_CONNECTED &&
-           session->broker->backlog <= 4 * BROKER_BACKLOG_MAX;
+           session->broker->backlog <= 4 * BROKER_BACKLOG_MAX &&
+           !(session->peer && wants_are_awaited(session->peer));
 }
 
 bool send_has_lossy_room(const struct session *session)
@@ -33,6 +34,7 @@ bool send_may_receive(const struct session *session, const struct route *route,
 {
     return route_may_receive(route, session->account->party, message) &&
            feed_judge(&session->inbox, message) == FEED_CURRENT &&
+           (!session->peer || wants_message(session->peer, message->topic)) &&
            rights_credential_allows(session->client->credential, session->id, RIGHTS_RECEIVE,
                                     message->topic);
 }
@@ -49,15 +51,18 @@ bool send_is_expired(const struct broker *broker, const struct log_record *messa
                mqtt_property_number(message->properties, MQTT_MESSAGE_EXPIRY, UINT32_MAX) * SECOND;
 }
 
-/* The message's own, with its expiry counted down, and then those of this delivery. */
-static struct slice properties_for(struct broker *broker, const struct log_record *message,
+/* A link's mark; the message's own, with its expiry counted down; and those of this delivery. */
+static struct slice properties_for(const struct client *client, const struct log_record *message,
                                    const struct terms *terms, uint16_t alias)
 {
+    struct broker *broker = client->broker;
     int64_t seconds = message->properties.length > 0 ? waited(broker, message) / SECOND : 0;
-    if (seconds == 0 && terms->identifiers.length == 0 && alias == 0)
+    if (seconds == 0 && terms->identifiers.length == 0 && alias == 0 && !client->is_peer)
         return message->properties;
     struct buffer *out = &broker->outgoing_properties;
     out->length = 0;
+    if (client->is_peer)
+        buffer_append_slice(out, buffer_slice(&client->session->peer->mark));
     struct reader reader = {.rest = message->properties};
     for (struct mqtt_property property; mqtt_property_next(&reader, &property);) {
         if (property.id == MQTT_MESSAGE_EXPIRY)
@@ -77,7 +82,7 @@ static size_t compose(const struct client *client, const struct log_record *mess
     packet->message = (struct mqtt_message){message->topic, message->payload, .qos = terms->qos,
                                             .retain = terms->retain};
     if (client->version == MQTT_5)
-        packet->message.properties = properties_for(client->broker, message, terms, alias);
+        packet->message.properties = properties_for(client, message, terms, alias);
     return mqtt_publish_length(client->version, &packet->message);
 }
 
@@ -97,6 +102,8 @@ static size_t send_publish(struct client *client, const struct log_record *messa
     packet.type = MQTT_PUBLISH;
     packet.id = id;
     packet.duplicate = is_duplicate;
+    if (client->is_peer)
+        traffic_prepare(client->session->peer, message);
     bool is_new_alias = false;
     /* A feed's message may be taken back, and so must not be the one that sets an alias. */
     uint16_t alias = client->alias_maximum && !feed_has(message)
@@ -123,6 +130,8 @@ static size_t send_publish(struct client *client, const struct log_record *messa
     size_t before = queue_length(&client->output);
     output_send(client, &packet);
     client->broker->status.delivered++;
+    if (!is_duplicate && !session_is_hub(client->session))
+        headcount_note_delivery(client->session, message);
     return queue_length(&client->output) - before;
 }
 

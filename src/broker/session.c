@@ -11,6 +11,10 @@ void session_realm(struct buffer *out, const struct broker *broker,
 {
     if (!credential)
         return;
+    if (credential_is_for_link(credential)) {
+        buffer_append_slice(out, SLICE(SESSION_LINK_REALM));
+        return;
+    }
     const char *username = credential_username(credential);
     const struct document *namesake = snapshot_find(broker->snapshot, &party_kind, username);
     if (credential_is_narrowed(credential) || !namesake || namesake->id != credential->owner)
@@ -85,6 +89,8 @@ static void set_client(struct session *session, struct client *client)
     for (struct subscription *each = map_first(&session->subscriptions); each;
          each = map_next(each))
         subscription_attend(each, client != NULL);
+    if (session->peer)
+        peer_attend(session->peer, client != NULL);
     inbox_note_change(&session->inbox, true);
 }
 
@@ -108,6 +114,7 @@ void session_attach(struct session *session, struct client *client)
 void session_detach(struct session *session)
 {
     seat_forget_client(session->client);
+    headcount_forget_client(session->client);
     session->client->session = NULL;
     set_client(session, NULL);
     flight_suspend_all(session);
@@ -167,6 +174,7 @@ void session_free(struct session *session)
     will_discard(session);
     for (struct subscription *each; (each = map_first(&session->subscriptions));)
         subscription_remove(each);
+    peer_free(session);
     session_set_credential(session, NULL);
     inbox_stop(&session->inbox);
     buffer_free(&session->receipts);

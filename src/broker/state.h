@@ -8,6 +8,8 @@
 #include "base/queue.h"
 #include "base/socket.h"
 #include "broker/broker.h"
+#include "broker/headcount/hooks.h"
+#include "broker/peer/state.h"
 #include "mqtt/packet.h"
 #include "mqtt/topic_tree.h"
 
@@ -209,6 +211,8 @@ struct session {
     int64_t left;                /* when it became so */
     struct document *credential; /* its latest client's; NULL if anonymous, or if that is gone */
     struct will *will;
+    struct peer *peer;     /* NULL unless it is an end of a link */
+    struct demand *demand; /* the headcount's */
 
     struct map subscriptions;
     struct map listenings;
@@ -243,12 +247,14 @@ struct client {
     char *certified_name;
     struct password_check *password_check;
     struct inquiry *inquiry;     /* for which its next packet waits */
+    struct supply *supply;       /* the headcount's */
     struct seat *seats;          /* whose registrar it is */
     struct document *credential; /* NULL if anonymous */
     struct session *session;     /* NULL before CONNECT, and once another has taken it over */
     char *complaint;
     enum mqtt_reason closing_reason; /* while draining */
     bool is_bridge;
+    bool is_peer;
     bool has_secret_id; /* it is also its password */
     bool has_warned;
     bool is_witnessed; /* the audit trail has why it is closing */
@@ -371,6 +377,8 @@ struct broker {
     struct inquiry *inquiries;      /* that are queued */
     size_t running_inquiries, open_inquiries;
     struct seats seats;
+    struct peering peering;
+    struct headcount *headcount;
 
     struct map sessions;   /* by party, realm and client identifier */
     struct session *timed; /* absent, with a will to publish or an end to come */
@@ -400,4 +408,16 @@ struct broker {
 static inline bool session_is_kept(const struct session *session)
 {
     return session->expiry > 0;
+}
+
+/* Whether it stands for another Weir, which has clients of its own. */
+static inline bool session_is_hub(const struct session *session)
+{
+    return session->peer && !session->peer->terms.is_broker;
+}
+
+/* The most at which it can be sent the message. A link loses nothing, and needs no second step. */
+static inline uint8_t session_qos_for(const struct session *session, uint8_t published)
+{
+    return session && session->peer ? 1 : published;
 }

@@ -9,7 +9,8 @@
 static bool is_for_anything(const struct wish *wish)
 {
     bool is_logged = !topic_is_reserved(wish->filter) ||
-                     topic_filters_overlap(wish->filter, SLICE(PARTY_EVENTS_PREFIX "+/#"));
+                     topic_filters_overlap(wish->filter, SLICE(PARTY_EVENTS_PREFIX "+/#")) ||
+                     topic_filters_overlap(wish->filter, SLICE(BROKER_WATCH_PREFIX "+"));
     return is_logged || readership_is_feed_filter(wish->filter) ||
            (wish->kind != INBOX_REPLAY &&
             (topic_filters_overlap(wish->filter, SLICE(RENDER_STREAM_PREFIX "#")) ||
@@ -68,7 +69,7 @@ static struct mqtt_problem subscribe(struct client *client, struct mqtt_filter w
     if (!guard_allows_filter(client, wish.filter, &alerted))
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED,
                                      GUARD_DENIED ", or some of what it matches"};
-    if (client->is_bridge && wish.kind != INBOX_GROUP)
+    if ((client->is_bridge || client->is_peer) && wish.kind != INBOX_GROUP)
         wanted.no_local = wanted.retain_as_published = true;
 
     struct subscription *subscription = map_find(&session->subscriptions, wish.whole);

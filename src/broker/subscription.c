@@ -142,6 +142,12 @@ static void join_inbox(struct subscription *subscription, struct inbox *inbox)
         inbox_note_change(inbox, true);
 }
 
+static void announce_change(struct session *session)
+{
+    peer_note_subscriptions(session);
+    headcount_note_subscriptions(session);
+}
+
 struct subscription *subscription_add(struct session *session, const struct wish *wish)
 {
     struct broker *broker = session->broker;
@@ -158,6 +164,9 @@ struct subscription *subscription_add(struct session *session, const struct wish
     session->account->subscription_bytes += cost_of(wish->whole);
     broker->status.subscriptions++;
     broker->subscriptions_version++;
+    if (session->peer)
+        wants_forget_greetings(session->peer);
+    announce_change(session);
     return subscription;
 }
 
@@ -242,4 +251,5 @@ void subscription_remove(struct subscription *subscription)
     broker->status.subscriptions--;
     broker->subscriptions_version++;
     map_remove(&session->subscriptions, subscription);
+    announce_change(session);
 }

@@ -108,8 +108,19 @@ static const char computations[] =
     "  address INTEGER NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (document, address))"
     "  WITHOUT ROWID;";
 
-static const char *const migrations[] = {first_schema, rollups_and_devices, contracts,
-                                         computations};
+static const char network[] =
+    "CREATE TABLE hub (id INTEGER NOT NULL);"
+    "INSERT INTO hub VALUES (random() | 1);"
+    "CREATE TABLE eras (number INTEGER PRIMARY KEY, start INTEGER NOT NULL,"
+    "  origin INTEGER NOT NULL);"
+    "INSERT INTO eras VALUES (1, 0, random() | 1);"
+    "CREATE TABLE links (document INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,"
+    "  session TEXT NOT NULL);"
+    "CREATE TABLE relayed (stream INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
+    "  device INTEGER NOT NULL, PRIMARY KEY (stream, device)) WITHOUT ROWID;";
+
+static const char *const migrations[] = {first_schema, rollups_and_devices, contracts, computations,
+                                         network};
 
 static const struct database_format catalogue = {"catalogue", migrations, COUNT_OF(migrations)};
 

@@ -15,6 +15,9 @@
 #include "compute/notify/notifier.h"
 #include "compute/unit/units.h"
 #include "erasure/erasure.h"
+#include "network/link/dialer.h"
+#include "network/network.h"
+#include "network/tally/tally.h"
 #include "remote/copier.h"
 
 #include <errno.h>
@@ -239,6 +242,31 @@ static void stop_computing(struct hub *hub)
     units_stop(hub->units);
 }
 
+static int open_network(struct assembly *assembly, struct error *err)
+{
+    struct hub *hub = &assembly->hub;
+    if (!(hub->tallies = tallies_open(hub->catalog, hub->lake, err)))
+        return -1;
+    struct network_options network = {hub->catalog, hub->log, hub->tallies, assembly->settings.name,
+                                      assembly->settings.automatic};
+    return (hub->network = network_open(&network, err)) ? 0 : -1;
+}
+
+static void start_linking(struct hub *hub)
+{
+    network_start(hub->network, hub->listener);
+    tallies_start(hub->tallies, hub->refinery, hub->listener);
+    hub->dialer = dialer_start(
+        &(struct dialer_options){hub->catalog, hub->listener, network_identity(hub->network)});
+}
+
+static void stop_linking(struct hub *hub)
+{
+    network_hush(hub->network);
+    dialer_stop(hub->dialer);
+    tallies_stop(hub->tallies);
+}
+
 static struct acceptor_options mqtt_doors(const struct assembly *assembly)
 {
     struct acceptor_options options = {.connections_max =
@@ -277,11 +305,13 @@ static int start_serving(struct assembly *assembly, struct error *err)
         .services = offers_services,
         .service_context = hub,
         .units = units_desk(hub->units),
+        .peers = network_desk(hub->network),
     };
     if (!(hub->listener = listener_start(&listener, err)))
         return -1;
     courier_start(hub->courier, hub->listener);
     start_computing(hub);
+    start_linking(hub);
     hub->eraser = eraser_start(&(struct eraser_options){
         hub->catalog, hub->audit, hub->log, hub->lake, hub->refinery, hub->listener, hub->monitor,
         hub->courier, hub->engine, hub->fitter});
@@ -382,6 +412,7 @@ static void stop_serving(struct assembly *assembly)
     server_stop(assembly->server);
     eraser_free(hub->eraser);
     shut_doors(assembly, true);
+    stop_linking(hub);
     stop_computing(hub);
     courier_stop(hub->courier);
     listener_stop(hub->listener);
@@ -402,6 +433,8 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     refinery_stop(hub->refinery);
     query_pool_free(hub->queries);
     lake_close(hub->lake);
+    network_close(hub->network);
+    tallies_close(hub->tallies);
     engine_close(hub->engine);
     notifier_free(hub->notifier);
     units_free(hub->units);
@@ -429,7 +462,8 @@ struct assembly *assembly_start(const struct settings *settings, struct error *e
     if (load_certificates(assembly, err) == 0 && claim(assembly, err) == 0 &&
         open_storage(assembly, err) == 0) {
         start_auditing(assembly);
-        if (start_refining(assembly, err) == 0 && start_serving(assembly, err) == 0)
+        if (open_network(assembly, err) == 0 && start_refining(assembly, err) == 0 &&
+            start_serving(assembly, err) == 0)
             return assembly;
     }
     assembly_stop(assembly, &(struct error){0});

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "base/thread.h"
 #include "base/url.h"
+#include "network/hello.h"
 #include "refine/crew.h"
 #include "remote/carrier.h"
 
@@ -18,6 +19,7 @@ const struct flag settings_flags[] = {
     {"wss", "HOST:PORT", NULL, "for MQTT over WebSocket and TLS", 0},
     {"http", "HOST:PORT", SETTINGS_DEFAULT_HTTP, "for HTTP, or " SHUT, 0},
     {"https", "HOST:PORT", NULL, "for HTTP over TLS", 0},
+    {"name", "NAME", NULL, "what linked hubs call this one; by default it is made up", 0},
     {"auto", "FILTER|none", NULL,
      "the topics that get automatic streams, as filters separated by commas; by default all", 0},
     {"sync", "always|DURATION", "always",
@@ -181,6 +183,9 @@ int settings_read(struct arguments *arguments, struct settings *settings, struct
     if (read_quantities(arguments, settings, err) < 0 || read_doors(arguments, settings, err) < 0 ||
         read_tls(arguments, settings, err) < 0 || read_audit_copies(arguments, settings, err) < 0)
         return -1;
+    settings->name = arguments_text(arguments, "name");
+    if (settings->name && hello_check_name(slice_of(settings->name), err) < 0)
+        return arguments_blame_flag(arguments, "name", err);
     settings->automatic = arguments_text(arguments, "auto");
     if (settings->automatic && streams_check_automatic(settings->automatic, err) < 0)
         return arguments_blame_flag(arguments, "auto", err);

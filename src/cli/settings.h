@@ -17,6 +17,7 @@ struct live_settings {
 /* Its texts are those of the arguments. */
 struct settings {
     const char *directory;
+    const char *name;         /* by which other hubs know it, or NULL */
     const char *doors[DOORS]; /* HOST:PORT, or NULL */
     bool takes_any_port;      /* if the one asked for is taken */
     int64_t sync_interval, flush_interval;

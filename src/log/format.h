@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "log/record.h"
 
-#define LOG_FORMAT_VERSION 2
+#define LOG_FORMAT_VERSION 3
 #define LOG_FIRST_POSITION 1
 #define LOG_BLOCK_MAGIC "WBLK"
 /* No block is longer, which bounds what a damaged length can make a reader allocate. */

@@ -7,7 +7,7 @@ enum {
     FLAG_RETAIN = 0x04,
     FLAG_ENDED = 0x08,
     SLICE_COUNT = 4,
-    NUMBER_COUNT = 8,
+    NUMBER_COUNT = 9,
     VARINT_MAX = 10,
 };
 
@@ -23,6 +23,7 @@ static const size_t number_offsets[NUMBER_COUNT] = {
     offsetof(struct log_record, stream),          offsetof(struct log_record, reference),
     offsetof(struct log_record, packet_id),       offsetof(struct log_record, origin_hub),
     offsetof(struct log_record, origin_sequence), offsetof(struct log_record, session),
+    offsetof(struct log_record, origin_time),
 };
 
 static struct slice *slice_field(const struct log_record *record, int index)

@@ -32,6 +32,7 @@ enum log_record_type {
     LOG_CHECKPOINT = 10,  /* all state has been written again since `reference` */
     LOG_WILL = 11,        /* of a session, kept or not */
     LOG_NOTICE = 12,      /* a message on a topic of the hub's own, which no stream takes */
+    LOG_SIGHTINGS = 13,   /* which messages of other hubs have been taken */
 };
 
 /* Numbers that are zero and slices that are empty take no room. */
@@ -51,7 +52,8 @@ struct log_record {
     uint64_t packet_id;
     uint64_t origin_hub; /* zero for this one */
     uint64_t origin_sequence;
-    uint64_t session; /* the number of the one that it belongs to, or that sent it */
+    uint64_t session;    /* the number of the one that it belongs to, or that sent it */
+    int64_t origin_time; /* at which another hub first took it, or zero */
 
     log_position position; /* set when it is read */
 };
@@ -60,6 +62,18 @@ struct log_record {
 static inline bool log_record_is_published(const struct log_record *record)
 {
     return record->type == LOG_MESSAGE || record->type == LOG_NOTICE;
+}
+
+/* Whether it is a copy of a message that another hub has too. */
+static inline bool log_record_is_relayed(const struct log_record *record)
+{
+    return record->origin_sequence != 0;
+}
+
+/* When it entered the network of hubs. */
+static inline int64_t log_record_first_time(const struct log_record *record)
+{
+    return record->origin_time ? record->origin_time : record->time;
 }
 
 /* Whether it names its stream, and has its device for a topic. */

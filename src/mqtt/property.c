@@ -148,6 +148,21 @@ uint32_t mqtt_property_number(struct slice properties, enum mqtt_property_id id,
     return find(properties, id, &property) ? property.number : absent;
 }
 
+struct slice mqtt_property_text(struct slice properties, enum mqtt_property_id id)
+{
+    struct mqtt_property property;
+    return find(properties, id, &property) ? property.text : (struct slice){0};
+}
+
+struct slice mqtt_property_user(struct slice properties, struct slice name)
+{
+    struct reader reader = {.rest = properties};
+    for (struct mqtt_property property; mqtt_property_next(&reader, &property);)
+        if (property.id == MQTT_USER_PROPERTY && slice_equal(property.name, name))
+            return property.text;
+    return (struct slice){0};
+}
+
 void mqtt_property_append(struct buffer *out, struct mqtt_property property)
 {
     enum representation representation = rules[property.id].representation;

@@ -47,6 +47,9 @@ bool mqtt_properties_check(struct slice properties, enum mqtt_type place,
 bool mqtt_property_next(struct reader *properties, struct mqtt_property *property);
 bool mqtt_property_is_present(struct slice properties, enum mqtt_property_id id);
 uint32_t mqtt_property_number(struct slice properties, enum mqtt_property_id id, uint32_t absent);
+/* These two have NULL for `data` if it is absent. The second gives the first of that name. */
+struct slice mqtt_property_text(struct slice properties, enum mqtt_property_id id);
+struct slice mqtt_property_user(struct slice properties, struct slice name);
 
 void mqtt_property_append(struct buffer *out, struct mqtt_property property);
 /* Appends all of `properties` but those with this id. */

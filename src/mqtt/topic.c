@@ -125,6 +125,29 @@ bool topic_filters_overlap(struct slice a, struct slice b)
     }
 }
 
+bool topic_filters_intersect(struct slice a, struct slice b, struct buffer *out)
+{
+    if (!topic_filters_overlap(a, b))
+        return false;
+    out->length = 0;
+    bool a_is_open = false; /* its # has been passed */
+    bool b_is_open = false;
+    for (bool is_first = true;; is_first = false) {
+        struct slice a_level = SLICE("#");
+        struct slice b_level = SLICE("#");
+        enum level_kind a_kind = a_is_open ? LEVEL_REST : next_level(&a, &a_level);
+        enum level_kind b_kind = b_is_open ? LEVEL_REST : next_level(&b, &b_level);
+        a_is_open = a_kind == LEVEL_REST;
+        b_is_open = b_kind == LEVEL_REST;
+        if (a_kind == LEVEL_END || b_kind == LEVEL_END)
+            return out->length > 0;
+        buffer_append_text(out, is_first ? "" : "/");
+        buffer_append_slice(out, a_kind > b_kind ? a_level : b_level);
+        if (a_is_open && b_is_open)
+            return true;
+    }
+}
+
 int topic_compare_specificity(struct slice a, struct slice b)
 {
     for (;;) {

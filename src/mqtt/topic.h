@@ -1,7 +1,7 @@
 /* Topic names and filters (MQTT 5.0 section 4.7). */
 #pragma once
 
-#include "base/slice.h"
+#include "base/buffer.h"
 
 #define TOPIC_MAX_BYTES 4096
 #define TOPIC_MAX_LEVELS 64
@@ -22,6 +22,8 @@ bool topic_matches(struct slice filter, struct slice topic);
 bool topic_filter_covers(struct slice outer, struct slice inner);
 /* Whether any topic matches both. */
 bool topic_filters_overlap(struct slice a, struct slice b);
+/* Sets *out to the filter of the topics that match both, if there are any. */
+bool topic_filters_intersect(struct slice a, struct slice b, struct buffer *out);
 /* Positive if `a` is the more specific: at the first level where they differ in kind, a word
  * beats +, which beats #. */
 int topic_compare_specificity(struct slice a, struct slice b);

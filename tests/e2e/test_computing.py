@@ -212,7 +212,8 @@ def test_a_catalogue_of_the_third_format_gains_computations(hub):
     hub.post("s", {"n": 1})
     hub.kill()
     with closing(sqlite3.connect(hub.data / "catalog.db")) as database:
-        for table in ("states", "computations", "computing", "webhooks"):
+        later = ("hub", "eras", "links", "relayed")
+        for table in ("states", "computations", "computing", "webhooks", *later):
             database.execute(f"DROP TABLE {table}")
         database.execute("PRAGMA user_version = 3")
     apply(hub.start(), "process", "p", **average("s"))

@@ -190,13 +190,13 @@ def contents(directory):
 
 def raise_catalogue_version(data):
     with contextlib.closing(sqlite3.connect(data / "catalog.db")) as database:
-        database.execute("PRAGMA user_version = 5")
+        database.execute("PRAGMA user_version = 6")
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (raise_catalogue_version, "catalogue format 5"),
+        (raise_catalogue_version, "catalogue format 6"),
         (lambda data: (data / "lake" / "_weir_format").write_text("2\n"), "lake format 2"),
     ],
 )

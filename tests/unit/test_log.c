@@ -13,7 +13,7 @@ TEST(every_type_of_record_reads_back_with_its_fields)
         {LOG_REDACTED, .time = 0},
         {LOG_MESSAGE, .qos = 2, .retain = true, .party = 7, .time = -5, .client = SLICE("c"),
          .topic = SLICE("a/b"), .properties = SLICE("\x01\x01"), .payload = SLICE("\0x"),
-         .origin_hub = UINT64_MAX, .origin_sequence = 9},
+         .origin_hub = UINT64_MAX, .origin_sequence = 9, .origin_time = 11},
         {LOG_READING, .party = 2, .stream = 300, .topic = SLICE("device"), .payload = SLICE("{}")},
         {LOG_OUTPUT, .stream = 4, .reference = 1234567890123, .payload = SLICE("{}")},
         {LOG_SESSION, .ended = true, .party = 2, .client = SLICE("c"), .reference = 8},
@@ -47,6 +47,7 @@ TEST(every_type_of_record_reads_back_with_its_fields)
         assert_true(a->party == b->party && a->time == b->time && a->stream == b->stream);
         assert_true(a->reference == b->reference && a->packet_id == b->packet_id);
         assert_true(a->origin_hub == b->origin_hub && a->origin_sequence == b->origin_sequence);
+        assert_int_equal(a->origin_time, b->origin_time);
         assert_true(slice_equal(a->client, b->client) && slice_equal(a->topic, b->topic));
         assert_true(slice_equal(a->properties, b->properties) &&
                     slice_equal(a->payload, b->payload));
@@ -245,8 +246,8 @@ static void check_old_log(uint32_t count)
         log_close(log);
     }
     /* Either of these makes a program that knows only version 1 refuse the log. */
-    assert_int_equal(version_of(fs, "/log/mark"), 2);
-    assert_int_equal(version_of(fs, PATH_FORMAT("/log/%020u.log", count + 1)), 2);
+    assert_int_equal(version_of(fs, "/log/mark"), 3);
+    assert_int_equal(version_of(fs, PATH_FORMAT("/log/%020u.log", count + 1)), 3);
     if (count > 0)
         assert_true(
             slice_equal(memory_fs_contents(fs, SMALL_LOG_FIRST_SEGMENT), buffer_slice(&old)));

@@ -236,8 +236,8 @@ static void on_ready(uv_poll_t *poll, int status, int events)
         serve(connection);
 }
 
-void connection_open(struct connections *connections, int socket,
-                     const struct sockaddr_storage *peer, struct layers layers)
+struct client *connection_open(struct connections *connections, int socket,
+                               const struct sockaddr_storage *peer, struct layers layers)
 {
     struct connection *connection = memory_new(1, sizeof *connection);
     bool is_plain = !layers.has_tls && !layers.has_websocket;
@@ -248,7 +248,7 @@ void connection_open(struct connections *connections, int socket,
         tunnel_free(connection->tunnel);
         free(connection);
         close(socket);
-        return;
+        return NULL;
     }
     connections->count++;
     connection->poll.data = connection;
@@ -261,6 +261,7 @@ void connection_open(struct connections *connections, int socket,
     /* Finds the dead among clients that ask for no keep-alive. */
     setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
     serve(connection);
+    return connection->client;
 }
 
 void connections_flush(struct connections *connections)

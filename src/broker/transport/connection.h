@@ -43,8 +43,8 @@ void connections_outdate(struct connections *connections);
 /* Counts a report to the operator, and says whether it is within the ration. */
 bool connections_may_complain(struct connections *shared);
 
-/* Takes the socket. */
-void connection_open(struct connections *connections, int socket,
-                     const struct sockaddr_storage *peer, struct layers layers);
+/* Takes the socket. NULL if it has had to be closed. */
+struct client *connection_open(struct connections *connections, int socket,
+                               const struct sockaddr_storage *peer, struct layers layers);
 /* Writes to each connection that has output, and closes those that are done. */
 void connections_flush(struct connections *connections);
