@@ -6,8 +6,8 @@
 #include "compute/engine/engine.h"
 #include "compute/model/fitter.h"
 #include "compute/notify/notifier.h"
+#include "compute/outlet.h"
 #include "compute/unit/units.h"
-#include "contract/personal/descent.h"
 
 void computations_settle_inputs(struct hub *hub, const struct snapshot *snapshot, uint64_t party,
                                 const struct document *document)
@@ -51,29 +51,13 @@ static int examine(struct hub *hub, const struct snapshot *snapshot,
     return result;
 }
 
-/* Outputs could never be told from readings that were posted or imported under its name. */
-static int check_output_is_free(struct hub *hub, const struct snapshot *snapshot,
-                                const struct document *document, struct error *err)
-{
-    const struct document *stream = computation_output(snapshot, document);
-    if (!stream || descent_is_computed(snapshot, stream->id))
-        return 0;
-    struct lake_snapshot table = {0};
-    bool has_rows = lake_snapshot(hub->lake, stream->name, stream->id, &table) &&
-                    lake_snapshot_rows(&table) > 0;
-    lake_snapshot_free(&table);
-    return has_rows ? error_set(err, ERROR_CONFLICT,
-                                "the stream of that name has readings that were not computed: "
-                                "choose another name")
-                    : 0;
-}
-
 int computations_check(struct hub *hub, const struct document *document, struct error *err)
 {
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
     json_t *warnings = json_array();
     bool suits = computation_admit(snapshot, document, err) == 0 &&
-                 check_output_is_free(hub, snapshot, document, err) == 0 &&
+                 outlet_check_unused(snapshot, hub->lake, computation_output(snapshot, document),
+                                     err) == 0 &&
                  examine(hub, snapshot, document, warnings, err) == 0;
     json_decref(warnings);
     snapshot_release(snapshot);

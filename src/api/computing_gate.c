@@ -10,6 +10,8 @@
 static void record_for_owner(const struct request *request, const struct document *document,
                              const struct visit *visit)
 {
+    if (document->owner == request->caller)
+        return;
     const struct document *owner = snapshot_find_id(request->rules, &party_kind, document->owner);
     char *resource = memory_printf("%s/%s", visit->kind, visit->name);
     audit_record(request->hub->audit, &(struct audit_entry){
@@ -23,22 +25,38 @@ static void record_for_owner(const struct request *request, const struct documen
     free(resource);
 }
 
+static struct visit *visit_input(struct request *request, const struct document *document,
+                                 const struct document *source, const char *stream)
+{
+    struct visit *visit = visit_document(request, ACTION_QUERY, source, stream);
+    json_object_set_new(visit->detail, "computation",
+                        json_sprintf("%s/%s", document->kind->name, document->name));
+    return visit;
+}
+
+int computing_gate_admit_source(struct request *request, const struct document *document,
+                                const struct document *source, struct error *err)
+{
+    struct visit *visit = visit_input(request, document, source, NULL);
+    if (visit_judge(request, visit, err) < 0)
+        return -1;
+    record_for_owner(request, document, visit);
+    return 0;
+}
+
 static int admit_input(struct request *request, const struct document *document, const char *name,
                        struct error *err)
 {
     struct input input;
     if (input_find(request->rules, document->owner, name, &input, err) < 0)
         return -1;
-    struct visit *visit =
-        input.contract ? visit_document(request, ACTION_QUERY, input.contract, input.stream->name)
-                       : visit_document(request, ACTION_QUERY, input.stream, NULL);
-    json_object_set_new(visit->detail, "computation",
-                        json_sprintf("%s/%s", document->kind->name, document->name));
+    struct visit *visit = input.contract
+                              ? visit_input(request, document, input.contract, input.stream->name)
+                              : visit_input(request, document, input.stream, NULL);
     if (visit_judge(request, visit, err) < 0 ||
         input_check(request->rules, document->owner, &input, request->began, err) < 0)
         return -1;
-    if (document->owner != request->caller)
-        record_for_owner(request, document, visit);
+    record_for_owner(request, document, visit);
     return 0;
 }
 

@@ -8,3 +8,7 @@
  * read its inputs. Never blocks. */
 int computing_gate_admit(struct request *request, const struct document *document,
                          struct error *err);
+/* The same for one stream or contract that a document of another kind will read. It judges only the
+ * caller. */
+int computing_gate_admit_source(struct request *request, const struct document *document,
+                                const struct document *source, struct error *err);

@@ -69,6 +69,8 @@ int documents_get(struct request *request, struct error *err)
     struct document *document = request_document(request, request->resource->kind, err);
     if (!document)
         return -1;
+    if (request->resource->await)
+        request->resource->await(request->hub, document);
     struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
     request_reply_json(request, render(request, snapshot, document));
     snapshot_release(snapshot);

@@ -12,6 +12,7 @@
 #include "api/inferred.h"
 #include "api/links.h"
 #include "api/personal.h"
+#include "api/watches.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
@@ -181,6 +182,23 @@ const struct resource resources[] = {
         .columns = (const char *const[]){"owner", "consented", NULL},
     },
     {
+        .kind = &link_kind,
+        .follow = links_follow,
+        .expand = links_conceal,
+        .contract = links_keep_secrets,
+        .status = links_status,
+        .columns = (const char *const[]){"owner", "url", "state", "lag", "last_error", NULL},
+    },
+    {
+        .kind = &watch_kind,
+        .admit = watches_admit,
+        .check = watches_check,
+        .status = watches_status,
+        .await = watches_await,
+        .columns =
+            (const char *const[]){"owner", "metric", "topic", "low", "high", "complete", NULL},
+    },
+    {
         .kind = &contract_kind,
         .own = &(const struct own_routes){terms_keys, contracts_render, contracts_put,
                                           contracts_delete},
@@ -218,22 +236,14 @@ const struct resource resources[] = {
         .columns =
             (const char *const[]){"owner", "effect", "parties", "actions", "resources", NULL},
     },
-    {
-        .kind = &link_kind,
-        .follow = links_follow,
-        .expand = links_conceal,
-        .contract = links_keep_secrets,
-        .status = links_status,
-        .columns = (const char *const[]){"owner", "url", "state", "lag", "last_error", NULL},
-    },
     {0},
 };
 
 const struct kind *const resource_kinds[] = {
-    &party_kind,   &credential_kind, &stream_kind,   &process_kind, &rule_kind,
-    &model_kind,   &fit_kind,        &descent_kind,  &purpose_kind, &subject_kind,
-    &consent_kind, &pass_kind,       &contract_kind, &share_kind,   &policy_kind,
-    &erasure_kind, &link_kind,       &watch_kind,    NULL};
+    &party_kind, &credential_kind, &stream_kind,  &process_kind, &rule_kind,    &model_kind,
+    &watch_kind, &fit_kind,        &descent_kind, &purpose_kind, &subject_kind, &consent_kind,
+    &pass_kind,  &contract_kind,   &share_kind,   &policy_kind,  &erasure_kind, &link_kind,
+    NULL};
 
 const struct resource *resource_find(const char *name, struct error *err)
 {

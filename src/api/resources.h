@@ -39,6 +39,9 @@ struct resource {
     /* The read-only part of a reply. `weir apply` shows its "warnings". May be NULL. */
     json_t *(*status)(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                       const struct document *document);
+    /* Comes before a reply about one document, so that its status has something to say. It may
+     * block for a moment, and may be NULL. */
+    void (*await)(struct hub *hub, const struct document *document);
     /* What a listing shows after the name: keys of the document or its status. Ends with NULL. */
     const char *const *columns;
 };

@@ -22,6 +22,8 @@ struct kind {
     bool owned;
     /* Its documents lack the usual routes, own nothing, and go when their owner does. */
     bool internal;
+    /* Each of its documents may write the stream of its name: see compute/outlet.h. */
+    bool has_outlet;
     const struct key *keys; /* see catalog/keys.h */
 
     /* Makes the `spec` of a body that has passed the check of its keys. */

@@ -1,10 +1,10 @@
 #include "compute/computation.h"
 
-#include "access/share.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "catalog/catalog.h"
 #include "compute/input.h"
+#include "compute/outlet.h"
 #include "refine/stream.h"
 
 const struct kind *const computation_kinds[] = {&model_kind, &process_kind, &rule_kind, NULL};
@@ -79,26 +79,6 @@ const struct document *computation_next(const struct snapshot *snapshot,
     return NULL;
 }
 
-/* A stream that was declared for it, to give it fields or an offer, is as good as a new one. */
-static bool may_write(const struct document *document, const struct document *stream)
-{
-    return stream->owner == document->owner && !stream->automatic && !stream_filter(stream);
-}
-
-static int check_name(const struct snapshot *snapshot, const struct document *document,
-                      struct error *err)
-{
-    const struct document *namesake = computation_find(snapshot, document->name);
-    const struct document *stream = computation_output(snapshot, document);
-    if (stream_check_unreserved(document->name, err) < 0)
-        return -1;
-    if ((namesake && namesake->kind != document->kind) ||
-        (stream && !may_write(document, stream)) ||
-        snapshot_find(snapshot, &share_kind, document->name))
-        return error_set(err, ERROR_CONFLICT, "the name is taken: choose another");
-    return 0;
-}
-
 static int check_count(const struct snapshot *snapshot, const struct document *document,
                        struct error *err)
 {
@@ -155,35 +135,14 @@ int computation_admit(const struct snapshot *snapshot, const struct document *do
     struct map seen = {0};
     bool is_cycle = is_fed_by(snapshot, document, document->name, &seen);
     map_clear(&seen);
-    if (check_name(snapshot, document, err) < 0 || check_count(snapshot, document, err) < 0)
+    if (outlet_check_name(snapshot, document, computation_output(snapshot, document), err) < 0 ||
+        check_count(snapshot, document, err) < 0)
         return -1;
     if (is_cycle)
         return error_set(err, ERROR_INVALID,
                          "input: that would be a cycle, in which it reads what comes of its own "
                          "outputs");
     return check_inputs(snapshot, document, err);
-}
-
-static int make_stream(struct change *change, const struct document *document, struct error *err)
-{
-    json_t *fields = computation_of(document)->fields;
-    json_t *body = fields ? json_pack("{sosb}", "fields", json_deep_copy(fields), "infer", true)
-                          : json_object();
-    return change_write(change, &stream_kind, document->name, document->owner, body, err);
-}
-
-static int keep_stream(struct change *change, const struct snapshot *before,
-                       const struct document *document, struct error *err)
-{
-    const struct document *stream = computation_output(change_snapshot(change), document);
-    if (stream && may_write(document, stream))
-        return 0;
-    if (!computation_output(before, document))
-        return make_stream(change, document, err);
-    return error_set(err, ERROR_CONFLICT,
-                     "the %s of that name writes the stream, which can have no topic and cannot "
-                     "go: delete the %s first",
-                     document->kind->name, document->kind->name);
 }
 
 static int keep_inputs(const struct snapshot *before, const struct snapshot *after,
@@ -204,9 +163,12 @@ int computation_follow(struct change *change, const struct snapshot *before, str
 {
     const struct snapshot *after = change_snapshot(change);
     struct computation_walk walk = {0};
-    for (const struct document *document; (document = computation_next(after, &walk));)
-        if (computation_of(document)->type && (keep_stream(change, before, document, err) < 0 ||
-                                               keep_inputs(before, after, document, err) < 0))
+    for (const struct document *document; (document = computation_next(after, &walk));) {
+        const struct computation *computation = computation_of(document);
+        if (computation->type &&
+            (outlet_keep(change, before, document, computation->fields, err) < 0 ||
+             keep_inputs(before, after, document, err) < 0))
             return -1;
+    }
     return 0;
 }

@@ -238,6 +238,7 @@ const struct kind model_kind = {
     .name = "model",
     .plural = "models",
     .owned = true,
+    .has_outlet = true,
     .keys = model_keys,
     .parse = parse_model,
     .free = free_model,

@@ -65,6 +65,7 @@ const struct kind process_kind = {
     .name = "process",
     .plural = "processes",
     .owned = true,
+    .has_outlet = true,
     .keys = process_keys,
     .parse = parse_process,
     .free = free_process,

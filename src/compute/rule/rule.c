@@ -206,6 +206,7 @@ const struct kind rule_kind = {
     .name = "rule",
     .plural = "rules",
     .owned = true,
+    .has_outlet = true,
     .keys = rule_keys,
     .parse = parse_rule,
     .free = free_rule,

@@ -121,6 +121,13 @@ int descent_add(struct change *change, uint64_t stream, const struct parent *par
     return extend(change, stream, "computed", true, parent, 1, err) < 0 ? -1 : 1;
 }
 
+int descent_begin(struct change *change, uint64_t stream, struct error *err)
+{
+    if (descent_is_computed(change_snapshot(change), stream))
+        return 0;
+    return extend(change, stream, "computed", true, &(struct parent){0}, 0, err);
+}
+
 int descent_remember(struct change *change, const struct document *stream,
                      const struct parent *origins, size_t count, struct error *err)
 {

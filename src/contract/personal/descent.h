@@ -35,6 +35,8 @@ bool descent_is_computed(const struct snapshot *snapshot, uint64_t stream);
 /* Notes that a stream is computed from that parent. Returns 1 if that is new, else 0; or -1. */
 int descent_add(struct change *change, uint64_t stream, const struct parent *parent,
                 struct error *err);
+/* Notes that a stream is computed, though from no other. */
+int descent_begin(struct change *change, uint64_t stream, struct error *err);
 /* Keeps what the document of a stream that has been deleted said. */
 int descent_remember(struct change *change, const struct document *stream,
                      const struct parent *origins, size_t count, struct error *err);
