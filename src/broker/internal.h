@@ -463,6 +463,8 @@ struct run {
 /* Both results are valid until the next call. A topic on which clients cannot publish has none. */
 const struct route *route_find(struct broker *broker, struct slice topic);
 const struct route *route_of_message(struct broker *broker, const struct log_record *message);
+/* Only for its hint: it changes nothing, and may be out of date or NULL. Quick for the latest. */
+const struct route *route_recall(const struct broker *broker, struct slice topic);
 struct clearance *route_clearance(const struct route *route);
 struct headcount_hint *route_hint(const struct route *route);
 struct run route_run_at(const struct route *route, size_t index);

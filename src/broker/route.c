@@ -5,7 +5,7 @@
 #include "reading/render.h"
 
 #define ROUTE_BYTES_MAX (48 * MIB)
-#define ROUTE_OVERHEAD 168
+#define ROUTE_OVERHEAD 184
 
 bool route_is_of_readings(struct slice topic)
 {
@@ -19,6 +19,7 @@ void route_forget_all(struct broker *broker)
         free(route->subscriptions);
     map_clear(&broker->routes);
     broker->route_bytes = 0;
+    broker->latest_route = NULL;
 }
 
 /* No message can change what its session is owed, so it leaves the tree until that is back. */
@@ -116,6 +117,7 @@ static const struct route *find(struct broker *broker, struct slice topic,
     }
     if (route->version != broker->subscriptions_version)
         gather(broker, route);
+    broker->latest_route = route;
     return route;
 }
 
@@ -131,6 +133,13 @@ const struct route *route_of_message(struct broker *broker, const struct log_rec
     bool is_unclaimed =
         message->party == PARTY_ADMIN_ID && slice_starts_with(message->topic, SLICE(SYSTEM_PREFIX));
     return find(broker, message->topic, &(struct topic_owner){message->party, is_unclaimed});
+}
+
+const struct route *route_recall(const struct broker *broker, struct slice topic)
+{
+    const struct route *latest = broker->latest_route;
+    return latest && slice_equal(map_key(latest), topic) ? latest
+                                                         : map_find(&broker->routes, topic);
 }
 
 struct clearance *route_clearance(const struct route *route)

@@ -389,6 +389,7 @@ struct broker {
     uint64_t subscriptions_version;
     struct map routes; /* by topic */
     size_t route_bytes;
+    const struct route *latest_route; /* that was found; or NULL */
 
     struct inbox *inboxes;
     struct map groups; /* by party and $share/… */
