@@ -98,7 +98,6 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
         account_read_all_limits(broker);
         session_end_orphans(broker);
         retained_sweep(broker);
-        headcount_follow_parties(broker);
     }
     if (shelf_changed(before, snapshot, &credential_kind))
         login_close_invalid(broker);
@@ -107,6 +106,7 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
         review_follow_snapshot(broker, before);
     if (shelf_changed(before, snapshot, &share_kind))
         feed_follow_snapshot(broker, before);
+    headcount_follow_snapshot(broker, before);
     snapshot_release(before);
 }
 

@@ -98,6 +98,8 @@ void session_set_credential(struct session *session, const struct document *cred
 {
     struct document *former = session->credential;
     session->credential = credential ? document_retain(credential) : NULL;
+    if (session->credential != former)
+        headcount_note_subscriptions(session);
     document_release(former);
 }
 

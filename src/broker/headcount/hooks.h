@@ -5,10 +5,14 @@
 
 struct broker;
 struct client;
+struct document;
 struct session;
+struct snapshot;
 
 /* Kept with each route, and zeroed at first, so that a topic's usual publisher costs no look-up. */
 struct headcount_hint {
+    uint64_t generation;
+    const struct audience *audience;
     uint64_t client; /* its number */
     struct supplied *topic;
 };
@@ -22,13 +26,17 @@ void headcount_note_message(struct client *client, struct headcount_hint *hint,
                             const struct log_record *message);
 /* For each first sending of a message, live or not, but to another hub. */
 void headcount_note_delivery(const struct session *session, const struct log_record *message);
+/* It will publish on the message's topic, as it may. A payload that is not empty is a sample. */
+void headcount_note_announcement(struct client *client, const struct log_record *message);
+/* It has advertised the stream, and publishes it for as long as that has an offer. */
+void headcount_note_offer(struct client *client, const struct document *stream);
 /* It is about to lose its session. */
 void headcount_forget_client(struct client *client);
 
-/* It has gained or lost a subscription, or become or ceased to be another hub's link. When it ends,
- * it loses them one by one. */
+/* It has gained or lost a subscription, has another credential, or has become or ceased to be
+ * another hub's link. When it ends, it loses its subscriptions one by one. */
 void headcount_note_subscriptions(struct session *session);
-/* Topics may have changed hands. */
-void headcount_follow_parties(struct broker *broker);
+/* The broker's has just changed. `before` may be NULL. */
+void headcount_follow_snapshot(struct broker *broker, const struct snapshot *before);
 /* Wipes all copies of messages on the party's topics. */
 void headcount_purge(struct broker *broker, uint64_t party);
