@@ -21,6 +21,9 @@ struct claim {
     /* A reject that was one of a message's several readings lacks what those had in common, which
      * may be its device. These are the hashes by which the subject's would be known. */
     struct bag pieces;
+    /* A reject does not tell that its message waited in a link. So that message's hash is among
+     * the pieces if it is the subject's, and here if it only arrived in the subject's time. */
+    struct bag bystanders;
     struct map routes;        /* by topic: whether the stream takes it, as a bool */
     struct map former_topics; /* that it once took, and on which the subject had something */
     struct map neighbours;    /* its devices that were never the subject's */
@@ -40,6 +43,7 @@ void claim_free(struct claim *claim)
     dissector_close(&claim->dissector);
     bag_free(&claim->positions);
     bag_free(&claim->pieces);
+    bag_free(&claim->bystanders);
     map_clear(&claim->routes);
     map_clear(&claim->former_topics);
     map_clear(&claim->neighbours);
@@ -171,6 +175,24 @@ static uint64_t hash_piece(const struct log_record *record, struct slice source)
     return XXH3_64bits_withSeed(source.data, source.length, seed);
 }
 
+/* That of the reject which one of a message's `count` readings would be. */
+static uint64_t hash_reject(const struct log_record *record, struct slice source, size_t count)
+{
+    struct buffer escaped = {0};
+    struct slice shown = count == 1 ? record->payload : source;
+    uint64_t hash =
+        hash_piece(record, payload_is_binary(shown) ? payload_escape(&escaped, shown) : shown);
+    buffer_free(&escaped);
+    return hash;
+}
+
+static bool is_theirs_by_arrival(struct claim *claim, const struct log_record *record,
+                                 struct dissected reading)
+{
+    reading.time = record->time;
+    return is_theirs(claim, record, &reading);
+}
+
 struct split {
     size_t all, theirs; /* readings */
 };
@@ -180,11 +202,13 @@ static struct split split(struct claim *claim, const struct log_record *record)
     struct split found = {.all = dissector_read(&claim->dissector, record)};
     for (size_t i = 0; i < found.all; i++) {
         struct dissected reading = dissector_get(&claim->dissector, i);
-        if (!is_theirs(claim, record, &reading))
-            continue;
-        found.theirs++;
-        if (found.all > 1 && record->type == LOG_MESSAGE)
-            bag_add(&claim->pieces, hash_piece(record, reading.source));
+        if (is_theirs(claim, record, &reading)) {
+            found.theirs++;
+            if ((found.all > 1 || record->origin_time) && record->type == LOG_MESSAGE)
+                bag_add(&claim->pieces, hash_reject(record, reading.source, found.all));
+        } else if (record->origin_time && is_theirs_by_arrival(claim, record, reading)) {
+            bag_add(&claim->bystanders, hash_reject(record, reading.source, found.all));
+        }
     }
     return found;
 }
@@ -270,6 +294,8 @@ bool claim_covers_reject(struct claim *claim, const struct batch *rejects, size_
         record.topic = buffer_slice(&claim->scratch);
     } else if (bag_count(&claim->pieces, hash_piece(&record, record.payload)) > 0) {
         return true;
+    } else if (bag_count(&claim->bystanders, hash_piece(&record, record.payload)) > 0) {
+        return false;
     }
     size_t count = dissector_read(&claim->dissector, &record);
     for (size_t i = 0; i < count; i++) {

@@ -43,7 +43,7 @@ static size_t read_published(struct dissector *dissector, const struct log_recor
     dissector->origin.device = (struct slice){buffer_slice(names).data, device_length};
     struct payload payload = {dissector->text, &dissector->format_paths,
                               slice_after(buffer_slice(names), device_length),
-                              .received = record->time};
+                              .received = row_origin_time(&dissector->origin)};
     if (record->payload.length == 0)
         return 1;
     payload_translate(&dissector->reader, &payload);
@@ -60,7 +60,7 @@ size_t dissector_read(struct dissector *dissector, const struct log_record *reco
     dissector->text = payload_trim(record->payload);
     if (dissector->text.length == 0)
         dissector->text = record->payload;
-    dissector->origin = (struct row_origin){.received = record->time};
+    dissector->origin = row_origin_of(record);
     dissector->is_translated = false;
     if (record->type == LOG_MESSAGE)
         return read_published(dissector, record);

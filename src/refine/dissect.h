@@ -7,7 +7,7 @@
 
 struct dissected {
     struct slice device; /* empty if it cannot be told */
-    int64_t time;        /* its own if that can be read, else its arrival */
+    int64_t time;        /* its own if that can be read, else its first arrival */
     bool is_doubtful;    /* its text was to name the device, and is broken or names none */
     struct slice source; /* what a reject shows of it */
     struct slice place;  /* its part of the payload, or empty if it is no single part */

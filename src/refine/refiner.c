@@ -141,21 +141,12 @@ static const struct route *find_route(struct refiner *refiner, const struct log_
     return stream ? add_route(refiner, stream, record) : NULL;
 }
 
-/* Bytes that are not text are spelled as in a BLOB literal, so that payload::BLOB restores them. */
 static struct slice as_text(struct buffer *scratch, struct slice payload, struct buffer *reason)
 {
     if (!payload_is_binary(payload))
         return payload;
     buffer_append_text(reason, "; it is binary, and is kept with \\xNN escapes");
-    scratch->length = 0;
-    for (size_t i = 0; i < payload.length; i++) {
-        uint8_t byte = (uint8_t)payload.data[i];
-        if (byte >= ' ' && byte <= '~' && byte != '\\')
-            buffer_append_byte(scratch, byte);
-        else
-            buffer_printf(scratch, "\\x%02X", byte);
-    }
-    return buffer_slice(scratch);
+    return payload_escape(scratch, payload);
 }
 
 /* With the builder's reason. */
@@ -301,8 +292,7 @@ static bool address(struct refiner *refiner, struct run *run, struct delivery *d
 
 static void refine_record(struct refiner *refiner, const struct log_record *record, struct run *run)
 {
-    struct delivery delivery = {.record = record,
-                                .origin = {.received = record->time, .position = record->position}};
+    struct delivery delivery = {.record = record, .origin = row_origin_of(record)};
     if (!address(refiner, run, &delivery))
         return;
     struct output *output = delivery.output;
@@ -314,7 +304,7 @@ static void refine_record(struct refiner *refiner, const struct log_record *reco
     struct slice text = payload_trim(record->payload);
     delivery.payload.text = text.length ? text : record->payload;
     delivery.payload.paths = &output->paths;
-    delivery.payload.received = record->time;
+    delivery.payload.received = row_origin_time(&delivery.origin);
     if (!refine_payload(refiner, &delivery))
         run->end = RUN_MUST_LEARN;
 }

@@ -23,9 +23,20 @@ struct row_origin {
     bool is_posted;      /* ROW_TIME_KEY and ROW_DEVICE_KEY give the time and device outright */
     bool is_description; /* nothing is inferred from it */
     struct slice extra;  /* members that go straight to _extra */
+    bool is_linked;      /* it came from another hub */
     int64_t received;
+    int64_t first_seen; /* by another hub, or zero */
     log_position position;
 };
+
+/* What a record tells of that, whichever stream takes it. */
+struct row_origin row_origin_of(const struct log_record *record);
+
+/* The time of a reading that has none of its own. */
+static inline int64_t row_origin_time(const struct row_origin *origin)
+{
+    return origin->first_seen ? origin->first_seen : origin->received;
+}
 
 enum row_outcome {
     ROW_KEPT,

@@ -18,6 +18,8 @@ static struct batch *begin_remains(struct row_builder *builder, const struct row
     batch_open_row(remains);
     batch_set_integer(remains, READING_RECEIVED, origin->received);
     batch_set_integer(remains, READING_POSITION, (int64_t)origin->position);
+    if (origin->first_seen)
+        batch_set_integer(remains, READING_TS, origin->first_seen);
     return remains;
 }
 

@@ -6,6 +6,16 @@
 /* A guessed time before 1980 is a clock that was never set, or no time at all. */
 #define EARLIEST_GUESS (INT64_C(315532800) * SECOND)
 
+struct row_origin row_origin_of(const struct log_record *record)
+{
+    return (struct row_origin){
+        .is_linked = record->origin_hub != 0,
+        .received = record->time,
+        .first_seen = record->origin_time >= EARLIEST_GUESS ? record->origin_time : 0,
+        .position = record->position,
+    };
+}
+
 static struct buffer *refuse(struct row *row, const char *role, const struct path_use *use,
                              const struct token *value)
 {
@@ -58,6 +68,10 @@ bool row_take_time(struct row *row, const struct path_use *use, const struct tok
 bool row_take_device(struct row *row, const struct path_use *use, const struct token *value)
 {
     unsigned part = 1U << use->device_rank;
+    /* Another hub's feed names the device twice: in the topic, and in the reading. */
+    if (use->may_be_device && row->origin->is_linked && value->kind == TOKEN_STRING &&
+        slice_equal(text_of(row, value), row->origin->device))
+        return true;
     if (row->stated_device || (row->device_parts & part) ||
         (use->may_be_device && !row->origin->device_is_open))
         return false;
@@ -134,7 +148,7 @@ static void settle_device(struct row *row)
 
 static void settle_time(struct row *row)
 {
-    int64_t time = row->has_time ? row->time : row->origin->received;
+    int64_t time = row->has_time ? row->time : row_origin_time(row->origin);
     int64_t keep = row->spec->keep.tiers[TIER_RAW];
     batch_set_integer(row->batch, READING_TS, time);
     struct buffer *reason =

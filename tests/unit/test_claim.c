@@ -105,6 +105,28 @@ TEST(a_readings_own_time_counts_before_its_arrival)
     assert_false(covers("estate/b", DURING, "{`a`"));
 }
 
+static bool covers_delayed(int64_t first_seen, int64_t arrival, const char *payload)
+{
+    struct log_record record = message("estate/a", arrival, payload);
+    record.origin_time = first_seen;
+    return claim_covers_message(claim, &record);
+}
+
+TEST(a_message_that_waited_in_a_link_is_of_the_time_when_it_was_sent)
+{
+    declare(BY_TOPIC);
+    assert_true(covers_delayed(DURING, MOVED_OUT, "{`v`:1}"));
+    assert_true(covers_delayed(DURING, MOVED_OUT, "[{`n`:`v`,`t`:-1,`v`:1}]"));
+    assert_false(covers_delayed(DURING, MOVED_OUT, "{`ts`:1700001000,`v`:1}"));
+
+    assert_true(covers_delayed(DURING, MOVED_OUT, "{`v`:`bad`}"));
+    assert_true(covers_reject("estate/a", MOVED_OUT, "{`v`:`bad`}"));
+    assert_true(covers_delayed(DURING, MOVED_OUT, "\x01\xff"));
+    assert_true(covers_reject("estate/a", MOVED_OUT, "\\x01\\xFF"));
+    assert_false(covers_delayed(MOVED_IN - 1, DURING, "{`v`:`bad`}"));
+    assert_false(covers_reject("estate/a", DURING, "{`v`:`bad`}"));
+}
+
 TEST(only_the_streams_own_messages_count)
 {
     declare(BY_PAYLOAD);
@@ -190,6 +212,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CLAIM_TEST(a_readings_own_time_counts_before_its_arrival),
+        CLAIM_TEST(a_message_that_waited_in_a_link_is_of_the_time_when_it_was_sent),
         CLAIM_TEST(only_the_streams_own_messages_count),
         CLAIM_TEST(a_broken_payload_counts_if_it_has_the_device_as_a_word),
         CLAIM_TEST(others_readings_stay_in_a_shared_message),

@@ -303,6 +303,35 @@ TEST(wrong_documents_say_what_is_wrong)
     }
 }
 
+/* On s/d, first taken by another hub so long before. */
+static const char *refine_linked(const char *payload, int64_t wait)
+{
+    struct log_record record = refining_message(PARTY_ADMIN_ID, "s/d", payload);
+    record.origin_hub = 7;
+    record.origin_time = ARRIVAL - wait;
+    return refine_all(&record, 1);
+}
+
+TEST(a_message_that_waited_in_a_link_keeps_its_time)
+{
+    refining_declare("s", "{topic: 's/{device}', keep: {raw: 2d}}");
+    assert_contains(refine_linked("{\"v\":1}", HOUR), "2025-03-14T08:30:00Z");
+    assert_contains(refine_linked("[{\"n\":\"v\",\"t\":-60,\"v\":1}]", HOUR),
+                    "2025-03-14T08:29:00Z");
+    assert_contains(refine_linked("{\"ts\":\"2025-03-14T07:00:00Z\",\"v\":1}", HOUR),
+                    "2025-03-14T07:00:00Z");
+    assert_contains(refine_linked("{\"v\":1}", 3 * DAY), "too old");
+    /* That hub's clock had not been set. */
+    assert_contains(refine_linked("{\"v\":1}", ARRIVAL - HOUR), AT_ARRIVAL);
+}
+
+TEST(a_linked_reading_may_repeat_its_device)
+{
+    assert_null(strstr(refine_linked("{\"device\":\"d\",\"v\":1}", 0), "device_2"));
+    assert_contains(refine_linked("{\"device\":\"e\"}", 0), "\"device_2\":\"e\"");
+    assert_contains(refine_published("{\"device\":\"d\"}"), "\"device_2\":\"d\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -311,6 +340,8 @@ int main(void)
         REFINING_TEST(a_declared_time_and_device_come_from_the_payload),
         REFINING_TEST(a_posted_reading_may_state_its_time_and_device),
         REFINING_TEST(a_reading_older_than_keep_is_rejected),
+        REFINING_TEST(a_message_that_waited_in_a_link_keeps_its_time),
+        REFINING_TEST(a_linked_reading_may_repeat_its_device),
         REFINING_TEST(inference_loses_no_value),
         REFINING_TEST(a_time_is_read_by_its_format_or_only_if_it_is_certain),
         REFINING_TEST(paths_reach_into_arrays_and_have_alternatives),

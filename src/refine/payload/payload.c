@@ -246,3 +246,16 @@ void payload_translate(struct payload_reader *reader, const struct payload *payl
     else
         add_text(translation, payload);
 }
+
+struct slice payload_escape(struct buffer *scratch, struct slice payload)
+{
+    scratch->length = 0;
+    for (size_t i = 0; i < payload.length; i++) {
+        uint8_t byte = (uint8_t)payload.data[i];
+        if (byte >= ' ' && byte <= '~' && byte != '\\')
+            buffer_append_byte(scratch, byte);
+        else
+            buffer_printf(scratch, "\\x%02X", byte);
+    }
+    return buffer_slice(scratch);
+}

@@ -10,7 +10,7 @@ struct payload {
     struct paths *paths; /* of its stream */
     struct slice field;  /* that its topic names, or empty */
     bool topic_hints;    /* at a description: see shape.h */
-    int64_t received;
+    int64_t received;    /* by the first hub that had it */
 };
 
 /* Room to work in. Zero it. */
@@ -26,6 +26,8 @@ void payload_reader_free(struct payload_reader *reader);
 /* Without what senders put around their text. */
 struct slice payload_trim(struct slice bytes);
 bool payload_is_binary(struct slice bytes);
+/* Spells a binary one as in a BLOB literal, so that payload::BLOB restores it. */
+struct slice payload_escape(struct buffer *scratch, struct slice payload);
 
 /* Whether it seems, as most do, a JSON object or a number that can be read as it stands. This does
  * not parse it, so if reading it fails, it may yet be something else. */
