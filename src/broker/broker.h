@@ -107,7 +107,7 @@ void broker_send_task(struct broker *broker, uint64_t number, struct slice paylo
 /* Stores a reading, or stores and delivers a message of the hub's own, before the turn ends or once
  * the log has room. False if too much is waiting for that. */
 bool broker_post_later(struct broker *broker, const struct log_record *record);
-/* Appends the topics that match and have a retained message, as by buffer_append_sized. */
+/* Appends, for each retained message that matches, its party as a varint and its sized topic. */
 void broker_list_retained_topics(const struct broker *broker, struct slice filter,
                                  struct buffer *out);
 

@@ -37,7 +37,9 @@ struct retained *retained_on(const struct broker *broker, struct slice topic)
 
 static void append_topic(void *out, void *retained)
 {
-    buffer_append_sized(out, retained_message(retained).topic);
+    struct log_record message = retained_message(retained);
+    buffer_append_varint(out, message.party);
+    buffer_append_sized(out, message.topic);
 }
 
 void broker_list_retained_topics(const struct broker *broker, struct slice filter,

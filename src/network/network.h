@@ -21,7 +21,7 @@ const struct identity *network_identity(const struct network *network);
 const struct peer_desk *network_desk(const struct network *network);
 /* The functions below need this first, and cannot be called after listener_stop. */
 void network_start(struct network *network, struct listener *listener);
-/* The hub is stopping, and that its links go down is nothing to report. Takes NULL. */
+/* Before the dialer and the listener stop: it reports and measures no more. Takes NULL. */
 void network_hush(struct network *network);
 /* After listener_stop. Takes NULL. */
 void network_close(struct network *network);

@@ -1,0 +1,125 @@
+/* When a branch makes a new report: once all that it has asked have answered, and then whenever
+ * what it knows no longer lies within the last. */
+#include "base/memory.h"
+#include "network/watch/state.h"
+
+/* A hub gives up a little sooner than its parent, so that only the silent one is missed. */
+#define PATIENCE_PER_HOP (50 * MILLISECOND)
+#define RETRY_INTERVAL (100 * MILLISECOND)
+
+static bool owes_answer(const struct tie *tie)
+{
+    return tie->down.offer.is_made && (tie->down.answer == ANSWER_NONE ||
+                                       (tie->down.answer == ANSWER_REPORT &&
+                                        !figure_fits(tie->down.figure, tie->down.offer.width)));
+}
+
+/* Sets the branch's deadline, which is NEVER if it has nobody to wait for. */
+static void look_at_debts(struct branch *branch)
+{
+    int64_t now = branch->forest->now;
+    int64_t patience = FOREST_ANSWER_PATIENCE - (int64_t)branch->path.count * PATIENCE_PER_HOP;
+    branch->deadline = NEVER;
+    for (struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie)) {
+        tie->down.owed_since = owes_answer(tie) ? MIN(tie->down.owed_since, now) : NEVER;
+        bool is_overdue = tie->down.owed_since <= now - patience;
+        branch->is_uncovered |= is_overdue != tie->down.is_overdue;
+        tie->down.is_overdue = is_overdue;
+        if (tie->down.owed_since != NEVER && !is_overdue)
+            branch->deadline = MIN(branch->deadline, tie->down.owed_since + patience);
+    }
+}
+
+static bool is_counted(const struct tie *tie)
+{
+    return tie->down.answer == ANSWER_REPORT && !tie->down.is_overdue;
+}
+
+static struct figure sum_up(const struct branch *branch)
+{
+    struct figure figure = branch->own;
+    for (const struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie))
+        if (is_counted(tie))
+            figure = figure_join(branch->question.metric, figure, tie->down.figure);
+    return figure;
+}
+
+/* A neighbour that says it reports by another way is missing until its report has come by that. */
+static struct coverage find_coverage(const struct branch *branch, json_t *part)
+{
+    struct coverage coverage = {.is_partial = branch->question.topics.is_cut,
+                                .parts = part ? json_pack("[O]", part) : NULL};
+    hub_list_add(&coverage.counted, branch->forest->hub);
+    for (const struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie)) {
+        coverage.is_partial |=
+            tie->down.answer == ANSWER_PARTLY || tie->down.offer.question.topics.is_cut;
+        if (is_counted(tie))
+            coverage_add(&coverage, &tie->down.coverage);
+        else if (tie->down.is_wanted && tie->down.answer != ANSWER_BARRED)
+            hub_list_add(&coverage.missing, tie->neighbour->hub);
+    }
+    coverage_settle(&coverage);
+    return coverage;
+}
+
+/* Says whether it is another. */
+static bool renew_coverage(struct branch *branch, json_t *part)
+{
+    struct coverage coverage = find_coverage(branch, part);
+    bool is_other = !coverage_equal(&coverage, &branch->coverage);
+    coverage_free(&branch->coverage);
+    branch->coverage = coverage;
+    branch->is_uncovered = false;
+    return is_other;
+}
+
+static bool announce(const struct branch *branch)
+{
+    const struct coverage *coverage = &branch->coverage;
+    struct report report = {branch->report, coverage->counted.count, coverage->missing.count,
+                            coverage->missing.count == 0 && !coverage->is_partial, coverage->parts};
+    return branch->forest->hooks.announce(branch->owner, &report);
+}
+
+static void tell_parent(struct tie *parent, bool has_new_coverage)
+{
+    parent->up.answer = ANSWER_REPORT;
+    parent->up.is_answer_untold = true;
+    parent->up.is_coverage_untold |= has_new_coverage;
+    tie_note_news(parent, has_new_coverage);
+}
+
+static void make_report_if_due(struct branch *branch, json_t *part)
+{
+    struct figure figure = sum_up(branch);
+    bool has_new_coverage = branch->is_uncovered && renew_coverage(branch, part);
+    has_new_coverage |= !branch->has_report;
+    branch->is_unsummed = false;
+    if (!has_new_coverage && figure_holds(branch->report, figure) &&
+        figure_fits(branch->report, branch->width))
+        return;
+    branch->report = figure_widen(branch->question.metric, figure, branch->width);
+    branch->has_report = !branch->owner || announce(branch);
+    if (branch->parent)
+        tell_parent(branch->parent, has_new_coverage);
+}
+
+void branch_report(struct branch *branch, int64_t *due)
+{
+    struct forest *forest = branch->forest;
+    struct figure own = {0};
+    json_t *part = NULL;
+    if (!forest->hooks.read(branch->gauge, &own, &part, due))
+        return;
+    branch->is_unsummed |= !figure_holds(branch->own, own) || !branch->has_report;
+    branch->own = own;
+    if (branch->is_unsummed) {
+        look_at_debts(branch);
+        if (branch->deadline == NEVER)
+            make_report_if_due(branch, part);
+    }
+    if (branch->deadline != NEVER)
+        *due = MIN(*due, branch->deadline);
+    else if (!branch->has_report)
+        *due = MIN(*due, forest->now + RETRY_INTERVAL);
+}
