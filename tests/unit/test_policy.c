@@ -189,12 +189,12 @@ TEST(a_range_holds_what_its_mask_says)
         uint32_t first = (uint32_t)random_next(&seed) & mask;
         uint32_t other = first ^ UINT32_C(1) << random_below(&seed, 32);
         char *text = memory_printf("%s/%d", inet_ntoa((struct in_addr){htonl(first)}), bits);
-        struct network range;
-        struct network peer;
+        struct subnet range;
+        struct subnet peer;
         struct error err;
-        SUCCEEDS(network_parse(text, &range, &err));
-        assert_true(network_of_peer(inet_ntoa((struct in_addr){htonl(other)}), &peer));
-        CHECK(network_holds(&range, &peer) == ((other & mask) == first), "%s", text);
+        SUCCEEDS(subnet_parse(text, &range, &err));
+        assert_true(subnet_of_peer(inet_ntoa((struct in_addr){htonl(other)}), &peer));
+        CHECK(subnet_holds(&range, &peer) == ((other & mask) == first), "%s", text);
         free(text);
     }
 }

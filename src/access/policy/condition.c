@@ -67,11 +67,11 @@ static int add_action(struct condition *condition, const char *text, struct erro
     return -1;
 }
 
-static int add_network(struct condition *condition, const char *text, struct error *err)
+static int add_subnet(struct condition *condition, const char *text, struct error *err)
 {
-    size_t place = condition->network_count++;
-    condition->networks = memory_resize(condition->networks, place + 1, sizeof(struct network));
-    return network_parse(text, &condition->networks[place], err);
+    size_t place = condition->subnet_count++;
+    condition->subnets = memory_resize(condition->subnets, place + 1, sizeof(struct subnet));
+    return subnet_parse(text, &condition->subnets[place], err);
 }
 
 static int add_days(struct condition *condition, const char *text, struct error *err)
@@ -114,7 +114,7 @@ int condition_parse(struct condition *condition, const json_t *body, struct erro
     if (parse_list(condition, body, "parties", add_party, err) < 0 ||
         parse_list(condition, body, "actions", add_action, err) < 0 ||
         parse_list(condition, body, "resources", add_resource, err) < 0 ||
-        parse_list(condition, body, "addresses", add_network, err) < 0 ||
+        parse_list(condition, body, "addresses", add_subnet, err) < 0 ||
         parse_list(condition, body, "days", add_days, err) < 0 ||
         parse_list(condition, body, "hours", add_hours, err) < 0)
         return -1;
@@ -125,7 +125,7 @@ void condition_free(struct condition *condition)
 {
     json_decref(condition->parties);
     json_decref(condition->resources);
-    free(condition->networks);
+    free(condition->subnets);
     free(condition->week);
 }
 
@@ -173,11 +173,11 @@ static bool has_resource(const json_t *patterns, const struct access *access)
 
 static bool has_address(const struct condition *condition, const char *address, bool in_doubt)
 {
-    struct network peer;
-    if (!network_of_peer(address, &peer))
+    struct subnet peer;
+    if (!subnet_of_peer(address, &peer))
         return in_doubt;
-    for (size_t i = 0; i < condition->network_count; i++)
-        if (network_holds(&condition->networks[i], &peer))
+    for (size_t i = 0; i < condition->subnet_count; i++)
+        if (subnet_holds(&condition->subnets[i], &peer))
             return true;
     return false;
 }
@@ -188,5 +188,5 @@ bool condition_matches(const struct condition *condition, const struct access *a
     return (!condition->actions || condition->actions >> access->action & 1) &&
            has_party(condition->parties, access->who) &&
            has_resource(condition->resources, access) &&
-           (!condition->networks || has_address(condition, access->address, in_doubt));
+           (!condition->subnets || has_address(condition, access->address, in_doubt));
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "access/policy/action.h"
-#include "access/policy/network.h"
+#include "access/policy/subnet.h"
 #include "access/policy/week.h"
 #include "catalog/keys.h"
 
@@ -20,8 +20,8 @@
 struct condition {
     json_t *parties, *resources; /* lists of patterns */
     uint32_t actions;            /* a bit for each */
-    struct network *networks;
-    size_t network_count;
+    struct subnet *subnets;
+    size_t subnet_count;
     unsigned days;
     struct week *week;
 };

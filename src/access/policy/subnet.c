@@ -1,4 +1,4 @@
-#include "access/policy/network.h"
+#include "access/policy/subnet.h"
 
 #include "base/slice.h"
 
@@ -9,27 +9,27 @@
 #define IPV4_BITS 32
 
 /* Returns how many bits it was written with, or zero. */
-static int read_address(struct slice text, struct network *network)
+static int read_address(struct slice text, struct subnet *subnet)
 {
     char plain[INET6_ADDRSTRLEN] = "";
     if (text.length >= sizeof plain)
         return 0;
     memcpy(plain, text.data, text.length);
-    *network = (struct network){{[10] = 0xff, [11] = 0xff}, ALL_BITS};
-    if (inet_pton(AF_INET, plain, &network->bytes[12]) == 1)
+    *subnet = (struct subnet){{[10] = 0xff, [11] = 0xff}, ALL_BITS};
+    if (inet_pton(AF_INET, plain, &subnet->bytes[12]) == 1)
         return IPV4_BITS;
-    return inet_pton(AF_INET6, plain, network->bytes) == 1 ? ALL_BITS : 0;
+    return inet_pton(AF_INET6, plain, subnet->bytes) == 1 ? ALL_BITS : 0;
 }
 
-static bool bit_of(const struct network *network, int bit)
+static bool bit_of(const struct subnet *subnet, int bit)
 {
-    return network->bytes[bit / 8] & 0x80 >> bit % 8;
+    return subnet->bytes[bit / 8] & 0x80 >> bit % 8;
 }
 
-int network_parse(const char *text, struct network *network, struct error *err)
+int subnet_parse(const char *text, struct subnet *subnet, struct error *err)
 {
     size_t length = strcspn(text, "/");
-    int width = read_address((struct slice){text, length}, network);
+    int width = read_address((struct slice){text, length}, subnet);
     if (width == 0)
         return error_set(err, ERROR_INVALID,
                          "it is not an IP address, or a range such as 10.0.0.0/8 or 2001:db8::/32");
@@ -39,9 +39,9 @@ int network_parse(const char *text, struct network *network, struct error *err)
     long bits = strtol(digits, NULL, 10);
     if (!*digits || digits[strspn(digits, "0123456789")] || bits > width)
         return error_set(err, ERROR_INVALID, "after the / must come a number from 0 to %d", width);
-    network->bits = ALL_BITS - width + (int)bits;
-    for (int bit = network->bits; bit < ALL_BITS; bit++)
-        if (bit_of(network, bit))
+    subnet->bits = ALL_BITS - width + (int)bits;
+    for (int bit = subnet->bits; bit < ALL_BITS; bit++)
+        if (bit_of(subnet, bit))
             return error_set(err, ERROR_INVALID,
                              "a range is written with its first address, and this has bits set "
                              "after the first %ld",
@@ -49,7 +49,7 @@ int network_parse(const char *text, struct network *network, struct error *err)
     return 0;
 }
 
-bool network_of_peer(const char *text, struct network *peer)
+bool subnet_of_peer(const char *text, struct subnet *peer)
 {
     if (!text)
         return false;
@@ -58,10 +58,10 @@ bool network_of_peer(const char *text, struct network *peer)
     return read_address((struct slice){text, strcspn(text, is_ipv4 ? ":" : "%]")}, peer) > 0;
 }
 
-bool network_holds(const struct network *network, const struct network *peer)
+bool subnet_holds(const struct subnet *subnet, const struct subnet *peer)
 {
-    int whole = network->bits / 8;
-    int rest = network->bits % 8;
-    return memcmp(network->bytes, peer->bytes, (size_t)whole) == 0 &&
-           (rest == 0 || (network->bytes[whole] ^ peer->bytes[whole]) >> (8 - rest) == 0);
+    int whole = subnet->bits / 8;
+    int rest = subnet->bits % 8;
+    return memcmp(subnet->bytes, peer->bytes, (size_t)whole) == 0 &&
+           (rest == 0 || (subnet->bytes[whole] ^ peer->bytes[whole]) >> (8 - rest) == 0);
 }

@@ -6,13 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct network {
+struct subnet {
     uint8_t bytes[16];
     int bits; /* that count, from the first */
 };
 
 /* An address, or a range such as 10.0.0.0/8 or 2001:db8::/32. */
-int network_parse(const char *text, struct network *network, struct error *err);
+int subnet_parse(const char *text, struct subnet *subnet, struct error *err);
 /* A peer's address, with or without a port. False if it is NULL or no address. */
-bool network_of_peer(const char *text, struct network *peer);
-bool network_holds(const struct network *network, const struct network *peer);
+bool subnet_of_peer(const char *text, struct subnet *peer);
+bool subnet_holds(const struct subnet *subnet, const struct subnet *peer);
