@@ -117,7 +117,8 @@ static const char network[] =
     "CREATE TABLE links (document INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,"
     "  session TEXT NOT NULL);"
     "CREATE TABLE relayed (stream INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,"
-    "  device INTEGER NOT NULL, PRIMARY KEY (stream, device)) WITHOUT ROWID;";
+    "  device INTEGER NOT NULL, position INTEGER NOT NULL,"
+    "  PRIMARY KEY (stream, device, position)) WITHOUT ROWID;";
 
 static const char *const migrations[] = {first_schema, rollups_and_devices, contracts, computations,
                                          network};

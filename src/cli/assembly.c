@@ -182,6 +182,14 @@ static void tend_log(void *context, log_position resume)
         report(REPORT_WARNING, "%s", err.message);
 }
 
+static void hear_stored(void *context, const struct stream_readings *streams, size_t count,
+                        log_position end)
+{
+    struct hub *hub = context;
+    computations_hear(hub, streams, count, end);
+    tallies_hear(hub->tallies, streams, count);
+}
+
 static int start_refining(struct assembly *assembly, struct error *err)
 {
     struct hub *hub = &assembly->hub;
@@ -206,7 +214,8 @@ static int start_refining(struct assembly *assembly, struct error *err)
         .automatic = assembly->settings.automatic,
         .observe = monitor_observe,
         .observer_context = hub->monitor,
-        .stored = computations_hear,
+        .relays = tallies_relays(hub->tallies),
+        .stored = hear_stored,
         .stored_context = hub,
     };
     if (!(hub->refinery = refinery_start(&refinery, err)))
@@ -255,7 +264,7 @@ static int open_network(struct assembly *assembly, struct error *err)
 static void start_linking(struct hub *hub)
 {
     network_start(hub->network, hub->listener);
-    tallies_start(hub->tallies, hub->refinery, hub->listener);
+    tallies_start(hub->tallies, hub->listener);
     hub->dialer = dialer_start(
         &(struct dialer_options){hub->catalog, hub->listener, network_identity(hub->network)});
 }

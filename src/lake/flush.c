@@ -49,15 +49,20 @@ int flush_write_tail(struct revision *revision, const struct tail *tail,
     return result;
 }
 
-void lake_set_guard(struct lake *lake, lake_guard *guard, void *context)
+void lake_add_guard(struct lake *lake, lake_guard *guard, void *context)
 {
-    lake->guard = guard;
-    lake->guard_context = context;
+    if (lake->guard_count == LAKE_GUARDS_MAX)
+        abort();
+    lake->guards[lake->guard_count].ask = guard;
+    lake->guards[lake->guard_count++].context = context;
 }
 
-static int ask_guard(const struct lake *lake, log_position end, struct error *err)
+static int ask_guards(const struct lake *lake, log_position end, struct error *err)
 {
-    return lake->guard ? lake->guard(lake->guard_context, end, err) : 0;
+    for (size_t i = 0; i < lake->guard_count; i++)
+        if (lake->guards[i].ask(lake->guards[i].context, end, err) < 0)
+            return -1;
+    return 0;
 }
 
 /* After a failure the same rows stay sealed, and their files stay too, because a listing that
@@ -79,7 +84,7 @@ static int flush_once(struct lake_table *table, struct error *err)
     struct revision revision = revision_begin(table, &lake->flushing, REVISION_APPEND);
     revision.may_be_listed = true;
     bool done = table->sealed.count == 0 ||
-                (ask_guard(lake, table->sealed.end, err) == 0 &&
+                (ask_guards(lake, table->sealed.end, err) == 0 &&
                  flush_write_tail(&revision, &table->sealed, schema, err) == 0 &&
                  revision_commit(&revision, 1, err) == 0 && revision_publish(table, err) == 0);
     revision_end(&revision);
@@ -123,7 +128,7 @@ static int save_resume(struct lake *lake, struct error *err)
     pthread_mutex_unlock(&lake->lock);
     if (resume <= lake->status.resume)
         return 0;
-    if (ask_guard(lake, resume, err) < 0 || listing_set_resume(lake, resume, err) < 0)
+    if (ask_guards(lake, resume, err) < 0 || listing_set_resume(lake, resume, err) < 0)
         return -1;
     pthread_mutex_lock(&lake->lock);
     lake->status.resume = resume;

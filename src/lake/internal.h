@@ -73,8 +73,11 @@ struct lake {
     bool started;
     void (*stored)(void *context, log_position resume);
     void *stored_context;
-    lake_guard *guard;
-    void *guard_context;
+    struct {
+        lake_guard *ask;
+        void *context;
+    } guards[LAKE_GUARDS_MAX];
+    size_t guard_count;
 
     /* Held while flushing, committing or removing a table, and taken before `lock`. */
     pthread_mutex_t flush_lock;

@@ -38,8 +38,9 @@ void lake_start(struct lake *lake, void (*stored)(void *context, log_position re
  * that what lies before `end` need not be refined again, and its failure prevents that. It runs on
  * any thread that flushes, and must not call the lake. */
 typedef int lake_guard(void *context, log_position end, struct error *err);
-/* Sets the one guard, before any row is appended. */
-void lake_set_guard(struct lake *lake, lake_guard *guard, void *context);
+#define LAKE_GUARDS_MAX 2
+/* Before any row is appended. */
+void lake_add_guard(struct lake *lake, lake_guard *guard, void *context);
 /* Stops those threads. Tails are dropped: flush first. */
 void lake_close(struct lake *lake);
 
@@ -57,6 +58,11 @@ bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct 
 /* The same, without the files and chunks that end before `from`. */
 bool lake_snapshot_from(struct lake *lake, const char *name, uint64_t stream, log_position from,
                         struct lake_snapshot *out);
+
+/* Whether a snapshot would still have this very schema, or with NULL, there would be none. A table
+ * gets another whenever its columns change, and when readings are replaced or erased. */
+bool lake_has_schema(struct lake *lake, const char *name, uint64_t stream,
+                     const struct schema *schema);
 
 /* The whole of one tier of a table of readings. */
 bool lake_snapshot_tier(struct lake *lake, const char *name, uint64_t stream, enum tier tier,

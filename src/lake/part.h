@@ -95,6 +95,7 @@ struct lake_snapshot {
     size_t file_count;
     struct lake_chunk **chunks;
     size_t chunk_count;
+    log_position end; /* rows that are appended later come from here or after */
 };
 
 void lake_snapshot_free(struct lake_snapshot *snapshot);

@@ -37,6 +37,8 @@ void lake_table_snapshot_locked(const struct lake_table *table, enum tier tier, 
         .schema = schema_retain(table->schema),
         .chunks = memory_new(table->sealed.count + table->open.count, sizeof(struct lake_chunk *)),
     };
+    const struct tail *last = table->open.count > 0 ? &table->open : &table->sealed;
+    out->end = MAX(table->stored_end, last->end);
     add_files(out, &table->tiers[tier], from);
     add_chunks(out, &table->sealed, from);
     add_chunks(out, &table->open, from);
@@ -101,6 +103,16 @@ bool lake_snapshot_tier(struct lake *lake, const char *name, uint64_t stream, en
                         struct lake_snapshot *out)
 {
     return take(lake, name, stream, tier, LOG_START, out);
+}
+
+bool lake_has_schema(struct lake *lake, const char *name, uint64_t stream,
+                     const struct schema *schema)
+{
+    pthread_mutex_lock(&lake->lock);
+    const struct lake_table *table = lake_table_find(lake, name, stream);
+    bool is_same = schema == (table && table->recipe ? table->schema : NULL);
+    pthread_mutex_unlock(&lake->lock);
+    return is_same;
 }
 
 int lake_wait_for_rollups(struct lake *lake, const char *name, uint64_t stream, struct error *err)

@@ -76,7 +76,7 @@ void refiner_clear(struct refiner *refiner)
         batch_clear(&output->rejects);
         defects_clear(&output->defects);
         output->own_time.length = output->reject_positions.length = 0;
-        output->is_listed = output->has_failed_outputs = false;
+        output->is_listed = output->has_failed_outputs = output->has_relayed = false;
     }
     refiner->listed = NULL;
     if (refiner->kept_bytes + translation_memory(&refiner->reader.translation) > KEPT_BYTES_MAX)
@@ -301,6 +301,7 @@ static void refine_record(struct refiner *refiner, const struct log_record *reco
         output->next = refiner->listed;
         refiner->listed = output;
     }
+    output->has_relayed |= log_record_is_relayed(record);
     struct slice text = payload_trim(record->payload);
     delivery.payload.text = text.length ? text : record->payload;
     delivery.payload.paths = &output->paths;

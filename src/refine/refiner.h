@@ -15,6 +15,7 @@ struct output {
     struct defects defects;
     size_t kept_bytes;       /* as last counted */
     bool has_failed_outputs; /* of a computation, among the rejects */
+    bool has_relayed;        /* records */
     bool is_listed;
     struct output *next;
 };

@@ -183,6 +183,7 @@ struct refinery *refinery_start(const struct refinery_options *options, struct e
     refinery->options = *options;
     pthread_mutex_init(&refinery->receipts.lock, NULL);
     refinery->store.receipts = &refinery->receipts;
+    refinery->store.relays = options->relays;
     refinery->store.observe = options->observe;
     refinery->store.observer_context = options->observer_context;
     pthread_mutex_init(&refinery->reprocess_lock, NULL);

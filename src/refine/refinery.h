@@ -7,6 +7,7 @@
 #include "log/log.h"
 #include "refine/observation.h"
 #include "refine/receipt.h"
+#include "refine/relays.h"
 
 struct refinery;
 
@@ -31,6 +32,7 @@ struct refinery_options {
     void *observer_context;
     refinery_stored *stored; /* as `observe` */
     void *stored_context;
+    struct relays *relays; /* may be NULL */
 };
 
 /* Is given, on the refinery's thread, all that was just stored from the next stretch of the log. */

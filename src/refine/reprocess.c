@@ -316,6 +316,8 @@ static int finish(struct work *work, struct error *err)
     if (result == 0 && work->found_again != work->chosen_count)
         result = error_set(err, ERROR_CONFLICT,
                            "some of the messages could not be read from the log again");
+    if (result == 0 && work->hub->relays)
+        result = relays_save(work->hub->relays, err);
     if (result == 0)
         result = lake_flush(work->hub->lake, err) < 0
                      ? -1
@@ -367,6 +369,7 @@ int reprocess(struct refinery *refinery, struct reprocessing *reprocessing, stru
         return error_set(err, ERROR_BUSY,
                          "the hub is reprocessing a stream already, or erasing: try again later");
     struct work work = {refinery, refinery_options_of(refinery), .asked = reprocessing};
+    work.store.relays = work.hub->relays;
     int result = begin(&work, err) < 0 ? -1 : choose_all(&work, err);
     if (result == 0 && work.chosen_count > 0)
         result = replace_rows(&work, err);

@@ -67,6 +67,13 @@ static void note_rejects(struct store *store, const struct output *output)
     store->tally.rejected += output->rejects.rows;
 }
 
+static void note_relays(struct store *store, const struct run *run, const struct output *output)
+{
+    uint64_t stream = output->paths.stream->document->id;
+    if (store->relays && (output->has_relayed || relays_touch(store->relays, stream)))
+        relays_note(store->relays, stream, &output->readings, run->records);
+}
+
 void store_run(struct store *store, const struct run *run)
 {
     log_position start = run->records[0].position;
@@ -78,6 +85,7 @@ void store_run(struct store *store, const struct run *run)
     for (struct output *output = run->outputs; output; output = output->next, observation++) {
         remove_duplicates(store, &output->readings, observation->is_duplicate);
         note_rejects(store, output);
+        note_relays(store, run, output);
         if (!output->has_failed_outputs)
             remove_repeats(store, output);
         lake_append(output->paths.stream->readings, &output->readings, start, end);

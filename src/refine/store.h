@@ -4,14 +4,17 @@
 
 #include "refine/receipt.h"
 #include "refine/refiner.h"
+#include "refine/relays.h"
 
 struct tally {
     uint64_t stored, duplicates, rejected;
 };
 
-/* Zero it, and set `receipts` if senders may be waiting to hear, and `observe` if it is wanted. */
+/* Zero it, and set `receipts` if senders may be waiting to hear, and `relays` and `observe` if
+ * they are wanted. */
 struct store {
     struct receipts *receipts;
+    struct relays *relays;
     observer *observe;
     void *observer_context;
     struct tally tally;

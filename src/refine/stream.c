@@ -358,6 +358,28 @@ void stream_spec_field(const struct stream_spec *spec, struct slice topic, struc
     join_levels(spec, topic, names_field, field);
 }
 
+bool stream_spec_topics(const struct stream_spec *spec, struct slice device, struct buffer *out)
+{
+    struct slice filter = slice_of(spec->filter);
+    struct slice pattern;
+    out->length = 0;
+    for (int index = 0; slice_split(&filter, '/', &pattern); index++) {
+        struct slice level = pattern;
+        if (names_device(spec, index, pattern) && slice_is(pattern, "#")) {
+            if (!device.data)
+                return index > 0;
+            level = device;
+            device.data = NULL;
+        } else if (names_device(spec, index, pattern) && !slice_split(&device, '/', &level)) {
+            return false;
+        }
+        if (index > 0)
+            buffer_append_byte(out, '/');
+        buffer_append_slice(out, level);
+    }
+    return !device.data;
+}
+
 /* As text, because the order of the fields matters. */
 static char *without_sharing(const struct document *stream)
 {

@@ -77,6 +77,9 @@ bool stream_spec_infers(const struct stream_spec *spec, const struct schema *tab
 void stream_spec_device(const struct stream_spec *spec, struct slice topic, struct buffer *device);
 /* Appends the field that it names: its {field} level, and what a # right after that matched. */
 void stream_spec_field(const struct stream_spec *spec, struct slice topic, struct buffer *field);
+/* Sets *out to the filter of the topics that name this device, or with a zeroed one, that name
+ * none. False if there are no such topics. */
+bool stream_spec_topics(const struct stream_spec *spec, struct slice device, struct buffer *out);
 
 static inline bool stream_is_personal(const struct document *stream)
 {

@@ -206,7 +206,7 @@ struct monitor *monitor_open(const struct monitor_options *options, struct error
         monitor_free(monitor);
         return NULL;
     }
-    lake_set_guard(options->lake, save_up_to, monitor);
+    lake_add_guard(options->lake, save_up_to, monitor);
     return monitor;
 }
 
