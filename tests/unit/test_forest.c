@@ -42,7 +42,8 @@ static unsigned find_reachable(unsigned *beyond)
     unsigned reached = 1;
     *beyond = 0;
     for (size_t round = 0; round < mesh.hub_count; round++) {
-        for (const struct mesh_link *link = mesh.links; link < mesh.links + mesh.link_count; link++) {
+        for (const struct mesh_link *link = mesh.links; link < mesh.links + mesh.link_count;
+             link++) {
             unsigned ends = 1U << index_of(&link->ends[0]) | 1U << index_of(&link->ends[1]);
             if (reached & ends)
                 *(link->is_up ? &reached : beyond) |= ends;
@@ -77,7 +78,8 @@ static void check_report(enum metric metric, const char *label)
     CHECK(mesh.report.hubs == (size_t)__builtin_popcount(reached) &&
               mesh.report.unreachable == (size_t)__builtin_popcount(beyond) &&
               mesh.report.is_complete == !beyond,
-          "%s: it counts %zu hubs and misses %zu", label, mesh.report.hubs, mesh.report.unreachable);
+          "%s: it counts %zu hubs and misses %zu", label, mesh.report.hubs,
+          mesh.report.unreachable);
     for (size_t i = 0; i < mesh.hub_count; i++)
         CHECK(mesh.hubs[i].gauges == (reached >> i & 1), "%s: hub %zu measures", label, i);
 }
@@ -157,7 +159,8 @@ TEST(the_first_report_waits_for_every_hub)
     }
 }
 
-/* Each step of ±1 is at a hub of its own, and settles. Counts only what follows the first report. */
+/* Each step of ±1 is at a hub of its own, and settles. Counts only what follows the first report.
+ */
 static void walk(enum shape shape, size_t hubs, double imprecision, int steps)
 {
     build(1, shape, hubs);

@@ -1,4 +1,5 @@
 #include "mqtt/topic.h"
+#include "mqtt/topic_set.h"
 #include "mqtt/topic_tree.h"
 #include "support/unit.h"
 
@@ -96,6 +97,75 @@ static void count_visit(void *context, void *count)
     ++*(int *)count;
 }
 
+static bool matches(const char *filter, const char *topic)
+{
+    return topic_matches(slice_of(filter), slice_of(topic));
+}
+
+TEST(an_intersection_matches_just_what_both_filters_do)
+{
+    struct texts filters = {0};
+    struct texts topics = {0};
+    struct buffer common = {0};
+    enumerate(&filters, NULL, filter_levels, 3);
+    enumerate(&topics, NULL, name_levels, 4);
+    for (size_t pair = 0; pair < filters.count * filters.count; pair++) {
+        const char *a = filters.items[pair / filters.count];
+        const char *b = filters.items[pair % filters.count];
+        bool is_any = topic_filters_intersect(slice_of(a), slice_of(b), &common);
+        assert_true(!is_any || !topic_filter_problem(buffer_slice(&common)));
+        for (size_t i = 0; i < topics.count; i++)
+            CHECK((is_any && matches(buffer_text(&common), topics.items[i])) ==
+                      (matches(a, topics.items[i]) && matches(b, topics.items[i])),
+                  "%s and %s, on %s", a, b, topics.items[i]);
+    }
+    buffer_free(&common);
+    free_texts(&filters);
+    free_texts(&topics);
+}
+
+/* Sets has[] by trying each topic. */
+static struct topic_set draw_set(uint64_t *seed, const struct texts *filters,
+                                 const struct texts *topics, bool *has)
+{
+    struct topic_set set = {0};
+    memset(has, 0, topics->count);
+    for (uint32_t n = 0, count = random_below(seed, 9); n < count; n++) {
+        const char *filter = filters->items[random_below(seed, (uint32_t)filters->count)];
+        bool includes = n < 6;
+        (includes ? topic_set_include : topic_set_exclude)(&set, slice_of(filter));
+        for (size_t i = 0; i < topics->count; i++)
+            has[i] = matches(filter, topics->items[i]) ? includes : has[i];
+    }
+    return set;
+}
+
+TEST(a_narrowed_set_has_just_the_topics_that_both_had)
+{
+    struct texts filters = {0};
+    struct texts topics = {0};
+    enumerate(&filters, NULL, filter_levels, 3);
+    enumerate(&topics, NULL, name_levels, 4);
+    bool first_has[COUNT_OF(topics.items)];
+    bool second_has[COUNT_OF(topics.items)];
+    for (uint64_t round = 0, seed = 1; round < 500; round++) {
+        struct topic_set first = draw_set(&seed, &filters, &topics, first_has);
+        struct topic_set second = draw_set(&seed, &filters, &topics, second_has);
+        bool covers = topic_set_covers(&first, &second);
+        topic_set_narrow(&first, &second);
+        for (size_t i = 0; i < topics.count; i++) {
+            assert_int_equal(topic_set_overlaps(&first, slice_of(topics.items[i])),
+                             first_has[i] && second_has[i]);
+            assert_true(!covers || first_has[i] || !second_has[i]);
+        }
+        assert_true(topic_set_covers(&second, &first) && topic_set_equal(&first, &first));
+        topic_set_free(&first);
+        topic_set_free(&second);
+    }
+    free_texts(&filters);
+    free_texts(&topics);
+}
+
 TEST(the_tree_finds_exactly_the_matching_filters_as_they_come_and_go)
 {
     struct texts filters = {0};
@@ -155,6 +225,8 @@ int main(void)
         cmocka_unit_test(malformed_names_and_filters_are_named),
         cmocka_unit_test(a_word_is_more_specific_than_a_wildcard),
         cmocka_unit_test(covering_and_overlap_agree_with_trying_every_topic),
+        cmocka_unit_test(an_intersection_matches_just_what_both_filters_do),
+        cmocka_unit_test(a_narrowed_set_has_just_the_topics_that_both_had),
         cmocka_unit_test(the_tree_finds_exactly_the_matching_filters_as_they_come_and_go),
         cmocka_unit_test(a_tree_of_topics_gives_exactly_those_that_a_filter_matches),
     };

@@ -21,7 +21,8 @@ static bool read_gauge(void *hub, struct figure *figure, json_t **part, int64_t 
 {
     (void)part, (void)due;
     double value = ((struct mesh_hub *)hub)->value;
-    *figure = isnan(value) ? (struct figure){.is_void = true} : (struct figure){false, value, value};
+    *figure =
+        isnan(value) ? (struct figure){.is_void = true} : (struct figure){false, value, value};
     return true;
 }
 
@@ -63,9 +64,9 @@ void mesh_start(uint64_t seed, size_t hubs)
 {
     mesh = (struct mesh){.seed = seed, .now = SECOND, .hub_count = hubs};
     for (struct mesh_hub *hub = mesh.hubs; hub < mesh.hubs + hubs; hub++)
-        hub->forest = forest_new(id_of(hub), &(struct forest_hooks){open_gauge, read_gauge,
-                                                                    close_gauge, ask, admit, NULL,
-                                                                    announce, hub});
+        hub->forest =
+            forest_new(id_of(hub), &(struct forest_hooks){open_gauge, read_gauge, close_gauge, ask,
+                                                          admit, NULL, announce, hub});
 }
 
 void mesh_stop(void)

@@ -116,6 +116,8 @@ static void start_broker(void)
             past.checkpoint = logged(position).reference;
     stage.broker =
         broker_new(&(struct broker_options){store, warn, audit, can_audit, .alerts = stage.alerts});
+    if (stage.peers)
+        broker_set_peer_desk(stage.broker, stage.peers);
     broker_set_time(stage.broker, stage.time, stage.time);
     broker_configure(stage.broker, (struct broker_settings){.allows_anonymous = true});
     follow_catalogue();

@@ -4,6 +4,7 @@
 
 #include "access/credential.h"
 #include "broker/broker.h"
+#include "broker/peer/peer.h"
 #include "mqtt/packet.h"
 #include "unit.h"
 #include "world.h"
@@ -34,6 +35,7 @@ extern struct stage {
     size_t fetches, warnings;
     void (*answer_from_lake)(struct fetch *fetch); /* if not NULL, in place of `readings` */
 
+    const struct peer_desk *peers; /* from the next crash on; or NULL */
     struct alerts *alerts;
     bool is_trail_full;
     struct buffer trail; /* see is_audited */
