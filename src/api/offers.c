@@ -7,6 +7,7 @@
 #include "api/routes.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "contract/market/market.h"
 
 /* What was acknowledged should show in fields, period and quality. If refining is stuck, what is
@@ -146,6 +147,14 @@ static int list_units(struct request *request, json_t *body, struct error *err)
     return gate_enter(request, err) < 0 ? -1 : units_list(request, err);
 }
 
+static void answer_failure(struct inquiry *inquiry, const struct error *err)
+{
+    inquiry->failure = err->code;
+    inquiry->media_type = MEDIA_PROBLEM;
+    problem_begin(&inquiry->answer, problem_status(err->code), err->message);
+    buffer_append_byte(&inquiry->answer, '}');
+}
+
 static void serve(struct hub *hub, struct inquiry *inquiry, struct api_route route,
                   int (*handle)(struct request *, json_t *, struct error *))
 {
@@ -163,11 +172,10 @@ static void serve(struct hub *hub, struct inquiry *inquiry, struct api_route rou
     if (gate_leave(&request, body ? handle(&request, body, &err) : -1, &err) == 0) {
         inquiry->media_type = MEDIA_JSON;
         buffer_append_slice(&inquiry->answer, slice_trim(buffer_slice(&request.reply)));
+        if (handle == advertise)
+            buffer_append_text(&inquiry->advertised, request.name);
     } else {
-        inquiry->failure = err.code;
-        inquiry->media_type = MEDIA_PROBLEM;
-        problem_begin(&inquiry->answer, problem_status(err.code), err.message);
-        buffer_append_byte(&inquiry->answer, '}');
+        answer_failure(inquiry, &err);
     }
     json_decref(body);
     request_free(&request);
@@ -177,6 +185,19 @@ static void serve_advertise(void *hub, struct inquiry *inquiry)
 {
     serve(hub, inquiry, (struct api_route){.action = ACTION_WRITE, .about = ABOUT_STREAM},
           advertise);
+}
+
+static void answer_announcement(struct inquiry *inquiry, const char *topic,
+                                const struct error *failure)
+{
+    if (failure) {
+        answer_failure(inquiry, failure);
+        return;
+    }
+    inquiry->media_type = MEDIA_JSON;
+    buffer_append_text(&inquiry->answer, "{\"topic\":");
+    text_append_json_string(&inquiry->answer, slice_of(topic));
+    buffer_append_text(&inquiry->answer, ",\"announced\":true}");
 }
 
 static void serve_discover(void *hub, struct inquiry *inquiry)
@@ -193,8 +214,8 @@ static void serve_units(void *hub, struct inquiry *inquiry)
 }
 
 const struct service offers_services[] = {
-    {"$weir/advertise", serve_advertise},
-    {"$weir/discover", serve_discover},
-    {"$weir/units", serve_units},
+    {"$weir/advertise", serve_advertise, answer_announcement},
+    {"$weir/discover", serve_discover, NULL},
+    {"$weir/units", serve_units, NULL},
     {0},
 };

@@ -3,9 +3,11 @@
  * its answer is logged. */
 #include "access/credential.h"
 #include "access/party.h"
+#include "broker/headcount/announcement.h"
 #include "broker/internal.h"
 #include "mqtt/property.h"
 #include "mqtt/topic.h"
+#include "refine/stream.h"
 
 #define INQUIRY_BYTES_MAX (256 * KIB)
 /* That wait or are being served. Further ones stay unread in their connections. */
@@ -51,10 +53,11 @@ static bool may_be_answered_on(struct broker *broker, uint64_t caller, struct sl
     return is_own;
 }
 
-static struct mqtt_problem judge(const struct client *client, const struct mqtt_message *message)
+static struct mqtt_problem judge(const struct client *client, const struct mqtt_message *message,
+                                 bool is_announcement)
 {
     struct mqtt_property response = find_property(message->properties, MQTT_RESPONSE_TOPIC);
-    if (!client->credential || credential_is_narrowed(client->credential))
+    if (!client->credential || (credential_is_narrowed(client->credential) && !is_announcement))
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED,
                                      "a request needs a party's credential that has no filters"};
     if (response.id &&
@@ -62,17 +65,22 @@ static struct mqtt_problem judge(const struct client *client, const struct mqtt_
         return (struct mqtt_problem){
             MQTT_NOT_AUTHORIZED,
             "the response topic must be its party's, or under $weir/events/<party>/"};
+    /* Or a device could have answers put on the topics that others take commands from. */
+    if (response.id && !rights_credential_allows(client->credential, client->session->id,
+                                                 RIGHTS_PUBLISH, response.text))
+        return (struct mqtt_problem){MQTT_NOT_AUTHORIZED,
+                                     "its credential may not publish on the response topic"};
     if (message->payload.length > INQUIRY_BYTES_MAX)
         return (struct mqtt_problem){MQTT_QUOTA_EXCEEDED, "a request is at most 256 KB"};
     return (struct mqtt_problem){0};
 }
 
-static void begin(struct client *client, const struct service *service,
-                  const struct mqtt_message *message)
+static struct inquiry *new_inquiry(struct client *client, const struct service *service,
+                                   const struct mqtt_message *message)
 {
-    struct account *account = client->session->account;
     struct inquiry *inquiry = memory_new(1, sizeof *inquiry);
-    *inquiry = (struct inquiry){.service = service, .party = account->party, .client = client};
+    *inquiry = (struct inquiry){
+        .service = service, .party = client->session->account->party, .client = client};
     memcpy(inquiry->address, client->address, sizeof inquiry->address);
     buffer_append_slice(&inquiry->payload, message->payload);
     buffer_append_slice(&inquiry->response_topic,
@@ -80,10 +88,16 @@ static void begin(struct client *client, const struct service *service,
     struct mqtt_property correlation = find_property(message->properties, MQTT_CORRELATION_DATA);
     if (correlation.id)
         mqtt_property_append(&inquiry->properties, correlation);
-    DL_APPEND(client->broker->inquiries, inquiry);
-    client->inquiry = inquiry;
+    return inquiry;
+}
+
+static void begin(struct client *client, const struct service *service,
+                  const struct mqtt_message *message)
+{
+    client->inquiry = new_inquiry(client, service, message);
+    DL_APPEND(client->broker->inquiries, client->inquiry);
     client->broker->open_inquiries++;
-    account->open_inquiries++;
+    client->session->account->open_inquiries++;
 }
 
 static void free_inquiry(struct inquiry *inquiry)
@@ -91,6 +105,7 @@ static void free_inquiry(struct inquiry *inquiry)
     buffer_free(&inquiry->payload);
     buffer_free(&inquiry->response_topic);
     buffer_free(&inquiry->answer);
+    buffer_free(&inquiry->advertised);
     buffer_free(&inquiry->properties);
     free(inquiry);
 }
@@ -132,6 +147,40 @@ static struct mqtt_problem outcome_of(const struct inquiry *inquiry)
                                  "the request failed: give it a response topic to learn why"};
 }
 
+static void send_answer(struct broker *broker, struct inquiry *inquiry)
+{
+    mqtt_property_append(
+        &inquiry->properties,
+        (struct mqtt_property){MQTT_CONTENT_TYPE, .text = slice_of(inquiry->media_type)});
+    struct log_record answer = {.type = LOG_NOTICE,
+                                .party = inquiry->party,
+                                .time = broker->wall,
+                                .topic = buffer_slice(&inquiry->response_topic),
+                                .properties = buffer_slice(&inquiry->properties),
+                                .payload = buffer_slice(&inquiry->answer)};
+    deliver_privately(route_of_message(broker, &answer), &answer);
+}
+
+/* It needs no other thread, so a fleet that connects at once waits in no queue. */
+static struct mqtt_problem announce(struct client *client, const struct service *service,
+                                    const struct mqtt_message *message)
+{
+    struct inquiry *inquiry = new_inquiry(client, service, message);
+    struct buffer topic = {0};
+    struct error err;
+    bool has_failed = announcement_take(client, message->payload, &topic, &err) < 0;
+    service->answer_announcement(inquiry, buffer_text(&topic), has_failed ? &err : NULL);
+    if (inquiry->response_topic.length > 0) {
+        if (inquiry->failure == ERROR_FORBIDDEN)
+            witness_refusal(witness_actor(client), "publish", message->topic, err.message);
+        send_answer(client->broker, inquiry);
+    }
+    struct mqtt_problem outcome = outcome_of(inquiry);
+    buffer_free(&topic);
+    free_inquiry(inquiry);
+    return outcome;
+}
+
 bool inquiry_pursue(struct client *client, const struct service *service,
                     const struct mqtt_message *message, struct mqtt_problem *outcome)
 {
@@ -142,9 +191,15 @@ bool inquiry_pursue(struct client *client, const struct service *service,
         inquiry_forget(client);
         return true;
     }
-    *outcome = judge(client, message);
+    bool is_announcement =
+        service->answer_announcement && client->credential && announcement_is(message->payload);
+    *outcome = judge(client, message, is_announcement);
     if (outcome->words)
         return true;
+    if (is_announcement) {
+        *outcome = announce(client, service, message);
+        return true;
+    }
     if (client->broker->open_inquiries < INQUIRIES_MAX &&
         client->session->account->open_inquiries < INQUIRIES_PER_PARTY_MAX)
         begin(client, service, message);
@@ -161,26 +216,15 @@ struct inquiry *broker_next_inquiry(struct broker *broker)
     return inquiry;
 }
 
-static void send_answer(struct broker *broker, struct inquiry *inquiry)
-{
-    mqtt_property_append(
-        &inquiry->properties,
-        (struct mqtt_property){MQTT_CONTENT_TYPE, .text = slice_of(inquiry->media_type)});
-    struct log_record answer = {.type = LOG_NOTICE,
-                                .party = inquiry->party,
-                                .time = broker->wall,
-                                .topic = buffer_slice(&inquiry->response_topic),
-                                .properties = buffer_slice(&inquiry->properties),
-                                .payload = buffer_slice(&inquiry->answer)};
-    deliver_privately(route_of_message(broker, &answer), &answer);
-}
-
 void broker_inquiry_served(struct broker *broker, struct inquiry *inquiry)
 {
     inquiry->is_served = true;
     broker->running_inquiries--;
     broker->open_inquiries--;
     account_of(broker, inquiry->party)->open_inquiries--;
+    if (inquiry->advertised.length > 0 && inquiry->client && inquiry->client->session)
+        headcount_note_offer(inquiry->client, snapshot_find(broker->snapshot, &stream_kind,
+                                                            buffer_text(&inquiry->advertised)));
     if (inquiry->response_topic.length > 0)
         send_answer(broker, inquiry);
     if (!inquiry->client)

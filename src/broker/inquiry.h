@@ -11,6 +11,10 @@ struct service {
     const char *topic;
     /* Fills in the outcome. It runs off the broker's thread, and may block. */
     void (*serve)(void *context, struct inquiry *inquiry);
+    /* NULL unless it also takes announcements, which any credential may make. The broker serves
+     * those itself, and this only words the outcome. `failure` is NULL if there is none. */
+    void (*answer_announcement)(struct inquiry *inquiry, const char *topic,
+                                const struct error *failure);
 };
 
 struct inquiry {
@@ -24,6 +28,7 @@ struct inquiry {
     enum error_code failure; /* or zero */
     const char *media_type;  /* static */
     struct buffer answer;
+    struct buffer advertised; /* the name of a stream that the client publishes; or empty */
 
     /* The broker's alone. */
     struct buffer properties; /* of the answer */

@@ -209,6 +209,16 @@ def test_an_answer_reaches_its_party_alone_and_leaves_no_trace(market):
         assert admin.payloads_until("last") == asker.payloads_until("last") == []
 
 
+def test_a_client_announces_a_topic_without_a_stream(market):
+    def announce(**body):
+        return ask(market, "$weir/advertise", body)
+
+    assert announce(topic="estate/é", sample={"n": 1}) == {"topic": "estate/é", "announced": True}
+    assert announce(topic="other/a")["status"] == 403
+    assert '"smaple" is unknown' in announce(topic="estate/a", smaple=1)["detail"]
+    assert '"stream"' in announce(topic="estate/a", offer={})["detail"]
+
+
 def test_with_no_response_topic_the_outcome_is_a_reason_code(market):
     offer, withdrawal = {"stream": "diary", "offer": {}}, {"stream": "diary", "offer": None}
     path = "/v1/parties/estate/tokens"

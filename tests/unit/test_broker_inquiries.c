@@ -3,7 +3,7 @@
 #include "mqtt/property.h"
 #include "support/stage.h"
 
-static const struct service services[] = {{"$weir/ask", NULL}, {0}};
+static const struct service services[] = {{.topic = "$weir/ask"}, {0}};
 
 static void ask(struct client *client, uint8_t qos, const char *response_topic)
 {

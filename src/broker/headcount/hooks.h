@@ -28,7 +28,7 @@ void headcount_note_message(struct client *client, struct headcount_hint *hint,
 void headcount_note_delivery(const struct session *session, const struct log_record *message);
 /* It will publish on the message's topic, as it may. A payload that is not empty is a sample. */
 void headcount_note_announcement(struct client *client, const struct log_record *message);
-/* It has advertised the stream, and publishes it for as long as that has an offer. */
+/* It has advertised the stream, and publishes it for as long as that has an offer. Takes NULL. */
 void headcount_note_offer(struct client *client, const struct document *stream);
 /* It is about to lose its session. */
 void headcount_forget_client(struct client *client);
