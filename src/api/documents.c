@@ -5,6 +5,7 @@
 #include "api/routes.h"
 #include "api/visit.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
 
@@ -49,18 +50,26 @@ static void catch_up_if_possible(const struct request *request)
 
 int documents_list(struct request *request, struct error *err)
 {
-    (void)err;
+    const struct resource *resource = request->resource;
     catch_up_if_possible(request);
     struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
-    const struct shelf *shelf = snapshot_shelf(snapshot, request->resource->kind);
-    json_t *items = json_array();
+    const struct shelf *shelf = snapshot_shelf(snapshot, resource->kind);
+    const struct document **shown = memory_new(shelf->count, sizeof(struct document *));
+    size_t count = 0;
     for (size_t i = 0; i < shelf->count; i++)
         if (rights_may_see(request->caller, shelf->documents[i]) &&
             !visit_is_denied(request, ACTION_READ, shelf->documents[i], NULL))
-            json_array_append_new(items, render(request, snapshot, shelf->documents[i]));
+            shown[count++] = shelf->documents[i];
+    int result = resource->arrange ? resource->arrange(request, shown, &count, err) : 0;
+    if (result == 0) {
+        json_t *items = json_array();
+        for (size_t i = 0; i < count; i++)
+            json_array_append_new(items, render(request, snapshot, shown[i]));
+        request_reply_json(request, json_pack("{so}", "items", items));
+    }
+    free(shown);
     snapshot_release(snapshot);
-    request_reply_json(request, json_pack("{so}", "items", items));
-    return 0;
+    return result;
 }
 
 int documents_get(struct request *request, struct error *err)

@@ -2,7 +2,9 @@
 
 #include "access/rights.h"
 #include "api/visit.h"
+#include "base/quantity.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "catalog/keys.h"
 
 #include <microhttpd.h>
@@ -53,6 +55,23 @@ int request_parameter(const struct request *request, const char *name, const cha
     *value = MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
     if (*value && !text_is_utf8(slice_of(*value)))
         return error_set(err, ERROR_INVALID, "the parameter \"%s\" is not UTF-8 text", name);
+    return 0;
+}
+
+int request_time(const struct request *request, const char *name, int64_t *time, struct error *err)
+{
+    const char *text = NULL;
+    int64_t ago = 0;
+    if (request_parameter(request, name, &text, err) < 0)
+        return -1;
+    if (!text || timestamp_parse(slice_of(text), time, &(bool){false}))
+        return 0;
+    if (quantity_parse_duration(text, &ago, err) < 0)
+        return error_set(err, ERROR_INVALID,
+                         "%s \"%.100s\": give a time such as 2026-01-31T09:30:00Z, or a duration "
+                         "ago such as 12h",
+                         name, text);
+    *time = clock_now() - ago;
     return 0;
 }
 

@@ -67,6 +67,8 @@ char *request_origin(const struct request *request);
 /* Sets *value to a query parameter, which must be text, or to NULL. */
 int request_parameter(const struct request *request, const char *name, const char **value,
                       struct error *err);
+/* The same for a time, or a duration ago. An absent one leaves *time alone. */
+int request_time(const struct request *request, const char *name, int64_t *time, struct error *err);
 int request_parameter_count(const struct request *request);
 /* The body as a JSON object with only these keys, or with NULL any. An empty body is an empty
  * object. */

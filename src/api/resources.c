@@ -11,6 +11,7 @@
 #include "api/contracts.h"
 #include "api/inferred.h"
 #include "api/links.h"
+#include "api/notes.h"
 #include "api/personal.h"
 #include "api/watches.h"
 #include "base/clock.h"
@@ -25,6 +26,7 @@
 #include "contract/personal/descent.h"
 #include "contract/personal/tenancies.h"
 #include "erasure/erasure.h"
+#include "network/indicators/note.h"
 #include "network/link/link.h"
 #include "network/watch/watch.h"
 #include "refine/paths.h"
@@ -232,6 +234,12 @@ const struct resource resources[] = {
             (const char *const[]){"owner", "input", "when", "state", "readings", "outputs", NULL},
     },
     {
+        .kind = &note_kind,
+        .contract = notes_keep_time,
+        .arrange = notes_arrange,
+        .columns = (const char *const[]){"owner", "at", "until", "text", NULL},
+    },
+    {
         .kind = &policy_kind,
         .columns =
             (const char *const[]){"owner", "effect", "parties", "actions", "resources", NULL},
@@ -240,10 +248,10 @@ const struct resource resources[] = {
 };
 
 const struct kind *const resource_kinds[] = {
-    &party_kind, &credential_kind, &stream_kind,  &process_kind, &rule_kind,    &model_kind,
-    &watch_kind, &fit_kind,        &descent_kind, &purpose_kind, &subject_kind, &consent_kind,
-    &pass_kind,  &contract_kind,   &share_kind,   &policy_kind,  &erasure_kind, &link_kind,
-    NULL};
+    &party_kind,   &credential_kind, &stream_kind, &process_kind,  &rule_kind,
+    &model_kind,   &watch_kind,      &fit_kind,    &descent_kind,  &purpose_kind,
+    &subject_kind, &consent_kind,    &pass_kind,   &contract_kind, &share_kind,
+    &policy_kind,  &erasure_kind,    &link_kind,   &note_kind,     NULL};
 
 const struct resource *resource_find(const char *name, struct error *err)
 {

@@ -42,6 +42,9 @@ struct resource {
     /* Comes before a reply about one document, so that its status has something to say. It may
      * block for a moment, and may be NULL. */
     void (*await)(struct hub *hub, const struct document *document);
+    /* Picks and orders those that a listing could have, which come by name. May be NULL. */
+    int (*arrange)(const struct request *request, const struct document **documents, size_t *count,
+                   struct error *err);
     /* What a listing shows after the name: keys of the document or its status. Ends with NULL. */
     const char *const *columns;
 };

@@ -209,6 +209,12 @@ int command_write_output(struct slice bytes, struct error *err)
     return 0;
 }
 
+bool command_word_is(const char *word, const char *noun)
+{
+    size_t length = strlen(noun);
+    return strncmp(word, noun, length) == 0 && (!word[length] || strcmp(word + length, "s") == 0);
+}
+
 json_t *command_split_list(const char *text)
 {
     json_t *items = json_array();

@@ -49,7 +49,8 @@ struct command {
 
 extern const struct command serve_command, demo_command, apply_command, get_command, delete_command,
     token_command, mosquitto_command, sql_command, tail_command, flush_command, bench_command,
-    import_command, schema_command, why_command, reprocess_command, try_command, unit_command;
+    import_command, schema_command, why_command, reprocess_command, try_command, unit_command,
+    network_command;
 extern const struct command offers_command, rate_command, preview_command, accept_command,
     reject_command, suspend_command, resume_command, terminate_command, revisions_command,
     quality_command, statements_command, odcs_command, export_command;
@@ -82,6 +83,8 @@ int arguments_blame(struct arguments *arguments);
 /* The same, and puts the flag, or the file and key that stood for it, before the error. */
 int arguments_blame_flag(struct arguments *arguments, const char *name, struct error *err);
 
+/* Whether it is that noun, or its plural in s. */
+bool command_word_is(const char *word, const char *noun);
 /* A list of the UTF-8 items that commas part. NULL has none. */
 json_t *command_split_list(const char *text);
 

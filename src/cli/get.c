@@ -25,6 +25,9 @@ struct listing {
 static const char *const unit_columns[] = {"party",     "functions", "active", "running",
                                            "completed", "failed",    "missed", NULL};
 
+static const char *const peer_columns[] = {"hub", "link",       "party", "connected",
+                                           "lag", "last_error", NULL};
+
 static void write_yaml(struct buffer *out, const struct listing *listing, json_t *item)
 {
     json_t *document =
@@ -70,12 +73,16 @@ static int choose_listing(const char *kind, const char *name, const char *device
         *listing = (struct listing){name ? of_party : all, "id", token_columns, FORMAT_TABLE, NULL};
         return 0;
     }
-    if (strcmp(kind, "unit") == 0 || strcmp(kind, "units") == 0) {
-        *listing =
-            (struct listing){{"GET", .path = {"units"}}, "id", unit_columns, FORMAT_TABLE, NULL};
+    bool is_unit = command_word_is(kind, "unit");
+    if (is_unit || command_word_is(kind, "peer")) {
+        *listing = (struct listing){{"GET", .path = {is_unit ? "units" : "peers"}},
+                                    "id",
+                                    is_unit ? unit_columns : peer_columns,
+                                    FORMAT_TABLE,
+                                    NULL};
         return name ? error_set(err, ERROR_INVALID, "\"%s\" is one word too many", name) : 0;
     }
-    if (strcmp(kind, "offer") == 0 || strcmp(kind, "offers") == 0)
+    if (command_word_is(kind, "offer"))
         return error_set(err, ERROR_INVALID, "offers have a command of their own: weir offers");
     const struct resource *resource = resource_find(kind, err);
     if (!resource)
@@ -119,7 +126,7 @@ static const struct flag flags[] = {
 const struct command get_command = {
     .name = "get",
     .usage = "KIND [NAME] | devices STREAM [DEVICE]",
-    .summary = "List the documents of a kind, tokens, units or devices, or print one",
+    .summary = "List the documents of a kind, tokens, units, peers or devices, or print one",
     .example = "weir get stream rooms",
     .words_min = 1,
     .words_max = 3,

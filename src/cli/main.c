@@ -21,6 +21,7 @@ static const struct command *const commands[] = {
     &reprocess_command,
     &try_command,
     &unit_command,
+    &network_command,
     &flush_command,
     &bench_command,
     &offers_command,

@@ -6,6 +6,7 @@
 #include "base/url.h"
 #include "catalog/keys.h"
 #include "cli/settings.h"
+#include "network/hello.h"
 
 #include <curl/curl.h>
 
@@ -143,13 +144,18 @@ const char *remote_mqtt_address(const struct remote *remote)
     return remote->addresses.of[DOOR_MQTT];
 }
 
+static bool is_id(const char *word)
+{
+    return strlen(word) + 1 == HUB_ID_SIZE && !word[strspn(word, "0123456789abcdef")];
+}
+
 static int write_url(const struct remote *remote, const struct call *call, struct buffer *url,
                      struct error *err)
 {
     buffer_printf(url, "%s/v1", remote->url);
     for (size_t i = 0; i < COUNT_OF(call->path) && call->path[i]; i++) {
         /* A server decodes %2F before it splits the path, so escaping would not be enough. */
-        if (document_check_name(call->path[i], err) < 0)
+        if (!is_id(call->path[i]) && document_check_name(call->path[i], err) < 0)
             return -1;
         buffer_printf(url, "/%s", call->path[i]);
     }

@@ -27,7 +27,7 @@ const char *remote_mqtt_address(const struct remote *remote);
 
 struct call {
     const char *method;
-    /* After /v1/, joined by slashes. Each must be a valid name. */
+    /* After /v1/, joined by slashes. Each must be a valid name, or a peer's id. */
     const char *path[4];
     const json_t *body;
     const char *accept;

@@ -30,6 +30,8 @@ static int delete_document(struct remote *remote, struct arguments *arguments, s
     const char *name = arguments->words[1];
     if (token_is_kind(arguments->words[0]))
         return delete_token(remote, name, err);
+    if (command_word_is(arguments->words[0], "peer"))
+        return delete_named(remote, "peer", "peers", name, err);
     const struct resource *resource = resource_find(arguments->words[0], err);
     if (!resource)
         return arguments_blame(arguments);
@@ -39,7 +41,7 @@ static int delete_document(struct remote *remote, struct arguments *arguments, s
 const struct command delete_command = {
     .name = "delete",
     .usage = "KIND NAME",
-    .summary = "Delete a party and its tokens, a stream and its readings, a contract, or a token",
+    .summary = "Delete a document and the data that is its own, a token, or a peer",
     .example = "weir delete stream rooms",
     .words_min = 2,
     .words_max = 2,
