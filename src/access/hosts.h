@@ -1,4 +1,4 @@
-/* The hosts that a party's webhooks may reach, each written `host` or `host:port`. */
+/* The hosts that a party's webhooks or links may reach, each written `host` or `host:port`. */
 #pragma once
 
 #include "base/error.h"

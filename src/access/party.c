@@ -10,12 +10,12 @@
 #define LIMIT_MAX 1000000000
 
 static const struct key party_keys[] = {
-    {"topics", KEY_LIST, false},
-    {"limits", KEY_OBJECT, false},
-    {"notify", KEY_LIST, false},
-    {"webhook_hosts", KEY_LIST, false},
-    {0},
+    {"topics", KEY_LIST, false},     {"limits", KEY_OBJECT, false},
+    {"notify", KEY_LIST, false},     {"webhook_hosts", KEY_LIST, false},
+    {"link_hosts", KEY_LIST, false}, {0},
 };
+
+static const char *const host_keys[PARTY_HOST_USES] = {"webhook_hosts", "link_hosts"};
 
 static void free_party(void *spec)
 {
@@ -25,8 +25,9 @@ static void free_party(void *spec)
     free(party->topics);
     for (size_t i = 0; i < party->webhook_count; i++)
         free(party->webhooks[i]);
-    for (size_t i = 0; i < party->webhook_host_count; i++)
-        free(party->webhook_hosts[i]);
+    for (int use = 0; use < PARTY_HOST_USES; use++)
+        for (size_t i = 0; i < party->hosts[use].count; i++)
+            free(party->hosts[use].each[i]);
     free(party);
 }
 
@@ -93,16 +94,19 @@ static int parse_webhooks(const json_t *urls, struct party_spec *party, struct e
     return 0;
 }
 
-static int parse_hosts(const json_t *hosts, struct party_spec *party, struct error *err)
+static int parse_hosts(const json_t *body, enum party_host_use use, struct party_spec *party,
+                       struct error *err)
 {
-    if (json_array_size(hosts) > PARTY_WEBHOOK_HOSTS_MAX)
-        return error_set(err, ERROR_INVALID, "\"webhook_hosts\" has at most %d hosts",
-                         PARTY_WEBHOOK_HOSTS_MAX);
-    for (size_t i = 0; i < json_array_size(hosts); i++) {
-        const char *host = json_string_value(json_array_get(hosts, i));
+    const char *key = host_keys[use];
+    const json_t *list = keys_get(body, key);
+    struct party_hosts *hosts = &party->hosts[use];
+    if (json_array_size(list) > PARTY_HOSTS_MAX)
+        return error_set(err, ERROR_INVALID, "\"%s\" has at most %d hosts", key, PARTY_HOSTS_MAX);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *host = json_string_value(json_array_get(list, i));
         if (!host)
-            return error_set(err, ERROR_INVALID, "\"webhook_hosts\" must be a list of hosts");
-        party->webhook_hosts[party->webhook_host_count++] = memory_copy_text(host);
+            return error_set(err, ERROR_INVALID, "\"%s\" must be a list of hosts", key);
+        hosts->each[hosts->count++] = memory_copy_text(host);
     }
     return 0;
 }
@@ -113,7 +117,8 @@ static void *parse_party(json_t *body, struct error *err)
     if (parse_topics(keys_get(body, "topics"), party, err) == 0 &&
         parse_limits(keys_get(body, "limits"), party, err) == 0 &&
         parse_webhooks(keys_get(body, "notify"), party, err) == 0 &&
-        parse_hosts(keys_get(body, "webhook_hosts"), party, err) == 0)
+        parse_hosts(body, PARTY_WEBHOOK_HOSTS, party, err) == 0 &&
+        parse_hosts(body, PARTY_LINK_HOSTS, party, err) == 0)
         return party;
     free_party(party);
     return NULL;
@@ -156,9 +161,10 @@ static int admit_party(const struct snapshot *snapshot, const struct document *p
     for (size_t i = 0; i < spec->webhook_count; i++)
         if (url_check(spec->webhooks[i], err) < 0)
             return error_prefix(err, "notify: URL %zu", i + 1);
-    for (size_t i = 0; i < spec->webhook_host_count; i++)
-        if (hosts_check_entry(spec->webhook_hosts[i], err) < 0)
-            return error_prefix(err, "webhook_hosts: item %zu", i + 1);
+    for (int use = 0; use < PARTY_HOST_USES; use++)
+        for (size_t i = 0; i < spec->hosts[use].count; i++)
+            if (hosts_check_entry(spec->hosts[use].each[i], err) < 0)
+                return error_prefix(err, "%s: item %zu", host_keys[use], i + 1);
     const struct shelf *parties = snapshot_shelf(snapshot, &party_kind);
     for (size_t i = 0; i < parties->count; i++) {
         const struct document *other = parties->documents[i];
@@ -219,26 +225,40 @@ int party_check_owner(const struct snapshot *snapshot, const struct document *do
     return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
 }
 
-int party_check_webhook(const struct snapshot *snapshot, uint64_t party, const char *url,
-                        struct error *err)
+static int check_host(const struct snapshot *snapshot, uint64_t party, enum party_host_use use,
+                      const char *url, struct error *err)
 {
     const struct document *document = snapshot_find_id(snapshot, &party_kind, party);
-    if (url_check(url, err) < 0)
-        return -1;
     if (!document)
         return error_set(err, ERROR_NOT_FOUND, "its owner has been deleted");
-    const struct party_spec *spec = document->spec;
+    const struct party_hosts *hosts = &((const struct party_spec *)document->spec)->hosts[use];
     bool is_allowed = party == PARTY_ADMIN_ID;
-    for (size_t i = 0; !is_allowed && i < spec->webhook_host_count; i++)
-        is_allowed = hosts_entry_allows(spec->webhook_hosts[i], url);
+    for (size_t i = 0; !is_allowed && i < hosts->count; i++)
+        is_allowed = hosts_entry_allows(hosts->each[i], url);
     if (is_allowed)
         return 0;
     char *entry = hosts_entry_for(url);
     error_format(err, ERROR_FORBIDDEN,
-                 "admin must first add \"%.300s\" to \"webhook_hosts\" of the party \"%s\"", entry,
-                 document->name);
+                 "admin must first add \"%.300s\" to \"%s\" of the party \"%s\"", entry,
+                 host_keys[use], document->name);
     free(entry);
     return -1;
+}
+
+int party_check_webhook(const struct snapshot *snapshot, uint64_t party, const char *url,
+                        struct error *err)
+{
+    return url_check(url, err) < 0 ? -1
+                                   : check_host(snapshot, party, PARTY_WEBHOOK_HOSTS, url, err);
+}
+
+int party_check_link(const struct snapshot *snapshot, uint64_t party, const char *address,
+                     struct error *err)
+{
+    char *url = memory_printf("http://%s", address);
+    int result = check_host(snapshot, party, PARTY_LINK_HOSTS, url, err);
+    free(url);
+    return result;
 }
 
 int party_check_room(const struct snapshot *snapshot, const struct document *document, size_t limit,

@@ -10,9 +10,21 @@
 
 #define PARTY_EVENTS_PREFIX "$weir/events/"
 #define PARTY_WEBHOOKS_MAX 4
-#define PARTY_WEBHOOK_HOSTS_MAX 64
+#define PARTY_HOSTS_MAX 64 /* for each use */
 
 extern const struct kind party_kind;
+
+/* What a party can have the hub connect to. */
+enum party_host_use {
+    PARTY_WEBHOOK_HOSTS, /* by its rules */
+    PARTY_LINK_HOSTS,
+    PARTY_HOST_USES,
+};
+
+struct party_hosts {
+    char *each[PARTY_HOSTS_MAX];
+    size_t count;
+};
 
 struct party_spec {
     char **topics;
@@ -20,8 +32,7 @@ struct party_spec {
     int64_t connections_max, messages_per_second; /* over MQTT; zero for no limit */
     char *webhooks[PARTY_WEBHOOKS_MAX];
     size_t webhook_count;
-    char *webhook_hosts[PARTY_WEBHOOK_HOSTS_MAX]; /* that its rules may post to */
-    size_t webhook_host_count;
+    struct party_hosts hosts[PARTY_HOST_USES];
 };
 
 /* Adds admin to a new catalogue. */
@@ -37,6 +48,9 @@ int party_check_room(const struct snapshot *snapshot, const struct document *doc
 /* Whether a rule of this party's may post to the URL. The error shows only its host and port. */
 int party_check_webhook(const struct snapshot *snapshot, uint64_t party, const char *url,
                         struct error *err);
+/* Whether a link of this party's may connect to HOST:PORT. */
+int party_check_link(const struct snapshot *snapshot, uint64_t party, const char *address,
+                     struct error *err);
 
 /* Whether one of the party's filters covers, or overlaps, `filter`. */
 bool party_covers(const struct document *party, struct slice filter);

@@ -185,6 +185,7 @@ const struct resource resources[] = {
     },
     {
         .kind = &link_kind,
+        .admit = links_admit,
         .follow = links_follow,
         .expand = links_conceal,
         .contract = links_keep_secrets,

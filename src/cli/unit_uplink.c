@@ -1,28 +1,23 @@
-/* A unit's MQTT 5 connection. libcurl only carries its bytes, and so brings TLS that trusts as the
- * other commands do. */
+/* A unit's MQTT 5 connection. */
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "broker/broker.h"
 #include "cli/unit.h"
 #include "mqtt/property.h"
+#include "remote/line.h"
 
-#include <curl/curl.h>
-
-#define CONNECT_SECONDS 10L
+#define CONNECT_PATIENCE (10 * SECOND)
 #define KEEP_ALIVE_SECONDS 20
 /* For the hub to take bytes, or to answer a PINGREQ. */
 #define PATIENCE (30 * SECOND)
-#define READ_BYTES (64 * KIB)
 /* The SUBSCRIBE and the registration have one each, and answers take the rest in turn. */
 #define SUBSCRIPTION_ID 1
 #define REGISTRATION_ID 2
 
 struct uplink {
     struct uplink_options options;
-    CURL *curl;
-    char curl_problem[CURL_ERROR_SIZE];
-    curl_socket_t socket;
+    struct line *line;
     struct buffer input, output;
     char *results_topic;
     bool is_registered;
@@ -85,40 +80,9 @@ void uplink_add_answer(struct uplink *uplink, struct slice answer)
     add_message(uplink, uplink->last_id, uplink->results_topic, answer);
 }
 
-static int is_interrupted(void *uplink, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
-                          curl_off_t sent)
-{
-    (void)to_get, (void)got, (void)to_send, (void)sent;
-    struct pollfd watch = {((struct uplink *)uplink)->options.interrupter, .events = POLLIN};
-    return poll(&watch, 1, 0) > 0;
-}
-
-static CURLcode dial(struct uplink *uplink, const struct endpoint *endpoint)
-{
-    CURL *curl = uplink->curl;
-    char *url = memory_printf("%s://%s", endpoint->has_tls ? "https" : "http", endpoint->address);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    free(url);
-    curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(curl, CURLOPT_SSL_ENABLE_ALPN, 0L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, uplink->curl_problem);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_interrupted);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, uplink);
-    if (uplink->options.authorities) {
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-        curl_easy_setopt(curl, CURLOPT_CAINFO, uplink->options.authorities);
-    }
-    CURLcode code = curl_easy_perform(curl);
-    return code ? code : curl_easy_getinfo(curl, CURLINFO_ACTIVESOCKET, &uplink->socket);
-}
-
 static void free_uplink(struct uplink *uplink)
 {
-    curl_easy_cleanup(uplink->curl);
+    line_close(uplink->line);
     buffer_free(&uplink->input);
     buffer_free(&uplink->output);
     free(uplink->results_topic);
@@ -130,11 +94,11 @@ struct uplink *uplink_open(const struct uplink_options *options, const struct en
 {
     struct uplink *uplink = memory_new(1, sizeof *uplink);
     uplink->options = *options;
-    uplink->curl = curl_easy_init();
-    CURLcode code = uplink->curl ? dial(uplink, endpoint) : CURLE_FAILED_INIT;
-    if (code != CURLE_OK) {
-        error_format(err, ERROR_IO, "cannot reach the hub's MQTT at %s: %s", endpoint->address,
-                     *uplink->curl_problem ? uplink->curl_problem : curl_easy_strerror(code));
+    struct line_options way = {endpoint->address, endpoint->has_tls, options->authorities,
+                               .patience = CONNECT_PATIENCE, .interrupter = options->interrupter};
+    if (!(uplink->line = line_open(&way, err))) {
+        error_format_prefix(err, "cannot reach the hub's MQTT at %s", endpoint->address);
+        err->code = ERROR_IO;
         free_uplink(uplink);
         return NULL;
     }
@@ -150,13 +114,13 @@ void uplink_close(struct uplink *uplink)
     if (!uplink)
         return;
     add(uplink, (struct mqtt_packet){.type = MQTT_DISCONNECT});
-    curl_easy_send(uplink->curl, uplink->output.data, uplink->output.length, &(size_t){0});
+    line_send(uplink->line, buffer_slice(&uplink->output));
     free_uplink(uplink);
 }
 
 int uplink_socket(const struct uplink *uplink)
 {
-    return uplink->socket;
+    return line_socket(uplink->line);
 }
 
 bool uplink_is_registered(const struct uplink *uplink)
@@ -260,14 +224,9 @@ static int take_packets(struct uplink *uplink, struct error *err)
 static int receive(struct uplink *uplink, struct error *err)
 {
     for (;;) {
-        size_t count = 0;
-        CURLcode code = curl_easy_recv(uplink->curl, buffer_reserve(&uplink->input, READ_BYTES),
-                                       READ_BYTES, &count);
-        if (code == CURLE_AGAIN)
-            return 0;
-        if (code != CURLE_OK || count == 0)
-            return error_set(err, ERROR_IO, "the hub closed the connection");
-        uplink->input.length += count;
+        ssize_t count = line_receive(uplink->line, &uplink->input);
+        if (count <= 0)
+            return count < 0 ? error_set(err, ERROR_IO, "the hub closed the connection") : 0;
         uplink->heard = clock_steady();
         if (take_packets(uplink, err) < 0)
             return -1;
@@ -276,7 +235,7 @@ static int receive(struct uplink *uplink, struct error *err)
 
 static bool await_room(const struct uplink *uplink)
 {
-    struct pollfd watches[] = {{uplink->socket, .events = POLLOUT},
+    struct pollfd watches[] = {{line_socket(uplink->line), .events = POLLOUT},
                                {uplink->options.interrupter, .events = POLLIN}};
     return poll(watches, COUNT_OF(watches), PATIENCE / MILLISECOND) > 0 && !watches[1].revents;
 }
@@ -287,11 +246,10 @@ static int send_all(struct uplink *uplink, struct error *err)
     struct slice rest = buffer_slice(&uplink->output);
     uplink->output.length = 0;
     while (rest.length > 0) {
-        size_t count = 0;
-        CURLcode code = curl_easy_send(uplink->curl, rest.data, rest.length, &count);
-        if (code != CURLE_OK && !(code == CURLE_AGAIN && await_room(uplink)))
+        ssize_t count = line_send(uplink->line, rest);
+        if (count < 0 || (count == 0 && !await_room(uplink)))
             return error_set(err, ERROR_IO, "the hub has stopped taking answers");
-        rest = slice_after(rest, count);
+        rest = slice_after(rest, (size_t)count);
     }
     return 0;
 }

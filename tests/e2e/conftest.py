@@ -1,10 +1,12 @@
 import re
+from contextlib import ExitStack
 
 import pytest
 
 from authority import Authority
 from doors import listen_flags
 from hub import Hub
+from linking import Hubs
 
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 
@@ -28,6 +30,17 @@ def new_hub(tmp_path):
 @pytest.fixture
 def hub(new_hub):
     return new_hub.start()
+
+
+@pytest.fixture
+def hubs(tmp_path):
+    """Starts hubs by name, for links."""
+    made = Hubs(tmp_path)
+    yield made
+    with ExitStack() as stack:
+        for hub in made.all:
+            stack.enter_context(hub.holder)
+            stack.callback(close, hub)
 
 
 @pytest.fixture(scope="module")

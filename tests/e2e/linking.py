@@ -1,0 +1,172 @@
+"""Several hubs, the links between them, and a wire that can be cut."""
+
+import contextlib
+import socket
+import threading
+
+from hub import Hub, wait_until
+
+
+def reserve_port():
+    """A socket that holds a port, without listening, against all who ask for any free one."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder
+
+
+class SettledHub(Hub):
+    """Its MQTT port outlasts a restart, so links find it again."""
+
+    def __init__(self, directory, name):
+        super().__init__(directory / name, directory / f"{name}.output")
+        self.name = name
+        self.holder = reserve_port()
+        self.mqtt_port = self.holder.getsockname()[1]
+
+    def launch(self, *flags, **options):
+        ports = ["--mqtt", f"127.0.0.1:{self.mqtt_port}", "--http", "127.0.0.1:0"]
+        super().launch(*flags, ports=[*ports, "--name", self.name], **options)
+
+
+class Hubs:
+    """What the fixture `hubs` gives: `a, b = hubs("a", "b")` starts two."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.all = []
+
+    def __call__(self, *names, flags=()):
+        started = [SettledHub(self.directory, name) for name in names]
+        self.all += started
+        for hub in started:
+            hub.launch(*flags)
+        return [hub.wait_until_ready() for hub in started]
+
+
+class Proxy:
+    """Passes TCP on to a port of this machine, and counts the bytes. Links can take it for a hub."""
+
+    def __init__(self, far):
+        self.target = far.mqtt_port
+        self.token = getattr(far, "token", None)
+        self.server = socket.create_server(("127.0.0.1", 0))
+        self.mqtt_port = self.server.getsockname()[1]
+        self.lock = threading.Lock()
+        self.sockets = set()
+        self.is_cut = self.is_mute = False
+        self.bytes = self.connections = 0
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.server.shutdown(socket.SHUT_RDWR)
+        self.server.close()
+        self.cut()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                near, _ = self.server.accept()
+                threading.Thread(target=self.serve, args=[near], daemon=True).start()
+
+    def serve(self, near):
+        with near, socket.socket() as far, contextlib.suppress(OSError):
+            with self.lock:
+                self.connections += 1
+                if self.is_cut:
+                    return
+                far.connect(("127.0.0.1", self.target))
+                self.sockets |= {near, far}
+            back = threading.Thread(target=self.copy, args=[far, near], daemon=True)
+            back.start()
+            self.copy(near, far)
+            back.join()
+
+    def copy(self, source, sink):
+        with contextlib.suppress(OSError):
+            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while data := source.recv(65536):
+                if not self.is_mute:
+                    with self.lock:
+                        self.bytes += len(data)
+                    sink.sendall(data)
+        with self.lock, contextlib.suppress(OSError):
+            self.sockets.discard(sink)
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def cut(self):
+        """Breaks its connections, and hangs up on new ones."""
+        with self.lock:
+            self.is_cut = True
+            for each in self.sockets:
+                with contextlib.suppress(OSError):
+                    each.shutdown(socket.SHUT_RDWR)
+
+    def mute(self):
+        """Swallows all bytes, as a dead radio does."""
+        self.is_mute = True
+
+    def mend(self):
+        if self.is_mute:
+            self.cut()
+        self.is_cut = self.is_mute = False
+
+
+class Link:
+    def __init__(self, hub, name, token=None):
+        self.hub, self.token = hub, token
+        self.path = f"/v1/links/{name}"
+
+    def get(self):
+        return self.hub.succeed("GET", self.path, token=self.token).json
+
+    @property
+    def status(self):
+        return self.get()["status"]
+
+    def until(self, condition, what="the link"):
+        """Returns the first status that meets the condition."""
+        return wait_until(lambda: condition(status := self.status) and status, what)
+
+    def connected(self):
+        self.until(lambda status: status["state"] == "connected", "the link to connect")
+        return self
+
+    def down(self):
+        self.until(lambda status: status["state"] == "down", "the link to go down")
+        return self
+
+    def drained(self):
+        self.until(lambda status: status["lag"] == 0, "the link to catch up")
+        return self
+
+    def error(self, words):
+        """Waits for a last error that has them."""
+        return self.until(lambda status: words in status.get("last_error", ""), words)["last_error"]
+
+    def change(self, **keys):
+        self.hub.succeed("PUT", self.path, self.get() | document_keys(keys), self.token)
+        return self
+
+    def delete(self):
+        self.hub.succeed("DELETE", self.path, token=self.token)
+
+
+def document_keys(keys):
+    return {name.rstrip("_"): value for name, value in keys.items()}
+
+
+def link(hub, far, name="far", *, token=None, wait=True, **keys):
+    """Links to a hub, a proxy or a Mosquitto: as admin there, unless a password is given.
+
+    `in` is written `in_`. It returns once the link is connected.
+    """
+    document = {"url": f"mqtt://127.0.0.1:{far.mqtt_port}"}
+    if getattr(far, "token", None) and "password" not in keys:
+        document |= {"username": "admin", "password": far.token}
+    made = Link(hub, name, token)
+    hub.succeed("PUT", made.path, document | document_keys(keys), token)
+    return made.connected() if wait else made
