@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "compute/outlet.h"
 #include "network/network.h"
+#include "network/tally/tally.h"
 #include "network/watch/purview.h"
 #include "network/watch/watch.h"
 #include "refine/stream.h"
@@ -43,8 +44,11 @@ int watches_admit(struct request *request, const struct document *watch, struct 
 int watches_check(struct hub *hub, const struct document *watch, struct error *err)
 {
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
+    struct question question = watch_question(snapshot, watch, clock_now());
     bool suits = watch_kind.admit(snapshot, watch, err) == 0 &&
-                 outlet_check_unused(snapshot, hub->lake, watch_history(snapshot, watch), err) == 0;
+                 outlet_check_unused(snapshot, hub->lake, watch_history(snapshot, watch), err) == 0 &&
+                 tally_check(snapshot, hub->lake, &question, err) == 0;
+    question_free(&question);
     snapshot_release(snapshot);
     return suits ? 0 : -1;
 }
