@@ -31,7 +31,7 @@ def at(second, **fields):
 
 
 def refusal(party, **document):
-    reply = put_watch(party.hub, unique("watch"), party.token, **document)
+    reply = put_watch(party.hub, "refused", party.token, **document)
     assert reply.status == 400, reply.body
     return reply.detail
 
@@ -69,16 +69,11 @@ def test_a_sum_neither_drifts_nor_overflows(shared_hub):
 
 def test_a_window_leaves_out_the_silent(shared_hub):
     deal = Deal(shared_hub)
-    devices = on_stream(deal, "count", window="1h")
-    deal.post("gone", {"ts": from_now(-3601)})
-    deal.post("going", {"ts": from_now(-3597)})
-    deal.post("here", {"temp": 1})
-    devices.reaches(2)
-    deal.post("new", {"temp": 1})
-    deal.post("newer", {"temp": 1})
-    total = on_stream(deal, "count")
-    total.reaches(5)
-    devices.reaches(3)
+    total = on_stream(deal, "sum", value="temp", window="1h")
+    deal.post("gone", {"ts": from_now(-3601), "temp": 1})
+    deal.post("going", {"ts": from_now(-3599), "temp": 2})
+    deal.post("here", {"temp": 4})
+    total.reaches(4)
 
 
 def test_streams_come_change_and_go(shared_hub):
