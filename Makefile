@@ -2,7 +2,7 @@
 
 BUILD ?= build
 CMAKE_FLAGS ?=
-BENCHMARKS ?= ingest rollup contracts consent negotiate compute
+BENCHMARKS ?= ingest rollup contracts consent negotiate compute watches
 PYTHON := /usr/bin/python3
 DUCKDB_DIR ?= $(CURDIR)/.deps/duckdb
 export DUCKDB_DIR

@@ -20,7 +20,7 @@ double headcount_read(struct count *count, int64_t *due);
 
 /* {"supply": {topic: publishers}, "demand": [{"filters": […], "clients": n}], "cut": bool}, where
  * the filters are narrowed to `topics`, and clients with the same ones share an item. "cut" says
- * that some are left out, to keep its text under 256 KB. */
+ * that some are left out, to keep its text under 256 KB. It has only ordinary topics. */
 json_t *headcount_tabulate(struct broker *broker, const struct topic_set *topics);
 /* {"publishers": [{"client", "party", "topics": […]}], "subscribers": [{"client", "party",
  * "connected", "filters": […]}], "cut": bool}, of the clients that `caller` may know by name. */
