@@ -292,3 +292,17 @@ def test_the_command_follows_pages_and_shows_others_text_safely(hub):
     hub.run("offers", "--recommended", "roof", status=2)
     assert "weir offers" in hub.run("get", "offers", status=2).stderr
     assert "weir get contracts" in hub.run("contract", "list", status=2).stderr
+
+
+def test_a_watch_counts_an_advertiser_until_its_offer_is_withdrawn(hub):
+    def reads(count):
+        status = hub.succeed("GET", "/v1/watches/masts").json["status"]
+        return status.get("low") == status.get("high") == count
+
+    hub.succeed("PUT", "/v1/watches/masts", {"metric": "publishers", "topic": "wind/+"})
+    with Socket(hub) as mast:
+        offer = {"stream": "wind", "topic": "wind/{device}", "offer": {}}
+        assert mast.publish("$weir/advertise", [offer]) == [0]
+        wait_until(lambda: reads(1), "the advertiser to count")
+        assert mast.publish("$weir/advertise", [offer | {"offer": None}]) == [0]
+        wait_until(lambda: reads(0), "the withdrawal to count")
