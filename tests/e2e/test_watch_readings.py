@@ -4,9 +4,11 @@ import sys
 
 import pytest
 
-from deals import Deal, from_now, unique
+from deals import Deal, Party, from_now, unique
 from erasing import erase, reprocess
 from homes import Estate
+from hub import wait_until
+from linking import Proxy, link
 from watching import put_watch, wait_for_report, watch
 
 
@@ -214,3 +216,81 @@ def test_checked_readings_have_publishers_and_a_rate(shared_hub):
     deal.post("cold", {"temp": 6})
     rate.reaches(0.005)
     brief.reaches(0)
+
+
+def admin_of(hub):
+    return Party(hub, "admin", hub.token)
+
+
+def wait_for_rows(hub, stream, count):
+    def has_them():
+        reply = hub.query(f"SELECT count(*) FROM {stream}")
+        return reply.status == 200 and reply.json["rows"] == [[count]]
+
+    wait_until(has_them, f"{count} rows in {stream}")
+
+
+def test_a_device_that_two_hubs_store_counts_once(hubs):
+    truck, depot = hubs("truck", "depot")
+    link(truck, depot, out=["cargo/#"])
+    truck.publish("cargo/flushed", {"kg": 1})
+    wait_for_rows(depot, "cargo", 1)
+    depot.flush()
+    truck.publish("cargo/logged", {"kg": 2})
+    depot.publish("cargo/own", {"kg": 4})
+    wait_for_rows(depot, "cargo", 3)
+    depot.crash_and_restart()
+    total = Watched(admin_of(depot), "sum", topic="cargo/+", value="kg")
+    total.reaches(7, hubs=2, complete=True)
+    stored = Watched(admin_of(depot), "sum", topic="$weir/stream/cargo/#", value="kg")
+    stored.reaches(7)
+
+    # A late reading of the depot's own does not make the device the depot's.
+    depot.publish("cargo/flushed", at(0, kg=100))
+    truck.publish("cargo/own", {"kg": 8})
+    total.reaches(11)
+    wait_for_rows(depot, "cargo", 5)
+    depot.succeed("POST", "/v1/streams/cargo/reprocess", {"since": "all"})
+    depot.restart()
+    depot.post("cargo", [{"kg": 16}], "posted")
+    total.reaches(27, hubs=2, complete=True)
+
+
+def test_a_reading_keeps_its_time_through_an_outage(hubs):
+    truck, depot = hubs("truck", "depot")
+    with Proxy(depot) as wire:
+        uplink = link(truck, wire, out=["cargo/#"])
+        truck.publish("cargo/a", {"kg": 0})
+        wait_for_rows(depot, "cargo", 1)
+        wire.cut()
+        uplink.down()
+        truck.publish("cargo/a", {"kg": 1}, {"kg": 1})
+        wire.mend()
+        wait_for_rows(depot, "cargo", 3)
+    sent = truck.sql("SELECT ts FROM cargo ORDER BY ts")
+    for _ in range(2):
+        assert depot.sql("SELECT ts FROM cargo WHERE _received > ts OR kg = 0 ORDER BY ts") == sent
+        depot.succeed("POST", "/v1/streams/cargo/reprocess", {"since": "all"})
+
+
+def test_a_consumers_hub_watches_a_contract_over_its_link(hubs):
+    theirs, ours = hubs("provider", "consumer")
+    deal = Deal(theirs)
+    study = deal.agree(devices=["a", "b"], fields=["temp"], history="all")
+    deal.post("a", {"temp": 1, "energy": 50})
+    deal.post("hidden", {"temp": 100})
+    login = {"username": deal.consumer.name, "password": deal.consumer.token}
+    link(ours, theirs, in_=[f"$weir/feed/{study}/#"], **login)
+    total = Watched(admin_of(ours), "sum", contract=study, value="temp")
+    hidden = Watched(admin_of(ours), "sum", contract=study, value="energy")
+    total.reaches(1, hubs=2)
+    deal.post("b", {"temp": 2, "energy": 50})
+    total.reaches(3)
+    hidden.reaches(0, hubs=2)
+
+    wait_until(lambda: ours.query(f"SELECT temp FROM {study} WHERE device = 'b'").json.get("rows"))
+    assert "device_2" not in ours.query(f"SELECT * FROM {study}").body.decode()
+    copied = Watched(admin_of(ours), "sum", topic=f"{study}/b", value="temp")
+    copied.reaches(2)
+    deal.provider.do("terminate", study)
+    total.reaches(0)
