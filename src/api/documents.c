@@ -285,6 +285,8 @@ static int write_document(struct writing *writing, struct error *err)
         if (refinery_change(request->hub->refinery, &change, err) < 0)
             return -1;
     } while (writing->reroutes && !writing->has_flushed);
+    if (request->resource->greet)
+        request->resource->greet(request->hub, request->name);
     return 0;
 }
 

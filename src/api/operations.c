@@ -1,7 +1,12 @@
 /* The routes for whoever runs the hub. */
 #include "api/routes.h"
 #include "base/memory.h"
+#include "catalog/keys.h"
 #include "compute/engine/engine.h"
+#include "network/link/dialer.h"
+#include "network/link/link.h"
+#include "network/network.h"
+#include "network/watch/watch.h"
 
 #include <inttypes.h>
 
@@ -28,6 +33,57 @@ int flush_post(struct request *request, struct error *err)
     return 0;
 }
 
+struct sample {
+    const char *name; /* a counter's ends in _total */
+    uint64_t value;
+    const char *help;
+};
+
+static void write_samples(struct buffer *out, const struct sample *samples, size_t count)
+{
+    for (const struct sample *each = samples; each < samples + count; each++)
+        buffer_printf(out, "# HELP weir_%s %s.\n# TYPE weir_%s %s\nweir_%s %" PRIu64 "\n",
+                      each->name, each->help, each->name,
+                      strstr(each->name, "_total") ? "counter" : "gauge", each->name, each->value);
+}
+
+static uint64_t count_links_down(struct hub *hub, const struct shelf *links)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < links->count; i++) {
+        json_t *status = json_object();
+        dialer_describe(hub->dialer, links->documents[i], status);
+        count += strcmp(keys_get_text(status, "state"), "connected") != 0;
+        json_decref(status);
+    }
+    return count;
+}
+
+static uint64_t count_incomplete(struct hub *hub, const struct shelf *watches)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < watches->count; i++) {
+        json_t *status = network_watch_status(hub->network, watches->documents[i], 0);
+        count += !json_is_true(keys_get(status, "complete"));
+        json_decref(status);
+    }
+    return count;
+}
+
+static void write_network_samples(struct buffer *out, struct hub *hub,
+                                  const struct snapshot *snapshot)
+{
+    const struct shelf *links = snapshot_shelf(snapshot, &link_kind);
+    const struct shelf *watches = snapshot_shelf(snapshot, &watch_kind);
+    const struct sample samples[] = {
+        {"links", links->count, "Links of this hub's own"},
+        {"links_down", count_links_down(hub, links), "Those that are not connected"},
+        {"watches", watches->count, "Watches of this hub's own"},
+        {"watches_incomplete", count_incomplete(hub, watches), "Those with no complete report"},
+    };
+    write_samples(out, samples, COUNT_OF(samples));
+}
+
 int metrics_get(struct request *request, struct error *err)
 {
     (void)err;
@@ -37,11 +93,7 @@ int metrics_get(struct request *request, struct error *err)
     struct log_status log = log_status(hub->log);
     struct lake_status lake = lake_status(hub->lake);
     struct audit_status audit = audit_status(hub->audit);
-    const struct {
-        const char *name; /* a counter's ends in _total */
-        uint64_t value;
-        const char *help;
-    } metrics[] = {
+    const struct sample metrics[] = {
         {"mqtt_clients", broker.clients, "Open MQTT connections"},
         {"mqtt_received_total", broker.received, "Messages appended to the log"},
         {"mqtt_refused_total", broker.refused, "Messages not allowed, or not storable"},
@@ -71,13 +123,8 @@ int metrics_get(struct request *request, struct error *err)
         {"audit_syslog_lag", audit.lags[AUDIT_SYSLOG], "Entries not yet copied to syslog"},
         {"audit_webhook_lag", audit.lags[AUDIT_WEBHOOK], "Entries not yet posted"},
     };
-    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        const char *name = metrics[i].name;
-        buffer_printf(&request->reply,
-                      "# HELP weir_%s %s.\n# TYPE weir_%s %s\nweir_%s %" PRIu64 "\n", name,
-                      metrics[i].help, name, strstr(name, "_total") ? "counter" : "gauge", name,
-                      metrics[i].value);
-    }
+    write_samples(&request->reply, metrics, COUNT_OF(metrics));
+    write_network_samples(&request->reply, hub, request->rules);
     request->media_type = "text/plain; version=0.0.4; charset=utf-8";
     return 0;
 }

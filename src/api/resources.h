@@ -28,6 +28,8 @@ struct resource {
     int (*admit)(struct request *request, const struct document *document, struct error *err);
     /* Comes after one has been stored or deleted, before refining goes on. May be NULL. */
     void (*follow)(struct hub *hub);
+    /* Comes after one has been stored, once refining goes on. May be NULL. */
+    void (*greet)(struct hub *hub, const char *name);
     /* Whether the document suits what the hub has stored. May be NULL. */
     int (*check)(struct hub *hub, const struct document *document, struct error *err);
     /* Adds to a reply what the hub has worked out, and a user may edit. May be NULL. */

@@ -3,6 +3,7 @@
 #include "access/rights.h"
 #include "api/computing_gate.h"
 #include "base/clock.h"
+#include "compute/computation.h"
 #include "compute/outlet.h"
 #include "network/network.h"
 #include "network/tally/tally.h"
@@ -69,4 +70,17 @@ json_t *watches_status(struct hub *hub, uint64_t caller, const struct snapshot *
             status, "warnings",
             json_pack("[o]", json_sprintf("the watch \"%s\": %s", watch->name, err.message)));
     return status;
+}
+
+void watches_greet_reader(struct hub *hub, const char *name)
+{
+    struct snapshot *snapshot = catalog_snapshot(hub->catalog);
+    const struct document *reader = computation_find(snapshot, name);
+    for (size_t i = 0; reader && i < computation_of(reader)->input_count; i++) {
+        const struct document *watch =
+            snapshot_find(snapshot, &watch_kind, computation_of(reader)->inputs[i]);
+        if (watch)
+            network_repeat_report(hub->network, watch);
+    }
+    snapshot_release(snapshot);
 }

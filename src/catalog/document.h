@@ -24,6 +24,8 @@ struct kind {
     bool internal;
     /* Each of its documents may write the stream of its name: see compute/outlet.h. */
     bool has_outlet;
+    /* It writes there only when something changes, so each reading holds until the next. */
+    bool writes_changes;
     const struct key *keys; /* see catalog/keys.h */
 
     /* Makes the `spec` of a body that has passed the check of its keys. */

@@ -20,6 +20,15 @@ static bool has_rival(const struct snapshot *snapshot, const struct document *wr
     return false;
 }
 
+const struct document *outlet_find_steady(const struct snapshot *snapshot, const char *name)
+{
+    const struct document *found = NULL;
+    for (size_t i = 0; !found && i < snapshot->shelf_count; i++)
+        if (snapshot->shelves[i].kind->writes_changes)
+            found = snapshot_find(snapshot, snapshot->shelves[i].kind, name);
+    return found;
+}
+
 int outlet_check_name(const struct snapshot *snapshot, const struct document *writer,
                       const struct document *stream, struct error *err)
 {

@@ -12,6 +12,9 @@ int outlet_check_name(const struct snapshot *snapshot, const struct document *wr
 int outlet_check_unused(const struct snapshot *snapshot, struct lake *lake,
                         const struct document *stream, struct error *err);
 
+/* The document that writes the stream of this name, and does so only on a change; or NULL. */
+const struct document *outlet_find_steady(const struct snapshot *snapshot, const char *name);
+
 /* For a kind's `follow`. It makes the stream, with `fields` unless that is NULL, and refuses a
  * change that takes it from its writer. */
 int outlet_keep(struct change *change, const struct snapshot *before, const struct document *writer,

@@ -43,6 +43,9 @@ int network_forget_peer(struct network *network, uint64_t caller, const char *id
 json_t *network_watch_status(struct network *network, const struct document *watch,
                              int64_t patience);
 
+/* Publishes its last report again, if it has one, with the present time. */
+void network_repeat_report(struct network *network, const struct document *watch);
+
 /* Asks every hub that the topics lead to, for up to ten seconds. The answer is {"complete",
  * "unreachable", "hubs": […]}, where this hub is the first, and each is a headcount_tabulate in
  * this hub's topics with "id", "name" and "links". Those are the ones that carry any of the topics:

@@ -165,3 +165,19 @@ json_t *network_watch_status(struct network *network, const struct document *wat
             return look.status ? look.status : json_object();
     }
 }
+
+static void repeat_report(struct broker *broker, void *context)
+{
+    (void)broker;
+    const struct look *look = context;
+    const struct root *root = map_find(&look->network->roots, slice_of(look->watch->name));
+    if (!root || !root->report)
+        return;
+    json_object_set_new(root->report, "ts", keys_from_time(look->network->wall));
+    publish(root, root->report);
+}
+
+void network_repeat_report(struct network *network, const struct document *watch)
+{
+    listener_run(network->listener, repeat_report, &(struct look){network, watch, NULL});
+}

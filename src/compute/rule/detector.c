@@ -1,5 +1,6 @@
 /* The operator of rules: takes each reading to its track, and each track through its silences. */
 #include "base/memory.h"
+#include "compute/outlet.h"
 #include "compute/rule/alert.h"
 #include "reading/render.h"
 
@@ -20,6 +21,7 @@ struct detector {
     struct states *states;
     struct timers timers;
     struct snapshot *snapshot; /* kept only if the rule names a model */
+    bool is_steady[COMPUTATION_INPUTS_MAX];
 
     struct schema *schemas[COMPUTATION_INPUTS_MAX];
     /* After a restart a silence may have to be judged before any row has shown the schemas. */
@@ -83,6 +85,10 @@ static void follow(void *self, const struct snapshot *snapshot)
         names_model |= term_names_model(&outline->terms[i]);
     detector->snapshot = names_model ? snapshot_retain(snapshot) : NULL;
     snapshot_release(before);
+    const struct computation *computation = &detector->rule->computation;
+    for (size_t i = 0; i < computation->input_count; i++)
+        detector->is_steady[i] =
+            !outline->hears_silence && outlet_find_steady(snapshot, computation->inputs[i]);
     find_models(detector);
 }
 
@@ -180,6 +186,7 @@ static void judge_reading(struct detector *detector, struct track *track, int64_
                               .time = time,
                               .has_reading = true,
                               .is_overtaken = has_one_source && time < track->clock,
+                              .is_steady = detector->is_steady[row->input],
                               .device = cause.device,
                               .states = detector->states};
     track->clock = instant.now;
@@ -201,16 +208,17 @@ static void take_in_track(struct detector *detector, struct slice key, const str
     struct track *track = states_change(detector->states, key);
     struct cause cause = cause_of(row);
     int64_t time = cause.ts;
+    bool is_timed = rule->outline->hears_silence || (track && track->is_standing);
     if (!track || !track_place(track, rule, &time, arrival_of(row), detector->states)) {
         complain(detector, track ? COMPLAINT_LATE : COMPLAINT_NO_ROOM, row, yield);
         return;
     }
-    if (rule->outline->hears_silence)
+    if (is_timed)
         pass_gap(detector, track, time, row, yield);
     judge_reading(detector, track, time, key, row, yield);
     if (rule->computation.mixes_devices)
         track_note_device(track, cause.device, detector->states);
-    if (rule->outline->hears_silence)
+    if (is_timed || track->is_standing)
         set_timer(detector, track);
 }
 

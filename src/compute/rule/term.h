@@ -48,6 +48,7 @@ struct instant {
     int64_t time; /* the reading's, which is earlier if it is late */
     bool has_reading;
     bool is_overtaken; /* a newer reading from the same source came first */
+    bool is_steady;    /* the reading holds until the next, and the rule hears no silence */
     struct slice device;
     const struct expr_value *values;
     struct states *states;

@@ -24,7 +24,7 @@ static void start(struct track *track, const struct rule *rule, int64_t time, st
     for (size_t i = 0; i < outline->term_count; i++)
         recall_reset(&track->recalls[i], &outline->terms[i], time, states);
     track->clock = track->judged = track->since = track->turned_from = time;
-    track->is_holding = false;
+    track->is_holding = track->is_standing = false;
 }
 
 static int64_t believe(const struct track *track, int64_t time, int64_t received)
@@ -95,7 +95,8 @@ int64_t track_next_instant(const struct track *track, const struct rule *rule)
             next = MIN(next, heard->at + outline->terms[i].span.length);
     }
     int64_t ripe = track->since + rule->hold;
-    if (is_silent && track->is_holding && !track->is_raised && ripe > track->judged)
+    if ((is_silent || track->is_standing) && track->is_holding && !track->is_raised &&
+        ripe > track->judged)
         next = MIN(next, ripe);
     return next;
 }
@@ -106,12 +107,19 @@ int64_t track_due(const struct track *track, const struct rule *rule)
     return next == NEVER ? NEVER : track->arrived + (next - track->clock);
 }
 
+static bool is_cleared(const struct program *program, bool fails)
+{
+    return program->clear ? expr_holds(program->clear, program->values) : fails;
+}
+
 enum verdict track_judge(struct track *track, const struct rule *rule,
                          const struct program *program, const struct instant *instant)
 {
     struct expr_value when = expr_evaluate(program->when, program->values);
-    bool holds = when.type == EXPR_BOOL && when.integer;
-    bool fails = when.type == EXPR_BOOL && !when.integer;
+    bool stands = track->is_standing && !instant->has_reading;
+    bool holds = stands || (when.type == EXPR_BOOL && when.integer);
+    bool fails = !holds && when.type == EXPR_BOOL;
+    track->is_standing = instant->is_steady && holds && !is_cleared(program, fails);
     track->judged = instant->now;
     if (holds && !track->is_holding)
         track->since = instant->now;
@@ -122,7 +130,7 @@ enum verdict track_judge(struct track *track, const struct rule *rule,
     if (track->is_raised ? rule->is_for_each : !is_ripe)
         return VERDICT_NONE;
     /* What would be cleared at once is not raised, or it would flap with every reading. */
-    bool clears = program->clear ? expr_holds(program->clear, program->values) : fails;
+    bool clears = !stands && is_cleared(program, fails);
     if (clears != track->is_raised)
         return VERDICT_NONE;
     track->is_raised = !clears && !(rule->is_for_each && instant->has_reading);
@@ -143,7 +151,7 @@ void track_clear(struct track *track, const struct rule *rule, struct states *st
 }
 
 /* 5 varints  clock, arrived, judged, since and turned_from, in microseconds from the year 1
- * u8         1: holding, 2: raised, 4: doubts the future
+ * u8         1: holding, 2: raised, 4: doubts the future, 8: standing
  * u8         the run of readings that were too late
  * u32        the rule's `condition`
  * a varint length and the bytes of a group's last device
@@ -156,7 +164,8 @@ void track_pack(const struct track *track, const struct rule *rule, struct buffe
                              track->turned_from};
     for (size_t i = 0; i < COUNT_OF(times); i++)
         span_pack_time(out, &(int64_t){TIMESTAMP_MIN}, times[i]);
-    buffer_append_byte(out, track->is_holding | track->is_raised << 1 | track->doubts_future << 2);
+    buffer_append_byte(out, track->is_holding | track->is_raised << 1 | track->doubts_future << 2 |
+                                track->is_standing << 3);
     buffer_append_byte(out, track->stale_run);
     buffer_append(out, &rule->condition, sizeof rule->condition);
     buffer_append_sized(out, buffer_slice(&track->device));
@@ -208,6 +217,7 @@ void track_unpack(struct track *track, const struct rule *rule, struct reader *r
     track->is_holding = flags & 1;
     track->is_raised = flags & 2;
     track->doubts_future = flags & 4;
+    track->is_standing = flags & 8;
     track->stale_run = reader_byte(reader);
     uint32_t condition = 0;
     reader_copy(reader, &condition, sizeof condition);

@@ -17,6 +17,7 @@ struct track {
     int64_t since;         /* from when `when` has held, if it is holding */
     int64_t turned_from;   /* if later than the clock: where that stood before a backlog */
     bool is_holding;
+    bool is_standing;   /* its last reading was steady, and lacked only time to raise it */
     bool is_raised;     /* with `each`: in the present gap between readings */
     bool doubts_future; /* a reading from the future has misled it before */
     uint8_t stale_run;  /* how many of its last readings were too late */

@@ -105,13 +105,17 @@ static bool excuse_name(void *context, const char *name, const struct error *ref
 }
 
 /* The fields are those of streams on any hub, so their names and types cannot be checked here. */
-static int check_value(const char *text, struct error *err)
+static int check_value(enum metric metric, const char *text, struct error *err)
 {
     struct expr_dialect dialect = {NULL, no_function, .excuse = excuse_name};
     struct expr *expr = expr_compile_dialect(text, NULL, 0, &dialect, err);
-    int result = expr ? 0 : -1;
+    if (!expr)
+        return -1;
+    enum expr_type type = expr_type(expr);
     expr_free(expr);
-    return result;
+    if (metric == METRIC_COUNT || type == EXPR_NULL || type == EXPR_INT || type == EXPR_FLOAT)
+        return 0;
+    return error_set(err, ERROR_INVALID, "it must be a number, not %s", expr_type_words(type));
 }
 
 static int parse_expressions(struct question *terms, const json_t *body, struct error *err)
@@ -120,7 +124,7 @@ static int parse_expressions(struct question *terms, const json_t *body, struct 
     const char *value = keys_get_text(body, "value");
     if (where && condition_check(where, err) < 0)
         return error_prefix(err, "where");
-    if (value && check_value(value, err) < 0)
+    if (value && check_value(terms->metric, value, err) < 0)
         return error_prefix(err, "value");
     terms->where = where ? memory_copy_text(where) : NULL;
     terms->value = value ? memory_copy_text(value) : NULL;
@@ -313,6 +317,7 @@ const struct kind watch_kind = {
     .plural = "watches",
     .owned = true,
     .has_outlet = true,
+    .writes_changes = true,
     .keys = watch_keys,
     .parse = parse_watch,
     .free = free_watch,
