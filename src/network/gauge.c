@@ -56,9 +56,12 @@ static void admit(void *contact, const struct question *heard, struct question *
     border_admit(&((struct contact *)contact)->border, heard, own);
 }
 
-static json_t *translate(void *contact, const json_t *parts)
+static json_t *translate(void *contact, const json_t *parts, bool is_leaving)
 {
-    return survey_translate(&((struct contact *)contact)->border, parts);
+    const struct border *border = &((struct contact *)contact)->border;
+    /* The way out is the way home through the opposite passages. */
+    struct border mirror = {.out = border->in, .in = border->out};
+    return survey_translate(is_leaving ? &mirror : border, parts);
 }
 
 static bool announce(void *owner, const struct report *report)

@@ -43,8 +43,9 @@ struct forest_hooks {
     struct topic_set (*ask)(void *border, const struct question *question, bool is_own);
     /* Sets the topics and the party of `own`, for a question that has come over it. */
     void (*admit)(void *border, const struct question *heard, struct question *own);
-    /* A survey's parts, as this hub calls their topics; or NULL if they are malformed. */
-    json_t *(*translate)(void *border, const json_t *parts);
+    /* A survey's parts, with their topics as the link calls them if they are leaving, and else as
+     * this hub does; or NULL if they are malformed. */
+    json_t *(*translate)(void *border, const json_t *parts, bool is_leaving);
 
     /* Of a watch of this hub's. If it returns false, it is called again. */
     bool (*announce)(void *owner, const struct report *report);

@@ -130,8 +130,8 @@ static bool hear_coverage(struct tie *tie, const json_t *body)
     struct coverage coverage = {.is_partial = json_is_true(json_object_get(body, "partial"))};
     bool is_survey = tie->branch->question.metric == METRIC_SURVEY;
     if (is_survey)
-        coverage.parts = tie->branch->forest->hooks.translate(tie->neighbour->border,
-                                                              json_object_get(body, "parts"));
+        coverage.parts = tie->branch->forest->hooks.translate(
+            tie->neighbour->border, json_object_get(body, "parts"), false);
     if (!read_hubs(json_object_get(body, "hubs"), SUMMARY_HUBS_MAX, &coverage.counted) ||
         !read_hubs(json_object_get(body, "missing"), SUMMARY_HUBS_MAX, &coverage.missing) ||
         coverage.counted.count == 0 || (is_survey && !coverage.parts)) {

@@ -55,11 +55,14 @@ static json_t *write_answer(const struct tie *tie)
     if (!branch->report.is_void)
         json_object_update_new(
             answer, json_pack("{sfsf}", "low", branch->report.low, "high", branch->report.high));
-    if (tie->up.is_coverage_untold)
-        json_object_update_new(answer,
-                               json_pack("{sososbsO*}", "hubs", write_hubs(&coverage->counted),
-                                         "missing", write_hubs(&coverage->missing), "partial",
-                                         coverage->is_partial, "parts", coverage->parts));
+    if (!tie->up.is_coverage_untold)
+        return answer;
+    json_t *parts = coverage->parts ? branch->forest->hooks.translate(tie->neighbour->border,
+                                                                      coverage->parts, true)
+                                    : NULL;
+    json_object_update_new(answer, json_pack("{sososbso*}", "hubs", write_hubs(&coverage->counted),
+                                             "missing", write_hubs(&coverage->missing), "partial",
+                                             coverage->is_partial, "parts", parts));
     return answer;
 }
 
