@@ -85,7 +85,7 @@ def test_a_party_is_told_only_of_its_own_topics_and_clients(shared_hub, join):
     join(shared_hub, "ours", [f"{ours.name}/a", f"{ours.name}/secret"], login=ours.login)
     join(shared_hub, "theirs", [f"{theirs.name}/a"], ["#"], theirs.login)
     join(shared_hub, "admins", [f"{ours.name}/a"], ["#"])
-    policy = {"effect": "deny", "resources": "topic/+/secret"}
+    policy = {"effect": "deny", "resources": "topic/+/secret", "parties": ours.name}
     ours.succeed("PUT", "/v1/policies/secrets", policy)
     assert topics(shared_hub, token=ours.token) == [(f"{ours.name}/a", 2, 1)]
     assert topics(shared_hub, f"{theirs.name}/#", ours.token) == []
@@ -164,6 +164,7 @@ def test_the_topology_as_graphml(hubs, tmp_path):
     depot, office = hubs("depot", "office")
     with Mosquitto(tmp_path, "allow_anonymous true") as old:
         link(depot, office, "up", out=["#"])
+        old.mqtt_port = old.ports["mqtt"]
         link(depot, old, "bridge", in_=["#"])
         reply = office.succeed("GET", "/v1/topology?format=graphml")
         accepted = office.succeed("GET", "/v1/topology", Accept="application/graphml+xml")
