@@ -1,10 +1,16 @@
 """Several hubs, the links between them, and a wire that can be cut."""
 
 import contextlib
+import itertools
+import math
 import socket
 import threading
 
 from hub import Hub, wait_until
+from wire import Socket
+
+ANONYMOUS = ("", "")
+ENDS = itertools.count(1)
 
 
 def reserve_port():
@@ -45,7 +51,7 @@ class Hubs:
 
 
 class Proxy:
-    """Passes TCP on to a port of this machine, and counts the bytes. Links can take it for a hub."""
+    """Passes TCP on to a hub or a Mosquitto, and counts the bytes. Links can take it for that."""
 
     def __init__(self, far):
         self.target = far.mqtt_port
@@ -54,8 +60,9 @@ class Proxy:
         self.mqtt_port = self.server.getsockname()[1]
         self.lock = threading.Lock()
         self.sockets = set()
-        self.is_cut = self.is_mute = False
+        self.is_cut = False
         self.bytes = self.connections = 0
+        self.allowance = math.inf
         threading.Thread(target=self.accept, daemon=True).start()
 
     def __enter__(self):
@@ -89,10 +96,11 @@ class Proxy:
         with contextlib.suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(65536):
-                if not self.is_mute:
-                    with self.lock:
-                        self.bytes += len(data)
-                    sink.sendall(data)
+                with self.lock:
+                    data = data[: min(len(data), self.allowance)]
+                    self.allowance -= len(data)
+                    self.bytes += len(data)
+                sink.sendall(data)
         with self.lock, contextlib.suppress(OSError):
             self.sockets.discard(sink)
             sink.shutdown(socket.SHUT_RDWR)
@@ -105,14 +113,20 @@ class Proxy:
                 with contextlib.suppress(OSError):
                     each.shutdown(socket.SHUT_RDWR)
 
-    def mute(self):
-        """Swallows all bytes, as a dead radio does."""
-        self.is_mute = True
+    def mute(self, after=0):
+        """Once so many more bytes have passed it swallows all, as a dead radio does."""
+        with self.lock:
+            self.allowance = after
+
+    @property
+    def is_mute(self):
+        return self.allowance == 0
 
     def mend(self):
-        if self.is_mute:
+        if self.allowance < math.inf:
             self.cut()
-        self.is_cut = self.is_mute = False
+        with self.lock:
+            self.is_cut, self.allowance = False, math.inf
 
 
 class Link:
@@ -143,6 +157,11 @@ class Link:
         self.until(lambda status: status["lag"] == 0, "the link to catch up")
         return self
 
+    def received(self, count):
+        """Since its hub started."""
+        self.until(lambda status: status["received"] >= count, f"{count} messages")
+        return self
+
     def error(self, words):
         """Waits for a last error that has them."""
         return self.until(lambda status: words in status.get("last_error", ""), words)["last_error"]
@@ -170,3 +189,24 @@ def link(hub, far, name="far", *, token=None, wait=True, **keys):
     made = Link(hub, name, token)
     hub.succeed("PUT", made.path, document | document_keys(keys), token)
     return made.connected() if wait else made
+
+
+def logged(hub, topics):
+    """The topic and payload of each message in the log that matches, which is `<something>/#`."""
+    end = topics.replace("#", f"end-{next(ENDS)}")
+    with Socket(hub) as reader, Socket(hub) as writer:
+        reader.subscribe(f"$replay/all/{topics}", 0)
+        assert writer.publish(end, [b"end"]) == [0]
+        found = []
+        while True:
+            body = reader.receive()[1]
+            length = 2 + int.from_bytes(body[:2])
+            topic, payload = body[2:length].decode(), body[length + 1 + body[length] :]
+            if topic == end:
+                return found
+            if "/end-" not in topic:
+                found.append((topic, payload.decode()))
+
+
+def payloads(hub, topics):
+    return [payload for _, payload in logged(hub, topics)]

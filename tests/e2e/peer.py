@@ -12,6 +12,7 @@ class Mosquitto:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         self.ports = {"mqtt": port}
+        self.mqtt_port = port
         (directory / "conf").write_text(
             f"user {getpass.getuser()}\nlistener {port} 127.0.0.1\n{settings}\n"
         )
