@@ -1,6 +1,7 @@
 /* A reading's time and device. */
 #include "base/time_format.h"
 #include "base/timestamp.h"
+#include "reading/render.h"
 #include "refine/row_state.h"
 
 /* A guessed time before 1980 is a clock that was never set, or no time at all. */
@@ -65,15 +66,26 @@ bool row_take_time(struct row *row, const struct path_use *use, const struct tok
     return row->has_time || use->is_time;
 }
 
+/* Another hub's feed names the device twice: in the reading, and percent-encoded in the topic. */
+static bool is_named_by_topic(struct row *row, const struct token *value)
+{
+    struct slice name = text_of(row, value);
+    if (slice_equal(name, row->origin->device))
+        return true;
+    struct buffer levels = {0};
+    render_device_levels(&levels, name);
+    bool is_named = slice_equal(buffer_slice(&levels), row->origin->device);
+    buffer_free(&levels);
+    return is_named;
+}
+
 bool row_take_device(struct row *row, const struct path_use *use, const struct token *value)
 {
     unsigned part = 1U << use->device_rank;
-    /* Another hub's feed names the device twice: in the topic, and in the reading. */
-    if (use->may_be_device && row->origin->is_linked && value->kind == TOKEN_STRING &&
-        slice_equal(text_of(row, value), row->origin->device))
-        return true;
+    bool is_fed = use->may_be_device && row->origin->is_linked && value->kind == TOKEN_STRING &&
+                  is_named_by_topic(row, value);
     if (row->stated_device || (row->device_parts & part) ||
-        (use->may_be_device && !row->origin->device_is_open))
+        (use->may_be_device && !row->origin->device_is_open && !is_fed))
         return false;
     size_t length = text_of(row, value).length;
     if ((value->kind == TOKEN_STRING || value->kind == TOKEN_NUMBER) && length > 0 &&

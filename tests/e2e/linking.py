@@ -102,8 +102,9 @@ class Proxy:
                     self.bytes += len(data)
                 sink.sendall(data)
         with self.lock, contextlib.suppress(OSError):
-            self.sockets.discard(sink)
-            sink.shutdown(socket.SHUT_RDWR)
+            if self.is_cut or not self.is_mute:
+                self.sockets.discard(sink)
+                sink.shutdown(socket.SHUT_RDWR)
 
     def cut(self):
         """Breaks its connections, and hangs up on new ones."""
@@ -114,7 +115,7 @@ class Proxy:
                     each.shutdown(socket.SHUT_RDWR)
 
     def mute(self, after=0):
-        """Once so many more bytes have passed it swallows all, as a dead radio does."""
+        """Once so many more bytes have passed it swallows all, and hang-ups too."""
         with self.lock:
             self.allowance = after
 
@@ -122,11 +123,12 @@ class Proxy:
     def is_mute(self):
         return self.allowance == 0
 
-    def mend(self):
+    def mend(self, allowance=math.inf):
+        """It falls mute again once that many bytes have passed."""
         if self.allowance < math.inf:
             self.cut()
         with self.lock:
-            self.is_cut, self.allowance = False, math.inf
+            self.is_cut, self.allowance = False, allowance
 
 
 class Link:
@@ -143,7 +145,10 @@ class Link:
 
     def until(self, condition, what="the link"):
         """Returns the first status that meets the condition."""
-        return wait_until(lambda: condition(status := self.status) and status, what)
+        try:
+            return wait_until(lambda: condition(status := self.status) and status, what)
+        except AssertionError as failure:
+            raise AssertionError(f"{failure}: {self.status}") from None
 
     def connected(self):
         self.until(lambda status: status["state"] == "connected", "the link to connect")

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from deals import unique
 from hub import wait_until
 from linking import ANONYMOUS, Proxy, link, payloads
 from peer import Mosquitto
@@ -42,8 +43,9 @@ def stored_by_now(hub, broker, topics):
     """What the hub has logged once a later message of Mosquitto's has reached it."""
     topic = topics.replace("#", "end-of-mosquitto")
     with listening(hub, topic, None) as near, Client(broker, ANONYMOUS) as far:
-        far.publish(topic, "end")
-        near.receive()
+        end = unique("end")
+        far.publish(topic, end)
+        near.payloads_until(end)
     return payloads(hub, topics)
 
 
@@ -179,7 +181,9 @@ def test_a_broker_that_lacks_mqtt_5_is_spoken_to_as_it_can(hub, mosquitto, level
 
 
 def test_a_wrong_password_and_a_denied_topic_show_in_the_status(hub, tmp_path):
-    subprocess.run(["mosquitto_passwd", "-cb", tmp_path / "users", "weir", "right"], check=True)
+    subprocess.run(
+        ["mosquitto_passwd", "-c", "-b", tmp_path / "users", "weir", "right"], check=True
+    )
     (tmp_path / "acl").write_text("user weir\ntopic up/allowed\n")
     with Mosquitto(tmp_path, "password_file users\nacl_file acl") as broker:
         made = link(hub, broker, out=["up/#"], username="weir", password="wrong", wait=False)
@@ -205,11 +209,22 @@ def test_tls_to_mosquitto(hub, tmp_path, authority):
 
 @pytest.mark.parametrize("limit", ["max_packet_size 1000", "message_size_limit 1000"])
 def test_a_message_that_is_too_large_for_mosquitto_holds_up_no_other(hub, tmp_path, limit):
-    with Mosquitto(tmp_path, OPEN + limit) as broker, listening(broker, "up/#") as far:
+    settings = f"allow_anonymous true\n{limit}"
+    with Mosquitto(tmp_path, settings) as broker, listening(broker, "up/#") as far:
         made = link(hub, broker, out=["up/#"])
         hub.publish("up/a", "x" * 2000, "small")
         assert far.receive().payload == b"small"
         made.drained().error("large")
+
+
+def test_a_message_for_which_mosquitto_would_hang_up_holds_up_no_other(hub, mosquitto):
+    made = link(hub, mosquitto, out=["up/#"])
+    with listening(mosquitto, "up/#") as far, Client(hub) as near:
+        near.publish("up/a\tb", "1")
+        near.publish("up/a", "2", properties=publish_properties(UserProperty=("note", "a\nb")))
+        near.publish("up/größe", "3", properties=publish_properties(CorrelationData=b"\n"))
+        assert far.receive().payload == b"3"
+    made.drained().error("control character")
 
 
 def test_what_the_hub_cannot_take_holds_up_no_other(hub, mosquitto):

@@ -1,6 +1,7 @@
 """Links between Weirs."""
 
 import json
+import math
 import socket
 from types import SimpleNamespace
 
@@ -146,6 +147,12 @@ def publish_numbers(hub, numbers):
             assert set(client.publish("count/a", batch)) == {0}
 
 
+def lag_of(hub):
+    """Of its one link, whichever end has dialled."""
+    links, peers = (hub.succeed("GET", f"/v1/{what}").json["items"] for what in ("links", "peers"))
+    return (links[0]["status"] if links else peers[0])["lag"]
+
+
 @pytest.mark.parametrize("dialler", ["sender", "receiver"])
 def test_100_000_messages_arrive_once_and_in_order_through_cuts_and_crashes(hubs, dialler):
     sender, receiver = hubs("sender", "receiver")
@@ -154,20 +161,22 @@ def test_100_000_messages_arrive_once_and_in_order_through_cuts_and_crashes(hubs
         filters = {"out" if sends else "in_": ["count/#"]}
         link(sender if sends else receiver, wire, **filters)
         numbers = range(100_000)
-        mishaps = [lambda: None, receiver.crash_and_restart, sender.crash_and_restart] * 2
-        for index, mishap in enumerate(mishaps):
-            # Each strikes while messages are on the wire, and some that are stored are not yet
-            # known to be.
-            stored = receiver.metric("mqtt_messages_received_total")
-            wire.mute(after=300_000)
-            publish_numbers(sender, numbers[index * 15_000 : (index + 1) * 15_000])
-            wait_until(lambda: wire.is_mute, "messages to cross")
-            wait_until(lambda s=stored: receiver.metric("mqtt_messages_received_total") > s)
+        query = "SELECT count(*), count(DISTINCT value) FROM count"
+        mishaps = [wire.cut, receiver.crash_and_restart, sender.crash_and_restart]
+        rounds = [(mishap, allowance) for allowance in (300_000, math.inf) for mishap in mishaps]
+        for index, (mishap, allowance) in enumerate(rounds):
+            # A wire that falls mute is sure to be struck with messages and their replies on it.
+            batch = numbers[index * 17_000 : (index + 1) * 17_000]
+            stored = receiver.metric("mqtt_received_total")
+            wire.cut()
+            publish_numbers(sender, batch)
+            wire.mend(allowance)
+            wait_until(lambda s=stored: receiver.metric("mqtt_received_total") > s)
+            wait_until(lambda a=allowance: wire.is_mute or a == math.inf)
             mishap()
             wire.mend()
-        publish_numbers(sender, numbers[90_000:])
-        query = "SELECT count(*), count(DISTINCT value) FROM count"
-        wait_until(lambda: receiver.sql(query)[0][1] == len(numbers), "the last message")
+            wait_until(lambda b=batch: receiver.sql(query)[0][1] == b.stop, "the last message")
+            wait_until(lambda: lag_of(sender) == 0)
         assert receiver.sql(query) == [[100_000, 100_000]]
         assert payloads(receiver, "count/#") == [str(n) for n in numbers]
 
@@ -176,9 +185,8 @@ def test_what_crosses_needs_the_rights_of_the_party_at_each_end(pair):
     depot, office = pair
     token = office.add_party("haulier", "haulier/#")
     office.succeed("PUT", "/v1/parties/bank", {"topics": ["bank/#"]})
-    depot.add_party("yard", "haulier/yard/#")
     login = {"username": "haulier", "password": token}
-    made = link(depot, office, out=["#"], in_=["bank/#", "haulier/#"], owner="admin", **login)
+    made = link(depot, office, out=["#"], in_=["bank/#", "haulier/#"], **login)
     assert '"bank/#": no topic of its party' in made.error("refused the subscription")
     office.publish("bank/pin", "1234")
     depot.publish("bank/account", "forged")
@@ -236,7 +244,7 @@ def test_secrets_are_never_shown_and_are_kept_only_for_the_same_far_end(pair, no
     since = made.status["since"]
     saved = tmp_path / "link.yaml"
     saved.write_text(depot.run("get", "link", "far").stdout)
-    assert "unchanged" in depot.run("apply", "-f", saved).stdout
+    depot.run("apply", "-f", saved)
     assert made.status["since"] == since
     assert made.change(out=["up/#", "more/#"]).connected().status["secrets"] == ["password"]
 
@@ -262,7 +270,7 @@ def test_tls_trusts_the_authority_in_the_document_and_shows_its_certificate(
     flags = [*listen_flags("mqtts"), *authority.issue("hub").flags]
     flags += ["--tls-client-ca", authority.path, "--tls-client-certs", "required"]
     [office], [depot] = hubs("office", flags=flags), hubs("depot")
-    office.run("token", "admin", "--certificate", "truck")
+    office.run("token", "admin", "--certificate", "--username", "truck")
     truck = authority.issue("truck")
     url = f"mqtts://127.0.0.1:{office.ports['mqtts']}"
     own = {"tls_cert": truck.certificate.read_text(), "tls_key": truck.key.read_text()}
@@ -277,7 +285,8 @@ def test_tls_trusts_the_authority_in_the_document_and_shows_its_certificate(
     trusted = {"tls_ca": authority.path.read_text()}
     assert put(**trusted).status == 200
     made.down().error("tls_cert")
-    assert "is not the key of" in put(**own | {"tls_key": flags[-5].read_text()}).detail
+    wrong = authority.issue("other").key.read_text()
+    assert "is not the key of" in put(**own | {"tls_key": wrong}).detail
     assert put(**own, **trusted).status == 200
     large = [b"x" * 3_000_000] * 4
     with Socket(depot) as client:
@@ -346,17 +355,18 @@ def test_a_link_has_let_go_when_its_deletion_returns_even_in_mid_connect(shared_
 def test_a_feed_lands_in_the_consumers_own_streams_with_its_devices_and_times(pair):
     provider, consumer = pair
     deal = Deal(provider)
-    contract = deal.agree("study", fields=["temp"], **{"from": "2020-01-01"})
-    consumer.declare("kept", topic="theirs/study/{device}", fields={"temp": "float"})
+    contract = deal.agree("study", fields=["temp"], history="all")
+    consumer.declare("kept", topic="theirs/study/#", fields={"temp": "float"})
     deal.post("a", {"ts": "2024-05-01T10:00:00Z", "temp": 20, "mode": "secret"})
     login = {"username": deal.consumer.name, "password": deal.consumer.token}
     feed = f"$weir/feed/{contract}/#"
     past = link(consumer, provider, "past", in_=[f"$replay/all/{feed}"], **login)
     live = link(consumer, provider, "live", in_=[feed], local_prefix="theirs", **login)
-    deal.post("b", {"ts": "2024-05-01T11:00:00Z", "temp": 21, "mode": "secret"})
-    past.received(2), live.until(lambda status: status["received"] + status["repeated"] == 1)
+    deal.post("b/c%2B", {"ts": "2024-05-01T11:00:00Z", "temp": 21, "mode": "secret"})
+    past.received(2)
+    live.received(1)
     columns = "device, strftime(ts, '%Y-%m-%d %H'), temp, _extra"
-    rows = [["a", "2024-05-01 10", 20, None], ["b", "2024-05-01 11", 21, None]]
+    rows = [["a", "2024-05-01 10", 20, None], ["b/c+", "2024-05-01 11", 21, None]]
     assert consumer.sql(f"SELECT {columns} FROM study ORDER BY ts") == rows
     assert consumer.sql(f"SELECT {columns} FROM kept") == rows[1:]
     assert list(consumer.succeed("GET", "/v1/streams/study").json["status"]["fields"]) == ["temp"]

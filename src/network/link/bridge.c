@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "mqtt/property.h"
 #include "network/link/far_session.h"
 
@@ -19,11 +20,9 @@ struct echo {
     int64_t sent; /* the last of them */
 };
 
-void bridge_begin(struct bridge *bridge, const struct far_terms *terms, bool is_greeted,
-                  int64_t now)
+void bridge_begin(struct bridge *bridge, const struct far_terms *terms, int64_t now)
 {
     bridge->terms = *terms;
-    bridge->is_greeted = is_greeted;
     map_clear(&bridge->greeted);
     if (!terms->has_session)
         map_clear(&bridge->echoes);
@@ -98,6 +97,29 @@ void bridge_export(const struct bridge *bridge, const struct mark *mark,
     message->retain &= bridge->terms.has_retain;
 }
 
+/* MQTT 5.0 section 1.5.4: control characters, and Unicode's noncharacters. */
+static bool is_plain(struct slice text)
+{
+    while (text.length > 0) {
+        int32_t code = 0;
+        size_t length = text_decode_character(text, &code);
+        if (code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0xfdd0 && code <= 0xfdef) ||
+            (code & 0xfffe) == 0xfffe)
+            return false;
+        text = slice_after(text, length);
+    }
+    return true;
+}
+
+bool bridge_is_harmless(const struct mqtt_message *message)
+{
+    struct reader reader = {.rest = message->properties};
+    for (struct mqtt_property each; mqtt_property_next(&reader, &each);)
+        if (each.id != MQTT_CORRELATION_DATA && !(is_plain(each.name) && is_plain(each.text)))
+            return false;
+    return is_plain(message->topic);
+}
+
 static void *remember(struct map *map, uint64_t hash, size_t size)
 {
     if (map_count(map) >= BRIDGE_MEMORY_MAX)
@@ -116,24 +138,24 @@ static bool has_greeting_id(struct slice properties)
 
 /* For a message with the retain flag: whether it is sent for subscribing, and not because it has
  * just been published. Without identifiers, that can only be the first on its topic. */
-static bool is_greeting(struct bridge *bridge, const struct mqtt_message *message)
+static bool is_greeting(struct bridge *bridge, const struct mqtt_message *message, bool is_fresh)
 {
     if (bridge->terms.dialect == DIALECT_PLAIN)
         return true;
     if (bridge->terms.has_identifiers)
         return has_greeting_id(message->properties);
     uint64_t hash = XXH3_64bits(message->topic.data, message->topic.length);
-    if (!bridge->is_greeted || map_find(&bridge->greeted, MAP_KEY(hash)))
+    if (!is_fresh || map_find(&bridge->greeted, MAP_KEY(hash)))
         return false;
     remember(&bridge->greeted, hash, 0);
     return true;
 }
 
-void bridge_import(struct bridge *bridge, struct mqtt_message *message, bool is_duplicate,
-                   struct buffer *room)
+void bridge_import(struct bridge *bridge, struct mqtt_message *message, bool is_fresh,
+                   bool is_duplicate, struct buffer *room)
 {
     struct mark mark = {.qos = message->qos};
-    mark.is_greeting = message->retain && (is_greeting(bridge, message) || is_duplicate);
+    mark.is_greeting = message->retain && (is_greeting(bridge, message, is_fresh) || is_duplicate);
     read_seal(message, &mark);
     room->length = 0;
     mark_append(room, &mark);

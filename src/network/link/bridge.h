@@ -13,14 +13,13 @@
 /* It outlasts a connection. Zero it to begin. */
 struct bridge {
     struct far_terms terms;
-    bool is_greeted;    /* this connection has asked for retained messages */
-    struct map greeted; /* the topics on which one has come since */
+    struct map
+        greeted; /* the topics on which a fresh subscription has brought a retained message */
     struct map echoes;
 };
 
 /* For each connection. `now` is by the steady clock, here and below. */
-void bridge_begin(struct bridge *bridge, const struct far_terms *terms, bool is_greeted,
-                  int64_t now);
+void bridge_begin(struct bridge *bridge, const struct far_terms *terms, int64_t now);
 void bridge_free(struct bridge *bridge);
 
 /* Both change a message that has the far end's topic, and leave its properties in `room`. */
@@ -28,9 +27,12 @@ void bridge_free(struct bridge *bridge);
 /* For one on its way out, whose mark has been taken. */
 void bridge_export(const struct bridge *bridge, const struct mark *mark,
                    struct mqtt_message *message, struct buffer *room);
-/* Gives one that has come in its mark. */
-void bridge_import(struct bridge *bridge, struct mqtt_message *message, bool is_duplicate,
-                   struct buffer *room);
+/* Gives one that has come in its mark. `is_fresh`: this connection made its subscription. */
+void bridge_import(struct bridge *bridge, struct mqtt_message *message, bool is_fresh,
+                   bool is_duplicate, struct buffer *room);
+
+/* Whether it lacks the characters for which MQTT lets a broker hang up, as Mosquitto does. */
+bool bridge_is_harmless(const struct mqtt_message *message);
 
 /* A broker that knows neither No Local nor the bridge bit sends back what it is subscribed for. */
 void bridge_expect_echo(struct bridge *bridge, const struct mqtt_message *message, int64_t now);

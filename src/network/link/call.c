@@ -82,13 +82,12 @@ static int subscribe(struct call *call, struct error *err)
         health_warn(&caller->health,
                     &(struct error){ERROR_NOT_FOUND, "the far end has lost the link's session, "
                                                      "and any messages that waited in it"});
-    bool is_greeted = false;
-    if (far_session_renew(&caller->session, relay->far, &relay->terms, &is_greeted, err) < 0)
+    if (far_session_renew(&caller->session, relay->far, &relay->terms, &relay->fresh, err) < 0)
         return -1;
     channel_flush(relay->far);
     if (!relay->terms.is_weir) {
         relay->bridge = &caller->bridge;
-        bridge_begin(relay->bridge, &relay->terms, is_greeted, clock_steady());
+        bridge_begin(relay->bridge, &relay->terms, clock_steady());
     }
     return 0;
 }
@@ -127,8 +126,8 @@ static int take_packets(struct call *call, struct channel *source, struct error 
 {
     struct mqtt_packet packet;
     for (enum channel_finding finding; (finding = channel_take(source, &packet, err));) {
-        if (finding == CHANNEL_OVERSIZE)
-            relay_refuse_oversize(&call->relay, source, &packet);
+        if (finding == CHANNEL_UNREADABLE)
+            relay_refuse(&call->relay, source, &packet, err->message);
         else if (finding == CHANNEL_FAILED || take_packet(call, source, &packet, err) < 0)
             return -1;
     }
@@ -216,6 +215,7 @@ int call_make(struct caller *caller, struct error *err)
     converse(&call, err);
     /* A change to the link may be why the broker let go of it. */
     follow_catalogue(&call, err);
+    caller->was_fruitful = health_settle(&caller->health) || call.relay.has_carried;
     channel_close(call.relay.local);
     channel_close(call.relay.far);
     relay_free(&call.relay);

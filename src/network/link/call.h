@@ -14,6 +14,7 @@ struct caller {
     struct far_session session;
     struct bridge bridge;
     struct health health;
+    bool was_fruitful; /* the last call lasted, or got a message across */
 };
 
 /* Blocks until the connection is over. That is a success only if it was interrupted while it was

@@ -119,22 +119,24 @@ void channel_fill(struct channel *channel)
         channel->heard = clock_steady();
 }
 
-/* A broker that is not answered would send it again on every connection. */
-static enum channel_finding take_oversize(struct channel *channel, struct slice bytes,
-                                          struct mqtt_packet *packet)
+/* A broker passes on what its clients send, and unanswered would send it on every connection. */
+static enum channel_finding pass_over(struct channel *channel, struct slice bytes,
+                                      struct mqtt_packet *packet)
 {
-    struct reader reader = {.rest = bytes};
-    *packet = (struct mqtt_packet){.type = MQTT_PUBLISH};
-    packet->message.qos = reader_byte(&reader) >> PUBLISH_QOS_SHIFT & 3;
-    size_t length = wire_read_varint(&reader);
-    length += bytes.length - reader.rest.length;
-    packet->message.topic = wire_read_bytes(&reader);
+    struct reader header = {.rest = bytes};
+    uint8_t first = reader_byte(&header);
+    size_t length = wire_read_varint(&header);
+    *packet = (struct mqtt_packet){MQTT_PUBLISH, .message.qos = first >> PUBLISH_QOS_SHIFT & 3};
+    if (header.failed || first >> 4 != MQTT_PUBLISH || packet->message.qos > 1)
+        return CHANNEL_FAILED;
+    struct reader body = {.rest = {header.rest.data, MIN(header.rest.length, length)}};
+    packet->message.topic = wire_read_bytes(&body);
     if (packet->message.qos > 0)
-        packet->id = (uint16_t)reader_big_endian(&reader, 2);
-    if (reader.failed)
-        return CHANNEL_EMPTY;
-    channel->to_skip = length;
-    return CHANNEL_OVERSIZE;
+        packet->id = (uint16_t)reader_big_endian(&body, 2);
+    if (body.failed)
+        return header.rest.length < length ? CHANNEL_EMPTY : CHANNEL_FAILED;
+    channel->to_skip = bytes.length - header.rest.length + length;
+    return CHANNEL_UNREADABLE;
 }
 
 static enum channel_finding decode(struct channel *channel, struct mqtt_packet *packet,
@@ -152,10 +154,12 @@ static enum channel_finding decode(struct channel *channel, struct mqtt_packet *
         channel->taken += (size_t)length;
         return length > 0 ? CHANNEL_PACKET : CHANNEL_EMPTY;
     }
-    if (problem.reason == MQTT_PACKET_TOO_LARGE && (uint8_t)bytes.data[0] >> 4 == MQTT_PUBLISH)
-        return take_oversize(channel, bytes, packet);
-    return error_set(err, ERROR_INVALID, "what %s sent is not MQTT: %s", channel->name,
-                     problem.words);
+    enum channel_finding finding = pass_over(channel, bytes, packet);
+    error_format(err, ERROR_INVALID, "%s",
+                 problem.reason == MQTT_PACKET_TOO_LARGE ? CHANNEL_TOO_LARGE : problem.words);
+    if (finding == CHANNEL_FAILED)
+        error_format_prefix(err, "what %s sent is not MQTT", channel->name);
+    return finding;
 }
 
 enum channel_finding channel_take(struct channel *channel, struct mqtt_packet *packet,

@@ -7,6 +7,8 @@
 
 #include <poll.h>
 
+#define CHANNEL_TOO_LARGE "it is larger than 4 MB"
+
 struct channel {
     const char *name;  /* of what is at the other end, for errors */
     struct line *line; /* or NULL */
@@ -20,7 +22,7 @@ struct channel {
     /* The rest is channel.c's. */
     struct buffer input, sending; /* the second stays where it is, for TLS */
     size_t taken, sent;
-    size_t to_skip; /* of a message that is too large */
+    size_t to_skip; /* of a message that is unreadable */
     bool may_have_input, is_blocked;
     int64_t pinged;
 };
@@ -43,7 +45,9 @@ enum channel_finding {
     CHANNEL_FAILED = -1, /* the error is set; also for a DISCONNECT, and at the end */
     CHANNEL_EMPTY,
     CHANNEL_PACKET,
-    CHANNEL_OVERSIZE, /* a PUBLISH past PEER_PACKET_MAX, of which only topic, QoS and id are set */
+    /* A PUBLISH that is malformed or past PEER_PACKET_MAX, as the error says. Only its topic, which
+     * may be any bytes, its QoS and its identifier are set. */
+    CHANNEL_UNREADABLE,
 };
 
 enum channel_finding channel_take(struct channel *channel, struct mqtt_packet *packet,

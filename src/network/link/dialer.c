@@ -80,8 +80,7 @@ static void *keep_connected(void *context)
             wait = WAIT_FIRST;
             continue;
         }
-        wait = health_settle(&caller->health) ? 0 : wait;
-        wait = MIN(MAX(2 * wait, WAIT_FIRST), WAIT_LAST);
+        wait = caller->was_fruitful || wait == 0 ? WAIT_FIRST : MIN(2 * wait, WAIT_LAST);
         health_fail(&caller->health, &err);
     }
     return NULL;

@@ -166,7 +166,7 @@ static void unsubscribe(struct far_session *session, struct channel *far, const 
 }
 
 int far_session_renew(struct far_session *session, struct channel *far,
-                      const struct far_terms *terms, bool *is_greeted, struct error *err)
+                      const struct far_terms *terms, uint64_t *fresh, struct error *err)
 {
     const struct link_spec *spec = link_spec(session->link);
     if (!terms->has_session)
@@ -174,14 +174,14 @@ int far_session_renew(struct far_session *session, struct channel *far,
     session->dialect = terms->dialect;
     json_t *wanted = json_object();
     uint64_t all = 0;
-    uint64_t fresh = 0;
+    *fresh = 0;
     for (size_t i = 0; i < spec->in.count; i++) {
         if (!terms->is_weir && is_redundant(spec, i))
             continue;
         bool is_sure = json_is_true(json_object_get(session->filters, spec->subscriptions[i]));
         json_object_set_new(wanted, spec->subscriptions[i], json_boolean(is_sure));
         all |= BIT(i);
-        fresh |= is_sure ? 0 : BIT(i);
+        *fresh |= is_sure ? 0 : BIT(i);
     }
     json_object_update(session->filters, wanted);
     /* The catalogue must know of a subscription before the far end can. */
@@ -190,14 +190,15 @@ int far_session_renew(struct far_session *session, struct channel *far,
         bool labels = terms->has_identifiers && !terms->is_weir;
         session->awaited = 0;
         /* Before MQTT 5, asking again brings the retained messages again. */
-        session->asked = far->version == MQTT_5 ? all : fresh;
+        session->asked = far->version == MQTT_5 ? all : *fresh;
+        /* Retain As Published hides which messages come for subscribing, but an identifier shows
+         * it. */
         if (labels)
-            subscribe(session, far, PACKET_GREET, fresh, FAR_SESSION_GREETING_ID);
+            subscribe(session, far, PACKET_GREET, *fresh, FAR_SESSION_GREETING_ID);
         subscribe(session, far, PACKET_SUBSCRIBE, session->asked, labels ? LIVE_ID : 0);
         unsubscribe(session, far, wanted);
     }
     json_decref(wanted);
-    *is_greeted = fresh != 0;
     return result;
 }
 

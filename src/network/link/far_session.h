@@ -5,8 +5,7 @@
 #include "catalog/database.h"
 #include "network/link/handshake.h"
 
-/* The identifier of a subscription to another kind of broker while it sends its retained messages.
- */
+/* What a subscription to another kind of broker is called while it brings retained messages. */
 #define FAR_SESSION_GREETING_ID 1
 
 struct far_session {
@@ -33,10 +32,10 @@ void far_session_free(struct far_session *session);
 /* Does nothing if it is known. */
 int far_session_load(struct far_session *session, struct error *err);
 
-/* Adds what brings the subscriptions up to date. Sets *is_greeted if retained messages may come of
- * that. */
+/* Adds what brings the subscriptions up to date. Sets a bit of *fresh for each of the link's that
+ * may be new to the far end, and so bring retained messages. */
 int far_session_renew(struct far_session *session, struct channel *far,
-                      const struct far_terms *terms, bool *is_greeted, struct error *err);
+                      const struct far_terms *terms, uint64_t *fresh, struct error *err);
 /* Takes a SUBACK or an UNSUBACK. `refusal` is left alone unless it refuses a filter. */
 int far_session_hear(struct far_session *session, const struct channel *far,
                      const struct mqtt_packet *reply, struct error *refusal, struct error *err);

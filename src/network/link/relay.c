@@ -5,8 +5,6 @@
 #include "mqtt/property.h"
 #include "mqtt/topic.h"
 
-#define TOO_LARGE "it is larger than 4 MB"
-
 void relay_free(struct relay *relay)
 {
     buffer_free(&relay->topic);
@@ -31,8 +29,8 @@ static void decline(struct relay *relay, struct channel *source, uint16_t id, ui
 }
 
 /* Whatever becomes of a message, its news must arrive. */
-static void refuse(struct relay *relay, struct channel *source, const struct mqtt_packet *publish,
-                   const char *words)
+void relay_refuse(struct relay *relay, struct channel *source, const struct mqtt_packet *publish,
+                  const char *words)
 {
     const struct mqtt_message *message = &publish->message;
     if (message->qos > 0)
@@ -51,12 +49,6 @@ static void refuse(struct relay *relay, struct channel *source, const struct mqt
                  SLICE_ARGS(text_shorten(topic, 120)), words);
 }
 
-void relay_refuse_oversize(struct relay *relay, struct channel *source,
-                           const struct mqtt_packet *packet)
-{
-    refuse(relay, source, packet, TOO_LARGE);
-}
-
 static void pass(struct relay *relay, struct channel *to, const struct mqtt_packet *publish,
                  const struct mqtt_message *message)
 {
@@ -64,6 +56,16 @@ static void pass(struct relay *relay, struct channel *to, const struct mqtt_pack
     channel_add(to, (struct mqtt_packet){MQTT_PUBLISH, publish->id,
                                          .duplicate = publish->duplicate && message->qos > 0,
                                          .message = *message});
+}
+
+/* `chosen` has a bit for each filter. */
+static bool is_subscribed(const struct relay *relay, uint64_t chosen, struct slice topic)
+{
+    const struct passages *in = &relay->spec->in;
+    for (size_t i = 0; i < in->count; i++)
+        if (chosen >> i & 1 && topic_matches(slice_of(in->each[i].filter), topic))
+            return true;
+    return false;
 }
 
 static void bring_in(struct relay *relay, const struct mqtt_packet *publish)
@@ -77,29 +79,22 @@ static void bring_in(struct relay *relay, const struct mqtt_packet *publish)
     if (!problem && !passages_carry(&relay->spec->in, message.topic, &relay->topic))
         problem = "no filter of the link's \"in\" carries it";
     if (problem) {
-        refuse(relay, relay->far, publish, problem);
+        relay_refuse(relay, relay->far, publish, problem);
         return;
     }
     if (relay->bridge && bridge_take_echo(relay->bridge, &message, relay->now)) {
         acknowledge(relay->far, publish);
         return;
     }
-    if (relay->bridge)
-        bridge_import(relay->bridge, &message, publish->duplicate, &relay->properties);
+    if (relay->bridge) {
+        bool is_fresh = message.retain && is_subscribed(relay, relay->fresh, message.topic);
+        bridge_import(relay->bridge, &message, is_fresh, publish->duplicate, &relay->properties);
+    }
     message.topic = buffer_slice(&relay->topic);
     if (mqtt_publish_length(MQTT_5, &message) > PEER_PACKET_MAX)
-        refuse(relay, relay->far, publish, TOO_LARGE);
+        relay_refuse(relay, relay->far, publish, CHANNEL_TOO_LARGE);
     else
         pass(relay, relay->local, publish, &message);
-}
-
-static bool would_echo(const struct relay *relay, struct slice topic)
-{
-    const struct passages *in = &relay->spec->in;
-    for (size_t i = 0; relay->terms.dialect == DIALECT_PLAIN && i < in->count; i++)
-        if (topic_matches(slice_of(in->each[i].filter), topic))
-            return true;
-    return false;
 }
 
 static void send_out(struct relay *relay, const struct mqtt_packet *publish)
@@ -111,7 +106,8 @@ static void send_out(struct relay *relay, const struct mqtt_packet *publish)
         return;
     }
     if (!passages_carry(&relay->spec->out, message.topic, &relay->topic)) {
-        refuse(relay, relay->local, publish, "the link's prefixes leave it no valid topic there");
+        relay_refuse(relay, relay->local, publish,
+                     "the link's prefixes leave it no valid topic there");
         return;
     }
     message.topic = buffer_slice(&relay->topic);
@@ -119,12 +115,17 @@ static void send_out(struct relay *relay, const struct mqtt_packet *publish)
         struct mark mark = {0};
         mark_take(&message.properties, &mark);
         bridge_export(relay->bridge, &mark, &message, &relay->properties);
+        if (!bridge_is_harmless(&message)) {
+            relay_refuse(relay, relay->local, publish,
+                         "its topic or properties have a control character");
+            return;
+        }
     }
     if (mqtt_publish_length(relay->far->version, &message) > relay->terms.packet_max) {
-        refuse(relay, relay->local, publish, "it is larger than the far end takes");
+        relay_refuse(relay, relay->local, publish, "it is larger than the far end takes");
         return;
     }
-    if (relay->bridge && would_echo(relay, message.topic))
+    if (relay->terms.dialect == DIALECT_PLAIN && is_subscribed(relay, UINT64_MAX, message.topic))
         bridge_expect_echo(relay->bridge, &message, relay->now);
     if (message.qos == 0)
         acknowledge(relay->local, publish);
@@ -143,6 +144,7 @@ static int pass_reply(struct relay *relay, const struct channel *source, struct 
 {
     relay->unanswered--;
     if (reply->reason < MQTT_UNSPECIFIED_ERROR) {
+        relay->has_carried = true;
         channel_add(to, (struct mqtt_packet){MQTT_PUBACK, .id = reply->id});
         return 0;
     }

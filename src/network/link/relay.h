@@ -10,10 +10,12 @@ struct relay {
     struct far_terms terms;
     struct channel *far, *local;
     struct bridge *bridge; /* NULL if the far end is a Weir */
+    uint64_t fresh;        /* see far_session_renew */
     int64_t now;           /* by the steady clock */
     bool is_ending;        /* new messages are left for the next connection */
 
     int64_t unanswered; /* messages that have been passed on, either way */
+    bool has_carried;   /* one of those has been taken */
     /* For the caller to take: how many it has refused on their way in, and why the last. */
     uint64_t refused;
     struct error refusal;
@@ -26,6 +28,6 @@ void relay_free(struct relay *relay);
 /* Each takes a packet from that side. A failure must end the connection. */
 int relay_from_far(struct relay *relay, const struct mqtt_packet *packet, struct error *err);
 int relay_from_local(struct relay *relay, const struct mqtt_packet *packet, struct error *err);
-/* For CHANNEL_OVERSIZE. */
-void relay_refuse_oversize(struct relay *relay, struct channel *source,
-                           const struct mqtt_packet *packet);
+/* For good, with words for its sender. */
+void relay_refuse(struct relay *relay, struct channel *source, const struct mqtt_packet *publish,
+                  const char *words);
