@@ -46,9 +46,10 @@ int watches_check(struct hub *hub, const struct document *watch, struct error *e
 {
     struct snapshot *snapshot = catalog_snapshot(hub->catalog);
     struct question question = watch_question(snapshot, watch, clock_now());
-    bool suits = watch_kind.admit(snapshot, watch, err) == 0 &&
-                 outlet_check_unused(snapshot, hub->lake, watch_history(snapshot, watch), err) == 0 &&
-                 tally_check(snapshot, hub->lake, &question, err) == 0;
+    bool suits =
+        watch_kind.admit(snapshot, watch, err) == 0 &&
+        outlet_check_unused(snapshot, hub->lake, watch_history(snapshot, watch), err) == 0 &&
+        tally_check(snapshot, hub->lake, &question, err) == 0;
     question_free(&question);
     snapshot_release(snapshot);
     return suits ? 0 : -1;

@@ -73,7 +73,12 @@ def test_shares_on_one_hub(hub, join):
     assert pick(wide["topics"], "topic", "share_of_demand") == [("a/1", 0.5), ("a/2", 1)]
     assert topics(hub, "+/2") == [("a/2", 1, 1)]
 
-    assert hub.run("network", "topics", "b").stdout.splitlines()[2].split() == ["b", "0", "1", "1.0"]
+    assert hub.run("network", "topics", "b").stdout.splitlines()[2].split() == [
+        "b",
+        "0",
+        "1",
+        "1.0",
+    ]
     rows = [line.split() for line in hub.run("network", "publishers").stdout.splitlines()]
     assert rows[3] == ["both", "admin", "a/2", "1", "1.0"]
     printed = hub.run("network", "subscribers", "--format", "json").stdout

@@ -76,7 +76,9 @@ def test_subscribers_count_once_each(party):
 
 
 def test_rates_rise_and_fall_back(party):
-    sent, delivered = (Watch(party, each, window="1s") for each in ("publish_rate", "delivery_rate"))
+    sent, delivered = (
+        Watch(party, each, window="1s") for each in ("publish_rate", "delivery_rate")
+    )
 
     def has_risen(rate):
         sensor.publish(f"{party.name}/a", [{}])

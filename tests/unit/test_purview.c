@@ -11,7 +11,11 @@
 #include "network/watch/watch.h"
 #include "refine/stream.h"
 
-enum { ADMIN = PARTY_ADMIN_ID, DEPOT, RIVAL };
+enum {
+    ADMIN = PARTY_ADMIN_ID,
+    DEPOT,
+    RIVAL
+};
 
 static struct document *make(const struct kind *kind, const char *name, uint64_t owner,
                              const char *yaml)
