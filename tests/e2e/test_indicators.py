@@ -169,7 +169,6 @@ def test_the_topology_as_graphml(hubs, tmp_path):
     depot, office = hubs("depot", "office")
     with Mosquitto(tmp_path, "allow_anonymous true") as old:
         link(depot, office, "up", out=["#"])
-        old.mqtt_port = old.ports["mqtt"]
         link(depot, old, "bridge", in_=["#"])
         reply = office.succeed("GET", "/v1/topology?format=graphml")
         accepted = office.succeed("GET", "/v1/topology", Accept="application/graphml+xml")
