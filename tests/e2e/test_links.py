@@ -9,6 +9,7 @@ import pytest
 
 from deals import Deal, unique
 from doors import listen_flags
+from homes import Estate
 from hub import PATIENCE, wait_until
 from linking import Link, Proxy, link, logged, payloads, reserve_port
 from trail import entries
@@ -370,6 +371,62 @@ def test_a_feed_lands_in_the_consumers_own_streams_with_its_devices_and_times(pa
     assert consumer.sql(f"SELECT {columns} FROM study ORDER BY ts") == rows
     assert consumer.sql(f"SELECT {columns} FROM kept") == rows[1:]
     assert list(consumer.succeed("GET", "/v1/streams/study").json["status"]["fields"]) == ["temp"]
+
+
+def test_a_feed_resumes_after_crashes_and_ends_with_its_contract(pair):
+    provider, consumer = pair
+    deal = Deal(provider)
+    deal.agree("study", fields=["temp"])
+    login = {"username": deal.consumer.name, "password": deal.consumer.token}
+    with Proxy(provider) as wire:
+        filters = ["$weir/feed/study/#", "$weir/feed/other/#"]
+        link(consumer, wire, in_=filters, **login)
+        for index, hub in enumerate(pair):
+            wire.mute(after=20_000)
+            report(deal, range(index * 1000, (index + 1) * 1000))
+            wait_until(lambda: wire.is_mute)
+            hub.crash_and_restart()
+            wire.mend()
+            wait_until(lambda n=(index + 1) * 1000: len(set(payloads(consumer, "study/#"))) == n)
+        deal.provider.do("terminate", "study")
+        deal.agree("other")
+        report(deal, [-1])
+        wait_until(lambda: payloads(consumer, "other/#"))
+    temps = [json.loads(each)["temp"] for each in payloads(consumer, "study/#")]
+    assert temps == list(range(2000))
+
+
+def report(deal, values):
+    deal.post("a", *({"temp": value} for value in values))
+
+
+@pytest.mark.parametrize("direction", ["out", "in_"])
+def test_a_personal_streams_topics_cross_only_if_the_link_says_so(pair, direction):
+    source, sink = pair
+    estate = Estate(source)
+    topics = f"{estate.provider.name}/#"
+    made = link(*(pair if direction == "out" else pair[::-1]), **{direction: [topics]})
+    estate.publish("flat1", {"temp": 1})
+    source.publish(f"{estate.provider.name}/weather", "dry")
+    assert wait_until(lambda: payloads(sink, topics)) == ["dry"]
+    made.change(personal=True).connected()
+    estate.publish("flat1", {"temp": 2})
+    wait_until(lambda: '{"temp": 2}' in payloads(sink, topics))
+
+
+def test_a_policy_judges_what_a_link_brings_by_the_far_ends_address(pair):
+    depot, office = pair
+    policy = {"effect": "deny", "actions": ["publish"], "resources": ["topic/down/shut/#"]}
+    party = {"topics": ["down/#"], "link_hosts": ["127.0.0.1"]}
+    depot.succeed("PUT", "/v1/parties/yard", party)
+    depot.succeed("PUT", "/v1/policies/shut", policy | {"addresses": ["127.0.0.1"]})
+    made = link(depot, office, in_=["down/#"], owner="yard")
+    office.publish("down/shut/a", "1")
+    office.publish("down/open/a", "2")
+    made.received(1).error("a policy denies it")
+    assert payloads(depot, "down/#") == ["2"]
+    [entry] = wait_until(lambda: entries(depot, action="publish", outcome="refused"))
+    assert (entry["party"], entry["resource"]) == ("yard", "topic/down/shut/a")
 
 
 def test_a_streams_checked_readings_can_be_sent_in_place_of_its_messages(pair):

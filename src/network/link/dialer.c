@@ -25,7 +25,7 @@ struct worker {
     pthread_t thread;
     bool has_thread;
     bool is_interrupted, has_left; /* under the dialer's `lock` */
-    struct worker *prev, *next;
+    struct worker *next;
 };
 
 struct dialer {
@@ -120,7 +120,7 @@ static void start_worker(struct dialer *dialer, const struct document *link)
         health_fail(&caller->health, &err);
     }
     pthread_mutex_lock(&dialer->lock);
-    DL_APPEND(dialer->workers, worker);
+    LL_PREPEND(dialer->workers, worker);
     pthread_mutex_unlock(&dialer->lock);
 }
 
@@ -140,7 +140,7 @@ static void retire(struct worker **list, struct worker *worker)
     if (worker->has_thread)
         pthread_join(worker->thread, NULL);
     pthread_mutex_lock(&worker->dialer->lock);
-    DL_DELETE(*list, worker);
+    LL_DELETE(*list, worker);
     pthread_mutex_unlock(&worker->dialer->lock);
 }
 
@@ -202,7 +202,7 @@ static void dismiss(struct worker *worker, const struct snapshot *snapshot)
     }
     eventfd_read(worker->caller.interrupter, &(eventfd_t){0});
     pthread_mutex_lock(&dialer->lock);
-    DL_APPEND(dialer->leavers, worker);
+    LL_PREPEND(dialer->leavers, worker);
     pthread_mutex_unlock(&dialer->lock);
     worker->thread = thread_start("link", leave, worker);
 }

@@ -13,9 +13,9 @@
 
 struct direction {
     const char *key;
-    struct passages *passages;
+    struct link_spec *spec;
     struct slice from, to; /* the prefixes where messages come from, and where they arrive */
-    char **subscriptions;  /* NULL on the way out */
+    bool is_in;
 };
 
 static int read_prefix(const json_t *body, const char *key, struct buffer *prefix,
@@ -49,7 +49,7 @@ static struct slice readings_prefix(const struct direction *direction, struct sl
 {
     if (slice_starts_with(filter, SLICE(RENDER_STREAM_PREFIX)))
         return SLICE(RENDER_STREAM_PREFIX);
-    if (direction->subscriptions && slice_starts_with(filter, SLICE(FEED_PREFIX)))
+    if (direction->is_in && slice_starts_with(filter, SLICE(FEED_PREFIX)))
         return SLICE(FEED_PREFIX);
     return SLICE("");
 }
@@ -60,25 +60,25 @@ static const char *add_filter(const struct direction *direction, struct slice fi
     const char *problem = topic_filter_problem(filter);
     if (problem)
         return problem;
-    struct slice replay = direction->subscriptions ? take_replay(&filter) : SLICE("");
+    struct slice replay = direction->is_in ? take_replay(&filter) : SLICE("");
     struct slice readings = readings_prefix(direction, filter);
     if (readings.length == 0 && topic_is_reserved(filter))
-        return direction->subscriptions
+        return direction->is_in
                    ? "of a hub's own topics, a link can take only $weir/feed/<contract>/# and "
                      "$weir/stream/<stream>/#"
                    : "of the hub's own topics, a link can send only $weir/stream/<stream>/#";
     char *source = readings.length > 0
                        ? slice_copy(filter)
                        : memory_printf("%.*s%.*s", SLICE_ARGS(direction->from), SLICE_ARGS(filter));
-    struct passages *passages = direction->passages;
+    struct passages *passages = direction->is_in ? &direction->spec->in : &direction->spec->out;
     size_t index = passages->count;
     passages_add(passages, slice_of(source), readings.length > 0 ? readings : direction->from,
                  direction->to);
     char *whole = memory_printf("%.*s%s", SLICE_ARGS(replay), source);
     free(source);
     problem = topic_filter_problem(slice_of(whole));
-    if (direction->subscriptions)
-        direction->subscriptions[index] = whole;
+    if (direction->is_in)
+        direction->spec->subscriptions[index] = whole;
     else
         free(whole);
     return problem ? problem : topic_ordinary_filter_problem(slice_of(passages->each[index].image));
@@ -124,8 +124,8 @@ int filters_parse(const json_t *body, struct link_spec *spec, struct error *err)
     struct buffer local = {0};
     bool is_valid = read_prefix(body, "prefix", &far, err) == 0 &&
                     read_prefix(body, "local_prefix", &local, err) == 0;
-    struct direction out = {"out", &spec->out, buffer_slice(&local), buffer_slice(&far), NULL};
-    struct direction in = {"in", &spec->in, out.to, out.from, spec->subscriptions};
+    struct direction out = {"out", spec, buffer_slice(&local), buffer_slice(&far), false};
+    struct direction in = {"in", spec, out.to, out.from, true};
     is_valid = is_valid && add_filters(body, &out, err) == 0 && add_filters(body, &in, err) == 0;
     buffer_free(&far);
     buffer_free(&local);

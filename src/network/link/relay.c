@@ -38,9 +38,9 @@ void relay_refuse(struct relay *relay, struct channel *source, const struct mqtt
     struct slice properties = message->properties;
     struct mark mark;
     if (!relay->bridge && mark_take(&properties, &mark) && mark.news.length > 0)
-        channel_add(
-            source == relay->far ? relay->local : relay->far,
-            (struct mqtt_packet){MQTT_PUBLISH, .message = {SLICE(PEER_NEWS_TOPIC), mark.news}});
+        channel_add(source == relay->far ? relay->local : relay->far,
+                    (struct mqtt_packet){
+                        MQTT_PUBLISH, .message = {SLICE(PEER_NEWS_TOPIC), .payload = mark.news}});
     if (source != relay->far)
         return; /* the broker counts it */
     struct slice topic = text_is_utf8(message->topic) ? message->topic : SLICE("?");
@@ -107,7 +107,7 @@ static void send_out(struct relay *relay, const struct mqtt_packet *publish)
     }
     if (!passages_carry(&relay->spec->out, message.topic, &relay->topic)) {
         relay_refuse(relay, relay->local, publish,
-                     "the link's prefixes leave it no valid topic there");
+                     "the link's filters and prefixes give it no valid topic");
         return;
     }
     message.topic = buffer_slice(&relay->topic);
