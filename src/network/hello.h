@@ -11,10 +11,11 @@
 /* Of a link, in each direction. */
 #define LINK_FILTERS_MAX 64
 
-/* A hub, as others know it. Its id lasts as long as its data directory. */
+/* A hub, as others know it. */
 struct identity {
-    uint64_t id;
+    uint64_t id; /* tells copies of one data directory apart, if they have other names */
     char name[HUB_NAME_MAX + 1];
+    uint64_t directory; /* lasts as long as that does, and is not in a hello */
 };
 
 struct hello {

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <xxhash.h>
 
 /* A message that is older than all of them counts as of the oldest. */
 #define ERAS_MAX 1024
@@ -41,7 +42,7 @@ static int read_era(void *context, sqlite3_stmt *row, struct error *err)
     struct era era = {(log_position)sqlite3_column_int64(row, 0),
                       (uint64_t)sqlite3_column_int64(row, 1)};
     ARRAY_PUSH(loading->eras, loading->count, loading->capacity, era);
-    loading->network->identity.id = (uint64_t)sqlite3_column_int64(row, 2);
+    loading->network->identity.directory = (uint64_t)sqlite3_column_int64(row, 2);
     return 0;
 }
 
@@ -62,6 +63,7 @@ int identity_load(struct network *network, struct error *err)
     if (network->options.name)
         snprintf(identity->name, sizeof identity->name, "%s", network->options.name);
     else
-        snprintf(identity->name, sizeof identity->name, "hub-%06" PRIx64, identity->id >> 40);
+        snprintf(identity->name, sizeof identity->name, "hub-%06" PRIx64, identity->directory >> 40);
+    identity->id = XXH3_64bits_withSeed(identity->name, strlen(identity->name), identity->directory) | 1;
     return result;
 }

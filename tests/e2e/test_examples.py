@@ -69,3 +69,21 @@ def test_three_flats_share_what_each_resident_allows():
     assert ["subject/resident2", "withdraw", "subject/resident2", "ok"] in entries
     assert ["university", "query", "contract/heat_study", "ok"] in entries
     assert any(line.startswith("intact") for line in audit)
+
+
+def test_a_truck_loses_nothing_in_an_outage_and_the_office_counts_its_sensors():
+    _, counted, outage, back, alert, topology = run("network")
+
+    assert json.loads(counted[0]) | {"ts": None} == {
+        "low": 3,
+        "high": 3,
+        "ts": None,
+        "complete": True,
+        "hubs": 3,
+        "unreachable": 0,
+    }
+    assert json.loads(outage[0])["unreachable"] == 1
+    assert outage[-1].split()[3:5] == ["down", "5"]
+    assert [line.split() for line in back[2:]] == [["50/back", "1"], ["50/front", "6"], ["50/middle", "1"]]
+    assert alert[-1].endswith("raised")
+    assert all(hub in "".join(topology) for hub in ("truck", "depot", "office"))

@@ -183,7 +183,7 @@ char *link_client_id(const struct document *link, const struct identity *hub)
 {
     const char *given = link_spec(link)->client_id;
     return given ? memory_copy_text(given)
-                 : memory_printf("weir-%016" PRIx64 "-%s", hub->id, link->name);
+                 : memory_printf("weir-%016" PRIx64 "-%s", hub->directory, link->name);
 }
 
 bool link_is_same(const struct document *link, const struct document *later)
