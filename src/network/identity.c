@@ -63,7 +63,9 @@ int identity_load(struct network *network, struct error *err)
     if (network->options.name)
         snprintf(identity->name, sizeof identity->name, "%s", network->options.name);
     else
-        snprintf(identity->name, sizeof identity->name, "hub-%06" PRIx64, identity->directory >> 40);
-    identity->id = XXH3_64bits_withSeed(identity->name, strlen(identity->name), identity->directory) | 1;
+        snprintf(identity->name, sizeof identity->name, "hub-%06" PRIx64,
+                 identity->directory >> 40);
+    identity->id =
+        XXH3_64bits_withSeed(identity->name, strlen(identity->name), identity->directory) | 1;
     return result;
 }

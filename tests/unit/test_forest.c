@@ -260,6 +260,22 @@ TEST(a_hub_that_does_not_answer_is_the_only_one_missed)
     mesh_stop();
 }
 
+TEST(a_hub_that_cannot_measure_passes_the_others_on_and_says_so)
+{
+    build(5, SHAPE_CHAIN, 3);
+    give_all(1);
+    mesh_watch(METRIC_SUM, 0);
+    mesh_settle();
+    mesh.hubs[1].is_blind = true;
+    mesh.hubs[2].value = 5;
+    mesh_settle();
+    assert_true(mesh.report.figure.low == 6 && !mesh.report.is_complete);
+    mesh.hubs[1].is_blind = false;
+    mesh_settle();
+    check_report(METRIC_SUM, "seeing again");
+    mesh_stop();
+}
+
 TEST(a_hub_reports_by_the_way_that_has_the_most_topics)
 {
     mesh_start(6, 3);
@@ -309,6 +325,7 @@ int main(void)
         cmocka_unit_test(a_small_change_causes_no_traffic_anywhere),
         cmocka_unit_test(updates_ride_on_messages_and_go_alone_only_without),
         cmocka_unit_test(a_hub_that_does_not_answer_is_the_only_one_missed),
+        cmocka_unit_test(a_hub_that_cannot_measure_passes_the_others_on_and_says_so),
         cmocka_unit_test(a_hub_reports_by_the_way_that_has_the_most_topics),
         cmocka_unit_test(malformed_news_is_refused),
     };

@@ -36,7 +36,7 @@ struct tie *tie_between(struct branch *branch, struct neighbour *neighbour)
     if (!tie) {
         uintptr_t key = (uintptr_t)neighbour;
         tie = map_add(&branch->ties, MAP_KEY(key), sizeof *tie);
-        *tie = (struct tie){branch, neighbour, .down.owed_since = NEVER};
+        *tie = (struct tie){branch, neighbour, .down.debt.since = NEVER};
     }
     return tie;
 }
@@ -66,8 +66,7 @@ void tie_drop_heard_answer(struct tie *tie)
 {
     coverage_free(&tie->down.coverage);
     tie->down.answer = ANSWER_NONE;
-    tie->down.owed_since = NEVER;
-    tie->down.is_overdue = false;
+    tie->down.debt = (struct debt){.since = NEVER};
 }
 
 static void remove_tie(struct tie *tie)

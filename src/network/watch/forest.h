@@ -33,7 +33,7 @@ struct report {
 
 /* None may call the forest. */
 struct forest_hooks {
-    /* Measuring at this hub. The question lasts until `close`. Reading is false until there is a
+    /* Measuring at this hub. The question lasts until `close`. Reading is false while there is no
      * value, may lower *due, and for a survey lends this hub's *part. */
     void *(*open)(void *context, const struct question *question);
     bool (*read)(void *gauge, struct figure *figure, json_t **part, int64_t *due);

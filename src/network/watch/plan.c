@@ -30,6 +30,7 @@ void branch_set_question(struct branch *branch, struct question question)
     }
     branch_close_gauge(branch);
     branch->question = question;
+    branch->own_debt = (struct debt){.since = NEVER};
     branch->gauge = hooks->open(hooks->context, &branch->question);
 }
 

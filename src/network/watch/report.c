@@ -14,25 +14,30 @@ static bool owes_answer(const struct tie *tie)
                                         !figure_fits(tie->down.figure, tie->down.offer.width)));
 }
 
-/* Sets the branch's deadline, which is NEVER if it has nobody to wait for. */
-static void look_at_debts(struct branch *branch)
+static void look_at_debt(struct branch *branch, struct debt *debt, bool is_owed)
 {
     int64_t now = branch->forest->now;
     int64_t patience = FOREST_ANSWER_PATIENCE - (int64_t)branch->path.count * PATIENCE_PER_HOP;
+    debt->since = is_owed ? MIN(debt->since, now) : NEVER;
+    bool is_overdue = debt->since <= now - patience;
+    branch->is_uncovered |= is_overdue != debt->is_overdue;
+    debt->is_overdue = is_overdue;
+    if (is_owed && !is_overdue)
+        branch->deadline = MIN(branch->deadline, debt->since + patience);
+}
+
+/* Sets the branch's deadline, which is NEVER if it has nobody to wait for. */
+static void look_at_debts(struct branch *branch, bool is_read)
+{
     branch->deadline = NEVER;
-    for (struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie)) {
-        tie->down.owed_since = owes_answer(tie) ? MIN(tie->down.owed_since, now) : NEVER;
-        bool is_overdue = tie->down.owed_since <= now - patience;
-        branch->is_uncovered |= is_overdue != tie->down.is_overdue;
-        tie->down.is_overdue = is_overdue;
-        if (tie->down.owed_since != NEVER && !is_overdue)
-            branch->deadline = MIN(branch->deadline, tie->down.owed_since + patience);
-    }
+    look_at_debt(branch, &branch->own_debt, !is_read);
+    for (struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie))
+        look_at_debt(branch, &tie->down.debt, owes_answer(tie));
 }
 
 static bool is_counted(const struct tie *tie)
 {
-    return tie->down.answer == ANSWER_REPORT && !tie->down.is_overdue;
+    return tie->down.answer == ANSWER_REPORT && !tie->down.debt.is_overdue;
 }
 
 static struct figure sum_up(const struct branch *branch)
@@ -47,7 +52,8 @@ static struct figure sum_up(const struct branch *branch)
 /* A neighbour that says it reports by another way is missing until its report has come by that. */
 static struct coverage find_coverage(const struct branch *branch, json_t *part)
 {
-    struct coverage coverage = {.is_partial = branch->question.topics.is_cut,
+    struct coverage coverage = {.is_partial =
+                                    branch->question.topics.is_cut || branch->own_debt.is_overdue,
                                 .parts = part ? json_pack("[O]", part) : NULL};
     hub_list_add(&coverage.counted, branch->forest->hub);
     for (const struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie)) {
@@ -109,12 +115,13 @@ void branch_report(struct branch *branch, int64_t *due)
     struct forest *forest = branch->forest;
     struct figure own = {0};
     json_t *part = NULL;
-    if (!forest->hooks.read(branch->gauge, &own, &part, due))
-        return;
+    bool is_read = forest->hooks.read(branch->gauge, &own, &part, due);
+    own.is_void |= !is_read;
+    branch->is_unsummed |= is_read != (branch->own_debt.since == NEVER);
     branch->is_unsummed |= !figure_holds(branch->own, own) || !branch->has_report;
     branch->own = own;
     if (branch->is_unsummed) {
-        look_at_debts(branch);
+        look_at_debts(branch, is_read);
         if (branch->deadline == NEVER)
             make_report_if_due(branch, part);
     }

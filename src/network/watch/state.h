@@ -28,6 +28,12 @@ struct offer {
     double width;
 };
 
+/* An answer that is waited for, but not for ever. */
+struct debt {
+    int64_t since; /* NEVER if none is owed */
+    bool is_overdue;
+};
+
 /* What a branch and a neighbour have told each other. */
 struct tie {
     struct branch *branch;
@@ -49,8 +55,7 @@ struct tie {
         enum answer answer;
         struct figure figure;
         struct coverage coverage;
-        int64_t owed_since; /* an answer, or a narrower one; NEVER if it owes none */
-        bool is_overdue;
+        struct debt debt; /* of an answer, or a narrower one */
     } down;
 
     struct tie *prev_untold, *next_untold;
@@ -68,6 +73,7 @@ struct branch {
     double width;
     void *gauge; /* NULL while it has neither owner nor parent */
     struct figure own;
+    struct debt own_debt; /* while the gauge has no value */
 
     bool is_unplanned;  /* an offer, an answer's kind or a neighbour has changed */
     bool needs_borders; /* what may cross them has to be worked out again */

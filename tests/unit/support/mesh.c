@@ -23,7 +23,7 @@ static bool read_gauge(void *hub, struct figure *figure, json_t **part, int64_t 
     double value = ((struct mesh_hub *)hub)->value;
     *figure =
         isnan(value) ? (struct figure){.is_void = true} : (struct figure){false, value, value};
-    return true;
+    return !((struct mesh_hub *)hub)->is_blind;
 }
 
 static void close_gauge(void *hub)

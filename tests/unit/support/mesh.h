@@ -14,6 +14,7 @@ struct mesh_hub {
     struct forest *forest;
     double value; /* NAN for none */
     size_t gauges;
+    bool is_blind;  /* those have no value */
     bool is_silent; /* it neither hears nor speaks, though its links are up */
 };
 
