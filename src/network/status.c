@@ -33,8 +33,8 @@ static json_t *describe_traffic(const struct contact *contact, const struct peer
                                hub->id ? hello_write_id(hub->id) : NULL, "sent",
                                (json_int_t)counts->sent, "received", (json_int_t)counts->received,
                                "repeated", (json_int_t)counts->repeated, "refused",
-                               (json_int_t)(counts->refused + counts->declined), "delay_ms",
-                               (json_int_t)(counts->delay / MILLISECOND));
+                               (json_int_t)counts->refused + (json_int_t)counts->declined,
+                               "delay_ms", (json_int_t)(counts->delay / MILLISECOND));
     if (*counts->problem)
         json_object_update_new(status,
                                json_pack("{ssso}", "last_error", counts->problem, "last_error_at",

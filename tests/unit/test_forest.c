@@ -295,23 +295,22 @@ TEST(a_hub_reports_by_the_way_that_has_the_most_topics)
 
 TEST(malformed_news_is_refused)
 {
-    static const char *const items[] = {
-        "{}",
-        "{\"id\":\"1\"}",
-        "{\"id\":\"0000000000000001\",\"offer\":7}",
-        "{\"id\":\"0000000000000001\",\"offer\":{\"topics\":[\"#/a\"],\"except\":[],\"path\":[]}}",
-        "{\"id\":\"0000000000000001\",\"offer\":{\"topics\":[],\"except\":[],\"path\":[3]}}",
-        "{\"id\":\"0000000000000001\",\"offer\":{\"topics\":[],\"except\":[],\"path\":[],"
-        "\"width\":-1}}",
+    static const char *const spoilers[] = {
+        "{\"topics\":[\"#/a\"]}", "{\"except\":7}",  "{\"path\":[3]}",
+        "{\"width\":-1}",         "{\"window\":10}", "{}",
     };
     mesh_start(8, 2);
     struct neighbour *neighbour = mesh_join(0, 1)->ends[0].neighbour;
-    for (size_t i = 0; i < COUNT_OF(items); i++) {
-        json_t *news = json_pack("[o]", json_loads(items[i], 0, NULL));
-        CHECK(news && neighbour_hear(neighbour, news, &(struct error){0}) < 0, "%s", items[i]);
+    for (size_t i = 0; i < COUNT_OF(spoilers); i++) {
+        json_t *offer =
+            json_pack("{sss[s]s[]s[]}", "metric", "sum", "topics", "#", "except", "path");
+        json_object_update_new(offer, json_loads(spoilers[i], 0, NULL));
+        json_t *news = json_pack("[{ssso}]", "id", "0000000000000001", "offer", offer);
+        bool is_sound = i == COUNT_OF(spoilers) - 1;
+        assert_int_equal(neighbour_hear(neighbour, news, &(struct error){0}), is_sound ? 0 : -1);
+        assert_int_equal(forest_is_empty(mesh.hubs[0].forest), !is_sound);
         json_decref(news);
     }
-    assert_true(forest_is_empty(mesh.hubs[0].forest));
     mesh_stop();
 }
 

@@ -67,8 +67,9 @@ bool peer_judge_arrival(struct client *client, const struct mqtt_packet *connect
                         struct peer_arrival *arrival)
 {
     const struct peer_desk *desk = client->broker->peering.desk;
-    if (desk)
-        arrival->hello = mqtt_property_user(connect->properties, SLICE(PEER_HELLO_PROPERTY));
+    if (!desk)
+        return true;
+    arrival->hello = mqtt_property_user(connect->properties, SLICE(PEER_HELLO_PROPERTY));
     if (!arrival->hello.data)
         return true;
     struct error err = {.message = "its hello is longer than 48 KB"};

@@ -64,8 +64,9 @@ bool peer_has_room(const struct peer *peer)
 
 void peer_send_news(struct peer *peer, struct slice news)
 {
-    output_send(peer->session->client,
-                &(struct mqtt_packet){MQTT_PUBLISH, .message = {SLICE(PEER_NEWS_TOPIC), news}});
+    output_send(
+        peer->session->client,
+        &(struct mqtt_packet){MQTT_PUBLISH, .message = {SLICE(PEER_NEWS_TOPIC), .payload = news}});
 }
 
 void traffic_hear(struct client *client, struct slice news)
