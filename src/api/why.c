@@ -6,6 +6,7 @@
 #include "catalog/keys.h"
 #include "lake/latest.h"
 #include "mqtt/topic.h"
+#include "network/link/link.h"
 #include "reading/render.h"
 #include "refine/automatic.h"
 #include "refine/row.h"
@@ -91,10 +92,11 @@ static json_t *add_receivers(const struct question *question, struct slice topic
     for (const struct receiver *each = survey.receivers; each < survey.receivers + survey.count;
          each++)
         json_array_append_new(keys_get(question->reply, "receivers"),
-                              json_pack("{ssss?ss?sssisbss?}", "client", each->client, "party",
+                              json_pack("{ssss?ss?sssisbss?ss*}", "client", each->client, "party",
                                         party_name(question, each->party), "username",
                                         each->username, "filter", each->filter, "qos", each->qos,
-                                        "connected", each->is_connected, "group", each->group));
+                                        "connected", each->is_connected, "group", each->group,
+                                        "link", each->is_link ? each->client : NULL));
     json_t *unlisted = keys_get(question->reply, "more_receivers");
     json_integer_set(unlisted, json_integer_value(unlisted) + (json_int_t)survey.unlisted);
     survey_clear(&survey);
@@ -115,6 +117,25 @@ static void add_all_receivers(struct question *question)
         json_decref(add_receivers(question, buffer_slice(&topic),
                                   (struct topic_owner){question->owner.party, false}));
     buffer_free(&topic);
+}
+
+static json_t *list_bringers(const struct question *question)
+{
+    const struct shelf *links = snapshot_shelf(question->snapshot, &link_kind);
+    json_t *names = json_array();
+    struct buffer far_topic = {0};
+    for (size_t i = 0; i < links->count; i++) {
+        const struct document *link = links->documents[i];
+        const struct passages *in = &link_spec(link)->in;
+        bool brings = false;
+        for (size_t j = 0; j < in->count; j++)
+            brings |= passage_carry_back(&in->each[j], question->topic, &far_topic);
+        if (brings && rights_may_see(question->request->caller, link) &&
+            rights_may_use(link->owner, question->owner))
+            json_array_append_new(names, json_string(link->name));
+    }
+    buffer_free(&far_topic);
+    return names;
 }
 
 /* Appends an object for each row that `sql` yields, if `table` has any. */
@@ -214,6 +235,7 @@ static json_t *answer(struct question *question)
         warn(question, "the latest messages are not counted", &err);
     find_stream(question);
     json_object_set_new(question->reply, "stream", describe_stream(question));
+    json_object_set_new(question->reply, "brought_by", list_bringers(question));
     add_all_receivers(question);
     if (question->is_made) {
         add_last_stored(question);

@@ -17,6 +17,10 @@ static bool would_receive(const struct subscription *subscription, const struct 
         !subscription_wants(subscription, is_reading ? FETCH_READINGS : FETCH_MESSAGES) ||
         !rights_may_use(session->account->party, survey->owner))
         return false;
+    if (session->peer && !wants_message(session->peer, survey->topic))
+        return false;
+    if (session->peer && peer_facts(session->peer).is_own)
+        return true;
     return session->client ? rights_credential_allows(session->credential, session->id,
                                                       RIGHTS_RECEIVE, survey->topic)
                            : login_would_allow(session, survey->topic);
@@ -50,6 +54,7 @@ static void consider(void *context, void *value)
         .group = group_of(subscription),
         .qos = subscription->qos,
         .is_connected = session->client != NULL,
+        .is_link = session->peer && peer_facts(session->peer).is_own,
     };
 }
 

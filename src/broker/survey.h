@@ -14,6 +14,7 @@ struct receiver {
     char *group;  /* NULL unless it is shared */
     uint8_t qos;
     bool is_connected;
+    bool is_link; /* one of this hub's, whose name is `client` */
 };
 
 struct survey {

@@ -53,6 +53,10 @@ static void write_owner(struct page *page, const json_t *reply)
     page->heading = "Owner";
     say(page, is_set(reply, "unclaimed") ? "%, because no party lists it" : "%",
         keys_get(reply, "owner"));
+    const json_t *links = keys_get(reply, "brought_by");
+    page->heading = "Source";
+    for (size_t i = 0; i < json_array_size(links); i++)
+        say(page, "the link % can bring it", json_array_get(links, i));
 }
 
 static void write_stream(struct page *page, const json_t *stream)
@@ -88,7 +92,9 @@ static const char *presence(const json_t *receiver)
 static void write_receiver(struct page *page, const json_t *receiver)
 {
     struct buffer words = {0};
-    if (keys_get(receiver, "group"))
+    if (keys_get(receiver, "link"))
+        buffer_printf(&words, "%%, QoS %%: the link %%, %s", presence(receiver));
+    else if (keys_get(receiver, "group"))
         buffer_printf(&words, "%%, QoS %%: in turn with its group, %% (%%), %s",
                       is_set(receiver, "connected") ? "connected" : "absent");
     else

@@ -84,6 +84,10 @@ def test_a_truck_loses_nothing_in_an_outage_and_the_office_counts_its_sensors():
     }
     assert json.loads(outage[0])["unreachable"] == 1
     assert outage[-1].split()[3:5] == ["down", "5"]
-    assert [line.split() for line in back[2:]] == [["50/back", "1"], ["50/front", "6"], ["50/middle", "1"]]
+    assert [line.split() for line in back[2:]] == [
+        ["50/back", "1"],
+        ["50/front", "6"],
+        ["50/middle", "1"],
+    ]
     assert alert[-1].endswith("raised")
     assert all(hub in "".join(topology) for hub in ("truck", "depot", "office"))

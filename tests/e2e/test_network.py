@@ -252,3 +252,15 @@ def test_rates_count_a_message_where_it_is_published_and_where_it_is_delivered(h
             wait_for_report(office, metric, 0)
     assert report_of(office, "publish_rate")["complete"]
     assert office.value("SELECT max(high) FROM publish_rate") <= 50
+
+
+def test_why_names_the_links_that_carry_a_topic(hubs):
+    near, far = hubs("near", "far", flags=NO_STREAMS)
+    far.declare("a", topic="a/#")
+    way = link(near, far, out=["a/#", "b/#"], in_=["c/#"])
+    wait_until(lambda: "the link far" not in near.run("why", "b/1").stdout, "its wants")
+    assert "the link far, connected" in near.run("why", "a/1").stdout
+    assert "the link far can bring it" in near.run("why", "c/1").stdout
+    far.stop()
+    way.down()
+    assert "the link far, absent, and gets them later" in near.restart().run("why", "a/1").stdout
