@@ -168,7 +168,8 @@ int heritage_follow(struct change *change, const struct snapshot *before, struct
     if (is_start || !bears_on_heritage(before, passage.after))
         return 0;
     if (lineage_follow(change, before, err) < 0 || each_input(&passage, note_parent, err) < 0 ||
-        keep_all_computed(&passage, err) < 0 || pass_origins(&passage, err) < 0)
+        keep_all_computed(&passage, err) < 0 || pass_origins(&passage, err) < 0 ||
+        (passage.has_grown && origin_check_seals(passage.after, err) < 0))
         return -1;
     return each_input(&passage, check_mixing, err);
 }

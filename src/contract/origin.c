@@ -3,7 +3,7 @@
 #include "access/rights.h"
 #include "access/share.h"
 #include "base/clock.h"
-#include "contract/personal/descent.h"
+#include "contract/personal/lineage.h"
 
 const char *origin_of(const struct document *stream)
 {
@@ -20,9 +20,49 @@ static const struct contract_terms *find_terms(const struct snapshot *snapshot,
     return is_its ? &contract->agreed->terms : NULL;
 }
 
+/* What once came under a contract was not sealed then. */
+static int check_unsealed(const struct snapshot *snapshot, const struct document *stream,
+                          struct error *err)
+{
+    if (!stream || !descent_is_computed(snapshot, stream->id))
+        return 0;
+    struct lineage lineage;
+    lineage_trace(&lineage, snapshot, stream);
+    for (const struct ancestor *each = lineage.each; each < lineage.each + lineage.count; each++) {
+        const struct descent *descent = descent_find(snapshot, each->stream.id);
+        if (descent && descent->is_sealed && each->contracts == 0)
+            return error_set(err, ERROR_FORBIDDEN,
+                             "\"%s\" cannot be offered or shared with the reports of the watch "
+                             "\"%s\", which tell of content, a contract or a personal stream",
+                             stream->name, each->stream.name);
+    }
+    return 0;
+}
+
+static bool is_passed_on(const struct snapshot *snapshot, const struct document *stream)
+{
+    return ((const struct stream_spec *)stream->spec)->offer ||
+           contract_find_live(snapshot, stream->id, clock_now());
+}
+
+int origin_check_seals(const struct snapshot *snapshot, struct error *err)
+{
+    const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
+    for (size_t i = 0; i < streams->count; i++) {
+        const struct document *stream = streams->documents[i];
+        if (descent_is_computed(snapshot, stream->id) && is_passed_on(snapshot, stream) &&
+            check_unsealed(snapshot, stream, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int origin_check_sharing(const struct snapshot *snapshot, const struct document *stream,
                          struct error *err)
 {
+    /* One that is being applied has no id yet. */
+    if (check_unsealed(snapshot, snapshot_find(snapshot, &stream_kind, stream->name), err) < 0)
+        return -1;
     if (!origin_of(stream))
         return 0;
     const struct contract_terms *terms = find_terms(snapshot, stream);
@@ -113,8 +153,7 @@ int origin_impose(struct change *change, const struct document *stream, const ch
         return 0;
     const struct snapshot *snapshot = change_snapshot(change);
     struct document *unmarked = document_retain(stream);
-    bool is_shared = ((const struct stream_spec *)stream->spec)->offer ||
-                     contract_find_live(snapshot, stream->id, clock_now());
+    bool is_shared = is_passed_on(snapshot, stream);
     int result = origin_mark(change, unmarked, "origin", json_string(origin), err);
     if (result == 0 && is_shared)
         result = origin_check_sharing(snapshot,

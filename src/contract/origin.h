@@ -13,6 +13,8 @@ int origin_check_stream(const struct snapshot *snapshot, const struct document *
 /* Whether the stream may be the subject of a contract. */
 int origin_check_sharing(const struct snapshot *snapshot, const struct document *stream,
                          struct error *err);
+/* Fails if a stream that is offered or shared is sealed, or computed from one that is. */
+int origin_check_seals(const struct snapshot *snapshot, struct error *err);
 /* Whether it may be computed on, or learnt from. NULL may. */
 int origin_check_deriving(const struct snapshot *snapshot, const struct document *stream,
                           struct error *err);

@@ -12,6 +12,7 @@
 static const struct key descent_keys[] = {
     {"computed", KEY_BOOL, false},
     {"personal", KEY_BOOL, false},
+    {"sealed", KEY_BOOL, false},
     {"parents", KEY_LIST, true},
     {0},
 };
@@ -38,6 +39,7 @@ static void *parse_descent(json_t *body, struct error *err)
     descent->stored = json_deep_copy(body);
     descent->is_computed = json_is_true(keys_get(body, "computed"));
     descent->was_personal = json_is_true(keys_get(body, "personal"));
+    descent->is_sealed = json_is_true(keys_get(body, "sealed"));
     const json_t *parents = keys_get(descent->stored, "parents");
     descent->count = json_array_size(parents);
     descent->parents = memory_new(descent->count, sizeof *descent->parents);
@@ -126,6 +128,14 @@ int descent_begin(struct change *change, uint64_t stream, struct error *err)
     if (descent_is_computed(change_snapshot(change), stream))
         return 0;
     return extend(change, stream, "computed", true, &(struct parent){0}, 0, err);
+}
+
+int descent_seal(struct change *change, uint64_t stream, struct error *err)
+{
+    const struct descent *descent = descent_find(change_snapshot(change), stream);
+    if (descent && descent->is_sealed)
+        return 0;
+    return extend(change, stream, "sealed", true, &(struct parent){0}, 0, err) < 0 ? -1 : 1;
 }
 
 int descent_remember(struct change *change, const struct document *stream,

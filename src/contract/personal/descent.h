@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "catalog/catalog.h"
 
-/* Named by its stream's id, and with no owner. Its body is {"computed", "personal", "parents":
- * [{"id", "name", "party", "key"}]}. */
+/* Named by its stream's id, and with no owner. Its body is {"computed", "personal", "sealed",
+ * "parents": [{"id", "name", "party", "key"}]}. */
 extern const struct kind descent_kind;
 
 struct parent {
@@ -24,6 +24,7 @@ struct descent {
     json_t *stored;
     bool is_computed;  /* else it is only what is remembered of a deleted stream */
     bool was_personal; /* when its stream was deleted */
+    bool is_sealed;    /* neither it nor what is computed from it may be passed on */
     struct parent *parents;
     size_t count;
 };
@@ -37,6 +38,8 @@ int descent_add(struct change *change, uint64_t stream, const struct parent *par
                 struct error *err);
 /* Notes that a stream is computed, though from no other. */
 int descent_begin(struct change *change, uint64_t stream, struct error *err);
+/* For good. Returns 1 if that is new, else 0; or -1. */
+int descent_seal(struct change *change, uint64_t stream, struct error *err);
 /* Keeps what the document of a stream that has been deleted said. */
 int descent_remember(struct change *change, const struct document *stream,
                      const struct parent *origins, size_t count, struct error *err);

@@ -10,6 +10,7 @@
 #include "catalog/keys.h"
 #include "compute/outlet.h"
 #include "contract/contract.h"
+#include "contract/origin.h"
 #include "contract/personal/descent.h"
 #include "expr/dialect.h"
 #include "mqtt/topic.h"
@@ -297,6 +298,39 @@ static json_t *history_fields(void)
                      "type", "int", "unreachable", "type", "int");
 }
 
+/* Whether its reports can tell what consent or a contract's rights protect. The content on other
+ * hubs may, for all that is known here. */
+static bool is_confidential(const struct snapshot *snapshot, const struct document *document)
+{
+    const struct watch *watch = document->spec;
+    if (watch->contract || question_is_of_content(&watch->terms))
+        return true;
+    const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
+    struct topic_set topics = {0};
+    topic_set_include(&topics, slice_of(watch->filter));
+    bool is = false;
+    for (size_t i = 0; !is && i < streams->count; i++) {
+        const struct document *stream = streams->documents[i];
+        is = (stream_is_personal(stream) || origin_of(stream)) &&
+             rights_may_see(document->owner, stream) && purview_has_stream(&topics, stream);
+    }
+    topic_set_free(&topics);
+    return is;
+}
+
+/* Only as a watch is applied, so that it stands in the way of no other change, nor of a start. */
+static int seal_history(struct change *change, const struct snapshot *before,
+                        const struct document *watch, struct error *err)
+{
+    const struct snapshot *after = change_snapshot(change);
+    bool is_start = snapshot_shelf(before, &party_kind)->count == 0;
+    if (is_start || snapshot_find(before, &watch_kind, watch->name) == watch ||
+        !is_confidential(after, watch))
+        return 0;
+    int sealed = descent_seal(change, watch_history(after, watch)->id, err);
+    return sealed <= 0 ? sealed : origin_check_seals(after, err);
+}
+
 static int keep_histories(struct change *change, const struct snapshot *before, struct error *err)
 {
     const struct snapshot *after = change_snapshot(change);
@@ -306,7 +340,8 @@ static int keep_histories(struct change *change, const struct snapshot *before, 
     for (size_t i = 0; is_kept && i < watches->count; i++) {
         const struct document *watch = watches->documents[i];
         is_kept = outlet_keep(change, before, watch, fields, err) == 0 &&
-                  descent_begin(change, watch_history(after, watch)->id, err) == 0;
+                  descent_begin(change, watch_history(after, watch)->id, err) == 0 &&
+                  seal_history(change, before, watch, err) == 0;
     }
     json_decref(fields);
     return is_kept ? 0 : -1;
