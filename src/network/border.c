@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "mqtt/topic.h"
 #include "network/watch/forest.h"
+#include "network/watch/purview.h"
 #include "reading/render.h"
 #include "refine/stream.h"
 
@@ -42,24 +43,32 @@ static struct topic_set find_usable(const struct snapshot *snapshot, const struc
     return topics;
 }
 
-static void withhold(struct border *border, const char *filter)
-{
-    if (filter && topic_set_overlaps(&border->either, slice_of(filter)))
-        topic_set_include(&border->withheld, slice_of(filter));
-}
-
-static void withhold_personal(struct border *border, const struct snapshot *snapshot)
+static void withhold_personal(struct topic_set *topics, const struct snapshot *snapshot)
 {
     const struct shelf *streams = snapshot_shelf(snapshot, &stream_kind);
     for (size_t i = 0; i < streams->count; i++) {
         const struct document *stream = streams->documents[i];
         if (!stream_is_personal(stream))
             continue;
+        if (stream_filter(stream))
+            topic_set_exclude(topics, slice_of(stream_filter(stream)));
         char *checked = memory_printf(RENDER_STREAM_PREFIX "%s/#", stream->name);
-        withhold(border, stream_filter(stream));
-        withhold(border, checked);
+        topic_set_exclude(topics, slice_of(checked));
         free(checked);
     }
+}
+
+static struct topic_set find_tellable(struct border *border, const struct snapshot *snapshot,
+                                      const struct peer_facts *peer, bool is_of_content)
+{
+    struct topic_set topics = topic_set_copy(is_of_content ? &border->sent : &border->either);
+    struct asker asker = {peer->party, peer->address, is_of_content, clock_now()};
+    int64_t until = border->until ? border->until : NEVER;
+    purview_apply_policies(snapshot, asker, &topics, &until);
+    border->until = until == NEVER ? 0 : until;
+    if (!peer->terms.takes_personal)
+        withhold_personal(&topics, snapshot);
+    return topics;
 }
 
 struct border border_new(const struct snapshot *snapshot, const struct peer_facts *peer,
@@ -76,8 +85,8 @@ struct border border_new(const struct snapshot *snapshot, const struct peer_fact
     add_all(&border.either, &border.taken.included, topic_set_include);
     add_all(&border.either, &border.sent.excluded, topic_set_exclude);
     add_all(&border.either, &border.taken.excluded, topic_set_exclude);
-    if (!peer->terms.takes_personal)
-        withhold_personal(&border, snapshot);
+    border.countable = find_tellable(&border, snapshot, peer, false);
+    border.readable = find_tellable(&border, snapshot, peer, true);
     return border;
 }
 
@@ -88,7 +97,8 @@ void border_free(struct border *border)
     topic_set_free(&border->sent);
     topic_set_free(&border->taken);
     topic_set_free(&border->either);
-    topic_set_free(&border->withheld);
+    topic_set_free(&border->countable);
+    topic_set_free(&border->readable);
     *border = (struct border){0};
 }
 
@@ -183,15 +193,11 @@ void border_admit(const struct border *border, const struct question *heard, str
 {
     bool is_of_content = question_is_of_content(heard);
     own->party = border->party;
+    own->is_foreign = true;
     own->topics = is_reserved(&heard->topics)
                       ? keep_readings(&heard->topics, &border->out)
                       : carry_set(&heard->topics, &border->out, is_of_content ? NULL : &border->in);
-    topic_set_narrow(&own->topics, is_of_content ? &border->sent : &border->either);
-    add_all(&own->topics, &border->withheld.included, topic_set_exclude);
-    if (border->withheld.is_cut) {
-        topic_set_free(&own->topics);
-        own->topics.is_cut = true;
-    }
+    topic_set_narrow(&own->topics, is_of_content ? &border->readable : &border->countable);
 }
 
 void border_carry_home(const struct border *border, struct slice filter, struct topic_set *topics)

@@ -14,7 +14,9 @@ struct border {
     struct passages out, in;
     /* As this hub calls them: what it would send, what it would take, and either. */
     struct topic_set sent, taken, either;
-    struct topic_set withheld; /* only its included filters count */
+    /* Of which the far end may be told counts, and content. Policies and consent have had a say. */
+    struct topic_set countable, readable;
+    int64_t until; /* the wall time at which a policy's hours may change those; or zero */
 };
 
 /* Zeroed, a border lets nothing cross. `out` and `in` are copied. */

@@ -34,11 +34,13 @@ static void follow(void *context, struct broker *broker, const struct snapshot *
         roots_follow(network);
     bool has_other_topics =
         differs(before, snapshot, &party_kind) || differs(before, snapshot, &stream_kind);
-    if (has_other_topics || differs(before, snapshot, &credential_kind))
+    bool has_other_verdicts = differs(before, snapshot, &policy_kind) ||
+                              (snapshot_shelf(snapshot, &policy_kind)->count > 0 &&
+                               differs(before, snapshot, &share_kind));
+    if (has_other_topics || has_other_verdicts || differs(before, snapshot, &credential_kind))
         for (struct contact *each = network->contacts; each; each = each->next)
             each->is_stale = true;
-    if (has_other_topics || differs(before, snapshot, &policy_kind) ||
-        differs(before, snapshot, &share_kind))
+    if (has_other_topics || has_other_verdicts)
         network->roots_minute = 0;
     snapshot_release(before);
 }
@@ -46,7 +48,7 @@ static void follow(void *context, struct broker *broker, const struct snapshot *
 void network_refresh_contacts(struct network *network)
 {
     for (struct contact *each = network->contacts; each; each = each->next)
-        if (each->is_stale)
+        if (each->is_stale || (each->border.until && network->wall >= each->border.until))
             contact_refresh(each);
 }
 
@@ -68,8 +70,11 @@ static int64_t tend(void *context, int64_t wall, int64_t steady)
     int64_t due = interest_tend(network);
     due = earlier(due, roots_tend(network));
     due = earlier(due, forest_tend(network->forest, steady));
-    for (struct contact *each = network->contacts; each; each = each->next)
+    for (struct contact *each = network->contacts; each; each = each->next) {
         due = earlier(due, contact_send_news(each));
+        if (each->border.until)
+            due = earlier(due, steady + each->border.until - wall);
+    }
     return due;
 }
 

@@ -189,7 +189,7 @@ struct expr_value content_find(const struct content *content, size_t reading, st
     }
     if (slice_equal(name, SLICE("topic")))
         return (struct expr_value){EXPR_TEXT, .text = content->topic};
-    if (slice_equal(name, SLICE("client")))
+    if (slice_equal(name, SLICE("client")) && !content->hides_client)
         return (struct expr_value){EXPR_TEXT, .text = content->client};
     return (struct expr_value){0};
 }

@@ -12,6 +12,7 @@
 struct content {
     struct slice topic, client, payload;
     bool is_read;
+    bool hides_client; /* from the condition that is being tried */
     struct content_value *values;
     size_t value_count, value_capacity;
     size_t *reading_ends; /* among the values */

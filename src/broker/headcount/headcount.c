@@ -109,6 +109,9 @@ bool count_admits(struct count *count)
         return true;
     if (count->judged != headcount->content_serial) {
         count->judged = headcount->content_serial;
+        /* In a feed's record, the client's place has the device's true name. */
+        headcount->content.hides_client =
+            count->question->is_foreign || topic_is_reserved(headcount->content.topic);
         count->was_met = criterion_is_met(count->criterion, &headcount->content);
     }
     return count->was_met;

@@ -18,7 +18,8 @@ struct question question_copy_terms(const struct question *question)
                              .party = question->party,
                              .where = copy_text(question->where),
                              .value = copy_text(question->value),
-                             .window = question->window};
+                             .window = question->window,
+                             .is_foreign = question->is_foreign};
 }
 
 void question_free(struct question *question)
@@ -37,8 +38,8 @@ static bool is_same_text(const char *a, const char *b)
 bool question_equal(const struct question *a, const struct question *b)
 {
     return a->metric == b->metric && a->party == b->party && a->window == b->window &&
-           is_same_text(a->where, b->where) && is_same_text(a->value, b->value) &&
-           topic_set_equal(&a->topics, &b->topics);
+           a->is_foreign == b->is_foreign && is_same_text(a->where, b->where) &&
+           is_same_text(a->value, b->value) && topic_set_equal(&a->topics, &b->topics);
 }
 
 static bool is_over_devices(enum metric metric)

@@ -32,6 +32,7 @@ struct question {
     uint64_t party;
     char *where, *value; /* expressions, or NULL; from another hub they may be anything */
     int64_t window;      /* from a second to QUESTION_WINDOW_MAX, or zero for the default */
+    bool is_foreign;     /* another hub asks it */
 };
 
 /* All but `topics`, which is left empty. */

@@ -18,6 +18,7 @@ struct sifting {
     struct slice filter;
     struct topic_set topics;
     const struct document *denier;
+    int64_t until; /* the clock cannot change the result before this */
 };
 
 char *purview_source_name(const char *filter)
@@ -43,19 +44,17 @@ bool purview_has_stream(const struct topic_set *topics, const struct document *s
            (stream_filter(stream) && topic_set_overlaps(topics, slice_of(stream_filter(stream))));
 }
 
-static bool denies(const struct sifting *sifting, const struct document *policy,
-                   struct access access)
+static bool denies(struct sifting *sifting, const struct document *policy, struct access access)
 {
     access.party = sifting->asker.party;
     access.who = sifting->who;
     access.address = sifting->asker.address;
     access.action = ACTION_SUBSCRIBE;
-    int64_t until = NEVER;
-    if (policy_holds(policy, &access, sifting->asker.now, &until))
+    if (policy_holds(policy, &access, sifting->asker.now, &sifting->until))
         return true;
     access.action = ACTION_QUERY;
     return sifting->asker.reads_content &&
-           policy_holds(policy, &access, sifting->asker.now, &until);
+           policy_holds(policy, &access, sifting->asker.now, &sifting->until);
 }
 
 static void take_out(struct sifting *sifting, const struct document *policy, struct slice filter)
@@ -129,7 +128,7 @@ static void sift_streams(struct sifting *sifting, const struct document *policy)
 }
 
 /* One stream that is denied takes the whole feed with it, as it does from a subscription. */
-static bool denies_contract(const struct sifting *sifting, const struct document *policy,
+static bool denies_contract(struct sifting *sifting, const struct document *policy,
                             const struct document *document)
 {
     const struct contract *contract = document->spec;
@@ -145,42 +144,80 @@ static bool denies_contract(const struct sifting *sifting, const struct document
     return false;
 }
 
+static void sift_contracts(struct sifting *sifting, const struct document *policy)
+{
+    const struct shelf *contracts = snapshot_shelf(sifting->snapshot, &contract_kind);
+    for (size_t i = 0; i < contracts->count; i++) {
+        const struct document *contract = contracts->documents[i];
+        if (!rights_may_see(sifting->asker.party, contract))
+            continue;
+        char *feed = memory_printf(SHARE_FEED_PREFIX "%s/#", contract->name);
+        if (topic_filters_overlap(slice_of(feed), sifting->filter) &&
+            denies_contract(sifting, policy, contract))
+            take_out(sifting, policy, slice_of(feed));
+        free(feed);
+    }
+}
+
 /* A stream or contract that is not here may be on another hub, and policies can still name it. */
-static void sift_source(struct sifting *sifting, const struct document *policy, const char *name)
+static void sift_absent(struct sifting *sifting, const struct document *policy)
 {
     bool is_feed = slice_starts_with(sifting->filter, SLICE(SHARE_FEED_PREFIX));
     const struct kind *kind = is_feed ? &contract_kind : &stream_kind;
+    char *name = purview_source_name(sifting->filter.data);
     const struct document *source = snapshot_find(sifting->snapshot, kind, name);
     struct access access = {
         .kind = kind->name, .name = slice_of(name), .owner = sifting->asker.party};
     bool is_here = source && rights_may_see(sifting->asker.party, source);
-    if (is_here ? is_feed && denies_contract(sifting, policy, source)
-                : denies(sifting, policy, access))
+    if (!is_here && denies(sifting, policy, access))
         take_out(sifting, policy, sifting->filter);
+    free(name);
+}
+
+static void sift(struct sifting *sifting, const char *filter)
+{
+    const struct shelf *policies = snapshot_shelf(sifting->snapshot, &policy_kind);
+    sifting->filter = slice_of(filter);
+    for (size_t i = 0; i < policies->count; i++) {
+        const struct document *policy = policies->documents[i];
+        if (((const struct policy *)policy->spec)->effect != POLICY_DENY)
+            continue;
+        if (topic_is_reserved(sifting->filter)) {
+            sift_absent(sifting, policy);
+            sift_contracts(sifting, policy);
+        } else {
+            sift_topics(sifting, policy);
+        }
+        sift_streams(sifting, policy);
+    }
+}
+
+static struct sifting begin(const struct snapshot *snapshot, struct asker asker)
+{
+    const struct document *party = snapshot_find_id(snapshot, &party_kind, asker.party);
+    return (struct sifting){snapshot, asker, party ? party->name : NULL, .until = NEVER};
 }
 
 struct topic_set purview_of(const struct snapshot *snapshot, struct asker asker, const char *filter,
                             const struct document **denier)
 {
-    const struct document *party = snapshot_find_id(snapshot, &party_kind, asker.party);
-    struct sifting sifting = {snapshot, asker, party ? party->name : NULL,
-                              .filter = slice_of(filter)};
-    topic_set_include(&sifting.topics, sifting.filter);
+    struct sifting sifting = begin(snapshot, asker);
+    topic_set_include(&sifting.topics, slice_of(filter));
     rights_narrow(snapshot, asker.party, &sifting.topics);
-    char *source = topic_is_reserved(sifting.filter) ? purview_source_name(filter) : NULL;
-    const struct shelf *policies = snapshot_shelf(snapshot, &policy_kind);
-    for (size_t i = 0; i < policies->count; i++) {
-        const struct document *policy = policies->documents[i];
-        if (((const struct policy *)policy->spec)->effect != POLICY_DENY)
-            continue;
-        if (source)
-            sift_source(&sifting, policy, source);
-        else
-            sift_topics(&sifting, policy);
-        sift_streams(&sifting, policy);
-    }
-    free(source);
+    sift(&sifting, filter);
     if (sifting.denier)
         *denier = sifting.denier;
     return sifting.topics;
+}
+
+void purview_apply_policies(const struct snapshot *snapshot, struct asker asker,
+                            struct topic_set *topics, int64_t *until)
+{
+    struct sifting sifting = begin(snapshot, asker);
+    sifting.topics = topic_set_copy(topics);
+    for (size_t i = 0; i < topics->included.count; i++)
+        sift(&sifting, topics->included.each[i]);
+    topic_set_free(topics);
+    *topics = sifting.topics;
+    *until = MIN(*until, sifting.until);
 }

@@ -17,6 +17,10 @@ struct asker {
 struct topic_set purview_of(const struct snapshot *snapshot, struct asker asker, const char *filter,
                             const struct document **denier);
 
+/* Takes out of any set what policies deny. Brings *until forward if the clock can change that. */
+void purview_apply_policies(const struct snapshot *snapshot, struct asker asker,
+                            struct topic_set *topics, int64_t *until);
+
 /* Whether the set could have any of the stream's messages, or of its checked readings. */
 bool purview_has_stream(const struct topic_set *topics, const struct document *stream);
 /* The third level of $weir/stream/… or $weir/feed/…, for free(). */
