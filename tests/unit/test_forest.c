@@ -296,8 +296,14 @@ TEST(a_hub_reports_by_the_way_that_has_the_most_topics)
 TEST(malformed_news_is_refused)
 {
     static const char *const spoilers[] = {
-        "{\"topics\":[\"#/a\"]}", "{\"except\":7}",  "{\"path\":[3]}",
-        "{\"width\":-1}",         "{\"window\":10}", "{}",
+        "{\"topics\":[\"#/a\"]}",
+        "{\"except\":7}",
+        "{\"path\":[3]}",
+        "{\"width\":-1}",
+        "{\"window\":10}",
+        "{\"topics\":[\"a\",\"$weir/stream/s/#\"]}",
+        "{\"topics\":[\"$weir/#\"]}",
+        "{}",
     };
     mesh_start(8, 2);
     struct neighbour *neighbour = mesh_join(0, 1)->ends[0].neighbour;
@@ -314,6 +320,101 @@ TEST(malformed_news_is_refused)
     mesh_stop();
 }
 
+/* Hub 0 has a watch, and hears this of it from its one neighbour. */
+static int hear_answer(enum metric metric, const char *text)
+{
+    mesh_start(9, 2);
+    struct neighbour *neighbour = mesh_join(0, 1)->ends[0].neighbour;
+    mesh_watch(metric, 5);
+    forest_tend(mesh.hubs[0].forest, mesh.now);
+    json_t *news = neighbour_take_news(neighbour, false);
+    json_t *item = json_array_get(news, 0);
+    json_t *answer = json_pack("{sOs[s]s[]}", "serial",
+                               json_object_get(json_object_get(item, "offer"), "serial"), "hubs",
+                               "0000000000000002", "missing");
+    json_object_update_new(answer, json_loads(text, 0, NULL));
+    json_object_set_new(item, "answer", answer);
+    json_object_del(item, "offer");
+    int result = neighbour_hear(neighbour, news, &(struct error){0});
+    json_decref(news);
+    forest_tend(mesh.hubs[0].forest, mesh.now);
+    mesh_stop();
+    return result;
+}
+
+TEST(a_figure_that_cannot_be_is_refused)
+{
+    static const struct {
+        const char *answer;
+        enum metric refusing, taking;
+    } cases[] = {
+        {"{\"low\":-1,\"high\":1}", METRIC_PUBLISH_RATE, METRIC_SUM},
+        {"{\"low\":1,\"high\":1.5}", METRIC_PUBLISHERS, METRIC_PUBLISH_RATE},
+        {"{}", METRIC_COUNT, METRIC_MAX},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        CHECK(hear_answer(cases[i].refusing, cases[i].answer) < 0 &&
+                  hear_answer(cases[i].taking, cases[i].answer) == 0,
+              "%s", cases[i].answer);
+    assert_int_equal(hear_answer(METRIC_COUNT, "{\"partial\":true}"), 0);
+    assert_int_equal(hear_answer(METRIC_SUM, "{\"low\":\"0\",\"high\":1}"), -1);
+}
+
+TEST(a_report_that_counts_a_hub_twice_is_not_complete)
+{
+    hear_answer(METRIC_COUNT, "{\"low\":1,\"high\":1}");
+    assert_true(mesh.reports == 1 && mesh.report.is_complete);
+    hear_answer(METRIC_COUNT, "{\"low\":1,\"high\":1,\"hubs\":[\"0000000000000001\"]}");
+    assert_true(mesh.reports == 1 && !mesh.report.is_complete);
+}
+
+TEST(silent_hubs_that_keep_reconnecting_do_not_hold_reports_back)
+{
+    mesh_start(10, 3);
+    struct mesh_link *links[] = {mesh_join(0, 1), mesh_join(0, 2)};
+    give_all(1);
+    mesh_watch(METRIC_PUBLISHERS, 0);
+    mesh_settle();
+    mesh.hubs[1].is_silent = mesh.hubs[2].is_silent = true;
+    mesh.hubs[0].value = 7;
+    for (int turn = 0; turn < 4; turn++) {
+        mesh_set_link(links[turn % 2], true);
+        for (int64_t end = mesh.now + FOREST_ANSWER_PATIENCE / 3; mesh.now < end;)
+            mesh_step();
+    }
+    assert_true(mesh.report.figure.low == 7 && !mesh.report.is_complete);
+    mesh_stop();
+}
+
+/* Returns how many of them hub 0 measures. */
+static size_t offer_many(const char *metric, size_t filters)
+{
+    mesh_start(11, 2);
+    struct neighbour *neighbour = mesh_join(0, 1)->ends[0].neighbour;
+    json_t *topics = json_array();
+    for (size_t i = 0; i < filters; i++)
+        json_array_append_new(topics, json_sprintf("t%zu", i));
+    for (int id = 1; id <= 70; id++) {
+        json_t *news =
+            json_pack("[{sos{sssOs[]s[s]}}]", "id", json_sprintf("%016x", id), "offer", "metric",
+                      metric, "topics", topics, "except", "path", "0000000000000002");
+        assert_int_equal(neighbour_hear(neighbour, news, &(struct error){0}), 0);
+        json_decref(news);
+    }
+    forest_tend(mesh.hubs[0].forest, mesh.now);
+    size_t gauges = mesh.hubs[0].gauges;
+    json_decref(topics);
+    mesh_stop();
+    return gauges;
+}
+
+TEST(one_link_can_ask_for_only_so_much_work)
+{
+    assert_int_equal(offer_many("publishers", 10), 70);
+    assert_int_equal(offer_many("publishers", 512), 32);
+    assert_int_equal(offer_many("survey", 1), 63);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -327,6 +428,10 @@ int main(void)
         cmocka_unit_test(a_hub_that_cannot_measure_passes_the_others_on_and_says_so),
         cmocka_unit_test(a_hub_reports_by_the_way_that_has_the_most_topics),
         cmocka_unit_test(malformed_news_is_refused),
+        cmocka_unit_test(a_figure_that_cannot_be_is_refused),
+        cmocka_unit_test(a_report_that_counts_a_hub_twice_is_not_complete),
+        cmocka_unit_test(silent_hubs_that_keep_reconnecting_do_not_hold_reports_back),
+        cmocka_unit_test(one_link_can_ask_for_only_so_much_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

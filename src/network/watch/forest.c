@@ -53,6 +53,7 @@ void tie_note_news(struct tie *tie, bool is_urgent)
 void tie_drop_heard_offer(struct tie *tie)
 {
     tie->neighbour->offers -= tie->up.offer.is_made;
+    tie->neighbour->weight -= tie->up.offer.weight;
     question_free(&tie->up.offer.question);
     question_free(&tie->up.admitted);
     hub_list_free(&tie->up.path);

@@ -1,10 +1,14 @@
 /* A neighbour's offers and answers. It is another company's program, so all is checked. */
+#include "access/share.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "expr/expr.h"
 #include "mqtt/topic.h"
 #include "network/hello.h"
 #include "network/watch/state.h"
+#include "reading/render.h"
+
+#include <math.h>
 
 static bool read_hubs(const json_t *ids, size_t limit, struct hub_list *list)
 {
@@ -29,6 +33,21 @@ static bool read_filters(const json_t *texts, struct topic_set *topics,
         add(topics, slice_of(filter));
     }
     return true;
+}
+
+/* As a question must be: all ordinary, all of streams, or all of feeds. */
+static bool is_of_one_kind(const struct topic_filters *filters)
+{
+    size_t ordinary = 0;
+    size_t streams = 0;
+    size_t feeds = 0;
+    for (size_t i = 0; i < filters->count; i++) {
+        struct slice filter = slice_of(filters->each[i]);
+        ordinary += !topic_is_reserved(filter);
+        streams += slice_starts_with(filter, SLICE(RENDER_STREAM_PREFIX));
+        feeds += slice_starts_with(filter, SLICE(SHARE_FEED_PREFIX));
+    }
+    return ordinary == filters->count || streams == filters->count || feeds == filters->count;
 }
 
 static bool read_expression(const json_t *body, const char *key, char **text)
@@ -62,17 +81,29 @@ static bool read_offer(const json_t *body, struct offer *offer, struct hub_list 
            read_expression(body, "where", &question->where) &&
            read_expression(body, "value", &question->value) &&
            read_filters(json_object_get(body, "topics"), &question->topics, topic_set_include) &&
+           is_of_one_kind(&question->topics.included) &&
            read_filters(json_object_get(body, "except"), &question->topics, topic_set_exclude) &&
            read_hubs(json_object_get(body, "path"), PATH_HUBS_MAX, path);
 }
 
+static size_t weigh(const struct question *question)
+{
+    size_t filters = question->topics.included.count + question->topics.excluded.count;
+    return filters * filters + (question->metric == METRIC_SURVEY ? SURVEY_WEIGHT : 0);
+}
+
 /* NULL if there is no room. The neighbour then gets no answer, and so reports this hub as missing.
  */
-static struct tie *tie_for_offer(struct neighbour *neighbour, uint64_t id)
+static struct tie *tie_for_offer(struct neighbour *neighbour, uint64_t id, size_t weight)
 {
     struct forest *forest = neighbour->forest;
     struct branch *branch = branch_find(forest, id);
     struct tie *tie = branch ? tie_find(branch, neighbour) : NULL;
+    if (neighbour->weight - (tie ? tie->up.offer.weight : 0) + weight > OFFERS_WEIGHT_MAX) {
+        if (tie)
+            tie_drop_heard_offer(tie);
+        return NULL;
+    }
     if (tie && tie->up.offer.is_made)
         return tie;
     if (neighbour->offers == OFFERS_PER_NEIGHBOUR_MAX ||
@@ -89,6 +120,7 @@ static void take_offer(struct tie *tie, struct offer offer, struct hub_list path
         tie->up.is_offer_new = true;
         tie->up.offer = offer;
         tie->neighbour->offers++;
+        tie->neighbour->weight += offer.weight;
     } else {
         tie->up.offer.width = offer.width;
         question_free(&offer.question);
@@ -103,8 +135,10 @@ static bool hear_offer(struct neighbour *neighbour, uint64_t id, const json_t *b
     struct offer offer = {.is_made = true};
     struct hub_list path = {0};
     bool is_sound = read_offer(body, &offer, &path);
-    struct tie *tie =
-        is_sound && offer.question.metric != METRICS ? tie_for_offer(neighbour, id) : NULL;
+    offer.weight = weigh(&offer.question);
+    struct tie *tie = is_sound && offer.question.metric != METRICS
+                          ? tie_for_offer(neighbour, id, offer.weight)
+                          : NULL;
     if (tie) {
         take_offer(tie, offer, path);
     } else {
@@ -144,6 +178,16 @@ static bool hear_coverage(struct tie *tie, const json_t *body)
     return true;
 }
 
+static bool is_possible(enum metric metric, struct figure figure, bool is_partial)
+{
+    if (figure.is_void) /* also from hubs that cannot measure */
+        return metric == METRIC_MIN || metric == METRIC_MAX || is_partial;
+    if (metric_is_whole(metric) &&
+        (figure.low != floor(figure.low) || figure.high != floor(figure.high)))
+        return false;
+    return figure.low <= figure.high && (figure.low >= 0 || metric_is_signed(metric));
+}
+
 static bool hear_answer(struct tie *tie, const json_t *body)
 {
     if (!tie || !tie->down.offer.is_made ||
@@ -152,11 +196,14 @@ static bool hear_answer(struct tie *tie, const json_t *body)
     if (keys_get_text(body, "declined"))
         return hear_refusal(tie, keys_get_text(body, "declined"));
     const json_t *low = json_object_get(body, "low");
-    struct figure figure = {!low, json_number_value(low),
-                            json_number_value(json_object_get(body, "high"))};
-    if (figure.low > figure.high ||
-        (json_object_get(body, "hubs") ? !hear_coverage(tie, body)
-                                       : tie->down.answer != ANSWER_REPORT))
+    const json_t *high = json_object_get(body, "high");
+    struct figure figure = {!low, json_number_value(low), json_number_value(high)};
+    bool has_coverage = json_object_get(body, "hubs") != NULL;
+    bool is_partial = has_coverage ? json_is_true(json_object_get(body, "partial"))
+                                   : tie->down.coverage.is_partial;
+    if (((low || high) && !(json_is_number(low) && json_is_number(high))) ||
+        !is_possible(tie->branch->question.metric, figure, is_partial) ||
+        (has_coverage ? !hear_coverage(tie, body) : tie->down.answer != ANSWER_REPORT))
         return false;
     tie->down.answer = ANSWER_REPORT;
     tie->down.figure = figure;

@@ -17,6 +17,7 @@ void branch_close_gauge(struct branch *branch)
         branch->forest->hooks.close(branch->gauge);
     branch->gauge = NULL;
     branch->has_report = false;
+    branch->deadline = NEVER;
     branch->is_unplanned = branch->needs_borders = true;
     question_free(&branch->question);
 }
@@ -145,7 +146,7 @@ static void make_offer(struct tie *tie, struct topic_set topics)
         return;
     }
     question_free(&offer->question);
-    *offer = (struct offer){true, ++tie->branch->forest->serials, question, 0};
+    *offer = (struct offer){true, ++tie->branch->forest->serials, .question = question};
     tie_drop_heard_answer(tie);
     tell_offer(tie);
 }

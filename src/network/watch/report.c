@@ -18,7 +18,7 @@ static void look_at_debt(struct branch *branch, struct debt *debt, bool is_owed)
 {
     int64_t now = branch->forest->now;
     int64_t patience = FOREST_ANSWER_PATIENCE - (int64_t)branch->path.count * PATIENCE_PER_HOP;
-    debt->since = is_owed ? MIN(debt->since, now) : NEVER;
+    debt->since = is_owed ? MIN(debt->since, branch->held_since) : NEVER;
     bool is_overdue = debt->since <= now - patience;
     branch->is_uncovered |= is_overdue != debt->is_overdue;
     debt->is_overdue = is_overdue;
@@ -26,9 +26,12 @@ static void look_at_debt(struct branch *branch, struct debt *debt, bool is_owed)
         branch->deadline = MIN(branch->deadline, debt->since + patience);
 }
 
-/* Sets the branch's deadline, which is NEVER if it has nobody to wait for. */
+/* Sets the branch's deadline, which is NEVER if it has nobody to wait for. A debt counts from when
+ * the waiting began, or one after another could hold a report back for ever. */
 static void look_at_debts(struct branch *branch, bool is_read)
 {
+    if (branch->deadline == NEVER)
+        branch->held_since = branch->forest->now;
     branch->deadline = NEVER;
     look_at_debt(branch, &branch->own_debt, !is_read);
     for (struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie))

@@ -12,6 +12,10 @@
 /* Other hubs' watches, in all and over one link. */
 #define FOREIGN_BRANCHES_MAX 1000
 #define OFFERS_PER_NEIGHBOUR_MAX 600
+/* What one link's offers may weigh together, which bounds the work that they make. Narrowing a set
+ * costs the square of its filters, and a survey goes through all clients. */
+#define OFFERS_WEIGHT_MAX ((size_t)8 << 20)
+#define SURVEY_WEIGHT (OFFERS_WEIGHT_MAX / 64)
 
 enum answer {
     ANSWER_NONE,
@@ -26,6 +30,7 @@ struct offer {
     int64_t serial;           /* changes with the question, and an answer repeats it */
     struct question question; /* with the topics as the link calls them */
     double width;
+    size_t weight; /* of one that was heard */
 };
 
 /* An answer that is waited for, but not for ever. */
@@ -80,6 +85,7 @@ struct branch {
     bool is_unsummed;   /* a figure has changed */
     bool is_uncovered;  /* a coverage may have */
     int64_t deadline;   /* by which the next neighbour is overdue, or NEVER */
+    int64_t held_since; /* when it began to wait, if it has a deadline */
 
     bool has_report; /* for its present parent and question */
     struct figure report;
@@ -91,7 +97,7 @@ struct neighbour {
     void *border;
     uint64_t hub;
     bool is_connected;
-    size_t offers; /* that it has made */
+    size_t offers, weight; /* that it has made */
     struct tie *untold;
     int64_t news_due;
     struct neighbour *prev, *next;

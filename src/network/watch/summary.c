@@ -86,6 +86,9 @@ void coverage_settle(struct coverage *coverage)
     coverage->is_partial |= order(&coverage->counted);
     coverage->is_partial |= order(missing);
     coverage->is_partial |= trim_parts(coverage->parts);
+    /* One that is turning to another neighbour can be counted by both ways for a moment. */
+    for (size_t i = 1; i < counted->count; i++)
+        coverage->is_partial |= counted->ids[i] == counted->ids[i - 1];
     size_t count = 0;
     for (size_t i = 0; i < missing->count; i++) {
         uint64_t id = missing->ids[i];
@@ -113,6 +116,11 @@ void coverage_free(struct coverage *coverage)
 bool metric_is_whole(enum metric metric)
 {
     return metric == METRIC_PUBLISHERS || metric == METRIC_SUBSCRIBERS || metric == METRIC_COUNT;
+}
+
+bool metric_is_signed(enum metric metric)
+{
+    return metric == METRIC_SUM || metric == METRIC_MIN || metric == METRIC_MAX;
 }
 
 static double keep_finite(double value)
@@ -151,7 +159,7 @@ struct figure figure_widen(enum metric metric, struct figure figure, double widt
     double above = metric_is_whole(metric) ? floor(slack - below) : slack / 2;
     struct figure wide = {figure.is_void, keep_finite(figure.low - below),
                           keep_finite(figure.high + above)};
-    if (metric != METRIC_SUM && metric != METRIC_MIN && metric != METRIC_MAX)
+    if (!metric_is_signed(metric))
         wide.low = fmax(wide.low, 0);
     /* Rounding must not make it wider than was asked. */
     for (int i = 0; i < 4 && wide.high - wide.low > width; i++) {

@@ -36,6 +36,7 @@ bool coverage_equal(const struct coverage *a, const struct coverage *b);
 void coverage_free(struct coverage *coverage);
 
 bool metric_is_whole(enum metric metric);
+bool metric_is_signed(enum metric metric);
 
 struct figure figure_join(enum metric metric, struct figure a, struct figure b);
 bool figure_holds(struct figure outer, struct figure inner);
