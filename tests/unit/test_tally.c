@@ -2,6 +2,7 @@
 #include "network/tally/arrivals.h"
 #include "network/tally/catchment.h"
 #include "network/tally/intake.h"
+#include "network/tally/ration.h"
 #include "network/tally/standings.h"
 #include "support/refining.h"
 
@@ -176,6 +177,29 @@ TEST(which_readings_were_relayed_is_kept)
     relays_close(after);
 }
 
+TEST(a_party_or_its_links_can_take_only_half_of_the_room)
+{
+    struct rations rations = {0};
+    struct question linked = {.party = PARTY_ADMIN_ID, .is_foreign = true};
+    struct ration *taken[513];
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        taken[i] = ration_join(&rations, &linked);
+    assert_true(taken[511] && !taken[512]);
+    struct ration *own = ration_join(&rations, &(struct question){.party = PARTY_ADMIN_ID});
+    struct ration *other = ration_join(&rations, &(struct question){.party = WORLD_ESTATE_ID});
+    assert_int_equal(ration_left(own, RATION_BYTES), 256 * MIB);
+    ration_change(taken[0], RATION_BYTES, 0, 129 * MIB);
+    assert_int_equal(ration_left(taken[1], RATION_BYTES), 0);
+    assert_int_equal(ration_left(other, RATION_BYTES), 127 * MIB);
+    ration_change(taken[0], RATION_BYTES, 129 * MIB, 0);
+    assert_int_equal(ration_left(other, RATION_BYTES), 128 * MIB);
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        ration_leave(taken[i]);
+    ration_leave(own);
+    ration_leave(other);
+    assert_int_equal(map_count(&rations.by_party), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -184,6 +208,7 @@ int main(void)
         cmocka_unit_test(a_rate_moves_once_a_second_and_reaches_zero),
         cmocka_unit_test(readings_that_find_no_room_are_known_to_be_lost),
         REFINING_TEST(which_readings_were_relayed_is_kept),
+        cmocka_unit_test(a_party_or_its_links_can_take_only_half_of_the_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,11 +32,11 @@ static int64_t window_start(const struct portion *portion)
     return portion->window ? portion->grounds->now - portion->window : INT64_MIN;
 }
 
-void portion_open(struct portion *portion, struct portion_grounds *grounds,
+void portion_open(struct portion *portion, struct portion_grounds *grounds, struct ration *ration,
                   const struct question *question, const struct catchment *catchment)
 {
-    *portion =
-        (struct portion){grounds, question, *catchment, .window = window_of(question, catchment)};
+    *portion = (struct portion){grounds, ration, question, *catchment,
+                                .window = window_of(question, catchment)};
     document_retain(catchment->stream);
     if (catchment->share)
         document_retain(catchment->share);
@@ -45,7 +45,7 @@ void portion_open(struct portion *portion, struct portion_grounds *grounds,
 static void count_bytes(struct portion *portion)
 {
     size_t bytes = portion->standings.bytes + portion->arrivals.bytes;
-    portion->grounds->bytes += bytes - portion->bytes;
+    ration_change(portion->ration, RATION_BYTES, portion->bytes, bytes);
     portion->bytes = bytes;
 }
 
@@ -90,8 +90,8 @@ static void give_up(struct portion *portion, const char *reason)
 
 static bool is_overfull(const struct portion *portion)
 {
-    size_t others = portion->grounds->bytes - portion->bytes;
-    return others + portion->standings.bytes + portion->arrivals.bytes > PORTIONS_BYTES_MAX;
+    return portion->standings.bytes + portion->arrivals.bytes >
+           portion->bytes + ration_left(portion->ration, RATION_BYTES);
 }
 
 static void settle_memory(struct portion *portion)

@@ -7,10 +7,9 @@
 #include "network/tally/arrivals.h"
 #include "network/tally/formula.h"
 #include "network/tally/intake.h"
+#include "network/tally/ration.h"
 #include "network/tally/standings.h"
 #include "refine/relays.h"
-
-#define PORTIONS_BYTES_MAX (256 * MIB)
 
 /* What all portions share. */
 struct portion_grounds {
@@ -19,7 +18,6 @@ struct portion_grounds {
     struct intake intake;
     struct lake_reader reader;
     struct buffer scratch;
-    size_t bytes;
     int64_t now;
 };
 
@@ -32,6 +30,7 @@ enum portion_stage {
 
 struct portion {
     struct portion_grounds *grounds;
+    struct ration *ration;
     const struct question *question;
     struct catchment catchment; /* whose documents it holds */
     int64_t window;             /* of own times, or zero for all */
@@ -47,11 +46,11 @@ struct portion {
 
     struct standings standings;
     struct arrivals arrivals; /* in place of those, for a rate */
-    size_t bytes;             /* as counted in the grounds */
+    size_t bytes;             /* as counted in the ration */
 };
 
-/* The question must outlive it, and it must not move. */
-void portion_open(struct portion *portion, struct portion_grounds *grounds,
+/* The ration and the question must outlive it, and it must not move. */
+void portion_open(struct portion *portion, struct portion_grounds *grounds, struct ration *ration,
                   const struct question *question, const struct catchment *catchment);
 void portion_close(struct portion *portion);
 /* Whether it would be just the same for this one. */

@@ -9,8 +9,6 @@
 #include "network/tally/portion.h"
 #include "refine/stream.h"
 
-#define TALLIES_MAX 1024
-#define PORTIONS_MAX 8192
 #define ROUND (20 * MILLISECOND)
 /* How long an answer stands while it is being worked out again. */
 #define PATIENCE (2 * SECOND)
@@ -22,7 +20,8 @@ struct tally {
     struct tally *next;
 
     /* The thread's. */
-    struct map portions; /* by the id of the share, or else of the stream */
+    struct ration *ration; /* NULL while it waits for room */
+    struct map portions;   /* by the id of the share, or else of the stream */
     bool is_planned;
     bool is_cut; /* it lacks portions for want of room */
     int64_t answered_at;
@@ -43,7 +42,7 @@ struct tallies {
     struct snapshot *documents;
     int64_t planned_at, plans_end;
     struct tally *first; /* the oldest */
-    size_t portion_count;
+    struct rations rations;
 
     pthread_mutex_t lock; /* over what follows */
     pthread_cond_t wake;
@@ -55,7 +54,7 @@ static void close_portion(struct tally *tally, struct portion *portion)
 {
     portion_close(portion);
     map_remove(&tally->portions, portion);
-    tally->tallies->portion_count--;
+    ration_change(tally->ration, RATION_PORTIONS, 1, 0);
 }
 
 static void close_portions(struct tally *tally)
@@ -67,6 +66,7 @@ static void close_portions(struct tally *tally)
 static void tally_free(struct tally *tally)
 {
     close_portions(tally);
+    ration_leave(tally->ration);
     question_free(&tally->question);
     free(tally);
 }
@@ -88,12 +88,12 @@ static void plan_portion(void *context, const struct catchment *catchment)
         return;
     if (portion)
         close_portion(tally, portion);
-    tally->is_cut |= tallies->portion_count == PORTIONS_MAX;
+    tally->is_cut |= ration_left(tally->ration, RATION_PORTIONS) == 0;
     if (tally->is_cut)
         return;
     portion_open(map_add(&tally->portions, MAP_KEY(id), sizeof *portion), &tallies->grounds,
-                 &tally->question, catchment);
-    tallies->portion_count++;
+                 tally->ration, &tally->question, catchment);
+    ration_change(tally->ration, RATION_PORTIONS, 0, 1);
 }
 
 static void plan_tally(struct tally *tally)
@@ -214,9 +214,9 @@ static bool run_round(struct tallies *tallies, bool has_new_room)
     tallies->grounds.now = clock_now();
     bool must_plan = follow_documents(tallies);
     bool has_more = false;
-    size_t count = 0;
-    for (struct tally *tally = tallies->first; tally && count++ < TALLIES_MAX;
-         tally = tally->next) {
+    for (struct tally *tally = tallies->first; tally; tally = tally->next) {
+        if (!tally->ration && !(tally->ration = ration_join(&tallies->rations, &tally->question)))
+            continue;
         if (must_plan || !tally->is_planned || (tally->is_cut && has_new_room))
             plan_tally(tally);
         for (struct portion *portion = map_first(&tally->portions); portion;
