@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "catalog/keys.h"
 #include "catalog/notation.h"
+#include "network/border.h"
 #include "network/watch/purview.h"
 #include "network/watch/watch.h"
 #include "refine/stream.h"
@@ -85,6 +86,24 @@ TEST(a_policy_takes_away_what_it_denies_and_no_more)
     }
 }
 
+TEST(a_border_lasts_only_until_a_policys_hours_can_turn)
+{
+    struct snapshot *snapshot = make_hub();
+    struct passages all = {0};
+    passages_add(&all, SLICE("#"), SLICE(""), SLICE(""));
+    struct peer_facts peer = {.party = DEPOT};
+    struct border open = border_new(snapshot, &peer, &all, &all);
+    assert_int_equal(open.until, 0);
+    add(snapshot, 5, make(&policy_kind, "policy", DEPOT, "{effect: deny, hours: '11:00-13:00'}"));
+    int64_t before = clock_now();
+    struct border timed = border_new(snapshot, &peer, &all, &all);
+    assert_true(timed.until > before && timed.until <= clock_now() + MINUTE);
+    border_free(&open);
+    border_free(&timed);
+    passages_free(&all);
+    snapshot_release(snapshot);
+}
+
 /* Returns how many of the party's it has taken. */
 static size_t fill(struct snapshot *snapshot, uint64_t party, struct error *err)
 {
@@ -117,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_policy_takes_away_what_it_denies_and_no_more),
+        cmocka_unit_test(a_border_lasts_only_until_a_policys_hours_can_turn),
         cmocka_unit_test(a_party_and_a_hub_have_only_so_many_watches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
