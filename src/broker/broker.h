@@ -49,7 +49,8 @@ struct broker_status {
     uint64_t delivered, dropped;
     uint64_t gaps;
     uint64_t packets_received, packets_sent, bytes_received, bytes_sent;
-    log_position needed; /* the log from here on holds all of the broker's state */
+    log_position needed;  /* the log from here on holds all of the broker's state */
+    log_position awaited; /* a link stands still until all before this is synced */
 };
 
 struct broker *broker_new(const struct broker_options *options);

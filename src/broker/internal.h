@@ -448,6 +448,7 @@ struct route {
     struct topic_owner owner;
     enum fetch_kind source;
     uint64_t version;
+    bool is_for_deletion; /* of a retained message, which more links may be sent */
     struct subscription **subscriptions;
     size_t count, capacity;
     struct clearance clearance;
@@ -521,6 +522,7 @@ void retained_set(struct broker *broker, const struct log_record *message);
 void retained_remove(struct broker *broker, struct retained *retained);
 struct log_record retained_message(const struct retained *retained);
 /* NULL if the topic has none. */
+bool retained_is_deleted_by(const struct log_record *message);
 struct retained *retained_on(const struct broker *broker, struct slice topic);
 /* False if the message at that position is not retained, or no longer. */
 bool retained_find(const struct broker *broker, log_position origin, struct log_record *message);

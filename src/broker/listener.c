@@ -102,6 +102,8 @@ static void publish_status(struct listener *listener)
         supplier_set_readership(listener->supplier, &readership);
         listener->readership_version = status.readership_version;
     }
+    if (status.awaited > listener->status.awaited)
+        log_hurry(listener->options.log, status.awaited);
     *listener->options.needed = status.needed;
     pthread_mutex_lock(&listener->lock);
     listener->status = status;

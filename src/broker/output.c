@@ -27,6 +27,14 @@ static log_position settled_for(const struct client *client)
     return client->is_peer ? log->synced : log->acknowledged;
 }
 
+/* A far end that allows 20 messages in flight would otherwise get 20 for each sync interval. */
+static void await_sync(const struct client *client, log_position after)
+{
+    struct broker_status *status = &client->broker->status;
+    if (client->is_peer && after != UNSEALED)
+        status->awaited = MAX(status->awaited, after);
+}
+
 static size_t unheld_length(const struct client *client)
 {
     if (queue_length(&client->holds) == 0)
@@ -96,6 +104,7 @@ void output_hold_until(struct client *client, log_position after)
         return;
     struct hold hold = {client->sent + queue_length(&client->output), after};
     buffer_append(&client->holds.bytes, &hold, sizeof hold);
+    await_sync(client, after);
     ENLIST(client->broker->expectant, client, expectant);
 }
 
@@ -121,6 +130,7 @@ void output_seal_all(struct broker *broker)
         DELIST(broker->unsealed, client, unsealed);
         size_t count = QUEUE_COUNT(&client->holds, struct hold);
         QUEUE_ITEMS(&client->holds, struct hold)[count - 1].after = broker->log.end;
+        await_sync(client, broker->log.end);
         output_release(client);
     }
 }
@@ -148,6 +158,7 @@ void output_promise(struct client *client, enum mqtt_type type, uint16_t id,
 {
     struct promise promise = {after, outcome.words, id, type, outcome.reason};
     buffer_append(&client->acknowledgements.bytes, &promise, sizeof promise);
+    await_sync(client, after);
     ENLIST(client->broker->expectant, client, expectant);
     if (after <= settled_for(client))
         keep_promises(client);

@@ -61,6 +61,8 @@ struct mqtt_problem post_admit(struct broker *broker, uint64_t caller,
         return (struct mqtt_problem){MQTT_NOT_AUTHORIZED, "its credential may not publish there"};
     message->type = LOG_MESSAGE;
     message->party = (*route)->owner.party;
+    if (retained_is_deleted_by(message))
+        *route = route_of_message(broker, message);
     return (struct mqtt_problem){0};
 }
 
@@ -169,6 +171,8 @@ void post_gap(const struct inbox *inbox, log_position from, log_position until)
         snapshot_find_id(broker->snapshot, &party_kind, rights_party_of(inbox->party));
     if (!party)
         return;
+    if (inbox->session && inbox->session->peer)
+        peer_note_gap(inbox->session->peer, false);
     char *topic = memory_printf(PARTY_EVENTS_PREFIX "%s", party->name);
     struct buffer payload = {0};
     write_gap(&payload, inbox, from, until);

@@ -23,6 +23,11 @@ bool retained_find(const struct broker *broker, log_position origin, struct log_
     return retained != NULL;
 }
 
+bool retained_is_deleted_by(const struct log_record *message)
+{
+    return message->retain && message->payload.length == 0;
+}
+
 static void note_found(void *found, void *retained)
 {
     *(struct retained **)found = retained;

@@ -34,10 +34,11 @@ static bool may_sleep(const struct subscription *subscription)
 
 /* An absent session's next credential is not known, so its party's rights stand in until it is sent
  * anything. But the members of a group that are there wait only for what its last one allows. */
-static bool may_be_sent(const struct subscription *subscription, struct slice topic)
+static bool may_be_sent(const struct subscription *subscription, const struct route *route)
 {
     const struct session *session = subscription->session;
-    if (session->peer && !wants_message(session->peer, topic))
+    struct slice topic = map_key(route);
+    if (session->peer && !wants_message(session->peer, topic, route->is_for_deletion))
         return false;
     if (!inbox_is_attended(subscription->inbox))
         return true;
@@ -69,7 +70,7 @@ static void sift(struct route *route)
         } else if (rights_may_use(inbox->party, route->owner) &&
                    (inbox->kind != INBOX_REPLAY || is_replayable(route)) &&
                    (inbox_is_attended(inbox) || !inbox->lanes[route->source].is_behind) &&
-                   may_be_sent(each, map_key(route))) {
+                   may_be_sent(each, route)) {
             route->subscriptions[count++] = each;
         }
     }
@@ -97,7 +98,7 @@ static void gather(struct broker *broker, struct route *route)
 
 /* `owner` is given for the hub's own topics, else NULL. */
 static const struct route *find(struct broker *broker, struct slice topic,
-                                const struct topic_owner *owner)
+                                const struct topic_owner *owner, bool is_for_deletion)
 {
     if (broker->route_bytes > ROUTE_BYTES_MAX)
         route_forget_all(broker);
@@ -115,24 +116,27 @@ static const struct route *find(struct broker *broker, struct slice topic,
         route->owner = *owner;
         route->version = 0;
     }
-    if (route->version != broker->subscriptions_version)
+    if (route->version != broker->subscriptions_version ||
+        route->is_for_deletion != is_for_deletion) {
+        route->is_for_deletion = is_for_deletion;
         gather(broker, route);
+    }
     broker->latest_route = route;
     return route;
 }
 
 const struct route *route_find(struct broker *broker, struct slice topic)
 {
-    return find(broker, topic, NULL);
+    return find(broker, topic, NULL, false);
 }
 
 const struct route *route_of_message(struct broker *broker, const struct log_record *message)
 {
     if (!topic_is_reserved(message->topic))
-        return find(broker, message->topic, NULL);
+        return find(broker, message->topic, NULL, retained_is_deleted_by(message));
     bool is_unclaimed =
         message->party == PARTY_ADMIN_ID && slice_starts_with(message->topic, SLICE(SYSTEM_PREFIX));
-    return find(broker, message->topic, &(struct topic_owner){message->party, is_unclaimed});
+    return find(broker, message->topic, &(struct topic_owner){message->party, is_unclaimed}, false);
 }
 
 const struct route *route_recall(const struct broker *broker, struct slice topic)

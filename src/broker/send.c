@@ -34,7 +34,8 @@ bool send_may_receive(const struct session *session, const struct route *route,
 {
     return route_may_receive(route, session->account->party, message) &&
            feed_judge(&session->inbox, message) == FEED_CURRENT &&
-           (!session->peer || wants_message(session->peer, message->topic)) &&
+           (!session->peer ||
+            wants_message(session->peer, message->topic, route->is_for_deletion)) &&
            rights_credential_allows(session->client->credential, session->id, RIGHTS_RECEIVE,
                                     message->topic);
 }

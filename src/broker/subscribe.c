@@ -99,6 +99,8 @@ static struct mqtt_problem unsubscribe(struct session *session, struct slice who
     struct subscription *subscription = map_find(&session->subscriptions, whole);
     if (!subscription)
         return (struct mqtt_problem){MQTT_NO_SUBSCRIPTION_EXISTED, NULL};
+    if (session->peer)
+        peer_bequeath(subscription);
     subscription_remove(subscription);
     return (struct mqtt_problem){0};
 }

@@ -17,7 +17,7 @@ static bool would_receive(const struct subscription *subscription, const struct 
         !subscription_wants(subscription, is_reading ? FETCH_READINGS : FETCH_MESSAGES) ||
         !rights_may_use(session->account->party, survey->owner))
         return false;
-    if (session->peer && !wants_message(session->peer, survey->topic))
+    if (session->peer && !wants_message(session->peer, survey->topic, false))
         return false;
     if (session->peer && peer_facts(session->peer).is_own)
         return true;

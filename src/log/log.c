@@ -217,13 +217,20 @@ bool log_wait_for_room(struct log *log, const struct log_record *records, size_t
     return in_time;
 }
 
-int log_sync(struct log *log, log_position end, struct error *err)
+void log_hurry(struct log *log, log_position end)
 {
     pthread_mutex_lock(&log->lock);
     if (log->status.synced < end) {
         log->sync_wanted = MAX(log->sync_wanted, end);
         pthread_cond_signal(&log->work);
     }
+    pthread_mutex_unlock(&log->lock);
+}
+
+int log_sync(struct log *log, log_position end, struct error *err)
+{
+    log_hurry(log, end);
+    pthread_mutex_lock(&log->lock);
     while (log->status.synced < end && log->status.state != LOG_FAILED)
         pthread_cond_wait(&log->progress, &log->lock);
     int result = log->status.synced < end ? -1 : 0;

@@ -74,7 +74,8 @@ void log_watch(struct log *log, void (*changed)(void *context), void *context);
 /* Blocks until the records might not get ERROR_BUSY; false if the steady `deadline` came first. */
 bool log_wait_for_room(struct log *log, const struct log_record *records, size_t count,
                        int64_t deadline);
-/* Blocks until all before `end` is synced, without waiting for the sync interval. */
+/* Has all before `end` synced without waiting for the sync interval. The second also blocks. */
+void log_hurry(struct log *log, log_position end);
 int log_sync(struct log *log, log_position end, struct error *err);
 
 /* Has the log look at the disk's free room soon, as it does after each write. */

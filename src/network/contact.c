@@ -63,6 +63,8 @@ static int hear(void *context, struct slice text, struct error *err)
     int result = json_is_object(news)
                      ? neighbour_hear(contact->neighbour, json_object_get(news, "watches"), err)
                      : error_set(err, ERROR_INVALID, "its news is not a JSON object");
+    if (json_object_get(news, "gap"))
+        peer_note_gap(contact->peer, true);
     if (result == 0 && wants)
         result = interest_hear(contact, wants, err);
     json_decref(news);
@@ -106,10 +108,20 @@ void contact_send(struct contact *contact, const char *key, json_t *value)
     buffer_free(&text);
 }
 
+static void tell_gaps(struct contact *contact)
+{
+    uint64_t gaps = peer_facts(contact->peer).counts->gaps;
+    if (gaps == contact->told_gaps || !peer_has_room(contact->peer))
+        return;
+    contact->told_gaps = gaps;
+    contact_send(contact, "gap", json_true());
+}
+
 /* A link that has no room wakes the loop as it drains. */
 int64_t contact_send_news(struct contact *contact)
 {
     struct neighbour *neighbour = contact->neighbour;
+    tell_gaps(contact);
     while (neighbour_news_due(neighbour) != NEVER && peer_has_room(contact->peer)) {
         if (neighbour_news_due(neighbour) > contact->network->steady) {
             peer_hail(contact->peer);

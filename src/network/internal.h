@@ -16,6 +16,7 @@ struct contact {
     struct hello hello;    /* zeroed if it has never connected */
     struct border border;
     struct neighbour *neighbour;
+    uint64_t told_gaps;
 
     /* See interest.c. Each is a map from a filter on the link to a distance. */
     struct map told, heard;

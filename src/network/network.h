@@ -27,8 +27,8 @@ void network_hush(struct network *network);
 void network_close(struct network *network);
 
 /* The far end's "hub" and "hub_id", if it is known to be a Weir; "lag", in messages that are owed
- * to it, and "lag_ms"; the counts "sent", "received", "repeated" and "refused"; "delay_ms"; and of
- * the last refusal, if any, "last_error" and "last_error_at". Blocks on the disk. */
+ * to it, and "lag_ms"; the counts "sent", "received", "repeated", "refused" and "gaps"; "delay_ms";
+ * and of the last refusal or gap, "last_error" and "last_error_at". Blocks on the disk. */
 json_t *network_link_status(struct network *network, const struct document *link);
 
 /* Other hubs' links to this one, of which the caller may know. Each has what a link's status has,

@@ -321,6 +321,63 @@ def test_a_changed_link_gives_up_old_filters_even_across_a_restart(pair):
     assert payloads(depot, "both/#") + payloads(depot, "new/#") == ["waited", "wanted"]
 
 
+def one_way(sender, receiver, dialler):
+    """The hub that has the link, the other, and the key for its filters."""
+    return (sender, receiver, "out") if dialler == "sender" else (receiver, sender, "in_")
+
+
+@pytest.mark.parametrize("dialler", ["sender", "receiver"])
+def test_a_filter_that_replaces_another_takes_over_its_backlog(pair, dialler):
+    sender, receiver = pair
+    near, far, key = one_way(sender, receiver, dialler)
+    with Proxy(far) as wire:
+        made = link(near, wire, **{key: ["up/a/#", "up/b/#"]})
+        wire.cut()
+        made.down()
+        for topic in ("a/1", "b/1", "b/2"):
+            sender.publish(f"up/{topic}", topic)
+        made.change(**{key: ["up/+/1"]})
+        sender.crash_and_restart()
+        wire.mend()
+        made.connected()
+        sender.publish("up/c/1", "c/1")
+        wait_until(lambda: receiver.metric("mqtt_received_total") > 0 == lag_of(sender))
+    assert payloads(receiver, "up/#") == ["a/1", "b/1", "c/1"]
+
+
+@pytest.mark.parametrize("dialler", ["sender", "receiver"])
+def test_a_gap_shows_at_both_ends(hubs, dialler):
+    sender, receiver = hubs("sender", "receiver", flags=("--log-size", "1MB"))
+    near, far, key = one_way(sender, receiver, dialler)
+    with Proxy(far) as wire:
+        made = link(near, wire, **{key: ["up/#"]})
+        wire.cut()
+        made.down()
+        sender.publish("up/a", "lost")
+        with Socket(sender) as client:
+            for _ in range(30):
+                assert set(client.publish("fill/a", [{"pad": "x" * 1000}] * 100)) == {0}
+        wait_until(lambda: sender.flush() or "has lost messages" in sender.output, "the gap")
+        sender.publish("up/a", "kept")
+        wire.mend()
+
+        def peer():
+            return far.succeed("GET", "/v1/peers").json["items"][0]
+
+        made.until(lambda status: status.get("gaps"))
+        wait_until(lambda: peer().get("gaps"))
+        assert "log no longer has" in peer()["last_error"]
+        wait_until(lambda: payloads(receiver, "up/#") == ["kept"])
+
+
+def test_a_link_does_not_wait_for_the_sync_interval(hubs):
+    depot, office = hubs("depot", "office", flags=("--sync", "1h"))
+    made = link(depot, office, out=["up/#"], in_=["down/#"])
+    depot.publish("up/a", "1")
+    office.publish("down/a", "2")
+    made.received(1).until(lambda status: status["sent"] == 1)
+
+
 def test_a_link_that_is_deleted_or_moved_leaves_no_session_behind(hubs):
     depot, office, other = hubs("depot", "office", "other")
     made = link(depot, office, in_=["down/#"])
@@ -460,6 +517,7 @@ def test_a_streams_checked_readings_can_be_sent_in_place_of_its_messages(pair):
         ({"in": ["$SYS/#"]}, "can take only"),
         ({"in": ["$share/group/a"]}, "can take only"),
         ({"in": ["$replay/all/$weir/link"]}, "can take only"),
+        ({"in": ["$replay/all/$weir/stream/heat/#"]}, "have no replay"),
         ({"in": ["$weir/feed/$SYS/#"]}, 'in: "$weir/feed/$SYS/#"'),
         ({"prefix": "a/+"}, 'prefix "a/+"'),
         ({"local_prefix": "$weir"}, 'local_prefix "$weir"'),

@@ -82,24 +82,43 @@ static void want(const char *filter)
     settle();
 }
 
-static void bring(struct client *link, const char *topic, struct mark mark)
+static void bring_message(struct client *link, struct mqtt_message message, struct mark mark)
 {
     struct buffer properties = {0};
     mark_append(&properties, &mark);
-    says_packet(link, MQTT_5,
-                (struct mqtt_packet){
-                    MQTT_PUBLISH, .id = 1,
-                    .message = {slice_of(topic), SLICE("x"), buffer_slice(&properties), .qos = 1}});
+    message.properties = buffer_slice(&properties);
+    message.qos = 1;
+    says_packet(link, MQTT_5, (struct mqtt_packet){MQTT_PUBLISH, .id = 1, .message = message});
     buffer_free(&properties);
+}
+
+static void bring(struct client *link, const char *topic, struct mark mark)
+{
+    bring_message(link, (struct mqtt_message){slice_of(topic), .payload = SLICE("x")}, mark);
+}
+
+static bool takes(struct client *link, struct mqtt_message message, struct mark mark)
+{
+    uint64_t before = broker_status(stage.broker).received;
+    bring_message(link, message, mark);
+    settle();
+    hears(link, "40 02 00 01");
+    return broker_status(stage.broker).received > before;
+}
+
+static struct mqtt_message saying(const char *payload, bool retain)
+{
+    return (struct mqtt_message){SLICE("a"), slice_of(payload), .retain = retain};
+}
+
+static struct mark named(uint64_t sequence)
+{
+    return (struct mark){FAR_ORIGIN, sequence, .qos = 1};
 }
 
 static bool is_taken(struct client *link, uint64_t origin, uint64_t sequence)
 {
-    uint64_t before = broker_status(stage.broker).received;
-    bring(link, "a", (struct mark){origin, sequence, .qos = 1});
-    settle();
-    hears(link, "40 02 00 01");
-    return broker_status(stage.broker).received > before;
+    return takes(link, saying("x", false), (struct mark){origin, sequence, .qos = 1});
 }
 
 /* Acknowledges all that waits, as in "a=1 q0 bb:7, b=2 q1 aa news". Own sequences are left out. */
@@ -196,6 +215,75 @@ TEST(a_retained_message_that_was_held_back_crosses_once_it_is_wanted)
     link = link_up(true);
     want("b");
     assert_string_equal(receive(link), "b=r q1 aa");
+}
+
+TEST(the_deletion_of_a_retained_message_crosses_even_if_it_is_no_longer_wanted)
+{
+    struct client *link = link_for_all();
+    retain("a");
+    retain("b");
+    assert_string_equal(receive(link), "a=r q1 aa, b=r q1 aa");
+    want("c");
+    publish_message(saying("", true));
+    publish("a", "unwanted", 1);
+    settle();
+    assert_string_equal(receive(link), "a= q0 aa");
+    drop(link);
+    publish("b", "unwanted", 1);
+    publish_message((struct mqtt_message){SLICE("b"), .qos = 1, .retain = true});
+    link = link_up(true);
+    want("c");
+    assert_string_equal(receive(link), "b= q1 aa");
+}
+
+TEST(a_retained_message_is_not_replaced_by_an_older_one_that_came_a_slower_way)
+{
+    struct client *link = link_up(false);
+    assert_true(takes(link, saying("new", true), named(9)));
+    assert_true(takes(link, saying("", true), named(7)));
+    assert_true(takes(link, saying("old", true), named(8)));
+    drop(link);
+    link = join_with((struct mqtt_connect){.client_id = SLICE("other")},
+                     "26 00 09 'weir-link' 00 03 'hub'", false);
+    subscribe(link, MQTT_5, "#", 1);
+    want("#");
+    assert_string_equal(receive(link), "a=new q1 bb:9");
+}
+
+static struct client *bridge_up(void)
+{
+    return join_with((struct mqtt_connect){.client_id = SLICE("bridge")},
+                     "26 00 09 'weir-link' 00 06 'broker'", false);
+}
+
+TEST(a_name_that_anyone_can_give_at_a_broker_keeps_out_no_other_message)
+{
+    struct client *link = link_up(false);
+    struct client *bridge = bridge_up();
+    assert_true(takes(bridge, saying("false", false), named(1)));
+    assert_true(takes(link, saying("true", false), named(1)));
+    assert_true(takes(bridge, saying("false", false), named(2)));
+    assert_true(takes(bridge, saying("true", false), named(2)));
+}
+
+TEST(a_message_that_comes_through_a_broker_and_over_a_link_is_taken_once)
+{
+    struct client *link = link_up(false);
+    struct client *bridge = bridge_up();
+    assert_false(is_taken(bridge, OWN_ORIGIN, 1));
+    assert_true(is_taken(link, FAR_ORIGIN, 1));
+    assert_true(is_taken(bridge, FAR_ORIGIN, 2));
+    for (int round = 0; round < 3; round++) {
+        for (uint64_t sequence = 1; sequence <= 2; sequence++)
+            assert_false(is_taken(link, FAR_ORIGIN, sequence) ||
+                         is_taken(bridge, FAR_ORIGIN, sequence));
+        if (round > 0)
+            trim_log();
+        crash();
+        link = link_up(true);
+        bridge = bridge_up();
+    }
+    assert_true(takes(link, saying("other", false), named(2)));
 }
 
 TEST(a_message_goes_on_under_its_origin_but_not_back)
@@ -310,6 +398,10 @@ int main(void)
         LINKED(nothing_crosses_before_it_is_synced_whatever_may_be_acknowledged),
         LINKED(what_is_wanted_is_judged_when_a_message_is_to_cross),
         LINKED(a_retained_message_that_was_held_back_crosses_once_it_is_wanted),
+        LINKED(the_deletion_of_a_retained_message_crosses_even_if_it_is_no_longer_wanted),
+        LINKED(a_retained_message_is_not_replaced_by_an_older_one_that_came_a_slower_way),
+        LINKED(a_name_that_anyone_can_give_at_a_broker_keeps_out_no_other_message),
+        LINKED(a_message_that_comes_through_a_broker_and_over_a_link_is_taken_once),
         LINKED(a_message_goes_on_under_its_origin_but_not_back),
         LINKED(news_rides_once_and_is_heard_even_on_a_repeat),
         LINKED(a_full_disk_closes_a_link_rather_than_refuse_its_message),

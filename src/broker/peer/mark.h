@@ -7,6 +7,9 @@
 /* The most news that can ride on one message. */
 #define MARK_NEWS_MAX 32768
 
+/* In a sequence: the name has come through another kind of broker, where anyone can give any. */
+#define MARK_HEARSAY (UINT64_C(1) << 63)
+
 struct mark {
     /* Together they name the message in the whole network. A reading has no origin, and is known by
      * its sequence and its content. What comes from another kind of broker has neither. */

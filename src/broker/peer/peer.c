@@ -143,6 +143,20 @@ static void subscribe(struct session *session, struct slice filter)
     journal_note(session->broker, &subscription->entry, true);
 }
 
+void peer_bequeath(const struct subscription *subscription)
+{
+    struct inbox *inbox = subscription->inbox;
+    for (struct subscription *each = inbox->subscriptions; each; each = each->next) {
+        if (inbox->kind != INBOX_SESSION || each->start <= subscription->start ||
+            !topic_filters_overlap(each->filter, subscription->filter))
+            continue;
+        each->start = subscription->start;
+        each->began = subscription->began;
+        if (session_is_kept(each->session))
+            journal_note(inbox->broker, &each->entry, true);
+    }
+}
+
 /* Its connection was judged by the terms that it had, and so has to be made again. */
 static void change_own(struct session *session)
 {
@@ -168,6 +182,7 @@ static void set_filters(struct session *session, struct slice filters)
         next = map_next(each);
         if (!has_filter(filters, each->filter)) {
             change_own(session);
+            peer_bequeath(each);
             subscription_remove(each);
         }
     }

@@ -71,8 +71,9 @@ void peer_end(struct peer *peer);
 struct peer_counts {
     uint64_t sent, declined;              /* by the far end's acknowledgements */
     uint64_t received, repeated, refused; /* by this end's */
+    uint64_t gaps, far_gaps;              /* that this end has met, and the other */
     int64_t delay;                        /* of the last that was received, since its first hub */
-    char problem[320];                    /* the last that was declined or refused, or "" */
+    char problem[320];                    /* the last refusal or gap, or "" */
     int64_t problem_time;
 };
 
@@ -106,6 +107,8 @@ struct peer_backlog peer_backlog(const struct peer *peer);
 /* What the far end has a use for, as by buffer_append_sized. On each connection, nothing is sent
  * until this has been called. */
 void peer_set_wants(struct peer *peer, struct slice filters);
+/* Messages that were owed to it, or by its far end, are no longer in the log. */
+void peer_note_gap(struct peer *peer, bool is_far);
 /* There is news for the next message to take along. */
 void peer_hail(struct peer *peer);
 /* Whether it is connected, and keeping up with its news. */

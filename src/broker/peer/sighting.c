@@ -2,8 +2,13 @@
  * one way can bring some topics sooner than another brings the rest.
  *
  * A message's own record says that it was taken, so no crash keeps the one without the other. Only
- * a checkpoint writes the whole. Each party has its own, which no other party's link can spoil. */
+ * a checkpoint writes the whole. Each party has its own, which no other party's link can spoil.
+ *
+ * Hearsay has a logbook apart, with a fingerprint of each message. So a false name keeps out no
+ * message that says something else. */
 #include "broker/internal.h"
+
+#include <xxhash.h>
 
 #define WORD_BITS 64
 /* For one origin, and for one party. */
@@ -30,10 +35,11 @@ struct origin {
 struct logbook {
     struct broker *broker;
     uint64_t party;
+    bool is_hearsay;
     struct map origins;
     struct origin *by_use; /* the one that has been silent longest first */
     size_t words;
-    struct map fingerprints; /* of the latest readings, oldest first */
+    struct map fingerprints; /* of the latest readings or hearsay, oldest first */
     struct entry entry;      /* for those */
 };
 
@@ -45,8 +51,11 @@ static void describe_origin(struct entry *entry, struct log_record *record, stru
         buffer_append_varint(room, word->index - (i > 0 ? word[-1].index : 0));
         buffer_append(room, &word->bits, sizeof word->bits);
     }
-    *record = (struct log_record){LOG_SIGHTINGS, .party = origin->logbook->party,
-                                  .origin_hub = origin->number, .origin_sequence = origin->floor,
+    *record = (struct log_record){LOG_SIGHTINGS,
+                                  .party = origin->logbook->party,
+                                  .origin_hub = origin->number,
+                                  .origin_sequence = origin->floor,
+                                  .reference = origin->logbook->is_hearsay,
                                   .payload = buffer_slice(room)};
 }
 
@@ -56,16 +65,18 @@ static void describe_fingerprints(struct entry *entry, struct log_record *record
     const struct logbook *logbook = CONTAINER_OF(entry, struct logbook, entry);
     for (void *each = map_first(&logbook->fingerprints); each; each = map_next(each))
         buffer_append_slice(room, map_key(each));
-    *record =
-        (struct log_record){LOG_SIGHTINGS, .party = logbook->party, .payload = buffer_slice(room)};
+    *record = (struct log_record){LOG_SIGHTINGS, .party = logbook->party,
+                                  .reference = logbook->is_hearsay, .payload = buffer_slice(room)};
 }
 
-static struct logbook *logbook_of(struct broker *broker, uint64_t party)
+static struct logbook *logbook_of(struct broker *broker, uint64_t party, bool is_hearsay)
 {
-    struct logbook *logbook = map_find(&broker->peering.logbooks, MAP_KEY(party));
+    uint64_t key[] = {party, is_hearsay};
+    struct logbook *logbook = map_find(&broker->peering.logbooks, MAP_KEY(key));
     if (!logbook) {
-        logbook = map_add(&broker->peering.logbooks, MAP_KEY(party), sizeof *logbook);
-        *logbook = (struct logbook){broker, party, .entry.describe = describe_fingerprints};
+        logbook = map_add(&broker->peering.logbooks, MAP_KEY(key), sizeof *logbook);
+        *logbook =
+            (struct logbook){broker, party, is_hearsay, .entry.describe = describe_fingerprints};
     }
     return logbook;
 }
@@ -157,6 +168,7 @@ static void add_word(struct origin *origin, struct word word)
 
 static struct word word_of(uint64_t sequence)
 {
+    sequence &= ~MARK_HEARSAY;
     return (struct word){sequence / WORD_BITS, UINT64_C(1) << sequence % WORD_BITS};
 }
 
@@ -171,12 +183,24 @@ static void add_fingerprint(struct logbook *logbook, uint64_t fingerprint)
     map_add(&logbook->fingerprints, MAP_KEY(fingerprint), 0);
 }
 
-enum sighting sighting_judge(struct broker *broker, const struct log_record *message)
+/* Of its topic, only the last level is the same under all prefixes. */
+static uint64_t fingerprint_of(const struct log_record *message)
 {
-    const struct logbook *logbook = logbook_of(broker, message->party);
-    if (!log_record_is_relayed(message))
-        return map_find(&logbook->fingerprints, MAP_KEY(message->origin_hub)) ? SIGHTING_REPEATED
-                                                                              : SIGHTING_FIRST;
+    struct slice level = message->topic;
+    for (struct slice rest = message->topic, each; slice_split(&rest, '/', &each);)
+        level = each;
+    uint64_t name[] = {message->origin_hub, message->origin_sequence & ~MARK_HEARSAY};
+    uint64_t seed = XXH3_64bits_withSeed(level.data, level.length, XXH3_64bits(name, sizeof name));
+    return XXH3_64bits_withSeed(message->payload.data, message->payload.length, seed);
+}
+
+static bool has_fingerprint(const struct logbook *logbook, uint64_t fingerprint)
+{
+    return map_find(&logbook->fingerprints, MAP_KEY(fingerprint)) != NULL;
+}
+
+static enum sighting judge_name(const struct logbook *logbook, const struct log_record *message)
+{
     const struct origin *origin = map_find(&logbook->origins, MAP_KEY(message->origin_hub));
     if (!origin)
         return SIGHTING_FIRST;
@@ -189,9 +213,27 @@ enum sighting sighting_judge(struct broker *broker, const struct log_record *mes
     return is_there ? SIGHTING_REPEATED : SIGHTING_FIRST;
 }
 
+enum sighting sighting_judge(struct broker *broker, const struct log_record *message)
+{
+    const struct logbook *logbook = logbook_of(broker, message->party, false);
+    if (!log_record_is_relayed(message))
+        return has_fingerprint(logbook, message->origin_hub) ? SIGHTING_REPEATED : SIGHTING_FIRST;
+    const struct logbook *hearsay = logbook_of(broker, message->party, true);
+    enum sighting sighting = judge_name(logbook, message);
+    if (sighting == SIGHTING_REPEATED ||
+        (hearsay->by_use && has_fingerprint(hearsay, fingerprint_of(message))))
+        return SIGHTING_REPEATED;
+    if (!(message->origin_sequence & MARK_HEARSAY))
+        return sighting;
+    return judge_name(hearsay, message) == SIGHTING_FIRST ? SIGHTING_FIRST : SIGHTING_DISPUTED;
+}
+
 void sighting_note(struct broker *broker, const struct log_record *message)
 {
-    struct logbook *logbook = logbook_of(broker, message->party);
+    struct logbook *logbook =
+        logbook_of(broker, message->party, message->origin_sequence & MARK_HEARSAY);
+    if (logbook->is_hearsay)
+        add_fingerprint(logbook, fingerprint_of(message));
     if (log_record_is_relayed(message))
         add_word(use_origin(logbook, message->origin_hub), word_of(message->origin_sequence));
     else
@@ -200,7 +242,7 @@ void sighting_note(struct broker *broker, const struct log_record *message)
 
 void sighting_restore(struct broker *broker, const struct log_record *record)
 {
-    struct logbook *logbook = logbook_of(broker, record->party);
+    struct logbook *logbook = logbook_of(broker, record->party, record->reference != 0);
     struct origin *origin = record->origin_hub ? use_origin(logbook, record->origin_hub) : NULL;
     if (origin)
         raise_floor(origin, record->origin_sequence);

@@ -9,6 +9,7 @@
 struct entry;
 struct session;
 struct journal;
+struct subscription;
 
 struct peer {
     struct session *session;
@@ -50,6 +51,8 @@ bool peer_judge_arrival(struct client *client, const struct mqtt_packet *connect
 void peer_welcome(struct session *session, const struct peer_arrival *arrival);
 void peer_attend(struct peer *peer, bool is_connected);
 void peer_note_subscriptions(struct session *session);
+/* Before it is removed: what it is still owed goes to those that overlap it. */
+void peer_bequeath(const struct subscription *subscription);
 void peer_free(struct session *session);
 void peer_describe(const struct peer *peer, struct log_record *session_record);
 void peer_restore(struct session *session, const struct log_record *session_record);
@@ -68,8 +71,9 @@ void traffic_hear(struct client *client, struct slice news);
 
 /* wants.c */
 bool wants_are_awaited(const struct peer *peer);
-bool wants_message(const struct peer *peer, struct slice topic);
-/* The same, for a retained one that it may have been greeted with already. */
+/* A retained message's deletion is always wanted, for the far end may hold that from before. */
+bool wants_message(const struct peer *peer, struct slice topic, bool is_deletion);
+/* For a retained one that it may have been greeted with already. */
 bool wants_greeting(const struct peer *peer, struct slice topic);
 /* It has a new subscription, which is to be greeted with all that is wanted. */
 void wants_forget_greetings(struct peer *peer);
@@ -81,6 +85,7 @@ enum sighting {
     SIGHTING_FIRST,
     SIGHTING_REPEATED,
     SIGHTING_FORGOTTEN, /* it is too old to tell */
+    SIGHTING_DISPUTED,  /* it is hearsay, and its name may have been given to another */
 };
 
 /* Both take a message with an `origin_hub`. */

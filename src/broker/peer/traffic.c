@@ -102,6 +102,17 @@ void traffic_note_refusal(struct peer *peer, struct slice topic, const char *wor
              SLICE_ARGS(text_shorten(topic, 120)), words);
 }
 
+void peer_note_gap(struct peer *peer, bool is_far)
+{
+    struct peer_counts *counts = &peer->counts;
+    counts->gaps += !is_far;
+    counts->far_gaps += is_far;
+    counts->problem_time = peer->session->broker->wall;
+    snprintf(counts->problem, sizeof counts->problem,
+             "messages are lost: %s log no longer has some that were waiting to cross",
+             is_far ? "the far end's" : "this hub's");
+}
+
 /* A position does not name one reading, and the readings of one can come in any order. */
 static uint64_t fingerprint_of(const struct log_record *reading, uint64_t sequence)
 {
@@ -115,18 +126,34 @@ static bool is_retained_already(const struct broker *broker, const struct log_re
     return retained && slice_equal(retained_message(retained).payload, message->payload);
 }
 
+/* How the retained message on its topic compares with it in age: above zero if that is newer. Zero
+ * if there is none, or they are of different origins. */
+static int compare_retained(const struct broker *broker, const struct log_record *message)
+{
+    const struct retained *retained = retained_on(broker, message->topic);
+    struct log_record held = retained ? retained_message(retained) : (struct log_record){0};
+    if (held.origin_hub != message->origin_hub ||
+        (held.origin_sequence | message->origin_sequence) & MARK_HEARSAY)
+        return 0;
+    return COMPARE(held.origin_sequence, message->origin_sequence);
+}
+
 /* One that is too old to tell must not go on, or it could circle for ever. But a retained message
  * may be of any age, and then its topic tells. */
-static bool is_first_sighting(struct peer *peer, const struct log_record *message)
+static bool is_first_sighting(struct peer *peer, struct log_record *message)
 {
     struct broker *broker = peer->session->broker;
     if (map_find(&broker->peering.own_origins, MAP_KEY(message->origin_hub)))
         return false;
     enum sighting sighting = sighting_judge(broker, message);
+    if (sighting == SIGHTING_DISPUTED && peer->terms.is_broker) {
+        message->origin_hub = message->origin_sequence = 0; /* so it goes on as this hub's */
+        return true;
+    }
     if (sighting != SIGHTING_FORGOTTEN)
         return sighting == SIGHTING_FIRST;
     if (message->retain && message->payload.length > 0)
-        return !retained_on(broker, message->topic);
+        return !retained_on(broker, message->topic) || compare_retained(broker, message) < 0;
     traffic_note_refusal(peer, message->topic,
                          "it is so far behind others from its hub that it is taken for a repeat");
     return false;
@@ -139,15 +166,17 @@ bool traffic_admit(struct peer *peer, const struct mark *mark, struct log_record
     message->origin_time = MIN(mark->time, broker->wall);
     if (mark->sequence) {
         message->origin_hub = mark->origin ? mark->origin : fingerprint_of(message, mark->sequence);
-        message->origin_sequence = mark->origin ? mark->sequence : 0;
+        uint64_t hearsay = peer->terms.is_broker ? MARK_HEARSAY : 0;
+        message->origin_sequence = mark->origin ? mark->sequence | hearsay : 0;
     }
     if ((mark->is_greeting && is_retained_already(broker, message)) ||
         (message->origin_hub && !is_first_sighting(peer, message))) {
         peer->counts.repeated++;
         return false;
     }
-    /* Its publisher has been told that it was taken, and the reading is still wanted. */
-    message->retain = message->retain && retained_has_room(broker, message);
+    /* One that cannot be retained, or has been overtaken by another way, is still a reading. */
+    message->retain = message->retain && retained_has_room(broker, message) &&
+                      compare_retained(broker, message) <= 0;
     return true;
 }
 

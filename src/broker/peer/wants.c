@@ -46,9 +46,9 @@ static struct finding look_up(const struct peer *peer, struct slice topic)
     return finding;
 }
 
-bool wants_message(const struct peer *peer, struct slice topic)
+bool wants_message(const struct peer *peer, struct slice topic, bool is_deletion)
 {
-    return look_up(peer, topic).is_wanted;
+    return is_deletion ? !is_withheld(peer, topic) : look_up(peer, topic).is_wanted;
 }
 
 bool wants_greeting(const struct peer *peer, struct slice topic)

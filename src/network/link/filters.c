@@ -67,6 +67,8 @@ static const char *add_filter(const struct direction *direction, struct slice fi
                    ? "of a hub's own topics, a link can take only $weir/feed/<contract>/# and "
                      "$weir/stream/<stream>/#"
                    : "of the hub's own topics, a link can send only $weir/stream/<stream>/#";
+    if (replay.length > 0 && slice_is(readings, RENDER_STREAM_PREFIX))
+        return "a stream's checked readings have no replay: leave out \"$replay/<since>/\"";
     char *source = readings.length > 0
                        ? slice_copy(filter)
                        : memory_printf("%.*s%.*s", SLICE_ARGS(direction->from), SLICE_ARGS(filter));
