@@ -252,7 +252,6 @@ static void tell_broker(struct contact *contact)
     for (const int *each = map_first(&wants); each; each = map_next(each))
         buffer_append_sized(&filters, map_key(each));
     contact->is_heard_new = false;
-    contact->network->has_new_interest = true;
     peer_set_wants(contact->peer, buffer_slice(&filters));
     buffer_free(&filters);
     map_clear(&wants);
@@ -276,9 +275,8 @@ static void tell_all(struct network *network)
 
 int64_t interest_tend(struct network *network)
 {
-    for (struct contact *each = network->contacts; each; each = each->next)
-        if (each->is_heard_new)
-            tell_broker(each);
+    for (const struct contact *each = network->contacts; each; each = each->next)
+        network->has_new_interest |= each->is_heard_new;
     uint64_t version = broker_uses_version(network->broker);
     network->has_new_interest |= version != network->uses_version;
     network->uses_version = version;
@@ -287,5 +285,9 @@ int64_t interest_tend(struct network *network)
         tell_all(network);
         network->interest_due = began + (clock_steady() - began) * TIME_SHARE;
     }
+    /* This end's wants go first, or a backlog that is read slowly would hold up the other way. */
+    for (struct contact *each = network->contacts; each; each = each->next)
+        if (each->is_heard_new && each->has_told)
+            tell_broker(each);
     return network->has_new_interest ? network->interest_due : NEVER;
 }

@@ -375,7 +375,23 @@ def test_a_link_does_not_wait_for_the_sync_interval(hubs):
     made = link(depot, office, out=["up/#"], in_=["down/#"])
     depot.publish("up/a", "1")
     office.publish("down/a", "2")
-    made.received(1).until(lambda status: status["sent"] == 1)
+    assert "last_error" not in made.received(1).until(lambda status: status["sent"] == 1)
+
+
+def test_a_backlog_that_a_limit_slows_does_not_keep_the_other_way_shut(pair):
+    depot, office = pair
+    token = office.add_party("slow", "count/#")
+    terms = {"topics": ["count/#"], "limits": {"messages_per_second": 1}}
+    office.succeed("PUT", "/v1/parties/slow", terms)
+    with Proxy(office) as wire:
+        made = link(depot, wire, username="slow", password=token, out=["count/a"], in_=["count/b"])
+        publish_numbers(depot, range(1000))
+        for count in range(1, 9):
+            wire.cut()
+            made.down()
+            office.publish("count/b", "1")
+            wire.mend()
+            made.received(count)
 
 
 def test_a_link_that_is_deleted_or_moved_leaves_no_session_behind(hubs):

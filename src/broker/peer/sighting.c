@@ -124,7 +124,7 @@ static void raise_floor(struct origin *origin, uint64_t floor)
 {
     size_t dropped = find_word(origin, floor);
     origin->floor = MAX(origin->floor, floor);
-    if (dropped == 0)
+    if (dropped == 0 || !origin->words)
         return;
     origin->count -= dropped;
     origin->logbook->words -= dropped;
