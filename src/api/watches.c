@@ -5,6 +5,9 @@
 #include "base/clock.h"
 #include "compute/computation.h"
 #include "compute/outlet.h"
+#include "contract/contract.h"
+#include "mqtt/topic.h"
+#include "network/link/link.h"
 #include "network/network.h"
 #include "network/tally/tally.h"
 #include "network/watch/purview.h"
@@ -60,13 +63,36 @@ void watches_await(struct hub *hub, const struct document *watch)
     json_decref(network_watch_status(hub->network, watch, FIRST_REPORT_PATIENCE));
 }
 
+/* Whether it is of one contract's feed, which this hub neither has nor takes over a link. */
+static bool is_of_unknown_contract(const struct snapshot *snapshot, const struct document *watch)
+{
+    struct question question = watch_question(snapshot, watch, clock_now());
+    const struct topic_filters *filters = &question.topics.included;
+    struct slice filter = slice_of(filters->count > 0 ? filters->each[0] : "#");
+    char *name =
+        slice_copy(readership_is_feed_filter(filter) ? readership_contract_of(filter) : SLICE(""));
+    const struct document *contract = snapshot_find(snapshot, &contract_kind, name);
+    bool is_unknown = *name && !(contract && rights_may_see(watch->owner, contract));
+    const struct shelf *links = snapshot_shelf(snapshot, &link_kind);
+    for (size_t i = 0; is_unknown && i < links->count; i++) {
+        const struct passages *in = &link_spec(links->documents[i])->in;
+        for (size_t j = 0; rights_may_see(watch->owner, links->documents[i]) && j < in->count; j++)
+            is_unknown &= !topic_filters_overlap(filter, slice_of(in->each[j].filter));
+    }
+    free(name);
+    question_free(&question);
+    return is_unknown;
+}
+
 json_t *watches_status(struct hub *hub, uint64_t caller, const struct snapshot *snapshot,
                        const struct document *watch)
 {
     (void)caller;
     json_t *status = network_watch_status(hub->network, watch, 0);
-    struct error err;
-    if (watch_check_purview(snapshot, watch, clock_now(), &err) < 0)
+    struct error err = {.message =
+                            "its owner has no such contract here, and no link that takes its feed"};
+    if (is_of_unknown_contract(snapshot, watch) ||
+        watch_check_purview(snapshot, watch, clock_now(), &err) < 0)
         json_object_set_new(
             status, "warnings",
             json_pack("[o]", json_sprintf("the watch \"%s\": %s", watch->name, err.message)));

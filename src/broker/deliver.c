@@ -242,6 +242,7 @@ static bool resend(struct session *session, struct flight *flight, const struct 
         merge_terms(&run, message, UINT64_MAX, &terms);
     terms.qos = flight->qos;
     terms.retain = flight->retain;
+    terms.is_greeting = flight->is_greeting;
     flight_settle(session, flight, send_again(session, message, &terms, flight->id));
     return true;
 }

@@ -104,7 +104,7 @@ static size_t send_publish(struct client *client, const struct log_record *messa
     packet.id = id;
     packet.duplicate = is_duplicate;
     if (client->is_peer)
-        traffic_prepare(client->session->peer, message);
+        traffic_prepare(client->session->peer, message, terms->is_greeting);
     bool is_new_alias = false;
     /* A feed's message may be taken back, and so must not be the one that sets an alias. */
     uint16_t alias = client->alias_maximum && !feed_has(message)

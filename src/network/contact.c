@@ -15,6 +15,9 @@ static int greet(void *context, struct slice text, struct peer_terms *terms, str
     passages_free(&hello.sends);
     *terms = (struct peer_terms){hello.is_broker, hello.takes_personal};
     hello_write(&(struct hello){.hub = network->identity}, reply);
+    if (result == 0 && hello.hub.id == network->identity.id)
+        return error_set(err, ERROR_INVALID,
+                         "the link leads to this hub itself, or to a copy with the same --name");
     return result;
 }
 
@@ -32,6 +35,7 @@ static void close_contact(void *context)
 {
     struct contact *contact = context;
     neighbour_remove(contact->neighbour);
+    dormancy_forget(contact);
     map_clear(&contact->told);
     map_clear(&contact->heard);
     passages_free(&contact->hello.sends);
@@ -52,6 +56,7 @@ static void attend(void *context, bool is_connected)
     struct contact *contact = context;
     neighbour_set_connected(contact->neighbour, is_connected);
     interest_forget_connection(contact);
+    dormancy_forget(contact);
     contact->is_stale = true;
 }
 
@@ -65,6 +70,8 @@ static int hear(void *context, struct slice text, struct error *err)
                      : error_set(err, ERROR_INVALID, "its news is not a JSON object");
     if (json_object_get(news, "gap"))
         peer_note_gap(contact->peer, true);
+    if (json_object_get(news, "dormant"))
+        dormancy_hear(contact, json_object_get(news, "dormant"));
     if (result == 0 && wants)
         result = interest_hear(contact, wants, err);
     json_decref(news);
@@ -168,6 +175,7 @@ void contact_refresh(struct contact *contact)
     uint64_t hub = contact->hello.hub.id;
     neighbour_review(contact->neighbour, hub ? hub : network->identity.id ^ facts.number);
     contact->is_stale = false;
+    contact->dormancy_due = 0;
     contact->is_heard_new = contact->has_heard;
     network->has_new_interest = true;
 }

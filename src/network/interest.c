@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "mqtt/topic.h"
 #include "network/internal.h"
-#include "refine/streams.h"
+#include "refine/stream.h"
 
 #define DISTANCE_MAX 64
 /* For one link. Past either, it is told that all is wanted. */
@@ -24,7 +24,6 @@ struct use {
 
 struct uses {
     const struct network *network;
-    struct topic_set automatic;
     struct map by_filter;
     bool is_gathered;
 };
@@ -114,16 +113,6 @@ static void gather(struct uses *uses)
     uses->is_gathered = true;
 }
 
-static struct topic_set list_automatic(const char *automatic)
-{
-    struct topic_set topics = {0};
-    if (!automatic || strcmp(automatic, STREAMS_AUTOMATIC_NONE) == 0)
-        return topics;
-    for (struct slice rest = slice_of(automatic), filter; slice_split(&rest, ',', &filter);)
-        topic_set_include(&topics, slice_trim(filter));
-    return topics;
-}
-
 static void want(struct map *wants, const struct passage *passage, struct slice filter,
                  int distance)
 {
@@ -137,7 +126,7 @@ static void want(struct map *wants, const struct passage *passage, struct slice 
 
 static bool is_automatic(const struct uses *uses, struct slice filter)
 {
-    const struct topic_filters *automatic = &uses->automatic.included;
+    const struct topic_filters *automatic = &uses->network->automatic.included;
     bool is_covered = !uses->network->options.automatic;
     for (size_t i = 0; i < automatic->count; i++)
         is_covered |= topic_filter_covers(slice_of(automatic->each[i]), filter);
@@ -182,8 +171,8 @@ static struct map find_wants(const struct contact *contact, struct uses *uses)
         }
         if (!uses->is_gathered)
             gather(uses);
-        for (size_t j = 0; j < uses->automatic.included.count; j++)
-            want(&wants, passage, slice_of(uses->automatic.included.each[j]), 0);
+        for (size_t j = 0; j < uses->network->automatic.included.count; j++)
+            want(&wants, passage, slice_of(uses->network->automatic.included.each[j]), 0);
         want_uses(&wants, contact, passage, uses);
         wants_all = is_too_long(&wants);
     }
@@ -259,7 +248,7 @@ static void tell_broker(struct contact *contact)
 
 static void tell_all(struct network *network)
 {
-    struct uses uses = {network, .automatic = list_automatic(network->options.automatic)};
+    struct uses uses = {.network = network};
     network->has_new_interest = false;
     for (struct contact *each = network->contacts; each; each = each->next) {
         if (!contact_is_hub(each) || !peer_facts(each->peer).is_connected)
@@ -269,7 +258,6 @@ static void tell_all(struct network *network)
         else
             network->has_new_interest = true;
     }
-    topic_set_free(&uses.automatic);
     map_clear(&uses.by_filter);
 }
 

@@ -17,6 +17,8 @@ struct contact {
     struct border border;
     struct neighbour *neighbour;
     uint64_t told_gaps;
+    json_t *dormant;      /* the contracts last told or heard of on this connection, or NULL */
+    int64_t dormancy_due; /* the wall time at which those may be others */
 
     /* See interest.c. Each is a map from a filter on the link to a distance. */
     struct map told, heard;
@@ -45,6 +47,7 @@ struct root {
 struct network {
     struct network_options options;
     struct identity identity;
+    struct topic_set automatic; /* the filters of --auto, if that is given */
     struct peer_desk desk;
     struct listener *listener;
 
@@ -91,6 +94,15 @@ int interest_hear(struct contact *contact, const json_t *wants, struct error *er
 void interest_forget_connection(struct contact *contact);
 /* Returns when it is next due, or NEVER. */
 int64_t interest_tend(struct network *network);
+
+/* dormancy.c */
+
+/* Returns the wall time at which it is next due, or NEVER. */
+int64_t dormancy_tell(struct contact *contact);
+void dormancy_hear(struct contact *contact, const json_t *contracts);
+void dormancy_forget(struct contact *contact);
+/* For a status. */
+json_t *dormancy_warn(const struct contact *contact);
 
 /* gauge.c */
 struct forest_hooks gauge_hooks(struct network *network);

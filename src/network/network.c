@@ -7,7 +7,7 @@
 #include "network/internal.h"
 #include "network/link/link.h"
 #include "network/watch/watch.h"
-#include "refine/stream.h"
+#include "refine/streams.h"
 
 /* A busy loop takes thousands of turns a second, and changes within this time are taken together.
  */
@@ -40,6 +40,9 @@ static void follow(void *context, struct broker *broker, const struct snapshot *
     if (has_other_topics || has_other_verdicts || differs(before, snapshot, &credential_kind))
         for (struct contact *each = network->contacts; each; each = each->next)
             each->is_stale = true;
+    if (differs(before, snapshot, &share_kind))
+        for (struct contact *each = network->contacts; each; each = each->next)
+            each->dormancy_due = 0;
     if (has_other_topics || has_other_verdicts)
         network->roots_minute = 0;
     snapshot_release(before);
@@ -72,16 +75,29 @@ static int64_t tend(void *context, int64_t wall, int64_t steady)
     due = earlier(due, forest_tend(network->forest, steady));
     for (struct contact *each = network->contacts; each; each = each->next) {
         due = earlier(due, contact_send_news(each));
-        if (each->border.until)
-            due = earlier(due, steady + each->border.until - wall);
+        int64_t change =
+            earlier(dormancy_tell(each), each->border.until ? each->border.until : NEVER);
+        if (change != NEVER)
+            due = earlier(due, steady + change - wall);
     }
     return due;
+}
+
+static struct topic_set list_automatic(const char *automatic)
+{
+    struct topic_set topics = {0};
+    if (!automatic || strcmp(automatic, STREAMS_AUTOMATIC_NONE) == 0)
+        return topics;
+    for (struct slice rest = slice_of(automatic), filter; slice_split(&rest, ',', &filter);)
+        topic_set_include(&topics, slice_trim(filter));
+    return topics;
 }
 
 struct network *network_open(const struct network_options *options, struct error *err)
 {
     struct network *network = memory_new(1, sizeof *network);
     network->options = *options;
+    network->automatic = list_automatic(options->automatic);
     network->desk = (struct peer_desk){.follow = follow, .tend = tend, .context = network};
     contact_staff_desk(&network->desk);
     if (identity_load(network, err) < 0) {
@@ -130,6 +146,7 @@ void network_close(struct network *network)
         return;
     if (network->forest)
         forest_free(network->forest);
+    topic_set_free(&network->automatic);
     snapshot_release(network->snapshot);
     free((void *)network->desk.eras);
     free(network);

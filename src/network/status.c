@@ -35,6 +35,8 @@ static json_t *describe_traffic(const struct contact *contact, const struct peer
                                "repeated", (json_int_t)counts->repeated, "refused",
                                (json_int_t)counts->refused + (json_int_t)counts->declined,
                                "delay_ms", (json_int_t)(counts->delay / MILLISECOND));
+    if (json_array_size(contact->dormant) > 0)
+        json_object_set_new(status, "warnings", dormancy_warn(contact));
     json_object_set_new(status, "gaps",
                         json_integer((json_int_t)(counts->gaps + counts->far_gaps)));
     if (*counts->problem)

@@ -71,6 +71,8 @@ static void explain(const struct line *line, CURLcode code, struct error *err)
         words = strerror((int)number);
     else if (code == CURLE_OPERATION_TIMEDOUT)
         words = "it did not answer in time";
+    else if (code == CURLE_SSL_CONNECT_ERROR && strstr(words, "SSL_ERROR_SYSCALL"))
+        words = "it hung up in the TLS handshake, so that port may not be for TLS";
     error_format(err, code == CURLE_PEER_FAILED_VERIFICATION ? ERROR_UNAUTHENTICATED : ERROR_IO,
                  "%s", words);
 }

@@ -272,3 +272,17 @@ def test_two_linked_hubs_that_bridge_one_broker_make_no_loop(hubs, mosquitto):
         stored = payloads(hub, "ring/#")
         assert stored.count("1") == 1
         assert stored.count("2") in (1, 2)
+
+
+@each_dialect
+def test_a_new_link_leaves_the_brokers_retained_messages_as_they_are(hub, mosquitto, dialect):
+    retain(mosquitto, "home/lamp", "ON")
+    made = link(hub, mosquitto, in_=["home/#"], **dialect)
+    assert stored_by_now(hub, mosquitto, "home/#") == ["ON"]
+    made.delete()
+    retain(mosquitto, "home/lamp", "OFF")
+    with listening(mosquitto, "home/#") as far:
+        link(hub, mosquitto, "again", in_=["home/#"], out=["home/#"], **dialect)
+        hub.publish("home/end", "end")
+        assert far.payloads_until("end") == ["OFF"]
+    assert sorted(stored_by_now(hub, mosquitto, "home/#")) == ["OFF", "ON", "end"]

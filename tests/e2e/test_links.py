@@ -301,6 +301,7 @@ def test_tls_trusts_the_authority_in_the_document_and_shows_its_certificate(
 def test_a_link_to_its_own_hub_is_refused(hubs):
     [depot] = hubs("depot")
     link(depot, depot, out=["#"], prefix="again", wait=False).down().error("this hub itself")
+    assert depot.succeed("GET", "/v1/peers").json["items"] == []
 
 
 def test_a_changed_link_gives_up_old_filters_even_across_a_restart(pair):

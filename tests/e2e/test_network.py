@@ -5,6 +5,7 @@ import json
 import resource
 import shutil
 
+from deals import Deal
 from hub import wait_until
 from linking import Proxy, link
 from watching import report_of, wait_for_report, watch
@@ -264,3 +265,45 @@ def test_why_names_the_links_that_carry_a_topic(hubs):
     far.stop()
     way.down()
     assert "the link far, absent, and gets them later" in near.restart().run("why", "a/1").stdout
+
+
+def test_of_two_retained_messages_the_newer_holds_once_hubs_are_linked(hubs):
+    pair = hubs("a", "b")
+    for hub, payload in zip(pair, ("old", "new"), strict=True):
+        with Client(hub) as client:
+            client.publish("x/1", payload, retain=True)
+    way = link(*pair, **BOTH_WAYS)
+    way.until(lambda status: status["sent"] == status["received"] == 1)
+    for hub in pair:
+        with Client(hub) as client:
+            client.subscribe("x/1")
+            assert client.receive().payload == b"new"
+
+
+def test_a_sum_is_not_complete_while_a_hub_does_not_store_its_own_devices(hubs):
+    [truck] = hubs("truck", flags=NO_STREAMS)
+    [office] = hubs("office")
+    link(truck, office, out=["t/#"])
+    watch(office, "w", metric="sum", value="n", topic="t/#")
+    wait_for_report(office, "w", 0, hubs=2, complete=True)
+    with Socket(truck) as sensor:
+        sensor.publish("t/1", [{"n": 1}])
+        wait_for_report(office, "w", 0, hubs=2, complete=False)
+        truck.declare("t", topic="t/{device}")
+        sensor.publish("t/1", [{"n": 2}])
+        wait_for_report(office, "w", 2, hubs=2, complete=True)
+
+
+def test_a_feed_that_can_bring_nothing_is_warned_of(hubs):
+    provider, consumer = hubs("provider", "consumer")
+    deal = Deal(provider)
+    login = {"username": deal.consumer.name, "password": deal.consumer.token}
+    way = link(consumer, provider, in_=["$weir/feed/study/#"], **login)
+    way.until(lambda status: '"study"' in "".join(status.get("warnings", [])))
+    deal.agree("study")
+    way.until(lambda status: "warnings" not in status)
+    assert "warnings" not in watch(consumer, "right", metric="publishers", contract="study")
+    [warning] = watch(consumer, "wrong", metric="publishers", contract="stdy")["warnings"]
+    assert "no such contract" in warning
+    deal.provider.do("suspend", "study")
+    way.until(lambda status: "warnings" in status)

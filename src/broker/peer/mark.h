@@ -16,7 +16,7 @@ struct mark {
     uint64_t origin, sequence;
     int64_t time; /* at which its first hub took it, or zero */
     uint8_t qos;  /* as it was published */
-    /* Another kind of broker has sent it as a retained message, and so may have before. */
+    /* It is sent for being retained, and not because it has just been published. */
     bool is_greeting;
     struct slice news;
 };

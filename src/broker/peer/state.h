@@ -60,7 +60,7 @@ void peer_restore(struct session *session, const struct log_record *session_reco
 /* traffic.c */
 
 /* Sets the peer's `mark`, and holds the client's output until the message is on disk. */
-void traffic_prepare(struct peer *peer, const struct log_record *message);
+void traffic_prepare(struct peer *peer, const struct log_record *message, bool is_greeting);
 void traffic_note_reply(struct peer *peer, const struct mqtt_packet *reply);
 void traffic_note_refusal(struct peer *peer, struct slice topic, const char *words);
 /* For a message that has been admitted: gives it its origin. False if it has been taken before. */

@@ -32,10 +32,11 @@ static struct mark mark_of(const struct broker *broker, const struct log_record 
     return mark;
 }
 
-void traffic_prepare(struct peer *peer, const struct log_record *message)
+void traffic_prepare(struct peer *peer, const struct log_record *message, bool is_greeting)
 {
     struct broker *broker = peer->session->broker;
     struct mark mark = mark_of(broker, message);
+    mark.is_greeting = is_greeting;
     /* A feed's message may be taken out of the output again. */
     if (peer->is_hailed && !feed_has(message)) {
         struct buffer *news = &broker->peering.news;
@@ -120,10 +121,16 @@ static uint64_t fingerprint_of(const struct log_record *reading, uint64_t sequen
     return XXH3_64bits_withSeed(reading->payload.data, reading->payload.length, seed) | 1;
 }
 
-static bool is_retained_already(const struct broker *broker, const struct log_record *message)
+/* For a greeting. One hub's clock is not held against its own earlier messages. */
+static bool is_old_news(const struct broker *broker, const struct log_record *message)
 {
     const struct retained *retained = retained_on(broker, message->topic);
-    return retained && slice_equal(retained_message(retained).payload, message->payload);
+    if (!retained)
+        return false;
+    struct log_record held = retained_message(retained);
+    return slice_equal(held.payload, message->payload) ||
+           (!slice_equal(held.client, message->client) &&
+            log_record_first_time(&held) > log_record_first_time(message));
 }
 
 /* How the retained message on its topic compares with it in age: above zero if that is newer. Zero
@@ -169,7 +176,7 @@ bool traffic_admit(struct peer *peer, const struct mark *mark, struct log_record
         uint64_t hearsay = peer->terms.is_broker ? MARK_HEARSAY : 0;
         message->origin_sequence = mark->origin ? mark->sequence | hearsay : 0;
     }
-    if ((mark->is_greeting && is_retained_already(broker, message)) ||
+    if ((mark->is_greeting && is_old_news(broker, message)) ||
         (message->origin_hub && !is_first_sighting(peer, message))) {
         peer->counts.repeated++;
         return false;

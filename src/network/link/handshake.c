@@ -95,8 +95,9 @@ static struct channel *log_in(const struct dial *dial, struct attempt *attempt, 
         return far;
     if (attempt->was_cut)
         error_format(err, ERROR_IO, "the far end hung up without an answer: %s",
-                     link_spec(dial->link)->has_tls ? "it may be down, or want another \"tls_cert\""
-                                                    : "it may be down, or want mqtts://");
+                     link_spec(dial->link)->has_tls
+                         ? "it may be down, or want another \"tls_cert\""
+                         : "it may be down, want mqtts://, or not be MQTT's port");
     channel_close(far);
     return NULL;
 }
@@ -139,8 +140,7 @@ static struct far_terms terms_of(const struct attempt *attempt)
     };
 }
 
-static int take_hello(const struct dial *dial, const struct mqtt_packet *connack,
-                      struct buffer *out, struct error *err)
+static int take_hello(const struct mqtt_packet *connack, struct buffer *out, struct error *err)
 {
     struct slice text = mqtt_property_user(connack->properties, SLICE(PEER_HELLO_PROPERTY));
     if (!text.data) {
@@ -150,9 +150,6 @@ static int take_hello(const struct dial *dial, const struct mqtt_packet *connack
     struct hello hello;
     int result = hello_read(text, &hello, err);
     passages_free(&hello.sends);
-    if (result == 0 && hello.hub.id == dial->hub->id)
-        return error_set(err, ERROR_INVALID,
-                         "its \"url\" leads to this hub itself, or to a copy of its data");
     buffer_append_slice(out, text);
     return result;
 }
@@ -171,7 +168,7 @@ struct channel *handshake_open(const struct dial *dial, struct far_terms *terms,
         far = log_in_somehow(dial, &attempt, true, err);
     }
     buffer_free(&properties);
-    if (!far || take_hello(dial, &attempt.connack, hello, err) < 0) {
+    if (!far || take_hello(&attempt.connack, hello, err) < 0) {
         channel_close(far);
         return NULL;
     }

@@ -114,6 +114,11 @@ static void send_out(struct relay *relay, const struct mqtt_packet *publish)
     if (relay->bridge) {
         struct mark mark = {0};
         mark_take(&message.properties, &mark);
+        /* The broker's own may be newer, and its subscribers would act on this as on a command. */
+        if (mark.is_greeting && is_subscribed(relay, UINT64_MAX, message.topic)) {
+            acknowledge(relay->local, publish);
+            return;
+        }
         bridge_export(relay->bridge, &mark, &message, &relay->properties);
         if (!bridge_is_harmless(&message)) {
             relay_refuse(relay, relay->local, publish,

@@ -31,12 +31,19 @@ struct report {
     json_t *parts; /* of a survey, one for each hub; else NULL */
 };
 
+/* At this hub. */
+struct measurement {
+    struct figure figure;
+    bool is_partial; /* it is known to leave something out */
+    json_t *part;    /* of a survey: lent */
+};
+
 /* None may call the forest. */
 struct forest_hooks {
     /* Measuring at this hub. The question lasts until `close`. Reading is false while there is no
-     * value, may lower *due, and for a survey lends this hub's *part. */
+     * value, and may lower *due. */
     void *(*open)(void *context, const struct question *question);
-    bool (*read)(void *gauge, struct figure *figure, json_t **part, int64_t *due);
+    bool (*read)(void *gauge, struct measurement *out, int64_t *due);
     void (*close)(void *gauge);
 
     /* Which of the topics may be asked about over a border, as its link calls them. */

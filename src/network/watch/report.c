@@ -45,7 +45,7 @@ static bool is_counted(const struct tie *tie)
 
 static struct figure sum_up(const struct branch *branch)
 {
-    struct figure figure = branch->own;
+    struct figure figure = branch->own.figure;
     for (const struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie))
         if (is_counted(tie))
             figure = figure_join(branch->question.metric, figure, tie->down.figure);
@@ -53,11 +53,12 @@ static struct figure sum_up(const struct branch *branch)
 }
 
 /* A neighbour that says it reports by another way is missing until its report has come by that. */
-static struct coverage find_coverage(const struct branch *branch, json_t *part)
+static struct coverage find_coverage(const struct branch *branch)
 {
-    struct coverage coverage = {.is_partial =
-                                    branch->question.topics.is_cut || branch->own_debt.is_overdue,
-                                .parts = part ? json_pack("[O]", part) : NULL};
+    struct coverage coverage = {.is_partial = branch->question.topics.is_cut ||
+                                              branch->own.is_partial || branch->own_debt.is_overdue,
+                                .parts =
+                                    branch->own.part ? json_pack("[O]", branch->own.part) : NULL};
     hub_list_add(&coverage.counted, branch->forest->hub);
     for (const struct tie *tie = map_first(&branch->ties); tie; tie = map_next(tie)) {
         coverage.is_partial |=
@@ -72,9 +73,9 @@ static struct coverage find_coverage(const struct branch *branch, json_t *part)
 }
 
 /* Says whether it is another. */
-static bool renew_coverage(struct branch *branch, json_t *part)
+static bool renew_coverage(struct branch *branch)
 {
-    struct coverage coverage = find_coverage(branch, part);
+    struct coverage coverage = find_coverage(branch);
     bool is_other = !coverage_equal(&coverage, &branch->coverage);
     coverage_free(&branch->coverage);
     branch->coverage = coverage;
@@ -98,10 +99,10 @@ static void tell_parent(struct tie *parent, bool has_new_coverage)
     tie_note_news(parent, has_new_coverage);
 }
 
-static void make_report_if_due(struct branch *branch, json_t *part)
+static void make_report_if_due(struct branch *branch)
 {
     struct figure figure = sum_up(branch);
-    bool has_new_coverage = branch->is_uncovered && renew_coverage(branch, part);
+    bool has_new_coverage = branch->is_uncovered && renew_coverage(branch);
     has_new_coverage |= !branch->has_report;
     branch->is_unsummed = false;
     if (!has_new_coverage && figure_holds(branch->report, figure) &&
@@ -116,17 +117,18 @@ static void make_report_if_due(struct branch *branch, json_t *part)
 void branch_report(struct branch *branch, int64_t *due)
 {
     struct forest *forest = branch->forest;
-    struct figure own = {0};
-    json_t *part = NULL;
-    bool is_read = forest->hooks.read(branch->gauge, &own, &part, due);
-    own.is_void |= !is_read;
+    struct measurement own = {0};
+    bool is_read = forest->hooks.read(branch->gauge, &own, due);
+    own.figure.is_void |= !is_read;
     branch->is_unsummed |= is_read != (branch->own_debt.since == NEVER);
-    branch->is_unsummed |= !figure_holds(branch->own, own) || !branch->has_report;
+    branch->is_uncovered |= own.is_partial != branch->own.is_partial;
+    branch->is_unsummed |= branch->is_uncovered || !figure_holds(branch->own.figure, own.figure) ||
+                           !branch->has_report;
     branch->own = own;
     if (branch->is_unsummed) {
         look_at_debts(branch, is_read);
         if (branch->deadline == NEVER)
-            make_report_if_due(branch, part);
+            make_report_if_due(branch);
     }
     if (branch->deadline != NEVER)
         *due = MIN(*due, branch->deadline);

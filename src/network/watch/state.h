@@ -77,7 +77,7 @@ struct branch {
     struct hub_list path; /* that ends with this hub */
     double width;
     void *gauge; /* NULL while it has neither owner nor parent */
-    struct figure own;
+    struct measurement own;
     struct debt own_debt; /* while the gauge has no value */
 
     bool is_unplanned;  /* an offer, an answer's kind or a neighbour has changed */

@@ -17,11 +17,11 @@ static void *open_gauge(void *context, const struct question *question)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the hook's type */
-static bool read_gauge(void *hub, struct figure *figure, json_t **part, int64_t *due)
+static bool read_gauge(void *hub, struct measurement *out, int64_t *due)
 {
-    (void)part, (void)due;
+    (void)due;
     double value = ((struct mesh_hub *)hub)->value;
-    *figure =
+    out->figure =
         isnan(value) ? (struct figure){.is_void = true} : (struct figure){false, value, value};
     return !((struct mesh_hub *)hub)->is_blind;
 }
