@@ -1,15 +1,15 @@
 """Measures what four watches at imprecision 0 cost in ingest rate, against none.
 
 There is one for each of the broker's metrics, on all the topics that are loaded, and one subscriber
-takes every message at QoS 0, so that all four move. Hubs with no watches, with the four, and with
-the four under a condition take the same load in turn, and each round gives one ratio for each.
+takes every message at QoS 0, so that all four move. In each round one hub takes the same load with
+them and without. The machine's speed wanders by more than the target, so rounds are short and many.
 
-Afterwards each watch's history must show what the load did.
+After each load, each watch's history must show what that did.
 """
 
 import json
+import math
 import os
-import shutil
 import socket
 import statistics
 import sys
@@ -17,15 +17,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 
 from harness import (
     START_SECONDS,
     Client,
     Hub,
     argument_parser,
-    processor_seconds,
     running_hub,
     scratch_in,
     send_load,
@@ -40,13 +37,6 @@ WINDOW_SECONDS = 10
 METRICS = ["publishers", "subscribers", "publish_rate", "delivery_rate"]
 # Every reading meets it, so the watches' values are the same, but none is spared the test.
 CONDITION = {"where": "temperature > -100 and humidity >= 0"}
-SETUPS = {"none": None, "plain": {}, "where": CONDITION}
-
-
-@dataclass
-class Result:
-    rate: float
-    microseconds: float  # of the hub's processor time, for each reading
 
 
 def sized(text: str) -> bytes:
@@ -104,54 +94,63 @@ def check_reports(hub: Hub, messages: int, rate: float) -> None:
             time.sleep(0.2)
 
 
-def measure(weir: str, scratch: Path, messages: int, terms: dict[str, str] | None) -> Result:
-    with running_hub(weir, scratch) as hub, subscriber(hub):
-        with closing(Client(hub)) as client:
-            for metric in METRICS if terms is not None else []:
-                watch = {"metric": metric, "topic": f"{STREAM}/#", "imprecision": 0}
-                extra = terms if terms and metric != "subscribers" else {}
-                client.call("PUT", f"watches/{metric}", watch | extra)
-        flags = ["--data", str(hub.data), "--stream", STREAM, "--devices", str(DEVICES)]
-        before = processor_seconds(hub.pid)
-        rate = send_load(weir, messages, *flags, "--publishers", str(PUBLISHERS))["rate"]
-        seconds = processor_seconds(hub.pid) - before
-        if terms is not None:
+def measure(weir: str, hub: Hub, messages: int, terms: dict[str, str] | None) -> float:
+    """The hub has the watches only for this load, and is left with nothing to write."""
+    metrics = METRICS if terms is not None else []
+    flags = ["--data", str(hub.data), "--stream", STREAM, "--devices", str(DEVICES)]
+    with closing(Client(hub)) as client:
+        for metric in metrics:
+            watch = {"metric": metric, "topic": f"{STREAM}/#", "imprecision": 0}
+            extra = terms if terms and metric != "subscribers" else {}
+            client.call("PUT", f"watches/{metric}", watch | extra)
+        rate: float = send_load(weir, messages, *flags, "--publishers", str(PUBLISHERS))["rate"]
+        if metrics:
             check_reports(hub, messages, rate)
-    shutil.rmtree(hub.data)
-    os.sync()  # so that the next run does not pay for this one
-    return Result(rate, seconds / messages * 1e6)
+        for metric in metrics:
+            client.call("DELETE", f"watches/{metric}")
+        for stream in [*metrics, STREAM]:
+            client.call("DELETE", f"streams/{stream}")
+    os.sync()
+    return rate
+
+
+def compare(weir: str, hub: Hub, messages: int, terms: dict[str, str], rounds: int) -> float:
+    """Prints and returns the median cost. Which load goes first alternates."""
+    rates, costs = [], []
+    for number in range(rounds):
+        order = (terms, None) if number % 2 else (None, terms)
+        found = {each is None: measure(weir, hub, messages, each) for each in order}
+        rates.append(found[True])
+        costs.append(1 - found[False] / found[True])
+    # The ranks between which a median lies 19 times in 20.
+    low = sorted(costs)[max(math.floor(rounds / 2 - math.sqrt(rounds)), 0)]
+    high = sorted(costs)[min(math.ceil(rounds / 2 + math.sqrt(rounds)), rounds) - 1]
+    cost = statistics.median(costs)
+    print(
+        f"{rounds} rounds, at {statistics.median(rates):,.0f} a second with none: median cost"
+        f" {cost:.1%}, and with 95% confidence from {low:.1%} to {high:.1%}",
+        flush=True,
+    )
+    return cost
 
 
 def main() -> int:
     parser = argument_parser(__doc__)
-    parser.add_argument("--messages", type=int, default=2_000_000)
-    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--messages", type=int, default=500_000)
+    parser.add_argument("--rounds", type=int, default=100)
     options = parser.parse_args()
-    print(f"{options.messages:,} readings of {DEVICES} devices, and one subscriber")
-
-    ratios: dict[str, list[float]] = {"plain": [], "where": []}
-    with scratch_in(options.scratch) as scratch:
-        for number in range(1, options.rounds + 1):
-            # The run with none is next to both others, so that a drift in speed cancels out.
-            order = ("plain", "none", "where") if number % 2 else ("where", "none", "plain")
-            results = {
-                name: measure(options.weir, scratch, options.messages, SETUPS[name])
-                for name in order
-            }
-            for name, found in ratios.items():
-                found.append(results[name].rate / results["none"].rate)
-            none, plain, where = (results[name] for name in SETUPS)
-            print(
-                f"round {number}: {none.rate:9,.0f} a second with none, {plain.rate:9,.0f} with"
-                f" four, {where.rate:9,.0f} with a condition; {none.microseconds:.2f},"
-                f" {plain.microseconds:.2f} and {where.microseconds:.2f} µs of processor time",
-                flush=True,
-            )
-    cost = 1 - statistics.median(ratios["plain"])
+    print(f"{options.messages:,} readings of {DEVICES} devices in each load, and one subscriber")
+    with (
+        scratch_in(options.scratch) as scratch,
+        running_hub(options.weir, scratch) as hub,
+        subscriber(hub),
+    ):
+        cost = compare(options.weir, hub, options.messages, {}, options.rounds)
+        print("With a condition, for which there is no target:")
+        compare(options.weir, hub, options.messages, CONDITION, math.ceil(options.rounds / 10))
     met = cost <= COST_AT_MOST
-    print("\nEvery watch reported the load.")
+    print("\nEvery watch reported every load.")
     print(f"Median cost {cost:.1%} of the ingest rate (at most {COST_AT_MOST:.0%}: {verdict(met)})")
-    print(f"With a condition, {1 - statistics.median(ratios['where']):.1%}")
     return 0 if met else 1
 
 
