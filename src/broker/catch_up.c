@@ -162,7 +162,7 @@ static struct fetch *make_fetch(struct lane *lane)
     struct fetch *fetch = memory_new(1, sizeof *fetch);
     fetch->kind = lane->kind;
     fetch->asked_at = inbox->broker->log.end;
-    if (inbox->session && inbox->session->peer)
+    if (inbox->kind != INBOX_GROUP && inbox->session->peer)
         inbox->broker->status.awaited = fetch->asked_at; /* only what is synced can be read */
     fetch->bytes_max =
         catch_up_is_memory_short(inbox->broker) ? SMALL_FETCH_BYTES : LANE_WAITING_MAX;

@@ -38,7 +38,7 @@ static json_t *describe_traffic(const struct contact *contact, const struct peer
     if (json_array_size(contact->dormant) > 0)
         json_object_set_new(status, "warnings", dormancy_warn(contact));
     json_object_set_new(status, "gaps",
-                        json_integer((json_int_t)(counts->gaps + counts->far_gaps)));
+                        json_integer((json_int_t)counts->gaps + (json_int_t)counts->far_gaps));
     if (*counts->problem)
         json_object_update_new(status,
                                json_pack("{ssso}", "last_error", counts->problem, "last_error_at",
