@@ -80,17 +80,11 @@ void broker_set_time(struct broker *broker, int64_t wall, int64_t steady)
         login_close_invalid(broker);
 }
 
-static bool shelf_changed(const struct snapshot *before, const struct snapshot *after,
-                          const struct kind *kind)
-{
-    return !before || snapshot_shelf(before, kind)->version != snapshot_shelf(after, kind)->version;
-}
-
 void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
 {
     struct snapshot *before = broker->snapshot;
     broker->snapshot = snapshot_retain(snapshot);
-    bool has_other_parties = shelf_changed(before, snapshot, &party_kind);
+    bool has_other_parties = snapshot_differs(before, snapshot, &party_kind);
     if (has_other_parties) {
         topic_owners_free(broker->owners);
         broker->owners = topic_owners_new(snapshot);
@@ -99,12 +93,12 @@ void broker_set_snapshot(struct broker *broker, const struct snapshot *snapshot)
         session_end_orphans(broker);
         retained_sweep(broker);
     }
-    if (shelf_changed(before, snapshot, &credential_kind))
+    if (snapshot_differs(before, snapshot, &credential_kind))
         login_close_invalid(broker);
-    if (has_other_parties || shelf_changed(before, snapshot, &stream_kind) ||
-        shelf_changed(before, snapshot, &policy_kind))
+    if (has_other_parties || snapshot_differs(before, snapshot, &stream_kind) ||
+        snapshot_differs(before, snapshot, &policy_kind))
         review_follow_snapshot(broker, before);
-    if (shelf_changed(before, snapshot, &share_kind))
+    if (snapshot_differs(before, snapshot, &share_kind))
         feed_follow_snapshot(broker, before);
     headcount_follow_snapshot(broker, before);
     snapshot_release(before);

@@ -94,7 +94,7 @@ const struct document *snapshot_find_id(const struct snapshot *snapshot, const s
 /* Those whose names start with `prefix`. */
 struct shelf snapshot_range(const struct snapshot *snapshot, const struct kind *kind,
                             const char *prefix);
-/* Whether a later snapshot has other documents of that kind. */
+/* Whether a later snapshot has other documents of that kind. True if `before` is NULL. */
 bool snapshot_differs(const struct snapshot *before, const struct snapshot *after,
                       const struct kind *kind);
 /* Visits each of those: as it was, unless it is new, and as it is, unless it has gone. */

@@ -138,7 +138,7 @@ struct shelf snapshot_range(const struct snapshot *snapshot, const struct kind *
 bool snapshot_differs(const struct snapshot *before, const struct snapshot *after,
                       const struct kind *kind)
 {
-    return shelf_of(before, kind)->version != shelf_of(after, kind)->version;
+    return !before || shelf_of(before, kind)->version != shelf_of(after, kind)->version;
 }
 
 void snapshot_each_change(const struct snapshot *before, const struct snapshot *after,

@@ -138,11 +138,10 @@ static bool may_pass(uint8_t reason)
 static int explain(const struct mqtt_packet *packet, uint8_t reason, const char *deed,
                    struct error *err)
 {
-    struct slice words =
-        reason == MQTT_SERVER_SHUTTING_DOWN ? SLICE("it is stopping") : SLICE("it gave no cause");
-    struct reader reader = {.rest = packet->properties};
-    for (struct mqtt_property property; mqtt_property_next(&reader, &property);)
-        words = property.id == MQTT_REASON_STRING ? property.text : words;
+    struct slice words = mqtt_property_text(packet->properties, MQTT_REASON_STRING);
+    if (!words.data)
+        words = reason == MQTT_SERVER_SHUTTING_DOWN ? SLICE("it is stopping")
+                                                    : SLICE("it gave no cause");
     if (reason == MQTT_SESSION_TAKEN_OVER)
         words = SLICE("another unit has taken this --id");
     return error_set(err, may_pass(reason) ? ERROR_BUSY : ERROR_FORBIDDEN,

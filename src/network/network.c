@@ -13,12 +13,6 @@
  */
 #define TEND_INTERVAL (10 * MILLISECOND)
 
-static bool differs(const struct snapshot *before, const struct snapshot *after,
-                    const struct kind *kind)
-{
-    return !before || snapshot_differs(before, after, kind);
-}
-
 static void follow(void *context, struct broker *broker, const struct snapshot *snapshot)
 {
     struct network *network = context;
@@ -28,19 +22,20 @@ static void follow(void *context, struct broker *broker, const struct snapshot *
     network->broker = broker;
     network->snapshot = snapshot_retain(snapshot);
     network->wall = clock_now();
-    if (differs(before, snapshot, &link_kind))
+    if (snapshot_differs(before, snapshot, &link_kind))
         contact_follow_links(network);
-    if (differs(before, snapshot, &watch_kind))
+    if (snapshot_differs(before, snapshot, &watch_kind))
         roots_follow(network);
-    bool has_other_topics =
-        differs(before, snapshot, &party_kind) || differs(before, snapshot, &stream_kind);
-    bool has_other_verdicts = differs(before, snapshot, &policy_kind) ||
+    bool has_other_topics = snapshot_differs(before, snapshot, &party_kind) ||
+                            snapshot_differs(before, snapshot, &stream_kind);
+    bool has_other_verdicts = snapshot_differs(before, snapshot, &policy_kind) ||
                               (snapshot_shelf(snapshot, &policy_kind)->count > 0 &&
-                               differs(before, snapshot, &share_kind));
-    if (has_other_topics || has_other_verdicts || differs(before, snapshot, &credential_kind))
+                               snapshot_differs(before, snapshot, &share_kind));
+    if (has_other_topics || has_other_verdicts ||
+        snapshot_differs(before, snapshot, &credential_kind))
         for (struct contact *each = network->contacts; each; each = each->next)
             each->is_stale = true;
-    if (differs(before, snapshot, &share_kind))
+    if (snapshot_differs(before, snapshot, &share_kind))
         for (struct contact *each = network->contacts; each; each = each->next)
             each->dormancy_due = 0;
     if (has_other_topics || has_other_verdicts)
@@ -83,21 +78,11 @@ static int64_t tend(void *context, int64_t wall, int64_t steady)
     return due;
 }
 
-static struct topic_set list_automatic(const char *automatic)
-{
-    struct topic_set topics = {0};
-    if (!automatic || strcmp(automatic, STREAMS_AUTOMATIC_NONE) == 0)
-        return topics;
-    for (struct slice rest = slice_of(automatic), filter; slice_split(&rest, ',', &filter);)
-        topic_set_include(&topics, slice_trim(filter));
-    return topics;
-}
-
 struct network *network_open(const struct network_options *options, struct error *err)
 {
     struct network *network = memory_new(1, sizeof *network);
     network->options = *options;
-    network->automatic = list_automatic(options->automatic);
+    network->automatic = streams_list_automatic(options->automatic);
     network->desk = (struct peer_desk){.follow = follow, .tend = tend, .context = network};
     contact_staff_desk(&network->desk);
     if (identity_load(network, err) < 0) {

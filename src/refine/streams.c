@@ -98,6 +98,16 @@ int streams_check_automatic(const char *automatic, struct error *err)
     return 0;
 }
 
+struct topic_set streams_list_automatic(const char *automatic)
+{
+    struct topic_set topics = {0};
+    if (!automatic || strcmp(automatic, STREAMS_AUTOMATIC_NONE) == 0)
+        return topics;
+    for (struct slice rest = slice_of(automatic), filter; slice_split(&rest, ',', &filter);)
+        topic_set_include(&topics, slice_trim(filter));
+    return topics;
+}
+
 bool streams_wants_automatic(const struct streams *streams, struct slice topic)
 {
     if (!streams->automatic)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "mqtt/topic_set.h"
 #include "refine/tables.h"
 
 #define STREAMS_AUTOMATIC_NONE "none"
@@ -11,6 +12,8 @@ struct streams;
 
 /* Checks a list of filters, separated by commas. */
 int streams_check_automatic(const char *automatic, struct error *err);
+/* The filters of one that has been checked; none for NULL or STREAMS_AUTOMATIC_NONE. */
+struct topic_set streams_list_automatic(const char *automatic);
 
 /* `automatic` says which topics automatic streams take: such a list, STREAMS_AUTOMATIC_NONE, or
  * NULL for all. It must outlive the streams. */

@@ -197,24 +197,19 @@ void headcount_note_delivery(const struct session *session, const struct log_rec
     }
 }
 
-static bool has_changed(const struct broker *broker, const struct snapshot *before,
-                        const struct kind *kind)
-{
-    return snapshot_shelf(before, kind)->version != snapshot_shelf(broker->snapshot, kind)->version;
-}
-
 void headcount_follow_snapshot(struct broker *broker, const struct snapshot *before)
 {
     struct headcount *headcount = broker->headcount;
     if (!before)
         return;
-    if (has_changed(broker, before, &party_kind)) {
+    if (snapshot_differs(before, broker->snapshot, &party_kind)) {
         supply_forget_lost_topics(headcount);
         subscribers_follow_parties(headcount, before);
     }
-    if (has_changed(broker, before, &stream_kind))
+    if (snapshot_differs(before, broker->snapshot, &stream_kind))
         publishers_follow_streams(headcount);
-    if (has_changed(broker, before, &stream_kind) || has_changed(broker, before, &share_kind))
+    if (snapshot_differs(before, broker->snapshot, &stream_kind) ||
+        snapshot_differs(before, broker->snapshot, &share_kind))
         subscribers_follow_readings(headcount);
 }
 

@@ -181,12 +181,6 @@ void board_grant(struct board *board, const struct assay *assay, const struct sn
     grant_gauges(board, &assay->charter, snapshot);
 }
 
-static bool differs(const struct snapshot *before, const struct snapshot *after,
-                    const struct kind *kind)
-{
-    return !before || snapshot_differs(before, after, kind);
-}
-
 void board_follow(struct board *board, const struct snapshot *before, const struct snapshot *after,
                   int64_t now)
 {
@@ -194,16 +188,16 @@ void board_follow(struct board *board, const struct snapshot *before, const stru
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         follow_shelf(board, after, before ? snapshot_shelf(before, kinds[i]) : &(struct shelf){0},
                      snapshot_shelf(after, kinds[i]), now);
-    bool may_reshape =
-        differs(before, after, &stream_kind) || differs(before, after, &purpose_kind);
+    bool may_reshape = snapshot_differs(before, after, &stream_kind) ||
+                       snapshot_differs(before, after, &purpose_kind);
     if (may_reshape) {
         seal_gauges(board, after);
         follow_riders(board, after, now);
     }
     board->followed_at = now;
-    board->grants_serial += may_reshape || differs(before, after, &contract_kind) ||
-                            differs(before, after, &subject_kind) ||
-                            differs(before, after, &consent_kind);
+    board->grants_serial += may_reshape || snapshot_differs(before, after, &contract_kind) ||
+                            snapshot_differs(before, after, &subject_kind) ||
+                            snapshot_differs(before, after, &consent_kind);
     for (const struct assay *assay = map_first(&board->assays); assay; assay = map_next(assay))
         if (assay_due(assay) != NEVER)
             board_grant(board, assay, after);
