@@ -123,6 +123,7 @@ static int open_storage(struct assembly *assembly, struct error *err)
         .database = assembly->database,
         .directory = PATH_JOIN(assembly->directory, "lake"),
         .flush_interval = settings->flush_interval,
+        .merge_span = settings->merge_span,
     };
     if (!(hub->lake = lake_open(&lake, err)))
         return -1;

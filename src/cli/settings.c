@@ -25,6 +25,8 @@ const struct flag settings_flags[] = {
     {"sync", "always|DURATION", "always",
      "with a duration, up to 1h, a power cut can lose that much that was acknowledged", 0},
     {"flush", "DURATION", "1m", "the longest before a reading is in a Parquet file, up to 1d", 0},
+    {"merge-span", "DURATION", NULL,
+     "merge readings' files only within windows of at most this, from 1h; by default any", 0},
     {"log-age", "DURATION", "7d", "how long the log keeps messages that are in the lake", 0},
     {"log-size", "SIZE", "4GB", "how much of them it keeps, from 1MB", 0},
     {"audit-age", "DURATION", "1100d", "how long the audit trail keeps an entry, from 1s", 0},
@@ -168,6 +170,10 @@ static int read_quantities(struct arguments *arguments, struct settings *setting
                                quantities[i].minimum, quantities[i].maximum, quantities[i].value,
                                err) < 0)
             return -1;
+    if (arguments_has(arguments, "merge-span") &&
+        arguments_quantity(arguments, "merge-span", quantity_parse_duration, HOUR, INT64_MAX,
+                           &settings->merge_span, err) < 0)
+        return -1;
     /* The other half is for the event loop, the log, the lake and queries. */
     if (settings->workers == 0)
         settings->workers = thread_processors() / 2;

@@ -20,7 +20,7 @@ struct settings {
     const char *name;         /* by which other hubs know it, or NULL */
     const char *doors[DOORS]; /* HOST:PORT, or NULL */
     bool takes_any_port;      /* if the one asked for is taken */
-    int64_t sync_interval, flush_interval;
+    int64_t sync_interval, flush_interval, merge_span;
     int64_t log_age, log_bytes;
     int64_t audit_age, audit_bytes;
     const char *audit_syslog, *audit_webhook; /* URLs, or NULL */

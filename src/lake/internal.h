@@ -43,6 +43,7 @@ struct lake_table {
     int64_t upkeep_due;             /* by the steady clock */
     int upkeep_bars;                /* while there are any, upkeep leaves the table alone */
     bool upkeep_fails;
+    int64_t versions_needed; /* commits from this one on have yet to reach the store */
 
     /* Changed under both locks, and read under either. */
     struct file_set tiers[TIERS];

@@ -15,6 +15,7 @@ struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t 
     table->stream = stream;
     table->horizon = HORIZON_OPEN;
     table->upkeep_due = NEVER;
+    table->versions_needed = INT64_MAX;
     delta_make_id(table->delta_id);
     return table;
 }

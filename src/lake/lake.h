@@ -19,6 +19,7 @@ struct lake_options {
     struct database *database;
     const char *directory;  /* absolute */
     int64_t flush_interval; /* the longest that a row stays in a tail */
+    int64_t merge_span;     /* files are merged only within windows this wide; zero for any */
 };
 
 struct lake_status {

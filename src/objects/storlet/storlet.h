@@ -1,0 +1,24 @@
+/* The storlet document, and running one in its sandbox. */
+#pragma once
+
+#include "catalog/document.h"
+
+extern const struct kind storlet_kind;
+
+struct storlet_run {
+    const struct document *storlet;
+    int input;                /* a file, at its start. The storlet cannot change it */
+    int output;               /* an empty file, which holds nothing of use after a failure */
+    const json_t *parameters; /* an object of texts */
+    const json_t *meta;       /* as from meta_to_json */
+    int socket;               /* the run ends if this is closed; or -1 */
+
+    /* Set by a run that succeeds, each perhaps to NULL, for the caller to free. */
+    json_t *meta_changes; /* an object of texts for meta_set, or null to remove an item */
+    char *media_type;
+};
+
+/* ERROR_BUSY if there is no sandbox or no turn, ERROR_TOO_LARGE past a limit, and ERROR_INVALID if
+ * it fails. The error holds nothing that the storlet wrote, which could be the object's: that is
+ * put in *complaint, for free(), and is only for those who may read the object raw. Blocks. */
+int storlet_run(struct storlet_run *run, char **complaint, struct error *err);
