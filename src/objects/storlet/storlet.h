@@ -3,7 +3,13 @@
 
 #include "catalog/document.h"
 
+#define STORLET_PROGRAM_MAX ((size_t)700 * 1024)
+
 extern const struct kind storlet_kind;
+
+/* Names a file or directory of the hub's. No storlet runs while one lies among the system's
+ * programs and libraries, which they all see. NULL is ignored. */
+void storlet_keep_out(const char *path);
 
 struct storlet_run {
     const struct document *storlet;
@@ -12,6 +18,7 @@ struct storlet_run {
     const json_t *parameters; /* an object of texts */
     const json_t *meta;       /* as from meta_to_json */
     int socket;               /* the run ends if this is closed; or -1 */
+    uint64_t party;           /* who asks. No party gets all the turns */
 
     /* Set by a run that succeeds, each perhaps to NULL, for the caller to free. */
     json_t *meta_changes; /* an object of texts for meta_set, or null to remove an item */
