@@ -4,11 +4,13 @@
 #include "catalog/keys.h"
 #include "cli/apply_draft.h"
 #include "cli/apply_order.h"
+#include "cli/apply_program.h"
 #include "cli/contract.h"
 #include "cli/devices.h"
 #include "cli/document_file.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
+#include "objects/storlet/storlet.h"
 #include "refine/stream.h"
 
 #include <strings.h>
@@ -49,11 +51,16 @@ static bool is_device(const json_t *entry)
     return devices_is_kind(keys_get_text(keys_get(entry, "document"), "kind"));
 }
 
-static int check(const json_t *entry, struct error *err)
+static int prepare(const json_t *entry, struct error *err)
 {
-    bool is_valid = is_device(entry) ? devices_check_document(keys_get(entry, "document"), err) == 0
-                                     : resource_of(entry, err) != NULL;
-    return is_valid ? 0 : blame(entry, err);
+    json_t *document = keys_get(entry, "document");
+    if (is_device(entry))
+        return devices_check_document(document, err) < 0 ? blame(entry, err) : 0;
+    const struct resource *resource = resource_of(entry, err);
+    if (!resource || (resource->kind == &storlet_kind &&
+                      apply_program_embed(document, keys_get_text(entry, "file"), err) < 0))
+        return blame(entry, err);
+    return 0;
 }
 
 static int read_file(const char *path, struct pile *pile, struct error *err)
@@ -67,7 +74,7 @@ static int read_file(const char *path, struct pile *pile, struct error *err)
         json_object_set_new(entry, "file", json_string_nocheck(name));
         json_object_set_new(entry, "is_draft", json_boolean(is_dolce));
         json_array_append(is_dolce ? pile->compiled : pile->entries, entry);
-        result = check(entry, err);
+        result = prepare(entry, err);
     }
     json_decref(read);
     return result;

@@ -2,6 +2,7 @@
 #include "base/report.h"
 #include "cli/assembly.h"
 #include "cli/config.h"
+#include "objects/storlet/storlet.h"
 
 /* The settings point into the config, which must be freed whatever the result. */
 static int read_settings(const struct arguments *given, struct config *config,
@@ -16,7 +17,12 @@ static int read_settings(const struct arguments *given, struct config *config,
         error_format(err, ERROR_INVALID, "it is empty");
         return arguments_blame_flag(arguments, "data", err);
     }
-    return settings_read(arguments, settings, err);
+    if (settings_read(arguments, settings, err) < 0)
+        return -1;
+    storlet_keep_out(arguments_text(arguments, CONFIG_FLAG));
+    storlet_keep_out(settings->directory);
+    storlet_keep_out(settings->live.tls.key);
+    return 0;
 }
 
 static bool is_same(const char *a, const char *b)

@@ -83,11 +83,8 @@ static void add_files(struct words *command, const struct program_limits *limits
     static const char *const devices[] = {"/dev/null", "/dev/full", "/dev/random", "/dev/urandom"};
     static const char *const links[][2] = {
         {"/dev/full", "/dev/zero"}, /* which reads alike, but cannot be mapped as shared memory */
-        {"/tmp", "/dev/shm"},
-        {"/proc/self/fd", "/dev/fd"},
-        {"fd/0", "/dev/stdin"},
-        {"fd/1", "/dev/stdout"},
-        {"fd/2", "/dev/stderr"},
+        {"/tmp", "/dev/shm"},       {"/proc/self/fd", "/dev/fd"}, {"fd/0", "/dev/stdin"},
+        {"fd/1", "/dev/stdout"},    {"fd/2", "/dev/stderr"},
     };
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         WORDS_ADD(command, "--ro-bind-try", shown[i], shown[i]);

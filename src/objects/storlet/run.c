@@ -102,7 +102,9 @@ static int check_limits(struct pump *pump, struct error *err)
 
 static int pump_once(struct pump *pump, struct error *err)
 {
-    enum { CALLER = SLOT_ANSWER + 1 };
+    enum {
+        CALLER = SLOT_ANSWER + 1
+    };
     struct pollfd wanted[] = {[CALLER] = {pump->run->socket, POLLRDHUP, 0}};
     for (int slot = 0; slot < CALLER; slot++)
         wanted[slot] =
