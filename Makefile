@@ -9,7 +9,7 @@ export DUCKDB_DIR
 MOSQUITTO_PATH = $$PATH:/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/sbin:$(CURDIR)/.deps/mosquitto/usr/bin
 
 C_FILES = $(shell find src tests -name '*.[ch]')
-TYPED_PYTHON = $(wildcard scripts/*.py bench/*.py examples/*/*.py)
+TYPED_PYTHON = $(wildcard scripts/*.py bench/*.py examples/*/*.py storlets/*.py)
 
 .PHONY: all configure demo test test-sanitized interop bench lint format clean
 
@@ -36,8 +36,9 @@ test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DWEIR_SANITIZE=address,undefined"
 
-interop: all
-	@scripts/setup interop
+interop:
+	@scripts/setup test interop
+	@$(MAKE) --no-print-directory all
 	WEIR="$(abspath $(BUILD))/weir" $(PYTHON) -m pytest -q -rs tests/interop
 
 bench: all
