@@ -1,0 +1,6 @@
+kind: storlet
+name: blur_faces
+file: blur_faces.py
+limits:
+  time: 3m
+  memory: 1GB
