@@ -1,23 +1,14 @@
 #include "expr/expr.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "expr/tree.h"
-
-static int check_text(struct slice text, struct error *err)
-{
-    if (text.length > EXPR_TEXT_MAX)
-        return error_set(err, ERROR_INVALID, "the expression has %zu bytes, and may have %d",
-                         text.length, EXPR_TEXT_MAX);
-    return text_is_utf8(text) ? 0 : error_set(err, ERROR_INVALID, "the expression is not UTF-8");
-}
 
 struct expr *expr_compile_dialect(const char *text, const struct expr_variable *variables,
                                   size_t count, const struct expr_dialect *dialect,
                                   struct error *err)
 {
     struct expr *expr = memory_new(1, sizeof *expr);
-    if (check_text(slice_of(text), err) < 0 || expr_parse(expr, text, err) < 0 ||
+    if (expr_parse(expr, text, err) < 0 ||
         expr_check(expr, variables, count, dialect, err) < 0) {
         expr_free(expr);
         return NULL;

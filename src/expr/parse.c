@@ -295,8 +295,18 @@ static struct node *parse_or(struct parser *parser)
     return parse_chain(parser, NODE_OR, "or", parse_and);
 }
 
+static int check_text(struct slice text, struct error *err)
+{
+    if (text.length > EXPR_TEXT_MAX)
+        return error_set(err, ERROR_INVALID, "the expression has %zu bytes, and may have %d",
+                         text.length, EXPR_TEXT_MAX);
+    return text_is_utf8(text) ? 0 : error_set(err, ERROR_INVALID, "the expression is not UTF-8");
+}
+
 int expr_parse(struct expr *expr, const char *text, struct error *err)
 {
+    if (check_text(slice_of(text), err) < 0)
+        return -1;
     struct parser parser = {.expr = expr, .lexer = {text, 1}, .err = err};
     advance(&parser);
     expr->root = parse_or(&parser);
