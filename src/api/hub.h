@@ -30,4 +30,5 @@ struct hub {
     struct network *network;
     struct dialer *dialer;
     struct tallies *tallies;
+    struct objects *objects;
 };

@@ -29,6 +29,7 @@
 #include "network/indicators/note.h"
 #include "network/link/link.h"
 #include "network/watch/watch.h"
+#include "objects/bucket.h"
 #include "objects/storlet/storlet.h"
 #include "refine/paths.h"
 #include "refine/stream.h"
@@ -252,14 +253,19 @@ const struct resource resources[] = {
         .kind = &storlet_kind,
         .columns = (const char *const[]){"owner", "media_type", NULL},
     },
+    {
+        .kind = &bucket_kind,
+        .columns = (const char *const[]){"owner", "quota", NULL},
+    },
     {0},
 };
 
 const struct kind *const resource_kinds[] = {
-    &party_kind, &credential_kind, &stream_kind,  &process_kind, &rule_kind,    &model_kind,
-    &watch_kind, &fit_kind,        &descent_kind, &purpose_kind, &subject_kind, &consent_kind,
-    &pass_kind,  &contract_kind,   &share_kind,   &policy_kind,  &erasure_kind, &link_kind,
-    &note_kind,  &storlet_kind,    NULL};
+    &party_kind,   &credential_kind,     &stream_kind, &process_kind,  &rule_kind,
+    &model_kind,   &watch_kind,          &fit_kind,    &descent_kind,  &purpose_kind,
+    &subject_kind, &consent_kind,        &pass_kind,   &contract_kind, &share_kind,
+    &policy_kind,  &erasure_kind,        &link_kind,   &note_kind,     &storlet_kind,
+    &bucket_kind,  &bucket_remains_kind, NULL};
 
 const struct resource *resource_find(const char *name, struct error *err)
 {

@@ -9,6 +9,7 @@
 #include "api/routes.h"
 #include "contract/contract.h"
 #include "contract/personal/footprint.h"
+#include "objects/bucket.h"
 
 static uint64_t owner_of(const struct document *document)
 {
@@ -80,12 +81,20 @@ static void describe_download(struct visit *visit, const struct snapshot *snapsh
     footprint_free(&footprint);
 }
 
+/* Those to whom a bucket is open know of it, though its document is not for them. */
+static bool is_known(const struct request *request, const struct document *document)
+{
+    return document->kind == &bucket_kind
+               ? bucket_is_open_to(request->rules, document, request->caller)
+               : rights_may_see(request->caller, document);
+}
+
 struct visit *visit_document(struct request *request, enum action action,
                              const struct document *document, const char *stream)
 {
     struct visit *visit =
         visit_name(request, action, document->kind->name, document->name, owner_of(document));
-    visit->is_hidden = !rights_may_see(request->caller, document);
+    visit->is_hidden = !is_known(request, document);
     /* The caller can read the entry too. */
     if (visit->is_hidden)
         return visit;

@@ -18,6 +18,7 @@
 #include "network/link/dialer.h"
 #include "network/network.h"
 #include "network/tally/tally.h"
+#include "objects/objects.h"
 #include "remote/copier.h"
 
 #include <errno.h>
@@ -38,6 +39,7 @@ struct assembly {
     struct certificates *certificates; /* NULL if no door has TLS */
     struct addresses addresses;
     struct database *database;
+    struct store *store; /* that --lake names, or NULL */
     struct hub hub;
     _Atomic log_position needed_by_broker;
     struct server *server;
@@ -126,6 +128,10 @@ static int open_storage(struct assembly *assembly, struct error *err)
         .merge_span = settings->merge_span,
     };
     if (!(hub->lake = lake_open(&lake, err)))
+        return -1;
+    struct objects_options objects = {fs_system(), assembly->directory, hub->catalog,
+                                      assembly->store};
+    if (!(hub->objects = objects_open(&objects, err)))
         return -1;
     struct log_options log = {
         .fs = fs_system(),
@@ -450,6 +456,7 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     units_free(hub->units);
     monitor_close(hub->monitor);
     courier_close(hub->courier);
+    objects_close(hub->objects);
     log_close(hub->log);
     catalog_close(hub->catalog);
     stop_auditing(assembly);

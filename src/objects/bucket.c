@@ -11,17 +11,17 @@
 #define ITEMS_MAX 256 /* in each list or set of the document */
 
 static const struct key bucket_keys[] = {
-    {"owner", KEY_TEXT, false},
-    {"meta", KEY_OBJECT, false},
-    {"access", KEY_OBJECT, false},
-    {"writers", KEY_LIST, false},
-    {"storlets", KEY_LIST, false},
-    {"on_write", KEY_OBJECT, false},
-    {"quota", KEY_TEXT, false},
-    {0},
+    {"owner", KEY_TEXT, false},    {"meta", KEY_OBJECT, false},
+    {"access", KEY_OBJECT, false}, {"writers", KEY_LIST, false},
+    {"storlets", KEY_LIST, false}, {"on_write", KEY_OBJECT, false},
+    {"quota", KEY_TEXT, false},    {0},
 };
 
-#define USE_KEYS {"storlet", KEY_TEXT, true}, {"parameters", KEY_OBJECT, false}, {"choose", KEY_LIST, false}
+#define USE_KEYS                                                    \
+    {"storlet", KEY_TEXT, true}, {"parameters", KEY_OBJECT, false}, \
+    {                                                               \
+        "choose", KEY_LIST, false                                   \
+    }
 
 static void free_bucket(void *context)
 {
@@ -84,9 +84,9 @@ static int parse_use(struct bucket_spec *spec, struct bucket_use *use, const jso
             return error_set(err, ERROR_INVALID, "parameters: \"%.100s\" must be text or a number",
                              name);
         if (keys_list_has(use->open, name))
-            return error_set(err, ERROR_INVALID,
-                             "\"%.100s\" is both in \"parameters\", which fixes it, and in \"choose\"",
-                             name);
+            return error_set(
+                err, ERROR_INVALID,
+                "\"%.100s\" is both in \"parameters\", which fixes it, and in \"choose\"", name);
         char *text = keys_to_text(value);
         json_object_set_new(use->fixed, name,
                             json_is_string(value) ? json_incref(value) : json_string(text));
@@ -125,9 +125,10 @@ static int parse_grant(struct bucket_spec *spec, struct bucket_grant *grant, jso
     if (keys_check(given, keys, err) < 0 || parse_use(spec, &grant->use, given, err) < 0)
         return -1;
     if (keys_list_has(spec->writers, grant->party))
-        return error_set(err, ERROR_INVALID,
-                         "a party that is limited to a storlet cannot be among the \"writers\", for "
-                         "what fits would tell it the originals' sizes");
+        return error_set(
+            err, ERROR_INVALID,
+            "a party that is limited to a storlet cannot be among the \"writers\", for "
+            "what fits would tell it the originals' sizes");
     return parse_shown(grant, given, err);
 }
 

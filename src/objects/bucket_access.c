@@ -52,7 +52,8 @@ bool bucket_is_open_to(const struct snapshot *snapshot, const struct document *b
            bucket_lets_write(snapshot, bucket, party);
 }
 
-/* A parameter could turn a storlet's work off, so the caller has only those that the owner lists. */
+/* A parameter could turn a storlet's work off, so the caller has only those that the owner lists.
+ */
 static int plan_imposed(const struct snapshot *snapshot, const struct bucket_use *use,
                         const char *asked, json_t *parameters, struct bucket_call *call,
                         struct error *err)
@@ -79,9 +80,10 @@ static int plan_chosen(const struct snapshot *snapshot, const struct document *b
                        struct bucket_call *call, struct error *err)
 {
     if (!asked && json_object_size(parameters) > 0)
-        return error_set(err, ERROR_INVALID,
-                         "the parameter \"%.100s\" could only be a storlet's: name one with storlet=",
-                         json_object_iter_key(json_object_iter(parameters)));
+        return error_set(
+            err, ERROR_INVALID,
+            "the parameter \"%.100s\" could only be a storlet's: name one with storlet=",
+            json_object_iter_key(json_object_iter(parameters)));
     if (!asked)
         return 0;
     const struct bucket_spec *spec = bucket->spec;

@@ -18,7 +18,8 @@ struct bucket_grant {
 };
 
 /* Parties and storlets stand here by name. A party's name leaves the document when the party is
- * deleted, and a storlet cannot be deleted while it is here, so neither can come to mean another. */
+ * deleted, and a storlet cannot be deleted while it is here, so neither can come to mean another.
+ */
 struct bucket_spec {
     json_t *body;  /* holds all that is const here */
     json_t *types; /* each an enum meta_type, by name */
