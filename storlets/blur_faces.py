@@ -19,7 +19,8 @@ JPEG_SCAN, JPEG_END = b"\xff\xda", b"\xff\xd9"
 PIXELS_MAX = 120_000_000
 SIDE_MAX = 2048  # of the result, all of which is searched
 TURNED_SIDE_MAX = 1024  # of the copies in which faces that are not upright are looked for
-TURNS = (30, 60, 90, 180, 270, 300, 330)
+TURNS = range(30, 360, 30)
+TURNED_VOTES = 5  # more than for upright faces, or so many searches would blur much else
 MARGIN = 1.6  # the detector's square leaves out hair, ears and chin
 CELLS = 4  # across a face: all that is kept of it is their mean colours
 ROUNDS_MAX = 8
@@ -39,8 +40,8 @@ def load_cascade(name: str) -> Any:
     sys.exit(f"it needs OpenCV's cascades: {INSTALL}")
 
 
-def detect(cascade: Any, grey: Image) -> list[Box]:
-    found = cascade.detectMultiScale(grey, scaleFactor=1.1, minNeighbors=3)
+def detect(cascade: Any, grey: Image, votes: int = 3) -> list[Box]:
+    found = cascade.detectMultiScale(grey, scaleFactor=1.1, minNeighbors=votes)
     return [(x + side / 2, y + side / 2, side) for x, y, side, _ in found]
 
 
@@ -74,7 +75,7 @@ class Detector:
         turn[:, 2] += (room - (width, height)) / 2
         back = cv2.invertAffineTransform(turn)
         copy = cv2.warpAffine(grey, turn, tuple(map(math.ceil, room)))
-        for x, y, side in detect(self.tolerant, copy):
+        for x, y, side in detect(self.tolerant, copy, TURNED_VOTES):
             x, y = back @ (x, y, 1)
             yield x * scale, y * scale, side * scale
 

@@ -61,7 +61,7 @@ static int add_bubblewrap(struct words *command, struct error *err)
     struct slice directory;
     while (slice_split(&rest, ':', &directory)) {
         const char *file = PATH_FORMAT("%.*s/bwrap", SLICE_ARGS(directory));
-        if (slice_starts_with(directory, SLICE("/")) && access(file, X_OK) == 0) {
+        if (file[0] == '/' && access(file, X_OK) == 0) {
             WORDS_ADD(command, file);
             return 0;
         }

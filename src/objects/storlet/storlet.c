@@ -1,6 +1,6 @@
 #include "objects/storlet/storlet.h"
 
-#include "base/clock.h"
+#include "access/party.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "base/text.h"
@@ -11,6 +11,7 @@
 #include <elf.h>
 #include <openssl/evp.h>
 
+#define STORLETS_PER_PARTY_MAX 50
 #define PARAMETERS_MAX 32
 #define MEDIA_TYPE_MAX 127
 #define PROCESSES_DEFAULT 16
@@ -212,6 +213,12 @@ static void *parse_program(json_t *body, struct error *err)
     return NULL;
 }
 
+static int admit_storlet(const struct snapshot *snapshot, const struct document *storlet,
+                         struct error *err)
+{
+    return party_check_room(snapshot, storlet, STORLETS_PER_PARTY_MAX, err);
+}
+
 const struct kind storlet_kind = {
     .name = "storlet",
     .plural = "storlets",
@@ -219,4 +226,5 @@ const struct kind storlet_kind = {
     .keys = storlet_keys,
     .parse = parse_program,
     .free = free_program,
+    .admit = admit_storlet,
 };
