@@ -25,7 +25,8 @@ static void start(void)
     hub.audit = audit_open(&(struct audit_options){world.directory, DAY, 64 * MIB}, &err);
     CHECK(hub.audit, "%s", err.message);
     hub.lake = lake_open(&(struct lake_options){fs_system(), world.database,
-                                                PATH_JOIN(world.directory, "lake"), HOUR},
+                                                PATH_JOIN(world.directory, "lake"),
+                                                .flush_interval = HOUR},
                          &err);
     CHECK(hub.lake, "%s", err.message);
     hub.log = log_open(&(struct log_options){fs_system(), PATH_JOIN(world.directory, "log"),

@@ -57,8 +57,9 @@ static void reopen(void)
 {
     struct error err;
     lake_close(hub.lake);
-    hub.lake = lake_open(
-        &(struct lake_options){&hub.fs, hub.world.database, hub.world.directory, HOUR}, &err);
+    hub.lake = lake_open(&(struct lake_options){&hub.fs, hub.world.database, hub.world.directory,
+                                                .flush_interval = HOUR},
+                         &err);
     CHECK(hub.lake, "%s", err.message);
     hub.table = define("t");
 }

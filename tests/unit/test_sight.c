@@ -75,8 +75,9 @@ static void open_hub(const struct table_rules *rules)
     world_make(&hub.world);
     hub.workshop.reader.directory = hub.world.directory;
     hub.stash = (struct stash){PTHREAD_MUTEX_INITIALIZER, .bytes_max = 8 * MIB};
-    hub.lake = lake_open(
-        &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, HOUR}, &err);
+    hub.lake = lake_open(&(struct lake_options){fs_system(), hub.world.database,
+                                                hub.world.directory, .flush_interval = HOUR},
+                         &err);
     CHECK(hub.lake, "%s", err.message);
     struct schema *schema = schema_for_readings();
     for (size_t i = 0; i < FIELDS; i++)

@@ -75,8 +75,9 @@ static int open_hub(void **state __attribute__((unused)))
     hub.reader.directory = hub.world.directory;
     SUCCEEDS(duck_open(&hub.reader.duck, (struct duck_options){4, 256 * MIB}, &err));
     pthread_mutex_init(&hub.stash.lock, NULL);
-    hub.lake = lake_open(
-        &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, HOUR}, &err);
+    hub.lake = lake_open(&(struct lake_options){fs_system(), hub.world.database,
+                                                hub.world.directory, .flush_interval = HOUR},
+                         &err);
     CHECK(hub.lake, "%s", err.message);
     struct schema *schema = schema_for_readings();
     schema_add(schema, "level", COLUMN_INT, "level");

@@ -59,8 +59,9 @@ static int set_up(void **state)
     options.segment_bytes = options.group_bytes = 512 * KIB;
     options.sync_interval = HOUR;
     hub.log = small_log_open(options);
-    hub.lake = lake_open(
-        &(struct lake_options){fs_system(), hub.world.database, hub.world.directory, HOUR}, &err);
+    hub.lake = lake_open(&(struct lake_options){fs_system(), hub.world.database,
+                                                hub.world.directory, .flush_interval = HOUR},
+                         &err);
     CHECK(hub.lake, "%s", err.message);
     hub.refinery = refinery_start(
         &(struct refinery_options){hub.log, hub.world.catalog, hub.lake, .workers = 2}, &err);

@@ -11,9 +11,10 @@ int refining_set_up(void **state)
     struct error err;
     report_set_threshold(REPORT_WARNING);
     world_make(&refining.world);
-    refining.lake = lake_open(&(struct lake_options){fs_system(), refining.world.database,
-                                                     refining.world.directory, MINUTE},
-                              &err);
+    refining.lake =
+        lake_open(&(struct lake_options){fs_system(), refining.world.database,
+                                         refining.world.directory, .flush_interval = MINUTE},
+                  &err);
     CHECK(refining.lake, "%s", err.message);
     refining.streams = streams_new(refining.world.catalog, refining.lake, NULL);
     refining.crew = crew_start(refining.streams, 4);

@@ -31,8 +31,9 @@ void rig_reopen(void)
 {
     struct error err;
     lake_close(rig.lake);
-    rig.lake = lake_open(
-        &(struct lake_options){&rig.fs, rig.world.database, rig.world.directory, HOUR}, &err);
+    rig.lake = lake_open(&(struct lake_options){&rig.fs, rig.world.database, rig.world.directory,
+                                                .flush_interval = HOUR},
+                         &err);
     CHECK(rig.lake, "%s", err.message);
     rig_define();
 }
