@@ -1,6 +1,9 @@
 #include "lake/condition.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
+
+#include <ctype.h>
 
 #define DEPTH_MAX 64
 
@@ -10,6 +13,7 @@ enum tag {
     TAG_ANY_OF,
     TAG_NOT_NULL,
     TAG_COMPARE,
+    TAG_COMPARE_CLOCK,
 };
 
 void condition_all_of(struct buffer *out, size_t count)
@@ -40,14 +44,28 @@ void condition_not_null(struct buffer *out, const char *column)
     write_column(out, TAG_NOT_NULL, column);
 }
 
-void condition_compare(struct buffer *out, const char *column, enum column_type type,
-                       enum comparison comparison, const struct scalar *value)
+static void write_comparison(struct buffer *out, enum tag tag, const char *column,
+                             enum column_type type, enum comparison comparison,
+                             const struct scalar *value)
 {
-    write_column(out, TAG_COMPARE, column);
+    write_column(out, tag, column);
     buffer_append_byte(out, type);
     buffer_append_byte(out, comparison);
     buffer_append(out, &value->cell, sizeof value->cell);
     buffer_append_sized(out, value->text);
+}
+
+void condition_compare(struct buffer *out, const char *column, enum column_type type,
+                       enum comparison comparison, const struct scalar *value)
+{
+    write_comparison(out, TAG_COMPARE, column, type, comparison, value);
+}
+
+void condition_compare_clock(struct buffer *out, const char *column, enum comparison comparison,
+                             int64_t time_of_day)
+{
+    write_comparison(out, TAG_COMPARE_CLOCK, column, COLUMN_INT, comparison,
+                     &(struct scalar){.cell.integer = time_of_day});
 }
 
 static const char *read_column(struct reader *reader)
@@ -73,15 +91,49 @@ static struct comparing read_comparison(struct reader *reader)
     return term;
 }
 
-static bool comparison_may_hold(struct reader *reader, const struct lake_file *file)
+/* Text does not sort as the times that it spells, for "9:30" follows "10:00". But if the least and
+ * the greatest begin with the same "HH:", then so does all between them. Returns that, or -1. */
+static int shared_hour(struct slice least, struct slice most)
+{
+    const size_t length = strlen("HH:");
+    if (least.length < length || !slice_starts_with(most, (struct slice){least.data, length}) ||
+        !isdigit((unsigned char)least.data[0]) || !isdigit((unsigned char)least.data[1]) ||
+        least.data[2] != ':')
+        return -1;
+    return (least.data[0] - '0') * 10 + (least.data[1] - '0');
+}
+
+/* The bounds of a column's times of day. */
+static struct bounds clock_bounds(const struct bounds *bounds)
+{
+    struct bounds clock = {.type = COLUMN_INT};
+    if (bounds->known && bounds->type == COLUMN_TEXT) {
+        int hour = shared_hour(bounds->minimum.text, bounds->maximum.text);
+        clock.known = hour >= 0;
+        clock.minimum.cell.integer = hour * HOUR;
+        clock.maximum.cell.integer = (hour + 1) * HOUR - 1;
+    } else if (bounds->known && bounds->type == COLUMN_TIME) {
+        int64_t midnight = clock_floor(bounds->minimum.cell.integer, DAY);
+        clock.minimum.cell.integer = bounds->minimum.cell.integer - midnight;
+        clock.maximum.cell.integer = bounds->maximum.cell.integer - midnight;
+        clock.known = clock.maximum.cell.integer < DAY;
+    }
+    return clock;
+}
+
+static bool comparison_may_hold(struct reader *reader, const struct lake_file *file,
+                                bool is_by_clock)
 {
     struct comparing term = read_comparison(reader);
-    const struct bounds *bounds = lake_file_bounds(file, term.column);
-    if (!bounds || !bounds->known || bounds->type != term.type)
-        return bounds != NULL;
+    const struct bounds *stored = lake_file_bounds(file, term.column);
+    if (!stored)
+        return false;
+    struct bounds bounds = is_by_clock ? clock_bounds(stored) : *stored;
+    if (!bounds.known || bounds.type != term.type)
+        return true;
 
-    int least = scalar_compare(bounds->type, &bounds->minimum, &term.value);
-    int most = scalar_compare(bounds->type, &bounds->maximum, &term.value);
+    int least = scalar_compare(bounds.type, &bounds.minimum, &term.value);
+    int most = scalar_compare(bounds.type, &bounds.maximum, &term.value);
     switch (term.comparison) {
     case COMPARE_EQUAL:
         return least <= 0 && most >= 0;
@@ -101,8 +153,8 @@ static bool comparison_may_hold(struct reader *reader, const struct lake_file *f
 static bool may_hold(struct reader *reader, const struct lake_file *file, int depth)
 {
     uint8_t tag = reader_byte(reader);
-    if (tag == TAG_COMPARE)
-        return comparison_may_hold(reader, file);
+    if (tag == TAG_COMPARE || tag == TAG_COMPARE_CLOCK)
+        return comparison_may_hold(reader, file, tag == TAG_COMPARE_CLOCK);
     if (tag == TAG_NOT_NULL)
         return lake_file_bounds(file, read_column(reader)) != NULL;
     if (tag != TAG_ALL_OF && tag != TAG_ANY_OF)
@@ -173,6 +225,8 @@ static struct selection select_by(struct reader *reader, int depth)
     uint8_t tag = reader_byte(reader);
     if (tag == TAG_COMPARE)
         return select_by_comparison(reader);
+    if (tag == TAG_COMPARE_CLOCK)
+        read_comparison(reader);
     if (tag == TAG_NOT_NULL)
         read_column(reader);
     reader->failed |= depth >= DEPTH_MAX;

@@ -19,6 +19,9 @@ void condition_unknown(struct buffer *out);
 void condition_not_null(struct buffer *out, const char *column);
 void condition_compare(struct buffer *out, const char *column, enum column_type type,
                        enum comparison comparison, const struct scalar *value);
+/* Of a time in UTC, or of text that is read as a time of day, against one since midnight. */
+void condition_compare_clock(struct buffer *out, const char *column, enum comparison comparison,
+                             int64_t time_of_day);
 
 /* The times and devices outside which no row meets a condition. */
 struct selection {

@@ -81,27 +81,88 @@ static bool constant_of(const json_t *expression, enum column_type type, struct 
                                 : json_is_integer(value) || json_is_boolean(value);
 }
 
-/* A time cast to DATE, which is in UTC, against a constant. */
-static bool write_if_by_day(const struct source *source, const json_t *cast,
-                            enum comparison comparison, const json_t *other)
+/* What `expression` casts to that type, or NULL. */
+static const json_t *cast_from(const json_t *expression, const char *type)
 {
-    const struct column *column = column_of(source, keys_get(cast, "child"));
-    const json_t *constant = keys_get(other, "value");
-    const json_t *days = keys_get(constant, "value");
-    if (!has(cast, "type", "OPERATOR_CAST") || !has(keys_get(cast, "return_type"), "id", "DATE") ||
-        !column || column->type != COLUMN_TIME || !has(keys_get(constant, "type"), "id", "DATE") ||
-        !json_is_integer(days) || llabs(json_integer_value(days)) > TIMESTAMP_MAX / DAY)
-        return false;
-    struct scalar first = {.cell.integer = json_integer_value(days) * DAY};
-    struct scalar last = {.cell.integer = first.cell.integer + DAY - 1};
+    return has(expression, "type", "OPERATOR_CAST") &&
+                   has(keys_get(expression, "return_type"), "id", type)
+               ? keys_get(expression, "child")
+               : NULL;
+}
+
+/* The same as column_of, for a time. Dropping its zone changes nothing, as the session's is UTC. */
+static const struct column *time_of(const struct source *source, const json_t *expression)
+{
+    const json_t *zoned = cast_from(expression, "TIMESTAMP");
+    const struct column *column = column_of(source, zoned ? zoned : expression);
+    return column && column->type == COLUMN_TIME ? column : NULL;
+}
+
+/* A constant of that type, which is no further from zero than `limit`. */
+static bool count_of(const json_t *expression, const char *type, int64_t limit, int64_t *count)
+{
+    const json_t *constant = keys_get(expression, "value");
+    const json_t *value = keys_get(constant, "value");
+    *count = json_integer_value(value);
+    return has(keys_get(constant, "type"), "id", type) && json_is_integer(value) &&
+           *count >= -limit && *count <= limit;
+}
+
+static void compare_time(struct buffer *out, const char *column, enum comparison comparison,
+                         int64_t time)
+{
+    condition_compare(out, column, COLUMN_TIME, comparison, &(struct scalar){.cell.integer = time});
+}
+
+/* Compares with a whole day or hour, which begins at `first`. */
+static void write_period(struct buffer *out, const char *column,
+                         void (*compare)(struct buffer *, const char *, enum comparison, int64_t),
+                         enum comparison comparison, int64_t first, int64_t length)
+{
     if (comparison == COMPARE_EQUAL) {
-        condition_all_of(source->out, 2);
-        condition_compare(source->out, column->name, COLUMN_TIME, COMPARE_GREATER_OR_EQUAL, &first);
+        condition_all_of(out, 2);
+        compare(out, column, COMPARE_GREATER_OR_EQUAL, first);
         comparison = COMPARE_LESS_OR_EQUAL;
     }
     bool is_from_first = comparison == COMPARE_LESS || comparison == COMPARE_GREATER_OR_EQUAL;
-    condition_compare(source->out, column->name, COLUMN_TIME, comparison,
-                      is_from_first ? &first : &last);
+    compare(out, column, comparison, is_from_first ? first : first + length - 1);
+}
+
+/* A time cast to DATE, against a constant. */
+static bool write_if_by_day(const struct source *source, const json_t *cast,
+                            enum comparison comparison, const json_t *other)
+{
+    const struct column *column = time_of(source, cast_from(cast, "DATE"));
+    int64_t day = 0;
+    if (!column || !count_of(other, "DATE", TIMESTAMP_MAX / DAY, &day))
+        return false;
+    write_period(source->out, column->name, compare_time, comparison, day * DAY, DAY);
+    return true;
+}
+
+/* The column of times or of text that `cast` casts to TIME, or NULL. */
+static const struct column *clock_of(const struct source *source, const json_t *cast)
+{
+    const json_t *child = cast_from(cast, "TIME");
+    const struct column *column = column_of(source, child);
+    return column && column->type == COLUMN_TEXT ? column : time_of(source, child);
+}
+
+/* A time of day, or its hour, against a constant. */
+static bool write_if_by_clock(const struct source *source, const json_t *subject,
+                              enum comparison comparison, const json_t *other)
+{
+    bool is_hour = has(subject, "type", "BOUND_FUNCTION") && has(subject, "name", "hour");
+    const json_t *clock = is_hour ? json_array_get(keys_get(subject, "children"), 0) : subject;
+    const struct column *column = clock_of(source, clock);
+    if (!column && is_hour)
+        column = time_of(source, clock);
+    int64_t unit = is_hour ? HOUR : 1;
+    int64_t count = 0;
+    if (!column || !count_of(other, is_hour ? "BIGINT" : "TIME", DAY / unit, &count))
+        return false;
+    write_period(source->out, column->name, condition_compare_clock, comparison, count * unit,
+                 unit);
     return true;
 }
 
@@ -112,7 +173,8 @@ static void write_comparison(const struct source *source, const json_t *subject,
     struct scalar value;
     if (column && constant_of(other, column->type, &value))
         condition_compare(source->out, column->name, column->type, comparison, &value);
-    else if (!write_if_by_day(source, subject, comparison, other))
+    else if (!write_if_by_day(source, subject, comparison, other) &&
+             !write_if_by_clock(source, subject, comparison, other))
         condition_unknown(source->out);
 }
 
@@ -192,7 +254,7 @@ static void write_expression(const struct source *source, const json_t *expressi
         write_each(source, condition_all_of, children);
     } else if (first && has(expression, "type", "CONJUNCTION_OR")) {
         write_each(source, condition_any_of, children);
-    } else if (column && has(expression, "type", "COMPARE_IN")) {
+    } else if (first && has(expression, "type", "COMPARE_IN")) {
         condition_any_of(source->out, json_array_size(children) - 1);
         for (size_t i = 1; i < json_array_size(children); i++)
             write_comparison(source, first, COMPARE_EQUAL, json_array_get(children, i));

@@ -56,12 +56,40 @@ def hours(shared_hub):
         ("ts::DATE = '2023-11-14'", 8, 2),
         ("ts::DATE > '2023-11-14' AND n < 12", 4, 1),
         ("v::INT = 3", 3, 6),
+        ("hour(ts) = 23", 4, 1),
+        ("extract(hour FROM ts) IN (22, 1)", 8, 2),
+        ("ts::TIMESTAMP::TIME BETWEEN '00:30' AND '01:00'", 3, 2),
+        ("ts::TIMESTAMP::TIME >= '23:00' AND device = 'd0'", 4, 1),
+        ("hour(ts AT TIME ZONE 'Asia/Tokyo') = 9", 4, 6),
     ],
 )
 def test_files_are_skipped_by_their_bounds(hours, where, rows, files):
     reply = hours.query(f"SELECT count(*) FROM hours WHERE {where}").json
     assert reply["rows"] == [[rows]]
     assert (reply["stats"]["files_read"], reply["stats"]["files_total"]) == (files, 6)
+
+
+def test_a_time_of_day_is_found_however_it_is_spelled_and_across_midnight(shared_hub):
+    hub = shared_hub
+    hub.declare("clocks", fields={"clock": "text"})
+    files = [["08:00", "08:59:59.9999999"], ["09:5", "09:30:00+02"], ["10:00", "9:30"]]
+    files += [["08:00", "09:30", "10:00"], ["11:00", "11:30"]]
+    for index, clocks in enumerate(files):
+        hub.post(
+            "clocks",
+            [
+                {"ts": START + index * 3000 + n * 1800, "clock": clock}
+                for n, clock in enumerate(clocks)
+            ],
+        )
+        hub.flush()
+    for where, rows, read in [
+        ("clock::TIME >= '09:00' AND clock::TIME < '10:00'", 4, 3),
+        ("hour(clock::TIME) = 9", 4, 3),
+        ("hour(ts) = 0", 2, 2),
+    ]:
+        reply = hub.query(f"SELECT count(*) FROM clocks WHERE {where}").json
+        assert (reply["rows"], reply["stats"]["files_read"]) == ([[rows]], read), where
 
 
 def comparisons(column, values):
@@ -81,6 +109,10 @@ CONDITIONS = st.recursive(
         comparisons("label", st.sampled_from(["'b'", "'cc'", "'dddd'", "('C' COLLATE nocase)"])),
         comparisons("ts", st.integers(-1, 29).map(lambda n: f"to_timestamp({START + n * 900})")),
         comparisons("ts::DATE", st.integers(13, 16).map("DATE '2023-11-{}'".format)),
+        comparisons("hour(ts)", st.sampled_from([-1, 0, 1, 3, 22, 23, 24, 25])),
+        comparisons(
+            "ts::TIMESTAMP::TIME", st.sampled_from(["'00:00'", "'01:45'", "'23:00'", "'24:00'"])
+        ),
         st.sampled_from(["label LIKE 'b%'", "label LIKE 'ggg%'", "n IN (1, 5, 6, 7, 9, 14, 27)"]),
         st.sampled_from(["rare", "rare = false", "rare IS NULL", "rare IS NOT NULL"]),
     ),
