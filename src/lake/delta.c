@@ -10,12 +10,21 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#define LOG_DIRECTORY "_delta_log"
+#define LAST_CHECKPOINT DELTA_LOG_DIRECTORY "/_last_checkpoint"
+#define VERSION_DIGITS 20
+/* The protocol and the metadata. */
+#define STATE_HEADINGS 2
 #define COMMIT_BYTES_MAX (256 * MIB)
 
 static const char *const type_names[] = {
     [COLUMN_FLOAT] = "double", [COLUMN_INT] = "long",       [COLUMN_BOOL] = "boolean",
     [COLUMN_TEXT] = "string",  [COLUMN_TIME] = "timestamp", [COLUMN_JSON] = "string",
+};
+
+static const char *const entry_endings[DELTA_ENTRY_KINDS] = {
+    [DELTA_COMMIT] = ".json",
+    [DELTA_CHECKPOINT] = ".checkpoint.parquet",
+    [DELTA_UNFINISHED] = ".json.tmp",
 };
 
 void delta_make_id(char id[DELTA_ID_SIZE])
@@ -37,6 +46,11 @@ static json_t *as_text(json_t *value)
     return string;
 }
 
+static json_t *protocol_action(void)
+{
+    return json_pack("{s{sisi}}", "protocol", "minReaderVersion", 1, "minWriterVersion", 2);
+}
+
 static json_t *metadata_action(const struct delta_commit *commit)
 {
     json_t *fields = json_array();
@@ -47,9 +61,11 @@ static json_t *metadata_action(const struct delta_commit *commit)
                                         type_names[column->type], "nullable", 1, "metadata"));
     }
     json_t *schema = as_text(json_pack("{ssso}", "type", "struct", "fields", fields));
-    return json_pack("{s{sssss{sss{}}sos[]s{}}}", "metaData", "id", commit->id, "name",
+    /* Unless it is told otherwise, Spark skips files only by the first 32 columns. */
+    return json_pack("{s{sssss{sss{}}sos[]s{ss}}}", "metaData", "id", commit->id, "name",
                      commit->table, "format", "provider", "parquet", "options", "schemaString",
-                     schema, "partitionColumns", "configuration");
+                     schema, "partitionColumns", "configuration",
+                     "delta.dataSkippingNumIndexedCols", "-1");
 }
 
 /* Statistics hold whole milliseconds, so a time is rounded outwards. */
@@ -126,8 +142,7 @@ char *delta_commit_text(const struct delta_commit *commit)
                                   (json_int_t)(commit->time / MILLISECOND), "operation",
                                   commit->operation, "engineInfo", "Weir " WEIR_VERSION));
     if (commit->version == 0)
-        write_action(&text, json_pack("{s{sisi}}", "protocol", "minReaderVersion", 1,
-                                      "minWriterVersion", 2));
+        write_action(&text, protocol_action());
     if (commit->version == 0 || commit->schema_changed)
         write_action(&text, metadata_action(commit));
     for (size_t i = 0; i < commit->removed->count; i++)
@@ -137,22 +152,56 @@ char *delta_commit_text(const struct delta_commit *commit)
     return buffer_text(&text);
 }
 
-static const char *version_path(const char *directory, int64_t version, char path[PATH_MAX])
+size_t delta_state_size(const struct delta_commit *whole)
 {
-    return path_format(path, "%s/" LOG_DIRECTORY "/%020" PRId64 ".json", directory, version);
+    return STATE_HEADINGS + whole->added->count;
+}
+
+/* When a file was written is not kept, so the arrival of its last row stands in. */
+static json_t *kept_action(const struct delta_commit *whole, const struct lake_file *file)
+{
+    const struct bounds *arrivals = lake_file_bounds(file, "_received");
+    struct delta_commit commit = *whole;
+    commit.time = arrivals ? arrivals->maximum.cell.integer : 0;
+    return add_action(&commit, file);
+}
+
+char *delta_state_action(const struct delta_commit *whole, size_t index)
+{
+    struct buffer text = {0};
+    if (index < STATE_HEADINGS)
+        write_action(&text, index == 0 ? protocol_action() : metadata_action(whole));
+    else
+        write_action(&text, kept_action(whole, whole->added->files[index - STATE_HEADINGS]));
+    return buffer_text(&text);
+}
+
+const char *delta_path(const char *directory, enum delta_entry kind, int64_t version,
+                       char path[PATH_MAX])
+{
+    return path_format(path, "%s/" DELTA_LOG_DIRECTORY "/%0*" PRId64 "%s", directory,
+                       VERSION_DIGITS, version, entry_endings[kind]);
 }
 
 int delta_make_directories(struct fs *fs, const char *directory, struct error *err)
 {
     return fs_make_directory(fs, directory, err) < 0
                ? -1
-               : fs_make_directory(fs, PATH_JOIN(directory, LOG_DIRECTORY), err);
+               : fs_make_directory(fs, PATH_JOIN(directory, DELTA_LOG_DIRECTORY), err);
 }
 
 int delta_has_version(struct fs *fs, const char *directory, int64_t version, struct error *err)
 {
     char path[PATH_MAX];
-    return fs_exists(fs, version_path(directory, version, path), err);
+    return fs_exists(fs, delta_path(directory, DELTA_COMMIT, version, path), err);
+}
+
+int delta_has_reached(struct fs *fs, const char *directory, int64_t version, struct error *err)
+{
+    int64_t checkpointed = 0;
+    if (delta_last_checkpoint(fs, directory, &checkpointed, err) < 0)
+        return -1;
+    return checkpointed > version ? 1 : delta_has_version(fs, directory, version, err);
 }
 
 int delta_publish(struct fs *fs, const char *directory, int64_t version, const char *text,
@@ -183,8 +232,8 @@ int delta_read_scrubbed(struct fs *fs, const char *directory, int64_t version,
 {
     char path[PATH_MAX];
     struct buffer stored = {0};
-    int result =
-        fs_read_file(fs, version_path(directory, version, path), COMMIT_BYTES_MAX, &stored, err);
+    int result = fs_read_file(fs, delta_path(directory, DELTA_COMMIT, version, path),
+                              COMMIT_BYTES_MAX, &stored, err);
     struct slice rest = buffer_slice(&stored);
     for (struct slice line; result >= 0 && slice_split(&rest, '\n', &line);) {
         int had_any = line.length > 0 ? scrub_action(line, listed, text) : 0;
@@ -198,10 +247,72 @@ int delta_overwrite(struct fs *fs, const char *directory, int64_t version, const
                     struct error *err)
 {
     char path[PATH_MAX];
-    return fs_write_file(fs, version_path(directory, version, path), slice_of(text), err);
+    return fs_write_file(fs, delta_path(directory, DELTA_COMMIT, version, path), slice_of(text),
+                         err);
 }
 
 int delta_sync(struct fs *fs, const char *directory, struct error *err)
 {
-    return fs_sync_directory(fs, PATH_JOIN(directory, LOG_DIRECTORY), err);
+    return fs_sync_directory(fs, PATH_JOIN(directory, DELTA_LOG_DIRECTORY), err);
+}
+
+void delta_log_free(struct delta_log *log)
+{
+    for (enum delta_entry kind = 0; kind < DELTA_ENTRY_KINDS; kind++)
+        free(log->entries[kind].each);
+    *log = (struct delta_log){0};
+}
+
+static void add_entry(struct delta_log *log, const char *name)
+{
+    if (strspn(name, "0123456789") != VERSION_DIGITS)
+        return;
+    for (enum delta_entry kind = 0; kind < DELTA_ENTRY_KINDS; kind++) {
+        struct delta_versions *versions = &log->entries[kind];
+        if (strcmp(name + VERSION_DIGITS, entry_endings[kind]) == 0)
+            ARRAY_PUSH(versions->each, versions->count, versions->capacity,
+                       strtoll(name, NULL, 10));
+    }
+}
+
+int delta_list(struct fs *fs, const char *directory, struct delta_log *log, struct error *err)
+{
+    *log = (struct delta_log){0};
+    struct fs_names names;
+    if (fs_list(fs, PATH_JOIN(directory, DELTA_LOG_DIRECTORY), &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++)
+        add_entry(log, names.names[i]);
+    fs_names_free(&names);
+    return 0;
+}
+
+int delta_remove(struct fs *fs, const char *directory, enum delta_entry kind, int64_t version,
+                 struct error *err)
+{
+    char path[PATH_MAX];
+    return fs_remove(fs, delta_path(directory, kind, version, path), err);
+}
+
+int delta_name_checkpoint(struct fs *fs, const char *directory, const struct delta_commit *whole,
+                          struct error *err)
+{
+    const char *text = PATH_FORMAT("{\"version\":%" PRId64 ",\"size\":%zu}\n", whole->version,
+                                   delta_state_size(whole));
+    return fs_write_file(fs, PATH_JOIN(directory, LAST_CHECKPOINT), slice_of(text), err);
+}
+
+/* The file is only a hint, so one that cannot be understood names none. */
+int delta_last_checkpoint(struct fs *fs, const char *directory, int64_t *version, struct error *err)
+{
+    const char *path = PATH_JOIN(directory, LAST_CHECKPOINT);
+    struct buffer text = {0};
+    int result = fs_exists(fs, path, err);
+    if (result > 0)
+        result = fs_read_file(fs, path, MIB, &text, err);
+    json_t *pointer = json_loads(buffer_text(&text), 0, NULL);
+    *version = json_integer_value(json_object_get(pointer, "version"));
+    json_decref(pointer);
+    buffer_free(&text);
+    return result;
 }

@@ -94,7 +94,7 @@ static int check_directory(struct lake *lake, const char *name, struct error *er
     }
     /* A Delta log follows the catalogue. If one is ahead, writing on would overwrite its files. */
     const struct lake_table *table = map_find(&lake->tables, slice_of(name));
-    int ahead = delta_has_version(lake->options.fs, directory, table ? table->versions : 0, err);
+    int ahead = delta_has_reached(lake->options.fs, directory, table ? table->versions : 0, err);
     if (ahead <= 0)
         return ahead;
     return error_set(err, ERROR_CONFLICT,

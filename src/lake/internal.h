@@ -55,9 +55,12 @@ struct lake_table {
 
     /* Under the lake's flush_lock. */
     char delta_id[DELTA_ID_SIZE];
-    int64_t versions;
+    _Atomic int64_t versions; /* upkeep may glance at it without */
     struct schema *committed_schema;
     char *unpublished; /* the last commit, until it is known to be in the Delta log */
+
+    /* Upkeep's, or theirs who have barred it. */
+    int64_t checkpointed; /* the version of the last checkpoint; zero if none is known */
 
     /* The feeder's. */
     log_position stored_end_when_defined;

@@ -12,7 +12,7 @@ from parquet import duckdb
 
 
 def commits(table):
-    paths = sorted((table / "_delta_log").iterdir())
+    paths = sorted((table / "_delta_log").glob("*.json"))
     assert [path.name for path in paths] == [f"{n:020}.json" for n in range(len(paths))]
     lines = [path.read_text().splitlines() for path in paths]
     return [{k: v for line in commit for k, v in json.loads(line).items()} for commit in lines]

@@ -134,7 +134,7 @@ struct plan {
 };
 
 /* Of files that follow each other in time, how many are merged first. */
-static size_t count_merged(struct plan plan)
+static size_t count_merged_within(struct plan plan, int64_t span)
 {
     struct file_set files = {0};
     for (int64_t i = 0; i < (int64_t)plan.count; i++) {
@@ -145,11 +145,17 @@ static size_t count_merged(struct plan plan)
         file_set_add(&files, file);
         lake_file_release(file);
     }
-    struct merge merge = merge_choose(&files, TIER_RAW, plan.keep, plan.quiet);
+    struct merge merge =
+        merge_choose(&files, TIER_RAW, (struct merge_limits){plan.keep, span}, plan.quiet);
     size_t count = merge.files.count;
     file_set_clear(&merge.files);
     file_set_clear(&files);
     return count;
+}
+
+static size_t count_merged(struct plan plan)
+{
+    return count_merged_within(plan, 0);
 }
 
 TEST(windows_are_wide_for_sparse_files_and_narrow_for_dense)
@@ -159,6 +165,36 @@ TEST(windows_are_wide_for_sparse_files_and_narrow_for_dense)
     assert_int_equal(count_merged((struct plan){200, 5 * MINUTE, MIB, 0, HOUR, 0}), 12);
     assert_int_equal(count_merged((struct plan){200, MINUTE, 20 * MIB, 0, HOUR, 0}), 0);
     assert_int_equal(count_merged((struct plan){200, DAY, 1000, 30 * DAY, HOUR, 0}), 4);
+}
+
+TEST(no_window_is_wider_than_the_span)
+{
+    struct plan plan = {.count = 200, .step = 10 * MINUTE, .weight = 1000, .quiet = HOUR};
+    static const int64_t spans[][2] = {
+        {0, 200}, {DAY, 144}, {DAY - 1, 36}, {5 * HOUR, 6}, {HOUR, 6}};
+    for (size_t i = 0; i < COUNT_OF(spans); i++)
+        assert_int_equal(count_merged_within(plan, spans[i][0]), spans[i][1]);
+    plan.step = HOUR;
+    assert_int_equal(count_merged_within(plan, HOUR), 0);
+}
+
+TEST(files_that_cross_the_span_are_cut_at_its_ends)
+{
+    rig.lake->options.merge_span = HOUR;
+    for (int64_t device = 0; device < 2; device++) {
+        struct batch batch = {0};
+        for (int64_t i = 0; i < 6; i++)
+            rig_add_row(&batch, (struct reading){device, START + i * 30 * MINUTE, .energy = 1});
+        rig_append(&batch);
+        rig_flush();
+    }
+    assert_int_equal(rig_tend(START), 0);
+    const struct file_set *files = &rig.table->tiers[TIER_RAW];
+    assert_int_equal(files->count, 3);
+    for (size_t i = 0; i < files->count; i++)
+        assert_int_equal(files->files[i]->newest - files->files[i]->oldest, 30 * MINUTE);
+    assert_int_equal(rig.table->tiers[TIER_MINUTE].count, 1);
+    rig_check_replay();
 }
 
 TEST(large_files_are_sorted_only_where_many_overlap)
@@ -192,6 +228,8 @@ int main(void)
         ON_A_LAKE(nothing_is_lost_or_doubled_wherever_upkeep_fails),
         ON_A_LAKE(old_readings_go_and_their_rollups_stay_whole),
         cmocka_unit_test(windows_are_wide_for_sparse_files_and_narrow_for_dense),
+        cmocka_unit_test(no_window_is_wider_than_the_span),
+        ON_A_LAKE(files_that_cross_the_span_are_cut_at_its_ends),
         cmocka_unit_test(large_files_are_sorted_only_where_many_overlap),
         cmocka_unit_test(the_fewer_the_files_the_longer_they_wait),
     };

@@ -1,6 +1,7 @@
 /* Nothing here depends on what the job has changed, so it also finishes one that was cut short. */
 #include "base/clock.h"
 #include "base/memory.h"
+#include "lake/checkpoint.h"
 #include "lake/erase/job.h"
 
 #define READER_INTERVAL (10 * MILLISECOND)
@@ -104,21 +105,43 @@ static int scrub_commit(struct erase_job *job, int64_t version, const struct map
     return result;
 }
 
+static int scrub_commits(struct erase_job *job, int64_t versions, const struct map *listed,
+                         struct error *err)
+{
+    char directory[PATH_MAX];
+    struct delta_log log;
+    folder_path(&job->table, TIER_RAW, directory);
+    if (delta_list(job->table.lake->options.fs, directory, &log, err) < 0)
+        return -1;
+    const struct delta_versions *commits = &log.entries[DELTA_COMMIT];
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < commits->count && commits->each[i] < versions; i++)
+        result =
+            erase_job_check(job, err) < 0 ? -1 : scrub_commit(job, commits->each[i], listed, err);
+    delta_log_free(&log);
+    return result;
+}
+
+/* This also syncs the log, in which an earlier call may have failed just after a rename. */
+static int scrub_checkpoints(struct erase_job *job, struct error *err)
+{
+    struct lake *lake = job->table.lake;
+    pthread_mutex_lock(&lake->flush_lock);
+    struct lake_table *table = erase_job_original(job, err);
+    int result = table ? checkpoint_purge(table, err) : -1;
+    pthread_mutex_unlock(&lake->flush_lock);
+    return result;
+}
+
 /* Any file that has gone may have held an erased value, as its least or its greatest. The last
  * commit, which the catalogue has too, adds none of those. */
 static int scrub_statistics(struct erase_job *job, struct error *err)
 {
     struct map listed = {0};
     int64_t versions = list_files(job, &listed, err);
-    int result = versions < 0 ? -1 : 0;
-    for (int64_t version = 0; result == 0 && version < versions; version++)
-        result = erase_job_check(job, err) < 0 ? -1 : scrub_commit(job, version, &listed, err);
+    int result = versions > 0 ? scrub_commits(job, versions, &listed, err) : (int)versions;
     map_clear(&listed);
-    char directory[PATH_MAX];
-    folder_path(&job->table, TIER_RAW, directory);
-    /* An earlier call may have failed between a rename and its sync. */
-    return result == 0 && versions > 0 ? delta_sync(job->table.lake->options.fs, directory, err)
-                                       : result;
+    return result < 0 ? -1 : scrub_checkpoints(job, err);
 }
 
 int erase_purge(struct erase_job *job, struct error *err)

@@ -137,7 +137,7 @@ static bool divide(struct choice *choice, const struct file_set *group, size_t l
 }
 
 /* The new files share no instant, and cover no other times, so this comes to an end. */
-static void untangle(struct choice *choice, const struct file_set *by_age)
+static void untangle(struct choice *choice, const struct file_set *by_age, int64_t window)
 {
     struct lake_file *tangle[2 * TANGLE_FILES];
     size_t count = 0;
@@ -162,21 +162,24 @@ static void untangle(struct choice *choice, const struct file_set *by_age)
     }
     for (size_t i = 0; count >= TANGLE_FILES && i < count; i++)
         file_set_add(&choice->merge.files, tangle[i]);
-    choice->merge.window = 0;
+    choice->merge.window = window;
 }
 
-struct merge merge_choose(const struct file_set *files, enum tier tier, int64_t keep,
+struct merge merge_choose(const struct file_set *files, enum tier tier, struct merge_limits limits,
                           int64_t steady)
 {
-    struct choice choice = {tier, keep, steady, .merge.due = NEVER};
+    struct choice choice = {tier, limits.keep, steady, .merge.due = NEVER};
     struct file_set by_age = {0};
     file_set_add_all(&by_age, files);
     if (by_age.count > 1)
         qsort(by_age.files, by_age.count, sizeof(struct lake_file *), lake_file_compare_oldest);
+    size_t level = 0;
+    while (limits.span && widths[level] > limits.span && level + 1 < COUNT_OF(widths))
+        level++;
     if (tier == TIER_LATEST)
         consider(&choice, &by_age, 0);
-    else if (!divide(&choice, &by_age, 0))
-        untangle(&choice, &by_age);
+    else if (!divide(&choice, &by_age, level))
+        untangle(&choice, &by_age, limits.span ? widths[level] : 0);
     file_set_clear(&by_age);
     return choice.merge;
 }

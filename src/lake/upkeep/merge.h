@@ -20,6 +20,12 @@ struct merge {
     int64_t due;           /* else when something may be, by the steady clock */
 };
 
-/* `keep` is the tier's, or zero. Clear the result's files. */
-struct merge merge_choose(const struct file_set *files, enum tier tier, int64_t keep,
+/* Each is zero if there is none. */
+struct merge_limits {
+    int64_t keep; /* the tier's */
+    int64_t span; /* no window is wider, unless it is an hour */
+};
+
+/* Clear the result's files. */
+struct merge merge_choose(const struct file_set *files, enum tier tier, struct merge_limits limits,
                           int64_t steady);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
+#include "lake/checkpoint.h"
 #include "lake/internal.h"
 #include "lake/upkeep/job.h"
 #include "lake/upkeep/merge.h"
@@ -125,8 +126,10 @@ static int check_room(const struct lake *lake, struct error *err)
 static int merge(struct upkeep_job *job, enum tier tier, struct upkeep_time now, int64_t *due,
                  struct error *err)
 {
-    struct merge chosen =
-        merge_choose(&job->tiers[tier], tier, job->recipe->keep[tier], now.steady);
+    struct merge_limits limits = {
+        .keep = job->recipe->keep[tier],
+        .span = tier == TIER_RAW ? job->revision.table->lake->options.merge_span : 0};
+    struct merge chosen = merge_choose(&job->tiers[tier], tier, limits, now.steady);
     *due = MIN(*due, chosen.due);
     if (chosen.files.count == 0)
         return 0;
@@ -191,7 +194,13 @@ int upkeep_tend(struct lake_table *table, struct workshop *workshop, struct upke
         *due = now.steady + (result < 0 && err->code != ERROR_BUSY ? RETRY_INTERVAL : 0);
     if (remove_retired(table) && result >= 0)
         *due = MIN(*due, now.steady + RETIRED_INTERVAL);
-    return result < 0 && err->code != ERROR_BUSY ? -1 : 0;
+    /* Neither a backlog of jobs nor their failure holds up checkpoints, nor the other way round. */
+    bool failed = result < 0 && err->code != ERROR_BUSY;
+    if (checkpoint_tend(table, failed ? &(struct error){0} : err) < 0) {
+        *due = MIN(*due, now.steady + RETRY_INTERVAL);
+        failed = true;
+    }
+    return failed ? -1 : 0;
 }
 
 /* The table that is due first. With the lock. */

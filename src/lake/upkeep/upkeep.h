@@ -1,5 +1,5 @@
 /* The thread that keeps tables' files in order: it removes what is too old, makes stale rollups
- * again, and merges small files. Private to src/lake. */
+ * again, merges small files, and writes checkpoints. Private to src/lake. */
 #pragma once
 
 #include "lake/revision.h"
