@@ -78,17 +78,20 @@ static void choose_columns(struct parquet_writer *writer, const struct lake_file
     }
 }
 
-static int copy_rows(struct parquet_writer *writer, const char *path, size_t group_rows,
-                     struct error *err)
+/* Version 2 is smaller, but with it DuckDB writes floats as BYTE_STREAM_SPLIT, which Spark's usual
+ * reader refuses. */
+static int copy_rows(struct parquet_writer *writer, const char *path,
+                     const struct parquet_content *content, struct error *err)
 {
     struct buffer sql = {0};
     buffer_append_text(&sql, "COPY (FROM weir_rows()) TO ");
     buffer_append_quoted(&sql, slice_of(path), '\'');
     buffer_printf(&sql,
-                  " (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, USE_TMP_FILE false,"
+                  " (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v%d, USE_TMP_FILE false,"
                   " ROW_GROUP_SIZE %zu)",
+                  content->is_for_other_engines ? 1 : 2,
                   MIN(ROW_GROUP_CELLS / MAX(writer->column_count, 1),
-                      group_rows ? group_rows : ROW_GROUP_ROWS_MAX));
+                      content->group_rows ? content->group_rows : ROW_GROUP_ROWS_MAX));
     int result = duck_execute(writer->duck.connection, buffer_text(&sql), err);
     buffer_free(&sql);
     return result;
@@ -117,7 +120,7 @@ int parquet_write(struct parquet_writer *writer, const char *directory,
     choose_columns(writer, file);
 
     const char *draft = PATH_FORMAT("%s/_%s.tmp", directory, file->name);
-    int result = copy_rows(writer, draft, content->group_rows, err);
+    int result = copy_rows(writer, draft, content, err);
     if (result == 0)
         result = publish(writer->fs, draft, PATH_JOIN(directory, file->name), &file->bytes, err);
     if (result < 0)

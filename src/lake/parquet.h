@@ -14,6 +14,7 @@ struct parquet_content {
     const struct schema *schema;
     const struct ordered_rows *rows; /* all of their batches', and at least one */
     size_t group_rows;               /* the most in a row group; zero for DuckDB's usual */
+    bool is_for_other_engines;
 };
 
 /* Writes the rows, durably, to `directory`/file->name, and fills in the file's sizes and bounds.

@@ -100,9 +100,9 @@ int revision_write(struct revision *revision, enum tier tier, const struct schem
         return -1;
     char directory[PATH_MAX];
     struct lake_file *file = name_file(revision, tier);
-    int result =
-        parquet_write(workshop->writer, folder_path(revision->table, tier, directory),
-                      &(struct parquet_content){schema, rows, group_rows[tier]}, file, err);
+    int result = parquet_write(
+        workshop->writer, folder_path(revision->table, tier, directory),
+        &(struct parquet_content){schema, rows, group_rows[tier], tier == TIER_RAW}, file, err);
     if (result == 0) {
         describe_file(revision, tier, file);
         file_set_add(&revision->added[tier], file);
