@@ -38,7 +38,8 @@ test-sanitized:
 
 interop:
 	@scripts/setup test interop
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory configure
+	@cmake --build $(BUILD) --target weir test_store
 	WEIR="$(abspath $(BUILD))/weir" $(PYTHON) -m pytest -q -rs tests/interop
 
 bench: all

@@ -40,6 +40,7 @@ pipeline = catch_errors gatekeeper cache listing_formats tempauth server
 [app:server]
 use = egg:swift#proxy
 account_autocreate = true
+error_suppression_interval = 0
 [filter:catch_errors]
 use = egg:swift#catch_errors
 [filter:gatekeeper]

@@ -39,7 +39,7 @@ struct store_driver {
                 struct error *err);
 };
 
-extern const struct store_driver store_directory_driver;
+extern const struct store_driver store_directory_driver, store_s3_driver, store_swift_driver;
 
 /* Fails if it, or the store of which it is a sibling, has been cancelled. */
 int store_check_cancelled(const struct store *store, struct error *err);

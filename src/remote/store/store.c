@@ -10,6 +10,8 @@
 
 static const struct store_driver *const drivers[] = {
     &store_directory_driver,
+    &store_s3_driver,
+    &store_swift_driver,
 };
 
 /* Control characters do not survive a listing in XML. */
