@@ -27,7 +27,7 @@ int flush_post(struct request *request, struct error *err)
     if (refinery_catch_up(request->hub->refinery, err) < 0)
         return -1;
     engine_settle(request->hub->engine, NULL);
-    if (lake_flush(request->hub->lake, err) < 0)
+    if (lake_flush(request->hub->lake, err) < 0 || lake_ship(request->hub->lake, err) < 0)
         return -1;
     request_reply_json(request, json_pack("{ss}", "status", "ok"));
     return 0;
@@ -84,6 +84,18 @@ static void write_network_samples(struct buffer *out, struct hub *hub,
     write_samples(out, samples, COUNT_OF(samples));
 }
 
+static void write_store_samples(struct buffer *out, const struct lake_store_status *store)
+{
+    const struct sample samples[] = {
+        {"store_failing", store->is_failing, "1 if the last try to write to the store failed"},
+        {"store_waiting_files", store->waiting_files, "Files of the lake not yet in the store"},
+        {"store_waiting_bytes", store->waiting_bytes, "Their size"},
+        {"store_cached_bytes", store->cached_bytes, "Size of files that are on the disk as well"},
+        {"store_fetches_total", store->fetches, "Files fetched from the store"},
+    };
+    write_samples(out, samples, store->exists ? COUNT_OF(samples) : 0);
+}
+
 int metrics_get(struct request *request, struct error *err)
 {
     (void)err;
@@ -124,6 +136,7 @@ int metrics_get(struct request *request, struct error *err)
         {"audit_webhook_lag", audit.lags[AUDIT_WEBHOOK], "Entries not yet posted"},
     };
     write_samples(&request->reply, metrics, COUNT_OF(metrics));
+    write_store_samples(&request->reply, &lake.store);
     write_network_samples(&request->reply, hub, request->rules);
     request->media_type = "text/plain; version=0.0.4; charset=utf-8";
     return 0;

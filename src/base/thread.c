@@ -1,6 +1,7 @@
 #include "base/thread.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -29,4 +30,40 @@ int thread_processors(void)
 {
     cpu_set_t set;
     return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+}
+
+struct tasks {
+    thread_task *run;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    atomic_bool has_failed;
+    struct error *err;
+};
+
+static void *take_tasks(void *argument)
+{
+    struct tasks *tasks = argument;
+    struct error err;
+    for (size_t index; !tasks->has_failed && (index = tasks->next++) < tasks->count;)
+        if (tasks->run(tasks->context, index, &err) < 0 &&
+            !atomic_exchange(&tasks->has_failed, true))
+            *tasks->err = err;
+    return NULL;
+}
+
+int thread_share_out(size_t count, size_t width, thread_task *task, void *context,
+                     struct error *err)
+{
+    struct tasks tasks = {task, context, count, .err = err};
+    size_t others = MAX(MIN(count, width), 1) - 1;
+    pthread_t *threads = memory_new(others, sizeof *threads);
+    size_t started = 0;
+    while (started < others && pthread_create(&threads[started], NULL, take_tasks, &tasks) == 0)
+        started++;
+    take_tasks(&tasks);
+    for (size_t i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    free(threads);
+    return tasks.has_failed ? -1 : 0;
 }

@@ -11,6 +11,7 @@ struct catalog {
     pthread_mutex_t commit_lock; /* held from before its commit until `current` shows it */
     pthread_mutex_t lock;        /* over what follows, and never held while waiting */
     struct snapshot *_Atomic current;
+    _Atomic uint64_t edition;
     void (*changed)(void *context);
     void *changed_context;
 };
@@ -115,6 +116,16 @@ bool catalog_refresh(struct catalog *catalog, struct snapshot **held)
     return true;
 }
 
+uint64_t catalog_edition(const struct catalog *catalog)
+{
+    return catalog->edition;
+}
+
+void catalog_count_change(struct catalog *catalog)
+{
+    catalog->edition++;
+}
+
 void catalog_watch(struct catalog *catalog, void (*changed)(void *context), void *context)
 {
     pthread_mutex_lock(&catalog->lock);
@@ -140,6 +151,7 @@ int catalog_change(struct catalog *catalog, catalog_edit *edit, void *context, s
                             edit, context,          &catalog->commit_lock};
     int result = database_transact(catalog->database, run_edit, &change, err);
     if (result == 0) {
+        catalog_count_change(catalog);
         pthread_mutex_lock(&catalog->lock);
         change.next = atomic_exchange(&catalog->current, change.next);
         if (catalog->changed)

@@ -23,6 +23,10 @@ void catalog_catch_up(struct catalog *catalog);
 /* Waits for the whole of a change that is under way, if one is. Not within a transaction. */
 void catalog_await_change(struct catalog *catalog);
 
+/* Grows with each change, and with each call of the second, which follows one to another table. */
+uint64_t catalog_edition(const struct catalog *catalog);
+void catalog_count_change(struct catalog *catalog);
+
 /* Sets the one function that is called, on the changing thread, after each change. It may
  * wake another thread, and wait only for a write that cannot block. NULL removes it. */
 void catalog_watch(struct catalog *catalog, void (*changed)(void *context), void *context);

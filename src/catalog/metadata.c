@@ -93,6 +93,7 @@ int metadata_set(struct catalog *catalog, const struct document *stream, const c
     int result = json ? check_room(database, &setting, err) : 0;
     if (result >= 0 && database_transact(database, write_row, &setting, err) < 0)
         result = -1;
+    catalog_count_change(catalog);
     free(json);
     return result;
 }

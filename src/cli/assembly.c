@@ -15,6 +15,7 @@
 #include "compute/notify/notifier.h"
 #include "compute/unit/units.h"
 #include "erasure/erasure.h"
+#include "lake/mirror/tenancy.h"
 #include "network/link/dialer.h"
 #include "network/network.h"
 #include "network/tally/tally.h"
@@ -109,29 +110,53 @@ static int claim(struct assembly *assembly, struct error *err)
     return 0;
 }
 
+static void excuse_refinery(void *hub, bool is_stalled)
+{
+    log_excuse(((struct hub *)hub)->log, is_stalled);
+}
+
+static struct lake_options lake_options_for(struct assembly *assembly, const char *directory)
+{
+    const struct settings *settings = &assembly->settings;
+    return (struct lake_options){
+        .fs = fs_system(),
+        .database = assembly->database,
+        .directory = directory,
+        .flush_interval = settings->flush_interval,
+        .merge_span = settings->merge_span,
+        .store = assembly->store,
+        .is_per_stream = settings->lake_is_per_stream,
+        .cache_bytes = settings->lake_cache,
+        .grace = settings->lake_grace,
+        .stalled = excuse_refinery,
+        .context = &assembly->hub,
+    };
+}
+
 /* Each refuses a newer format before anything has been changed. */
 static int open_storage(struct assembly *assembly, struct error *err)
 {
     const struct settings *settings = &assembly->settings;
     struct hub *hub = &assembly->hub;
-    if (!(assembly->database = database_open(PATH_JOIN(assembly->directory, "catalog.db"), err)) ||
-        !(hub->catalog = catalog_open(assembly->database, resource_kinds, err)))
+    if (settings->lake && !(assembly->store = store_open(settings->lake, err)))
+        return error_prefix(err, "--lake");
+    if (!(assembly->database = database_open(PATH_JOIN(assembly->directory, "catalog.db"), err)))
+        return -1;
+    struct lake_options lake = lake_options_for(assembly, PATH_JOIN(assembly->directory, "lake"));
+    int is_rebuilding = tenancy_settle(&lake, err);
+    if (is_rebuilding < 0 ||
+        !(hub->catalog = lake.catalog = catalog_open(assembly->database, resource_kinds, err)))
         return -1;
     struct audit_options audit = {assembly->directory, settings->audit_age, settings->audit_bytes};
     if (!(hub->audit = audit_open(&audit, err)))
         return -1;
-    struct lake_options lake = {
-        .fs = fs_system(),
-        .database = assembly->database,
-        .directory = PATH_JOIN(assembly->directory, "lake"),
-        .flush_interval = settings->flush_interval,
-        .merge_span = settings->merge_span,
-    };
     if (!(hub->lake = lake_open(&lake, err)))
         return -1;
     struct objects_options objects = {fs_system(), assembly->directory, hub->catalog,
                                       assembly->store};
     if (!(hub->objects = objects_open(&objects, err)))
+        return -1;
+    if (is_rebuilding && tenancy_confirm(&lake, err) < 0)
         return -1;
     struct log_options log = {
         .fs = fs_system(),
@@ -202,6 +227,7 @@ static int start_refining(struct assembly *assembly, struct error *err)
     struct hub *hub = &assembly->hub;
     hub->queries = query_pool_start(&(struct query_options){
         .lake_directory = PATH_JOIN(assembly->directory, "lake"),
+        .lake_has_store = assembly->store != NULL,
         .workers = MIN(thread_processors() + 1, SQL_WORKERS_MAX),
         .timeout = assembly->settings.sql_timeout,
         .memory_bytes = assembly->settings.sql_memory,
@@ -423,6 +449,7 @@ static void stop_serving(struct assembly *assembly)
     struct hub *hub = &assembly->hub;
     if (assembly->directory)
         directory_remove_addresses(assembly->directory);
+    lake_hurry(hub->lake);
     query_pool_cancel(hub->queries);
     eraser_cancel(hub->eraser);
     server_stop(assembly->server);
@@ -446,6 +473,8 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     if (hub->refinery &&
         (refinery_catch_up(hub->refinery, err) < 0 || lake_flush(hub->lake, err) < 0))
         result = error_prefix(err, "the next start will finish what is left in the log");
+    if (hub->refinery && lake_ship(hub->lake, &(struct error){0}) < 0)
+        report(REPORT_WARNING, "the next start will send the store what it lacks");
     refinery_stop(hub->refinery);
     query_pool_free(hub->queries);
     lake_close(hub->lake);
@@ -461,6 +490,7 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     catalog_close(hub->catalog);
     stop_auditing(assembly);
     database_close(assembly->database);
+    store_close(assembly->store);
     close_if_open(assembly->lock);
     certificates_release(assembly->certificates);
     free(assembly->directory);

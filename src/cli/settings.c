@@ -8,6 +8,7 @@
 #include "network/hello.h"
 #include "refine/crew.h"
 #include "remote/carrier.h"
+#include "remote/store/store.h"
 
 #define SHUT "none"
 
@@ -25,6 +26,12 @@ const struct flag settings_flags[] = {
     {"sync", "always|DURATION", "always",
      "with a duration, up to 1h, a power cut can lose that much that was acknowledged", 0},
     {"flush", "DURATION", "1m", "the longest before a reading is in a Parquet file, up to 1d", 0},
+    {"lake", "URL", NULL,
+     "keep the lake in s3://BUCKET/PREFIX, swift://CONTAINER/PREFIX or file:///DIR", 0},
+    {"lake-per-stream", NULL, NULL, "give each stream a bucket or container of its own", 0},
+    {"lake-cache", "SIZE", "2GB", "how much of that lake stays on the hub's disk, from 1KB", 0},
+    {"lake-grace", "DURATION", "1h",
+     "how long a replaced file stays there for other readers, up to 30d", 0},
     {"merge-span", "DURATION", NULL,
      "merge readings' files only within windows of at most this, from 1h; by default any", 0},
     {"log-age", "DURATION", "7d", "how long the log keeps messages that are in the lake", 0},
@@ -147,6 +154,19 @@ static int read_audit_copies(struct arguments *arguments, struct settings *setti
     return 0;
 }
 
+static int read_lake(struct arguments *arguments, struct settings *settings, struct error *err)
+{
+    static const char *const dependents[] = {"lake-per-stream", "lake-cache", "lake-grace"};
+    settings->lake = arguments_text(arguments, "lake");
+    settings->lake_is_per_stream = arguments_has(arguments, "lake-per-stream");
+    if (settings->lake && store_check_url(settings->lake, err) < 0)
+        return arguments_blame_flag(arguments, "lake", err);
+    for (size_t i = 0; !settings->lake && i < COUNT_OF(dependents); i++)
+        if (arguments_has(arguments, dependents[i]))
+            return refuse(arguments, dependents[i], "it needs --lake", err);
+    return 0;
+}
+
 static int read_quantities(struct arguments *arguments, struct settings *settings,
                            struct error *err)
 {
@@ -157,6 +177,8 @@ static int read_quantities(struct arguments *arguments, struct settings *setting
         int64_t *value;
     } quantities[] = {
         {"flush", quantity_parse_duration, MILLISECOND, DAY, &settings->flush_interval},
+        {"lake-cache", quantity_parse_size, KIB, INT64_MAX, &settings->lake_cache},
+        {"lake-grace", quantity_parse_duration, MILLISECOND, 30 * DAY, &settings->lake_grace},
         {"log-age", quantity_parse_duration, MILLISECOND, INT64_MAX, &settings->log_age},
         {"log-size", quantity_parse_size, MIB, INT64_MAX, &settings->log_bytes},
         {"audit-age", quantity_parse_duration, SECOND, INT64_MAX, &settings->audit_age},
@@ -187,7 +209,8 @@ static int read_quantities(struct arguments *arguments, struct settings *setting
 int settings_read(struct arguments *arguments, struct settings *settings, struct error *err)
 {
     if (read_quantities(arguments, settings, err) < 0 || read_doors(arguments, settings, err) < 0 ||
-        read_tls(arguments, settings, err) < 0 || read_audit_copies(arguments, settings, err) < 0)
+        read_tls(arguments, settings, err) < 0 || read_audit_copies(arguments, settings, err) < 0 ||
+        read_lake(arguments, settings, err) < 0)
         return -1;
     settings->name = arguments_text(arguments, "name");
     if (settings->name && hello_check_name(slice_of(settings->name), err) < 0)

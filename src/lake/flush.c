@@ -59,6 +59,8 @@ void lake_add_guard(struct lake *lake, lake_guard *guard, void *context)
 
 static int ask_guards(const struct lake *lake, log_position end, struct error *err)
 {
+    if (stall_check_sound(lake, err) < 0)
+        return -1;
     for (size_t i = 0; i < lake->guard_count; i++)
         if (lake->guards[i].ask(lake->guards[i].context, end, err) < 0)
             return -1;
@@ -268,6 +270,7 @@ void lake_start(struct lake *lake, void (*stored)(void *context, log_position re
     lake->started = true;
     lake->thread = thread_start("lake", run, lake);
     lake->upkeep_thread = thread_start("upkeep", upkeep_run, lake);
+    mirror_start(lake->mirror);
 }
 
 void lake_hold_log(struct lake *lake, log_position from)
@@ -286,6 +289,7 @@ void lake_stop(struct lake *lake)
     pthread_cond_signal(&lake->work);
     pthread_cond_broadcast(&lake->upkeep_changed);
     pthread_mutex_unlock(&lake->lock);
+    mirror_stop(lake->mirror);
     pthread_join(lake->upkeep_thread, NULL);
     pthread_join(lake->thread, NULL);
     lake->started = false;

@@ -7,13 +7,23 @@
 #include <inttypes.h>
 
 #define DELETED_PREFIX "_deleted-"
-/* Rollups are no Delta tables, so they keep out of the way of engines that read those. */
-#define ROLLUPS "_rollups"
+
+bool folder_is_file_name(const char *name)
+{
+    for (enum tier tier = 0; tier < TIERS; tier++) {
+        const char *word = tier == TIER_RAW ? "part" : tier_names[tier];
+        size_t length = strlen(word);
+        if (strncmp(name, word, length) == 0 && name[length] == '-')
+            return strcmp(name + length + strspn(name + length, "-0123456789abcdef"), ".parquet") ==
+                   0;
+    }
+    return false;
+}
 
 char *folder_name(const struct lake_table *table, enum tier tier)
 {
     return tier == TIER_RAW ? memory_copy_text(table->name)
-                            : memory_printf(ROLLUPS "/%" PRIu64, table->stream);
+                            : memory_printf(FOLDER_ROLLUPS "/%" PRIu64, table->stream);
 }
 
 const char *folder_path(const struct lake_table *table, enum tier tier, char path[PATH_MAX])
@@ -156,7 +166,7 @@ static void remove_strays(const struct lake *lake)
         remove_unlisted(table, TIER_LATEST);
         map_add(&wanted, slice_of(PATH_FORMAT("%" PRIu64, table->stream)), 1);
     }
-    const char *rollups = PATH_JOIN(lake->options.directory, ROLLUPS);
+    const char *rollups = PATH_JOIN(lake->options.directory, FOLDER_ROLLUPS);
     struct fs_names names;
     int result = fs_list(lake->options.fs, rollups, &names, &(struct error){0});
     for (size_t i = 0; result == 0 && i < names.count; i++)

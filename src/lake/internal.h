@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "lake/delta.h"
+#include "lake/mirror/mirror.h"
 #include "lake/revision.h"
 #include "lake/rollup/rises.h"
 
@@ -58,6 +59,7 @@ struct lake_table {
     _Atomic int64_t versions; /* upkeep may glance at it without */
     struct schema *committed_schema;
     char *unpublished; /* the last commit, until it is known to be in the Delta log */
+    bool is_unposted;  /* the mirror has yet to hear of the last revision */
 
     /* Upkeep's, or theirs who have barred it. */
     int64_t checkpointed; /* the version of the last checkpoint; zero if none is known */
@@ -73,6 +75,7 @@ struct lake_table {
 
 struct lake {
     struct lake_options options;
+    struct mirror *mirror; /* NULL if it has no store */
     pthread_t thread, upkeep_thread;
     bool started;
     void (*stored)(void *context, log_position resume);
@@ -95,7 +98,9 @@ struct lake {
     struct lake_table *tended; /* the one that upkeep is at */
     struct lake_status status;
     log_position advanced;
-    bool stopping;
+    bool stopping, is_hurried;
+    atomic_bool is_stalled; /* see stall.c */
+    atomic_bool is_spoiled; /* the tails may hold what they should not */
 
     pthread_mutex_t hold_lock; /* held while `stored` is called */
     log_position held;         /* the log is needed from here, whatever `resume` is */
@@ -117,6 +122,16 @@ void lake_table_renew(struct lake_table *table);
 void lake_table_clear(struct lake_table *table);
 void tail_clear(struct tail *tail);
 
+/* format.c */
+/* Makes the lake's directory if there is none. */
+int format_check(const struct lake_options *options, struct error *err);
+int format_require_store(const struct lake_options *options, struct error *err);
+
+/* stall.c */
+struct lender stall_lender(struct lake *lake);
+/* Fails if nothing more may be flushed. */
+int stall_check_sound(const struct lake *lake, struct error *err);
+
 /* flush.c */
 void lake_stop(struct lake *lake);
 /* Writes a tail's rows, and for REVISION_APPEND what they add to the other tiers. */
@@ -135,6 +150,11 @@ int lake_table_read_latest(struct lake_table *table, struct readback readback, s
 
 /* folder.c */
 
+/* Rollups are no Delta tables, so they keep out of the way of engines that read those. */
+#define FOLDER_ROLLUPS "_rollups"
+
+/* Whether it is a name such as the lake gives to a Parquet file. */
+bool folder_is_file_name(const char *name);
 /* Within the lake. For free(). */
 char *folder_name(const struct lake_table *table, enum tier tier);
 const char *folder_path(const struct lake_table *table, enum tier tier, char path[PATH_MAX]);
@@ -187,3 +207,8 @@ int listing_commit(struct lake *lake, const struct listing_commit *commits, size
                    struct error *err);
 int listing_set_resume(struct lake *lake, log_position resume, struct error *err);
 int listing_remove(struct lake *lake, const char *table, struct error *err);
+/* Within database_transact. */
+int listing_add_file(struct database *database, const char *table, enum tier tier,
+                     const struct lake_file *file, struct error *err);
+int listing_remove_file(struct database *database, const char *table, const char *name,
+                        struct error *err);

@@ -4,9 +4,6 @@
 #include "lake/internal.h"
 #include "lake/upkeep/upkeep.h"
 
-#define FORMAT_FILE "_weir_format"
-#define FORMAT_VERSION 1
-
 struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t stream)
 {
     struct lake_table *table = map_add(&lake->tables, slice_of(name), sizeof *table);
@@ -15,7 +12,7 @@ struct lake_table *lake_table_add(struct lake *lake, const char *name, uint64_t 
     table->stream = stream;
     table->horizon = HORIZON_OPEN;
     table->upkeep_due = NEVER;
-    table->versions_needed = INT64_MAX;
+    table->versions_needed = lake->options.store ? 0 : INT64_MAX;
     delta_make_id(table->delta_id);
     return table;
 }
@@ -94,31 +91,13 @@ static void remove_from_memory(struct lake_table *table)
     map_remove(&table->lake->tables, table);
 }
 
-static int check_format(const struct lake_options *options, struct error *err)
-{
-    const char *path = PATH_JOIN(options->directory, FORMAT_FILE);
-    struct buffer text = {0};
-    int result = fs_read_file(options->fs, path, 64, &text, err);
-    long version = strtol(buffer_text(&text), NULL, 10);
-    buffer_free(&text);
-    if (result < 0 && err->code == ERROR_NOT_FOUND)
-        return fs_make_directory(options->fs, options->directory, err) < 0
-                   ? -1
-                   : fs_write_file(options->fs, path, slice_of(PATH_FORMAT("%d\n", FORMAT_VERSION)),
-                                   err);
-    if (result == 0 && version > FORMAT_VERSION)
-        return error_set(err, ERROR_UNSUPPORTED,
-                         "%s has lake format %ld, and this Weir knows only %d: run a newer Weir",
-                         options->directory, version, FORMAT_VERSION);
-    return result;
-}
-
 struct lake *lake_open(const struct lake_options *options, struct error *err)
 {
     struct lake *lake = memory_new(1, sizeof *lake);
     lake->options = *options;
     lake->options.directory = memory_copy_text(options->directory);
     lake->reader.directory = lake->options.directory;
+    lake->reader.lender = stall_lender(lake);
     lake->held = UINT64_MAX;
     pthread_mutex_init(&lake->flush_lock, NULL);
     pthread_mutex_init(&lake->hold_lock, NULL);
@@ -126,8 +105,8 @@ struct lake *lake_open(const struct lake_options *options, struct error *err)
     pthread_cond_init(&lake->work, NULL);
     pthread_cond_init(&lake->room, NULL);
     pthread_cond_init(&lake->upkeep_changed, NULL);
-    if (check_format(options, err) == 0 && listing_load(lake, err) == 0 &&
-        folder_recover(lake, err) == 0)
+    if (format_check(options, err) == 0 && listing_load(lake, err) == 0 &&
+        folder_recover(lake, err) == 0 && mirror_open(lake, &lake->mirror, err) == 0)
         return lake;
     lake_close(lake);
     return NULL;
@@ -138,6 +117,7 @@ void lake_close(struct lake *lake)
     if (!lake)
         return;
     lake_stop(lake);
+    mirror_close(lake->mirror);
     for (struct lake_table *table; (table = map_first(&lake->tables));)
         remove_from_memory(table);
     workshop_close(&lake->flushing);
@@ -156,7 +136,13 @@ struct lake_status lake_status(struct lake *lake)
     pthread_mutex_lock(&lake->lock);
     struct lake_status status = lake->status;
     pthread_mutex_unlock(&lake->lock);
+    mirror_add_status(lake->mirror, &status);
     return status;
+}
+
+int lake_ship(struct lake *lake, struct error *err)
+{
+    return mirror_wait(lake->mirror, err);
 }
 
 static int drop_table(struct lake_table *table, struct error *err)
@@ -166,6 +152,7 @@ static int drop_table(struct lake_table *table, struct error *err)
     upkeep_bar(table);
     pthread_mutex_lock(&lake->flush_lock);
     int result = folder_abandon(table, &abandoned, err);
+    mirror_drop(lake->mirror, table);
     pthread_mutex_lock(&lake->lock);
     if (result == 0)
         remove_from_memory(table);

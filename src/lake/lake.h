@@ -8,8 +8,9 @@
 #pragma once
 
 #include "base/fs.h"
-#include "catalog/database.h"
+#include "catalog/catalog.h"
 #include "lake/part.h"
+#include "remote/store/store.h"
 
 struct lake;
 struct lake_table;
@@ -20,6 +21,23 @@ struct lake_options {
     const char *directory;  /* absolute */
     int64_t flush_interval; /* the longest that a row stays in a tail */
     int64_t merge_span;     /* files are merged only within windows this wide; zero for any */
+
+    /* NULL, or else where the lake is kept, and tenancy_settle has been called. The lake cancels it
+     * as it closes. The rest is only for a store. */
+    struct store *store;
+    struct catalog *catalog;
+    bool is_per_stream;  /* each stream has a container of its own */
+    int64_t cache_bytes; /* of files that are on the disk as well */
+    int64_t grace;       /* how long a file stays there after it has left its Delta table */
+    /* Is told when the feeder starts and stops waiting for the store. May be NULL. */
+    void (*stalled)(void *context, bool is_stalled);
+    void *context;
+};
+
+struct lake_store_status {
+    bool exists, is_failing;
+    uint64_t waiting_files, waiting_bytes; /* not yet in the store */
+    uint64_t cached_bytes, fetches;
 };
 
 struct lake_status {
@@ -27,6 +45,7 @@ struct lake_status {
     log_position high;   /* no file holds anything at or after this */
     uint64_t files_written;
     size_t tail_bytes;
+    struct lake_store_status store;
 };
 
 /* A newer format, or tables that the catalogue does not know, are refused untouched. Blocks. */
@@ -42,6 +61,11 @@ typedef int lake_guard(void *context, log_position end, struct error *err);
 #define LAKE_GUARDS_MAX 2
 /* Before any row is appended. */
 void lake_add_guard(struct lake *lake, lake_guard *guard, void *context);
+/* Whether the feeder is held up by the store. Never blocks. */
+bool lake_is_stalled(const struct lake *lake);
+/* Comes first in a stop. From then on the feeder does not wait for a store that is down: if it
+ * needs a file from there, nothing more is flushed, and the next start takes that from the log. */
+void lake_hurry(struct lake *lake);
 /* Stops those threads. Tails are dropped: flush first. */
 void lake_close(struct lake *lake);
 
@@ -53,6 +77,9 @@ const char *lake_directory(const struct lake *lake);
 int lake_flush(struct lake *lake, struct error *err);
 /* The same, but it is no failure if the tables of this one stream cannot be written. */
 int lake_flush_excusing(struct lake *lake, uint64_t stream, struct error *err);
+
+/* Returns once every file is in the store, if there is one. Fails if that is down. Blocks. */
+int lake_ship(struct lake *lake, struct error *err);
 
 /* False if the stream with this id has no table of this name. */
 bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct lake_snapshot *out);

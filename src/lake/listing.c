@@ -164,7 +164,7 @@ static int save_bounds(struct database *database, int64_t file, const struct bou
                         least->cell.integer, most->cell.integer);
 }
 
-static int save_file(struct database *database, const char *table, enum tier tier,
+int listing_add_file(struct database *database, const char *table, enum tier tier,
                      const struct lake_file *file, struct error *err)
 {
     int result =
@@ -177,16 +177,22 @@ static int save_file(struct database *database, const char *table, enum tier tie
     return result;
 }
 
+int listing_remove_file(struct database *database, const char *table, const char *name,
+                        struct error *err)
+{
+    return database_run(database, err, "DELETE FROM files WHERE table_name = ? AND name = ?", "tt",
+                        table, name);
+}
+
 static int save_files(struct database *database, const struct revision *revision, enum tier tier,
                       struct error *err)
 {
     const char *table = revision->table->name;
     int result = 0;
     for (size_t i = 0; result == 0 && i < revision->removed[tier].count; i++)
-        result = database_run(database, err, "DELETE FROM files WHERE table_name = ? AND name = ?",
-                              "tt", table, revision->removed[tier].files[i]->name);
+        result = listing_remove_file(database, table, revision->removed[tier].files[i]->name, err);
     for (size_t i = 0; result == 0 && i < revision->added[tier].count; i++)
-        result = save_file(database, table, tier, revision->added[tier].files[i], err);
+        result = listing_add_file(database, table, tier, revision->added[tier].files[i], err);
     return result;
 }
 

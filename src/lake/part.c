@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
-#include "lake/duck.h"
+#include "lake/mirror/cache.h"
 #include "lake/rollup/recipe.h"
 
 #define BOUND_TEXT_MAX 256
@@ -45,6 +45,7 @@ void lake_file_release(struct lake_file *file)
 {
     if (!file || !references_drop(&file->references))
         return;
+    cache_entry_abandon(file->entry);
     lake_file_drop_bounds(file, 0);
     free(file->bounds);
     free(file->name);
@@ -232,43 +233,4 @@ uint64_t lake_snapshot_rows(const struct lake_snapshot *snapshot)
     for (size_t i = 0; i < snapshot->chunk_count; i++)
         rows += snapshot->chunks[i]->batch.rows;
     return rows;
-}
-
-/* DuckDB takes a path for a pattern. */
-static void write_literal_path(struct buffer *sql, const char *path)
-{
-    for (; *path; path++) {
-        if (strchr("*?[", *path))
-            buffer_printf(sql, "[%c]", *path);
-        else
-            buffer_append_doubling(sql, (struct slice){path, 1}, '\'');
-    }
-}
-
-void lake_snapshot_write_select(const struct lake_snapshot *snapshot, const char *directory,
-                                const bool *wanted_files, const size_t *columns,
-                                size_t column_count, struct buffer *sql)
-{
-    buffer_append_text(sql, "SELECT ");
-    for (size_t i = 0; i < column_count; i++) {
-        bool is_json = snapshot->schema->columns[columns[i]].type == COLUMN_JSON;
-        buffer_printf(sql, "c%zu%s, ", columns[i], is_json ? "::JSON" : "");
-    }
-    buffer_append_text(sql, "FROM read_parquet([");
-    for (size_t i = 0; i < snapshot->file_count; i++) {
-        if (wanted_files && !wanted_files[i])
-            continue;
-        buffer_append_byte(sql, '\'');
-        write_literal_path(sql, directory);
-        buffer_printf(sql, "/%s/%s',", snapshot->folder, snapshot->files[i]->name);
-    }
-    /* Naming the schema makes a column that a file lacks NULL, without opening every file first. */
-    buffer_append_text(sql, "], hive_partitioning = false, schema = MAP {");
-    for (size_t i = 0; i < column_count; i++) {
-        const struct column *column = &snapshot->schema->columns[columns[i]];
-        buffer_append_quoted(sql, slice_of(column->name), '\'');
-        buffer_printf(sql, ": {name: 'c%zu', type: '%s', default_value: NULL},", columns[i],
-                      duck_type_name(column->type));
-    }
-    buffer_append_text(sql, "})");
 }

@@ -34,6 +34,8 @@ struct lake_file {
     struct bounds *bounds;           /* only for the columns in which it has a value */
     size_t bounds_count, bounds_capacity;
 
+    struct cache_entry *entry; /* if it is listed in a lake that has a store */
+
     /* For upkeep, and not stored. */
     int64_t written_at; /* or loaded, by the steady clock */
     bool is_settled;    /* merging it has been tried, to no avail */
@@ -100,9 +102,3 @@ struct lake_snapshot {
 
 void lake_snapshot_free(struct lake_snapshot *snapshot);
 uint64_t lake_snapshot_rows(const struct lake_snapshot *snapshot);
-
-/* Appends a SELECT of the snapshot's `columns`, by index, from some of its files.
- * `directory` is the lake's. */
-void lake_snapshot_write_select(const struct lake_snapshot *snapshot, const char *directory,
-                                const bool *wanted_files, const size_t *columns,
-                                size_t column_count, struct buffer *sql);

@@ -1,6 +1,7 @@
 #include "lake/readback.h"
 
 #include "base/memory.h"
+#include "lake/mirror/cache.h"
 
 #include <inttypes.h>
 
@@ -13,13 +14,90 @@ void lake_reader_close(struct lake_reader *reader)
     duck_close(&reader->duck);
 }
 
-static bool is_light(const struct lake_snapshot *snapshot, const struct readback *readback)
+static bool is_light(const struct lake_cursor *cursor)
 {
     size_t weight = 0;
-    for (size_t i = 0; i < snapshot->file_count; i++)
-        if (!readback->wanted_files || readback->wanted_files[i])
-            weight += (size_t)snapshot->files[i]->weight;
-    return readback->where && weight <= LIGHT_WEIGHT;
+    for (size_t i = 0; i < cursor->loan.count; i++)
+        weight += (size_t)cursor->loan.files[i]->weight;
+    return cursor->where && weight <= LIGHT_WEIGHT;
+}
+
+/* DuckDB takes a path for a pattern. */
+static void write_literal_path(struct buffer *sql, const char *path)
+{
+    for (; *path; path++) {
+        if (strchr("*?[", *path))
+            buffer_printf(sql, "[%c]", *path);
+        else
+            buffer_append_doubling(sql, (struct slice){path, 1}, '\'');
+    }
+}
+
+static void write_select(const struct lake_cursor *cursor, struct buffer *sql)
+{
+    const size_t *columns = cursor->columns;
+    buffer_append_text(sql, "SELECT ");
+    for (size_t i = 0; i < cursor->column_count; i++) {
+        bool is_json = cursor->schema->columns[columns[i]].type == COLUMN_JSON;
+        buffer_printf(sql, "c%zu%s, ", columns[i], is_json ? "::JSON" : "");
+    }
+    buffer_append_text(sql, "FROM read_parquet([");
+    for (size_t i = 0; i < cursor->loan.count; i++) {
+        buffer_append_byte(sql, '\'');
+        write_literal_path(sql, cursor->reader->directory);
+        buffer_printf(sql, "/%s/%s',", cursor->folder, cursor->loan.files[i]->name);
+    }
+    /* Naming the schema makes a column that a file lacks NULL, without opening every file first. */
+    buffer_append_text(sql, "], hive_partitioning = false, schema = MAP {");
+    for (size_t i = 0; i < cursor->column_count; i++) {
+        const struct column *column = &cursor->schema->columns[columns[i]];
+        buffer_append_quoted(sql, slice_of(column->name), '\'');
+        buffer_printf(sql, ": {name: 'c%zu', type: '%s', default_value: NULL},", columns[i],
+                      duck_type_name(column->type));
+    }
+    buffer_append_text(sql, "})");
+    if (cursor->where && *cursor->where)
+        buffer_printf(sql, " WHERE %s", cursor->where);
+}
+
+static void give_back(struct lake_cursor *cursor)
+{
+    const struct lender *lender = &cursor->reader->lender;
+    if (lender->take_back)
+        lender->take_back(lender->context, &cursor->loan);
+    else
+        cache_take_back(&cursor->loan);
+    cursor->loan.count = 0;
+}
+
+static int begin_loan(struct lake_cursor *cursor, struct error *err)
+{
+    const struct lender *lender = &cursor->reader->lender;
+    struct loan loan = {cursor->folder, cursor->files.files + cursor->files_begun,
+                        cursor->files.count - cursor->files_begun, 0};
+    if ((lender->lend ? lender->lend(lender->context, &loan, err) : cache_lend(&loan, err)) < 0) {
+        /* To those above, the codes of a store would mean other things. */
+        err->code = ERROR_IO;
+        return -1;
+    }
+    cursor->loan = loan;
+    cursor->files_begun += loan.count;
+    struct buffer sql = {0};
+    write_select(cursor, &sql);
+    int result = (is_light(cursor) ? duck_query : duck_stream)(
+        cursor->reader->duck.connection, buffer_text(&sql), &cursor->result, err);
+    buffer_free(&sql);
+    if (result < 0)
+        give_back(cursor);
+    return result;
+}
+
+static void end_loan(struct lake_cursor *cursor)
+{
+    if (cursor->loan.count == 0)
+        return;
+    duckdb_destroy_result(&cursor->result);
+    give_back(cursor);
 }
 
 int lake_cursor_open(struct lake_cursor *cursor, struct lake_reader *reader,
@@ -27,51 +105,56 @@ int lake_cursor_open(struct lake_cursor *cursor, struct lake_reader *reader,
                      struct error *err)
 {
     *cursor = (struct lake_cursor){0};
-    if (snapshot->file_count == 0 ||
-        (readback->wanted_files && !memchr(readback->wanted_files, true, snapshot->file_count)))
+    for (size_t i = 0; i < snapshot->file_count; i++)
+        if (!readback->wanted_files || readback->wanted_files[i])
+            file_set_add(&cursor->files, snapshot->files[i]);
+    if (cursor->files.count == 0)
         return 0;
-    if (!reader->duck.connection &&
-        duck_open(&reader->duck, (struct duck_options){1, READER_MEMORY_BYTES}, err) < 0)
-        return -1;
-    size_t *columns = memory_new(snapshot->schema->count, sizeof *columns);
-    size_t count = 0;
+    cursor->reader = reader;
+    cursor->schema = snapshot->schema;
+    cursor->folder = memory_copy_text(snapshot->folder);
+    cursor->where = readback->where ? memory_copy_text(readback->where) : NULL;
+    cursor->columns = memory_new(snapshot->schema->count, sizeof *cursor->columns);
     for (size_t i = 0; i < snapshot->schema->count; i++)
         if (!readback->wanted_columns || readback->wanted_columns[i])
-            columns[count++] = i;
-    struct buffer sql = {0};
-    lake_snapshot_write_select(snapshot, reader->directory, readback->wanted_files, columns, count,
-                               &sql);
-    if (readback->where && *readback->where)
-        buffer_printf(&sql, " WHERE %s", readback->where);
-    duckdb_result result;
-    int outcome = is_light(snapshot, readback)
-                      ? duck_query(reader->duck.connection, buffer_text(&sql), &result, err)
-                      : duck_stream(reader->duck.connection, buffer_text(&sql), &result, err);
-    buffer_free(&sql);
-    if (outcome == 0)
-        *cursor = (struct lake_cursor){result, snapshot->schema, .columns = columns};
-    else
-        free(columns);
-    return outcome;
+            cursor->columns[cursor->column_count++] = i;
+    if ((reader->duck.connection ||
+         duck_open(&reader->duck, (struct duck_options){1, READER_MEMORY_BYTES}, err) == 0) &&
+        begin_loan(cursor, err) == 0)
+        return 0;
+    lake_cursor_close(cursor);
+    return -1;
+}
+
+int lake_cursor_fetch(struct lake_cursor *cursor, duckdb_data_chunk *chunk, struct error *err)
+{
+    int fetched = cursor->columns ? duck_fetch(&cursor->result, chunk, err) : 0;
+    while (fetched == 0 && cursor->files_begun < cursor->files.count) {
+        end_loan(cursor);
+        fetched = begin_loan(cursor, err) < 0 ? -1 : duck_fetch(&cursor->result, chunk, err);
+    }
+    if (fetched <= 0)
+        lake_cursor_close(cursor);
+    return fetched;
 }
 
 int lake_cursor_next(struct lake_cursor *cursor, struct batch *rows, struct error *err)
 {
     duckdb_data_chunk chunk = NULL;
-    int fetched = cursor->columns ? duck_fetch(&cursor->result, &chunk, err) : 0;
+    int fetched = lake_cursor_fetch(cursor, &chunk, err);
     if (fetched > 0)
         duck_read(chunk, cursor->schema, cursor->columns, cursor->shares_text, rows);
-    else
-        lake_cursor_close(cursor);
     duckdb_destroy_data_chunk(&chunk);
     return fetched;
 }
 
 void lake_cursor_close(struct lake_cursor *cursor)
 {
-    if (cursor->columns)
-        duckdb_destroy_result(&cursor->result);
+    end_loan(cursor);
+    file_set_clear(&cursor->files);
     free(cursor->columns);
+    free(cursor->folder);
+    free(cursor->where);
     *cursor = (struct lake_cursor){0};
 }
 

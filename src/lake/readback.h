@@ -2,13 +2,14 @@
 #pragma once
 
 #include "lake/duck.h"
-#include "lake/part.h"
+#include "lake/loan.h"
 
 /* Set `directory`, and zero the rest. One thread at a time. */
 struct lake_reader {
     const char *directory; /* the lake's */
     /* An instance of its own is opened when first needed, unless it is given a connection. */
     struct duck duck;
+    struct lender lender; /* zeroed for the hub's own cache */
 };
 
 void lake_reader_close(struct lake_reader *reader);
@@ -30,9 +31,16 @@ int lake_read_all(struct lake_reader *reader, const struct lake_snapshot *snapsh
 
 /* lake_read_back for a caller that pulls: the files' rows, in order. A zeroed one has none. */
 struct lake_cursor {
-    duckdb_result result;
+    struct lake_reader *reader;
     const struct schema *schema;
-    size_t *columns;  /* NULL unless it is open */
+    size_t *columns; /* NULL unless it is open */
+    size_t column_count;
+    char *folder, *where;
+    struct file_set files;
+    size_t files_begun;
+    /* Files are read a loan at a time, so that a table need not fit into the cache. */
+    struct loan loan; /* of none, between two */
+    duckdb_result result;
     bool shares_text; /* as for duck_read; set it after opening */
 };
 
@@ -42,6 +50,8 @@ int lake_cursor_open(struct lake_cursor *cursor, struct lake_reader *reader,
                      struct error *err);
 /* Returns 1 with a few more rows appended, 0 at the end, or -1. */
 int lake_cursor_next(struct lake_cursor *cursor, struct batch *rows, struct error *err);
+/* The same, as a chunk of the wanted columns, to destroy before the next call. */
+int lake_cursor_fetch(struct lake_cursor *cursor, duckdb_data_chunk *chunk, struct error *err);
 void lake_cursor_close(struct lake_cursor *cursor);
 
 /* For `wanted_columns`: the first so many of the schema's. For free(). */

@@ -67,10 +67,15 @@ static struct lake_file *name_file(const struct revision *revision, enum tier ti
         random_fill(&number, sizeof number);
         return lake_file_new(PATH_FORMAT("%s-%016" PRIx64 ".parquet", word, number));
     }
-    const char *stem = PATH_FORMAT("%s-%010" PRId64, word, revision->table->versions);
-    size_t earlier = revision->added[tier].count;
-    return lake_file_new(earlier ? PATH_FORMAT("%s-%zu.parquet", stem, earlier + 1)
-                                 : PATH_FORMAT("%s.parquet", stem));
+    struct buffer name = {0};
+    buffer_printf(&name, "%s-%010" PRId64, word, revision->table->versions);
+    mirror_stamp(revision->table->lake->mirror, revision->table, &name);
+    if (revision->added[tier].count > 0)
+        buffer_printf(&name, "-%zu", revision->added[tier].count + 1);
+    buffer_append_text(&name, ".parquet");
+    struct lake_file *file = lake_file_new(buffer_text(&name));
+    buffer_free(&name);
+    return file;
 }
 
 static void describe_file(const struct revision *revision, enum tier tier, struct lake_file *file)
@@ -131,6 +136,9 @@ int revision_publish(struct lake_table *table, struct error *err)
         return -1;
     free(table->unpublished);
     table->unpublished = NULL;
+    if (table->is_unposted)
+        mirror_post(table->lake->mirror, table);
+    table->is_unposted = false;
     return 0;
 }
 
@@ -184,6 +192,7 @@ static void move_files(const struct revision *revision)
 {
     struct lake_table *table = revision->table;
     for (enum tier tier = 0; tier < TIERS; tier++) {
+        mirror_track(table->lake->mirror, table, tier, &revision->added[tier]);
         file_set_remove_all(&table->tiers[tier], &revision->removed[tier]);
         file_set_add_all(&table->retired[tier], &revision->removed[tier]);
         file_set_add_all(&table->tiers[tier], &revision->added[tier]);
@@ -202,6 +211,7 @@ static void adopt(struct listing_commit *commit)
         schema_release(table->committed_schema);
         table->committed_schema = schema_retain(commit->schema);
     }
+    table->is_unposted = true;
     struct tail written = {0};
     pthread_mutex_lock(&lake->lock);
     free(table->described);

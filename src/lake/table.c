@@ -137,7 +137,8 @@ bool lake_wait_for_room(struct lake *lake, int64_t deadline)
 {
     bool in_time = true;
     pthread_mutex_lock(&lake->lock);
-    while (in_time && lake->status.tail_bytes >= TAIL_LIMIT_FILES * LAKE_FILE_BYTES)
+    while (in_time &&
+           (lake->status.tail_bytes >= TAIL_LIMIT_FILES * LAKE_FILE_BYTES || lake->is_spoiled))
         in_time = thread_wait_until(&lake->room, &lake->lock, deadline);
     pthread_mutex_unlock(&lake->lock);
     return in_time;

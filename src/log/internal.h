@@ -48,6 +48,7 @@ struct log {
     uint32_t filling_count;
     int64_t latest; /* of the times of all that was appended since the log was opened */
     uint64_t backlog;
+    bool is_excused;
     bool turned_away; /* someone got ERROR_BUSY and waits to hear of a change */
     log_position sync_wanted;
     bool roll_wanted, check_wanted;

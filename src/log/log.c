@@ -112,7 +112,7 @@ static void fill(struct log *log, const struct log_record *record)
         buffer_append(&log->filling, &(struct block_header){0}, sizeof(struct block_header));
     size_t before = log->filling.length;
     log_record_encode(record, &log->filling);
-    log->backlog += log->filling.length - before;
+    log->backlog += log->is_excused ? 0 : log->filling.length - before;
     log->status.appended_bytes += log->filling.length - before;
     log->latest = MAX(log->latest, record->time);
     log->status.end++;
@@ -246,6 +246,16 @@ void log_pace(struct log *log, const struct log_batch *batch)
     /* Bytes lost to damage are never counted off, so catching up starts the count afresh. */
     log->backlog =
         batch->end == log->status.end ? 0 : log->backlog - MIN(log->backlog, batch->bytes);
+    if (log->turned_away)
+        log_announce(log);
+    pthread_mutex_unlock(&log->lock);
+}
+
+void log_excuse(struct log *log, bool is_excused)
+{
+    pthread_mutex_lock(&log->lock);
+    log->is_excused = is_excused;
+    log->backlog = 0;
     if (log->turned_away)
         log_announce(log);
     pthread_mutex_unlock(&log->lock);

@@ -118,3 +118,6 @@ void log_cursor_interrupt(struct log_cursor *cursor);
 /* Says that the one reader that must keep up has dealt with `batch`. Appends get ERROR_BUSY
  * while it is more than `backlog_bytes` behind. */
 void log_pace(struct log *log, const struct log_batch *batch);
+/* While that reader waits for something that may take long, it is excused: appends go on, and what
+ * it has fallen behind by is never held against it. */
+void log_excuse(struct log *log, bool is_excused);

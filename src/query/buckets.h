@@ -17,7 +17,7 @@ int buckets_send(struct channel *channel, const struct lake_snapshot *table,
 struct buckets;
 
 /* From a BUCKETS frame. Sets columns[i] to where the scan's column i is in the batches to come. */
-struct buckets *buckets_open(struct reader *frame, duckdb_connection connection, size_t *columns,
+struct buckets *buckets_open(struct reader *frame, struct lake_reader *reader, size_t *columns,
                              size_t column_count);
 void buckets_free(struct buckets *buckets);
 size_t buckets_file_count(const struct buckets *buckets);

@@ -7,7 +7,7 @@
 #define PIECE_WEIGHT MIB
 
 struct buckets {
-    struct lake_reader reader;
+    struct lake_reader *reader;
     struct lake_snapshot source; /* in the stored columns */
     size_t file_capacity, chunk_capacity;
     bool *wanted;
@@ -32,13 +32,12 @@ static void read_devices(struct buckets *buckets, struct reader *frame)
     }
 }
 
-struct buckets *buckets_open(struct reader *frame, duckdb_connection connection, size_t *columns,
+struct buckets *buckets_open(struct reader *frame, struct lake_reader *reader, size_t *columns,
                              size_t column_count)
 {
     struct buckets *buckets = memory_new(1, sizeof *buckets);
     struct lake_snapshot *source = &buckets->source;
-    /* A worker runs in the lake's directory. */
-    buckets->reader = (struct lake_reader){".", .duck.connection = connection};
+    buckets->reader = reader;
     source->folder = slice_copy(reader_sized(frame));
     source->tier = reader_byte(frame);
     int64_t from = (int64_t)reader_varint(frame);
@@ -52,7 +51,7 @@ struct buckets *buckets_open(struct reader *frame, duckdb_connection connection,
     while (reader_has_more(frame))
         ARRAY_PUSH(source->files, source->file_count, buckets->file_capacity,
                    channel_read_file(frame));
-    buckets->sweep = (struct sweep){.reader = &buckets->reader,
+    buckets->sweep = (struct sweep){.reader = buckets->reader,
                                     .source = source,
                                     .wanted_columns = buckets->wanted,
                                     .where = buffer_text(&buckets->where),
@@ -113,7 +112,7 @@ int buckets_use_cache(struct buckets *buckets, struct file_cache *cache, struct 
     ARRAY_PUSH(source->chunks, source->chunk_count, buckets->chunk_capacity, chunk);
     while (source->file_count > 0) {
         const struct batch *rows =
-            file_cache_get(cache, &buckets->reader, source, source->file_count - 1, err);
+            file_cache_get(cache, buckets->reader, source, source->file_count - 1, err);
         if (!rows)
             return -1;
         copy_wanted(buckets, rows, &chunk->batch);

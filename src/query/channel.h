@@ -1,8 +1,8 @@
 /* The frames that the hub and a worker exchange over a socket. One query goes:
  *
  *   hub     QUERY
- *   worker  any number of SCAN, each answered by FILES, BUCKETS or SCENE, some ROWS and END; and
- *           of DATA
+ *   worker  any number of SCAN, each answered by FILES, BUCKETS or SCENE, some ROWS and END; of
+ *           BORROW, each answered by LOAN; and of DATA
  *   worker  DONE or FAILED
  */
 #pragma once
@@ -15,13 +15,16 @@
 #define CHANNEL_DESCRIPTOR 3
 
 enum frame_type {
-    FRAME_QUERY = 1, /* format, SQL, each table's name, size and columns, and the caller */
-    FRAME_SCAN,      /* table, condition, and the places of the wanted columns */
-    FRAME_FILES,     /* how many files may hold such rows, and the SQL that reads them */
-    FRAME_BUCKETS,   /* for a rollup, in place of that: see buckets.h */
-    FRAME_SCENE,     /* for a view's table, in place of either: see view_scan.h */
-    FRAME_ROWS,      /* the wanted columns of one chunk of the tail */
+    /* Format, SQL, each table's name, size and columns, the caller, and whether to borrow files. */
+    FRAME_QUERY = 1,
+    FRAME_SCAN,    /* table, condition, and the places of the wanted columns */
+    FRAME_FILES,   /* the folder, and the files that may hold such rows */
+    FRAME_BUCKETS, /* for a rollup, in place of that: see buckets.h */
+    FRAME_SCENE,   /* for a view's table, in place of either: see view_scan.h */
+    FRAME_ROWS,    /* the wanted columns of one chunk of the tail */
     FRAME_END,
+    FRAME_BORROW, /* the numbers of loans that have ended, and the paths of files: see loans.h */
+    FRAME_LOAN,   /* its number, or zero for a failure, and how many of those files it has */
     FRAME_DATA,   /* more of the result */
     FRAME_DONE,   /* whether the worker can take another query */
     FRAME_FAILED, /* the same, an error code and a message */

@@ -12,6 +12,7 @@ struct conversation {
     struct channel *channel;
     const struct query *query;
     const struct query_source *source;
+    struct loans *loans;
     struct rollup_layout *layouts; /* for each table; zeroed unless it is a rollup */
     struct buffer frame;
 };
@@ -101,24 +102,17 @@ static int send_query(struct conversation *conversation, struct error *err)
     for (size_t i = 0; i < count_tables(conversation); i++)
         write_table(conversation, i);
     buffer_append_varint(frame, query->caller);
+    buffer_append_byte(frame, conversation->loans != NULL);
     return send_frame(conversation, FRAME_QUERY, err);
 }
 
 static int send_files(struct conversation *conversation, const struct lake_snapshot *table,
-                      struct slice condition, const size_t *columns, size_t column_count,
-                      struct error *err)
+                      struct slice condition, struct error *err)
 {
-    bool *wanted = memory_new(table->file_count, sizeof *wanted);
-    size_t count = 0;
-    for (size_t i = 0; i < table->file_count; i++) {
-        wanted[i] = condition_may_hold(condition, table->files[i]);
-        count += wanted[i];
-    }
-    buffer_append_varint(&conversation->frame, count);
-    /* A worker runs in the lake's directory, so no error can show where that is. */
-    if (count > 0)
-        lake_snapshot_write_select(table, ".", wanted, columns, column_count, &conversation->frame);
-    free(wanted);
+    buffer_append_sized(&conversation->frame, slice_of(table->folder));
+    for (size_t i = 0; i < table->file_count; i++)
+        if (condition_may_hold(condition, table->files[i]))
+            channel_write_file(&conversation->frame, table->files[i]);
     return send_frame(conversation, FRAME_FILES, err);
 }
 
@@ -126,7 +120,7 @@ static int send_table(struct conversation *conversation, const struct lake_snaps
                       struct slice condition, const size_t *columns, size_t column_count,
                       struct error *err)
 {
-    int result = send_files(conversation, table, condition, columns, column_count, err);
+    int result = send_files(conversation, table, condition, err);
     for (size_t i = 0; result == 0 && i < table->chunk_count; i++) {
         channel_write_rows(&conversation->frame, &table->chunks[i]->batch, columns, column_count);
         result = send_frame(conversation, FRAME_ROWS, err);
@@ -221,10 +215,10 @@ static int take_ending(int type, struct reader *body, bool *reusable, struct err
 }
 
 int conversation_run(struct channel *channel, const struct query *query,
-                     const struct query_source *source, struct buffer *result, bool *reusable,
-                     struct error *err)
+                     const struct query_source *source, struct loans *loans, struct buffer *result,
+                     bool *reusable, struct error *err)
 {
-    struct conversation conversation = {.channel = channel, .query = query, .source = source};
+    struct conversation conversation = {channel, query, source, .loans = loans};
     conversation.layouts = memory_new(query->table_count, sizeof *conversation.layouts);
     for (size_t i = 0; i < query->table_count; i++)
         if (tier_is_rollup(query->tables[i].tier))
@@ -241,6 +235,8 @@ int conversation_run(struct channel *channel, const struct query *query,
         }
         if (type == FRAME_SCAN)
             outcome = answer_scan(&conversation, &body, err);
+        else if (type == FRAME_BORROW && loans)
+            outcome = loans_answer(loans, &body, channel, err);
         else if (type == FRAME_DATA)
             outcome = add_data(result, body.rest, err);
         else

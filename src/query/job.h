@@ -9,7 +9,7 @@
 #include "lake/sight/stash.h"
 #include "query/channel.h"
 #include "query/file_cache.h"
-#include "query/query.h"
+#include "query/loans.h"
 
 #include <pthread.h>
 
@@ -27,13 +27,16 @@ struct job_table {
 struct job {
     struct channel channel;
     pthread_mutex_t channel_lock; /* DuckDB's threads ask for rows too */
-    struct file_cache day_files;  /* under that lock */
+    struct borrower borrower;
+    pthread_mutex_t day_files_lock;
+    struct file_cache day_files;
     struct stash stash;
     struct duck trusted;
     struct duck callers; /* lent by instances.h */
 
     int64_t began;
     uint64_t caller;
+    bool borrows_files;
     enum query_format format;
     char *sql;
     struct job_table *tables;

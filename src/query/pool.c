@@ -249,11 +249,17 @@ int query_run_with(struct query_pool *pool, const struct query *query,
         .frame_max = 16 * MIB,
     };
     bool reusable = false;
-    outcome = conversation_run(&channel, query, source, result, &reusable, err);
+    struct loans loans = {.query = query};
+    outcome =
+        conversation_run(&channel, query, source, pool->options.lake_has_store ? &loans : NULL,
+                         result, &reusable, err);
+    loans_end(&loans);
     buffer_free(&channel.frame);
 
     pthread_mutex_lock(&pool->lock);
-    if (outcome < 0)
+    if (outcome < 0 && loans.failure.code)
+        *err = loans.failure;
+    else if (outcome < 0)
         explain_break(pool, err);
     if (!reusable)
         end_worker(worker);

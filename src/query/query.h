@@ -18,6 +18,7 @@ enum query_format {
 
 struct query_options {
     const char *lake_directory;
+    bool lake_has_store;
     int workers; /* at least two */
     int64_t timeout;
     int64_t memory_bytes; /* for each worker */

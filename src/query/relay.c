@@ -12,9 +12,9 @@ struct relay {
     size_t *columns;
     size_t column_count;
 
-    duckdb_connection connection;
-    duckdb_result files;
-    bool reading_files;
+    struct lake_reader reader;
+    struct lake_snapshot source; /* a plain table's files, with the wanted columns */
+    struct lake_cursor files;
     duckdb_data_chunk chunk; /* that the last output refers to */
 
     struct view_scan *view;    /* for a view's table */
@@ -49,11 +49,11 @@ static void free_relay(void *opaque)
 {
     struct relay *relay = opaque;
     duckdb_destroy_data_chunk(&relay->chunk);
-    if (relay->reading_files)
-        duckdb_destroy_result(&relay->files);
+    lake_cursor_close(&relay->files);
+    lake_snapshot_free(&relay->source);
     view_scan_free(relay->view);
     buckets_free(relay->buckets);
-    duckdb_disconnect(&relay->connection);
+    duckdb_disconnect(&relay->reader.duck.connection);
     for (size_t i = 0; i < relay->tail_count; i++)
         batch_free(&relay->tail[i]);
     free(relay->tail);
@@ -75,21 +75,35 @@ static int send_request(struct job *job, const struct relay *relay, struct error
     return result;
 }
 
+static void read_source(struct relay *relay, struct reader *body)
+{
+    struct lake_snapshot *source = &relay->source;
+    size_t capacity = 0;
+    source->folder = slice_copy(reader_sized(body));
+    while (reader_has_more(body))
+        ARRAY_PUSH(source->files, source->file_count, capacity, channel_read_file(body));
+    source->schema = schema_new(false);
+    for (size_t i = 0; i < relay->column_count; i++) {
+        const struct column *column = &relay->table->schema->columns[relay->columns[i]];
+        schema_add(source->schema, column->name, column->type, NULL);
+    }
+}
+
 static void take_frame(struct job *job, struct job_table *table, struct relay *relay, int type,
-                       struct reader *body, struct buffer *sql)
+                       struct reader *body)
 {
     struct batch rows = {0};
     if (type == FRAME_FILES) {
-        table->files_read = reader_varint(body);
-        buffer_append_slice(sql, body->rest);
+        read_source(relay, body);
+        table->files_read = relay->source.file_count;
     } else if (type == FRAME_BUCKETS) {
-        relay->buckets = buckets_open(body, relay->connection, relay->sources, relay->column_count);
+        relay->buckets = buckets_open(body, &relay->reader, relay->sources, relay->column_count);
         table->files_read = buckets_file_count(relay->buckets);
         ARRAY_PUSH(relay->tail, relay->tail_count, relay->tail_capacity, rows);
         relay->next.batch = 1;
     } else if (type == FRAME_SCENE) {
-        relay->view = view_scan_open(body, relay->connection, &job->stash, relay->sources,
-                                     relay->column_count);
+        relay->view =
+            view_scan_open(body, &relay->reader, &job->stash, relay->sources, relay->column_count);
     } else if (relay->view) {
         view_scan_add_tail(relay->view, body);
     } else if (relay->buckets) {
@@ -100,35 +114,37 @@ static void take_frame(struct job *job, struct job_table *table, struct relay *r
     }
 }
 
-/* Takes in the tail, and the SQL that reads the files. */
+/* Takes in the tail, and which files to read. */
 static int receive_answer(struct job *job, struct job_table *table, struct relay *relay,
-                          struct buffer *sql, struct error *err)
+                          struct error *err)
 {
     struct reader body;
     int type = 0;
     table->is_scanned = true;
     while ((type = channel_receive(&job->channel, &body, err)) >= FRAME_FILES && type < FRAME_END)
-        take_frame(job, table, relay, type, &body, sql);
+        take_frame(job, table, relay, type, &body);
     return type < 0 ? -1 : 0;
 }
 
 static int open_table(struct job *job, struct job_table *table, struct relay *relay,
                       struct error *err)
 {
-    struct buffer sql = {0};
-    duckdb_connect(job->trusted.database, &relay->connection);
+    /* A worker runs in the lake's directory, so no error can show where that is. */
+    relay->reader.directory = ".";
+    if (job->borrows_files)
+        relay->reader.lender = borrower_lender(&job->borrower);
+    duckdb_connect(job->trusted.database, &relay->reader.duck.connection);
     pthread_mutex_lock(&job->channel_lock);
-    int result =
-        send_request(job, relay, err) < 0 ? -1 : receive_answer(job, table, relay, &sql, err);
-    if (result == 0 && relay->buckets)
-        result = buckets_use_cache(relay->buckets, &job->day_files, err);
+    int result = send_request(job, relay, err) < 0 ? -1 : receive_answer(job, table, relay, err);
     pthread_mutex_unlock(&job->channel_lock);
-    if (result == 0 && sql.length > 0) {
-        result = duck_stream(relay->connection, buffer_text(&sql), &relay->files, err);
-        relay->reading_files = result == 0;
+    if (result == 0 && relay->buckets) {
+        pthread_mutex_lock(&job->day_files_lock);
+        result = buckets_use_cache(relay->buckets, &job->day_files, err);
+        pthread_mutex_unlock(&job->day_files_lock);
     }
-    buffer_free(&sql);
-    return result;
+    return result < 0 ? -1
+                      : lake_cursor_open(&relay->files, &relay->reader, &relay->source,
+                                         &(struct readback){0}, err);
 }
 
 static void init(duckdb_init_info info)
@@ -158,14 +174,10 @@ static enum column_type type_of(const struct relay *relay, size_t index)
 static int relay_files(struct relay *relay, duckdb_data_chunk output, struct error *err)
 {
     duckdb_destroy_data_chunk(&relay->chunk);
-    int fetched = duck_fetch(&relay->files, &relay->chunk, err);
-    if (fetched <= 0) {
-        duckdb_destroy_result(&relay->files);
-        relay->reading_files = false;
-        return fetched;
-    }
-    duck_refer(output, relay->chunk);
-    return 1;
+    int fetched = lake_cursor_fetch(&relay->files, &relay->chunk, err);
+    if (fetched > 0)
+        duck_refer(output, relay->chunk);
+    return fetched;
 }
 
 /* The index of the first that is `value`, or `end`. */
@@ -259,7 +271,7 @@ static void scan(duckdb_function_info info, duckdb_data_chunk output)
 {
     struct relay *relay = duckdb_function_get_init_data(info);
     struct error err;
-    int relayed = relay->reading_files ? relay_files(relay, output, &err) : 0;
+    int relayed = relay_files(relay, output, &err);
     if (relay->view)
         relayed = relay_view(relay, output, &err);
     if (relay->buckets && relay->next.batch == relay->tail_count)

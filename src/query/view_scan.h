@@ -19,7 +19,7 @@ int view_scan_send(struct channel *channel, const struct scene *scene, struct sl
 struct view_scan;
 
 /* From a SCENE frame. Sets columns[i] to where the scan's column i is in the batches to come. */
-struct view_scan *view_scan_open(struct reader *frame, duckdb_connection connection,
+struct view_scan *view_scan_open(struct reader *frame, struct lake_reader *reader,
                                  struct stash *stash, size_t *columns, size_t column_count);
 void view_scan_free(struct view_scan *scan);
 /* Takes in a ROWS frame. */

@@ -2,7 +2,7 @@
 #include "query/view_scan.h"
 
 struct view_scan {
-    struct lake_reader reader;
+    struct lake_reader *reader;
     struct view *view; /* NULL after a failure to parse it */
     struct error failure;
     struct scene scene;
@@ -21,12 +21,11 @@ static void read_files(struct reader *frame, struct lake_snapshot *snapshot)
         ARRAY_PUSH(snapshot->files, snapshot->file_count, capacity, channel_read_file(&files));
 }
 
-struct view_scan *view_scan_open(struct reader *frame, duckdb_connection connection,
+struct view_scan *view_scan_open(struct reader *frame, struct lake_reader *reader,
                                  struct stash *stash, size_t *columns, size_t column_count)
 {
     struct view_scan *scan = memory_new(1, sizeof *scan);
-    /* A worker runs in the lake's directory. */
-    scan->reader = (struct lake_reader){".", .duck.connection = connection};
+    scan->reader = reader;
     scan->request.stash = stash;
     struct slice text = reader_sized(frame);
     json_t *description = json_loadb(text.data, text.length, 0, NULL);
@@ -85,13 +84,13 @@ static int read_ahead(struct view_scan *scan, struct error *err)
 {
     if (scan->scene.tier != TIER_RAW || scan->scene.readings.file_count < 2)
         return 0;
-    return duck_execute(scan->reader.duck.connection, "SET streaming_buffer_size = '8MB'", err);
+    return duck_execute(scan->reader->duck.connection, "SET streaming_buffer_size = '8MB'", err);
 }
 
 int view_scan_next(struct view_scan *scan, const struct batch **rows, struct error *err)
 {
     if (scan->view && !scan->skim && read_ahead(scan, &scan->failure) == 0)
-        scan->skim = skim_open(&scan->reader, &scan->scene, &scan->request);
+        scan->skim = skim_open(scan->reader, &scan->scene, &scan->request);
     int found = scan->skim ? skim_next(scan->skim, rows, &scan->failure) : -1;
     if (found >= 0)
         return found;

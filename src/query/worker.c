@@ -96,6 +96,7 @@ static void read_query(struct job *job, struct reader *body)
     for (size_t i = 0; i < job->table_count; i++)
         read_table(body, &job->tables[i]);
     job->caller = reader_varint(body);
+    job->borrows_files = reader_byte(body);
 }
 
 static void forget_query(struct job *job)
@@ -255,6 +256,8 @@ int query_worker_main(int count, char **arguments)
                     .deadline = NEVER,
                     .frame_max = UINT32_MAX},
         .channel_lock = PTHREAD_MUTEX_INITIALIZER,
+        .borrower = {&job.channel, &job.channel_lock, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .day_files_lock = PTHREAD_MUTEX_INITIALIZER,
         .stash = {.lock = PTHREAD_MUTEX_INITIALIZER, .bytes_max = STASH_BYTES},
     };
     struct limits limits;
@@ -271,5 +274,6 @@ int query_worker_main(int count, char **arguments)
     file_cache_free(&job.day_files);
     stash_free(&job.stash);
     duck_close(&job.trusted);
+    buffer_free(&job.borrower.finished);
     return !ready;
 }

@@ -11,6 +11,7 @@
 #define RETRY_INTERVAL (250 * MILLISECOND)
 /* How long a caller waits while refining makes no progress at all. */
 #define PATIENCE (20 * SECOND)
+#define STALLED_PATIENCE (3 * SECOND)
 
 struct refinery {
     struct refinery_options options;
@@ -29,10 +30,13 @@ struct refinery {
     struct store store;
     log_position refined;
     uint64_t reroutings;
-    refinery_tap *tap;
-    void *tap_context;
     struct stream_readings *tapped;
     size_t tapped_capacity;
+
+    /* Not the turn's, which may be held for as long as the lake's store is down. */
+    pthread_mutex_t tap_lock;
+    refinery_tap *tap;
+    void *tap_context;
 
     pthread_mutex_t lock; /* over what follows */
     pthread_cond_t changed;
@@ -93,8 +97,10 @@ static void announce(struct refinery *refinery, const struct run *run, log_posit
         if (output->readings.rows > 0)
             ARRAY_PUSH(refinery->tapped, count, refinery->tapped_capacity, readings);
     }
+    pthread_mutex_lock(&refinery->tap_lock);
     if (refinery->tap && count > 0)
         refinery->tap(refinery->tap_context, refinery->tapped, count);
+    pthread_mutex_unlock(&refinery->tap_lock);
     if (refinery->options.stored)
         refinery->options.stored(refinery->options.stored_context, refinery->tapped, count, end);
 }
@@ -188,6 +194,7 @@ struct refinery *refinery_start(const struct refinery_options *options, struct e
     refinery->store.observer_context = options->observer_context;
     pthread_mutex_init(&refinery->reprocess_lock, NULL);
     pthread_mutex_init(&refinery->lock, NULL);
+    pthread_mutex_init(&refinery->tap_lock, NULL);
     pthread_cond_init(&refinery->changed, NULL);
     refinery->status.refined = refinery->refined = lake_status(options->lake).resume;
     log_expect(options->log, refinery->status.refined);
@@ -224,10 +231,10 @@ struct refinery_status refinery_status(struct refinery *refinery)
 
 void refinery_set_tap(struct refinery *refinery, refinery_tap *tap, void *context)
 {
-    take_turn(refinery, false);
+    pthread_mutex_lock(&refinery->tap_lock);
     refinery->tap = tap;
     refinery->tap_context = context;
-    refinery_end_turn(refinery);
+    pthread_mutex_unlock(&refinery->tap_lock);
 }
 
 struct document *refinery_stream_for(struct refinery *refinery, uint64_t party, struct slice topic,
@@ -255,22 +262,21 @@ static int wait_until_refined(struct refinery *refinery, log_position end, struc
 {
     if (log_sync(refinery->options.log, end, err) < 0)
         return -1;
-    int64_t deadline = 0;
-    log_position seen = 0;
-    bool in_time = true;
-    pthread_mutex_lock(&refinery->lock);
-    while (in_time && refinery->status.refined < end) {
-        if (!deadline || refinery->status.refined != seen)
-            deadline = clock_steady() + PATIENCE;
-        seen = refinery->status.refined;
-        in_time = thread_wait_until(&refinery->changed, &refinery->lock, deadline);
+    log_position seen = refinery_status(refinery).refined;
+    int64_t since = clock_steady();
+    while (!refinery_wait(refinery, end, clock_steady() + RETRY_INTERVAL)) {
+        log_position refined = refinery_status(refinery).refined;
+        since = refined == seen ? since : clock_steady();
+        seen = refined;
+        bool is_stalled = lake_is_stalled(refinery->options.lake);
+        if (clock_steady() >= since + (is_stalled ? STALLED_PATIENCE : PATIENCE))
+            return error_set(err, ERROR_IO,
+                             "acknowledged messages are safe in the log, but cannot be moved into "
+                             "their tables%s",
+                             is_stalled ? " while the lake's store is down"
+                                        : ": the hub's own output says why");
     }
-    pthread_mutex_unlock(&refinery->lock);
-    return in_time
-               ? 0
-               : error_set(err, ERROR_IO,
-                           "acknowledged messages are safe in the log, but cannot be moved into "
-                           "their tables: the hub's own output says why");
+    return 0;
 }
 
 int refinery_catch_up(struct refinery *refinery, struct error *err)

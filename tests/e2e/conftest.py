@@ -1,22 +1,11 @@
-import re
 from contextlib import ExitStack
 
 import pytest
 
 from authority import Authority
 from doors import listen_flags
-from hub import Hub
+from hub import Hub, close
 from linking import Hubs
-
-SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
-
-
-def close(hub):
-    if hub.process:
-        hub.stop()
-    # A worker's report does not reach the hub's exit status.
-    if hub.output_path.exists():
-        assert not SANITIZER_REPORT.search(hub.output), hub.output
 
 
 @pytest.fixture

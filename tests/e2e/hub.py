@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -15,6 +16,7 @@ WEIR = os.environ.get("WEIR", str(REPOSITORY / "build" / "weir"))
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("WEIR_")}
 ANY_PORTS = ["--mqtt", "127.0.0.1:0", "--http", "127.0.0.1:0"]
 PATIENCE = 60
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 
 
 def wait_until(condition, what="the condition"):
@@ -71,6 +73,7 @@ class Hub:
         self.output_path = output
         self.process = None
         self.tls = None  # how its clients trust it
+        self.environment = {}
 
     def start(self, *flags, **options):
         self.launch(*flags, **options)
@@ -84,7 +87,7 @@ class Hub:
                 [*wrapper, WEIR, command, "--data", self.data, *ports, *flags],
                 stdout=output,
                 stderr=output,
-                env=ENVIRONMENT,
+                env=ENVIRONMENT | self.environment,
             )
 
     def wait_until_ready(self):
@@ -202,3 +205,11 @@ class Hub:
         command = self.mosquitto("mosquitto_pub", "-q", "1", "-t", topic, login=login)
         command += ["-m", lines[:-1]] if len(payloads) == 1 else ["-l"]
         subprocess.run(command, input=lines, text=True, check=True, timeout=PATIENCE)
+
+
+def close(hub):
+    if hub.process:
+        hub.stop()
+    # A worker's report does not reach the hub's exit status.
+    if hub.output_path.exists():
+        assert not SANITIZER_REPORT.search(hub.output), hub.output

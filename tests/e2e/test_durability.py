@@ -197,7 +197,7 @@ def raise_catalogue_version(data):
     ("change", "cause"),
     [
         (raise_catalogue_version, "catalogue format 6"),
-        (lambda data: (data / "lake" / "_weir_format").write_text("2\n"), "lake format 2"),
+        (lambda data: (data / "lake" / "_weir_format").write_text("3\n"), "lake format 3"),
     ],
 )
 def test_a_newer_format_is_refused_untouched(hub, change, cause):

@@ -3,8 +3,7 @@
 import json
 import subprocess
 
-from conftest import SANITIZER_REPORT
-from hub import ENVIRONMENT, PATIENCE, REPOSITORY, WEIR
+from hub import ENVIRONMENT, PATIENCE, REPOSITORY, SANITIZER_REPORT, WEIR
 
 
 def run(example):

@@ -10,10 +10,9 @@ from pathlib import Path
 import pytest
 
 import computing
-from conftest import SANITIZER_REPORT
 from credentials import issue
 from doors import DOORS
-from hub import ENVIRONMENT, PATIENCE, WEIR, wait_until, weir
+from hub import ENVIRONMENT, PATIENCE, SANITIZER_REPORT, WEIR, wait_until, weir
 from test_examples import run
 from wire import Client, Socket
 

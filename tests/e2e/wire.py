@@ -5,6 +5,7 @@ import json
 import queue
 import struct
 import threading
+import time
 
 import paho.mqtt.client as paho
 from paho.mqtt.packettypes import PacketTypes
@@ -190,9 +191,10 @@ class Publisher(threading.Thread):
 
     WINDOW = 200
 
-    def __init__(self, hub, topic, limit=200_000):
+    def __init__(self, hub, topic, limit=200_000, pause=0):
         super().__init__()
         self.socket, self.topic, self.limit = Socket(hub), topic, limit
+        self.pause = pause  # between windows
         self.sent = self.acknowledged = 0
         self.start()
 
@@ -204,3 +206,4 @@ class Publisher(threading.Thread):
                 client.send(self.topic, [b'{"n":%d,"ok":%d}' % (n, n % 10) for n in numbers])
                 while self.acknowledged < self.sent and client.acknowledgement() == 0:
                     self.acknowledged += 1
+                time.sleep(self.pause)

@@ -55,6 +55,15 @@ static void add_counts(struct lake_erased *done, const struct lake_erased *count
     done->files += counts->files;
 }
 
+/* Files that have yet to be shipped stay on the disk, so the store comes first as well as last. */
+static int purge(struct erase_job *job, struct error *err)
+{
+    struct mirror *mirror = job->table.lake->mirror;
+    if (mirror_wait(mirror, err) < 0 || erase_purge(job, err) < 0)
+        return -1;
+    return mirror_purge(mirror, &job->table, err);
+}
+
 static int run(struct erase_job *job, struct lake_erased *done, struct error *err)
 {
     bool is_real = !job->asked->is_rehearsal;
@@ -63,7 +72,7 @@ static int run(struct erase_job *job, struct lake_erased *done, struct error *er
         return -1;
     add_counts(done, &job->counts);
     done->has_expired |= job->table.horizon.readings != INT64_MIN;
-    return is_real ? erase_purge(job, err) : 0;
+    return is_real ? purge(job, err) : 0;
 }
 
 int lake_erase(struct lake *lake, const struct lake_erasure *erasure, struct lake_erased *done,

@@ -1,0 +1,188 @@
+/* Finding out what the store has, and whether it may be changed. */
+#include "base/memory.h"
+#include "base/thread.h"
+#include "lake/mirror/state.h"
+
+void survey_forget(struct consignment *consignment)
+{
+    for (struct stored_file *each = map_first(&consignment->stored); each; each = map_next(each))
+        cache_entry_release(each->entry);
+    map_clear(&consignment->stored);
+    log_copy_clear(&consignment->log);
+    map_clear(&consignment->in_base);
+    map_clear(&consignment->old_bases);
+    free(consignment->base);
+    consignment->base = NULL;
+}
+
+static int refuse_occupied(void *context, const char *key, uint64_t bytes, struct error *err)
+{
+    (void)bytes;
+    const struct consignment *consignment = context;
+    return error_set(err, ERROR_CONFLICT,
+                     "%s has %s, which this hub did not write: move that folder away",
+                     store_url(consignment->store), key);
+}
+
+/* The claim is what allows the folder to be cleared one day. */
+static int claim(struct mirror *mirror, struct consignment *consignment, struct error *err)
+{
+    const struct table_address *address = &consignment->address;
+    if ((mirror->tenancy.is_per_stream && store_prepare(consignment->store, err) < 0) ||
+        store_list(consignment->store, PATH_FORMAT("%s/", address->table), refuse_occupied,
+                   consignment, err) < 0)
+        return -1;
+    /* A put that seems to fail may have been done. */
+    consignment->may_have_claim = true;
+    if (store_put(mirror->options->store, LAYOUT_PART(address, LAYOUT_CLAIM),
+                  &(struct store_upload){.bytes = SLICE("\n")}, err) < 0)
+        return -1;
+    consignment->is_claimed = true;
+    return 0;
+}
+
+/* What is neither the lake's file nor in the Delta log is somebody else's, and is left alone. */
+static int note_object(void *context, const char *key, uint64_t bytes, struct error *err)
+{
+    (void)err;
+    struct consignment *consignment = context;
+    const char *name = strrchr(key, '/') + 1;
+    struct slice folder = slice_between(key, name - 1);
+    const struct table_address *address = &consignment->address;
+    if (slice_is(folder, PATH_FORMAT("%s/" LAYOUT_LOG, address->table)))
+        log_copy_note(&consignment->log, name, bytes);
+    bool is_in_place = slice_is(folder, address->table) || slice_is(folder, address->rollups);
+    if (is_in_place && folder_is_file_name(name) && !map_find(&consignment->stored, slice_of(key)))
+        ((struct stored_file *)map_add(&consignment->stored, slice_of(key),
+                                       sizeof(struct stored_file)))
+            ->bytes = bytes;
+    return 0;
+}
+
+static int note_base(void *context, const char *key, uint64_t bytes, struct error *err)
+{
+    (void)bytes;
+    (void)err;
+    struct consignment *consignment = context;
+    const char *name = strrchr(key, '/') + 1;
+    if (strcmp(name, LAYOUT_CLAIM) != 0 && strcmp(name, LAYOUT_HEAD) != 0 &&
+        !map_find(&consignment->old_bases, slice_of(key)))
+        map_add(&consignment->old_bases, slice_of(key), 1);
+    return 0;
+}
+
+static int list_table(struct mirror *mirror, struct consignment *consignment, struct error *err)
+{
+    const struct table_address *address = &consignment->address;
+    if (store_list(consignment->store, PATH_FORMAT("%s/", address->table), note_object, consignment,
+                   err) < 0 ||
+        (*address->rollups && store_list(consignment->store, PATH_FORMAT("%s/", address->rollups),
+                                         note_object, consignment, err) < 0))
+        return -1;
+    return store_list(mirror->options->store, LAYOUT_PART(address, ""), note_base, consignment,
+                      err);
+}
+
+int survey_table(struct mirror *mirror, struct consignment *consignment, struct error *err)
+{
+    /* Entries tell which unlisted files a query may still want, so they outlast a second survey. */
+    struct map before = consignment->stored;
+    consignment->stored = (struct map){0};
+    survey_forget(consignment);
+    int result = consignment->is_claimed ? list_table(mirror, consignment, err)
+                                         : claim(mirror, consignment, err);
+    for (struct stored_file *old = map_first(&before); old; old = map_next(old)) {
+        struct stored_file *found = map_find(&consignment->stored, map_key(old));
+        if (!found && result < 0)
+            found = map_add(&consignment->stored, map_key(old), sizeof *found);
+        if (found)
+            *found = *old;
+        else
+            cache_entry_release(old->entry);
+    }
+    map_clear(&before);
+    consignment->is_surveyed = result == 0 && log_copy_compare(mirror, consignment, err) == 0;
+    return consignment->is_surveyed ? 0 : -1;
+}
+
+static int refuse_ahead(const char *table, struct error *err)
+{
+    return error_set(err, ERROR_CONFLICT,
+                     "it has more of the table \"%s\" than the catalogue lists: stop any other "
+                     "writer, and start a hub with an empty --data, which rebuilds the catalogue",
+                     table);
+}
+
+static int note_stream(void *exists, sqlite3_stmt *row, struct error *err)
+{
+    (void)row;
+    (void)err;
+    *(bool *)exists = true;
+    return 0;
+}
+
+/* Only a table whose stream this catalogue has had and deleted is one that has been dropped. */
+static int check_dropped(const struct mirror *mirror, const struct table_address *address,
+                         struct error *err)
+{
+    bool is_wanted = address->stream > mirror->last_id_at_start;
+    if (database_select(mirror->options->database, note_stream, &is_wanted, err,
+                        "SELECT 1 FROM documents WHERE id = ?", "i", address->stream) < 0)
+        return -1;
+    return is_wanted ? refuse_ahead(address->table, err) : 0;
+}
+
+static int note_table(void *context, const char *key, uint64_t bytes, struct error *err)
+{
+    (void)bytes;
+    struct mirror *mirror = context;
+    struct table_address address;
+    const char *part = layout_read_label(key, &address);
+    if (!part)
+        return 0;
+    pthread_mutex_lock(&mirror->lock);
+    bool is_known = map_find(&mirror->consignments, slice_of(address.label)) != NULL;
+    pthread_mutex_unlock(&mirror->lock);
+    if (!is_known && check_dropped(mirror, &address, err) < 0)
+        return -1;
+    pthread_mutex_lock(&mirror->lock);
+    struct consignment *consignment = mirror_consignment(mirror, address.table, address.stream);
+    consignment->is_claimed = consignment->may_have_claim = true;
+    consignment->is_dropped |= !is_known;
+    pthread_mutex_unlock(&mirror->lock);
+    return 0;
+}
+
+struct claimed {
+    struct mirror *mirror;
+    struct consignment **all;
+    size_t count, capacity;
+};
+
+static int survey_claimed(void *context, size_t index, struct error *err)
+{
+    const struct claimed *claimed = context;
+    struct consignment *consignment = claimed->all[index];
+    if (!consignment->is_surveyed && survey_table(claimed->mirror, consignment, err) < 0)
+        return error_prefix(err, "the table \"%s\"", consignment->address.table);
+    claimed->mirror->progress++;
+    return consignment->log.versions > consignment->versions_at_start
+               ? refuse_ahead(consignment->address.table, err)
+               : 0;
+}
+
+int survey_store(struct mirror *mirror, struct error *err)
+{
+    if (store_list(mirror->options->store, LAYOUT_TABLES, note_table, mirror, err) < 0)
+        return -1;
+    struct claimed claimed = {.mirror = mirror};
+    pthread_mutex_lock(&mirror->lock);
+    for (struct consignment *each = map_first(&mirror->consignments); each; each = map_next(each))
+        if (each->is_claimed && !each->is_dropped)
+            ARRAY_PUSH(claimed.all, claimed.count, claimed.capacity, each);
+    pthread_mutex_unlock(&mirror->lock);
+    int result =
+        thread_share_out(claimed.count, MIRROR_TABLES_AT_ONCE, survey_claimed, &claimed, err);
+    free(claimed.all);
+    return result;
+}
