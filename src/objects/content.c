@@ -1,0 +1,199 @@
+#include "objects/content.h"
+
+#include "base/memory.h"
+#include "objects/blob.h"
+#include "objects/spool.h"
+#include "objects/storlet/program.h"
+#include "objects/storlet/storlet.h"
+
+#define DISK_PIECE_BYTES (128 * KIB)
+#define STORE_PIECE_BYTES (2 * MIB) /* each is a request */
+
+static void unpin(struct content *content)
+{
+    if (content->is_pinned)
+        pin_drop(content->objects, content->object.blob);
+    content->is_pinned = false;
+}
+
+static int open_on_disk(struct content *content, struct error *err)
+{
+    int result = blob_open(content->objects, content->object.blob, &content->file, err);
+    /* An open file outlasts its name. */
+    unpin(content);
+    if (result < 0 && err->code == ERROR_NOT_FOUND)
+        return error_set(err, ERROR_IO, "the object's content is missing from the hub's disk");
+    return result;
+}
+
+struct content *content_open(struct objects *objects, uint64_t bucket, const char *key,
+                             struct error *err)
+{
+    struct content *content = memory_new(1, sizeof *content);
+    content->objects = objects;
+    pthread_mutex_lock(&objects->pin_lock);
+    int found = object_index_get(objects->index, bucket, key, &content->object, err);
+    content->is_pinned = found > 0 && content->object.blob;
+    if (content->is_pinned)
+        pin_add(objects, content->object.blob);
+    pthread_mutex_unlock(&objects->pin_lock);
+    if (found >= 0 && !content->is_pinned)
+        error_format(err, ERROR_NOT_FOUND, "there is no such object");
+    if (content->is_pinned &&
+        (blob_is_in_store(content->object.blob) || open_on_disk(content, err) == 0))
+        return content;
+    content_free(content);
+    return NULL;
+}
+
+struct content *content_new(struct objects *objects, uint64_t bucket, const char *key,
+                            struct error *err)
+{
+    struct content *content = memory_new(1, sizeof *content);
+    *content = (struct content){objects, .object = {bucket, .key = memory_copy_text(key)}};
+    if (spool_open(objects, &content->file, err) == 0)
+        return content;
+    content_free(content);
+    return NULL;
+}
+
+void content_free(struct content *content)
+{
+    if (!content)
+        return;
+    unpin(content);
+    spool_close(content->objects, &content->file);
+    object_free(&content->object);
+    buffer_free(&content->piece);
+    free(content);
+}
+
+int content_append(struct content *content, struct slice bytes, struct error *err)
+{
+    if (spool_write(content->objects, &content->file, bytes, content->object.bytes, err) < 0)
+        return -1;
+    content->object.bytes += bytes.length;
+    return 0;
+}
+
+static int load_piece(struct content *content, uint64_t offset, uint64_t end, struct error *err)
+{
+    struct buffer *piece = &content->piece;
+    piece->length = 0;
+    content->piece_offset = offset;
+    if (!content->file.path)
+        return blob_fetch_range(content->objects, content->object.blob, offset,
+                                MIN(end - offset, STORE_PIECE_BYTES), piece, err);
+    size_t length = MIN(end - offset, DISK_PIECE_BYTES);
+    int64_t count = file_read(&content->file, buffer_reserve(piece, length), length, offset, err);
+    if (count == 0)
+        return error_set(err, ERROR_IO, "the object's content on the hub's disk is cut short");
+    piece->length = (size_t)MAX(count, 0);
+    return count < 0 ? -1 : 0;
+}
+
+int content_read(struct content *content, uint64_t offset, uint64_t end, struct slice *bytes,
+                 struct error *err)
+{
+    bool is_loaded =
+        offset >= content->piece_offset && offset < content->piece_offset + content->piece.length;
+    if (!is_loaded && load_piece(content, offset, end, err) < 0)
+        return -1;
+    *bytes = slice_after(buffer_slice(&content->piece), offset - content->piece_offset);
+    bytes->length = MIN(bytes->length, end - offset);
+    return 0;
+}
+
+static int bring_to_disk(struct content *content, struct error *err)
+{
+    struct objects *objects = content->objects;
+    if (content->file.path)
+        return 0;
+    if (spool_open(objects, &content->file, err) < 0 ||
+        spool_reserve(objects, content->object.bytes, err) < 0)
+        return -1;
+    int result = blob_fetch(objects, content->object.blob, &content->file, err);
+    spool_unreserve(objects, content->object.bytes);
+    unpin(content);
+    return result;
+}
+
+static int take_changes(struct object *object, const struct document *bucket,
+                        const struct storlet_run *run, struct error *err)
+{
+    const char *written = NULL;
+    json_t *value = NULL;
+    json_object_foreach(run->meta_changes, written, value) {
+        char name[META_NAME_MAX + 1];
+        if (meta_name(slice_of(written), name, err) < 0)
+            return -1;
+        meta_remove(&object->meta, name);
+        struct slice text = {json_string_value(value), json_string_length(value)};
+        if (text.data && bucket_set_meta(bucket, &object->meta, slice_of(name), text, err) < 0)
+            return -1;
+    }
+    if (run->media_type) {
+        free(object->media_type);
+        object->media_type = memory_copy_text(run->media_type);
+    }
+    return 0;
+}
+
+static int run_into(struct content *content, const struct content_filter *filter,
+                    struct file *output, struct error *err)
+{
+    json_t *meta = meta_to_json(&content->object.meta);
+    struct storlet_run run = {
+        .storlet = filter->call.storlet,
+        .input = content->file.handle,
+        .output = output->handle,
+        .parameters = filter->call.parameters,
+        .meta = meta,
+        .socket = filter->socket,
+        .party = filter->party,
+    };
+    char *complaint = NULL;
+    int result = storlet_run(&run, &complaint, err);
+    if (result == 0 && take_changes(&content->object, filter->bucket, &run, err) < 0)
+        result = error_prefix(err, "the storlet \"%s\"", run.storlet->name);
+    if (result < 0 && filter->is_trusted && complaint && *complaint) {
+        struct error cause = *err;
+        error_format(err, cause.code, "%s: %s", cause.message, complaint);
+    }
+    /* Even its exit status, or which limit it met, is the storlet's word on the bytes. */
+    if (result < 0 && !filter->is_trusted && err->code != ERROR_BUSY)
+        error_format(err, ERROR_INVALID,
+                     "the storlet \"%s\" failed, and only the bucket's raw readers can see why",
+                     run.storlet->name);
+    free(complaint);
+    free(run.media_type);
+    json_decref(run.meta_changes);
+    json_decref(meta);
+    return result;
+}
+
+int content_filter(struct content *content, const struct content_filter *filter, struct error *err)
+{
+    struct objects *objects = content->objects;
+    const struct program *program = filter->call.storlet->spec;
+    uint64_t limit = (uint64_t)program->limits.output;
+    if (bring_to_disk(content, err) < 0)
+        return filter->is_trusted
+                   ? -1
+                   : error_set(err, ERROR_IO, "the object cannot be fetched now: try again");
+    if (spool_reserve(objects, limit, err) < 0)
+        return error_prefix(err, "the most that the storlet \"%s\" may write",
+                            filter->call.storlet->name);
+    struct file output = {0};
+    bool has_run =
+        spool_open(objects, &output, err) == 0 && run_into(content, filter, &output, err) == 0;
+    int64_t bytes = has_run ? file_size(&output, err) : -1;
+    spool_unreserve(objects, limit);
+    spool_close(objects, &content->file);
+    content->file = output;
+    content->piece.length = 0;
+    content->object.bytes = (uint64_t)MAX(bytes, 0);
+    free(content->object.checksum);
+    content->object.checksum = NULL;
+    return bytes < 0 ? -1 : 0;
+}

@@ -1,0 +1,39 @@
+/* An object and its bytes, which stay as they are whatever becomes of its key. One thread. */
+#pragma once
+
+#include "objects/bucket.h"
+#include "objects/objects.h"
+
+struct content {
+    struct objects *objects;
+    struct object object;
+    struct file file; /* closed while the bytes are only in the store */
+    bool is_pinned;
+    struct buffer piece; /* the last that came from the store */
+    uint64_t piece_offset;
+};
+
+/* ERROR_NOT_FOUND if there is none. Makes no request of the store. */
+struct content *content_open(struct objects *objects, uint64_t bucket, const char *key,
+                             struct error *err);
+/* An empty one in a spool, to be filled and given to objects_put. */
+struct content *content_new(struct objects *objects, uint64_t bucket, const char *key,
+                            struct error *err);
+void content_free(struct content *content);
+
+int content_append(struct content *content, struct slice bytes, struct error *err);
+/* Sets *bytes to at least one of those from `offset` up to `end`. They last until the next call. */
+int content_read(struct content *content, uint64_t offset, uint64_t end, struct slice *bytes,
+                 struct error *err);
+
+struct content_filter {
+    const struct document *bucket;
+    struct bucket_call call;
+    uint64_t party;
+    int socket;      /* as in struct storlet_run */
+    bool is_trusted; /* with the bytes, and so with why a storlet failed on them */
+};
+
+/* Puts a storlet's output, and its changes to the metadata, in place of what was there. It stores
+ * nothing. After a failure the content is only fit to be freed. */
+int content_filter(struct content *content, const struct content_filter *filter, struct error *err);
