@@ -10,12 +10,17 @@
 #include "base/clock.h"
 #include "contract/contract.h"
 #include "mqtt/topic.h"
+#include "objects/bucket.h"
+#include "objects/objects.h"
 
 /* A request with more entries waits for the disk after so many, and so cannot fill the memory. */
 #define ENTRIES_AT_ONCE 1024
 
 static void identify(struct request *request)
 {
+    snapshot_release(request->rules);
+    free(request->who);
+    request->who = NULL;
     request->began = clock_now();
     request->rules = catalog_snapshot(request->hub->catalog);
     const struct document *party = snapshot_find_id(request->rules, &party_kind, request->caller);
@@ -43,6 +48,14 @@ static struct visit *aim_at_offer(struct request *request)
         visit_name(request, request->route->action, ACCESS_OFFER, name_or_mark(request->name),
                    stream ? stream->owner : request->caller);
     visit->is_hidden = stream && visit_stream_is_hidden(request, stream);
+    return visit;
+}
+
+static struct visit *aim_at_bucket(struct request *request)
+{
+    struct visit *visit = aim_at_document(request, &bucket_kind);
+    if (request->who && object_check_key(request->id, &(struct error){0}) == 0)
+        json_object_set_new(visit->detail, "key", json_string(request->id));
     return visit;
 }
 
@@ -97,6 +110,8 @@ static struct visit *aim(struct request *request)
         return aim_at_document(request, &subject_kind);
     case ABOUT_OFFER:
         return aim_at_offer(request);
+    case ABOUT_BUCKET:
+        return aim_at_bucket(request);
     case ABOUT_TOPIC:
         return aim_at_topic(request);
     default:

@@ -27,13 +27,36 @@ static json_t *describe_keys(const struct resource *resource)
                      0);
 }
 
-static void add_parameter(json_t *operation, const char *name)
+static void add_parameter(json_t *operation, const char *place, const char *name)
 {
     if (!json_object_get(operation, "parameters"))
         json_object_set_new(operation, "parameters", json_array());
     json_array_append_new(json_object_get(operation, "parameters"),
-                          json_pack("{sssssbs{ss}}", "name", name, "in", "path", "required", 1,
-                                    "schema", "type", "string"));
+                          json_pack("{sssssbs{ss}}", "name", name, "in", place, "required",
+                                    strcmp(place, "path") == 0, "schema", "type", "string"));
+}
+
+static void describe_objects(json_t *operation, const struct api_route *route)
+{
+    if (route->handle == objects_list) {
+        add_parameter(operation, "query", "prefix");
+        add_parameter(operation, "query", "after");
+        add_parameter(operation, "query", "limit");
+        return;
+    }
+    add_parameter(operation, "path", "key");
+    add_parameter(operation, "header", "If-Match");
+    add_parameter(operation, "header", "If-None-Match");
+    if (route->handle != object_delete)
+        add_parameter(operation, "query", "storlet");
+    if (route->handle == object_put)
+        json_object_set_new(operation, "requestBody", json_pack("{s{s{}}}", "content", "*/*"));
+    if (route->handle != object_get)
+        return;
+    add_parameter(operation, "header", "Range");
+    add_parameter(operation, "header", "If-Range");
+    json_object_set_new(keys_get(keys_get(operation, "responses"), "2XX"), "content",
+                        json_pack("{s{}}", "*/*"));
 }
 
 static json_t *describe_operation(const struct api_route *route, const struct resource *resource)
@@ -44,13 +67,15 @@ static json_t *describe_operation(const struct api_route *route, const struct re
     if (route->audience == AUDIENCE_ANYONE)
         json_object_set_new(operation, "security", json_array());
     if (strstr(route->path, "{name}"))
-        add_parameter(operation, "name");
+        add_parameter(operation, "path", "name");
     if (strstr(route->path, "{id}"))
-        add_parameter(operation, "id");
+        add_parameter(operation, "path", "id");
+    if (route->about == ABOUT_BUCKET)
+        describe_objects(operation, route);
     if (route->handle == influx_write)
         json_object_set_new(operation, "requestBody",
                             json_pack("{s{s{}}}", "content", "text/plain"));
-    else if (route->body_max > 0)
+    else if (route->body_max > 0 && route->body_max != BODY_STREAMED)
         json_object_set_new(operation, "requestBody",
                             json_pack("{s{s{so}}}", "content", MEDIA_JSON, "schema",
                                       resource ? describe_keys(resource) : json_object()));

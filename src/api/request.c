@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "catalog/keys.h"
+#include "objects/content.h"
 
 #include <microhttpd.h>
 
@@ -22,6 +23,16 @@ void request_free(struct request *request)
     visit_forget_all(request);
     buffer_free(&request->body);
     buffer_free(&request->reply);
+    request_drop_intake(request);
+    object_content_free(request->content);
+    json_decref(request->headers);
+}
+
+void request_drop_intake(struct request *request)
+{
+    if (request->intake)
+        request->intake->free(request->intake);
+    request->intake = NULL;
 }
 
 int request_socket(const struct request *request)
@@ -122,6 +133,13 @@ json_t *request_admit(struct request *request, enum action action, const struct 
 {
     struct visit *visit = visit_document(request, action, document, NULL);
     return visit_judge(request, visit, err) < 0 ? NULL : visit->detail;
+}
+
+void request_reply_header(struct request *request, const char *name, json_t *text)
+{
+    if (!request->headers)
+        request->headers = json_object();
+    json_object_set_new(request->headers, name, text);
 }
 
 void request_reply_json(struct request *request, json_t *value)

@@ -17,6 +17,20 @@ enum status {
     STATUS_OK = 200,
     STATUS_CREATED = 201,
     STATUS_NO_CONTENT = 204,
+    STATUS_PARTIAL = 206,
+    STATUS_NOT_MODIFIED = 304,
+    STATUS_PRECONDITION_FAILED = 412,
+    STATUS_RANGE_NOT_SATISFIABLE = 416,
+};
+
+struct request;
+
+/* Takes a body as it arrives: see BODY_STREAMED in routes.h. */
+struct intake {
+    int (*take)(struct intake *intake, struct slice part, struct error *err);
+    /* Makes the reply, as a handler does. */
+    int (*finish)(struct intake *intake, struct request *request, struct error *err);
+    void (*free)(struct intake *intake);
 };
 
 struct request {
@@ -37,6 +51,8 @@ struct request {
      * AUDIENCE_READERS. */
     char *only_contract;
     struct buffer body;
+    struct intake *intake; /* in its place */
+    bool is_head;
     bool has_lost_consent; /* while it was reading: see viewing.h */
 
     /* The gate's. All of a request is judged by the policies and the time at which it entered. */
@@ -50,6 +66,12 @@ struct request {
     unsigned status;
     const char *media_type;
     struct buffer reply;
+    /* In place of `reply`, the bytes from `content_start` up to `content_end`; or NULL. */
+    struct object_content *content;
+    uint64_t content_start, content_end;
+
+    json_t *headers;         /* more for the reply, by name; or NULL */
+    unsigned problem_status; /* of a failure for which the error's code has none; or zero */
 };
 
 /* An error becomes a problem document. */
@@ -57,6 +79,9 @@ typedef int request_handler(struct request *request, struct error *err);
 
 /* Frees what it holds. */
 void request_free(struct request *request);
+
+/* Frees its intake, if it has one. */
+void request_drop_intake(struct request *request);
 
 /* -1 for a request that did not come over HTTP. */
 int request_socket(const struct request *request);
@@ -88,5 +113,7 @@ void request_note(struct request *request, const char *key, json_t *value);
 json_t *request_admit(struct request *request, enum action action, const struct document *document,
                       struct error *err);
 
+/* Sets a header of the reply. Takes the text. */
+void request_reply_header(struct request *request, const char *name, json_t *text);
 /* Takes the value. */
 void request_reply_json(struct request *request, json_t *value);

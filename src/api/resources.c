@@ -12,6 +12,7 @@
 #include "api/inferred.h"
 #include "api/links.h"
 #include "api/notes.h"
+#include "api/objects.h"
 #include "api/personal.h"
 #include "api/watches.h"
 #include "base/clock.h"
@@ -255,7 +256,9 @@ const struct resource resources[] = {
     },
     {
         .kind = &bucket_kind,
-        .columns = (const char *const[]){"owner", "quota", NULL},
+        .follow = buckets_follow,
+        .status = buckets_status,
+        .columns = (const char *const[]){"owner", "objects", "bytes", "quota", NULL},
     },
     {0},
 };

@@ -123,6 +123,14 @@ const struct api_route routes[] = {
      "Forget another hub's link, and drop all that it is owed"},
     {"POST", "/v1/notes", notes_post, AUDIENCE_PARTIES, ACTION_WRITE, ABOUT_WHAT_IT_FINDS, 64 * KIB,
      "Pin a note, under a name that the hub makes up"},
+    {"GET", "/v1/objects/{name}", objects_list, AUDIENCE_PARTIES, ACTION_QUERY, ABOUT_BUCKET, 0,
+     "List a page of a bucket's objects, by key"},
+    {"PUT", "/v1/objects/{name}/{key}", object_put, AUDIENCE_PARTIES, ACTION_WRITE, ABOUT_BUCKET,
+     BODY_STREAMED, "Store an object, with metadata in X-Meta-<name> headers"},
+    {"GET", "/v1/objects/{name}/{key}", object_get, AUDIENCE_PARTIES, ACTION_DOWNLOAD, ABOUT_BUCKET,
+     0, "Get an object, or what a storlet makes of it; with HEAD, only its headers"},
+    {"DELETE", "/v1/objects/{name}/{key}", object_delete, AUDIENCE_PARTIES, ACTION_DELETE,
+     ABOUT_BUCKET, 0, "Delete an object"},
     {"GET", "/v1/why", why_get, AUDIENCE_PARTIES, ACTION_QUERY, ABOUT_TOPIC, 0,
      "Say what becomes of messages on the parameter topic"},
     {"POST", "/api/v2/write", influx_write, AUDIENCE_PARTIES, ACTION_PUBLISH, ABOUT_MEASUREMENTS,
@@ -157,16 +165,22 @@ static bool match_path(struct slice patterns, struct slice levels, struct match 
 {
     struct slice pattern;
     struct slice level;
-    while (slice_split(&patterns, '/', &pattern))
+    while (slice_split(&patterns, '/', &pattern)) {
+        if (slice_is(pattern, "{key}")) {
+            match->id = levels;
+            return levels.data != NULL;
+        }
         if (!slice_split(&levels, '/', &level) || !match_level(pattern, level, match))
             return false;
+    }
     return !levels.data;
 }
 
 const struct api_route *routes_find(struct request *request, const char *method, const char *path,
                                     struct buffer *allowed)
 {
-    if (strcmp(method, "HEAD") == 0)
+    request->is_head = strcmp(method, "HEAD") == 0;
+    if (request->is_head)
         method = "GET";
     for (const struct api_route *route = routes; route->method; route++) {
         struct match match = {0};

@@ -18,12 +18,13 @@ enum about {
     ABOUT_NOTHING,  /* it is neither judged nor recorded */
     ABOUT_HUB,      /* hub/<the first word of the path> */
     ABOUT_TOPIC,    /* in the parameter of that name */
-    ABOUT_DOCUMENT, /* {name}, as are the next five, or with none the whole kind */
+    ABOUT_DOCUMENT, /* {name}, as are the next six, or with none the whole kind */
     ABOUT_PARTY,
     ABOUT_STREAM,
     ABOUT_CONTRACT,
     ABOUT_SUBJECT,
     ABOUT_OFFER,
+    ABOUT_BUCKET,
     /* From here on only the handler can tell, and it must have each resource judged. */
     ABOUT_WHAT_IT_FINDS,
     ABOUT_TABLES = ABOUT_WHAT_IT_FINDS,
@@ -31,9 +32,15 @@ enum about {
     ABOUT_TOKEN,
 };
 
+/* As a route's `body_max`: its handler runs before the body is read, and sets the request's intake.
+ * The token and the policies are judged both then and at the body's end. */
+#define BODY_STREAMED SIZE_MAX
+
 struct api_route {
     const char *method;
-    const char *path; /* {kinds} stands for each resource's plural, {name} and {id} for any word */
+    /* {kinds} stands for each resource's plural, {name} and {id} for any word, and {key} for all
+     * the rest, which becomes the request's `id`. */
+    const char *path;
     request_handler *handle;
     enum audience audience;
     enum action action;
@@ -66,6 +73,7 @@ request_handler erase_post, erasures_list, audit_verify_get;
 request_handler trial_post, units_list;
 request_handler indicators_get_topics, indicators_get_publishers, indicators_get_subscribers;
 request_handler topology_get, peers_list, peers_delete, notes_post;
+request_handler object_put, object_get, object_delete, objects_list;
 request_handler influx_write, influx_ping;
 request_handler sql_get, sql_post;
 request_handler health_get, metrics_get, ports_get, flush_post;

@@ -7,7 +7,9 @@
 #include "api/problem.h"
 #include "api/routes.h"
 #include "base/memory.h"
+#include "base/report.h"
 #include "base/text.h"
+#include "objects/content.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +24,7 @@
 #define HEADER_BYTES (256 * KIB)
 /* A refused body is still read, or the sender would get a reset instead of the reason. */
 #define DISCARDED_BYTES_MAX (256 * MIB)
+#define CONTENT_BLOCK_BYTES (128 * KIB)
 
 struct server {
     struct hub *hub;
@@ -36,6 +39,7 @@ struct exchange {
     const struct api_route *route;
     struct buffer allowed;
     size_t received;
+    size_t unstreamed;   /* of those, the bytes that no intake took */
     size_t unread_bytes; /* its part of the server's */
     bool is_refused;
     struct error error;
@@ -45,7 +49,8 @@ static unsigned status_of(const struct exchange *exchange)
 {
     if (!exchange->route && exchange->allowed.length > 0)
         return MHD_HTTP_METHOD_NOT_ALLOWED;
-    return problem_status(exchange->error.code);
+    unsigned own = exchange->request.problem_status;
+    return own ? own : problem_status(exchange->error.code);
 }
 
 /* Clients of InfluxDB 2 show `code` and `message`; those of InfluxDB 1, `error`. */
@@ -70,10 +75,43 @@ static void write_problem(struct exchange *exchange)
     request->status = status_of(exchange);
     request->media_type = MEDIA_PROBLEM;
     buffer_free(&request->reply);
+    object_content_free(request->content);
+    request->content = NULL;
+    if (!request->problem_status)
+        json_object_clear(request->headers);
     problem_begin(&request->reply, request->status, exchange->error.message);
     if (request->speaks_influx)
         add_influx_members(request, &exchange->error);
     buffer_append_text(&request->reply, "}\n");
+}
+
+/* A failure cuts the reply short of its Content-Length, which is how the caller can tell. */
+static ssize_t read_content(void *context, uint64_t position, char *out, size_t room)
+{
+    struct request *request = context;
+    struct slice bytes;
+    struct error err;
+    if (object_content_read(request->content, request->content_start + position,
+                            request->content_end, &bytes, &err) < 0) {
+        report(REPORT_WARNING, "a read from the bucket \"%s\" is cut short: %s", request->name,
+               err.message);
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    memcpy(out, bytes.data, MIN(room, bytes.length));
+    return (ssize_t)MIN(room, bytes.length);
+}
+
+static struct MHD_Response *make_response(struct request *request)
+{
+    uint64_t length = request->content_end - request->content_start;
+    if (request->content && length > 0)
+        return MHD_create_response_from_callback(length, CONTENT_BLOCK_BYTES, read_content, request,
+                                                 NULL);
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        request->reply.length, request->reply.data, MHD_RESPMEM_MUST_FREE);
+    if (response)
+        request->reply = (struct buffer){0};
+    return response;
 }
 
 static enum MHD_Result send_reply(struct exchange *exchange)
@@ -81,11 +119,16 @@ static enum MHD_Result send_reply(struct exchange *exchange)
     struct request *request = &exchange->request;
     if (exchange->is_refused)
         write_problem(exchange);
-    struct MHD_Response *response = MHD_create_response_from_buffer(
-        request->reply.length, request->reply.data, MHD_RESPMEM_MUST_FREE);
+    request_drop_intake(request);
+    struct MHD_Response *response = make_response(request);
     if (!response)
         return MHD_NO;
-    request->reply = (struct buffer){0};
+    const char *name = NULL;
+    json_t *text = NULL;
+    /* libmicrohttpd refuses an empty value, and HTTP takes a blank for one. */
+    json_object_foreach(request->headers, name, text)
+        MHD_add_response_header(response, name,
+                                json_string_length(text) ? json_string_value(text) : " ");
     MHD_add_response_header(response, "Content-Type", request->media_type);
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "Cache-Control", "no-store");
@@ -128,8 +171,31 @@ static void find_address(struct request *request)
 static void refuse_early(struct exchange *exchange)
 {
     exchange->is_refused = true;
+    request_drop_intake(&exchange->request);
     if (exchange->route)
         gate_leave(&exchange->request, -1, &exchange->error);
+}
+
+static bool is_streamed(const struct exchange *exchange)
+{
+    return exchange->route && exchange->route->body_max == BODY_STREAMED;
+}
+
+static int open_intake(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    return gate_enter(request, &exchange->error) < 0
+               ? -1
+               : exchange->route->handle(request, &exchange->error);
+}
+
+/* Whether the sender of a refused body waits to be asked for it, or has more than would be read. */
+static bool is_answered_at_once(const struct exchange *exchange)
+{
+    const struct request *request = &exchange->request;
+    return exchange->is_refused && is_streamed(exchange) &&
+           (slice_is_any_case(slice_of(request_header(request, "Expect")), "100-continue") ||
+            strtoull(request_header(request, "Content-Length"), NULL, 10) > DISCARDED_BYTES_MAX);
 }
 
 /* Judges the headers, so that nothing is kept for a stranger. */
@@ -150,7 +216,8 @@ static struct exchange *begin(struct server *server, struct MHD_Connection *conn
     else
         exchange->request.speaks_influx =
             exchange->route->handle == influx_write || exchange->route->handle == influx_ping;
-    if (!exchange->route || authorise(exchange) < 0)
+    if (!exchange->route || authorise(exchange) < 0 ||
+        (is_streamed(exchange) && open_intake(exchange) < 0))
         refuse_early(exchange);
     return exchange;
 }
@@ -158,6 +225,13 @@ static struct exchange *begin(struct server *server, struct MHD_Connection *conn
 static void take_body(struct exchange *exchange, struct slice part)
 {
     exchange->received += part.length;
+    struct intake *intake = exchange->request.intake;
+    if (intake) {
+        if (intake->take(intake, part, &exchange->error) < 0)
+            refuse_early(exchange);
+        return;
+    }
+    exchange->unstreamed += part.length;
     if (exchange->is_refused || exchange->route->body_max == 0)
         return;
     if (exchange->received <= exchange->route->body_max) {
@@ -183,13 +257,19 @@ static int admit_reply(struct server *server, struct exchange *exchange)
                      "too many large replies wait to be read: try again");
 }
 
+static int handle(struct request *request, struct error *err)
+{
+    struct intake *intake = request->intake;
+    return intake ? intake->finish(intake, request, err) : request->route->handle(request, err);
+}
+
 static int serve(struct server *server, struct exchange *exchange)
 {
     struct request *request = &exchange->request;
     struct error *err = &exchange->error;
     /* A body can take long enough to arrive for its token to be revoked. */
-    bool has_failed = (exchange->received > 0 && authorise(exchange) < 0) ||
-                      gate_enter(request, err) < 0 || exchange->route->handle(request, err) < 0 ||
+    bool has_failed = ((exchange->received > 0 || request->intake) && authorise(exchange) < 0) ||
+                      gate_enter(request, err) < 0 || handle(request, err) < 0 ||
                       admit_reply(server, exchange) < 0;
     return gate_leave(request, has_failed ? -1 : 0, err);
 }
@@ -213,12 +293,12 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
     struct exchange *exchange = *state;
     if (!exchange) {
         *state = begin(server, connection, method, path);
-        return MHD_YES;
+        return is_answered_at_once(*state) ? send_reply(*state) : MHD_YES;
     }
     if (*length > 0) {
         take_body(exchange, (struct slice){data, *length});
         *length = 0;
-        return exchange->received > DISCARDED_BYTES_MAX ? MHD_NO : MHD_YES;
+        return exchange->unstreamed > DISCARDED_BYTES_MAX ? MHD_NO : MHD_YES;
     }
     exchange->is_refused = exchange->is_refused || serve(server, exchange) < 0;
     return send_reply(exchange);
@@ -232,6 +312,10 @@ static void on_end(void *server, struct MHD_Connection *connection, void **state
     struct exchange *exchange = *state;
     if (!exchange)
         return;
+    if (exchange->request.intake) {
+        error_format(&exchange->error, ERROR_INVALID, "the body was cut short");
+        refuse_early(exchange);
+    }
     ((struct server *)server)->unread_bytes -= exchange->unread_bytes;
     request_free(&exchange->request);
     buffer_free(&exchange->allowed);

@@ -198,7 +198,9 @@ static void describe_request(json_t *detail, const struct request *request,
     const struct api_route *route = request->route;
     json_object_set_new(detail, "route", json_sprintf("%s %s", route->method, route->path));
     if (failure)
-        json_object_set_new(detail, "status", json_integer(problem_status(failure->code)));
+        json_object_set_new(detail, "status",
+                            json_integer(request->problem_status ? request->problem_status
+                                                                 : problem_status(failure->code)));
     if (request->reason)
         json_object_set_new(detail, "reason", json_string(request->reason));
 }

@@ -354,6 +354,7 @@ static int start_serving(struct assembly *assembly, struct error *err)
     courier_start(hub->courier, hub->listener);
     start_computing(hub);
     start_linking(hub);
+    objects_start(hub->objects);
     hub->eraser = eraser_start(&(struct eraser_options){
         hub->catalog, hub->audit, hub->log, hub->lake, hub->refinery, hub->listener, hub->monitor,
         hub->courier, hub->engine, hub->fitter});

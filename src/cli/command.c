@@ -61,12 +61,18 @@ static int take_flag(struct arguments *arguments, char **words, struct error *er
     if (i == arguments->flag_count)
         return error_set(err, ERROR_INVALID, "unknown flag %.*s", SLICE_ARGS(spelling));
     const struct flag *flag = arguments->flags[i];
-    if (arguments->values[i])
+    bool may_repeat = flag->value_name && strstr(flag->value_name, "...");
+    if (may_repeat && arguments->repeat_count == COMMAND_REPEATS_MAX)
+        return error_set(err, ERROR_INVALID, "--%s is given too often", flag->name);
+    if (arguments->values[i] && !may_repeat)
         return error_set(err, ERROR_INVALID, "--%s is given twice", flag->name);
     if (!flag->value_name && rest.data)
         return error_set(err, ERROR_INVALID, "--%s takes no value", flag->name);
     bool takes_next = flag->value_name && !rest.data;
     arguments->values[i] = takes_next ? words[1] : rest.data ? rest.data : "";
+    if (may_repeat)
+        arguments->repeats[arguments->repeat_count++] =
+            (struct repeat){flag->name, arguments->values[i]};
     return arguments->values[i] ? 1 + takes_next
                                 : error_set(err, ERROR_INVALID, "--%s needs a value", flag->name);
 }

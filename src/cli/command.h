@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #define COMMAND_FLAGS_MAX 32
+#define COMMAND_REPEATS_MAX 128
 
 enum exit_status {
     EXIT_DONE,
@@ -17,7 +18,7 @@ enum exit_status {
 /* A list of flags ends with a zeroed one. */
 struct flag {
     const char *name;
-    const char *value_name; /* NULL for a switch */
+    const char *value_name; /* NULL for a switch; it ends in "..." if the flag may be repeated */
     const char *fallback;
     const char *help;
     char letter;
@@ -28,6 +29,10 @@ struct arguments {
     const char *values[COMMAND_FLAGS_MAX]; /* NULL where the flag is not given */
     const char *files[COMMAND_FLAGS_MAX];  /* where a value is from, if not the command line */
     size_t flag_count;
+    struct repeat {
+        const char *name, *value;
+    } repeats[COMMAND_REPEATS_MAX]; /* each use of a flag that may be repeated */
+    size_t repeat_count;
     char **words; /* all that is not a flag */
     int word_count;
     bool is_misused; /* the command's error is one of usage */
@@ -57,6 +62,8 @@ extern const struct command offers_command, rate_command, preview_command, accep
 extern const struct command subject_load_command, subject_consents_command, subject_consent_command,
     subject_withdraw_command, subject_link_command, subject_readers_command,
     subject_download_command, erase_command, audit_verify_command;
+extern const struct command object_put_command, object_get_command, object_list_command,
+    object_delete_command;
 
 /* `words` are those after the command's name, and end with NULL. Returns the exit status. */
 int command_run(const struct command *command, char **words);

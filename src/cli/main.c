@@ -44,6 +44,10 @@ static const struct command *const commands[] = {
     &subject_link_command,
     &subject_readers_command,
     &subject_download_command,
+    &object_put_command,
+    &object_get_command,
+    &object_list_command,
+    &object_delete_command,
     &erase_command,
     &audit_verify_command,
 };
@@ -55,6 +59,7 @@ static const char *hint_for(const char *family)
         {"contract", "To propose terms: weir apply -f FILE\nTo list contracts: weir get contracts"},
         {"subject",
          "To add or change one: weir apply -f FILE\nTo list subjects: weir get subjects"},
+        {"object", "To make a bucket: weir apply -f FILE\nTo list buckets: weir get buckets"},
         {"audit", "To read the trail: weir sql \"FROM audit\""},
     };
     for (size_t i = 0; family && i < COUNT_OF(hints); i++)

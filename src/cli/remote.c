@@ -9,6 +9,8 @@
 #include "network/hello.h"
 
 #include <curl/curl.h>
+#include <errno.h>
+#include <sys/stat.h>
 
 #define CONNECT_SECONDS 10L
 #define REPLY_BYTES_MAX (256 * MIB)
@@ -22,6 +24,8 @@ struct remote {
     char curl_problem[CURL_ERROR_SIZE];
     struct addresses addresses;
     struct buffer reply;
+    const struct call *call; /* that is under way */
+    int file_error;          /* the errno of its source or sink */
     /* Why it cannot be called. This waits for the first call, so that wrong usage is told first. */
     struct error problem;
 };
@@ -36,11 +40,30 @@ const struct flag remote_flags[] = {
 
 static size_t take_reply(char *bytes, size_t size, size_t count, void *context)
 {
-    struct buffer *reply = context;
+    struct remote *remote = context;
+    struct buffer *reply = &remote->reply;
+    long status = 0;
+    curl_easy_getinfo(remote->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (remote->call->sink && status / 100 == 2) {
+        size_t written = fwrite(bytes, 1, size * count, remote->call->sink);
+        remote->file_error = written < size * count ? errno : 0;
+        return written;
+    }
     if (reply->length > REPLY_BYTES_MAX)
         return 0;
     buffer_append(reply, bytes, size * count);
     return size * count;
+}
+
+/* libcurl's own reader would take a failure for the end, and so store half an object. */
+static size_t give_source(char *bytes, size_t size, size_t count, void *context)
+{
+    struct remote *remote = context;
+    size_t length = fread(bytes, 1, size * count, remote->call->source);
+    if (!ferror(remote->call->source))
+        return length;
+    remote->file_error = errno;
+    return CURL_READFUNC_ABORT;
 }
 
 static struct remote *remote_new(const char *url, const char *token, const char *directory)
@@ -149,6 +172,21 @@ static bool is_id(const char *word)
     return strlen(word) + 1 == HUB_ID_SIZE && !word[strspn(word, "0123456789abcdef")];
 }
 
+static void append_escaped(const struct remote *remote, struct buffer *url, char before,
+                           const char *text)
+{
+    char *escaped = curl_easy_escape(remote->curl, text, 0);
+    buffer_printf(url, "%c%s", before, escaped);
+    curl_free(escaped);
+}
+
+static void append_parameter(const struct remote *remote, struct buffer *url, size_t index,
+                             const char *name, const char *value)
+{
+    append_escaped(remote, url, index == 0 ? '?' : '&', name);
+    append_escaped(remote, url, '=', value);
+}
+
 static int write_url(const struct remote *remote, const struct call *call, struct buffer *url,
                      struct error *err)
 {
@@ -159,11 +197,15 @@ static int write_url(const struct remote *remote, const struct call *call, struc
             return -1;
         buffer_printf(url, "/%s", call->path[i]);
     }
-    for (size_t i = 0; i < COUNT_OF(call->parameters) && call->parameters[i]; i += 2) {
-        char *value = curl_easy_escape(remote->curl, call->parameters[i + 1], 0);
-        buffer_printf(url, "%c%s=%s", i == 0 ? '?' : '&', call->parameters[i], value);
-        curl_free(value);
-    }
+    if (call->key)
+        append_escaped(remote, url, '/', call->key);
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(call->parameters) && call->parameters[i]; i += 2)
+        append_parameter(remote, url, count++, call->parameters[i], call->parameters[i + 1]);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(call->more_parameters, name, value)
+        append_parameter(remote, url, count++, name, json_string_value(value));
     return 0;
 }
 
@@ -191,13 +233,40 @@ static CURLcode choose_trust(const struct remote *remote)
     return curl_easy_setopt(curl, CURLOPT_CAINFO, remote->authorities);
 }
 
-static CURLcode perform(struct remote *remote, const struct call *call, const char *url)
+static struct curl_slist *list_headers(const struct remote *remote, const struct call *call)
 {
     struct curl_slist *headers = add_header(NULL, "Authorization: Bearer ", remote->token);
     headers = add_header(headers, "Accept: ", call->accept ? call->accept : "application/json");
     const char *lines_type = call->lines_type ? call->lines_type : "application/x-ndjson";
-    headers =
-        add_header(headers, "Content-Type: ", call->lines.data ? lines_type : "application/json");
+    bool has_own_type = call->lines.data || call->source;
+    headers = add_header(headers, "Content-Type: ", has_own_type ? lines_type : "application/json");
+    const char *name = NULL;
+    json_t *value = NULL;
+    /* To libcurl "Name:" removes a header, and "Name;" is an empty one. */
+    json_object_foreach(call->headers, name, value)
+        headers =
+            add_header(headers, PATH_FORMAT("%s%s", name, json_string_length(value) ? ": " : ";"),
+                       json_string_value(value));
+    return headers;
+}
+
+/* What has no known length, as a pipe or a file of /proc has not, goes in chunks. */
+static void attach_source(struct remote *remote, FILE *source)
+{
+    CURL *curl = remote->curl;
+    curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(curl, CURLOPT_READFUNCTION, give_source);
+    curl_easy_setopt(curl, CURLOPT_READDATA, remote);
+    struct stat status;
+    off_t start = ftello(source);
+    if (start >= 0 && fstat(fileno(source), &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_size > start)
+        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)(status.st_size - start));
+}
+
+static CURLcode perform(struct remote *remote, const struct call *call, const char *url)
+{
+    struct curl_slist *headers = list_headers(remote, call);
     char *json = call->body ? keys_to_text(call->body) : memory_copy_text("");
     struct slice body = call->lines.data ? call->lines : slice_of(json);
     char *direct = url_direct_hosts();
@@ -211,12 +280,16 @@ static CURLcode perform(struct remote *remote, const struct call *call, const ch
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    if (call->method[0] == 'P') {
+    if (call->source) {
+        attach_source(remote, call->source);
+    } else if (call->method[0] == 'P') {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.data);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.length);
     }
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_reply);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &remote->reply);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, remote);
+    remote->call = call;
+    remote->file_error = 0;
     remote->reply.length = 0;
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, remote->curl_problem);
     CURLcode code = choose_trust(remote);
@@ -230,6 +303,11 @@ static CURLcode perform(struct remote *remote, const struct call *call, const ch
 
 static int explain_failure(const struct remote *remote, CURLcode code, struct error *err)
 {
+    if (remote->file_error)
+        return error_system(err, remote->file_error, "cannot %s",
+                            code == CURLE_WRITE_ERROR ? "write the output" : "read the input");
+    if (code == CURLE_PARTIAL_FILE)
+        return error_set(err, ERROR_IO, "the reply from %s was cut short", remote->url);
     if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
         return error_set(err, ERROR_IO,
                          "cannot trust %s: %s (its certificate must name that host, and come from "

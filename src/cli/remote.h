@@ -5,6 +5,7 @@
 #include "cli/directory.h"
 
 #include <jansson.h>
+#include <stdio.h>
 
 /* --data, --url, --token and --ca-file. */
 extern const struct flag remote_flags[];
@@ -34,6 +35,13 @@ struct call {
     const char *parameters[2 * CALL_PARAMETERS_MAX]; /* names and values by turns; any text */
     struct slice lines;                              /* in place of `body` */
     const char *lines_type;                          /* theirs; NULL for NDJSON */
+
+    /* For objects. Each may be NULL. */
+    const char *key;         /* follows `path`; any text */
+    json_t *more_parameters; /* texts by name, as are the next */
+    json_t *headers;
+    FILE *source; /* in place of `body`, of `lines_type`. It is sent as it is read */
+    FILE *sink;   /* takes the reply of a success as it comes */
 };
 
 /* Returns the HTTP status of a success, or -1 with the hub's own words. *reply is valid until the

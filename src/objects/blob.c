@@ -148,8 +148,9 @@ int blob_write_record(struct objects *objects, const struct object *object, stru
 
 int blob_remove_record(struct objects *objects, const char *blob, struct error *err)
 {
-    return blob_is_in_store(blob) ? remove_from_store(objects, KEY_OF(blob, BLOB_RECORD_ENDING), err)
-                                  : 0;
+    return blob_is_in_store(blob)
+               ? remove_from_store(objects, KEY_OF(blob, BLOB_RECORD_ENDING), err)
+               : 0;
 }
 
 /* A catalogue that was restored from before a bucket was made can give its id to another. */

@@ -9,14 +9,14 @@
 #define DISK_PIECE_BYTES (128 * KIB)
 #define STORE_PIECE_BYTES (2 * MIB) /* each is a request */
 
-static void unpin(struct content *content)
+static void unpin(struct object_content *content)
 {
     if (content->is_pinned)
         pin_drop(content->objects, content->object.blob);
     content->is_pinned = false;
 }
 
-static int open_on_disk(struct content *content, struct error *err)
+static int open_on_disk(struct object_content *content, struct error *err)
 {
     int result = blob_open(content->objects, content->object.blob, &content->file, err);
     /* An open file outlasts its name. */
@@ -26,10 +26,10 @@ static int open_on_disk(struct content *content, struct error *err)
     return result;
 }
 
-struct content *content_open(struct objects *objects, uint64_t bucket, const char *key,
-                             struct error *err)
+struct object_content *object_content_open(struct objects *objects, uint64_t bucket,
+                                           const char *key, struct error *err)
 {
-    struct content *content = memory_new(1, sizeof *content);
+    struct object_content *content = memory_new(1, sizeof *content);
     content->objects = objects;
     pthread_mutex_lock(&objects->pin_lock);
     int found = object_index_get(objects->index, bucket, key, &content->object, err);
@@ -42,22 +42,22 @@ struct content *content_open(struct objects *objects, uint64_t bucket, const cha
     if (content->is_pinned &&
         (blob_is_in_store(content->object.blob) || open_on_disk(content, err) == 0))
         return content;
-    content_free(content);
+    object_content_free(content);
     return NULL;
 }
 
-struct content *content_new(struct objects *objects, uint64_t bucket, const char *key,
-                            struct error *err)
+struct object_content *object_content_new(struct objects *objects, uint64_t bucket, const char *key,
+                                          struct error *err)
 {
-    struct content *content = memory_new(1, sizeof *content);
-    *content = (struct content){objects, .object = {bucket, .key = memory_copy_text(key)}};
+    struct object_content *content = memory_new(1, sizeof *content);
+    *content = (struct object_content){objects, .object = {bucket, .key = memory_copy_text(key)}};
     if (spool_open(objects, &content->file, err) == 0)
         return content;
-    content_free(content);
+    object_content_free(content);
     return NULL;
 }
 
-void content_free(struct content *content)
+void object_content_free(struct object_content *content)
 {
     if (!content)
         return;
@@ -68,7 +68,7 @@ void content_free(struct content *content)
     free(content);
 }
 
-int content_append(struct content *content, struct slice bytes, struct error *err)
+int object_content_append(struct object_content *content, struct slice bytes, struct error *err)
 {
     if (spool_write(content->objects, &content->file, bytes, content->object.bytes, err) < 0)
         return -1;
@@ -76,7 +76,8 @@ int content_append(struct content *content, struct slice bytes, struct error *er
     return 0;
 }
 
-static int load_piece(struct content *content, uint64_t offset, uint64_t end, struct error *err)
+static int load_piece(struct object_content *content, uint64_t offset, uint64_t end,
+                      struct error *err)
 {
     struct buffer *piece = &content->piece;
     piece->length = 0;
@@ -92,8 +93,8 @@ static int load_piece(struct content *content, uint64_t offset, uint64_t end, st
     return count < 0 ? -1 : 0;
 }
 
-int content_read(struct content *content, uint64_t offset, uint64_t end, struct slice *bytes,
-                 struct error *err)
+int object_content_read(struct object_content *content, uint64_t offset, uint64_t end,
+                        struct slice *bytes, struct error *err)
 {
     bool is_loaded =
         offset >= content->piece_offset && offset < content->piece_offset + content->piece.length;
@@ -104,7 +105,7 @@ int content_read(struct content *content, uint64_t offset, uint64_t end, struct 
     return 0;
 }
 
-static int bring_to_disk(struct content *content, struct error *err)
+static int bring_to_disk(struct object_content *content, struct error *err)
 {
     struct objects *objects = content->objects;
     if (content->file.path)
@@ -139,7 +140,7 @@ static int take_changes(struct object *object, const struct document *bucket,
     return 0;
 }
 
-static int run_into(struct content *content, const struct content_filter *filter,
+static int run_into(struct object_content *content, const struct object_filter *filter,
                     struct file *output, struct error *err)
 {
     json_t *meta = meta_to_json(&content->object.meta);
@@ -172,7 +173,8 @@ static int run_into(struct content *content, const struct content_filter *filter
     return result;
 }
 
-int content_filter(struct content *content, const struct content_filter *filter, struct error *err)
+int object_content_filter(struct object_content *content, const struct object_filter *filter,
+                          struct error *err)
 {
     struct objects *objects = content->objects;
     const struct program *program = filter->call.storlet->spec;

@@ -4,7 +4,7 @@
 #include "objects/bucket.h"
 #include "objects/objects.h"
 
-struct content {
+struct object_content {
     struct objects *objects;
     struct object object;
     struct file file; /* closed while the bytes are only in the store */
@@ -14,19 +14,19 @@ struct content {
 };
 
 /* ERROR_NOT_FOUND if there is none. Makes no request of the store. */
-struct content *content_open(struct objects *objects, uint64_t bucket, const char *key,
-                             struct error *err);
+struct object_content *object_content_open(struct objects *objects, uint64_t bucket,
+                                           const char *key, struct error *err);
 /* An empty one in a spool, to be filled and given to objects_put. */
-struct content *content_new(struct objects *objects, uint64_t bucket, const char *key,
-                            struct error *err);
-void content_free(struct content *content);
+struct object_content *object_content_new(struct objects *objects, uint64_t bucket, const char *key,
+                                          struct error *err);
+void object_content_free(struct object_content *content);
 
-int content_append(struct content *content, struct slice bytes, struct error *err);
+int object_content_append(struct object_content *content, struct slice bytes, struct error *err);
 /* Sets *bytes to at least one of those from `offset` up to `end`. They last until the next call. */
-int content_read(struct content *content, uint64_t offset, uint64_t end, struct slice *bytes,
-                 struct error *err);
+int object_content_read(struct object_content *content, uint64_t offset, uint64_t end,
+                        struct slice *bytes, struct error *err);
 
-struct content_filter {
+struct object_filter {
     const struct document *bucket;
     struct bucket_call call;
     uint64_t party;
@@ -36,4 +36,5 @@ struct content_filter {
 
 /* Puts a storlet's output, and its changes to the metadata, in place of what was there. It stores
  * nothing. After a failure the content is only fit to be freed. */
-int content_filter(struct content *content, const struct content_filter *filter, struct error *err);
+int object_content_filter(struct object_content *content, const struct object_filter *filter,
+                          struct error *err);

@@ -71,8 +71,9 @@ int object_check_key(const char *key, struct error *err)
             return error_set(err, ERROR_INVALID, "the key has a control character");
     for (struct slice level; slice_split(&rest, '/', &level);)
         if (slice_is(level, ".") || slice_is(level, ".."))
-            return error_set(err, ERROR_INVALID,
-                             "no level of a key can be \".\" or \"..\", which clients take out of URLs");
+            return error_set(
+                err, ERROR_INVALID,
+                "no level of a key can be \".\" or \"..\", which clients take out of URLs");
     return 0;
 }
 

@@ -60,7 +60,8 @@ static bool is_record(const char *key)
 {
     struct slice text = slice_of(key);
     return text.length > strlen(BLOB_STORE_FOLDER BLOB_RECORD_ENDING) &&
-           slice_is(slice_after(text, text.length - strlen(BLOB_RECORD_ENDING)), BLOB_RECORD_ENDING);
+           slice_is(slice_after(text, text.length - strlen(BLOB_RECORD_ENDING)),
+                    BLOB_RECORD_ENDING);
 }
 
 static int take_record(void *context, const char *key, uint64_t bytes, struct error *err)
@@ -77,7 +78,8 @@ static int take_record(void *context, const char *key, uint64_t bytes, struct er
     if (result <= 0)
         return result < 0 ? error_prefix(err, "%s", key) : 0;
     bool must_store = rebuild->count == OBJECTS_PAGE || has_namesake(rebuild, &found);
-    result = must_store && store_waiting(rebuild, err) < 0 ? -1 : judge(rebuild->objects, &found, err);
+    result =
+        must_store && store_waiting(rebuild, err) < 0 ? -1 : judge(rebuild->objects, &found, err);
     if (result > 0)
         rebuild->waiting[rebuild->count++] = found;
     else
