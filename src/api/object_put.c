@@ -9,7 +9,7 @@
 #include <microhttpd.h>
 
 struct upload {
-    struct intake intake;
+    struct request_intake intake;
     struct document *bucket; /* as it was when the upload began */
     struct object_content *content;
     uint64_t room; /* by the quota */
@@ -23,7 +23,7 @@ static int check_size(const struct upload *upload, uint64_t bytes, struct error 
     return bytes > upload->room ? objects_refuse_for_quota(upload->bucket, err) : 0;
 }
 
-static int take_part(struct intake *intake, struct slice part, struct error *err)
+static int take_part(struct request_intake *intake, struct slice part, struct error *err)
 {
     struct upload *upload = CONTAINER_OF(intake, struct upload, intake);
     if (check_size(upload, upload->content->object.bytes + part.length, err) < 0)
@@ -53,7 +53,7 @@ static int store_content(struct request *request, struct object_content *content
 }
 
 /* The bucket may have changed while the body arrived, so the write is planned again. */
-static int finish(struct intake *intake, struct request *request, struct error *err)
+static int finish(struct request_intake *intake, struct request *request, struct error *err)
 {
     struct upload *upload = CONTAINER_OF(intake, struct upload, intake);
     struct object_filter filter;
@@ -64,7 +64,7 @@ static int finish(struct intake *intake, struct request *request, struct error *
     return result;
 }
 
-static void free_upload(struct intake *intake)
+static void free_upload(struct request_intake *intake)
 {
     struct upload *upload = CONTAINER_OF(intake, struct upload, intake);
     object_content_free(upload->content);

@@ -26,11 +26,11 @@ enum status {
 struct request;
 
 /* Takes a body as it arrives: see BODY_STREAMED in routes.h. */
-struct intake {
-    int (*take)(struct intake *intake, struct slice part, struct error *err);
+struct request_intake {
+    int (*take)(struct request_intake *intake, struct slice part, struct error *err);
     /* Makes the reply, as a handler does. */
-    int (*finish)(struct intake *intake, struct request *request, struct error *err);
-    void (*free)(struct intake *intake);
+    int (*finish)(struct request_intake *intake, struct request *request, struct error *err);
+    void (*free)(struct request_intake *intake);
 };
 
 struct request {
@@ -51,7 +51,7 @@ struct request {
      * AUDIENCE_READERS. */
     char *only_contract;
     struct buffer body;
-    struct intake *intake; /* in its place */
+    struct request_intake *intake; /* in its place */
     bool is_head;
     bool has_lost_consent; /* while it was reading: see viewing.h */
 

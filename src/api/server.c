@@ -225,7 +225,7 @@ static struct exchange *begin(struct server *server, struct MHD_Connection *conn
 static void take_body(struct exchange *exchange, struct slice part)
 {
     exchange->received += part.length;
-    struct intake *intake = exchange->request.intake;
+    struct request_intake *intake = exchange->request.intake;
     if (intake) {
         if (intake->take(intake, part, &exchange->error) < 0)
             refuse_early(exchange);
@@ -259,7 +259,7 @@ static int admit_reply(struct server *server, struct exchange *exchange)
 
 static int handle(struct request *request, struct error *err)
 {
-    struct intake *intake = request->intake;
+    struct request_intake *intake = request->intake;
     return intake ? intake->finish(intake, request, err) : request->route->handle(request, err);
 }
 

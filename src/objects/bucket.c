@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "catalog/keys.h"
 #include "objects/bucket_spec.h"
+#include "objects/storlet/program.h"
 #include "objects/storlet/storlet.h"
 
 #include <inttypes.h>
@@ -206,6 +207,31 @@ static const char *find_unfit_storlet(const struct snapshot *snapshot,
     return NULL;
 }
 
+static int check_parameter(const struct document *storlet, const char *name, struct error *err)
+{
+    if (json_object_get(((const struct program *)storlet->spec)->defaults, name))
+        return 0;
+    return error_set(err, ERROR_INVALID, "the storlet \"%s\" has no parameter \"%.100s\"",
+                     storlet->name, name);
+}
+
+static int check_use(const struct snapshot *snapshot, const struct bucket_use *use,
+                     struct error *err)
+{
+    if (!use->storlet)
+        return 0;
+    const struct document *storlet = snapshot_find(snapshot, &storlet_kind, use->storlet);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(use->fixed, name, value)
+        if (check_parameter(storlet, name, err) < 0)
+            return -1;
+    for (size_t i = 0; i < json_array_size(use->open); i++)
+        if (check_parameter(storlet, json_string_value(json_array_get(use->open, i)), err) < 0)
+            return -1;
+    return 0;
+}
+
 static int admit_bucket(const struct snapshot *snapshot, const struct document *bucket,
                         struct error *err)
 {
@@ -223,7 +249,11 @@ static int admit_bucket(const struct snapshot *snapshot, const struct document *
             return error_set(err, ERROR_INVALID,
                              "access: \"%s\": the bucket's owner and admin always read raw",
                              grant->party);
+        if (check_use(snapshot, &grant->use, err) < 0)
+            return error_prefix(err, "access: \"%s\"", grant->party);
     }
+    if (check_use(snapshot, &spec->on_write, err) < 0)
+        return error_prefix(err, "on_write");
     return party_check_room(snapshot, bucket, BUCKETS_PER_PARTY_MAX, err);
 }
 

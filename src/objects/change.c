@@ -39,7 +39,7 @@ static int settle_locked(struct objects *objects, const struct doubt *doubt, str
         return result;
     if (!is_in_use && blob_remove(objects, doubt->blob, err) < 0)
         return -1;
-    return journal_remove(objects->journal, doubt->blob, err);
+    return object_journal_remove(objects->journal, doubt->blob, err);
 }
 
 int objects_settle(struct objects *objects, const struct doubt *doubt, struct error *err)
@@ -81,7 +81,7 @@ static int apply(struct objects *objects, struct edit *edit, struct error *err)
     if (!found && !edit->after)
         return error_set(err, ERROR_NOT_FOUND, "there is no such object");
     struct doubt old = doubt_about(before);
-    if (found && journal_add(objects->journal, &old, err) < 0)
+    if (found && object_journal_add(objects->journal, &old, err) < 0)
         return -1;
     if (edit->after && !edit->after->modified) {
         int64_t now = clock_now();
@@ -92,7 +92,7 @@ static int apply(struct objects *objects, struct edit *edit, struct error *err)
     if (result < 0 || commit(objects, edit, err) < 0)
         return -1;
     struct error ignored;
-    if ((edit->after && journal_remove(objects->journal, edit->after->blob, &ignored) < 0) ||
+    if ((edit->after && object_journal_remove(objects->journal, edit->after->blob, &ignored) < 0) ||
         (found && settle_locked(objects, &old, &ignored) < 0))
         objects_wake(objects);
     return !found;
@@ -120,7 +120,7 @@ int objects_put(struct objects *objects, struct object *object, struct file *spo
     pthread_mutex_unlock(&objects->pin_lock);
     struct doubt doubt = doubt_about(object);
     struct edit edit = {object->bucket, object->key, object, .guard = guard};
-    bool is_written = journal_add(objects->journal, &doubt, err) == 0 &&
+    bool is_written = object_journal_add(objects->journal, &doubt, err) == 0 &&
                       blob_write(objects, object->blob, spool, err) == 0;
     int result = is_written ? make_edit(objects, &edit, err) : -1;
     pin_drop(objects, object->blob);

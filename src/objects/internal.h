@@ -22,7 +22,7 @@ struct objects {
     struct store *store;
     char *directory; /* objects/ */
     struct object_index *index;
-    struct journal *journal;
+    struct object_journal *journal;
     _Atomic uint64_t promised; /* bytes of the disk, to spools that others fill */
 
     pthread_mutex_t key_locks[KEY_LOCKS]; /* held through a change, or a settling */

@@ -3,13 +3,13 @@
 #include "base/memory.h"
 #include "catalog/database.h"
 
-struct journal {
+struct object_journal {
     struct database *database;
 };
 
 static const char *const migrations[] = {
     "CREATE TABLE doubts (blob TEXT PRIMARY KEY, bucket INTEGER NOT NULL, key TEXT NOT NULL)"
-    " WITHOUT ROWID"};
+    " WITHOUT ROWID;"};
 static const struct database_format format = {"object journal", migrations, COUNT_OF(migrations)};
 
 void doubt_free(struct doubt *doubt)
@@ -19,17 +19,17 @@ void doubt_free(struct doubt *doubt)
     *doubt = (struct doubt){0};
 }
 
-struct journal *journal_open(const char *path, struct error *err)
+struct object_journal *object_journal_open(const char *path, struct error *err)
 {
     struct database *database = database_open_as(path, &format, DATABASE_UPDATE, err);
     if (!database)
         return NULL;
-    struct journal *journal = memory_new(1, sizeof *journal);
+    struct object_journal *journal = memory_new(1, sizeof *journal);
     journal->database = database;
     return journal;
 }
 
-void journal_close(struct journal *journal)
+void object_journal_close(struct object_journal *journal)
 {
     if (journal)
         database_close(journal->database);
@@ -43,7 +43,7 @@ static int insert(struct database *database, void *context, struct error *err)
                         doubt->blob, doubt->bucket, doubt->key);
 }
 
-int journal_add(struct journal *journal, const struct doubt *doubt, struct error *err)
+int object_journal_add(struct object_journal *journal, const struct doubt *doubt, struct error *err)
 {
     return database_transact(journal->database, insert, (void *)doubt, err);
 }
@@ -53,7 +53,7 @@ static int delete_one(struct database *database, void *blob, struct error *err)
     return database_run(database, err, "DELETE FROM doubts WHERE blob = ?", "t", blob);
 }
 
-int journal_remove(struct journal *journal, const char *blob, struct error *err)
+int object_journal_remove(struct object_journal *journal, const char *blob, struct error *err)
 {
     return database_transact(journal->database, delete_one, (void *)blob, err);
 }
@@ -64,7 +64,7 @@ static int delete_all(struct database *database, void *unused, struct error *err
     return database_run(database, err, "DELETE FROM doubts", "");
 }
 
-int journal_clear(struct journal *journal, struct error *err)
+int object_journal_clear(struct object_journal *journal, struct error *err)
 {
     return database_transact(journal->database, delete_all, NULL, err);
 }
@@ -78,7 +78,7 @@ static int read_doubt(void *doubt, sqlite3_stmt *row, struct error *err)
     return 0;
 }
 
-int journal_has(struct journal *journal, const char *blob, struct error *err)
+int object_journal_has(struct object_journal *journal, const char *blob, struct error *err)
 {
     struct doubt found = {0};
     int result = database_select(journal->database, read_doubt, &found, err,
@@ -88,7 +88,7 @@ int journal_has(struct journal *journal, const char *blob, struct error *err)
     return result < 0 ? -1 : exists;
 }
 
-int journal_next(struct journal *journal, struct doubt *doubt, struct error *err)
+int object_journal_next(struct object_journal *journal, struct doubt *doubt, struct error *err)
 {
     struct doubt last = *doubt;
     *doubt = (struct doubt){0};

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-struct journal;
+struct object_journal;
 
 struct doubt {
     uint64_t bucket;
@@ -15,14 +15,15 @@ struct doubt {
 
 void doubt_free(struct doubt *doubt);
 
-struct journal *journal_open(const char *path, struct error *err);
-void journal_close(struct journal *journal);
+struct object_journal *object_journal_open(const char *path, struct error *err);
+void object_journal_close(struct object_journal *journal);
 
-int journal_add(struct journal *journal, const struct doubt *doubt, struct error *err);
-int journal_remove(struct journal *journal, const char *blob, struct error *err);
-int journal_clear(struct journal *journal, struct error *err);
+int object_journal_add(struct object_journal *journal, const struct doubt *doubt,
+                       struct error *err);
+int object_journal_remove(struct object_journal *journal, const char *blob, struct error *err);
+int object_journal_clear(struct object_journal *journal, struct error *err);
 
 /* These two return 1, 0 if there is none, or -1. */
-int journal_has(struct journal *journal, const char *blob, struct error *err);
+int object_journal_has(struct object_journal *journal, const char *blob, struct error *err);
 /* Replaces *doubt, which starts zeroed, with the next. At the end it is zeroed again. */
-int journal_next(struct journal *journal, struct doubt *doubt, struct error *err);
+int object_journal_next(struct object_journal *journal, struct doubt *doubt, struct error *err);

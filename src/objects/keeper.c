@@ -31,7 +31,7 @@ static int settle_all(struct keeper *keeper, struct error *err)
     struct doubt doubt = {0};
     int result = 0;
     while (result >= 0 && !keeper->is_stopping &&
-           (result = journal_next(objects->journal, &doubt, err)) > 0)
+           (result = object_journal_next(objects->journal, &doubt, err)) > 0)
         if (!pin_await(objects, doubt.blob))
             result = objects_settle(objects, &doubt, err);
     doubt_free(&doubt);

@@ -15,10 +15,10 @@ static int open_files(struct objects *objects, const char *directory, struct err
     const char *index_path = PATH_JOIN(directory, "objects.db");
     int has_index = fs_exists(fs_system(), index_path, err);
     if (has_index < 0 || spool_clear_all(objects, err) < 0 ||
-        !(objects->journal = journal_open(PATH_JOIN(directory, "objects-journal.db"), err)))
+        !(objects->journal = object_journal_open(PATH_JOIN(directory, "objects-journal.db"), err)))
         return -1;
     /* Only the index that the journal was kept with can say that a blob has no key. */
-    if (!has_index && journal_clear(objects->journal, err) < 0)
+    if (!has_index && object_journal_clear(objects->journal, err) < 0)
         return -1;
     return (objects->index = object_index_open(index_path, err)) ? 0 : -1;
 }
@@ -47,7 +47,7 @@ void objects_close(struct objects *objects)
         return;
     keeper_free(objects->keeper);
     object_index_close(objects->index);
-    journal_close(objects->journal);
+    object_journal_close(objects->journal);
     map_clear(&objects->usages);
     map_clear(&objects->pins);
     free(objects->directory);

@@ -39,7 +39,7 @@ static bool has_namesake(const struct rebuild *rebuild, const struct object *obj
 static int judge(struct objects *objects, const struct object *found, struct error *err)
 {
     /* The journal's are those of changes that were cut short, on which the index has decided. */
-    int is_in_doubt = journal_has(objects->journal, found->blob, err);
+    int is_in_doubt = object_journal_has(objects->journal, found->blob, err);
     if (is_in_doubt != 0)
         return MIN(is_in_doubt, 0);
     struct object present = {0};
@@ -50,7 +50,7 @@ static int judge(struct objects *objects, const struct object *found, struct err
     if (strcmp(present.blob, found->blob) != 0) {
         bool is_newer = found->modified > present.modified;
         struct doubt older = {found->bucket, found->key, is_newer ? present.blob : found->blob};
-        result = journal_add(objects->journal, &older, err) < 0 ? -1 : is_newer;
+        result = object_journal_add(objects->journal, &older, err) < 0 ? -1 : is_newer;
     }
     object_free(&present);
     return result;

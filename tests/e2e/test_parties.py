@@ -37,7 +37,7 @@ def test_http_needs_a_token_everywhere_but_health_and_its_description(shared_hub
         )
         for method in methods:
             for token in ["", "weir_wrong"]:
-                filled = path.format(name="admin", id="t2")
+                filled = path.format(name="admin", id="t2", key="a")
                 reply = shared_hub.request(method.upper(), filled, token=token)
                 assert reply.status == expected, (method, path)
 

@@ -59,7 +59,7 @@ def test_a_narrowed_token_opens_no_route(shared_hub):
     for path in paths.keys() - {"/healthz", "/me", "/ping", "/v1/openapi.json"}:
         for method in paths[path]:
             reply = shared_hub.request(
-                method.upper(), path.format(name="admin", id="t2"), {}, token
+                method.upper(), path.format(name="admin", id="t2", key="a"), {}, token
             )
             assert (reply.status, "only for MQTT" in reply.detail) == (403, True), (method, path)
 

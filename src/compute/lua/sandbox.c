@@ -40,7 +40,7 @@ void sandbox_open(struct sandbox *sandbox)
     lua_gc(sandbox->lua, LUA_GCINC, COLLECTOR_PAUSE, 0, 0);
 }
 
-void sandbox_close(struct sandbox *sandbox)
+void sandbox_dismantle(struct sandbox *sandbox)
 {
     lua_close(sandbox->lua);
 }
@@ -209,6 +209,6 @@ int sandbox_check_syntax(struct slice code, struct error *err)
     sandbox_open(&sandbox);
     int status = compile(sandbox.lua, code);
     int result = status == LUA_OK ? 0 : explain(sandbox.lua, status, err);
-    sandbox_close(&sandbox);
+    sandbox_dismantle(&sandbox);
     return result;
 }

@@ -19,7 +19,7 @@ struct sandbox {
 };
 
 void sandbox_open(struct sandbox *sandbox);
-void sandbox_close(struct sandbox *sandbox);
+void sandbox_dismantle(struct sandbox *sandbox);
 
 /* Calls `function` with `context` as light user data. An error that it raises is given with the
  * script's line; ERROR_TOO_LARGE means that memory ran out. */
