@@ -131,6 +131,8 @@ const struct api_route routes[] = {
      0, "Get an object, or what a storlet makes of it; with HEAD, only its headers"},
     {"DELETE", "/v1/objects/{name}/{key}", object_delete, AUDIENCE_PARTIES, ACTION_DELETE,
      ABOUT_BUCKET, 0, "Delete an object"},
+    {"GET", "/v1/search", search_get, AUDIENCE_PARTIES, ACTION_QUERY, ABOUT_HUB, 0,
+     "Find objects and lake files by the condition in the parameter q"},
     {"GET", "/v1/why", why_get, AUDIENCE_PARTIES, ACTION_QUERY, ABOUT_TOPIC, 0,
      "Say what becomes of messages on the parameter topic"},
     {"POST", "/api/v2/write", influx_write, AUDIENCE_PARTIES, ACTION_PUBLISH, ABOUT_MEASUREMENTS,

@@ -73,7 +73,7 @@ request_handler erase_post, erasures_list, audit_verify_get;
 request_handler trial_post, units_list;
 request_handler indicators_get_topics, indicators_get_publishers, indicators_get_subscribers;
 request_handler topology_get, peers_list, peers_delete, notes_post;
-request_handler object_put, object_get, object_delete, objects_list;
+request_handler object_put, object_get, object_delete, objects_list, search_get;
 request_handler influx_write, influx_ping;
 request_handler sql_get, sql_post;
 request_handler health_get, metrics_get, ports_get, flush_post;

@@ -63,7 +63,7 @@ extern const struct command subject_load_command, subject_consents_command, subj
     subject_withdraw_command, subject_link_command, subject_readers_command,
     subject_download_command, erase_command, audit_verify_command;
 extern const struct command object_put_command, object_get_command, object_list_command,
-    object_delete_command;
+    object_delete_command, search_command;
 
 /* `words` are those after the command's name, and end with NULL. Returns the exit status. */
 int command_run(const struct command *command, char **words);

@@ -48,6 +48,7 @@ static const struct command *const commands[] = {
     &object_get_command,
     &object_list_command,
     &object_delete_command,
+    &search_command,
     &erase_command,
     &audit_verify_command,
 };

@@ -23,6 +23,7 @@ COMMANDS = [
     "bench",
     "schema",
     "why",
+    "search",
 ]
 HEAT = REPOSITORY / "examples" / "heat.yaml"
 

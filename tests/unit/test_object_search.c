@@ -131,14 +131,14 @@ static bool shows(void *context, const char *name)
  * work that they took. */
 static int64_t run(const char *query, size_t limit, int64_t work, int *seen)
 {
-    struct criterion *criterion = search_compile(query, &err);
-    CHECK(criterion, "%s: %s", query, err.message);
+    struct predicate *predicate = search_compile(query, &err);
+    CHECK(predicate, "%s: %s", query, err.message);
     struct search_bucket bucket = {objects, 1, "pictures", shows, NULL};
     struct buffer next = {0};
     int64_t spent = 0;
     for (bool has_more = true; has_more;) {
         struct buffer out = {0};
-        struct search search = {criterion, .limit = limit, work, INT64_MAX, &out};
+        struct search search = {predicate, .limit = limit, work, INT64_MAX, &out};
         if (next.length > 0)
             SUCCEEDS(search_cursor_read(&search.cursor, 7, buffer_text(&next), &err));
         if (search_enter(&search, false, bucket.name))
@@ -154,7 +154,7 @@ static int64_t run(const char *query, size_t limit, int64_t work, int *seen)
         buffer_free(&out);
     }
     buffer_free(&next);
-    criterion_free(criterion);
+    predicate_free(predicate);
     return spent;
 }
 

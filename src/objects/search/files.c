@@ -142,7 +142,7 @@ static void examine(struct search *search, const struct lake_snapshot *table,
                     const struct lake_file *file)
 {
     char *key = memory_printf("%s/%s", table->folder, file->name);
-    if (criterion_may_hold(search->criterion, look_up, &(struct sighting){table, file, key}) &&
+    if (predicate_may_hold(search->predicate, look_up, &(struct sighting){table, file, key}) &&
         search_begin_item(search, SEARCH_LAKE, key))
         write_meta(search->out, table->name, file);
     free(key);
@@ -161,7 +161,7 @@ static bool table_may_hold(const struct search *search, struct lake *lake, const
     struct lake_snapshot table;
     if (!lake_snapshot_from(lake, stream, id, UINT64_MAX, &table))
         return false;
-    bool may = criterion_may_hold(search->criterion, look_up, &(struct sighting){.table = &table});
+    bool may = predicate_may_hold(search->predicate, look_up, &(struct sighting){.table = &table});
     lake_snapshot_free(&table);
     return may;
 }

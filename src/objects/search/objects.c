@@ -52,7 +52,7 @@ static void pass(struct search_cursor *cursor, const char *name, const struct ob
 static void examine(struct search *search, const struct search_bucket *bucket,
                     const struct swath *swath, size_t range, const struct object *object)
 {
-    if (criterion_may_hold(search->criterion, look_up, &(struct sighting){bucket, object}) &&
+    if (predicate_may_hold(search->predicate, look_up, &(struct sighting){bucket, object}) &&
         !swath_has(swath, range, object)) {
         if (!search_begin_item(search, bucket->name, object->key))
             return;

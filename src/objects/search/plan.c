@@ -124,9 +124,9 @@ static bool add_option(struct options *options, struct swath swath)
     return true;
 }
 
-static int plan(struct planner *planner, const struct criterion *criterion, struct swath *swath);
+static int plan(struct planner *planner, const struct predicate *predicate, struct swath *swath);
 
-static int plan_all(struct planner *planner, const struct criterion *all, struct swath *swath)
+static int plan_all(struct planner *planner, const struct predicate *all, struct swath *swath)
 {
     struct options options = {0};
     bool is_possible = true;
@@ -152,7 +152,7 @@ static int plan_all(struct planner *planner, const struct criterion *all, struct
 }
 
 /* Whether the test has the same outcome for all of the bucket's objects. */
-static bool is_settled(const struct search_bucket *bucket, const struct criterion *test)
+static bool is_settled(const struct search_bucket *bucket, const struct predicate *test)
 {
     for (size_t i = 0; i < test->name_count; i++) {
         const char *name = test->names[i];
@@ -170,20 +170,20 @@ static struct extent look_up_settled(const void *context, const char *name)
                                        : (struct extent){0};
 }
 
-static int plan(struct planner *planner, const struct criterion *criterion, struct swath *swath)
+static int plan(struct planner *planner, const struct predicate *predicate, struct swath *swath)
 {
-    if (criterion->kind == CRITERION_ALL)
-        return plan_all(planner, criterion, swath);
+    if (predicate->kind == PREDICATE_ALL)
+        return plan_all(planner, predicate, swath);
     int result = 0;
-    if (criterion->kind == CRITERION_ANY) {
-        for (size_t i = 0; result == 0 && i < criterion->count; i++) {
+    if (predicate->kind == PREDICATE_ANY) {
+        for (size_t i = 0; result == 0 && i < predicate->count; i++) {
             struct swath part = {0};
-            result = plan(planner, criterion->parts[i], &part);
+            result = plan(planner, predicate->parts[i], &part);
             swath_unite(swath, &part);
         }
-    } else if (!is_settled(planner->bucket, criterion)) {
-        *swath = swath_of_test(criterion);
-    } else if (criterion_may_hold(criterion, look_up_settled, planner->bucket)) {
+    } else if (!is_settled(planner->bucket, predicate)) {
+        *swath = swath_of_test(predicate);
+    } else if (predicate_may_hold(predicate, look_up_settled, planner->bucket)) {
         *swath = swath_of_everything();
     }
     return result;
@@ -194,7 +194,7 @@ int search_plan(struct search *search, const struct search_bucket *bucket, struc
 {
     struct buffer *choices = &search->cursor.choices;
     struct planner planner = {search, bucket, {.rest = buffer_slice(choices)}, .err = err};
-    int result = plan(&planner, search->criterion, swath);
+    int result = plan(&planner, search->predicate, swath);
     buffer_free(choices);
     *choices = planner.choices;
     return result;

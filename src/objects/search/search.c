@@ -6,13 +6,13 @@
 
 #define PAGE_BYTES_MAX (4 * MIB) /* a page ends with the item that passes this */
 
-struct criterion *search_compile(const char *text, struct error *err)
+struct predicate *search_compile(const char *text, struct error *err)
 {
     static const struct expr_variable fixed[] = {
         {"key", EXPR_TEXT},       {"bucket", EXPR_TEXT},      {"_bytes", EXPR_FLOAT},
         {"_modified", EXPR_TIME}, {"_media_type", EXPR_TEXT},
     };
-    return criterion_compile(text, fixed, COUNT_OF(fixed), err);
+    return predicate_compile(text, fixed, COUNT_OF(fixed), err);
 }
 
 bool search_goes_on(struct search *search)

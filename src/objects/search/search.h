@@ -2,7 +2,7 @@
  * which buckets and streams may be searched, and goes through them in order of name. */
 #pragma once
 
-#include "expr/criterion.h"
+#include "expr/predicate.h"
 #include "lake/lake.h"
 #include "objects/search/cursor.h"
 
@@ -13,7 +13,7 @@
 #define SEARCH_PAGE_WORK (20000 * SEARCH_OBJECT_WORK)
 
 struct search {
-    const struct criterion *criterion;
+    const struct predicate *predicate;
     struct search_cursor cursor;
     size_t limit;
     int64_t work_left;
@@ -24,7 +24,7 @@ struct search {
     bool is_cut; /* the page has ended, and there may be more after `cursor` */
 };
 
-struct criterion *search_compile(const char *text, struct error *err);
+struct predicate *search_compile(const char *text, struct error *err);
 
 /* Comes before each bucket, and then each stream. Returns whether to search it: not if earlier
  * pages have, or if this one has ended. */

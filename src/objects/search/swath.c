@@ -144,16 +144,16 @@ static void add_box(struct swath *swath, const char *name, struct point south_we
     }
 }
 
-struct swath swath_of_test(const struct criterion *test)
+struct swath swath_of_test(const struct predicate *test)
 {
     const char *name = test->names[0];
     const struct box *box = &test->box;
     struct swath swath = {0};
-    if (test->kind == CRITERION_BOUNDED) {
+    if (test->kind == PREDICATE_BOUNDED) {
         for (size_t i = 0; i < test->interval_count; i++)
             add_interval(&swath, name, &test->intervals[i]);
-    } else if (test->kind != CRITERION_BOX) {
-        bool is_present = test->kind == CRITERION_ABSENT && test->is_negated;
+    } else if (test->kind != PREDICATE_BOX) {
+        bool is_present = test->kind == PREDICATE_ABSENT && test->is_negated;
         swath =
             is_present ? swath_of_tags(name, TERM_NUMBER, PAST_ALL_TAGS) : swath_of_everything();
     } else if (test->is_negated) {

@@ -1,7 +1,7 @@
 /* A part of a bucket's index: the objects that lie in any of some ranges. */
 #pragma once
 
-#include "expr/criterion.h"
+#include "expr/predicate.h"
 #include "objects/search/lookup.h"
 
 /* The ranges are in order of name and then of term, and do not touch. Their names are borrowed. A
@@ -16,7 +16,7 @@ void swath_free(struct swath *swath);
 struct swath swath_of_everything(void);
 bool swath_is_everything(const struct swath *swath);
 /* It has every object of which the test holds, and perhaps others. */
-struct swath swath_of_test(const struct criterion *test);
+struct swath swath_of_test(const struct predicate *test);
 
 /* Each of these two frees `other`. */
 void swath_unite(struct swath *swath, struct swath *other);

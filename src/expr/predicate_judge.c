@@ -1,8 +1,8 @@
-/* Where a criterion holds: in one record, and in an interval of values. */
+/* Where a predicate holds: in one record, and in an interval of values. */
 #include "base/memory.h"
-#include "expr/criterion.h"
 #include "expr/function.h"
 #include "expr/order.h"
+#include "expr/predicate.h"
 #include "expr/tree.h"
 
 #define ORDERS_ALL (ORDER_LESS | ORDER_EQUAL | ORDER_GREATER)
@@ -12,13 +12,13 @@ static enum expr_type family_of(const struct expr_value *value)
     return value->type == EXPR_INT ? EXPR_FLOAT : value->type;
 }
 
-static void add_interval(struct criterion *test, struct interval interval)
+static void add_interval(struct predicate *test, struct interval interval)
 {
     test->intervals[test->interval_count++] = interval;
 }
 
 /* `orders` are those that the name's value may have to `bound`. */
-static void bound_comparison(struct criterion *test, enum expr_type type, unsigned orders,
+static void bound_comparison(struct predicate *test, enum expr_type type, unsigned orders,
                              struct expr_value bound)
 {
     if (bound.type == EXPR_NULL)
@@ -33,7 +33,7 @@ static void bound_comparison(struct criterion *test, enum expr_type type, unsign
         add_interval(test, (struct interval){type, .low = bound, .lacks_low = lacks_bound});
 }
 
-static void bound_prefix(struct criterion *test, struct slice prefix)
+static void bound_prefix(struct predicate *test, struct slice prefix)
 {
     struct interval interval = {.type = EXPR_TEXT};
     if (!test->is_negated) {
@@ -51,7 +51,7 @@ static bool has_operands(const struct node *node, enum node_kind first, enum nod
 }
 
 /* False if it has no form that is known here. */
-static bool bound_version(struct criterion *test, const struct criterion_version *version)
+static bool bound_version(struct predicate *test, const struct predicate_version *version)
 {
     const struct node *node = version->expr->root;
     bool is_comparison = node->kind == NODE_COMPARE || node->kind == NODE_THRESHOLD;
@@ -77,12 +77,12 @@ static bool bound_version(struct criterion *test, const struct criterion_version
     return true;
 }
 
-void criterion_find_intervals(struct criterion *test)
+void predicate_find_intervals(struct predicate *test)
 {
     for (size_t i = 0; i < test->version_count; i++)
         if (!bound_version(test, &test->versions[i]))
             return;
-    test->kind = CRITERION_BOUNDED;
+    test->kind = PREDICATE_BOUNDED;
 }
 
 static bool box_holds(const struct box *box, struct point point)
@@ -94,7 +94,7 @@ static bool box_holds(const struct box *box, struct point point)
     return is_across && point.lat >= box->south_west.lat && point.lat <= box->north_east.lat;
 }
 
-static bool version_fits(const struct criterion *test, const struct criterion_version *version,
+static bool version_fits(const struct predicate *test, const struct predicate_version *version,
                          const struct extent *extents)
 {
     for (size_t i = 0; i < test->name_count; i++)
@@ -105,14 +105,14 @@ static bool version_fits(const struct criterion *test, const struct criterion_ve
 }
 
 /* Each of the names has just one value, or none. */
-static bool test_holds(const struct criterion *test, const struct extent *extents)
+static bool test_holds(const struct predicate *test, const struct extent *extents)
 {
     const struct datum *first = &extents[0].least;
-    if (test->kind == CRITERION_ABSENT)
+    if (test->kind == PREDICATE_ABSENT)
         return datum_is_absent(first) != test->is_negated;
-    if (test->kind == CRITERION_BOX)
+    if (test->kind == PREDICATE_BOX)
         return first->is_position && box_holds(&test->box, first->position) != test->is_negated;
-    struct expr_value values[CRITERION_NAMES_MAX] = {0};
+    struct expr_value values[PREDICATE_NAMES_MAX] = {0};
     for (size_t i = 0; i < test->name_count; i++)
         values[i] = extents[i].least.value;
     for (size_t i = 0; i < test->version_count; i++)
@@ -131,31 +131,31 @@ static bool overlaps(const struct interval *interval, const struct extent *exten
            !(order_of(&extent->least.value, &interval->high) & above);
 }
 
-static bool test_may_hold(const struct criterion *test, const struct extent *extent)
+static bool test_may_hold(const struct predicate *test, const struct extent *extent)
 {
-    if (test->kind == CRITERION_ABSENT)
+    if (test->kind == PREDICATE_ABSENT)
         return test->is_negated || extent->has_gaps;
-    for (size_t i = 0; test->kind == CRITERION_BOUNDED && i < test->interval_count; i++)
+    for (size_t i = 0; test->kind == PREDICATE_BOUNDED && i < test->interval_count; i++)
         if (overlaps(&test->intervals[i], extent))
             return true;
-    return test->kind == CRITERION_OTHER;
+    return test->kind == PREDICATE_OTHER;
 }
 
-bool criterion_may_hold(const struct criterion *criterion, criterion_lookup *lookup,
+bool predicate_may_hold(const struct predicate *predicate, predicate_lookup *lookup,
                         const void *record)
 {
-    if (criterion->kind == CRITERION_ALL || criterion->kind == CRITERION_ANY) {
-        bool decisive = criterion->kind == CRITERION_ANY;
-        for (size_t i = 0; i < criterion->count; i++)
-            if (criterion_may_hold(criterion->parts[i], lookup, record) == decisive)
+    if (predicate->kind == PREDICATE_ALL || predicate->kind == PREDICATE_ANY) {
+        bool decisive = predicate->kind == PREDICATE_ANY;
+        for (size_t i = 0; i < predicate->count; i++)
+            if (predicate_may_hold(predicate->parts[i], lookup, record) == decisive)
                 return decisive;
         return !decisive;
     }
-    struct extent extents[CRITERION_NAMES_MAX] = {0};
+    struct extent extents[PREDICATE_NAMES_MAX] = {0};
     bool varies = false;
-    for (size_t i = 0; i < criterion->name_count; i++) {
-        extents[i] = lookup(record, criterion->names[i]);
+    for (size_t i = 0; i < predicate->name_count; i++) {
+        extents[i] = lookup(record, predicate->names[i]);
         varies |= extents[i].varies;
     }
-    return varies ? test_may_hold(criterion, extents) : test_holds(criterion, extents);
+    return varies ? test_may_hold(predicate, extents) : test_holds(predicate, extents);
 }

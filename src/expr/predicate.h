@@ -7,18 +7,18 @@
 
 #include "expr/datum.h"
 
-#define CRITERION_NAMES_MAX 3     /* in one test */
-#define CRITERION_VERSIONS_MAX 27 /* each of those as text, a number or a time */
-#define CRITERION_INTERVALS_MAX 6 /* two of each type */
+#define PREDICATE_NAMES_MAX 3     /* in one test */
+#define PREDICATE_VERSIONS_MAX 27 /* each of those as text, a number or a time */
+#define PREDICATE_INTERVALS_MAX 6 /* two of each type */
 
-enum criterion_kind {
-    CRITERION_ALL, /* of its parts */
-    CRITERION_ANY,
+enum predicate_kind {
+    PREDICATE_ALL, /* of its parts */
+    PREDICATE_ANY,
     /* The rest are tests. All but the last have one name. */
-    CRITERION_ABSENT,
-    CRITERION_BOX,
-    CRITERION_BOUNDED, /* it can hold only in its intervals */
-    CRITERION_OTHER,
+    PREDICATE_ABSENT,
+    PREDICATE_BOX,
+    PREDICATE_BOUNDED, /* it can hold only in its intervals */
+    PREDICATE_OTHER,
 };
 
 /* The values of one type between two ends. An end that is NULL is no limit. */
@@ -33,29 +33,29 @@ struct box {
     struct point south_west, north_east;
 };
 
-struct criterion {
-    enum criterion_kind kind;
-    struct criterion **parts;
+struct predicate {
+    enum predicate_kind kind;
+    struct predicate **parts;
     size_t count, capacity;
 
     bool is_negated;                  /* it holds where its test is false */
-    char *names[CRITERION_NAMES_MAX]; /* in lower case, with _ for - */
+    char *names[PREDICATE_NAMES_MAX]; /* in lower case, with _ for - */
     size_t name_count;
     struct box box;
-    struct interval intervals[CRITERION_INTERVALS_MAX]; /* these allow for `is_negated` */
+    struct interval intervals[PREDICATE_INTERVALS_MAX]; /* these allow for `is_negated` */
     size_t interval_count;
     char *past_prefix; /* what an interval of text points to */
-    struct criterion_version {
-        enum expr_type types[CRITERION_NAMES_MAX];
+    struct predicate_version {
+        enum expr_type types[PREDICATE_NAMES_MAX];
         struct expr *expr;
     } * versions;
     size_t version_count, version_capacity;
 };
 
 /* `fixed` are names that always have the one type. */
-struct criterion *criterion_compile(const char *text, const struct expr_variable *fixed,
+struct predicate *predicate_compile(const char *text, const struct expr_variable *fixed,
                                     size_t count, struct error *err);
-void criterion_free(struct criterion *criterion);
+void predicate_free(struct predicate *predicate);
 
 /* What is known of a name in a record, or in a set of them. */
 struct extent {
@@ -66,11 +66,11 @@ struct extent {
     bool has_gaps; /* it may be absent from some */
 };
 
-typedef struct extent criterion_lookup(const void *record, const char *name);
+typedef struct extent predicate_lookup(const void *record, const char *name);
 
 /* Whether it is true of a record. Of a set, false only if it is true of none. */
-bool criterion_may_hold(const struct criterion *criterion, criterion_lookup *lookup,
+bool predicate_may_hold(const struct predicate *predicate, predicate_lookup *lookup,
                         const void *record);
 
-/* For the compiler: makes a test CRITERION_BOUNDED, if its versions allow. */
-void criterion_find_intervals(struct criterion *test);
+/* For the compiler: makes a test PREDICATE_BOUNDED, if its versions allow. */
+void predicate_find_intervals(struct predicate *test);

@@ -1,5 +1,5 @@
-/* From the parser's tree to a criterion. */
-#include "expr/criterion.h"
+/* From the parser's tree to a predicate. */
+#include "expr/predicate.h"
 
 #include "base/memory.h"
 #include "expr/lexer.h"
@@ -19,34 +19,34 @@ struct compiler {
     struct error *err;
 };
 
-void criterion_free(struct criterion *criterion)
+void predicate_free(struct predicate *predicate)
 {
-    if (!criterion)
+    if (!predicate)
         return;
-    for (size_t i = 0; i < criterion->count; i++)
-        criterion_free(criterion->parts[i]);
-    for (size_t i = 0; i < criterion->name_count; i++)
-        free(criterion->names[i]);
-    for (size_t i = 0; i < criterion->version_count; i++)
-        expr_free(criterion->versions[i].expr);
-    free(criterion->parts);
-    free(criterion->versions);
-    free(criterion->past_prefix);
-    free(criterion);
+    for (size_t i = 0; i < predicate->count; i++)
+        predicate_free(predicate->parts[i]);
+    for (size_t i = 0; i < predicate->name_count; i++)
+        free(predicate->names[i]);
+    for (size_t i = 0; i < predicate->version_count; i++)
+        expr_free(predicate->versions[i].expr);
+    free(predicate->parts);
+    free(predicate->versions);
+    free(predicate->past_prefix);
+    free(predicate);
 }
 
-static struct criterion *add_part(struct criterion *parent, enum criterion_kind kind)
+static struct predicate *add_part(struct predicate *parent, enum predicate_kind kind)
 {
-    struct criterion *part = memory_new(1, sizeof *part);
+    struct predicate *part = memory_new(1, sizeof *part);
     part->kind = kind;
     ARRAY_PUSH(parent->parts, parent->count, parent->capacity, part);
     return part;
 }
 
 /* Where the parts of an `and`, or else of an `or`, are to go. */
-static struct criterion *open_chain(struct criterion *parent, bool is_and, bool is_negated)
+static struct predicate *open_chain(struct predicate *parent, bool is_and, bool is_negated)
 {
-    enum criterion_kind kind = is_and != is_negated ? CRITERION_ALL : CRITERION_ANY;
+    enum predicate_kind kind = is_and != is_negated ? PREDICATE_ALL : PREDICATE_ANY;
     return parent->kind == kind ? parent : add_part(parent, kind);
 }
 
@@ -67,21 +67,21 @@ static bool is_hyphenated_name(const struct node *node)
            right->column == node->column + 1;
 }
 
-static int note_name(struct criterion *test, struct node *node, struct error *err)
+static int note_name(struct predicate *test, struct node *node, struct error *err)
 {
     for (char *at = node->text; *at; at++)
         *at = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
     for (size_t i = 0; i < test->name_count; i++)
         if (strcmp(test->names[i], node->text) == 0)
             return 0;
-    if (test->name_count == CRITERION_NAMES_MAX)
+    if (test->name_count == PREDICATE_NAMES_MAX)
         return expr_refuse(err, node->column, "one comparison may have at most %d names",
-                           CRITERION_NAMES_MAX);
+                           PREDICATE_NAMES_MAX);
     test->names[test->name_count++] = memory_copy_text(node->text);
     return 0;
 }
 
-static int note_names(struct criterion *test, struct node *node, struct error *err)
+static int note_names(struct predicate *test, struct node *node, struct error *err)
 {
     if (is_box(node))
         return expr_refuse(err, node->column,
@@ -114,8 +114,8 @@ static struct node *copy_tree(struct compiler *compiler, struct expr *expr, cons
 }
 
 /* False if that choice would give a fixed name another type. */
-static bool choose_types(const struct compiler *compiler, const struct criterion *test,
-                         size_t choice, struct criterion_version *version)
+static bool choose_types(const struct compiler *compiler, const struct predicate *test,
+                         size_t choice, struct predicate_version *version)
 {
     static const enum expr_type types[] = {EXPR_TEXT, EXPR_FLOAT, EXPR_TIME};
     for (size_t i = 0; i < test->name_count; i++, choice /= COUNT_OF(types)) {
@@ -128,10 +128,10 @@ static bool choose_types(const struct compiler *compiler, const struct criterion
     return choice == 0;
 }
 
-static int add_version(struct compiler *compiler, struct criterion *test, const struct node *node,
-                       struct criterion_version version, struct error *err)
+static int add_version(struct compiler *compiler, struct predicate *test, const struct node *node,
+                       struct predicate_version version, struct error *err)
 {
-    struct expr_variable variables[CRITERION_NAMES_MAX];
+    struct expr_variable variables[PREDICATE_NAMES_MAX];
     for (size_t i = 0; i < test->name_count; i++)
         variables[i] = (struct expr_variable){test->names[i], version.types[i]};
     version.expr = memory_new(1, sizeof *version.expr);
@@ -147,22 +147,22 @@ static int add_version(struct compiler *compiler, struct criterion *test, const 
     return result;
 }
 
-static int add_test(struct compiler *compiler, struct criterion *parent, struct node *node,
+static int add_test(struct compiler *compiler, struct predicate *parent, struct node *node,
                     bool is_negated)
 {
-    struct criterion *test = add_part(parent, CRITERION_OTHER);
+    struct predicate *test = add_part(parent, PREDICATE_OTHER);
     test->is_negated = is_negated;
     if (note_names(test, node, compiler->err) < 0)
         return -1;
     if (node->kind == NODE_IS && node->value.type == EXPR_NULL &&
         node->operands[0]->kind == NODE_VARIABLE) {
-        test->kind = CRITERION_ABSENT;
+        test->kind = PREDICATE_ABSENT;
         return 0;
     }
     /* If no version fits, the refusal to show is the first, or the one with all numbers. */
     bool has_refusal = false;
-    for (size_t choice = 0; choice < CRITERION_VERSIONS_MAX; choice++) {
-        struct criterion_version version = {0};
+    for (size_t choice = 0; choice < PREDICATE_VERSIONS_MAX; choice++) {
+        struct predicate_version version = {0};
         struct error refusal;
         if (!choose_types(compiler, test, choice, &version) ||
             add_version(compiler, test, node, version, &refusal) == 0)
@@ -177,7 +177,7 @@ static int add_test(struct compiler *compiler, struct criterion *parent, struct 
     if (compiler->nodes > NODES_MAX)
         return expr_refuse(compiler->err, node->column,
                            "the expression is too complex; make it simpler");
-    criterion_find_intervals(test);
+    predicate_find_intervals(test);
     return test->version_count > 0 ? 0 : -1;
 }
 
@@ -192,7 +192,7 @@ static void spell_truth(struct node *node)
 }
 
 /* Of the node's first operand with another. */
-static int add_comparison(struct compiler *compiler, struct criterion *parent,
+static int add_comparison(struct compiler *compiler, struct predicate *parent,
                           const struct node *node, size_t other, unsigned orders, bool is_negated)
 {
     struct node *pair[] = {node->operands[0], node->operands[other]};
@@ -221,13 +221,13 @@ static int read_degrees(struct compiler *compiler, const struct node *node, doub
                        "this must be a number from -%g to %g, in " BOX_EXAMPLE, limit, limit);
 }
 
-static int add_box(struct compiler *compiler, struct criterion *parent, struct node *node,
+static int add_box(struct compiler *compiler, struct predicate *parent, struct node *node,
                    bool is_negated)
 {
     if (node->count != 5 || node->operands[0]->kind != NODE_VARIABLE)
         return expr_refuse(compiler->err, node->column,
                            "\"within\" takes a name and four numbers: " BOX_EXAMPLE);
-    struct criterion *test = add_part(parent, CRITERION_BOX);
+    struct predicate *test = add_part(parent, PREDICATE_BOX);
     struct box *box = &test->box;
     test->is_negated = is_negated;
     if (note_name(test, node->operands[0], compiler->err) < 0 ||
@@ -242,7 +242,7 @@ static int add_box(struct compiler *compiler, struct criterion *parent, struct n
     return 0;
 }
 
-static int add_condition(struct compiler *compiler, struct criterion *parent, struct node *node,
+static int add_condition(struct compiler *compiler, struct predicate *parent, struct node *node,
                          bool is_negated)
 {
     int result = 0;
@@ -272,16 +272,16 @@ static int add_condition(struct compiler *compiler, struct criterion *parent, st
     }
 }
 
-struct criterion *criterion_compile(const char *text, const struct expr_variable *fixed,
+struct predicate *predicate_compile(const char *text, const struct expr_variable *fixed,
                                     size_t count, struct error *err)
 {
     struct compiler compiler = {fixed, count, .err = err};
     struct expr *written = memory_new(1, sizeof *written);
-    struct criterion *all = memory_new(1, sizeof *all);
-    all->kind = CRITERION_ALL;
+    struct predicate *all = memory_new(1, sizeof *all);
+    all->kind = PREDICATE_ALL;
     if (expr_parse(written, text, err) < 0 ||
         add_condition(&compiler, all, written->root, false) < 0) {
-        criterion_free(all);
+        predicate_free(all);
         all = NULL;
     }
     expr_free(written);
