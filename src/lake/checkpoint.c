@@ -38,10 +38,7 @@ static void close_state(struct state *state)
 {
     schema_release(state->schema);
     file_set_clear(&state->files);
-    struct lake *lake = state->table->lake;
-    pthread_mutex_lock(&lake->lock);
-    pthread_cond_broadcast(&lake->upkeep_changed);
-    pthread_mutex_unlock(&lake->lock);
+    mirror_nudge(state->table->lake->mirror, state->table);
 }
 
 static int write_checkpoint(const struct state *state, struct error *err)

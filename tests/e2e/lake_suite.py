@@ -219,7 +219,7 @@ class LakeInStore(AnyLake):
             assert hub.metric("store_waiting_files") > 0
         wait_until(lambda: hub.metric("store_failing") == 0, "the hub to catch up by itself")
         assert place.select("s", "count(*)") == [7]
-        assert hub.metric("store_waiting_files") == 0
+        wait_until(lambda: hub.metric("store_waiting_files") == 0)
 
     def test_a_late_reading_waits_for_it_in_the_log_and_holds_up_no_publisher(self, place):
         hub = place.start_hub()

@@ -125,7 +125,7 @@ int clear_dropped(struct mirror *mirror, struct consignment *consignment, struct
         return 0;
     if (clear_key(mirror, home, LAYOUT_PART(address, LAYOUT_HEAD), err) < 0 ||
         (store != home && store_prepare(store, err) < 0) ||
-        clear_folder(mirror, store, PATH_JOIN(address->table, LAYOUT_LOG), err) < 0 ||
+        clear_folder(mirror, store, PATH_JOIN(address->table, DELTA_LOG_DIRECTORY), err) < 0 ||
         clear_folder(mirror, store, address->table, err) < 0 ||
         (*address->rollups && clear_folder(mirror, store, address->rollups, err) < 0))
         return -1;

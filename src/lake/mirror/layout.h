@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/document.h"
-#include "reading/tier.h"
+#include "lake/delta.h"
 #include "remote/store/store.h"
 
 #define LAYOUT_DEED "_weir/lake.json"
@@ -12,7 +12,6 @@
 #define LAYOUT_CLAIM "claim"
 #define LAYOUT_HEAD "head.ndjson"
 
-#define LAYOUT_LOG "_delta_log"
 #define LAYOUT_POINTER "_last_checkpoint"
 
 #define LAYOUT_NAME_SIZE (DOCUMENT_NAME_MAX + 32)

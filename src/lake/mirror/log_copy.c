@@ -2,13 +2,11 @@
 #include "base/memory.h"
 #include "lake/mirror/state.h"
 
-#include <inttypes.h>
-
 #define COMMIT_BYTES_MAX (256 * MIB)
 #define POINTER_BYTES_MAX (64 * KIB)
 
 #define LOG_KEY(consignment, name) \
-    PATH_FORMAT("%s/" LAYOUT_LOG "/%s", (consignment)->address.table, name)
+    PATH_FORMAT("%s/" DELTA_LOG_DIRECTORY "/%s", (consignment)->address.table, name)
 #define LOG_PATH(mirror, consignment, name) \
     PATH_JOIN((mirror)->options->directory, LOG_KEY(consignment, name))
 
@@ -58,8 +56,9 @@ int log_copy_write_missing(struct mirror *mirror, const struct consignment *cons
     int result = 0;
     int64_t last = consignment->manifest->versions - 1;
     for (int64_t version = last; result == 0 && version >= consignment->log.versions; version--) {
-        const char *path =
-            LOG_PATH(mirror, consignment, PATH_FORMAT("%020" PRId64 ".json", version));
+        char path[PATH_MAX];
+        delta_path(PATH_JOIN(mirror->options->directory, consignment->address.table), DELTA_COMMIT,
+                   version, path);
         commit.length = 0;
         result = fs_read_file(mirror->options->fs, path, COMMIT_BYTES_MAX, &commit, err);
         /* A log that was trimmed before it had a store begins with a checkpoint. */

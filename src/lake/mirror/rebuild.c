@@ -8,8 +8,6 @@
 #include "lake/mirror/layout.h"
 #include "lake/mirror/manifest.h"
 
-#include <inttypes.h>
-
 #define FETCHES_AT_ONCE 8
 
 struct rebuilding {
@@ -25,7 +23,7 @@ struct salvage {
     const struct table_address *address;
     struct database *database;
     struct store *store;
-    char log[PATH_MAX]; /* on the disk */
+    char folder[PATH_MAX]; /* on the disk */
     int64_t versions;
     char **keys; /* of the Delta log's files */
     size_t count, capacity;
@@ -48,7 +46,7 @@ static int note_log_part(void *context, const char *key, uint64_t bytes, struct 
     (void)bytes;
     struct salvage *salvage = context;
     int64_t version = -1;
-    const char *name = key + strlen(salvage->address->table) + strlen("/" LAYOUT_LOG "/");
+    const char *name = key + strlen(salvage->address->table) + strlen("/" DELTA_LOG_DIRECTORY "/");
     if (layout_read_log_name(name, &version) == LOG_PART_FOREIGN)
         return 0;
     if (version >= salvage->versions)
@@ -77,19 +75,19 @@ static int fetch_log(struct salvage *salvage, struct error *err)
 {
     const struct lake_options *options = salvage->options;
     const struct table_address *address = salvage->address;
-    path_format(salvage->log, "%s/%s/" LAYOUT_LOG, options->directory, address->table);
-    if (fs_make_directory(options->fs, salvage->log, err) < 0 ||
+    path_format(salvage->folder, "%s/%s", options->directory, address->table);
+    if (delta_make_directories(options->fs, salvage->folder, err) < 0 ||
         (*address->rollups &&
          fs_make_directory(options->fs, PATH_JOIN(options->directory, address->rollups), err) <
              0) ||
-        store_list(salvage->store, PATH_FORMAT("%s/" LAYOUT_LOG "/", address->table), note_log_part,
-                   salvage, err) < 0)
+        store_list(salvage->store, PATH_FORMAT("%s/" DELTA_LOG_DIRECTORY "/", address->table),
+                   note_log_part, salvage, err) < 0)
         return -1;
     return thread_share_out(salvage->count, FETCHES_AT_ONCE, fetch_log_part, salvage, err);
 }
 
 #define COMMIT_PATH(salvage, version) \
-    PATH_FORMAT("%s/%020" PRId64 ".json", (salvage)->log, (int64_t)(version))
+    delta_path((salvage)->folder, DELTA_COMMIT, version, (char[PATH_MAX]){0})
 
 typedef int line_work(struct salvage *salvage, const json_t *line, struct error *err);
 

@@ -49,7 +49,7 @@ static int note_object(void *context, const char *key, uint64_t bytes, struct er
     const char *name = strrchr(key, '/') + 1;
     struct slice folder = slice_between(key, name - 1);
     const struct table_address *address = &consignment->address;
-    if (slice_is(folder, PATH_FORMAT("%s/" LAYOUT_LOG, address->table)))
+    if (slice_is(folder, PATH_FORMAT("%s/" DELTA_LOG_DIRECTORY, address->table)))
         log_copy_note(&consignment->log, name, bytes);
     bool is_in_place = slice_is(folder, address->table) || slice_is(folder, address->rollups);
     if (is_in_place && folder_is_file_name(name) && !map_find(&consignment->stored, slice_of(key)))

@@ -10,6 +10,8 @@
 #define RETRY_INTERVAL MINUTE
 /* How often a dropped file that is still being read is looked at again. */
 #define RETIRED_INTERVAL (250 * MILLISECOND)
+/* How often a merge that waits for the store is looked at again. */
+#define STORE_INTERVAL (5 * SECOND)
 /* The wall clock can jump, so a wait for it is never longer. */
 #define WALL_WAIT_MAX (10 * MINUTE)
 /* A file is rewritten without its old rows once they are overdue by this share of `keep`, or by a
@@ -133,6 +135,12 @@ static int merge(struct upkeep_job *job, enum tier tier, struct upkeep_time now,
     *due = MIN(*due, chosen.due);
     if (chosen.files.count == 0)
         return 0;
+    /* The old files would stay on the disk beside the new, until both had been shipped. */
+    if (mirror_is_cut_off(job->revision.table->lake->mirror)) {
+        *due = MIN(*due, now.steady + STORE_INTERVAL);
+        file_set_clear(&chosen.files);
+        return 0;
+    }
     struct rewrite rewrite = {tier, &chosen.files, INT64_MIN, NEVER, chosen.window};
     int result =
         check_room(job->revision.table->lake, err) < 0 ? -1 : rewrite_files(job, &rewrite, err);
