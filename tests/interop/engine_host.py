@@ -41,12 +41,31 @@ def spark():
     return SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
 
 
-def prepare_duckdb():
-    """It checks the extensions' signatures."""
-    duckdb.sql("SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'")
+def prepare(connection):
+    """DuckDB checks the extensions' signatures."""
+    connection.sql("SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'")
     for name in ("httpfs", "delta"):
         [path] = Path(sys.prefix).glob(f"lib/*/*/duckdb_extension_{name}/**/*.duckdb_extension")
-        duckdb.load_extension(str(path))
+        connection.load_extension(str(path))
+    return connection
+
+
+@functools.cache
+def database():
+    """Apart from the default one, in which examples make secrets of their own."""
+    connection = prepare(duckdb.connect())
+    connection.execute(
+        "CREATE SECRET (TYPE s3, KEY_ID ?, SECRET ?, REGION ?, ENDPOINT ?,"
+        " URL_STYLE 'path', USE_SSL false)",
+        [
+            *(
+                os.environ[f"AWS_{name}"]
+                for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "REGION")
+            ),
+            os.environ["AWS_ENDPOINT_URL"].removeprefix("http://"),
+        ],
+    )
+    return connection
 
 
 def plain(table):
@@ -76,7 +95,7 @@ def read_with_deltalake(place, filters):
 
 def read_with_duckdb(place, filters):
     where = as_sql(filters, '"')
-    return duckdb.sql(f"FROM delta_scan({literal(place)}) WHERE {where}").to_arrow_table()
+    return database().sql(f"FROM delta_scan({literal(place)}) WHERE {where}").to_arrow_table()
 
 
 def read_with_spark(place, filters):
@@ -99,7 +118,7 @@ def totals(engine, place, column):
         return [len(frame), float(frame[column].sum())]
     select = f"SELECT count(*), coalesce(sum({column}), 0) FROM"
     if engine == "duckdb":
-        return duckdb.sql(f"{select} delta_scan({literal(place)})").fetchone()
+        return database().sql(f"{select} delta_scan({literal(place)})").fetchone()
     return spark().sql(f"{select} delta.`{place}`").first()
 
 
@@ -120,7 +139,7 @@ def main():
     # Java and the libraries write to the standard output too.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    prepare_duckdb()
+    prepare(duckdb.default_connection())
     for line in sys.stdin:
         name, *arguments = json.loads(line)
         try:

@@ -23,7 +23,7 @@ class EngineError(Exception):
 class Engines:
     """Spark starts when it is first asked. See engine_host.py for what can be."""
 
-    def __init__(self, directory, environment=None):
+    def __init__(self, directory, environment):
         assert PYTHON.exists(), f"{PYTHON} is missing: run scripts/setup interop"
         self.output = directory / "output"
         inherited = {name: os.environ[name] for name in ("PATH", "JAVA_HOME") if name in os.environ}
@@ -37,7 +37,7 @@ class Engines:
                 stderr=output,
                 text=True,
                 cwd=directory,
-                env=inherited | own | (environment or {}),
+                env=inherited | own | environment,
                 start_new_session=True,
             )
 

@@ -1,4 +1,4 @@
-"""Other engines read the local lake as the hub does."""
+"""Other engines read the lake as the hub does, on its disk and in MinIO."""
 
 import json
 import shutil
@@ -19,26 +19,43 @@ from engines import (
 )
 from erasing import MOVED, NUMBER, WORD, erase, others, reprocess, theirs
 from homes import Estate
-from hub import Hub, wait_until
+from hub import Hub, close, wait_until
 from traces import files_with
 
 START = 1767225600  # 2026-01-01
+# Files of different hours are never merged, so none goes while an engine reads it.
+FLAGS = ("--flush", "1h", "--merge-span", "1h")
+BUCKET = "engines"
 
 
 @pytest.fixture(scope="module")
-def engines(tmp_path_factory):
-    engines = Engines(tmp_path_factory.mktemp("engines"))
+def engines(tmp_path_factory, minio):
+    keys = {name: value for name, value in minio.environment.items() if value}
+    engines = Engines(tmp_path_factory.mktemp("engines"), keys | {"AWS_ALLOW_HTTP": "true"})
     yield engines
     engines.close()
 
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    """Files of different hours are never merged, so none goes while an engine reads it."""
     directory = tmp_path_factory.mktemp("hub")
-    hub = Hub(directory / "data", directory / "output").start("--flush", "1h", "--merge-span", "1h")
+    hub = Hub(directory / "data", directory / "output").start(*FLAGS)
     yield hub
-    hub.stop()
+    close(hub)
+
+
+@pytest.fixture(scope="module")
+def minio_hub(tmp_path_factory, minio):
+    directory = tmp_path_factory.mktemp("hub")
+    hub = Hub(directory / "data", directory / "output")
+    hub.environment = minio.start().environment
+    yield hub.start(*FLAGS, "--lake", minio.url(f"{BUCKET}/lake"), "--lake-grace", "1ms")
+    close(hub)
+
+
+@pytest.fixture(params=["hub", "minio_hub"])
+def any_hub(request):
+    return request.getfixturevalue(request.param)
 
 
 def folder(hub, table):
@@ -52,7 +69,11 @@ def add_file(hub, table, *readings):
 
 def assert_agree(engines, hub, table, column):
     hub.flush()
-    engines.assert_agree(hub, table, folder(hub, table), column)
+    if "--lake" in hub.flags:
+        # Spark would need half a gigabyte of Amazon's libraries.
+        engines.assert_agree(hub, table, f"s3://{BUCKET}/lake/{table}", column, ENGINES[:2])
+    else:
+        engines.assert_agree(hub, table, folder(hub, table), column)
 
 
 def operations(hub, table):
@@ -60,7 +81,8 @@ def operations(hub, table):
     return [json.loads(c.read_text().splitlines()[0])["commitInfo"]["operation"] for c in commits]
 
 
-def test_every_type_name_and_encoding(engines, hub):
+def test_every_type_name_and_encoding(engines, any_hub):
+    hub = any_hub
     fields = {"real": "float", "whole": "int", "flag": "bool", "word": "text", "moment": "time"}
     fields |= {
         "select": "int",
@@ -97,7 +119,8 @@ def test_every_type_name_and_encoding(engines, hub):
     assert_agree(engines, hub, "kinds", "pm2_5")
 
 
-def test_fields_that_come_go_and_change_their_type(engines, hub):
+def test_fields_that_come_go_and_change_their_type(engines, any_hub):
+    hub = any_hub
     hub.declare(
         "shifting", fields={"a": "float", "gone": "text", "unused": "int", "later": "float"}
     )
@@ -108,32 +131,31 @@ def test_fields_that_come_go_and_change_their_type(engines, hub):
     assert_agree(engines, hub, "shifting", "a")
 
 
-def test_compaction_and_a_checkpoint_alone(engines, hub, tmp_path):
+def test_compaction(engines, any_hub):
+    hub = any_hub
     for n in range(32):
         add_file(hub, "merged", {"ts": START + n, "v": n, f"f{n // 10}": "x"})
-    table = folder(hub, "merged")
-    wait_until(lambda: len(list(table.glob("*.parquet"))) < 8, "a merge")
-    assert "OPTIMIZE" in operations(hub, "merged")
+    wait_until(lambda: "OPTIMIZE" in operations(hub, "merged"), "a merge")
     assert_agree(engines, hub, "merged", "v")
 
-    def reach_a_checkpoint():
-        version = len(operations(hub, "merged")) - 1
-        last = json.loads((table / "_delta_log" / "_last_checkpoint").read_text())["version"]
-        if last < version < last + 10:
-            add_file(hub, "merged", {"ts": START + 3600 * version, "v": 0.5})
-        return last == version and version
 
-    version = wait_until(reach_a_checkpoint, "a checkpoint")
-    copy = tmp_path / "merged"
+def test_a_checkpoint_alone(engines, hub, tmp_path):
+    version = 10
+    for n in range(version + 1):
+        add_file(hub, "alone", {"ts": START + 3600 * n, "v": n, f"f{n // 4}": "x"})
+    table = folder(hub, "alone")
+    wait_until((table / "_delta_log" / "_last_checkpoint").exists, "a checkpoint")
+    copy = tmp_path / "alone"
     shutil.copytree(table, copy, ignore=shutil.ignore_patterns("0*"))
     shutil.copy(table / "_delta_log" / f"{version:020}.checkpoint.parquet", copy / "_delta_log")
     # The protocol keeps a checkpoint's own commit. It is emptied, to show that it adds nothing.
     name = f"_delta_log/{version:020}.json"
     (copy / name).write_text((table / name).read_text().splitlines()[0] + "\n")
-    engines.assert_agree(hub, "merged", copy, "v")
+    engines.assert_agree(hub, "alone", copy, "v")
 
 
-def test_retention(engines, hub):
+def test_retention(engines, any_hub):
+    hub = any_hub
     now, day = int(time.time()), 86400
     hub.declare("kept", fields={"v": "float"})
     add_file(hub, "kept", {"ts": now - 40 * day, "v": 1})
@@ -144,7 +166,8 @@ def test_retention(engines, hub):
         assert_agree(engines, hub, "kept", "v")
 
 
-def test_reprocessing_and_erasure(engines, hub):
+def test_reprocessing_and_erasure(engines, any_hub):
+    hub = any_hub
     estate = Estate(hub)
     leaver = estate.house("a", until=MOVED)
     for day in range(1, 13):
@@ -245,3 +268,17 @@ def test_the_examples_in_the_manual(engines, hub):
     assert len(local) == len(ENGINES)
     for code in local:
         assert "50.125" in engines.ask("run", code.replace("weir-data", str(hub.data)))
+
+
+def test_the_examples_for_a_bucket(engines, minio_hub, minio):
+    add_file(
+        minio_hub, "heat", {"ts": START, "flow_temp": 40.25}, {"ts": START + 1, "flow_temp": 60}
+    )
+    ours = {"//bucket": f"//{BUCKET}", "my-key": minio.user, "my-secret": minio.secret}
+    ours["localhost:9000"] = minio.origin.removeprefix("http://")
+    remote = examples("s3://")
+    assert len(remote) == 2
+    for code in remote:
+        for word, value in ours.items():
+            code = code.replace(word, value)
+        assert "50.125" in engines.ask("run", code)
