@@ -133,6 +133,20 @@ static struct lake_options lake_options_for(struct assembly *assembly, const cha
     };
 }
 
+static int open_objects(struct assembly *assembly, const struct lake_options *lake,
+                        struct error *err)
+{
+    struct hub *hub = &assembly->hub;
+    struct tenancy tenancy;
+    if (tenancy_read(lake, &tenancy, err) == 0)
+        hub->objects =
+            objects_open(&(struct objects_options){fs_system(), assembly->directory, hub->catalog,
+                                                   assembly->store, tenancy.hub},
+                         err);
+    tenancy_free(&tenancy);
+    return hub->objects ? 0 : -1;
+}
+
 /* Each refuses a newer format before anything has been changed. */
 static int open_storage(struct assembly *assembly, struct error *err)
 {
@@ -152,11 +166,10 @@ static int open_storage(struct assembly *assembly, struct error *err)
         return -1;
     if (!(hub->lake = lake_open(&lake, err)))
         return -1;
-    struct objects_options objects = {fs_system(), assembly->directory, hub->catalog,
-                                      assembly->store};
-    if (!(hub->objects = objects_open(&objects, err)))
+    if (open_objects(assembly, &lake, err) < 0)
         return -1;
-    if (is_rebuilding && tenancy_confirm(&lake, err) < 0)
+    if (is_rebuilding &&
+        (objects_rebuild(hub->objects, err) < 0 || tenancy_confirm(&lake, err) < 0))
         return -1;
     struct log_options log = {
         .fs = fs_system(),

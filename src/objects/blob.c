@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "catalog/keys.h"
+#include "lake/mirror/tenancy.h"
 #include "objects/bucket.h"
 
 #include <inttypes.h>
@@ -51,15 +52,19 @@ static int check_store(const struct objects *objects, struct error *err)
                      "the content is in an object store, and the hub was started without --lake");
 }
 
+int blob_check_tenancy(struct objects *objects, struct error *err)
+{
+    struct tenancy tenancy = {.hub = objects->tenant};
+    return objects->store && tenancy_check(objects->store, &tenancy, err) < 0 ? blame_store(err)
+                                                                              : 0;
+}
+
 static int upload(struct objects *objects, const char *key, const struct store_upload *content,
                   struct error *err)
 {
     if (check_store(objects, err) < 0)
         return -1;
-    int result = store_put(objects->store, key, content, err);
-    if (result < 0 && err->code == ERROR_NOT_FOUND && store_prepare(objects->store, err) == 0)
-        result = store_put(objects->store, key, content, err);
-    return result < 0 ? blame_store(err) : 0;
+    return store_put(objects->store, key, content, err) < 0 ? blame_store(err) : 0;
 }
 
 static int remove_from_store(struct objects *objects, const char *key, struct error *err)
@@ -225,6 +230,8 @@ int blob_remove_bucket(struct objects *objects, uint64_t bucket, struct error *e
     free(folder);
     if (result < 0 || !objects->store)
         return result;
+    if (blob_check_tenancy(objects, err) < 0)
+        return -1;
     const char *prefix = PATH_FORMAT(BLOB_STORE_FOLDER "%" PRIu64 "/", bucket);
     return store_list(objects->store, prefix, delete_listed, objects->store, err) < 0
                ? blame_store(err)

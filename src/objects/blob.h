@@ -12,6 +12,9 @@
 char *blob_new_name(const struct objects *objects, uint64_t bucket);
 bool blob_is_in_store(const char *blob);
 
+/* Comes before a change. Fails if there is a store, and it is down or another hub has taken it. */
+int blob_check_tenancy(struct objects *objects, struct error *err);
+
 /* Durably. On the disk, the file itself becomes the blob. */
 int blob_write(struct objects *objects, const char *blob, struct file *file, struct error *err);
 /* The content alone. Absence is success. */

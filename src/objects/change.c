@@ -44,6 +44,8 @@ static int settle_locked(struct objects *objects, const struct doubt *doubt, str
 
 int objects_settle(struct objects *objects, const struct doubt *doubt, struct error *err)
 {
+    if (blob_is_in_store(doubt->blob) && blob_check_tenancy(objects, err) < 0)
+        return -1;
     pthread_mutex_t *lock = lock_of(objects, doubt->bucket, doubt->key);
     pthread_mutex_lock(lock);
     int result = settle_locked(objects, doubt, err);
@@ -100,6 +102,8 @@ static int apply(struct objects *objects, struct edit *edit, struct error *err)
 
 static int make_edit(struct objects *objects, struct edit *edit, struct error *err)
 {
+    if (blob_check_tenancy(objects, err) < 0)
+        return -1;
     pthread_mutex_t *lock = lock_of(objects, edit->bucket, edit->key);
     pthread_mutex_lock(lock);
     int result = apply(objects, edit, err);
@@ -111,7 +115,8 @@ static int make_edit(struct objects *objects, struct edit *edit, struct error *e
 int objects_put(struct objects *objects, struct object *object, struct file *spool,
                 struct object_guard guard, struct error *err)
 {
-    if (!object->checksum && !(object->checksum = spool_checksum(spool, err)))
+    if (blob_check_tenancy(objects, err) < 0 ||
+        (!object->checksum && !(object->checksum = spool_checksum(spool, err))))
         return -1;
     free(object->blob);
     object->blob = blob_new_name(objects, object->bucket);

@@ -20,6 +20,7 @@ struct objects {
     struct fs *fs;
     struct catalog *catalog;
     struct store *store;
+    uint64_t tenant;
     char *directory; /* objects/ */
     struct object_index *index;
     struct object_journal *journal;

@@ -29,6 +29,7 @@ struct objects *objects_open(const struct objects_options *options, struct error
     objects->fs = options->fs;
     objects->catalog = options->catalog;
     objects->store = options->store;
+    objects->tenant = options->tenant;
     objects->directory = memory_printf("%s/objects", options->directory);
     for (size_t i = 0; i < KEY_LOCKS; i++)
         pthread_mutex_init(&objects->key_locks[i], NULL);

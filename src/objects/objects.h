@@ -18,6 +18,7 @@ struct objects_options {
     const char *directory; /* the hub's */
     struct catalog *catalog;
     struct store *store; /* the lake's, or NULL to keep content in the directory */
+    uint64_t tenant;     /* the hub's id, which the store's deed must have for it to be changed */
 };
 
 /* Makes no request of the store. */
