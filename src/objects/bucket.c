@@ -193,15 +193,21 @@ static const char *find_absent_party(const struct snapshot *snapshot,
     return NULL;
 }
 
-/* Whoever can change a storlet can have it pass the original on. */
+const struct document *bucket_find_storlet(const struct snapshot *snapshot,
+                                           const struct document *bucket, const char *name)
+{
+    const struct document *storlet = snapshot_find(snapshot, &storlet_kind, name);
+    bool is_fit = storlet && (storlet->owner == bucket->owner || storlet->owner == PARTY_ADMIN_ID);
+    return is_fit ? storlet : NULL;
+}
+
 static const char *find_unfit_storlet(const struct snapshot *snapshot,
                                       const struct document *bucket)
 {
     const struct bucket_spec *spec = bucket->spec;
     for (size_t i = 0; i < json_array_size(spec->storlets); i++) {
         const char *name = json_string_value(json_array_get(spec->storlets, i));
-        const struct document *storlet = snapshot_find(snapshot, &storlet_kind, name);
-        if (!storlet || (storlet->owner != bucket->owner && storlet->owner != PARTY_ADMIN_ID))
+        if (!bucket_find_storlet(snapshot, bucket, name))
             return name;
     }
     return NULL;

@@ -54,9 +54,9 @@ bool bucket_is_open_to(const struct snapshot *snapshot, const struct document *b
 
 /* A parameter could turn a storlet's work off, so the caller has only those that the owner lists.
  */
-static int plan_imposed(const struct snapshot *snapshot, const struct bucket_use *use,
-                        const char *asked, json_t *parameters, struct bucket_call *call,
-                        struct error *err)
+static int plan_imposed(const struct snapshot *snapshot, const struct document *bucket,
+                        const struct bucket_use *use, const char *asked, json_t *parameters,
+                        struct bucket_call *call, struct error *err)
 {
     if (asked && strcmp(asked, use->storlet) != 0)
         return error_set(err, ERROR_FORBIDDEN, "the bucket allows only the storlet \"%s\" here",
@@ -70,7 +70,7 @@ static int plan_imposed(const struct snapshot *snapshot, const struct bucket_use
                              "the bucket does not let you choose the parameter \"%.100s\"", name);
         json_object_set(call->parameters, name, value);
     }
-    if (!(call->storlet = snapshot_find(snapshot, &storlet_kind, use->storlet)))
+    if (!(call->storlet = bucket_find_storlet(snapshot, bucket, use->storlet)))
         return error_set(err, ERROR_IO, "the storlet \"%s\" is missing", use->storlet);
     return 0;
 }
@@ -106,7 +106,7 @@ int bucket_plan_read(const struct snapshot *snapshot, const struct document *buc
     if (grant->level == BUCKET_RAW)
         return plan_chosen(snapshot, bucket, party, asked, parameters, call, err);
     if (grant->level == BUCKET_THROUGH_STORLET)
-        return plan_imposed(snapshot, &grant->use, asked, parameters, call, err);
+        return plan_imposed(snapshot, bucket, &grant->use, asked, parameters, call, err);
     return error_set(err, ERROR_FORBIDDEN, "the bucket \"%s\" does not let you read", bucket->name);
 }
 
@@ -120,6 +120,6 @@ int bucket_plan_write(const struct snapshot *snapshot, const struct document *bu
         return error_set(err, ERROR_FORBIDDEN, "the bucket \"%s\" does not let you write",
                          bucket->name);
     if (spec->on_write.storlet)
-        return plan_imposed(snapshot, &spec->on_write, asked, parameters, call, err);
+        return plan_imposed(snapshot, bucket, &spec->on_write, asked, parameters, call, err);
     return plan_chosen(snapshot, bucket, party, asked, parameters, call, err);
 }

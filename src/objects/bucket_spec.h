@@ -30,3 +30,8 @@ struct bucket_spec {
     json_t *storlets; /* every one that it names */
     int64_t quota;
 };
+
+/* Only one of the bucket's owner or of admin, for whoever can change a storlet can have it pass the
+ * original on. */
+const struct document *bucket_find_storlet(const struct snapshot *snapshot,
+                                           const struct document *bucket, const char *name);

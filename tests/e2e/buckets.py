@@ -2,6 +2,8 @@
 
 import http.client
 import itertools
+import os
+from pathlib import Path
 from urllib.parse import quote
 
 from hub import PATIENCE, Reply
@@ -60,7 +62,8 @@ def finish(connection):
 
 
 def files_in(directory):
-    return [path for path in directory.rglob("*") if path.is_file()]
+    """Unlike rglob, os.walk bears with a folder that is removed meanwhile."""
+    return [Path(folder, name) for folder, _, names in os.walk(directory) for name in names]
 
 
 def spools(hub):

@@ -6,6 +6,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from buckets import files_in
 from deals import unique
 from hub import Hub
 from parquet import duckdb
@@ -78,7 +79,7 @@ class Place:
 
 class Folder(Place):
     def all_keys(self):
-        return [str(p.relative_to(self.root)) for p in self.root.rglob("*") if p.is_file()]
+        return [str(p.relative_to(self.root)) for p in files_in(self.root)]
 
     def read(self, key):
         return (self.root / key).read_bytes()

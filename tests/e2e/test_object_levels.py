@@ -2,6 +2,7 @@
 
 import hashlib
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import pytest
 
@@ -93,6 +94,20 @@ def test_a_limited_party_has_only_the_storlets_output(bucket, tokens):
         {"site": "north"},
     )
     assert bucket.get("a").headers["X-Meta-Masked"] is None
+
+
+def test_a_limited_party_searches_only_by_what_it_is_shown(bucket, tokens):
+    def find(condition, token):
+        query = urlencode({"q": condition, "bucket": bucket.name})
+        return bucket.hub.succeed("GET", f"/v1/search?{query}", token=token)
+
+    for condition in ("suspect = 'SECRET'", f"_bytes = {len(ORIGINAL)}"):
+        assert len(find(condition, tokens.police).json["items"]) == 1
+        assert find(condition, tokens.press).json["items"] == []
+    reply = find("site = 'north'", tokens.press)
+    [item] = reply.json["items"]
+    assert (item["meta"], len(ORIGINAL) in item.values()) == ({"site": "north"}, False)
+    assert_tells_nothing(reply)
 
 
 def test_only_raw_readers_learn_why_a_storlet_failed(bucket, tokens):
