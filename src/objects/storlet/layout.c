@@ -72,7 +72,7 @@ static int add_bubblewrap(struct words *command, struct error *err)
 /* Root would own the files that it sees, and be free of the limit on processes. */
 static void add_demotion(struct words *command)
 {
-    WORDS_ADD(command, "/usr/bin/choom", "-n", "1000", "--", "/usr/bin/nice");
+    WORDS_ADD(command, "/usr/bin/choom", "-n", "1000", "--", "/usr/bin/nice", "-n", "4");
     WORDS_ADD(command, "/usr/bin/setpriv", "--inh-caps=-all");
     if (getuid() == 0 || geteuid() == 0)
         WORDS_ADD(command, "--reuid=65534", "--regid=65534", "--clear-groups");
