@@ -39,7 +39,7 @@ test-sanitized:
 interop:
 	@scripts/setup test interop
 	@$(MAKE) --no-print-directory configure
-	@cmake --build $(BUILD) --target weir test_store
+	@cmake --build $(BUILD) --target weir test_store store_probe
 	WEIR="$(abspath $(BUILD))/weir" $(PYTHON) -m pytest -q -rs tests/interop
 
 bench: all

@@ -4,6 +4,7 @@
 
 #include "base/thread.h"
 #include "remote/store/store.h"
+#include "support/failing.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,12 +12,6 @@
 /* More than a page of S3's or of Swift's. */
 #define MANY 1010
 #define WORKERS 4
-
-#define FAILS(call, expected)                                        \
-    do {                                                             \
-        CHECK((call) < 0, "%s succeeded", #call);                    \
-        CHECK(err.code == (expected), "%s: %s", #call, err.message); \
-    } while (0)
 
 static char *scratch, *url;
 static struct store *store;

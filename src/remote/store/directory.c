@@ -42,6 +42,12 @@ static bool is_partial(const char *name)
     return slice_starts_with(slice_of(name), SLICE(PARTIAL));
 }
 
+/* Whether a name is none of an object. A disk's own folder is closed to all but root. */
+static bool is_reserved(const char *name)
+{
+    return is_partial(name) || slice_is((struct slice){name, strcspn(name, "/")}, "lost+found");
+}
+
 static bool means_absent(int64_t status)
 {
     return status == -ENOENT || status == -ENOTDIR || status == -ENAMETOOLONG;
@@ -213,13 +219,14 @@ static int fill(struct store *store, struct file *file, const struct store_uploa
 static int put(struct store *store, const char *name, const struct store_upload *upload,
                struct error *err)
 {
-    if (is_partial(name))
-        return error_set(err, ERROR_INVALID, "in a directory, no key can start with " PARTIAL);
+    if (is_reserved(name))
+        return error_set(err, ERROR_INVALID,
+                         "in a directory, no key can start with lost+found/ or " PARTIAL);
     char unique[17];
     write_random_name(unique);
     const char *partial = PATH_FORMAT("%s/" PARTIAL "%s%s", store->container, own_mark(), unique);
     struct file file;
-    if (file_open(&file, store->account, partial, FS_REPLACE, err) < 0)
+    if (find_root(store, err) < 0 || file_open(&file, store->account, partial, FS_REPLACE, err) < 0)
         return explain(store, err);
     int result = fill(store, &file, upload, err) < 0 ? -1 : place(store, partial, name, err);
     file_close(&file);
@@ -234,7 +241,7 @@ static int open_object(struct store *store, const char *name, struct file *file,
 {
     struct fs *fs = store->account;
     const char *path = PATH_JOIN(store->container, name);
-    int handle = is_partial(name) ? -ENOENT : fs->operations->open(fs, path, FS_READ);
+    int handle = is_reserved(name) ? -ENOENT : fs->operations->open(fs, path, FS_READ);
     if (handle < 0)
         return means_absent(handle) ? 0 : error_system(err, -handle, "cannot open %s", path);
     *file = (struct file){fs, handle, memory_copy_text(path)};
@@ -263,6 +270,9 @@ static int drain(struct store *store, struct file *file, struct download *downlo
 
 static int get(struct store *store, const char *name, struct download *download, struct error *err)
 {
+    /* Before as well as after, lest the disk come back just in between. */
+    if (find_root(store, err) < 0)
+        return -1;
     struct file file;
     int found = open_object(store, name, &file, err);
     if (found == 0)
@@ -277,7 +287,7 @@ static int get(struct store *store, const char *name, struct download *download,
 static int remove_object(struct store *store, const char *name, struct error *err)
 {
     int found = find_root(store, err);
-    if (found <= 0 || is_partial(name))
+    if (found <= 0 || is_reserved(name))
         return MIN(found, 0);
     struct fs *fs = store->account;
     int status = fs->operations->remove(fs, PATH_JOIN(store->container, name));
@@ -315,8 +325,7 @@ static int walk(struct store *store, const char *folder, store_visit *visit, voi
         return err->code == ERROR_NOT_FOUND ? MIN(find_root(store, err), 0) : -1;
     for (size_t i = 0; result == 0 && i < names.count; i++) {
         char *name = memory_printf("%s%s%s", folder, slash, names.names[i]);
-        /* A disk's own folder is closed to all but root. */
-        if (!is_partial(name) && strcmp(name, "lost+found") != 0 && strlen(name) <= STORE_NAME_MAX)
+        if (!is_reserved(name) && strlen(name) <= STORE_NAME_MAX)
             result = walk_entry(store, name, visit, context, err);
         free(name);
     }
@@ -329,6 +338,8 @@ static int list(struct store *store, const char *folder, store_visit *visit, voi
 {
     const char *name = PATH_FORMAT("%.*s", *folder ? (int)strlen(folder) - 1 : 0, folder);
     struct fs *fs = store->account;
+    if (find_root(store, err) < 0)
+        return -1;
     /* With its slash, the name of an object is that of no folder. */
     if (fs->operations->available(fs, PATH_JOIN(store->container, folder)) == -ENOTDIR)
         return 0;

@@ -3,7 +3,10 @@
  *
  * A key is UTF-8, with "/" between levels, none of them empty, "." or "..". A request that may
  * succeed later is tried again with back-off, for a few seconds, and then fails with ERROR_BUSY. A
- * refused credential is ERROR_IO. No error holds a secret. */
+ * refused credential is ERROR_IO. No error holds a secret.
+ *
+ * A key has no control characters, and at most 1,024 bytes with the store's prefix. A directory and
+ * MinIO also need that no level passes 255 bytes, and that no key is the folder of another. */
 #pragma once
 
 #include "base/buffer.h"
@@ -18,7 +21,7 @@ struct store;
 int store_check_url(const char *url, struct error *err);
 /* Takes the server's address and the credentials from the environment. Makes no request. */
 struct store *store_open(const char *url, struct error *err);
-/* A directory, which is made by store_prepare. */
+/* A directory, which is made by store_prepare. While it is absent, requests are ERROR_BUSY. */
 struct store *store_open_directory(struct fs *fs, const char *path);
 /* The same prefix in another container of the same account: this one's name, "-", and the suffix,
  * bent to fit. It is cancelled with this store, and must be closed before it. */
@@ -61,7 +64,7 @@ int store_get_file(struct store *store, const char *key, struct file *file, stru
 /* Appends a whole object of at most `limit` bytes. */
 int store_get(struct store *store, const char *key, size_t limit, struct buffer *out,
               struct error *err);
-/* Appends `length` bytes, all of which must lie within the object. */
+/* Appends `length` bytes, all of which must lie within the object, or else ERROR_INVALID. */
 int store_get_range(struct store *store, const char *key, uint64_t offset, size_t length,
                     struct buffer *out, struct error *err);
 

@@ -11,9 +11,9 @@
 #define CONTAINER_MAX 190
 #define PAGE_ENTRIES 1000
 /* Swift accepts 4,096 bytes of labels, but on ext4 they must share a block of that size with the
- * object's name and Swift's own notes, or the upload fails. This also keeps them below its 90. */
+ * object's name and Swift's own notes, or the upload fails. */
 #define LABEL_ROOM 3400
-#define LABEL_OVERHEAD 32
+#define LABEL_OVERHEAD 52
 
 /* What signing in yields. Both are NULL before it. */
 struct session {

@@ -120,8 +120,9 @@ void headers_add_labels(struct headers *headers, const struct store_upload *uplo
 {
     struct buffer name = {0};
     struct buffer value = {0};
+    size_t count = 0;
     size_t total = 0;
-    for (size_t i = 0; i < upload->label_count; i++) {
+    for (size_t i = 0; i < upload->label_count && count < LABEL_COUNT_MAX; i++) {
         const struct store_label *label = &upload->labels[i];
         /* To Swift, an empty value means none. */
         if (!*label->name || label->value.length == 0 || label->value.length > LABEL_VALUE_MAX)
@@ -136,6 +137,7 @@ void headers_add_labels(struct headers *headers, const struct store_upload *uplo
         if (total > rules->total_max)
             break;
         headers_add(headers, buffer_text(&name), buffer_text(&value));
+        count++;
     }
     buffer_free(&name);
     buffer_free(&value);

@@ -38,6 +38,8 @@ void headers_free(struct headers *headers);
 /* Swift's limits, in bytes once escaped, which serve for S3 too. */
 #define LABEL_NAME_MAX 128
 #define LABEL_VALUE_MAX 256
+/* Python's HTTP client, and so boto3, refuses a reply with more than 100 headers. */
+#define LABEL_COUNT_MAX 64
 
 struct label_rules {
     const char *prefix; /* counts towards the total */
