@@ -2,7 +2,7 @@
 
 BUILD ?= build
 CMAKE_FLAGS ?=
-BENCHMARKS ?= ingest rollup contracts consent negotiate compute watches
+BENCHMARKS ?= ingest rollup contracts consent negotiate compute watches search
 PYTHON := /usr/bin/python3
 DUCKDB_DIR ?= $(CURDIR)/.deps/duckdb
 export DUCKDB_DIR
