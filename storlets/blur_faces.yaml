@@ -2,5 +2,5 @@ kind: storlet
 name: blur_faces
 file: blur_faces.py
 limits:
-  time: 3m
+  time: 5m
   memory: 1GB
