@@ -1,6 +1,7 @@
 """The shipped storlet that blurs faces, in a hub, judged by OpenCV's own detector."""
 
 import io
+from urllib.parse import quote
 
 import cv2
 import numpy
@@ -69,9 +70,17 @@ def test_a_limited_party_gets_a_portrait_with_no_face_and_never_the_original(hub
 
     assert get(hub, Range="bytes=0-").body == blurred
     assert get(hub, "?storlet=copy").status == 403
-    assert get(hub, "?storlet=blur_faces&strength=0").status in (400, 403)
-    plain = get(hub, "", Range="bytes=1000-1999")
-    assert plain.status == 403 or plain.body in (blurred, blurred[1000:2000])
+    assert get(hub, "?storlet=blur_faces&strength=0").status == 403
+    assert get(hub, "", Range="bytes=1000-1999").body == blurred[1000:2000]
+    hub.succeed("PUT", "/v1/storlets/own", {"script": "#!/bin/sh\ncat"}, hub.guest)
+    assert get(hub, "?storlet=own").status == 403
+
+    def find(condition, token):
+        return hub.succeed("GET", f"/v1/search?q={quote(condition)}", token=token).json["items"]
+
+    assert find("key = 'a'", hub.guest) == [{"bucket": "photos", "key": "a", "meta": {}}]
+    by_size = f"_bytes = {len(original)}"
+    assert (len(find(by_size, hub.token)), find(by_size, hub.guest)) == (1, [])
 
 
 def test_exif_turns_it_and_is_dropped_with_its_thumbnail(hub):
