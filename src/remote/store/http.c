@@ -30,7 +30,7 @@
 /* Holds a connection, and serves one request at a time. */
 struct line {
     CURLM *multi;
-    struct line *prev, *next;
+    struct line *next;
 };
 
 struct http {
@@ -121,7 +121,7 @@ static struct line *take_line(struct http *http)
         line = memory_new(1, sizeof *line);
         line->multi = made(curl_multi_init());
     }
-    DL_APPEND(http->busy, line);
+    LL_PREPEND(http->busy, line);
     pthread_mutex_unlock(&http->lock);
     return line;
 }
@@ -129,7 +129,10 @@ static struct line *take_line(struct http *http)
 static void return_line(struct http *http, struct line *line)
 {
     pthread_mutex_lock(&http->lock);
-    DL_DELETE(http->busy, line);
+    struct line **link = &http->busy;
+    while (*link != line)
+        link = &(*link)->next;
+    *link = line->next;
     bool is_kept = http->idle_count < IDLE_LINES_MAX;
     if (is_kept) {
         LL_PREPEND(http->idle, line);
