@@ -8,8 +8,7 @@ struct expr *expr_compile_dialect(const char *text, const struct expr_variable *
                                   struct error *err)
 {
     struct expr *expr = memory_new(1, sizeof *expr);
-    if (expr_parse(expr, text, err) < 0 ||
-        expr_check(expr, variables, count, dialect, err) < 0) {
+    if (expr_parse(expr, text, err) < 0 || expr_check(expr, variables, count, dialect, err) < 0) {
         expr_free(expr);
         return NULL;
     }

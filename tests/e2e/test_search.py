@@ -143,6 +143,8 @@ def test_a_party_finds_only_the_buckets_that_it_may_read(owner, guest):
     deny(owner, guest, f"bucket/{shared}")
     assert find(guest, "true") == find(guest, "true", after=after) == []
     assert ask(guest, "true", bucket=shared).status == 403
+    deny(guest, guest, "hub/search")
+    assert ask(guest, "true").status == 403
 
 
 def test_hidden_items_are_missing_to_a_party_that_is_limited_to_a_storlet(owner, guest):
