@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "catalog/keys.h"
 #include "contract/contract.h"
+#include "contract/odcs.h"
 #include "lake/readback.h"
 
 #include <inttypes.h>
@@ -167,6 +168,19 @@ static int list_parts(const struct delivery *delivery, size_t stream, int64_t ro
     return close_table(&viewing, share, result, err);
 }
 
+/* Each stream has a table for every tier from the contract's resolution on, the finest first. */
+static json_t *describe_tables(const struct delivery *delivery)
+{
+    const struct contract_revision *agreed = delivery->contract->agreed;
+    json_t *all = odcs_describe_schema(delivery->snapshot, delivery->contract, agreed);
+    json_t *exported = json_array();
+    size_t tiers = TIER_DAY + 1 - agreed->terms.resolution;
+    for (size_t i = delivery->tier - agreed->terms.resolution; i < json_array_size(all); i += tiers)
+        json_array_append(exported, json_array_get(all, i));
+    json_decref(all);
+    return exported;
+}
+
 static int send_manifest(const struct delivery *delivery, struct error *err)
 {
     const struct contract *contract = delivery->contract;
@@ -177,13 +191,14 @@ static int send_manifest(const struct delivery *delivery, struct error *err)
     for (size_t i = 0; result == 0 && i < agreed->terms.stream_count; i++)
         result = list_parts(delivery, i, rows, parts, err);
     if (result == 0)
-        request_reply_json(
-            delivery->request,
-            json_pack("{sssIsssssososssOsO}", "contract", delivery->request->name, "revision",
-                      (json_int_t)agreed->number, "provider", contract->provider_name, "consumer",
-                      contract->consumer_name, "agreed", keys_from_time(agreed->agreed_at),
-                      "exported", keys_from_time(delivery->now), "resolution",
-                      tier_names[delivery->tier], "terms", agreed->terms.given, "parts", parts));
+        request_reply_json(delivery->request,
+                           json_pack("{sssIsssssososssOsosO}", "contract", delivery->request->name,
+                                     "revision", (json_int_t)agreed->number, "provider",
+                                     contract->provider_name, "consumer", contract->consumer_name,
+                                     "agreed", keys_from_time(agreed->agreed_at), "exported",
+                                     keys_from_time(delivery->now), "resolution",
+                                     tier_names[delivery->tier], "terms", agreed->terms.given,
+                                     "schema", describe_tables(delivery), "parts", parts));
     json_decref(parts);
     return result;
 }

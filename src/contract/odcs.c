@@ -91,8 +91,8 @@ static json_t *describe_quality(const struct quality_terms *terms)
     return rules;
 }
 
-static json_t *describe_schema(const struct snapshot *snapshot, const struct contract *contract,
-                               const struct contract_revision *revision)
+json_t *odcs_describe_schema(const struct snapshot *snapshot, const struct contract *contract,
+                             const struct contract_revision *revision)
 {
     json_t *schema = json_array();
     for (size_t i = 0; i < revision->terms.stream_count; i++) {
@@ -225,7 +225,7 @@ json_t *odcs_describe(const struct snapshot *snapshot, const struct document *do
     json_decref(shown);
     json_object_set_new(out, "servers", describe_servers(document->name, origin));
     if (shows_streams)
-        json_object_set_new(out, "schema", describe_schema(snapshot, contract, revision));
+        json_object_set_new(out, "schema", odcs_describe_schema(snapshot, contract, revision));
     json_t *levels = describe_service_levels(contract, revision);
     for (size_t i = 0; shows_streams && i < revision->terms.stream_count; i++)
         add_frequency(levels, &revision->streams[i]);

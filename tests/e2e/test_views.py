@@ -340,6 +340,22 @@ def test_an_export_is_what_the_consumer_sees_in_parts_with_its_terms(deal, tmp_p
     assert exported(tmp_path / "hours", "[count(*), sum(n)]") == "[32, 80]"
 
 
+@pytest.mark.parametrize(
+    ("resolution", "ending", "column"), [("raw", "", "t"), ("day", "_day", "t_avg")]
+)
+def test_an_exports_manifest_describes_its_columns(shared_hub, resolution, ending, column):
+    deal = Deal(shared_hub, fields={"t": {"unit": "degF", "convert": "degC"}, SECRET: "int"})
+    name = deal.agree(fields=["t"], rights={"reproduction": True})
+    reply = deal.consumer.succeed("GET", f"/v1/contracts/{name}/export?resolution={resolution}")
+    [table] = reply.json["schema"]
+    assert table["name"] == name + ending
+    columns = {each["name"]: each for each in table["properties"]}
+    assert list(columns) == [row[0] for row in deal.consumer.sql(f"DESCRIBE {name}{ending}")]
+    assert columns[column]["physicalType"] == "DOUBLE"
+    assert {"property": "unit", "value": "°C"} in columns[column]["customProperties"]
+    assert SECRET.encode() not in reply.body
+
+
 def test_an_export_needs_reproduction_and_a_contract_in_force(deal, tmp_path):
     name = deal.agree(history="all", resolution="hour")
     path = f"/v1/contracts/{name}/export"
