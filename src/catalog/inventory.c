@@ -7,7 +7,7 @@
  * can be out of date, and must not bring back a credential, contract or consent that has ended. */
 #define KINDS                                                                               \
     "'party', 'stream', 'descent', 'process', 'rule', 'model', 'watch', 'note', 'purpose'," \
-    "'subject', 'erasure', 'policy', 'bucket', 'storlet'"
+    "'subject', 'erasure', 'policy', 'bucket', 'bucket_remains', 'storlet'"
 
 /* A webhook's URL may be a secret. */
 static const char select_lines[] =

@@ -21,6 +21,8 @@ static int read_settings(const struct arguments *given, struct config *config,
         return -1;
     storlet_keep_out(arguments_text(arguments, CONFIG_FLAG));
     storlet_keep_out(settings->directory);
+    if (settings->lake && slice_starts_with(slice_of(settings->lake), SLICE("file://")))
+        storlet_keep_out(settings->lake + strlen("file://"));
     storlet_keep_out(settings->live.tls.key);
     return 0;
 }
