@@ -309,6 +309,13 @@ static int scrub_catalogue(struct removal *removal, struct error *err)
     return database_scrub(catalog_database(removal->options.hub->catalog), err);
 }
 
+/* The lake's store has a copy of devices' metadata, and perhaps still the tables of a stream that
+ * has been deleted. */
+static int update_store(struct removal *removal, struct error *err)
+{
+    return lake_ship(removal->options.hub->lake, err);
+}
+
 /* It has one of the two. A list of them ends with a zeroed one. */
 struct step {
     int (*on_each_stream)(struct front *front, struct error *err);
@@ -414,6 +421,7 @@ int removal_perform(struct removal *removal, json_t *counts, struct error *err)
         {.on_each_stream = erase_metadata},
         {.once = censor_trail},
         {.once = scrub_catalogue},
+        {.once = update_store},
         {0},
     };
     removal->is_rehearsal = false;

@@ -153,6 +153,8 @@ int lake_drafts_commit(struct lake_draft *const *drafts, size_t count, struct er
         if (write_tail(drafts[i], err) < 0)
             return -1;
     struct lake *lake = drafts[0]->table.lake;
+    if (lake_check_sound(lake, err) < 0)
+        return -1;
     struct revision *revisions = memory_new(count, sizeof *revisions);
     size_t changed = 0;
     pthread_mutex_lock(&lake->flush_lock);

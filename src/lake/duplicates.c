@@ -194,7 +194,7 @@ static void search_files(struct search *search, struct lake *lake,
     struct readback readback = {wanted, NULL, buffer_text(&where), search_stored, search};
     struct error err;
     /* One unreadable file must not stop the whole hub, and a repeat is better than a loss. */
-    if (lake_read_back(&lake->reader, snapshot, &readback, &err) < 0)
+    if (lake_read_back(&lake->reader, snapshot, &readback, &err) < 0 && !lake->is_spoiled)
         report(REPORT_ERROR, "re-sent readings may be stored twice in \"%s\": %s", snapshot->name,
                err.message);
     buffer_free(&where);

@@ -59,7 +59,7 @@ void lake_add_guard(struct lake *lake, lake_guard *guard, void *context)
 
 static int ask_guards(const struct lake *lake, log_position end, struct error *err)
 {
-    if (stall_check_sound(lake, err) < 0)
+    if (lake_check_sound(lake, err) < 0)
         return -1;
     for (size_t i = 0; i < lake->guard_count; i++)
         if (lake->guards[i].ask(lake->guards[i].context, end, err) < 0)

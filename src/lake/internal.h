@@ -129,8 +129,6 @@ int format_require_store(const struct lake_options *options, struct error *err);
 
 /* stall.c */
 struct lender stall_lender(struct lake *lake);
-/* Fails if nothing more may be flushed. */
-int stall_check_sound(const struct lake *lake, struct error *err);
 
 /* flush.c */
 void lake_stop(struct lake *lake);

@@ -151,8 +151,8 @@ static int drop_table(struct lake_table *table, struct error *err)
     struct abandoned abandoned;
     upkeep_bar(table);
     pthread_mutex_lock(&lake->flush_lock);
-    int result = folder_abandon(table, &abandoned, err);
     mirror_drop(lake->mirror, table);
+    int result = folder_abandon(table, &abandoned, err);
     pthread_mutex_lock(&lake->lock);
     if (result == 0)
         remove_from_memory(table);

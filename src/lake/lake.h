@@ -66,6 +66,8 @@ bool lake_is_stalled(const struct lake *lake);
 /* Comes first in a stop. From then on the feeder does not wait for a store that is down: if it
  * needs a file from there, nothing more is flushed, and the next start takes that from the log. */
 void lake_hurry(struct lake *lake);
+/* Fails once that has happened: the feeder's rows may be doubles, and no one may hear of them. */
+int lake_check_sound(const struct lake *lake, struct error *err);
 /* Stops those threads. Tails are dropped: flush first. */
 void lake_close(struct lake *lake);
 

@@ -75,8 +75,10 @@ static int begin_loan(struct lake_cursor *cursor, struct error *err)
     const struct lender *lender = &cursor->reader->lender;
     struct loan loan = {cursor->folder, cursor->files.files + cursor->files_begun,
                         cursor->files.count - cursor->files_begun, 0};
-    if ((lender->lend ? lender->lend(lender->context, &loan, err) : cache_lend(&loan, err)) < 0) {
-        /* To those above, the codes of a store would mean other things. */
+    int lent = lender->lend ? lender->lend(lender->context, &loan, err) : cache_lend(&loan, err);
+    cursor->reader->is_cut_off = lent < 0 && err->code != ERROR_NOT_FOUND;
+    if (lent < 0) {
+        /* To those above, ERROR_NOT_FOUND would mean that there is no such table. */
         err->code = ERROR_IO;
         return -1;
     }

@@ -10,6 +10,7 @@ struct lake_reader {
     /* An instance of its own is opened when first needed, unless it is given a connection. */
     struct duck duck;
     struct lender lender; /* zeroed for the hub's own cache */
+    bool is_cut_off;      /* the last loan failed in a way that may pass */
 };
 
 void lake_reader_close(struct lake_reader *reader);

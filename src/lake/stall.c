@@ -7,6 +7,8 @@
 #include "lake/mirror/cache.h"
 
 #define RETRY_INTERVAL SECOND
+/* Publishers may be held up for so long before the feeder counts as stalled. */
+#define PATIENCE (5 * SECOND)
 
 /* False if the feeder must do without. */
 static bool wait_to_retry(struct lake *lake)
@@ -28,29 +30,32 @@ static void set_stalled(struct lake *lake, bool is_stalled)
         lake->options.stalled(lake->options.context, is_stalled);
 }
 
-static int refuse_spoiled(struct error *err)
+static int wait_out(struct lake *lake, const struct loan *loan, struct error *err)
 {
-    return error_set(err, ERROR_IO,
-                     "the store is down, so the next start will check late readings afresh");
+    report(REPORT_ERROR, "messages stay in the log until a late reading can be checked: %s",
+           err->message);
+    set_stalled(lake, true);
+    int result = -1;
+    while (result < 0 && err->code != ERROR_NOT_FOUND && wait_to_retry(lake))
+        result = cache_await(loan, NEVER, err);
+    set_stalled(lake, false);
+    if (lake_check_sound(lake, err) < 0)
+        return -1;
+    report(REPORT_INFO, "messages are being moved into their tables again");
+    return result;
 }
 
 static int lend(void *context, struct loan *loan, struct error *err)
 {
     struct lake *lake = context;
-    if (lake->is_spoiled)
-        return refuse_spoiled(err);
-    int result = cache_lend(loan, err);
-    if (result == 0 || err->code == ERROR_NOT_FOUND)
-        return result;
-    report(REPORT_ERROR, "messages stay in the log until a late reading can be checked: %s",
-           err->message);
-    set_stalled(lake, true);
-    while (result < 0 && err->code != ERROR_NOT_FOUND && wait_to_retry(lake))
-        result = cache_lend(loan, err);
-    set_stalled(lake, false);
-    if (lake->is_spoiled)
-        return refuse_spoiled(err);
-    report(REPORT_INFO, "messages are being moved into their tables again");
+    if (lake_check_sound(lake, err) < 0)
+        return -1;
+    cache_reserve(loan);
+    int result = cache_await(loan, clock_steady() + PATIENCE, err);
+    if (result < 0 && err->code != ERROR_NOT_FOUND)
+        result = wait_out(lake, loan, err);
+    if (result < 0)
+        cache_take_back(loan);
     return result;
 }
 
@@ -78,9 +83,13 @@ void lake_hurry(struct lake *lake)
     lake->is_hurried = true;
     pthread_cond_broadcast(&lake->room);
     pthread_mutex_unlock(&lake->lock);
+    mirror_hurry(lake->mirror);
 }
 
-int stall_check_sound(const struct lake *lake, struct error *err)
+int lake_check_sound(const struct lake *lake, struct error *err)
 {
-    return lake->is_spoiled ? refuse_spoiled(err) : 0;
+    if (!lake->is_spoiled)
+        return 0;
+    return error_set(err, ERROR_IO,
+                     "the store is down, so the next start will check late readings afresh");
 }

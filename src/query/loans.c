@@ -1,7 +1,6 @@
 #include "query/loans.h"
 
 #include "base/memory.h"
-#include "base/report.h"
 #include "lake/mirror/cache.h"
 
 #define FILES_ASKED_MAX 1024
@@ -64,16 +63,13 @@ static struct file_set read_request(struct loans *loans, struct reader *request)
 }
 
 /* Returns its number, which no other loan has had; or zero. */
-static uint64_t open_loan(struct loans *loans, struct loan *loan)
+static uint64_t open_loan(struct loans *loans, struct loan *loan, int64_t deadline)
 {
     static _Atomic uint64_t last_number;
-    struct error err;
-    if (cache_lend(loan, &err) < 0) {
-        /* The cause names a file, which is nothing for a consumer to know. */
-        report(REPORT_WARNING, "a query fails: %s", err.message);
-        error_format(
-            &loans->failure, ERROR_IO,
-            "a file cannot be fetched from the lake's store: the hub's own output says why");
+    cache_reserve(loan);
+    if (cache_await(loan, deadline, &loans->failure) < 0) {
+        loans->failure.code = ERROR_IO;
+        cache_take_back(loan);
         return 0;
     }
     uint64_t number = ++last_number;
@@ -92,7 +88,7 @@ int loans_answer(struct loans *loans, struct reader *request, struct channel *ch
     int result =
         request->failed ? error_set(err, ERROR_IO, "the worker sent a malformed frame") : 0;
     if (result == 0) {
-        buffer_append_varint(&reply, open_loan(loans, &loan));
+        buffer_append_varint(&reply, open_loan(loans, &loan, channel->deadline));
         buffer_append_varint(&reply, loan.count);
         result = channel_send(channel, FRAME_LOAN, buffer_slice(&reply), err);
     }

@@ -116,6 +116,8 @@ static void take_run(void *context, const struct run *run)
     struct refinery *refinery = context;
     log_position end = LOG_AFTER(run->records[run->done - 1].position);
     store_run(&refinery->store, run);
+    if (lake_check_sound(refinery->options.lake, &(struct error){0}) < 0)
+        return;
     announce(refinery, run, end);
     advance(refinery, end);
 }
@@ -144,6 +146,8 @@ static int step(struct refinery *refinery, struct error *err)
     if (result == 0 && batch->count > 0)
         result = crew_refine(refinery->crew, batch->records + refinery->batch_done,
                              batch->count - refinery->batch_done, take_run, refinery, &done, err);
+    if (lake_check_sound(refinery->options.lake, err) < 0)
+        return -1;
     refinery->batch_done += done;
     if (refinery->batch_done == batch->count) {
         advance(refinery, batch->end);
@@ -188,6 +192,7 @@ struct refinery *refinery_start(const struct refinery_options *options, struct e
     struct refinery *refinery = memory_new(1, sizeof *refinery);
     refinery->options = *options;
     pthread_mutex_init(&refinery->receipts.lock, NULL);
+    refinery->store.lake = options->lake;
     refinery->store.receipts = &refinery->receipts;
     refinery->store.relays = options->relays;
     refinery->store.observe = options->observe;
@@ -311,8 +316,10 @@ int refinery_post(struct refinery *refinery, const struct document *stream, stru
 int refinery_change(struct refinery *refinery, const struct refinery_change *change,
                     struct error *err)
 {
-    /* A deletion may be the very thing that gets refining going again. */
-    if (refinery_catch_up(refinery, err) < 0 && !change->deletes)
+    /* A deletion may be the very thing that gets refining going again, but a stalled feeder keeps
+     * its turn. */
+    if (refinery_catch_up(refinery, err) < 0 &&
+        (!change->deletes || lake_is_stalled(refinery->options.lake)))
         return -1;
     take_turn(refinery, false);
     int result =

@@ -79,6 +79,8 @@ void store_run(struct store *store, const struct run *run)
     log_position start = run->records[0].position;
     log_position end = LOG_AFTER(run->records[run->done - 1].position);
     size_t count = find_duplicates(store, run);
+    if (store->lake && lake_check_sound(store->lake, &(struct error){0}) < 0)
+        return;
     if (store->observe)
         store->observe(store->observer_context, store->observations, count, end);
     const struct observation *observation = store->observations;

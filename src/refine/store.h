@@ -13,6 +13,7 @@ struct tally {
 /* Zero it, and set `receipts` if senders may be waiting to hear, and `relays` and `observe` if
  * they are wanted. */
 struct store {
+    const struct lake *lake; /* if it is set, nothing is stored once lake_check_sound fails */
     struct receipts *receipts;
     struct relays *relays;
     observer *observe;

@@ -1,3 +1,4 @@
+import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -14,6 +15,17 @@ def new_hub(tmp_path):
     hub = Hub(tmp_path / "it's a [data]=dir*", tmp_path / "output")
     yield hub
     close(hub)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    command = ["mount", "-t", "tmpfs", "-o", "size=160m", "tmpfs", disk]
+    if subprocess.run(command, capture_output=True).returncode != 0:
+        pytest.skip("a small file system cannot be mounted without root")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What holds of a lake wherever it is kept. A test class takes these in, and gives a `place`."""
 
+import itertools
 import json
 import shutil
 from contextlib import ExitStack
@@ -192,11 +193,18 @@ class LakeInStore(AnyLake):
             hub.flush()
         hub.restart()
         hub.flush()
-        one_day = "SELECT count(*) FROM s WHERE ts::DATE = '2026-01-02'"
-        fetches = hub.metric("store_fetches_total")
-        assert hub.value(one_day) == hub.value(one_day) == 500
-        assert hub.metric("store_fetches_total") == fetches + 1
+        days = itertools.cycle(range(1, 21))
+
+        def count_fetches_for_a_day():
+            one_day = f"SELECT count(*) FROM s WHERE ts::DATE = '2026-01-{next(days):02}'"
+            before = hub.metric("store_fetches_total")
+            assert hub.value(one_day) == hub.value(one_day) == 500
+            return hub.metric("store_fetches_total") - before
+
+        # A merge of rollups fetches files too.
+        wait_until(lambda: count_fetches_for_a_day() == 1, "a query that fetches one file, once")
         assert hub.value("SELECT count(*) FROM s AS a JOIN s AS b USING (ts)") == 10_000
+        hub.stop()
         held = sum(path.stat().st_size for path in hub.data.glob("lake/s/*.parquet"))
         stored = sum(len(place.read(f"s/{name}")) for name in place.parquet_files("s"))
         assert held <= 16 * 1024 < stored / 2

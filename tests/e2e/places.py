@@ -3,8 +3,11 @@
 import json
 import shutil
 import tempfile
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from buckets import files_in
 from deals import unique
@@ -126,6 +129,71 @@ class Mount(Folder):
     def copy(self):
         shutil.copytree(self.root, self.directory / "copy")
         return f"file://{self.directory}/copy"
+
+
+class Bucket(BaseHTTPRequestHandler):
+    """As much of S3 as a lake needs."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def serve(self):
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.is_answering.wait()
+        status, body = self.answer(self.server.objects, urlsplit(self.path), content)
+        with suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Content-Length", len(body))
+            self.end_headers()
+            self.wfile.write(body)
+
+    def answer(self, objects, url, content):
+        key = unquote(url.path).removeprefix("/lake").removeprefix("/")
+        if self.command == "PUT":
+            objects[key] = content
+        elif self.command == "DELETE":
+            objects.pop(key, None)
+        elif not key:
+            [prefix] = parse_qs(url.query).get("prefix", [""])
+            entries = "".join(
+                f"<Contents><Key>{key}</Key><Size>{len(value)}</Size></Contents>"
+                for key, value in objects.copy().items()
+                if key and key.startswith(prefix)
+            )
+            page = f"<ListBucketResult>{entries}<IsTruncated>false</IsTruncated></ListBucketResult>"
+            return 200, page.encode()
+        elif key not in objects:
+            return 404, b"<Error><Code>NoSuchKey</Code></Error>"
+        return 200, objects[key] if self.command == "GET" else b""
+
+    do_GET = do_PUT = do_DELETE = serve
+
+    def log_message(self, *_):
+        pass
+
+
+class Silent(Place):
+    """A server on loopback that takes requests while it is down, and does not answer them."""
+
+    url = "s3://lake"
+
+    def __enter__(self):
+        self.server = server = ThreadingHTTPServer(("127.0.0.1", 0), Bucket)
+        server.objects, server.is_answering = {}, threading.Event()
+        self.stop, self.start = server.is_answering.clear, server.is_answering.set
+        self.environment = {
+            "AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{server.server_port}",
+            "AWS_ACCESS_KEY_ID": "id",
+            "AWS_SECRET_ACCESS_KEY": "secret",
+        }
+        server.socket.listen(64)
+        self.start()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        return self
+
+    def __exit__(self, *_):
+        self.server.shutdown()
+        self.server.server_close()
 
 
 class Container(Place):

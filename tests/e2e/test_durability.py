@@ -220,17 +220,6 @@ def test_a_lake_without_its_catalogue_is_left_alone(hub):
     assert contents(hub.data / "lake") == before
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    command = ["mount", "-t", "tmpfs", "-o", "size=160m", "tmpfs", disk]
-    if subprocess.run(command, capture_output=True).returncode != 0:
-        pytest.skip("a small file system cannot be mounted without root")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
 def fill(path):
     with contextlib.suppress(OSError), path.open("ab", buffering=0) as file:
         while file.write(bytes(1 << 20)):

@@ -1,18 +1,21 @@
 #include "lake/mirror/cache.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/thread.h"
 
-#include <inttypes.h>
 #include <utlist.h>
 
-/* Not in a table's folder, where an erasure would take a file that is arriving for a stray. */
-#define ARRIVALS "_fetching"
 #define FETCHES_AT_ONCE 8
 /* A loan is at most this share of the cache, so that several fit, unless it is of one file. */
 #define LOANS_TO_FILL 8
 #define LOAN_BYTES_MAX (256 * MIB)
+/* Whatever its bound, the cache leaves this much of the disk to the log and to new files. */
+#define ROOM_LEFT ((int64_t)(256 * MIB))
+/* How long after a fetch was asked for it is still waited for: see cache_lend and cache_hurry. */
+#define RETRY_PATIENCE SECOND
+#define HURRIED_PATIENCE (5 * SECOND)
 
 enum presence {
     PRESENCE_ABSENT,
@@ -32,45 +35,73 @@ struct cache_entry {
     /* Under the lock. */
     enum presence presence;
     int loans;
+    int64_t asked_at;                /* of the last fetch, by the steady clock */
+    enum error_code failure;         /* of the last fetch that has ended, or zero */
     struct cache_entry *prev, *next; /* among the idle ones; `prev` is NULL if it is not */
 };
 
+/* Its reference keeps a file that has left its table from being removed, only to arrive again. */
+struct order {
+    struct lake_file *file;
+    struct order *prev, *next;
+};
+
 struct cache {
-    atomic_int references;
-    struct fs *fs;
-    char *directory;
+    atomic_int references; /* each entry has one */
+    struct fetch_site site;
     uint64_t bytes_max;
 
     pthread_mutex_t lock;
-    pthread_cond_t arrived;
+    pthread_cond_t ordered, arrived;
     struct cache_status status;
     struct cache_entry *idle; /* those that may be evicted, the longest unused first */
+    /* Threads of its own do the fetching, so that a reader can give up on a store that hangs. */
+    struct order *orders;
+    pthread_t fetchers[FETCHES_AT_ONCE];
+    size_t fetcher_count;
+    enum error_code reported; /* how the last fetch failed, or zero */
+    bool is_hurried, is_closing;
 };
 
-struct cache *cache_open(struct fs *fs, const char *directory, uint64_t bytes_max,
-                         struct error *err)
+struct cache *cache_open(const struct fetch_site *site, uint64_t bytes_max, struct error *err)
 {
-    const char *arrivals = PATH_JOIN(directory, ARRIVALS);
-    int exists = fs_exists(fs, arrivals, err);
-    if (exists < 0 || (exists && fs_remove_tree(fs, arrivals, err) < 0) ||
-        fs_make_directory(fs, arrivals, err) < 0)
+    if (fetch_prepare(site, err) < 0)
         return NULL;
     struct cache *cache = memory_new(1, sizeof *cache);
     cache->references = 1;
-    cache->fs = fs;
-    cache->directory = memory_copy_text(directory);
+    cache->site = *site;
     cache->bytes_max = bytes_max;
     pthread_mutex_init(&cache->lock, NULL);
+    pthread_cond_init(&cache->ordered, NULL);
     pthread_cond_init(&cache->arrived, NULL);
     return cache;
 }
 
-void cache_release(struct cache *cache)
+void cache_hurry(struct cache *cache)
 {
-    if (!cache || !references_drop(&cache->references))
+    pthread_mutex_lock(&cache->lock);
+    cache->is_hurried = true;
+    pthread_cond_broadcast(&cache->arrived);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static void release(struct cache *cache)
+{
+    if (references_drop(&cache->references))
+        free(cache);
+}
+
+void cache_close(struct cache *cache)
+{
+    if (!cache)
         return;
-    free(cache->directory);
-    free(cache);
+    pthread_mutex_lock(&cache->lock);
+    cache->is_closing = true;
+    pthread_cond_broadcast(&cache->ordered);
+    pthread_mutex_unlock(&cache->lock);
+    for (size_t i = 0; i < cache->fetcher_count; i++)
+        pthread_join(cache->fetchers[i], NULL);
+    release(cache);
 }
 
 struct cache_status cache_status(struct cache *cache)
@@ -121,16 +152,33 @@ static void add_loans(struct cache_entry *entry, int change)
     count_in(entry);
 }
 
+static uint64_t bytes_allowed(const struct cache *cache)
+{
+    int64_t room = fs_available(cache->site.fs, cache->site.directory, &(struct error){0});
+    if (room < 0 || room >= ROOM_LEFT)
+        return cache->bytes_max;
+    uint64_t held = cache->status.bytes;
+    return MIN(cache->bytes_max, held - MIN(held, (uint64_t)(ROOM_LEFT - room)));
+}
+
 /* With the lock, so that a file cannot be fetched again before it has gone. */
 static void make_room(struct cache *cache)
 {
-    while (cache->idle && cache->status.bytes > cache->bytes_max) {
+    uint64_t allowed = cache->idle ? bytes_allowed(cache) : 0;
+    while (cache->idle && cache->status.bytes > allowed) {
         struct cache_entry *entry = cache->idle;
         struct error err;
-        if (fs_remove(cache->fs, PATH_JOIN(cache->directory, entry->key), &err) < 0)
+        if (fs_remove(cache->site.fs, PATH_JOIN(cache->site.directory, entry->key), &err) < 0)
             report(REPORT_WARNING, "the lake's cache cannot be trimmed: %s", err.message);
         set_presence(entry, PRESENCE_ABSENT);
     }
+}
+
+void cache_trim(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    make_room(cache);
+    pthread_mutex_unlock(&cache->lock);
 }
 
 void cache_track(struct cache *cache, struct lake_file *file, const struct cache_place *place)
@@ -159,7 +207,7 @@ void cache_entry_release(struct cache_entry *entry)
 {
     if (!entry || !references_drop(&entry->references))
         return;
-    cache_release(entry->cache);
+    release(entry->cache);
     free(entry->key);
     free(entry);
 }
@@ -199,56 +247,85 @@ void cache_set_stored(const struct lake_file *file)
     pthread_mutex_unlock(&entry->cache->lock);
 }
 
-static int fill(const struct cache_entry *entry, struct file *file, struct error *err)
+/* With the lock, which it lets go of meanwhile. An outage is reported once, and not by the file. */
+static void bring(struct cache *cache, struct cache_entry *entry)
 {
-    if (store_get_file(entry->store, entry->key, file, err) < 0)
-        return -1;
-    int64_t bytes = file_size(file, err);
-    if (bytes >= 0 && (uint64_t)bytes != entry->bytes)
-        return error_set(err, ERROR_NOT_FOUND,
-                         "it has %" PRId64 " bytes in the store, and was written with %" PRIu64,
-                         bytes, entry->bytes);
-    return bytes < 0 ? -1 : 0;
-}
-
-/* It is synced, because the next start takes a file that is there for the real one. */
-static int download(const struct cache_entry *entry, struct error *err)
-{
-    const struct cache *cache = entry->cache;
-    const char *draft =
-        PATH_FORMAT("%s/" ARRIVALS "/%p.tmp", cache->directory, (const void *)entry);
-    struct file file;
-    if (file_open(&file, cache->fs, draft, FS_REPLACE, err) < 0)
-        return -1;
-    int result = fill(entry, &file, err) < 0
-                     ? -1
-                     : file_publish(&file, PATH_JOIN(cache->directory, entry->key), err);
-    file_close(&file);
-    if (result < 0)
-        fs_remove(cache->fs, draft, &(struct error){0});
-    return result < 0 ? error_prefix(err, "cannot fetch %s", entry->key) : 0;
-}
-
-static int bring(void *entries, size_t index, struct error *err)
-{
-    struct cache_entry *entry = ((struct cache_entry **)entries)[index];
-    struct cache *cache = entry->cache;
-    int result = 0;
+    struct error err;
+    make_room(cache);
+    pthread_mutex_unlock(&cache->lock);
+    bool has_arrived = fetch_file(&cache->site, entry->store, entry->key, entry->bytes, &err) == 0;
     pthread_mutex_lock(&cache->lock);
-    while (entry->presence == PRESENCE_ARRIVING)
-        pthread_cond_wait(&cache->arrived, &cache->lock);
-    if (entry->presence == PRESENCE_ABSENT) {
-        set_presence(entry, PRESENCE_ARRIVING);
-        make_room(cache);
-        pthread_mutex_unlock(&cache->lock);
-        result = download(entry, err);
-        pthread_mutex_lock(&cache->lock);
-        set_presence(entry, result == 0 ? PRESENCE_HERE : PRESENCE_ABSENT);
-        cache->status.fetches += result == 0;
-        pthread_cond_broadcast(&cache->arrived);
+    enum error_code before =
+        !has_arrived && err.code == ERROR_NOT_FOUND ? entry->failure : cache->reported;
+    if (!has_arrived && err.code != before && !cache->is_hurried)
+        report(REPORT_ERROR, "%s", err.message);
+    entry->failure = cache->reported = has_arrived ? 0 : err.code;
+    cache->status.fetches += has_arrived;
+    set_presence(entry, has_arrived ? PRESENCE_HERE : PRESENCE_ABSENT);
+    make_room(cache);
+    pthread_cond_broadcast(&cache->arrived);
+}
+
+/* With the lock, which it lets go of meanwhile. */
+static void fill_order(struct cache *cache, struct order *order)
+{
+    DL_DELETE(cache->orders, order);
+    if (order->file->entry->loans > 0)
+        bring(cache, order->file->entry);
+    else
+        set_presence(order->file->entry, PRESENCE_ABSENT);
+    pthread_mutex_unlock(&cache->lock);
+    lake_file_release(order->file);
+    free(order);
+    pthread_mutex_lock(&cache->lock);
+}
+
+static void *run_fetcher(void *argument)
+{
+    struct cache *cache = argument;
+    pthread_mutex_lock(&cache->lock);
+    while (cache->orders || !cache->is_closing) {
+        if (cache->orders)
+            fill_order(cache, cache->orders);
+        else
+            pthread_cond_wait(&cache->ordered, &cache->lock);
     }
     pthread_mutex_unlock(&cache->lock);
-    return result;
+    return NULL;
+}
+
+/* With the lock. A file has at most one order. */
+static void place_order(struct cache *cache, struct lake_file *file)
+{
+    struct order *order = memory_new(1, sizeof *order);
+    order->file = lake_file_retain(file);
+    DL_APPEND(cache->orders, order);
+    file->entry->asked_at = clock_steady();
+    set_presence(file->entry, PRESENCE_ARRIVING);
+    if (cache->fetcher_count < FETCHES_AT_ONCE)
+        cache->fetchers[cache->fetcher_count++] = thread_start("fetcher", run_fetcher, cache);
+    pthread_cond_signal(&cache->ordered);
+}
+
+/* With the lock. */
+static int await_entry(const struct cache_entry *entry, int64_t deadline, bool is_impatient,
+                       struct error *err)
+{
+    struct cache *cache = entry->cache;
+    for (bool in_time = true; in_time && entry->presence == PRESENCE_ARRIVING;) {
+        if (is_impatient && entry->failure)
+            deadline = MIN(deadline, entry->asked_at + RETRY_PATIENCE);
+        if (cache->is_hurried)
+            deadline = MIN(deadline, entry->asked_at + HURRIED_PATIENCE);
+        in_time = thread_wait_until(&cache->arrived, &cache->lock, deadline);
+    }
+    if (entry->presence == PRESENCE_HERE)
+        return 0;
+    if (entry->presence == PRESENCE_ARRIVING && !entry->failure)
+        return error_set(err, ERROR_IO, "the lake's store is slow to answer");
+    return error_set(
+        err, entry->failure == ERROR_NOT_FOUND ? ERROR_NOT_FOUND : ERROR_IO,
+        "a file cannot be fetched from the lake's store: the hub's own output says why");
 }
 
 /* A file that a draft or an erasure has written is not tracked until it is committed, and their
@@ -271,25 +348,46 @@ static size_t count_affordable(const struct cache *cache, const struct loan *loa
     return taken;
 }
 
-int cache_lend(struct loan *loan, struct error *err)
+void cache_reserve(struct loan *loan)
+{
+    struct cache *cache = cache_of(loan);
+    if (!cache)
+        return;
+    loan->count = count_affordable(cache, loan);
+    pthread_mutex_lock(&cache->lock);
+    for (size_t i = 0; i < loan->count; i++)
+        if (loan->files[i]->entry)
+            add_loans(loan->files[i]->entry, 1);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static int await_loan(const struct loan *loan, int64_t deadline, bool is_impatient,
+                      struct error *err)
 {
     struct cache *cache = cache_of(loan);
     if (!cache)
         return 0;
-    loan->count = count_affordable(cache, loan);
-    struct cache_entry **missing = memory_new(loan->count, sizeof(struct cache_entry *));
-    size_t missing_count = 0;
     pthread_mutex_lock(&cache->lock);
-    for (size_t i = 0; i < loan->count; i++) {
-        struct cache_entry *entry = loan->files[i]->entry;
-        if (entry)
-            add_loans(entry, 1);
-        if (entry && entry->presence != PRESENCE_HERE)
-            missing[missing_count++] = entry;
-    }
+    for (size_t i = 0; i < loan->count; i++)
+        if (loan->files[i]->entry && loan->files[i]->entry->presence == PRESENCE_ABSENT)
+            place_order(cache, loan->files[i]);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < loan->count; i++)
+        if (loan->files[i]->entry)
+            result = await_entry(loan->files[i]->entry, deadline, is_impatient, err);
     pthread_mutex_unlock(&cache->lock);
-    int result = thread_share_out(missing_count, FETCHES_AT_ONCE, bring, missing, err);
-    free(missing);
+    return result;
+}
+
+int cache_await(const struct loan *loan, int64_t deadline, struct error *err)
+{
+    return await_loan(loan, deadline, false, err);
+}
+
+int cache_lend(struct loan *loan, struct error *err)
+{
+    cache_reserve(loan);
+    int result = await_loan(loan, NEVER, true, err);
     if (result < 0)
         cache_take_back(loan);
     return result;

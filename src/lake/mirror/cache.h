@@ -4,7 +4,7 @@
 #pragma once
 
 #include "lake/loan.h"
-#include "remote/store/store.h"
+#include "lake/mirror/fetch.h"
 
 struct cache;
 
@@ -14,11 +14,15 @@ struct cache_status {
     uint64_t fetches;
 };
 
-/* `directory` is the lake's. Blocks. */
-struct cache *cache_open(struct fs *fs, const char *directory, uint64_t bytes_max,
-                         struct error *err);
-/* It lasts for as long as any of its entries does. */
-void cache_release(struct cache *cache);
+/* The site's directory must last until the cache is closed. Blocks. */
+struct cache *cache_open(const struct fetch_site *site, uint64_t bytes_max, struct error *err);
+/* From now on a fetch is waited for only for a few seconds. */
+void cache_hurry(struct cache *cache);
+/* Waits for the fetches that are under way, so cancel the store first. Files may outlast it, but
+ * may not be borrowed. */
+void cache_close(struct cache *cache);
+/* Evicts files if something else has made the disk short of room. May block on the disk. */
+void cache_trim(struct cache *cache);
 struct cache_status cache_status(struct cache *cache);
 
 struct cache_place {
@@ -43,7 +47,16 @@ bool cache_is_stored(const struct lake_file *file);
 /* Says that the file is in the store. May block on the disk. */
 void cache_set_stored(const struct lake_file *file);
 
-/* The next two are a lender's functions for files as the hub has them, whether or
- * not they are tracked. A file that the store has lost is ERROR_NOT_FOUND. */
+/* The rest are for files as the hub has them, whether or not they are tracked. Their errors are
+ * fit for any caller to see: the cause, which names the store and the file, is only reported. */
+
+/* Takes the first files, at least one, and lowers `count` to how many. Once here, they stay until
+ * they are taken back. */
+void cache_reserve(struct loan *loan);
+/* Fetches those that are absent, and waits for them until the steady `deadline`. A file that the
+ * store has lost is ERROR_NOT_FOUND. It may be called again after a failure. */
+int cache_await(const struct loan *loan, int64_t deadline, struct error *err);
+/* Both, as a lender's function. Many readers share a thread, so it waits only briefly for a file
+ * whose last fetch has failed. */
 int cache_lend(struct loan *loan, struct error *err);
 void cache_take_back(const struct loan *loan);

@@ -14,6 +14,16 @@ int clear_key(struct mirror *mirror, struct store *store, const char *key, struc
     return result;
 }
 
+int clear_old_bases(struct mirror *mirror, struct consignment *consignment, struct error *err)
+{
+    for (void *old; (old = map_first(&consignment->old_bases));) {
+        if (clear_key(mirror, mirror->options->store, map_key(old).data, err) < 0)
+            return -1;
+        map_remove(&consignment->old_bases, old);
+    }
+    return 0;
+}
+
 struct clearance {
     struct mirror *mirror;
     struct store *store;
@@ -49,7 +59,9 @@ static int64_t grace_of(const struct mirror *mirror, const struct consignment *c
                         const struct stored_file *file)
 {
     bool is_rollup = slice_starts_with(map_key(file), SLICE(FOLDER_ROLLUPS "/"));
-    return is_rollup || consignment->is_purging ? 0 : mirror->options->grace;
+    return is_rollup || consignment->is_purging || consignment->log.versions == 0
+               ? 0
+               : mirror->options->grace;
 }
 
 /* Returns when the next of the others is due. */
@@ -58,7 +70,8 @@ static int64_t condemn_unlisted(struct clearance *clearance, struct consignment 
     int64_t now = clock_steady();
     int64_t next = NEVER;
     struct map listed = {0};
-    manifest_name_files(consignment->manifest, &listed);
+    if (consignment->manifest)
+        manifest_name_files(consignment->manifest, &listed);
     for (struct stored_file *each = map_first(&consignment->stored); each; each = map_next(each)) {
         const char *key = map_key(each).data;
         if (map_find(&listed, slice_of(strrchr(key, '/') + 1)) ||

@@ -93,14 +93,17 @@ static int ship_parts(struct pass *pass, enum log_part wanted, struct error *err
             continue;
         if (version >= consignment->manifest->versions) {
             pass->is_whole &= wanted != LOG_PART_CHECKPOINT;
-        } else if (ship_file(pass->mirror, consignment->store, LOG_KEY(consignment, name),
+        } else if (ship_file(pass->mirror, consignment, LOG_KEY(consignment, name),
                              (struct store_upload){0}, &bytes, err) == 0) {
             log_copy_note(&consignment->log, name, bytes);
-        } else if (fs_exists(pass->mirror->options->fs, LOG_PATH(pass->mirror, consignment, name),
-                             &(struct error){0}) == 0) {
-            pass->is_whole = false; /* upkeep has removed it, and will nudge */
         } else {
-            return -1;
+            /* The put may have been done, and upkeep may remove the original before the next. */
+            if (wanted == LOG_PART_CHECKPOINT)
+                log_copy_note(&consignment->log, name, LOG_COPY_OUTDATED);
+            if (fs_exists(pass->mirror->options->fs, LOG_PATH(pass->mirror, consignment, name),
+                          &(struct error){0}) != 0)
+                return -1;
+            pass->is_whole = false; /* upkeep has removed it, and will nudge */
         }
     }
     return 0;
@@ -147,7 +150,9 @@ static int read_original(struct pass *pass, struct buffer *pointer, struct error
                      POINTER_BYTES_MAX, pointer, err) < 0 &&
         err->code != ERROR_NOT_FOUND)
         return -1;
-    return fs_list(fs, LOG_PATH(pass->mirror, pass->consignment, ""), &pass->names, err);
+    if (fs_list(fs, LOG_PATH(pass->mirror, pass->consignment, ""), &pass->names, err) < 0)
+        return -1;
+    return ship_check_wanted(pass->mirror, pass->consignment, err);
 }
 
 /* Upkeep trims no commit that has not been shipped. */

@@ -9,6 +9,9 @@
 
 /* How long a caller waits while nothing at all reaches the store. */
 #define PATIENCE (30 * SECOND)
+/* The same during a stop, and how long it then waits at most. */
+#define HURRIED_PATIENCE (5 * SECOND)
+#define HURRIED_WAIT_MAX (20 * SECOND)
 
 static struct store *container_for(struct mirror *mirror, const char *stream)
 {
@@ -34,6 +37,18 @@ struct consignment *mirror_consignment(struct mirror *mirror, const char *table,
     consignment->store = container_for(mirror, address.stream_name);
     consignment->sweep_due = NEVER;
     return consignment;
+}
+
+struct stored_file *consignment_note(struct consignment *consignment, const char *key,
+                                     const struct lake_file *file)
+{
+    struct stored_file *stored = map_find(&consignment->stored, slice_of(key));
+    if (!stored)
+        stored = map_add(&consignment->stored, slice_of(key), sizeof *stored);
+    struct cache_entry *entry = cache_entry_retain(file->entry);
+    cache_entry_release(stored->entry);
+    *stored = (struct stored_file){.bytes = (uint64_t)file->bytes, .entry = entry};
+    return stored;
 }
 
 void consignment_free(struct mirror *mirror, struct consignment *consignment)
@@ -76,6 +91,9 @@ static int track_loaded(struct mirror *mirror, const struct lake_table *table, s
                 return -1;
             struct cache_place place = {consignment->store, folder, exists, tier == TIER_LATEST};
             cache_track(mirror->cache, file, &place);
+            /* A merge may replace it before the survey, and a query still want it. */
+            if (!exists)
+                consignment_note(consignment, PATH_JOIN(folder, file->name), file);
         }
     }
     return 0;
@@ -91,10 +109,10 @@ static int read_last_id(void *id, sqlite3_stmt *row, struct error *err)
 static int load(struct mirror *mirror, struct error *err)
 {
     const struct lake_options *options = mirror->options;
+    struct fetch_site site = {options->fs, options->directory, options->store};
     if (database_each(options->database, "SELECT seq FROM sqlite_sequence WHERE name = 'documents'",
                       read_last_id, &mirror->last_id_at_start, err) < 0 ||
-        !(mirror->cache =
-              cache_open(options->fs, options->directory, (uint64_t)options->cache_bytes, err)))
+        !(mirror->cache = cache_open(&site, (uint64_t)options->cache_bytes, err)))
         return -1;
     for (const struct lake_table *table = map_first(&mirror->lake->tables); table;
          table = map_next(table))
@@ -125,6 +143,17 @@ void mirror_start(struct mirror *mirror)
         mirror->thread = thread_start("mirror", mirror_run, mirror);
 }
 
+void mirror_hurry(struct mirror *mirror)
+{
+    if (!mirror)
+        return;
+    cache_hurry(mirror->cache);
+    pthread_mutex_lock(&mirror->lock);
+    mirror->is_hurried = true;
+    pthread_cond_broadcast(&mirror->round_ended);
+    pthread_mutex_unlock(&mirror->lock);
+}
+
 void mirror_stop(struct mirror *mirror)
 {
     if (!mirror)
@@ -140,12 +169,12 @@ void mirror_close(struct mirror *mirror)
 {
     if (!mirror)
         return;
+    cache_close(mirror->cache);
     while (map_count(&mirror->consignments) > 0)
         consignment_free(mirror, map_first(&mirror->consignments));
     for (struct store **store = map_first(&mirror->containers); store; store = map_next(store))
         store_close(*store);
     map_clear(&mirror->containers);
-    cache_release(mirror->cache);
     tenancy_free(&mirror->tenancy);
     free(mirror);
 }
@@ -230,6 +259,24 @@ void mirror_drop(struct mirror *mirror, const struct lake_table *table)
     hand_in(mirror);
 }
 
+/* With the lock. One who is waiting when a stop begins would hold that up, and gives way. */
+static void await_answer(struct mirror *mirror, uint64_t ticket)
+{
+    bool is_hurried = mirror->is_hurried;
+    uint64_t progress = mirror->progress;
+    int64_t patience = is_hurried ? HURRIED_PATIENCE : PATIENCE;
+    int64_t latest = is_hurried ? clock_steady() + HURRIED_WAIT_MAX : NEVER;
+    int64_t deadline = clock_steady() + patience;
+    while (mirror->answered < ticket && mirror->is_hurried == is_hurried) {
+        if (thread_wait_until(&mirror->round_ended, &mirror->lock, deadline))
+            continue;
+        if (mirror->progress == progress || deadline >= latest)
+            return;
+        progress = mirror->progress;
+        deadline += patience;
+    }
+}
+
 int mirror_wait(struct mirror *mirror, struct error *err)
 {
     if (!mirror)
@@ -237,12 +284,7 @@ int mirror_wait(struct mirror *mirror, struct error *err)
     pthread_mutex_lock(&mirror->lock);
     uint64_t ticket = ++mirror->asked;
     pthread_cond_signal(&mirror->work);
-    for (bool is_moving = true; is_moving && mirror->answered < ticket;) {
-        uint64_t progress = mirror->progress;
-        is_moving =
-            thread_wait_until(&mirror->round_ended, &mirror->lock, clock_steady() + PATIENCE) ||
-            mirror->progress != progress;
-    }
+    await_answer(mirror, ticket);
     bool is_answered = mirror->answered >= ticket;
     struct error outcome = mirror->outcome;
     pthread_mutex_unlock(&mirror->lock);

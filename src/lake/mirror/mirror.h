@@ -16,6 +16,8 @@ int mirror_open(struct lake *lake, struct mirror **mirror, struct error *err);
 /* The rest do nothing if `mirror` is NULL. */
 
 void mirror_start(struct mirror *mirror);
+/* As for lake_hurry. */
+void mirror_hurry(struct mirror *mirror);
 /* Cancels the store. */
 void mirror_stop(struct mirror *mirror);
 void mirror_close(struct mirror *mirror);
@@ -35,6 +37,7 @@ void mirror_track(struct mirror *mirror, const struct lake_table *table, enum ti
 void mirror_post(struct mirror *mirror, const struct lake_table *table);
 /* Says that the table's Delta log has changed in another way than by a commit. */
 void mirror_nudge(struct mirror *mirror, const struct lake_table *table);
+/* Comes before the table's folder is given up, which a namesake may then take. */
 void mirror_drop(struct mirror *mirror, const struct lake_table *table);
 
 /* Returns once the store has all that was posted, or a try at that has failed. Blocks. */

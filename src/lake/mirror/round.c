@@ -43,9 +43,8 @@ static void take_post(struct consignment *consignment)
 
 static bool is_due(const struct consignment *consignment, int64_t now)
 {
-    return consignment->is_dropped ||
-           (consignment->manifest &&
-            (consignment->needs_head || consignment->needs_log || consignment->sweep_due <= now));
+    return consignment->is_dropped || consignment->is_purging || consignment->sweep_due <= now ||
+           (consignment->manifest && (consignment->needs_head || consignment->needs_log));
 }
 
 /* With the lock. Only this thread frees a consignment, so it may keep them without. */
@@ -91,7 +90,11 @@ static int ship_one(void *context, size_t index, struct error *err)
     struct consignment *consignment = round->all[index];
     if (consignment->is_dropped || (!consignment->is_claimed && is_in_way(round, consignment)))
         return 0;
-    return settle(consignment, ship_table(round->mirror, consignment, err), err);
+    int result = ship_table(round->mirror, consignment, err);
+    /* It is no failure if the table has gone meanwhile, and the next round clears it. */
+    if (result < 0 && ship_check_wanted(round->mirror, consignment, &(struct error){0}) < 0)
+        result = 0;
+    return settle(consignment, result, err);
 }
 
 static int find_failure(const struct round *round, struct error *err)
@@ -190,6 +193,7 @@ void *mirror_run(void *argument)
     struct round round = {.mirror = mirror};
     pthread_mutex_lock(&mirror->lock);
     for (int64_t retry_wait = 0; !mirror->is_stopping; rest(mirror, retry_wait)) {
+        cache_trim(mirror->cache);
         gather(&round);
         if (!has_work(&round))
             continue;

@@ -1,5 +1,6 @@
-/* Shipping one table. At every moment the store has a manifest and a Delta log whose files are all
- * there, and the manifest has the commits that the log still lacks. */
+/* Shipping one table. At every moment the store has a manifest whose files are all there, and which
+ * has the commits that the Delta log still lacks. The log's files are there too, except while it
+ * passes through versions whose files had gone before this start. */
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/report.h"
@@ -15,7 +16,16 @@
 #define HEAD_LINES 32
 #define FILES_PER_HEAD_LINE 64
 
-int ship_file(struct mirror *mirror, struct store *store, const char *key,
+int ship_check_wanted(struct mirror *mirror, const struct consignment *consignment,
+                      struct error *err)
+{
+    pthread_mutex_lock(&mirror->lock);
+    bool is_dropped = consignment->post.is_dropped;
+    pthread_mutex_unlock(&mirror->lock);
+    return is_dropped ? error_set(err, ERROR_CONFLICT, "it has been dropped") : 0;
+}
+
+int ship_file(struct mirror *mirror, const struct consignment *consignment, const char *key,
               struct store_upload upload, uint64_t *bytes, struct error *err)
 {
     struct file file;
@@ -24,7 +34,9 @@ int ship_file(struct mirror *mirror, struct store *store, const char *key,
         return -1;
     upload.file = &file;
     int64_t size = file_size(&file, err);
-    int result = size < 0 ? -1 : store_put(store, key, &upload, err);
+    int result = size < 0 || ship_check_wanted(mirror, consignment, err) < 0
+                     ? -1
+                     : store_put(consignment->store, key, &upload, err);
     file_close(&file);
     *bytes = (uint64_t)size;
     mirror->progress += result == 0;
@@ -61,7 +73,7 @@ int ship_inventory(struct mirror *mirror, struct error *err)
 struct parcel {
     const struct lake_file *file;
     char *key;
-    bool has_arrived;
+    bool was_sent, has_arrived;
 };
 
 struct cargo {
@@ -71,18 +83,6 @@ struct cargo {
     size_t count, capacity;
 };
 
-static void note_stored(struct consignment *consignment, const char *key,
-                        const struct lake_file *file)
-{
-    struct stored_file *stored = map_find(&consignment->stored, slice_of(key));
-    if (!stored)
-        stored = map_add(&consignment->stored, slice_of(key), sizeof *stored);
-    struct cache_entry *entry = cache_entry_retain(file->entry);
-    cache_entry_release(stored->entry);
-    *stored = (struct stored_file){.bytes = (uint64_t)file->bytes, .entry = entry};
-    cache_set_stored(file);
-}
-
 static void pack(struct cargo *cargo, const struct file_set *files, enum tier tier)
 {
     struct consignment *consignment = cargo->consignment;
@@ -91,11 +91,12 @@ static void pack(struct cargo *cargo, const struct file_set *files, enum tier ti
         char *key = memory_printf("%s/%s", layout_folder(&consignment->address, tier), file->name);
         const struct stored_file *stored = map_find(&consignment->stored, slice_of(key));
         if (stored && stored->bytes == (uint64_t)file->bytes) {
-            note_stored(consignment, key, file);
+            consignment_note(consignment, key, file);
+            cache_set_stored(file);
             free(key);
         } else {
             ARRAY_PUSH(cargo->parcels, cargo->count, cargo->capacity,
-                       ((struct parcel){file, key, false}));
+                       ((struct parcel){file, .key = key}));
         }
     }
 }
@@ -111,8 +112,9 @@ static int send_parcel(void *context, size_t index, struct error *err)
         return exists;
     struct labels labels = labels_of(parcel->file);
     struct store_upload upload = {.labels = labels.each, .label_count = labels.count};
-    parcel->has_arrived = ship_file(cargo->mirror, cargo->consignment->store, parcel->key, upload,
-                                    &(uint64_t){0}, err) == 0;
+    parcel->was_sent = true;
+    parcel->has_arrived =
+        ship_file(cargo->mirror, cargo->consignment, parcel->key, upload, &(uint64_t){0}, err) == 0;
     labels_free(&labels);
     if (!parcel->has_arrived)
         return -1;
@@ -139,11 +141,13 @@ static int ship_files(struct mirror *mirror, struct consignment *consignment, st
     const char *lost = NULL;
     for (const struct parcel *each = cargo.parcels; each < cargo.parcels + cargo.count; each++) {
         if (each->has_arrived)
-            note_stored(consignment, each->key, each->file);
+            consignment_note(consignment, each->key, each->file);
+        else if (each->was_sent)
+            consignment_note(consignment, each->key, each->file)->bytes = 0;
         else
             lost = each->key;
     }
-    if (result == 0) {
+    if (result == 0 && (result = ship_check_wanted(mirror, consignment, err)) == 0) {
         report_lost(consignment, lost);
         file_set_clear(&consignment->passing);
     }
@@ -191,20 +195,23 @@ static int ship_head(struct mirror *mirror, struct consignment *consignment, str
     }
     manifest_write_row(manifest, consignment->base, &head);
     buffer_append_slice(&head, buffer_slice(&files));
-    if (result == 0 && (result = log_copy_write_missing(mirror, consignment, &head, err)) == 0)
+    if (result == 0 && (result = log_copy_write_missing(mirror, consignment, &head, err)) == 0 &&
+        (result = ship_check_wanted(mirror, consignment, err)) == 0)
         result = ship_text(mirror, LAYOUT_PART(&consignment->address, LAYOUT_HEAD), &head, err);
     buffer_free(&files);
     buffer_free(&head);
-    for (void *old; result == 0 && (old = map_first(&consignment->old_bases));)
-        if ((result = clear_key(mirror, mirror->options->store, map_key(old).data, err)) == 0)
-            map_remove(&consignment->old_bases, old);
-    return result;
+    return result < 0 ? -1 : clear_old_bases(mirror, consignment, err);
 }
 
 int ship_table(struct mirror *mirror, struct consignment *consignment, struct error *err)
 {
     if (!consignment->is_surveyed && survey_table(mirror, consignment, err) < 0)
         return -1;
+    /* Then the store has only what a first shipment left, which was cut short. */
+    if (!consignment->manifest)
+        return clear_old_bases(mirror, consignment, err) < 0
+                   ? -1
+                   : clear_unlisted(mirror, consignment, err);
     if (consignment->needs_head) {
         if (ship_files(mirror, consignment, err) < 0 || ship_head(mirror, consignment, err) < 0)
             return -1;

@@ -14,7 +14,7 @@
 
 /* A Parquet file in the store. */
 struct stored_file {
-    uint64_t bytes;
+    uint64_t bytes;            /* zero if a put has failed, and may yet have been done */
     struct cache_entry *entry; /* NULL if it was there at the start, and not listed */
     int64_t doomed_at;         /* when it was found unlisted, by the steady clock; or zero */
 };
@@ -42,7 +42,7 @@ struct consignment {
     } post;
 
     /* The rest is the thread's. */
-    struct manifest *manifest; /* the newest; NULL once the table has been dropped */
+    struct manifest *manifest; /* the newest; NULL before its first, and once it is dropped */
     /* Files that the table no longer has, but a commit that is to be shipped adds. Holding them
      * keeps them on the disk. */
     struct file_set passing;
@@ -72,7 +72,7 @@ struct mirror {
     pthread_cond_t work, round_ended;
     struct map consignments; /* by their addresses' `label` */
     struct map containers;   /* by stream, each a struct store * */
-    bool has_post, is_stopping;
+    bool has_post, is_hurried, is_stopping;
     uint64_t asked, answered; /* waiters' tickets */
     struct error outcome;     /* of the last round; its code is zero for success */
 
@@ -84,6 +84,9 @@ struct mirror {
 /* mirror.c. With the lock. */
 struct consignment *mirror_consignment(struct mirror *mirror, const char *table, uint64_t stream);
 void consignment_free(struct mirror *mirror, struct consignment *consignment);
+/* For the thread, and without: says that the store has the file. */
+struct stored_file *consignment_note(struct consignment *consignment, const char *key,
+                                     const struct lake_file *file);
 
 /* round.c: the thread. */
 void *mirror_run(void *mirror);
@@ -101,12 +104,17 @@ void survey_forget(struct consignment *consignment);
 int ship_table(struct mirror *mirror, struct consignment *consignment, struct error *err);
 int ship_inventory(struct mirror *mirror, struct error *err);
 /* From the hub's disk, where the key is the file's path within the lake. */
-int ship_file(struct mirror *mirror, struct store *store, const char *key,
+int ship_file(struct mirror *mirror, const struct consignment *consignment, const char *key,
               struct store_upload upload, uint64_t *bytes, struct error *err);
+/* Fails once the table has been dropped. What was read from its folder before a success was its
+ * own, and not a namesake's. */
+int ship_check_wanted(struct mirror *mirror, const struct consignment *consignment,
+                      struct error *err);
 
 /* clear.c */
 /* Deletes the files that the table has lost, when their time has come, and sets `sweep_due`. */
 int clear_unlisted(struct mirror *mirror, struct consignment *consignment, struct error *err);
+int clear_old_bases(struct mirror *mirror, struct consignment *consignment, struct error *err);
 int clear_dropped(struct mirror *mirror, struct consignment *consignment, struct error *err);
 int clear_key(struct mirror *mirror, struct store *store, const char *key, struct error *err);
 

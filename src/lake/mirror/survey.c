@@ -96,7 +96,7 @@ int survey_table(struct mirror *mirror, struct consignment *consignment, struct 
         if (!found && result < 0)
             found = map_add(&consignment->stored, map_key(old), sizeof *found);
         if (found)
-            *found = *old;
+            *found = (struct stored_file){found->bytes, old->entry, old->doomed_at};
         else
             cache_entry_release(old->entry);
     }
@@ -121,15 +121,20 @@ static int note_stream(void *exists, sqlite3_stmt *row, struct error *err)
     return 0;
 }
 
-/* Only a table whose stream this catalogue has had and deleted is one that has been dropped. */
-static int check_dropped(const struct mirror *mirror, const struct table_address *address,
-                         struct error *err)
+/* Of a table that the catalogue does not list. It has been dropped only if this catalogue has had
+ * its stream and deleted that. Returns 1 or 0, or -1. */
+static int was_dropped(const struct mirror *mirror, const struct table_address *address,
+                       const char *part, struct error *err)
 {
-    bool is_wanted = address->stream > mirror->last_id_at_start;
-    if (database_select(mirror->options->database, note_stream, &is_wanted, err,
+    bool has_stream = false;
+    if (database_select(mirror->options->database, note_stream, &has_stream, err,
                         "SELECT 1 FROM documents WHERE id = ?", "i", address->stream) < 0)
         return -1;
-    return is_wanted ? refuse_ahead(address->table, err) : 0;
+    /* One whose first head never came is left out of a rebuild, and begins again. */
+    if (address->stream > mirror->last_id_at_start ||
+        (has_stream && strcmp(part, LAYOUT_HEAD) == 0))
+        return refuse_ahead(address->table, err);
+    return !has_stream;
 }
 
 static int note_table(void *context, const char *key, uint64_t bytes, struct error *err)
@@ -141,14 +146,17 @@ static int note_table(void *context, const char *key, uint64_t bytes, struct err
     if (!part)
         return 0;
     pthread_mutex_lock(&mirror->lock);
-    bool is_known = map_find(&mirror->consignments, slice_of(address.label)) != NULL;
+    struct consignment *consignment = map_find(&mirror->consignments, slice_of(address.label));
+    bool is_listed = consignment && consignment->versions_at_start > 0;
     pthread_mutex_unlock(&mirror->lock);
-    if (!is_known && check_dropped(mirror, &address, err) < 0)
+    int is_dropped = is_listed ? 0 : was_dropped(mirror, &address, part, err);
+    if (is_dropped < 0)
         return -1;
     pthread_mutex_lock(&mirror->lock);
-    struct consignment *consignment = mirror_consignment(mirror, address.table, address.stream);
+    consignment = mirror_consignment(mirror, address.table, address.stream);
     consignment->is_claimed = consignment->may_have_claim = true;
-    consignment->is_dropped |= !is_known;
+    consignment->is_dropped |= is_dropped;
+    consignment->sweep_due = 0;
     pthread_mutex_unlock(&mirror->lock);
     return 0;
 }

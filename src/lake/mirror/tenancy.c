@@ -1,7 +1,8 @@
 #include "lake/mirror/tenancy.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "base/report.h"
+#include "base/thread.h"
 #include "catalog/keys.h"
 #include "lake/internal.h"
 #include "lake/mirror/layout.h"
@@ -12,6 +13,8 @@
 #define MARKER "_weir_store"
 #define DEED_FORMAT 1
 #define TEXT_BYTES_MAX (64 * KIB)
+/* How long a start waits for a store that it has had before. */
+#define START_PATIENCE (3 * SECOND)
 
 struct deed {
     bool exists;
@@ -108,29 +111,73 @@ static int write_deed(struct store *store, const struct tenancy *tenancy, struct
     return result;
 }
 
+static int require_deed(struct store *store, struct deed *deed, struct error *err)
+{
+    if (read_deed(store, deed, err) < 0)
+        return -1;
+    return deed->exists ? 0
+                        : error_set(err, ERROR_CONFLICT,
+                                    "it has no " LAYOUT_DEED ", so this hub's lake is not there");
+}
+
+int tenancy_check_present(struct store *store, struct error *err)
+{
+    return require_deed(store, &(struct deed){0}, err);
+}
+
 int tenancy_check(struct store *store, const struct tenancy *tenancy, struct error *err)
 {
     struct deed deed;
-    if (read_deed(store, &deed, err) < 0)
+    if (require_deed(store, &deed, err) < 0)
         return -1;
-    if (!deed.exists)
-        return error_set(err, ERROR_CONFLICT,
-                         "it has no " LAYOUT_DEED ", so this hub's lake is not there");
     if (deed.hub != tenancy->hub)
         return error_set(err, ERROR_CONFLICT, "its lake is another hub's, or has been taken over");
     return 0;
+}
+
+struct inquiry {
+    struct store *store;
+    const struct tenancy *tenancy;
+    struct error *err;
+    int result;
+    atomic_bool is_over;
+};
+
+static void *inquire(void *argument)
+{
+    struct inquiry *inquiry = argument;
+    inquiry->result = tenancy_check(inquiry->store, inquiry->tenancy, inquiry->err);
+    inquiry->is_over = true;
+    return NULL;
+}
+
+/* Only cancelling cuts a request short, and that is for good, so it opens the store once more. */
+static int check_briefly(const char *url, const struct tenancy *tenancy, struct error *err)
+{
+    struct inquiry inquiry = {store_open(url, err), tenancy, .err = err};
+    if (!inquiry.store)
+        return -1;
+    pthread_t thread = thread_start("deed", inquire, &inquiry);
+    int64_t deadline = clock_steady() + START_PATIENCE;
+    while (!inquiry.is_over && clock_steady() < deadline)
+        clock_sleep(MILLISECOND);
+    store_cancel(inquiry.store);
+    pthread_join(thread, NULL);
+    store_close(inquiry.store);
+    return inquiry.result;
 }
 
 /* A hub must start while its store is down. But only the store can say that it has moved. */
 static int resume(const struct lake_options *options, const struct tenancy *tenancy,
                   struct error *err)
 {
-    bool has_moved = strcmp(tenancy->url, store_url(options->store)) != 0;
-    if (tenancy_check(options->store, tenancy, err) == 0)
-        return has_moved ? write_marker(options, tenancy, err) : 0;
-    if (has_moved)
-        return error_prefix(err, "the lake was in %s", tenancy->url);
-    return err->code == ERROR_CONFLICT || err->code == ERROR_UNSUPPORTED ? -1 : 0;
+    if (strcmp(tenancy->url, store_url(options->store)) != 0)
+        return tenancy_check(options->store, tenancy, err) < 0
+                   ? error_prefix(err, "the lake was in %s", tenancy->url)
+                   : write_marker(options, tenancy, err);
+    bool is_refused = check_briefly(tenancy->url, tenancy, err) < 0 &&
+                      (err->code == ERROR_CONFLICT || err->code == ERROR_UNSUPPORTED);
+    return is_refused ? -1 : 0;
 }
 
 /* The deed is changed first, which stops the hub that had the lake if it is still running. */

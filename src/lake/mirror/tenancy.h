@@ -24,3 +24,5 @@ int tenancy_read(const struct lake_options *options, struct tenancy *tenancy, st
 void tenancy_free(struct tenancy *tenancy);
 /* ERROR_CONFLICT if the store answers, and its deed is absent or names another hub. */
 int tenancy_check(struct store *store, const struct tenancy *tenancy, struct error *err);
+/* The same, whichever hub the deed names. */
+int tenancy_check_present(struct store *store, struct error *err);

@@ -10,7 +10,7 @@
 #define RETRY_INTERVAL MINUTE
 /* How often a dropped file that is still being read is looked at again. */
 #define RETIRED_INTERVAL (250 * MILLISECOND)
-/* How often a merge that waits for the store is looked at again. */
+/* How often a job that waits for the store is looked at again. */
 #define STORE_INTERVAL (5 * SECOND)
 /* The wall clock can jump, so a wait for it is never longer. */
 #define WALL_WAIT_MAX (10 * MINUTE)
@@ -188,9 +188,11 @@ int upkeep_tend(struct lake_table *table, struct workshop *workshop, struct upke
     struct upkeep_job job;
     open_job(&job, table, workshop);
     *due = NEVER;
+    workshop->reader.is_cut_off = false;
     /* Readings are summarised before they go. */
     int result = rebuild(&job, err);
-    if (result < 0 && err->code != ERROR_BUSY && make_way(&job, now))
+    if (result < 0 && err->code != ERROR_BUSY && !workshop->reader.is_cut_off &&
+        make_way(&job, now))
         result = 1;
     for (enum tier tier = 0; result == 0 && tier < TIERS; tier++)
         result = expire(&job, tier, now, due, err);
@@ -198,8 +200,9 @@ int upkeep_tend(struct lake_table *table, struct workshop *workshop, struct upke
     for (enum tier tier = TIERS; result == 0 && tier-- > 0;)
         result = merge(&job, tier, now, due, err);
     close_job(&job);
+    int64_t pause = workshop->reader.is_cut_off ? STORE_INTERVAL : RETRY_INTERVAL;
     if (result != 0)
-        *due = now.steady + (result < 0 && err->code != ERROR_BUSY ? RETRY_INTERVAL : 0);
+        *due = now.steady + (result < 0 && err->code != ERROR_BUSY ? pause : 0);
     if (remove_retired(table) && result >= 0)
         *due = MIN(*due, now.steady + RETIRED_INTERVAL);
     /* Neither a backlog of jobs nor their failure holds up checkpoints, nor the other way round. */
