@@ -74,19 +74,30 @@ static int remove_from_store(struct objects *objects, const char *key, struct er
     return store_delete(objects->store, key, err) < 0 ? blame_store(err) : 0;
 }
 
-static char *folder_of(const struct objects *objects, const char *blob)
+static uint64_t bucket_of(const char *blob)
 {
-    return blob_folder(objects, strtoull(place_of(blob), NULL, 10));
+    return strtoull(place_of(blob), NULL, 10);
+}
+
+/* Making it costs a sync even if it is there. */
+static int make_folder(struct objects *objects, uint64_t bucket, struct error *err)
+{
+    _Atomic uint64_t *synced = &objects->synced_folders[bucket % SYNCED_FOLDERS];
+    char *folder = blob_folder(objects, bucket);
+    bool is_made = (*synced == bucket && fs_exists(objects->fs, folder, err) > 0) ||
+                   fs_make_directory(objects->fs, folder, err) == 0;
+    free(folder);
+    *synced = is_made ? bucket : 0;
+    return is_made ? 0 : -1;
 }
 
 int blob_write(struct objects *objects, const char *blob, struct file *file, struct error *err)
 {
     if (blob_is_in_store(blob))
         return upload(objects, KEY_OF(blob, ""), &(struct store_upload){.file = file}, err);
-    char *folder = folder_of(objects, blob);
-    int result = fs_make_directory(objects->fs, folder, err);
-    free(folder);
-    return result < 0 ? -1 : file_publish(file, PATH_OF(objects, blob), err);
+    if (make_folder(objects, bucket_of(blob), err) < 0)
+        return -1;
+    return file_publish(file, PATH_OF(objects, blob), err);
 }
 
 int blob_remove(struct objects *objects, const char *blob, struct error *err)
@@ -95,7 +106,7 @@ int blob_remove(struct objects *objects, const char *blob, struct error *err)
         return remove_from_store(objects, KEY_OF(blob, ""), err);
     if (fs_remove(objects->fs, PATH_OF(objects, blob), err) < 0)
         return -1;
-    char *folder = folder_of(objects, blob);
+    char *folder = blob_folder(objects, bucket_of(blob));
     int result = fs_sync_directory(objects->fs, folder, err);
     free(folder);
     return result < 0 && err->code != ERROR_NOT_FOUND ? -1 : 0;
@@ -104,13 +115,6 @@ int blob_remove(struct objects *objects, const char *blob, struct error *err)
 int blob_open(struct objects *objects, const char *blob, struct file *file, struct error *err)
 {
     return file_open(file, objects->fs, PATH_OF(objects, blob), FS_READ, err);
-}
-
-int blob_fetch(struct objects *objects, const char *blob, struct file *file, struct error *err)
-{
-    if (check_store(objects, err) < 0)
-        return -1;
-    return store_get_file(objects->store, KEY_OF(blob, ""), file, err) < 0 ? blame_store(err) : 0;
 }
 
 int blob_fetch_range(struct objects *objects, const char *blob, uint64_t offset, size_t length,

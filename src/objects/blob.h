@@ -23,7 +23,6 @@ int blob_remove(struct objects *objects, const char *blob, struct error *err);
 /* For one on the disk. */
 int blob_open(struct objects *objects, const char *blob, struct file *file, struct error *err);
 /* For one in the store. */
-int blob_fetch(struct objects *objects, const char *blob, struct file *file, struct error *err);
 int blob_fetch_range(struct objects *objects, const char *blob, uint64_t offset, size_t length,
                      struct buffer *out, struct error *err);
 

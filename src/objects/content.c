@@ -1,13 +1,15 @@
 #include "objects/content.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "objects/blob.h"
 #include "objects/spool.h"
-#include "objects/storlet/program.h"
 #include "objects/storlet/storlet.h"
+#include "objects/storlet/turns.h"
 
 #define DISK_PIECE_BYTES (128 * KIB)
 #define STORE_PIECE_BYTES (2 * MIB) /* each is a request */
+#define TURN_WAIT_MAX (30 * SECOND)
 
 static void unpin(struct object_content *content)
 {
@@ -105,16 +107,25 @@ int object_content_read(struct object_content *content, uint64_t offset, uint64_
     return 0;
 }
 
+static int copy_to_spool(struct object_content *content, struct file *spool, struct error *err)
+{
+    uint64_t end = content->object.bytes;
+    struct slice bytes = {0};
+    for (uint64_t at = 0; at < end; at += bytes.length)
+        if (object_content_read(content, at, end, &bytes, err) < 0 ||
+            spool_write(content->objects, spool, bytes, at, err) < 0)
+            return -1;
+    return 0;
+}
+
 static int bring_to_disk(struct object_content *content, struct error *err)
 {
-    struct objects *objects = content->objects;
     if (content->file.path)
         return 0;
-    if (spool_open(objects, &content->file, err) < 0 ||
-        spool_reserve(objects, content->object.bytes, err) < 0)
-        return -1;
-    int result = blob_fetch(objects, content->object.blob, &content->file, err);
-    spool_unreserve(objects, content->object.bytes);
+    struct file spool = {0};
+    int result =
+        spool_open(content->objects, &spool, err) < 0 ? -1 : copy_to_spool(content, &spool, err);
+    content->file = spool;
     unpin(content);
     return result;
 }
@@ -140,32 +151,41 @@ static int take_changes(struct object *object, const struct document *bucket,
     return 0;
 }
 
+/* A storlet's output so far. */
+struct yield {
+    struct objects *objects;
+    struct file spool;
+    uint64_t bytes;
+};
+
+static int keep_output(void *context, struct slice piece, struct error *err)
+{
+    struct yield *yield = context;
+    yield->bytes += piece.length;
+    return spool_write(yield->objects, &yield->spool, piece, yield->bytes - piece.length, err);
+}
+
 static int run_into(struct object_content *content, const struct object_filter *filter,
-                    struct file *output, struct error *err)
+                    struct yield *yield, struct error *err)
 {
     json_t *meta = meta_to_json(&content->object.meta);
     struct storlet_run run = {
         .storlet = filter->call.storlet,
         .input = content->file.handle,
-        .output = output->handle,
         .parameters = filter->call.parameters,
         .meta = meta,
         .socket = filter->socket,
-        .party = filter->party,
+        .keep = keep_output,
+        .context = yield,
     };
     char *complaint = NULL;
     int result = storlet_run(&run, &complaint, err);
     if (result == 0 && take_changes(&content->object, filter->bucket, &run, err) < 0)
         result = error_prefix(err, "the storlet \"%s\"", run.storlet->name);
-    if (result < 0 && filter->is_trusted && complaint && *complaint) {
+    if (result < 0 && complaint && *complaint) {
         struct error cause = *err;
         error_format(err, cause.code, "%s: %s", cause.message, complaint);
     }
-    /* Even its exit status, or which limit it met, is the storlet's word on the bytes. */
-    if (result < 0 && !filter->is_trusted && err->code != ERROR_BUSY)
-        error_format(err, ERROR_INVALID,
-                     "the storlet \"%s\" failed, and only the bucket's raw readers can see why",
-                     run.storlet->name);
     free(complaint);
     free(run.media_type);
     json_decref(run.meta_changes);
@@ -173,29 +193,39 @@ static int run_into(struct object_content *content, const struct object_filter *
     return result;
 }
 
+static int replace_with_output(struct object_content *content, const struct object_filter *filter,
+                               struct error *err)
+{
+    struct yield yield = {.objects = content->objects};
+    bool has_run = bring_to_disk(content, err) == 0 &&
+                   spool_open(yield.objects, &yield.spool, err) == 0 &&
+                   run_into(content, filter, &yield, err) == 0;
+    spool_close(yield.objects, &content->file);
+    content->file = yield.spool;
+    content->piece.length = 0;
+    content->object.bytes = yield.bytes;
+    free(content->object.checksum);
+    content->object.checksum = NULL;
+    return has_run ? 0 : -1;
+}
+
+/* Even its exit status, or which limit it met, is the storlet's word on the bytes. */
+static int withhold_cause(const struct document *storlet, struct error *err)
+{
+    bool is_hubs_fault = err->code == ERROR_IO || err->code == ERROR_FULL;
+    return error_set(err, is_hubs_fault ? ERROR_IO : ERROR_INVALID,
+                     "the storlet \"%s\" %s, and only the bucket's raw readers can see why",
+                     storlet->name, is_hubs_fault ? "cannot run now" : "failed");
+}
+
+/* The turn comes first, so that one who waits for it takes nothing of the disk. */
 int object_content_filter(struct object_content *content, const struct object_filter *filter,
                           struct error *err)
 {
-    struct objects *objects = content->objects;
-    const struct program *program = filter->call.storlet->spec;
-    uint64_t limit = (uint64_t)program->limits.output;
-    if (bring_to_disk(content, err) < 0)
-        return filter->is_trusted
-                   ? -1
-                   : error_set(err, ERROR_IO, "the object cannot be fetched now: try again");
-    if (spool_reserve(objects, limit, err) < 0)
-        return error_prefix(err, "the most that the storlet \"%s\" may write",
-                            filter->call.storlet->name);
-    struct file output = {0};
-    bool has_run =
-        spool_open(objects, &output, err) == 0 && run_into(content, filter, &output, err) == 0;
-    int64_t bytes = has_run ? file_size(&output, err) : -1;
-    spool_unreserve(objects, limit);
-    spool_close(objects, &content->file);
-    content->file = output;
-    content->piece.length = 0;
-    content->object.bytes = (uint64_t)MAX(bytes, 0);
-    free(content->object.checksum);
-    content->object.checksum = NULL;
-    return bytes < 0 ? -1 : 0;
+    struct turn turn;
+    if (turn_take(&turn, filter->party, clock_steady() + TURN_WAIT_MAX, err) < 0)
+        return -1;
+    int result = replace_with_output(content, filter, err);
+    turn_give_back(&turn);
+    return result < 0 && !filter->is_trusted ? withhold_cause(filter->call.storlet, err) : result;
 }

@@ -9,7 +9,7 @@ struct object_content {
     struct object object;
     struct file file; /* closed while the bytes are only in the store */
     bool is_pinned;
-    struct buffer piece; /* the last that came from the store */
+    struct buffer piece; /* the last that was read */
     uint64_t piece_offset;
 };
 
@@ -29,7 +29,7 @@ int object_content_read(struct object_content *content, uint64_t offset, uint64_
 struct object_filter {
     const struct document *bucket;
     struct bucket_call call;
-    uint64_t party;
+    uint64_t party;  /* who asks. No party gets all the turns */
     int socket;      /* as in struct storlet_run */
     bool is_trusted; /* with the bytes, and so with why a storlet failed on them */
 };

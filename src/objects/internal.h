@@ -13,6 +13,7 @@
 #include <pthread.h>
 
 #define KEY_LOCKS 64
+#define SYNCED_FOLDERS 64
 #define OBJECTS_PAGE 256 /* how many are read from the index at once */
 
 /* The locks are taken in the order in which they stand. */
@@ -24,7 +25,8 @@ struct objects {
     char *directory; /* objects/ */
     struct object_index *index;
     struct object_journal *journal;
-    _Atomic uint64_t promised; /* bytes of the disk, to spools that others fill */
+    /* Ids of buckets whose folder is known to be durable, each at its remainder. */
+    _Atomic uint64_t synced_folders[SYNCED_FOLDERS];
 
     pthread_mutex_t key_locks[KEY_LOCKS]; /* held through a change, or a settling */
 

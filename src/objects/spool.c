@@ -48,7 +48,7 @@ int spool_check_room(struct objects *objects, uint64_t bytes, struct error *err)
     int64_t available = fs_available(objects->fs, objects->directory, err);
     if (available < 0)
         return -1;
-    if ((uint64_t)available >= bytes + objects->promised + OBJECTS_SPARE_BYTES)
+    if ((uint64_t)available >= bytes + OBJECTS_SPARE_BYTES)
         return 0;
     return error_set(err, ERROR_FULL,
                      "the hub's disk has no room for it: objects leave %" PRIu64 " MB for the log",
@@ -60,20 +60,6 @@ int spool_write(struct objects *objects, struct file *spool, struct slice data, 
 {
     return spool_check_room(objects, data.length, err) < 0 ? -1
                                                            : file_write(spool, data, offset, err);
-}
-
-int spool_reserve(struct objects *objects, uint64_t bytes, struct error *err)
-{
-    objects->promised += bytes;
-    if (spool_check_room(objects, 0, err) == 0)
-        return 0;
-    spool_unreserve(objects, bytes);
-    return -1;
-}
-
-void spool_unreserve(struct objects *objects, uint64_t bytes)
-{
-    objects->promised -= bytes;
 }
 
 static int digest_file(EVP_MD_CTX *context, struct file *file, struct error *err)

@@ -14,9 +14,6 @@ int spool_check_room(struct objects *objects, uint64_t bytes, struct error *err)
 /* Checks that first. */
 int spool_write(struct objects *objects, struct file *spool, struct slice data, uint64_t offset,
                 struct error *err);
-/* Sets room aside for a writer that does not check. If it succeeds, give the room back. */
-int spool_reserve(struct objects *objects, uint64_t bytes, struct error *err);
-void spool_unreserve(struct objects *objects, uint64_t bytes);
 
 /* The SHA-256 of all of it, in hexadecimal, for free(). */
 char *spool_checksum(struct file *spool, struct error *err);

@@ -3,10 +3,11 @@
 import http.client
 import itertools
 import os
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from hub import PATIENCE, Reply
+from hub import PATIENCE, Reply, children_of
 
 NUMBERS = itertools.count()
 
@@ -68,3 +69,11 @@ def files_in(directory):
 
 def spools(hub):
     return list((hub.data / "objects" / "spool").iterdir())
+
+
+def descendants_named(parent, name):
+    for child in children_of(parent):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if Path(f"/proc/{child}/comm").read_text().strip() == name:
+                yield child
+        yield from descendants_named(child, name)

@@ -72,3 +72,14 @@ def secure_hub(tmp_path_factory, authority):
     flags = listen_flags("mqtts", "ws", "wss", "https") + authority.issue("hub").flags
     yield hub.start("--flush", "1h", *flags)
     close(hub)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    command = ["mount", "-t", "tmpfs", "-o", "size=160m", "tmpfs", disk]
+    if subprocess.run(command, capture_output=True).returncode != 0:
+        pytest.skip("a small file system cannot be mounted without root")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)

@@ -1,15 +1,16 @@
 """Storlets as users apply and call them. The unit tests have each guard of the sandbox."""
 
 import json
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
 
-from hub import REPOSITORY, children_of, wait_until
+from buckets import descendants_named, spools
+from hub import REPOSITORY, wait_until
 
 OBJECT = b"n,square\n" + b"".join(b"%d,%d\n" % (n, n * n) for n in range(100_000))
 
@@ -24,14 +25,6 @@ def offer(hub, name):
 def install(hub, name, script, **keys):
     hub.succeed("PUT", f"/v1/storlets/{name}", {"script": "#!/bin/sh\n" + script} | keys)
     return offer(hub, name)
-
-
-def descendants_named(parent, name):
-    for child in children_of(parent):
-        with suppress(FileNotFoundError, ProcessLookupError):
-            if Path(f"/proc/{child}/comm").read_text().strip() == name:
-                yield child
-        yield from descendants_named(child, name)
 
 
 def test_the_shipped_ones_apply_and_csv_is_filtered(shared_hub):
@@ -101,8 +94,22 @@ def test_it_reaches_neither_the_hub_nor_its_files(shared_hub):
 def test_it_does_not_run_without_bubblewrap(new_hub, tmp_path):
     hub = new_hub.start(wrapper=["env", f"PATH={tmp_path}"])
     reply = hub.request("GET", install(hub, "copy", "cat"))
-    assert reply.status in (429, 503)
-    assert "install bubblewrap" in reply.detail
+    assert (reply.status, "install bubblewrap" in reply.detail) == (503, True)
+    guest = hub.add_party("guest")
+    hub.succeed("PUT", "/v1/buckets/copy", {"access": {"guest": {"storlet": "copy"}}})
+    reply = hub.request("GET", "/v1/objects/copy/a.csv", token=guest)
+    assert (reply.status, "cannot run now" in reply.detail) == (503, True)
+
+
+def test_it_takes_of_the_disk_only_what_it_writes(small_disk, new_hub):
+    new_hub.data = small_disk / "data"
+    hub = new_hub.start()
+    size = shutil.disk_usage(small_disk).used + ((256 + 32) << 20)
+    subprocess.run(["mount", "-o", f"remount,size={size}", small_disk], check=True)
+    roomy = {"output": "4GB"}
+    assert hub.succeed("GET", install(hub, "copy", "cat", limits=roomy)).body == OBJECT
+    reply = hub.request("GET", install(hub, "flood", "head -c 64M /dev/zero", limits=roomy))
+    assert (reply.status, "no room" in reply.detail, spools(hub)) == (503, True, [])
 
 
 def test_it_dies_with_the_hub(hub):

@@ -3,7 +3,6 @@
 #include "lake/mirror/layout.h"
 #include "objects/content.h"
 #include "objects/internal.h"
-#include "objects/spool.h"
 #include "support/memory_fs.h"
 #include "support/unit.h"
 #include "support/world.h"
@@ -165,12 +164,11 @@ TEST(objects_leave_room_for_the_log)
     size_t capacity = OBJECTS_SPARE_BYTES + 2 * CONTENT_BYTES;
     memory_fs_set_faults(bench.fs, (struct memory_faults){.capacity = capacity});
     SUCCEEDS(change(&bench, 'a', &err));
-    SUCCEEDS(spool_reserve(bench.objects, 1, &err));
+    memory_fs_set_faults(bench.fs, (struct memory_faults){.capacity = capacity - 1});
     assert_int_equal(change(&bench, 'b', &err), -1);
     assert_int_equal(err.code, ERROR_FULL);
-    assert_int_equal(spool_reserve(bench.objects, CONTENT_BYTES, &err), -1);
     assert_int_equal(letter_of(&bench), 'a');
-    spool_unreserve(bench.objects, 1);
+    memory_fs_set_faults(bench.fs, (struct memory_faults){.capacity = capacity});
     SUCCEEDS(change(&bench, 'b', &err));
     tear_down(&bench);
 }

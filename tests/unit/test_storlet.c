@@ -64,6 +64,13 @@ static void read_back(int file, struct buffer *out)
     close(file);
 }
 
+static int keep(void *context, struct slice piece, struct error *unused)
+{
+    (void)unused;
+    buffer_append_slice(context, piece);
+    return 0;
+}
+
 /* Returns zero, or the error's code. */
 static int attempt(struct trial trial)
 {
@@ -76,16 +83,19 @@ static int attempt(struct trial trial)
     json_t *meta = parse(trial.meta);
     run = (struct storlet_run){.storlet = storlet,
                                .input = memfd_create("input", 0),
-                               .output = memfd_create("output", 0),
+                               .keep = keep,
+                               .context = &output,
                                .parameters = parameters,
                                .meta = meta,
                                .socket = trial.socket ? trial.socket : -1};
     struct slice input = trial.input.data ? trial.input : SLICE("the object");
     assert_int_equal(pwrite(run.input, input.data, input.length, 0), input.length);
+    output.length = 0;
     int result = storlet_run(&run, &complaint, &err);
-    read_back(run.input, &output);
-    assert_true(slice_equal(buffer_slice(&output), input));
-    read_back(run.output, &output);
+    struct buffer left = {0};
+    read_back(run.input, &left);
+    assert_true(slice_equal(buffer_slice(&left), input));
+    buffer_free(&left);
     json_decref(parameters);
     json_decref(meta);
     document_release(storlet);
@@ -312,13 +322,13 @@ TEST(nothing_runs_without_a_sandbox)
     char *directory = scratch_make();
     char *path = memory_copy_text(getenv("PATH") ? getenv("PATH") : "/usr/bin");
     setenv("PATH", directory, 1);
-    assert_fails(ATTEMPT(SH "cat"), ERROR_BUSY, "install bubblewrap");
+    assert_fails(ATTEMPT(SH "cat"), ERROR_IO, "install bubblewrap");
 
     const char *refusing = PATH_JOIN(directory, "bwrap");
     SUCCEEDS(fs_write_file(fs_system(), refusing, SLICE(SH "echo No leave >&2; exit 1"), &err));
     chmod(directory, 0755);
     chmod(refusing, 0755);
-    assert_fails(ATTEMPT(SH "cat"), ERROR_BUSY, "user namespaces: No leave");
+    assert_fails(ATTEMPT(SH "cat"), ERROR_IO, "user namespaces: No leave");
     assert_int_equal(output.length, 0);
     setenv("PATH", path, 1);
     free(path);
@@ -333,7 +343,7 @@ TEST(nothing_runs_that_would_see_a_file_of_the_hub)
     storlet_keep_out(key);
     assert_gives(ATTEMPT(PATH_FORMAT(SH "test ! -e %s", directory)), "");
     assert_int_equal(symlink("/usr/share/zoneinfo/UTC", key), 0);
-    assert_fails(ATTEMPT(SH "cat"), ERROR_BUSY, "lie in /usr/share");
+    assert_fails(ATTEMPT(SH "cat"), ERROR_IO, "lie in /usr/share");
     unlink(key);
     scratch_remove(directory);
 }

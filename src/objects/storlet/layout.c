@@ -47,7 +47,7 @@ static int check_shown(const char *directory, struct error *err)
     for (size_t i = 0; !holds_any && i < kept_out.count; i++)
         holds_any = lies_in(kept_out.items[i], directory);
     pthread_mutex_unlock(&lock);
-    return holds_any ? error_set(err, ERROR_BUSY,
+    return holds_any ? error_set(err, ERROR_IO,
                                  "the hub's data, settings or key lie in %s, which storlets see: "
                                  "move them",
                                  directory)
@@ -66,7 +66,7 @@ static int add_bubblewrap(struct words *command, struct error *err)
             return 0;
         }
     }
-    return error_set(err, ERROR_BUSY, "bwrap is not on the hub's PATH: install bubblewrap");
+    return error_set(err, ERROR_IO, "bwrap is not on the hub's PATH: install bubblewrap");
 }
 
 /* Root would own the files that it sees, and be free of the limit on processes. */

@@ -3,14 +3,12 @@
 #include "base/text.h"
 #include "objects/storlet/protocol.h"
 #include "objects/storlet/sandbox.h"
-#include "objects/storlet/turns.h"
 #include "objects/storlet/usage.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
-#define TURN_WAIT_MAX (30 * SECOND)
 #define MEASURE_INTERVAL (10 * MILLISECOND)
 #define COMPLAINT_BYTES_MAX 800 /* the last ones, where a traceback has its cause */
 #define PIECE_BYTES (64 * KIB)
@@ -46,14 +44,8 @@ static int keep_output(struct pump *pump, struct slice piece, struct error *err)
     if (pump->written + (off_t)piece.length > pump->limits->output)
         return error_set(err, ERROR_TOO_LARGE, "it passed its limit on output, of %lld bytes",
                          (long long)pump->limits->output);
-    while (piece.length > 0) {
-        ssize_t length = TEMP_FAILURE_RETRY(write(pump->run->output, piece.data, piece.length));
-        if (length < 0)
-            return error_system(err, errno, "cannot keep its output");
-        pump->written += length;
-        piece = slice_after(piece, (size_t)length);
-    }
-    return 0;
+    pump->written += (off_t)piece.length;
+    return pump->run->keep(pump->run->context, piece, err);
 }
 
 static int collect(struct pump *pump, enum slot slot, struct error *err)
@@ -61,8 +53,10 @@ static int collect(struct pump *pump, enum slot slot, struct error *err)
     ssize_t length = read(pump->sandbox.ends[slot], pump->piece, PIECE_BYTES);
     if (length < 0)
         return errno == EAGAIN || errno == EINTR ? 0 : error_system(err, errno, "cannot read it");
-    if (length == 0)
+    if (length == 0) {
         sandbox_close(&pump->sandbox, slot);
+        return 0;
+    }
     struct slice piece = {pump->piece, (size_t)length};
     if (slot == SLOT_OUTPUT)
         return keep_output(pump, piece, err);
@@ -150,12 +144,9 @@ static char *make_complaint(struct slice errors)
     return line.length > 0 ? buffer_text(&line) : NULL;
 }
 
-static int run_in_turn(struct storlet_run *run, const struct words *environment, char **complaint,
-                       struct error *err)
+static int run_in_sandbox(struct storlet_run *run, const struct words *environment,
+                          char **complaint, struct error *err)
 {
-    struct turn turn;
-    if (turn_take(&turn, run->party, clock_steady() + TURN_WAIT_MAX, err) < 0)
-        return -1;
     const struct program *program = run->storlet->spec;
     struct pump *pump = memory_new(1, sizeof *pump);
     pump->run = run;
@@ -163,7 +154,6 @@ static int run_in_turn(struct storlet_run *run, const struct words *environment,
     int result =
         sandbox_start(&pump->sandbox, program, environment, err) < 0 ? -1 : pump_all(pump, err);
     sandbox_stop(&pump->sandbox);
-    turn_give_back(&turn);
     if (result < 0)
         *complaint = make_complaint(buffer_slice(&pump->errors));
     buffer_free(&pump->errors);
@@ -180,7 +170,7 @@ int storlet_run(struct storlet_run *run, char **complaint, struct error *err)
     struct words environment = {0};
     int result = protocol_write_environment(run, &environment, err) < 0
                      ? -1
-                     : run_in_turn(run, &environment, complaint, err);
+                     : run_in_sandbox(run, &environment, complaint, err);
     words_free(&environment);
     return result < 0 ? error_prefix(err, "storlet \"%s\"", run->storlet->name) : 0;
 }

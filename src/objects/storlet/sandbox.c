@@ -126,7 +126,7 @@ static int explain_failure(struct sandbox *sandbox, struct error *err)
 {
     char message[MESSAGE_BYTES_MAX];
     struct slice words = slice_trim(await_message(sandbox->ends[SLOT_ERRORS], message));
-    return error_set(err, ERROR_BUSY,
+    return error_set(err, ERROR_IO,
                      "it needs bubblewrap 0.8 or later, and leave to make user namespaces: %.*s",
                      SLICE_ARGS(words.length && text_is_utf8(words) ? words : SLICE("it failed")));
 }
@@ -163,7 +163,7 @@ int sandbox_start(struct sandbox *sandbox, const struct program *program,
         sandbox->ends[slot] = -1;
     if (launch(sandbox, program, environment, err) == 0 && open_gate(sandbox, err) == 0)
         return 0;
-    err->code = ERROR_BUSY;
+    err->code = ERROR_IO;
     return error_prefix(err, "it did not run, for lack of a sandbox");
 }
 
