@@ -7,6 +7,7 @@
 #include "cli/table.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -117,16 +118,23 @@ static int put(struct remote *remote, struct arguments *arguments, struct error 
     return MIN(status, 0);
 }
 
-static int get_into(struct remote *remote, struct arguments *arguments, const char *path,
-                    const char *mode, struct error *err)
+static int get_into(struct remote *remote, struct arguments *arguments, FILE *file,
+                    struct error *err)
 {
-    FILE *file = fopen(path, mode);
     if (!file)
         return error_system(err, errno, "cannot write %s", arguments->words[1]);
     int status = transfer(remote, arguments, (struct call){"GET", .sink = file}, err);
     if (fclose(file) != 0 && status > 0)
         return error_system(err, errno, "cannot write %s", arguments->words[1]);
     return MIN(status, 0);
+}
+
+/* With the mode of the file that it is to replace, if any, so that a private one stays so. */
+static FILE *open_partial(const char *path, const struct stat *replaced)
+{
+    mode_t mode = replaced ? replaced->st_mode & ACCESSPERMS : DEFFILEMODE;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w");
 }
 
 /* A file is only replaced by a whole object. A device, a pipe or a link is written through. */
@@ -136,12 +144,13 @@ static int get(struct remote *remote, struct arguments *arguments, struct error 
     if (strcmp(path, "-") == 0)
         return transfer(remote, arguments, (struct call){"GET", .sink = stdout}, err) < 0 ? -1 : 0;
     struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return get_into(remote, arguments, path, "we", err);
+    bool exists = lstat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return get_into(remote, arguments, fopen(path, "we"), err);
     uint32_t mark = 0;
     random_fill(&mark, sizeof mark);
     const char *partial = PATH_FORMAT("%s.%08" PRIx32 ".part", path, mark);
-    int result = get_into(remote, arguments, partial, "wxe", err);
+    int result = get_into(remote, arguments, open_partial(partial, exists ? &status : NULL), err);
     if (result == 0 && rename(partial, path) != 0)
         result = error_system(err, errno, "cannot write %s", path);
     if (result < 0)

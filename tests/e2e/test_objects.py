@@ -217,7 +217,9 @@ def test_the_commands(bucket, tmp_path):
     assert "cannot read the input" in run("put", name, tmp_path, status=1).stderr
     run("put", f"{bucket.name}/piped", "-", "--type", "text/csv", input="a,b\n")
     assert run("get", f"{bucket.name}/piped").stdout == "a,b\n"
+    copy.touch(0o600)
     run("get", name, copy)
+    assert copy.stat().st_mode & 0o777 == 0o600
     [item] = map(json.loads, run("list", f"{bucket.name}/d", "--format=ndjson").stdout.splitlines())
     assert item["meta"] == {"where": "53.41,-2.98", "note": "a=b", "blank": ""}
     assert (item["media_type"], item["bytes"]) == ("image/jpeg", 3 * MB)
