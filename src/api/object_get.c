@@ -54,7 +54,7 @@ static int read_first_piece(struct request *request, struct error *err)
                                &(struct slice){0}, err);
 }
 
-static int reply_with_object(struct request *request, const struct object_filter *filter,
+static int reply_with_object(struct request *request, struct object_filter *filter,
                              struct error *err)
 {
     struct object_content *content =
@@ -64,7 +64,8 @@ static int reply_with_object(struct request *request, const struct object_filter
         return -1;
     }
     request->content = content;
-    if (conditional_select(request, content->object.checksum, content->object.bytes, err) < 0 ||
+    if (objects_confirm(request, bucket_plan_read, filter, err) < 0 ||
+        conditional_select(request, content->object.checksum, content->object.bytes, err) < 0 ||
         read_first_piece(request, err) < 0)
         return -1;
     add_headers(request, filter->bucket);
@@ -79,4 +80,23 @@ int object_get(struct request *request, struct error *err)
                      : reply_with_object(request, &filter, err);
     json_decref(filter.call.parameters);
     return result;
+}
+
+static int confirm_reader(struct request *request, struct error *err)
+{
+    struct object_filter filter;
+    int result = objects_plan(request, bucket_plan_read, &filter, err) < 0
+                     ? -1
+                     : objects_confirm(request, bucket_plan_read, &filter, err);
+    json_decref(filter.call.parameters);
+    return result;
+}
+
+int object_read_reply(struct request *request, uint64_t position, struct slice *bytes,
+                      struct error *err)
+{
+    if (objects_are_rules_stale(request) && confirm_reader(request, err) < 0)
+        return -1;
+    return object_content_read(request->content, request->content_start + position,
+                               request->content_end, bytes, err);
 }

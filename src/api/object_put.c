@@ -31,14 +31,25 @@ static int take_part(struct request_intake *intake, struct slice part, struct er
     return object_content_append(upload->content, part, err);
 }
 
+/* A rebuilt hub has only the objects of buckets whose documents had reached the store. */
+static int ship_if_new(struct hub *hub, uint64_t bucket, struct error *err)
+{
+    struct object any = {0};
+    int count = object_index_list(objects_index(hub->objects), bucket, "", "", &any, 1, err);
+    object_free(&any);
+    return count == 0 ? lake_ship(hub->lake, err) : MIN(count, 0);
+}
+
 static int store_content(struct request *request, struct object_content *content,
-                         const struct object_filter *filter, struct error *err)
+                         struct object_filter *filter, struct error *err)
 {
     struct object *object = &content->object;
     if (filter->bucket->id != object->bucket)
         return error_set(err, ERROR_NOT_FOUND, "the bucket has been deleted");
     if (objects_check_may_compare(request, filter->bucket, err) < 0 ||
-        (filter->call.storlet && object_content_filter(content, filter, err) < 0))
+        (filter->call.storlet && object_content_filter(content, filter, err) < 0) ||
+        ship_if_new(request->hub, object->bucket, err) < 0 ||
+        objects_confirm(request, bucket_plan_write, filter, err) < 0)
         return -1;
     int is_new =
         objects_put(request->hub->objects, object, &content->file, objects_guard(request), err);

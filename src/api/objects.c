@@ -1,7 +1,10 @@
 #include "api/objects.h"
 
+#include "api/caller.h"
 #include "api/conditional.h"
+#include "api/gate.h"
 #include "api/routes.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "catalog/keys.h"
@@ -73,6 +76,42 @@ int objects_plan(struct request *request, bucket_planner *plan, struct object_fi
         filter->is_trusted = bucket_level_of(request->rules, bucket, caller) == BUCKET_RAW ||
                              storlet->owner == caller;
     }
+    return result;
+}
+
+bool objects_are_rules_stale(const struct request *request)
+{
+    struct snapshot *now = catalog_snapshot(request->hub->catalog);
+    bool has_changed = now != request->rules;
+    snapshot_release(now);
+    return has_changed || request->caller_expiry <= clock_now();
+}
+
+static bool is_same_plan(const struct object_filter *one, const struct object_filter *other)
+{
+    const struct document *storlet = one->call.storlet;
+    if (one->bucket->id != other->bucket->id || !storlet != !other->call.storlet)
+        return false;
+    return !storlet || (storlet->id == other->call.storlet->id &&
+                        json_equal(one->call.parameters, other->call.parameters));
+}
+
+int objects_confirm(struct request *request, bucket_planner *plan, struct object_filter *filter,
+                    struct error *err)
+{
+    if (!objects_are_rules_stale(request))
+        return 0;
+    struct snapshot *old_rules = snapshot_retain(request->rules);
+    struct object_filter old = *filter;
+    *filter = (struct object_filter){0};
+    int result = -1;
+    if (caller_authorise(request, request->route->audience, err) == 0 &&
+        gate_enter(request, err) == 0 && objects_plan(request, plan, filter, err) == 0)
+        result = is_same_plan(&old, filter)
+                     ? 0
+                     : error_set(err, ERROR_CONFLICT, "the bucket changed meanwhile: try again");
+    json_decref(old.call.parameters);
+    snapshot_release(old_rules);
     return result;
 }
 

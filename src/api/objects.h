@@ -20,6 +20,18 @@ typedef int bucket_planner(const struct snapshot *snapshot, const struct documen
 int objects_plan(struct request *request, bucket_planner *plan, struct object_filter *filter,
                  struct error *err);
 
+/* Whether the documents have changed, or the token has expired, since the request was judged. */
+bool objects_are_rules_stale(const struct request *request);
+/* If so, judges the request again, and renews *filter, which objects_plan has set. Fails unless the
+ * bucket, the storlet and its parameters are the same. */
+int objects_confirm(struct request *request, bucket_planner *plan, struct object_filter *filter,
+                    struct error *err);
+
+/* Sets *bytes to some of the reply's content, from `position` in it on, while the caller may still
+ * have it. */
+int object_read_reply(struct request *request, uint64_t position, struct slice *bytes,
+                      struct error *err);
+
 /* With only what the caller may know of it. */
 json_t *objects_describe(const struct request *request, const struct document *bucket,
                          const struct object *object);

@@ -4,12 +4,12 @@
 #include "api/caller.h"
 #include "api/gate.h"
 #include "api/https.h"
+#include "api/objects.h"
 #include "api/problem.h"
 #include "api/routes.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "objects/content.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -91,8 +91,7 @@ static ssize_t read_content(void *context, uint64_t position, char *out, size_t 
     struct request *request = context;
     struct slice bytes;
     struct error err;
-    if (object_content_read(request->content, request->content_start + position,
-                            request->content_end, &bytes, &err) < 0) {
+    if (object_read_reply(request, position, &bytes, &err) < 0) {
         report(REPORT_WARNING, "a read from the bucket \"%s\" is cut short: %s", request->name,
                err.message);
         return MHD_CONTENT_READER_END_WITH_ERROR;

@@ -41,6 +41,8 @@ struct assembly {
     struct addresses addresses;
     struct database *database;
     struct store *store; /* that --lake names, or NULL */
+    /* The same place. A stop cancels its requests at once, while the lake still ships its last. */
+    struct store *object_store;
     struct hub hub;
     _Atomic log_position needed_by_broker;
     struct server *server;
@@ -141,7 +143,7 @@ static int open_objects(struct assembly *assembly, const struct lake_options *la
     if (tenancy_read(lake, &tenancy, err) == 0)
         hub->objects =
             objects_open(&(struct objects_options){fs_system(), assembly->directory, hub->catalog,
-                                                   assembly->store, tenancy.hub},
+                                                   assembly->object_store, tenancy.hub},
                          err);
     tenancy_free(&tenancy);
     return hub->objects ? 0 : -1;
@@ -152,7 +154,8 @@ static int open_storage(struct assembly *assembly, struct error *err)
 {
     const struct settings *settings = &assembly->settings;
     struct hub *hub = &assembly->hub;
-    if (settings->lake && !(assembly->store = store_open(settings->lake, err)))
+    if (settings->lake && (!(assembly->store = store_open(settings->lake, err)) ||
+                           !(assembly->object_store = store_open(settings->lake, err))))
         return error_prefix(err, "--lake");
     if (!(assembly->database = database_open(PATH_JOIN(assembly->directory, "catalog.db"), err)))
         return -1;
@@ -466,6 +469,8 @@ static void stop_serving(struct assembly *assembly)
     lake_hurry(hub->lake);
     query_pool_cancel(hub->queries);
     eraser_cancel(hub->eraser);
+    if (assembly->object_store)
+        store_cancel(assembly->object_store);
     server_stop(assembly->server);
     eraser_free(hub->eraser);
     shut_doors(assembly, true);
@@ -505,6 +510,7 @@ int assembly_stop(struct assembly *assembly, struct error *err)
     stop_auditing(assembly);
     database_close(assembly->database);
     store_close(assembly->store);
+    store_close(assembly->object_store);
     close_if_open(assembly->lock);
     certificates_release(assembly->certificates);
     free(assembly->directory);

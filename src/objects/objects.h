@@ -17,7 +17,7 @@ struct objects_options {
     struct fs *fs;
     const char *directory; /* the hub's */
     struct catalog *catalog;
-    struct store *store; /* the lake's, or NULL to keep content in the directory */
+    struct store *store; /* where the lake is, or NULL to keep content in the directory */
     uint64_t tenant;     /* the hub's id, which the store's deed must have for it to be changed */
 };
 

@@ -47,6 +47,15 @@ class ObjectsInStore:
         assert bucket.get("a").body == b"old"
         wait_until(lambda: len(place.keys("_objects/")) == 2)
 
+    def test_a_new_hub_has_the_first_object_of_a_new_bucket(self, place):
+        hub = place.start_hub()
+        hub.flush()
+        bucket = Bucket(hub)
+        bucket.put("a", b"first")
+        hub.kill()
+        bucket.hub = place.start_hub()
+        assert bucket.get("a").body == b"first"
+
     def test_earlier_objects_move_in_and_a_new_hub_has_them_all(self, place):
         hub = place.new_hub().start()
         hub.add_party("guest")

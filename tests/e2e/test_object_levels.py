@@ -1,12 +1,15 @@
 """What each party may have of another's bucket."""
 
 import hashlib
+import os
+import signal
+from http.client import IncompleteRead
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
 
-from buckets import Bucket, finish, spools
+from buckets import Bucket, descendants_named, finish, spools
 from hub import wait_until, weir
 from trail import entries, pick
 
@@ -25,6 +28,7 @@ LIMITED = {
     "choose": ["mark"],
     "meta": ["Site", "masked"],
 }
+BEYOND_BUFFERS = 24 << 20  # more than a connection holds unread
 MASKED = b"x: the original\n"
 
 
@@ -224,3 +228,40 @@ def test_the_owners_policies_and_the_trail_cover_objects(bucket, tokens):
         ("police", "query", "refused", None, None),
         ("camera", "write", "refused", "b", None),
     ]
+
+
+@pytest.mark.parametrize("ending", ["level", "policy", "party"])
+def test_a_right_that_ends_during_a_download_cuts_it_short(shared_hub, tokens, ending):
+    hub, name = shared_hub, f"reader_{ending}"
+    token = hub.add_party(name)
+    bucket = Bucket(hub, tokens.city, access={name: "raw"})
+    bucket.put("a", bytes(BEYOND_BUFFERS))
+    connections = [bucket.begin("GET", "a", reader) for reader in (token, tokens.city)]
+    ended, kept = (connection.getresponse() for connection in connections)
+    if ending == "level":
+        bucket.change(access={name: {"storlet": "mask"}})
+    elif ending == "policy":
+        policy = {"effect": "deny", "parties": [name], "resources": [f"bucket/{bucket.name}"]}
+        hub.succeed("PUT", "/v1/policies/ending", policy, tokens.city)
+    else:
+        hub.succeed("DELETE", f"/v1/parties/{name}")
+    with pytest.raises(IncompleteRead):
+        ended.read()
+    assert len(kept.read()) == BEYOND_BUFFERS
+    for connection in connections:
+        connection.close()
+    hub.succeed("DELETE", f"/v1/buckets/{bucket.name}")
+
+
+@pytest.mark.parametrize("method", ["GET", "PUT"])
+def test_a_right_that_ends_while_a_storlet_runs_ends_the_request(bucket, tokens, method):
+    hub = bucket.hub
+    held = {"script": "#!/bin/sh\nsleep 100; cat", "limits": {"time": "5m"}}
+    hub.succeed("PUT", "/v1/storlets/held", held, tokens.city)
+    use = {"storlet": "held"}
+    bucket.change(access={"press": use}, writers=["camera"], on_write=use)
+    request = bucket.begin(method, "a", tokens.press if method == "GET" else tokens.camera)
+    [sleeper] = wait_until(lambda: list(descendants_named(hub.process.pid, "sleep")))
+    bucket.change()
+    os.kill(sleeper, signal.SIGTERM)
+    assert (finish(request).status, bucket.get("a").body) == (404, ORIGINAL)
