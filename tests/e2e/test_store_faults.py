@@ -162,6 +162,7 @@ def test_a_body_that_is_cut_short_leaves_no_trace(start, scheme, tmp_path):
         (reply(307, location="/elsewhere"), "redirects are not followed"),
         (fault(403, "SignatureDoesNotMatch"), "check AWS_SECRET_ACCESS_KEY"),
         (fault(400, "ExpiredToken"), "renew AWS_SESSION_TOKEN"),
+        (fault(400, "IllegalLocationConstraintException"), "check AWS_REGION"),
         (fault(301, "PermanentRedirect", x_amz_bucket_region="eu-west-3"), "is in eu-west-3"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -178,6 +179,14 @@ def test_a_404_from_something_else_is_not_absence(start, scheme):
     _, probe = start(scheme, reply(404, "no such backend", x_trans_id=None))
     for verb, key in [("get", "k"), ("delete", "k"), ("list", ""), ("prepare", "")]:
         assert "answered 404" in probe.fail("io", verb, key)
+
+
+def test_an_error_in_the_body_of_a_200_is_no_success(start):
+    script = [fault(200, "InternalError"), stored("1"), fault(200, "AccessDenied")]
+    mock, probe = start("s3", *script)
+    probe.do("put", "k", body="1")
+    assert len(mock.requests) == 2
+    assert "AccessDenied" in probe.fail("io", "delete", "k")
 
 
 def test_s3_may_deny_an_upload_by_mistake(start):

@@ -117,18 +117,21 @@ static const struct fault {
     {"RequestTimeTooSkewed", ERROR_IO, "check this machine's clock"},
     {"AuthorizationHeaderMalformed", ERROR_IO, "check AWS_REGION"},
     {"PermanentRedirect", ERROR_IO, "check AWS_REGION"},
+    {"IllegalLocationConstraintException", ERROR_IO, "check AWS_REGION"},
     {"BucketAlreadyExists", ERROR_IO, "someone else has a bucket of that name"},
     {"RequestTimeout", ERROR_BUSY, "the upload stalled"},
     {"IncompleteBody", ERROR_BUSY, "the upload was cut short"},
     {"XAmzContentSHA256Mismatch", ERROR_BUSY, "the upload was damaged on its way"},
     {"OperationAborted", ERROR_BUSY, "another request was in the way"},
+    {"InternalError", ERROR_BUSY, "the store failed"},
+    {"ServiceUnavailable", ERROR_BUSY, "the store is busy"},
+    {"SlowDown", ERROR_BUSY, "the store is busy"},
 };
 
 /* Only S3's own word means absence: a 404 may come from a proxy that has lost its server. */
 static int fail_call(const struct account *account, const struct http_request *request,
                      struct call *call, struct error *err)
 {
-    s3_read_error_code(buffer_slice(&call->reply.body), call->code);
     const struct fault *fault = NULL;
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         if (strcmp(faults[i].code, call->code) == 0)
@@ -182,7 +185,10 @@ static int try_call(struct store *store, struct call *call, struct error *err)
                                    call->upload, call->upload_bytes, call->download};
     call->code[0] = '\0';
     int result = http_send(account->http, store, &request, &call->reply, err);
-    if (result == 0 && call->reply.status / 100 != 2)
+    if (result == 0)
+        s3_read_error_code(buffer_slice(&call->reply.body), call->code);
+    /* S3 may send 200 before it knows the outcome, and then an error as the body. */
+    if (result == 0 && (call->reply.status / 100 != 2 || *call->code))
         result = fail_call(account, &request, call, err);
     headers_free(&headers);
     buffer_free(&url);

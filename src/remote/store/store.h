@@ -75,6 +75,7 @@ int store_delete(struct store *store, const char *key, struct error *err);
 typedef int store_visit(void *context, const char *key, uint64_t bytes, struct error *err);
 
 /* Visits all objects below `folder`, which ends in "/" or is empty, in no promised order and a page
- * at a time. A container that is absent has none. */
+ * at a time. A container that is absent has none. In a cluster of Swift a listing can lag: it may
+ * lack an object that was put lately, and have one that was deleted. */
 int store_list(struct store *store, const char *folder, store_visit *visit, void *context,
                struct error *err);
