@@ -9,6 +9,7 @@ struct datum {
     struct expr_value value; /* a number, a time or text; NULL for a position */
     bool is_position;
     struct point position;
+    const char *spelling; /* how one that is not text was written, or NULL */
 };
 
 static inline struct datum datum_of_text(const char *text)

@@ -113,6 +113,14 @@ static struct node *copy_tree(struct compiler *compiler, struct expr *expr, cons
     return copy;
 }
 
+static const struct expr_variable *find_fixed(const struct compiler *compiler, const char *name)
+{
+    for (size_t i = 0; i < compiler->fixed_count; i++)
+        if (strcmp(compiler->fixed[i].name, name) == 0)
+            return &compiler->fixed[i];
+    return NULL;
+}
+
 /* False if that choice would give a fixed name another type. */
 static bool choose_types(const struct compiler *compiler, const struct predicate *test,
                          size_t choice, struct predicate_version *version)
@@ -120,10 +128,9 @@ static bool choose_types(const struct compiler *compiler, const struct predicate
     static const enum expr_type types[] = {EXPR_TEXT, EXPR_FLOAT, EXPR_TIME};
     for (size_t i = 0; i < test->name_count; i++, choice /= COUNT_OF(types)) {
         version->types[i] = types[choice % COUNT_OF(types)];
-        for (size_t j = 0; j < compiler->fixed_count; j++)
-            if (strcmp(compiler->fixed[j].name, test->names[i]) == 0 &&
-                compiler->fixed[j].type != version->types[i])
-                return false;
+        const struct expr_variable *fixed = find_fixed(compiler, test->names[i]);
+        if (fixed && fixed->type != version->types[i])
+            return false;
     }
     return choice == 0;
 }
@@ -145,6 +152,13 @@ static int add_version(struct compiler *compiler, struct predicate *test, const 
     else
         ARRAY_PUSH(test->versions, test->version_count, test->version_capacity, version);
     return result;
+}
+
+/* Such as faces > '5'. Spellings do not sort as their values do, for "10" comes before "5". */
+static bool orders_a_name(const struct node *node)
+{
+    return node->kind == NODE_COMPARE && node->orders != order_reverse(node->orders) &&
+           (node->operands[0]->kind == NODE_VARIABLE || node->operands[1]->kind == NODE_VARIABLE);
 }
 
 static int add_test(struct compiler *compiler, struct predicate *parent, struct node *node,
@@ -177,6 +191,8 @@ static int add_test(struct compiler *compiler, struct predicate *parent, struct 
     if (compiler->nodes > NODES_MAX)
         return expr_refuse(compiler->err, node->column,
                            "the expression is too complex; make it simpler");
+    test->reads_spelling =
+        test->name_count == 1 && !find_fixed(compiler, test->names[0]) && !orders_a_name(node);
     predicate_find_intervals(test);
     return test->version_count > 0 ? 0 : -1;
 }

@@ -2,7 +2,7 @@
  *
  * It is a tree of `and` and `or` over tests, into which each `not` has been pushed. A test is an
  * ordinary expression, checked for every choice of its names' types; a record takes the version
- * that fits it, and with none the test is unknown. Immutable. */
+ * that fits it. With none the test is unknown, unless it reads the value's spelling. Immutable. */
 #pragma once
 
 #include "expr/datum.h"
@@ -41,6 +41,7 @@ struct predicate {
     bool is_negated;                  /* it holds where its test is false */
     char *names[PREDICATE_NAMES_MAX]; /* in lower case, with _ for - */
     size_t name_count;
+    bool reads_spelling; /* as the text of its one name, if no version fits the value */
     struct box box;
     struct interval intervals[PREDICATE_INTERVALS_MAX]; /* these allow for `is_negated` */
     size_t interval_count;

@@ -119,7 +119,9 @@ static bool test_holds(const struct predicate *test, const struct extent *extent
         if (version_fits(test, &test->versions[i], extents))
             return node_judge(test->versions[i].expr->root, values) ==
                    (test->is_negated ? TRUTH_FALSE : TRUTH_TRUE);
-    return false;
+    if (!test->reads_spelling || !first->spelling)
+        return false;
+    return test_holds(test, &(struct extent){.least = datum_of_text(first->spelling)});
 }
 
 static bool overlaps(const struct interval *interval, const struct extent *extent)

@@ -76,6 +76,10 @@ def test_objects_are_found_by_each_kind_of_condition(owner):
         "not faces = 2": ["gate/2.jpg"],
         "faces is null": ["fiji.jpg", "samoa.jpg"],
         "camera_id = '007'": ["yard/1.jpg"],
+        "camera_id = '7'": ["samoa.jpg"],
+        "camera_id = '7.0' or faces > '1'": ["yard/1.jpg"],
+        "taken like '2027-01-31T10%' or starts_with(faces, '2')": ["gate/1.jpg", "gate/2.jpg"],
+        "length(camera_id) < 3": ["samoa.jpg"],
         "camera_id in (7, 'it''s')": ["fiji.jpg", "samoa.jpg"],
         "camera_id = 'x'' or 1 = 1 --'": [],
         "taken between '2027-01-31T08:15:00Z' and '2027-01-31T09:00:00Z'": ["gate/2.jpg"],
@@ -154,7 +158,8 @@ def test_hidden_items_are_missing_to_a_party_that_is_limited_to_a_storlet(owner,
     bucket = fill(owner, access=access)
     item = {"bucket": bucket, "key": "yard/1.jpg", "meta": {"camera_id": "007"}}
     assert find(guest, "camera_id = '007'") == [item]
-    for q in ("faces = 2", "not faces = 2", "within(place, -90, -180, 90, 180)", "_bytes > 0"):
+    on_earth = "within(place, -90, -180, 90, 180)"
+    for q in ("faces = 2", "not faces = 2", "faces like '2%'", on_earth, "_bytes > 0"):
         assert keys(owner, q)
         assert ask(guest, q).json == {"items": [], "next": None}
     assert keys(guest, "faces is null") == sorted(PHOTOS)

@@ -167,7 +167,9 @@ enum {
 };
 
 static const char *const numbers[] = {"-1e300", "-2.5", "-0.0", "0", "1", "2.5", "3", "1e17"};
-static const char *const texts[] = {"", "007", "2027-01-02", "a", "ab", "abc", "b", "it's", "é"};
+/* A value that is "2.5" or "0" here is a number. */
+static const char *const texts[] = {"",   "0",   "007", "2.5",  "2027-01-02", "a",
+                                    "ab", "abc", "b",   "it's", "é"};
 static const char *const times[] = {"1969-12-31T23:59:59Z", "2027-01-01T01:00:00+01:00",
                                     "2027-01-02T00:00:00Z", "2027-01-03T00:00:00Z"};
 static const double latitudes[] = {-90, -30.5, 0, 0.000001, 53.4, 90};
@@ -228,12 +230,13 @@ static int compare(struct meta_item item, const char *signs, struct constant con
 {
     int64_t time = 0;
     int order = 0;
+    bool is_range = !strchr(signs, '<') != !strchr(signs, '>');
     if (item.type == META_NUMBER && !constant.is_quoted)
         order = COMPARE(item.number, strtod(constant.text, NULL));
-    else if (item.type == META_TEXT && constant.is_quoted)
-        order = COMPARE(strcmp(item.text, constant.text), 0);
     else if (item.type == META_TIME && timestamp_parse(slice_of(constant.text), &time, &(bool){0}))
         order = COMPARE(item.time, time);
+    else if (item.text && constant.is_quoted && (item.type == META_TEXT || !is_range))
+        order = COMPARE(strcmp(item.text, constant.text), 0);
     else
         return UNKNOWN;
     return strchr(signs, "<=>"[order + 1]) ? YES : NO;
@@ -274,13 +277,13 @@ static void invent_pair(struct buffer *query, const char *name, int *truths)
 
 static void invent_prefix(struct buffer *query, const char *name, int *truths)
 {
-    static const char *const prefixes[] = {"", "a", "ab", "2027", "é"};
+    static const char *const prefixes[] = {"", "a", "ab", "2", "2027", "-", "é"};
     const char *prefix = PICK(prefixes);
     buffer_printf(query, random_below(&seed, 2) ? "%s like '%s%%'" : "starts_with(%s, '%s')", name,
                   prefix);
     for (int i = 0; i < OBJECTS; i++) {
         struct meta_item item = item_of(&model[i], name);
-        truths[i] = item.type != META_TEXT                            ? UNKNOWN
+        truths[i] = !item.text                                        ? UNKNOWN
                     : strncmp(item.text, prefix, strlen(prefix)) == 0 ? YES
                                                                       : NO;
     }
@@ -418,6 +421,8 @@ TEST(the_work_follows_the_narrowest_term_in_any_order)
         {"kind = 'photo' and n = 9000", 1, 20},
         {"n = 9000 and kind = 'photo'", 1, 20},
         {"n >= 5000 and kind = 'photo' and not n >= 5010", 10, 30},
+        {"kind = 'photo' and n = '9000'", 1, 20},
+        {"n like '900%'", 11, 20},
         {"third = 'no' and (n < 3 or key like '#0900%')", 8, 40},
         {"kind = 'photo' and within(place, 10, 178, 12, -179)", 12, 150},
         {"bucket = 'other' or d = 1 or n in (1, 12000)", 2, 10},

@@ -5,6 +5,8 @@
 #include "objects/search/lookup.h"
 #include "objects/search/term.h"
 
+#include <stdio.h>
+
 #define OBJECT_COLUMNS "o.bucket, o.key, blob, media_type, checksum, bytes, modified, meta"
 #define PAST_ALL_TEXT "\xff" /* no UTF-8 has this byte */
 
@@ -36,6 +38,23 @@ void object_free(struct object *object)
     *object = (struct object){0};
 }
 
+static struct datum datum_of_item(const struct meta_item *item)
+{
+    if (!item)
+        return (struct datum){0};
+    if (item->type == META_TEXT)
+        return datum_of_text(item->text);
+    struct datum datum = {0};
+    if (item->type == META_POSITION)
+        datum = (struct datum){.is_position = true, .position = {item->number, item->longitude}};
+    else if (item->type == META_TIME)
+        datum.value = (struct expr_value){EXPR_TIME, .integer = item->time};
+    else
+        datum = datum_of_number(item->number);
+    datum.spelling = item->text;
+    return datum;
+}
+
 struct datum object_datum(const struct object *object, const char *name)
 {
     if (strcmp(name, "key") == 0)
@@ -46,14 +65,10 @@ struct datum object_datum(const struct object *object, const char *name)
         return (struct datum){.value = {EXPR_TIME, .integer = object->modified}};
     if (strcmp(name, "_media_type") == 0 && object->media_type)
         return datum_of_text(object->media_type);
-    const struct meta_item *item = meta_find(&object->meta, name);
-    if (!item)
-        return (struct datum){0};
-    if (item->type == META_POSITION)
-        return (struct datum){.is_position = true, .position = {item->number, item->longitude}};
-    if (item->type == META_TIME)
-        return (struct datum){.value = {EXPR_TIME, .integer = item->time}};
-    return item->type == META_NUMBER ? datum_of_number(item->number) : datum_of_text(item->text);
+    if (!slice_starts_with(slice_of(name), SLICE(SPELLING_PREFIX)))
+        return datum_of_item(meta_find(&object->meta, name));
+    const struct meta_item *item = meta_find(&object->meta, name + strlen(SPELLING_PREFIX));
+    return item && item->type != META_TEXT ? datum_of_text(item->text) : (struct datum){0};
 }
 
 struct object_index *object_index_open(const char *path, struct error *err)
@@ -124,25 +139,36 @@ int object_index_get(struct object_index *index, uint64_t bucket, const char *ke
                                               "it", bucket, key));
 }
 
+static int run_for_term(struct database *database, const char *sql, const struct object *object,
+                        const char *name, struct error *err)
+{
+    struct datum datum = object_datum(object, name);
+    if (datum_is_absent(&datum))
+        return 0;
+    struct buffer term = {0};
+    term_append(&term, &datum);
+    int result = database_run(database, err, sql, "itbt", object->bucket, name, buffer_slice(&term),
+                              object->key);
+    buffer_free(&term);
+    return result;
+}
+
 /* Runs `sql` with each of an object's rows of `terms`. */
 static int run_for_terms(struct database *database, const char *sql, const struct object *object,
                          struct error *err)
 {
-    const struct meta *meta = &object->meta;
-    struct buffer term = {0};
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < meta->count + COUNT_OF(properties); i++) {
-        const char *name = i < meta->count ? meta->items[i].name : properties[i - meta->count];
-        struct datum datum = object_datum(object, name);
-        if (datum_is_absent(&datum))
-            continue;
-        term.length = 0;
-        term_append(&term, &datum);
-        result = database_run(database, err, sql, "itbt", object->bucket, name, buffer_slice(&term),
-                              object->key);
+    for (size_t i = 0; i < COUNT_OF(properties); i++)
+        if (run_for_term(database, sql, object, properties[i], err) < 0)
+            return -1;
+    for (size_t i = 0; i < object->meta.count; i++) {
+        const char *name = object->meta.items[i].name;
+        char spelled[sizeof SPELLING_PREFIX + META_NAME_MAX];
+        snprintf(spelled, sizeof spelled, SPELLING_PREFIX "%s", name);
+        if (run_for_term(database, sql, object, name, err) < 0 ||
+            run_for_term(database, sql, object, spelled, err) < 0)
+            return -1;
     }
-    buffer_free(&term);
-    return result;
+    return 0;
 }
 
 struct address {

@@ -5,13 +5,17 @@
 #include "expr/datum.h"
 #include "objects/search/index.h"
 
-/* An item of an object's metadata, or `key`, `_bytes`, `_modified` or `_media_type`. Each of these
- * is indexed. It points into the object. */
+/* Before the name of an item that is not text, it names the text that the item was written as. No
+ * condition can have such a name, as it has a capital. It is on disk. */
+#define SPELLING_PREFIX "Spelled:"
+
+/* An item of an object's metadata or its spelling, or `key`, `_bytes`, `_modified` or
+ * `_media_type`. Each of these is indexed. It points into the object. */
 struct datum object_datum(const struct object *object, const char *name);
 
 /* The objects whose datum of this name has a term from `low` up to, and without, `high`. */
 struct term_range {
-    const char *name;
+    char name[sizeof SPELLING_PREFIX + META_NAME_MAX + 1]; /* one that is cut short is no item's */
     struct buffer low, high;
 };
 

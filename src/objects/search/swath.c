@@ -3,8 +3,17 @@
 #include "base/memory.h"
 #include "objects/search/term.h"
 
+#include <stdio.h>
+
 #define SQUARES_MAX 32 /* that cover one box */
 #define PAST_ALL_TAGS (TERM_POSITION + 1)
+
+static struct term_range range_of(const char *prefix, const char *name)
+{
+    struct term_range range = {0};
+    snprintf(range.name, sizeof range.name, "%s%s", prefix, name);
+    return range;
+}
 
 static void free_range(struct term_range *range)
 {
@@ -66,7 +75,7 @@ static void join_ranges(struct swath *swath)
 static struct swath swath_of_tags(const char *name, uint8_t first, uint8_t past)
 {
     struct swath swath = {0};
-    struct term_range range = {.name = name};
+    struct term_range range = range_of("", name);
     buffer_append_byte(&range.low, first);
     buffer_append_byte(&range.high, past);
     add_range(&swath, range);
@@ -91,12 +100,12 @@ static bool is_exact(const struct expr_value *value)
 }
 
 /* A term with a zero after it comes next after that term. */
-static void add_interval(struct swath *swath, const char *name, const struct interval *interval)
+static void add_interval(struct swath *swath, struct term_range range,
+                         const struct interval *interval)
 {
     uint8_t tag = interval->type == EXPR_TEXT   ? TERM_TEXT
                   : interval->type == EXPR_TIME ? TERM_TIME
                                                 : TERM_NUMBER;
-    struct term_range range = {.name = name};
     if (interval->low.type == EXPR_NULL) {
         buffer_append_byte(&range.low, tag);
     } else {
@@ -133,7 +142,7 @@ static void add_box(struct swath *swath, const char *name, struct point south_we
     uint32_t inner = (UINT32_C(1) << shift) - 1;
     for (uint32_t row = first.row >> shift; row <= last.row >> shift; row++) {
         for (uint32_t column = first.column >> shift; column <= last.column >> shift; column++) {
-            struct term_range range = {.name = name};
+            struct term_range range = range_of("", name);
             struct grid_place corner = {row << shift, column << shift};
             term_append_place(&range.low, corner);
             term_append_place(&range.high,
@@ -150,8 +159,11 @@ struct swath swath_of_test(const struct predicate *test)
     const struct box *box = &test->box;
     struct swath swath = {0};
     if (test->kind == PREDICATE_BOUNDED) {
-        for (size_t i = 0; i < test->interval_count; i++)
-            add_interval(&swath, name, &test->intervals[i]);
+        for (size_t i = 0; i < test->interval_count; i++) {
+            add_interval(&swath, range_of("", name), &test->intervals[i]);
+            if (test->reads_spelling && test->intervals[i].type == EXPR_TEXT)
+                add_interval(&swath, range_of(SPELLING_PREFIX, name), &test->intervals[i]);
+        }
     } else if (test->kind != PREDICATE_BOX) {
         bool is_present = test->kind == PREDICATE_ABSENT && test->is_negated;
         swath =
@@ -198,7 +210,7 @@ bool swath_intersect(struct swath *swath, struct swath *other)
         const struct term_range *a = &swath->ranges[i];
         const struct term_range *b = &other->ranges[j];
         bool a_ends_first = compare_terms(&a->high, &b->high) < 0;
-        struct term_range range = {.name = name};
+        struct term_range range = range_of("", name);
         buffer_append_slice(&range.low,
                             buffer_slice(compare_terms(&a->low, &b->low) > 0 ? &a->low : &b->low));
         buffer_append_slice(&range.high, buffer_slice(a_ends_first ? &a->high : &b->high));

@@ -4,8 +4,8 @@
 #include "expr/predicate.h"
 #include "objects/search/lookup.h"
 
-/* The ranges are in order of name and then of term, and do not touch. Their names are borrowed. A
- * zeroed one has no objects. */
+/* The ranges are in order of name and then of term, and do not touch. A zeroed one has no
+ * objects. */
 struct swath {
     struct term_range *ranges;
     size_t count, capacity;
