@@ -4,7 +4,7 @@
 
 #include "api/request.h"
 
-/* Comes once the caller is known, and before the handler. */
+/* Comes once the caller is known, and before the handler. A long transfer may enter again. */
 int gate_enter(struct request *request, struct error *err);
 
 /* Comes once before the reply, also for a request that was refused before it could enter. `result`

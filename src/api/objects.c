@@ -161,12 +161,8 @@ struct object_guard objects_guard(struct request *request)
 int object_delete(struct request *request, struct error *err)
 {
     const struct document *bucket = objects_find_bucket(request, err);
-    if (!bucket)
-        return -1;
-    if (!bucket_lets_write(request->rules, bucket, request->caller))
-        return error_set(err, ERROR_FORBIDDEN, "the bucket \"%s\" does not let you write",
-                         bucket->name);
-    if (objects_check_may_compare(request, bucket, err) < 0)
+    if (!bucket || bucket_check_writer(request->rules, bucket, request->caller, err) < 0 ||
+        objects_check_may_compare(request, bucket, err) < 0)
         return -1;
     request->status = STATUS_NO_CONTENT;
     return objects_delete(request->hub->objects, bucket->id, request->id, objects_guard(request),

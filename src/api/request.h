@@ -55,7 +55,7 @@ struct request {
     bool is_head;
     bool has_lost_consent; /* while it was reading: see viewing.h */
 
-    /* The gate's. All of a request is judged by the policies and the time at which it entered. */
+    /* The gate's. A request is judged by the policies and the time at which it last entered. */
     struct snapshot *rules;
     int64_t began;
     char *who;          /* NULL for a stranger */

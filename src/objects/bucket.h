@@ -20,9 +20,9 @@ enum bucket_level bucket_level_of(const struct snapshot *snapshot, const struct 
  * the former. What it may not know of, it must not be able to search by either. */
 bool bucket_shows_meta(const struct snapshot *snapshot, const struct document *bucket,
                        uint64_t party, const char *name);
-/* To put and delete objects. */
-bool bucket_lets_write(const struct snapshot *snapshot, const struct document *bucket,
-                       uint64_t party);
+/* Fails unless the party may put and delete objects. */
+int bucket_check_writer(const struct snapshot *snapshot, const struct document *bucket,
+                        uint64_t party, struct error *err);
 /* Whether the party may read or write, and so know that the bucket exists. */
 bool bucket_is_open_to(const struct snapshot *snapshot, const struct document *bucket,
                        uint64_t party);

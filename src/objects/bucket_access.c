@@ -36,7 +36,7 @@ bool bucket_shows_meta(const struct snapshot *snapshot, const struct document *b
            strcmp(name, "_media_type") == 0 || keys_list_has(grant->shown, name);
 }
 
-bool bucket_lets_write(const struct snapshot *snapshot, const struct document *bucket,
+static bool lets_write(const struct snapshot *snapshot, const struct document *bucket,
                        uint64_t party)
 {
     const struct bucket_spec *spec = bucket->spec;
@@ -45,15 +45,23 @@ bool bucket_lets_write(const struct snapshot *snapshot, const struct document *b
            (document && keys_list_has(spec->writers, document->name));
 }
 
+int bucket_check_writer(const struct snapshot *snapshot, const struct document *bucket,
+                        uint64_t party, struct error *err)
+{
+    if (lets_write(snapshot, bucket, party))
+        return 0;
+    return error_set(err, ERROR_FORBIDDEN, "the bucket \"%s\" does not let you write",
+                     bucket->name);
+}
+
 bool bucket_is_open_to(const struct snapshot *snapshot, const struct document *bucket,
                        uint64_t party)
 {
     return bucket_level_of(snapshot, bucket, party) != BUCKET_NONE ||
-           bucket_lets_write(snapshot, bucket, party);
+           lets_write(snapshot, bucket, party);
 }
 
-/* A parameter could turn a storlet's work off, so the caller has only those that the owner lists.
- */
+/* A parameter could turn a storlet's work off, so the caller has only those that are listed. */
 static int plan_imposed(const struct snapshot *snapshot, const struct document *bucket,
                         const struct bucket_use *use, const char *asked, json_t *parameters,
                         struct bucket_call *call, struct error *err)
@@ -116,9 +124,8 @@ int bucket_plan_write(const struct snapshot *snapshot, const struct document *bu
 {
     const struct bucket_spec *spec = bucket->spec;
     *call = (struct bucket_call){0};
-    if (!bucket_lets_write(snapshot, bucket, party))
-        return error_set(err, ERROR_FORBIDDEN, "the bucket \"%s\" does not let you write",
-                         bucket->name);
+    if (bucket_check_writer(snapshot, bucket, party, err) < 0)
+        return -1;
     if (spec->on_write.storlet)
         return plan_imposed(snapshot, bucket, &spec->on_write, asked, parameters, call, err);
     return plan_chosen(snapshot, bucket, party, asked, parameters, call, err);

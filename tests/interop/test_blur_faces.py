@@ -61,7 +61,7 @@ def detail(image):
 
 
 def test_a_limited_party_gets_a_portrait_with_no_face_and_never_the_original(hub):
-    original = encode(PORTRAIT)
+    original = encode(PORTRAIT.crop((0, 0, 320, 400)))  # time goes by area, and it is read thrice
     assert count_faces(original) == 1
     blurred, image = blur(hub, original)
     assert detail(image.crop(FACE)) < detail(PORTRAIT.crop(FACE)) / 50
