@@ -8,7 +8,7 @@ import pytest
 
 from computing import apply, status_of
 from copying import DERIVING, averaging, compute, values, wait_for_stall, wait_for_values
-from erasing import WORD, others, receipts, theirs
+from erasing import WORD, in_background, others, receipts, theirs
 from homes import Estate
 from hub import ANY_PORTS, PATIENCE, wait_until, weir
 from lake_suite import START, AnyLake, LakeInStore, closing_hubs, declare, everything, fill, refusal
@@ -97,7 +97,11 @@ class TestMount(LakeInStore):
             hub.publish("s/a", {"ts": START, "v": 0}, {"v": 7})
             wait_until(lambda: "until a late reading can be checked" in hub.output)
             assert hub.request("DELETE", "/v1/streams/s").status == 503
+            # One who waits for the readings keeps the hub at work for a while after the signal.
+            waiting = in_background(hub, "POST", "/v1/flush")
+            hub.metric("store_failing")
             stop_unfinished(hub)
+            waiting.join()
             hub.start(*hub.flags).publish("s/a", {"v": 8})
         wait_until(lambda: "into their tables again" in hub.output)
         assert hub.value("SELECT list(v ORDER BY v) FROM s") == [0, 1, 7, 8]

@@ -21,9 +21,8 @@ static struct {
     uint64_t seed;
     int64_t now;
     struct store *store;
-    size_t shipped;              /* readings for which lake_ship has succeeded */
-    _Atomic(const char *) holds; /* a put waits for as long as its key starts with this */
-    atomic_bool is_holding, fails_fetches;
+    size_t shipped; /* readings for which lake_ship has succeeded */
+    atomic_bool holds_puts, is_holding, fails_fetches;
 
     struct shelving shelving; /* its lock is over the rest */
     uint64_t fault_seed;
@@ -41,8 +40,7 @@ static struct {
 
 static struct verdict judge(enum request_kind kind, const char *key)
 {
-    for (const char *held; kind == REQUEST_PUT && (held = test.holds) &&
-                           slice_starts_with(slice_of(key), slice_of(held));) {
+    while (kind == REQUEST_PUT && test.holds_puts) {
         test.is_holding = true;
         clock_sleep(MILLISECOND);
     }
@@ -217,7 +215,7 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
-    test.holds = NULL;
+    test.holds_puts = false;
     close_lake();
     shelving_clear(&test.shelving);
     shelving_clear(&test.copy);
@@ -504,28 +502,24 @@ TEST(a_log_is_trimmed_only_behind_a_checkpoint_that_the_store_has)
     assert_true(check_copy(false));
 }
 
-static void hold_puts(const char *start)
+TEST(a_table_that_is_dropped_in_mid_shipment_takes_nothing_of_a_namesakes)
 {
-    test.is_holding = false;
-    test.holds = start;
-}
-
-static void wait_until_held(void)
-{
+    ship();
+    struct error err;
+    struct schema *schema = schema_retain(rig.table->schema);
+    rig.table = lake_table_define(rig.lake, "t", WORLD_ESTATE_ID, schema, &rig.rules, &err);
+    schema_release(schema);
+    test.holds_puts = true;
+    add_file();
     while (!test.is_holding)
         clock_sleep(MILLISECOND);
-}
-
-TEST(a_table_that_is_dropped_in_mid_shipment_leaves_no_head_without_its_files)
-{
-    ship();
-    hold_puts(LAYOUT_TABLES);
+    rig_define();
+    rig.count = 0;
     add_file();
-    wait_until_held();
-    drop_table();
-    test.holds = NULL;
+    test.holds_puts = false;
     ship();
-    assert_int_equal(map_count(&test.shelving.objects), 2);
+    check_nothing_else_stored("of the namesake");
+    rig_check_replay();
 }
 
 TEST(readings_do_not_expire_unsummarised_while_the_store_is_down)
@@ -573,7 +567,7 @@ int main(void)
         IN_A_STORE(the_store_is_whole_after_every_request),
         IN_A_STORE(a_hub_can_be_rebuilt_at_each_step_of_a_tables_first_shipment),
         IN_A_STORE(a_log_is_trimmed_only_behind_a_checkpoint_that_the_store_has),
-        IN_A_STORE(a_table_that_is_dropped_in_mid_shipment_leaves_no_head_without_its_files),
+        IN_A_STORE(a_table_that_is_dropped_in_mid_shipment_takes_nothing_of_a_namesakes),
         IN_A_STORE(readings_do_not_expire_unsummarised_while_the_store_is_down),
         IN_A_STORE(a_file_that_is_replaced_before_the_survey_stays_for_its_reader),
     };

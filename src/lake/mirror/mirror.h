@@ -10,8 +10,8 @@
 
 struct mirror;
 
-/* Sets *mirror to NULL if the lake has no store. The tables have been loaded. Makes no request. */
-int mirror_open(struct lake *lake, struct mirror **mirror, struct error *err);
+/* Sets *out to NULL if the lake has no store. The tables have been loaded. Makes no request. */
+int mirror_open(struct lake *lake, struct mirror **out, struct error *err);
 
 /* The rest do nothing if `mirror` is NULL. */
 
@@ -32,8 +32,7 @@ void mirror_stamp(const struct mirror *mirror, const struct lake_table *table, s
 /* Comes before files are listed. */
 void mirror_track(struct mirror *mirror, const struct lake_table *table, enum tier tier,
                   const struct file_set *files);
-/* Has the table shipped as it is now, with its last commit in the Delta log. With the flush lock.
- */
+/* Has the table shipped as it is now. With the flush lock, and no commit unpublished. */
 void mirror_post(struct mirror *mirror, const struct lake_table *table);
 /* Says that the table's Delta log has changed in another way than by a commit. */
 void mirror_nudge(struct mirror *mirror, const struct lake_table *table);

@@ -88,8 +88,8 @@ void consignment_free(struct mirror *mirror, struct consignment *consignment);
 struct stored_file *consignment_note(struct consignment *consignment, const char *key,
                                      const struct lake_file *file);
 
-/* round.c: the thread. */
-void *mirror_run(void *mirror);
+/* round.c: the thread, which is given the mirror. */
+void *mirror_run(void *argument);
 
 /* The rest are for that thread, and block. */
 
