@@ -93,6 +93,15 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def lacks_first_name(rows: list[Row], width: int) -> bool:
+    """R numbers its rows, and gives that column no name."""
+    return (
+        len(rows) == 2
+        and [extent(row) for row in rows] == [width - 1, width]
+        and rows[1][0].strip().isdecimal()
+    )
+
+
 class Table:
     """A header, and then rows that are as long as it is."""
 
@@ -103,13 +112,17 @@ class Table:
         self.skipped = int(skip or 0)
         sample = list(islice(lines, self.skipped, self.skipped + SAMPLE_LINES))
         delimiter = choose_delimiter(sample)
-        width = 1 if skip else max(1, usual_extent(sample, delimiter)[1])
+        width = max(1, usual_extent(sample, delimiter)[1])
+        is_numbered = lacks_first_name(
+            list(islice(csv.reader(sample, delimiter=delimiter), 2)), width
+        )
+        width = 1 if skip or is_numbered else width
         self.reader = csv.reader(
             chain(sample, lines), delimiter=delimiter, skipinitialspace=True, strict=True
         )
         # A title is narrower than the rows below it.
         header: Row = next((row for row in self.reader if extent(row) >= width), [])
-        self.header = [name.strip() for name in header[: extent(header)]]
+        self.header = [""] * is_numbered + [name.strip() for name in header[: extent(header)]]
         if not self.header:
             raise Refusal("it has no header")
 

@@ -66,6 +66,11 @@ def test_files_are_read_as_people_save_them(file):
     assert output == "site,ts\nZürich,2027-01-13T09:00:00Z\nZürich,2027-01-13T09:05:00Z\n"
 
 
+def test_numbered_rows_keep_their_header():
+    file = '"site","temp"\n"1","a",20\n"2","b",22\n'
+    assert run(file, where="temp > 21")[0] == ",site,temp\n2,b,22\n"
+
+
 def test_what_is_in_doubt_can_be_given():
     file = "x;y\nn;m\n1,200;b\n"
     assert run(file, skip="1", decimal=".", where="n = 1200")[0] == 'n,m\n"1,200",b\n'
