@@ -37,7 +37,7 @@ static int ship_if_new(struct hub *hub, uint64_t bucket, struct error *err)
     struct object any = {0};
     int count = object_index_list(objects_index(hub->objects), bucket, "", "", &any, 1, err);
     object_free(&any);
-    return count == 0 ? lake_ship(hub->lake, err) : MIN(count, 0);
+    return count == 0 ? lake_ship_documents(hub->lake, err) : MIN(count, 0);
 }
 
 static int store_content(struct request *request, struct object_content *content,

@@ -15,7 +15,7 @@
 #include "compute/notify/notifier.h"
 #include "compute/unit/units.h"
 #include "erasure/erasure.h"
-#include "lake/mirror/tenancy.h"
+#include "lake/mirror/knock.h"
 #include "network/link/dialer.h"
 #include "network/network.h"
 #include "network/tally/tally.h"
@@ -130,6 +130,8 @@ static struct lake_options lake_options_for(struct assembly *assembly, const cha
         .is_per_stream = settings->lake_is_per_stream,
         .cache_bytes = settings->lake_cache,
         .grace = settings->lake_grace,
+        .knock_patience = KNOCK_PATIENCE,
+        .reclaims = settings->lake_reclaims,
         .stalled = excuse_refinery,
         .context = &assembly->hub,
     };

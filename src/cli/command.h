@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#define COMMAND_FLAGS_MAX 32
+#define COMMAND_FLAGS_MAX 48
 #define COMMAND_REPEATS_MAX 128
 
 enum exit_status {

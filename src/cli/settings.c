@@ -29,6 +29,7 @@ const struct flag settings_flags[] = {
     {"lake", "URL", NULL,
      "keep the lake in s3://BUCKET/PREFIX, swift://CONTAINER/PREFIX or file:///DIR", 0},
     {"lake-per-stream", NULL, NULL, "give each stream a bucket or container of its own", 0},
+    {"lake-reclaim", NULL, NULL, "take the lake back from a hub that has taken it over", 0},
     {"lake-cache", "SIZE", "2GB", "how much of that lake stays on the hub's disk, from 1KB", 0},
     {"lake-grace", "DURATION", "1h",
      "how long a replaced file stays there for other readers, up to 30d", 0},
@@ -156,9 +157,11 @@ static int read_audit_copies(struct arguments *arguments, struct settings *setti
 
 static int read_lake(struct arguments *arguments, struct settings *settings, struct error *err)
 {
-    static const char *const dependents[] = {"lake-per-stream", "lake-cache", "lake-grace"};
+    static const char *const dependents[] = {"lake-per-stream", "lake-reclaim", "lake-cache",
+                                             "lake-grace"};
     settings->lake = arguments_text(arguments, "lake");
     settings->lake_is_per_stream = arguments_has(arguments, "lake-per-stream");
+    settings->lake_reclaims = arguments_has(arguments, "lake-reclaim");
     if (settings->lake && store_check_url(settings->lake, err) < 0)
         return arguments_blame_flag(arguments, "lake", err);
     for (size_t i = 0; !settings->lake && i < COUNT_OF(dependents); i++)

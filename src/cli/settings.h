@@ -22,7 +22,7 @@ struct settings {
     bool takes_any_port;      /* if the one asked for is taken */
     int64_t sync_interval, flush_interval, merge_span;
     const char *lake; /* a store's URL, or NULL */
-    bool lake_is_per_stream;
+    bool lake_is_per_stream, lake_reclaims;
     int64_t lake_cache, lake_grace;
     int64_t log_age, log_bytes;
     int64_t audit_age, audit_bytes;

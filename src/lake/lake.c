@@ -145,6 +145,11 @@ int lake_ship(struct lake *lake, struct error *err)
     return mirror_wait(lake->mirror, err);
 }
 
+int lake_ship_documents(struct lake *lake, struct error *err)
+{
+    return mirror_wait_for_inventory(lake->mirror, err);
+}
+
 static int drop_table(struct lake_table *table, struct error *err)
 {
     struct lake *lake = table->lake;

@@ -26,9 +26,11 @@ struct lake_options {
      * as it closes. The rest is only for a store. */
     struct store *store;
     struct catalog *catalog;
-    bool is_per_stream;  /* each stream has a container of its own */
-    int64_t cache_bytes; /* of files that are on the disk as well */
-    int64_t grace;       /* how long a file stays there after it has left its Delta table */
+    bool is_per_stream;     /* each stream has a container of its own */
+    int64_t cache_bytes;    /* of files that are on the disk as well */
+    int64_t grace;          /* how long a file stays there after it has left its Delta table */
+    int64_t knock_patience; /* see mirror/knock.h */
+    bool reclaims;          /* it takes its lake back, if another hub has taken that over */
     /* Is told when the feeder starts and stops waiting for the store. May be NULL. */
     void (*stalled)(void *context, bool is_stalled);
     void *context;
@@ -82,6 +84,8 @@ int lake_flush_excusing(struct lake *lake, uint64_t stream, struct error *err);
 
 /* Returns once every file is in the store, if there is one. Fails if that is down. Blocks. */
 int lake_ship(struct lake *lake, struct error *err);
+/* The same for the documents alone, as they are now. */
+int lake_ship_documents(struct lake *lake, struct error *err);
 
 /* False if the stream with this id has no table of this name. */
 bool lake_snapshot(struct lake *lake, const char *name, uint64_t stream, struct lake_snapshot *out);

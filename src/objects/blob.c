@@ -1,7 +1,9 @@
 #include "objects/blob.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/report.h"
 #include "base/text.h"
 #include "catalog/keys.h"
 #include "lake/mirror/tenancy.h"
@@ -11,6 +13,7 @@
 
 #define IN_STORE "store/"
 #define RECORD_VERSION 1
+#define REPORT_INTERVAL (10 * SECOND)
 #define RECORD_BYTES_MAX (128 * KIB)
 
 #define PATH_OF(objects, blob) PATH_JOIN((objects)->directory, place_of(blob))
@@ -37,11 +40,16 @@ static const char *place_of(const char *blob)
     return slash ? slash + 1 : blob;
 }
 
-/* Whatever the store says, the caller can only try again: an absent blob is no absent object. */
+/* Whatever the store says, the caller can only try again: an absent blob is no absent object.
+ * Where the store is, and what it holds, is for the operator to know. */
 static int blame_store(struct error *err)
 {
-    err->code = ERROR_IO;
-    return error_prefix(err, "the object store");
+    static _Atomic int64_t next_report;
+    if (clock_steady() >= next_report) {
+        next_report = clock_steady() + REPORT_INTERVAL;
+        report(REPORT_WARNING, "objects are out of reach: %s", err->message);
+    }
+    return error_set(err, ERROR_IO, "the object store fails: the hub's own output says why");
 }
 
 static int check_store(const struct objects *objects, struct error *err)

@@ -277,11 +277,12 @@ class LakeInStore(AnyLake):
         assert place.select("s", "count(*)") == [37]
         assert "taken over" in refusal(old, *place.flags())
 
-    def test_a_hub_that_has_been_replaced_stops_writing(self, place):
+    def test_a_running_hub_keeps_its_lake_and_one_that_is_replaced_stops_writing(self, place):
         old = place.start_hub()
         old.post("s", {"v": 1})
         old.flush()
-        new = place.start_hub()
+        assert "a running hub has that lake" in refusal(place.new_hub(), *place.flags())
+        new = place.replace(old)
         old.post("s", {"v": 20})
         assert old.request("POST", "/v1/flush").status == 503
         assert "taken over" in old.output

@@ -83,9 +83,10 @@ class ObjectsInStore:
         hub.flush()
         before = everything(bucket)
 
-        successor = place.start_hub()
+        successor = place.replace(hub)
         refused = bucket.request("DELETE", "early")
-        assert (refused.status, "taken over" in refused.detail) == (503, True)
+        assert (refused.status, place.url in refused.detail) == (503, False)
+        assert "taken over" in hub.output
         bucket.hub = successor
         assert everything(bucket) == before
         guest = successor.succeed("POST", "/v1/parties/guest/tokens").json["token"]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import tempfile
 import threading
 from contextlib import contextmanager, suppress
@@ -38,6 +39,14 @@ class Place:
 
     def start_hub(self, *flags):
         return self.new_hub().start(*self.flags(), *flags)
+
+    def replace(self, hub):
+        """Starts a new hub while this one is frozen, and so does not hear it knock."""
+        hub.process.send_signal(signal.SIGSTOP)
+        try:
+            return self.start_hub()
+        finally:
+            hub.process.send_signal(signal.SIGCONT)
 
     @contextmanager
     def outage(self):

@@ -46,6 +46,37 @@ class TestMount(LakeInStore):
         with place.outage():
             assert everything(hub.start("--lake", url)) == before
 
+    def test_a_lake_that_was_taken_over_by_mistake_can_be_taken_back(self, place):
+        hub = place.start_hub()
+        assert "this hub begins one" in hub.output
+        hub.post("s", {"v": 1})
+        hub.flush()
+        hub.post("s", {"v": 20})
+        hub.kill()
+        place.start_hub().stop()
+        assert "--lake-reclaim" in refusal(hub, *place.flags())
+        hub.start(*place.flags(), "--lake-reclaim").flush()
+        assert place.select("s", "sum(v)") == [21]
+
+    def test_deleting_a_stream_spares_another_lake_in_its_folder(self, place):
+        hub = place.start_hub()
+        fill(hub, 1, "north")
+        fill(place.new_hub().start("--lake", f"{place.url}/north"), 1, "north")
+        theirs = place.keys("north/north/") + place.keys("north/_weir/")
+        hub.succeed("DELETE", "/v1/streams/north")
+        hub.flush()
+        assert place.keys("north/north/") + place.keys("north/_weir/") == theirs != []
+        assert place.keys("north/_delta_log/") + place.keys("north/part-") == []
+
+    def test_a_table_that_cannot_be_shipped_holds_up_no_object(self, place):
+        hub = place.start_hub()
+        place.write("sales/theirs", b"")
+        hub.post("sales", {"v": 1})
+        assert hub.request("POST", "/v1/flush").status == 503
+        hub.succeed("PUT", "/v1/buckets/papers", {})
+        hub.succeed("PUT", "/v1/objects/papers/a", "text")
+        assert b"papers" in place.read("_weir/inventory.ndjson")
+
     def test_a_hub_with_data_of_its_own_takes_no_lake_over(self, place):
         place.start_hub().stop()
         assert "another hub's lake" in refusal(place.new_hub().start().stop(), *place.flags())

@@ -1,4 +1,4 @@
-"""A month of hourly files in a real store: queries fetch only those that they need."""
+"""A month of hourly files, on the disk and in real stores: queries read only those they need."""
 
 import shutil
 
@@ -25,6 +25,14 @@ def month(tmp_path_factory):
 @pytest.fixture
 def place(tmp_path, server):
     yield from closing_hubs(Container(tmp_path, server))
+
+
+def test_on_the_disk_only_the_files_that_can_match_are_read(month, tmp_path):
+    hub = Hub(shutil.copytree(month, tmp_path / "data"), tmp_path / "output").start(*hourly.FLAGS)
+    try:
+        hourly.assert_files_are_skipped(hub)
+    finally:
+        close(hub)
 
 
 def test_a_hub_that_has_only_the_bucket_fetches_the_files_that_can_match(month, place):

@@ -108,21 +108,46 @@ int clear_unlisted(struct mirror *mirror, struct consignment *consignment, struc
     return result;
 }
 
-static int condemn_found(void *clearance, const char *key, uint64_t bytes, struct error *err)
+struct clearing {
+    struct clearance clearance;
+    const char *folder;
+    bool (*is_own)(const char *name); /* NULL if all in it are */
+};
+
+/* What lies deeper is someone else's, such as another hub's lake. */
+static int condemn_found(void *context, const char *key, uint64_t bytes, struct error *err)
 {
     (void)bytes;
     (void)err;
-    condemn(clearance, key);
+    struct clearing *clearing = context;
+    const char *name = key + strlen(clearing->folder) + 1;
+    if (!strchr(name, '/') && (!clearing->is_own || clearing->is_own(name)))
+        condemn(&clearing->clearance, key);
     return 0;
 }
 
 static int clear_folder(struct mirror *mirror, struct store *store, const char *folder,
-                        struct error *err)
+                        bool (*is_own)(const char *name), struct error *err)
 {
-    struct clearance clearance = {.mirror = mirror, .store = store};
-    int result = store_list(store, PATH_FORMAT("%s/", folder), condemn_found, &clearance, err) < 0
+    struct clearing clearing = {{.mirror = mirror, .store = store}, folder, is_own};
+    int result = store_list(store, PATH_FORMAT("%s/", folder), condemn_found, &clearing, err) < 0
                      ? -1
-                     : carry_out(&clearance, err);
+                     : carry_out(&clearing.clearance, err);
+    clearance_free(&clearing.clearance);
+    return result;
+}
+
+/* Swift's listings can lack what was put a moment ago. */
+static int clear_known(struct mirror *mirror, const struct consignment *consignment,
+                       struct error *err)
+{
+    struct clearance clearance = {.mirror = mirror, .store = consignment->store};
+    for (void *each = map_first(&consignment->log.sizes); each; each = map_next(each))
+        condemn(&clearance, PATH_FORMAT("%s/" DELTA_LOG_DIRECTORY "/%s", consignment->address.table,
+                                        map_key(each).data));
+    for (void *each = map_first(&consignment->stored); each; each = map_next(each))
+        condemn(&clearance, map_key(each).data);
+    int result = carry_out(&clearance, err);
     clearance_free(&clearance);
     return result;
 }
@@ -138,12 +163,15 @@ int clear_dropped(struct mirror *mirror, struct consignment *consignment, struct
         return 0;
     if (clear_key(mirror, home, LAYOUT_PART(address, LAYOUT_HEAD), err) < 0 ||
         (store != home && store_prepare(store, err) < 0) ||
-        clear_folder(mirror, store, PATH_JOIN(address->table, DELTA_LOG_DIRECTORY), err) < 0 ||
-        clear_folder(mirror, store, address->table, err) < 0 ||
-        (*address->rollups && clear_folder(mirror, store, address->rollups, err) < 0))
+        clear_known(mirror, consignment, err) < 0 ||
+        clear_folder(mirror, store, PATH_JOIN(address->table, DELTA_LOG_DIRECTORY), NULL, err) <
+            0 ||
+        clear_folder(mirror, store, address->table, folder_is_file_name, err) < 0 ||
+        (*address->rollups &&
+         clear_folder(mirror, store, address->rollups, folder_is_file_name, err) < 0))
         return -1;
     /* The stream's other table may still be in it, and an empty container does no harm. */
     if (store != home)
         store_retire(store, &(struct error){0});
-    return clear_folder(mirror, home, PATH_FORMAT(LAYOUT_TABLES "%s", address->label), err);
+    return clear_folder(mirror, home, PATH_FORMAT(LAYOUT_TABLES "%s", address->label), NULL, err);
 }

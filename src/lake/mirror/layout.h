@@ -6,6 +6,7 @@
 #include "remote/store/store.h"
 
 #define LAYOUT_DEED "_weir/lake.json"
+#define LAYOUT_KNOCK "_weir/knock"
 #define LAYOUT_INVENTORY "_weir/inventory.ndjson"
 /* Has a folder for each table, named by its label, with these in it, and its manifest's bases. */
 #define LAYOUT_TABLES "_weir/tables/"

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "lake/mirror/knock.h"
 #include "lake/mirror/state.h"
 
 #include <inttypes.h>
@@ -51,13 +52,28 @@ struct stored_file *consignment_note(struct consignment *consignment, const char
     return stored;
 }
 
+void consignment_retire_base(struct consignment *consignment)
+{
+    if (consignment->base)
+        map_add(&consignment->old_bases,
+                slice_of(LAYOUT_PART(&consignment->address, consignment->base)), 1);
+    free(consignment->base);
+    consignment->base = NULL;
+    map_clear(&consignment->in_base);
+}
+
 void consignment_free(struct mirror *mirror, struct consignment *consignment)
 {
     manifest_free(consignment->post.manifest);
     file_set_clear(&consignment->post.passing);
     manifest_free(consignment->manifest);
     file_set_clear(&consignment->passing);
-    survey_forget(consignment);
+    for (struct stored_file *each = map_first(&consignment->stored); each; each = map_next(each))
+        cache_entry_release(each->entry);
+    map_clear(&consignment->stored);
+    log_copy_clear(&consignment->log);
+    consignment_retire_base(consignment);
+    map_clear(&consignment->old_bases);
     map_remove(&mirror->consignments, consignment);
 }
 
@@ -93,7 +109,7 @@ static int track_loaded(struct mirror *mirror, const struct lake_table *table, s
             cache_track(mirror->cache, file, &place);
             /* A merge may replace it before the survey, and a query still want it. */
             if (!exists)
-                consignment_note(consignment, PATH_JOIN(folder, file->name), file);
+                consignment_note(consignment, PATH_JOIN(folder, file->name), file)->bytes = 0;
         }
     }
     return 0;
@@ -130,17 +146,36 @@ int mirror_open(struct lake *lake, struct mirror **out, struct error *err)
     mirror->lake = lake;
     mirror->options = &lake->options;
     mirror->has_post = true;
-    mirror->inventory_edition = UINT64_MAX;
     pthread_mutex_init(&mirror->lock, NULL);
     pthread_cond_init(&mirror->work, NULL);
     pthread_cond_init(&mirror->round_ended, NULL);
     return tenancy_read(&lake->options, &mirror->tenancy, err) < 0 ? -1 : load(mirror, err);
 }
 
+/* Not the mirror's own thread, whose rounds can be long. */
+static void *listen_for_knocks(void *argument)
+{
+    struct mirror *mirror = argument;
+    int64_t due = clock_steady() + KNOCK_INTERVAL;
+    pthread_mutex_lock(&mirror->lock);
+    while (!mirror->is_stopping) {
+        if (clock_steady() < due && thread_wait_until(&mirror->round_ended, &mirror->lock, due))
+            continue;
+        pthread_mutex_unlock(&mirror->lock);
+        knock_answer(mirror->options->store, &mirror->tenancy);
+        due = clock_steady() + KNOCK_INTERVAL;
+        pthread_mutex_lock(&mirror->lock);
+    }
+    pthread_mutex_unlock(&mirror->lock);
+    return NULL;
+}
+
 void mirror_start(struct mirror *mirror)
 {
-    if (mirror)
-        mirror->thread = thread_start("mirror", mirror_run, mirror);
+    if (!mirror)
+        return;
+    mirror->thread = thread_start("mirror", mirror_run, mirror);
+    mirror->listener = thread_start("knocks", listen_for_knocks, mirror);
 }
 
 void mirror_hurry(struct mirror *mirror)
@@ -160,9 +195,11 @@ void mirror_stop(struct mirror *mirror)
         return;
     pthread_mutex_lock(&mirror->lock);
     mirror->is_stopping = true;
+    pthread_cond_broadcast(&mirror->round_ended);
     hand_in(mirror);
     store_cancel(mirror->options->store);
     pthread_join(mirror->thread, NULL);
+    pthread_join(mirror->listener, NULL);
 }
 
 void mirror_close(struct mirror *mirror)
@@ -260,14 +297,15 @@ void mirror_drop(struct mirror *mirror, const struct lake_table *table)
 }
 
 /* With the lock. One who is waiting when a stop begins would hold that up, and gives way. */
-static void await_answer(struct mirror *mirror, uint64_t ticket)
+static void await_answer(struct mirror *mirror, uint64_t ticket, uint64_t edition)
 {
     bool is_hurried = mirror->is_hurried;
     uint64_t progress = mirror->progress;
     int64_t patience = is_hurried ? HURRIED_PATIENCE : PATIENCE;
     int64_t latest = is_hurried ? clock_steady() + HURRIED_WAIT_MAX : NEVER;
     int64_t deadline = clock_steady() + patience;
-    while (mirror->answered < ticket && mirror->is_hurried == is_hurried) {
+    while (mirror->answered < ticket && mirror->editions_shipped <= edition &&
+           mirror->is_hurried == is_hurried) {
         if (thread_wait_until(&mirror->round_ended, &mirror->lock, deadline))
             continue;
         if (mirror->progress == progress || deadline >= latest)
@@ -277,24 +315,33 @@ static void await_answer(struct mirror *mirror, uint64_t ticket)
     }
 }
 
-int mirror_wait(struct mirror *mirror, struct error *err)
+/* For a whole round, or only until this edition of the catalogue has been shipped. */
+static int wait_for(struct mirror *mirror, uint64_t edition, struct error *err)
 {
-    if (!mirror)
-        return 0;
     pthread_mutex_lock(&mirror->lock);
     uint64_t ticket = ++mirror->asked;
     pthread_cond_signal(&mirror->work);
-    await_answer(mirror, ticket);
+    await_answer(mirror, ticket, edition);
     bool is_answered = mirror->answered >= ticket;
     struct error outcome = mirror->outcome;
     pthread_mutex_unlock(&mirror->lock);
-    if (is_answered && !outcome.code)
+    if ((is_answered && !outcome.code) || mirror->editions_shipped > edition)
         return 0;
     /* Why is for the operator, as it can name other parties' tables. */
     return error_set(err, ERROR_IO, "%s",
                      is_answered
                          ? "the lake's store cannot be written: the hub's own output says why"
                          : "the lake's store is slow to answer");
+}
+
+int mirror_wait(struct mirror *mirror, struct error *err)
+{
+    return mirror ? wait_for(mirror, UINT64_MAX, err) : 0;
+}
+
+int mirror_wait_for_inventory(struct mirror *mirror, struct error *err)
+{
+    return mirror ? wait_for(mirror, catalog_edition(mirror->options->catalog), err) : 0;
 }
 
 int mirror_purge(struct mirror *mirror, const struct lake_table *table, struct error *err)

@@ -44,3 +44,5 @@ int mirror_wait(struct mirror *mirror, struct error *err);
 /* The same, and the store then has nothing else of this table: no file, and no figure of one, that
  * is not in the table's folders on the disk or in its listing. */
 int mirror_purge(struct mirror *mirror, const struct lake_table *table, struct error *err);
+/* As mirror_wait, but only for the inventory. */
+int mirror_wait_for_inventory(struct mirror *mirror, struct error *err);

@@ -219,8 +219,8 @@ int rebuild_catalogue(const struct lake_options *options, bool is_per_stream, st
     if (result < 0)
         return error_prefix(err, "cannot rebuild the catalogue");
     report(REPORT_INFO,
-           "rebuilt the catalogue, with %zu tables. Credentials, contracts, consents, links and "
+           "rebuilt the catalogue, with %zu table%s. Credentials, contracts, consents, links and "
            "webhooks are not kept in a store, and must be made again",
-           rebuilding.count);
+           rebuilding.count, rebuilding.count == 1 ? "" : "s");
     return 0;
 }

@@ -174,7 +174,7 @@ static bool has_work(const struct round *round)
 {
     const struct mirror *mirror = round->mirror;
     return round->count > 0 || round->ticket > mirror->answered || mirror->outcome.code ||
-           mirror->inventory_edition != catalog_edition(mirror->options->catalog);
+           mirror->editions_shipped <= catalog_edition(mirror->options->catalog);
 }
 
 /* With the lock. After a failure, only a waiter brings the next try forward. */

@@ -55,7 +55,7 @@ static int ship_text(struct mirror *mirror, const char *key, const struct buffer
 int ship_inventory(struct mirror *mirror, struct error *err)
 {
     uint64_t edition = catalog_edition(mirror->options->catalog);
-    if (edition == mirror->inventory_edition)
+    if (edition < mirror->editions_shipped)
         return 0;
     struct buffer text = {0};
     int result = inventory_write(mirror->options->database, &text, err);
@@ -63,11 +63,14 @@ int ship_inventory(struct mirror *mirror, struct error *err)
     if (result == 0 && hash != mirror->inventory_hash)
         result = ship_text(mirror, LAYOUT_INVENTORY, &text, err);
     buffer_free(&text);
-    if (result == 0) {
-        mirror->inventory_edition = edition;
-        mirror->inventory_hash = hash;
-    }
-    return result;
+    if (result < 0)
+        return -1;
+    mirror->inventory_hash = hash;
+    pthread_mutex_lock(&mirror->lock);
+    mirror->editions_shipped = edition + 1;
+    pthread_cond_broadcast(&mirror->round_ended);
+    pthread_mutex_unlock(&mirror->lock);
+    return 0;
 }
 
 struct parcel {
@@ -172,12 +175,8 @@ static int ship_base(struct mirror *mirror, struct consignment *consignment, str
     if (result < 0)
         return -1;
     map_remove(&consignment->old_bases, uncertain);
-    if (consignment->base)
-        map_add(&consignment->old_bases,
-                slice_of(LAYOUT_PART(&consignment->address, consignment->base)), 1);
-    free(consignment->base);
+    consignment_retire_base(consignment);
     consignment->base = memory_copy_text(name);
-    map_clear(&consignment->in_base);
     manifest_name_files(consignment->manifest, &consignment->in_base);
     return 0;
 }

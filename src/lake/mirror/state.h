@@ -14,7 +14,7 @@
 
 /* A Parquet file in the store. */
 struct stored_file {
-    uint64_t bytes;            /* zero if a put has failed, and may yet have been done */
+    uint64_t bytes;            /* zero until it is known to be there */
     struct cache_entry *entry; /* NULL if it was there at the start, and not listed */
     int64_t doomed_at;         /* when it was found unlisted, by the steady clock; or zero */
 };
@@ -64,9 +64,10 @@ struct mirror {
     struct tenancy tenancy;
     struct cache *cache;
     uint64_t last_id_at_start; /* of any document */
-    pthread_t thread;
+    pthread_t thread, listener;
     _Atomic uint64_t progress; /* grows with each request that changes the store */
     atomic_bool is_cut_off;
+    _Atomic uint64_t editions_shipped; /* the inventory has all of the catalogue's before this */
 
     pthread_mutex_t lock; /* taken after the lake's */
     pthread_cond_t work, round_ended;
@@ -78,7 +79,7 @@ struct mirror {
 
     /* The thread's. */
     bool has_surveyed;
-    uint64_t inventory_edition, inventory_hash;
+    uint64_t inventory_hash;
 };
 
 /* mirror.c. With the lock. */
@@ -87,6 +88,8 @@ void consignment_free(struct mirror *mirror, struct consignment *consignment);
 /* For the thread, and without: says that the store has the file. */
 struct stored_file *consignment_note(struct consignment *consignment, const char *key,
                                      const struct lake_file *file);
+/* Likewise: puts its base, if it has one, among the old ones. */
+void consignment_retire_base(struct consignment *consignment);
 
 /* round.c: the thread, which is given the mirror. */
 void *mirror_run(void *argument);
@@ -98,7 +101,6 @@ void *mirror_run(void *argument);
 int survey_store(struct mirror *mirror, struct error *err);
 /* Finds what the store has of one table, and first claims its folder if it is new. */
 int survey_table(struct mirror *mirror, struct consignment *consignment, struct error *err);
-void survey_forget(struct consignment *consignment);
 
 /* ship.c */
 int ship_table(struct mirror *mirror, struct consignment *consignment, struct error *err);

@@ -3,18 +3,6 @@
 #include "base/thread.h"
 #include "lake/mirror/state.h"
 
-void survey_forget(struct consignment *consignment)
-{
-    for (struct stored_file *each = map_first(&consignment->stored); each; each = map_next(each))
-        cache_entry_release(each->entry);
-    map_clear(&consignment->stored);
-    log_copy_clear(&consignment->log);
-    map_clear(&consignment->in_base);
-    map_clear(&consignment->old_bases);
-    free(consignment->base);
-    consignment->base = NULL;
-}
-
 static int refuse_occupied(void *context, const char *key, uint64_t bytes, struct error *err)
 {
     (void)bytes;
@@ -52,10 +40,12 @@ static int note_object(void *context, const char *key, uint64_t bytes, struct er
     if (slice_is(folder, PATH_FORMAT("%s/" DELTA_LOG_DIRECTORY, address->table)))
         log_copy_note(&consignment->log, name, bytes);
     bool is_in_place = slice_is(folder, address->table) || slice_is(folder, address->rollups);
-    if (is_in_place && folder_is_file_name(name) && !map_find(&consignment->stored, slice_of(key)))
-        ((struct stored_file *)map_add(&consignment->stored, slice_of(key),
-                                       sizeof(struct stored_file)))
-            ->bytes = bytes;
+    if (!is_in_place || !folder_is_file_name(name))
+        return 0;
+    struct stored_file *file = map_find(&consignment->stored, slice_of(key));
+    if (!file)
+        file = map_add(&consignment->stored, slice_of(key), sizeof *file);
+    file->bytes = bytes;
     return 0;
 }
 
@@ -83,24 +73,12 @@ static int list_table(struct mirror *mirror, struct consignment *consignment, st
                       err);
 }
 
+/* It adds to what is known, for Swift's listings can lack what was put a moment ago. */
 int survey_table(struct mirror *mirror, struct consignment *consignment, struct error *err)
 {
-    /* Entries tell which unlisted files a query may still want, so they outlast a second survey. */
-    struct map before = consignment->stored;
-    consignment->stored = (struct map){0};
-    survey_forget(consignment);
+    consignment_retire_base(consignment);
     int result = consignment->is_claimed ? list_table(mirror, consignment, err)
                                          : claim(mirror, consignment, err);
-    for (struct stored_file *old = map_first(&before); old; old = map_next(old)) {
-        struct stored_file *found = map_find(&consignment->stored, map_key(old));
-        if (!found && result < 0)
-            found = map_add(&consignment->stored, map_key(old), sizeof *found);
-        if (found)
-            *found = (struct stored_file){found->bytes, old->entry, old->doomed_at};
-        else
-            cache_entry_release(old->entry);
-    }
-    map_clear(&before);
     consignment->is_surveyed = result == 0 && log_copy_compare(mirror, consignment, err) == 0;
     return consignment->is_surveyed ? 0 : -1;
 }

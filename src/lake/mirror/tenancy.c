@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/report.h"
 #include "base/thread.h"
 #include "catalog/keys.h"
 #include "lake/internal.h"
+#include "lake/mirror/knock.h"
 #include "lake/mirror/layout.h"
 #include "lake/mirror/rebuild.h"
 
@@ -131,7 +133,8 @@ int tenancy_check(struct store *store, const struct tenancy *tenancy, struct err
     if (require_deed(store, &deed, err) < 0)
         return -1;
     if (deed.hub != tenancy->hub)
-        return error_set(err, ERROR_CONFLICT, "its lake is another hub's, or has been taken over");
+        return error_set(err, ERROR_CONFLICT,
+                         "its lake is another hub's, or has been taken over: see --lake-reclaim");
     return 0;
 }
 
@@ -167,6 +170,21 @@ static int check_briefly(const char *url, const struct tenancy *tenancy, struct 
     return inquiry.result;
 }
 
+static int reclaim(const struct lake_options *options, const struct tenancy *tenancy,
+                   struct error *err)
+{
+    struct deed deed;
+    if (require_deed(options->store, &deed, err) < 0)
+        return -1;
+    if (deed.hub == tenancy->hub)
+        return 0;
+    if (knock(options->store, options->knock_patience, err) < 0 ||
+        write_deed(options->store, tenancy, err) < 0)
+        return -1;
+    report(REPORT_INFO, "took back the lake in %s", tenancy->url);
+    return 0;
+}
+
 /* A hub must start while its store is down. But only the store can say that it has moved. */
 static int resume(const struct lake_options *options, const struct tenancy *tenancy,
                   struct error *err)
@@ -175,12 +193,14 @@ static int resume(const struct lake_options *options, const struct tenancy *tena
         return tenancy_check(options->store, tenancy, err) < 0
                    ? error_prefix(err, "the lake was in %s", tenancy->url)
                    : write_marker(options, tenancy, err);
+    if (options->reclaims)
+        return reclaim(options, tenancy, err);
     bool is_refused = check_briefly(tenancy->url, tenancy, err) < 0 &&
                       (err->code == ERROR_CONFLICT || err->code == ERROR_UNSUPPORTED);
     return is_refused ? -1 : 0;
 }
 
-/* The deed is changed first, which stops the hub that had the lake if it is still running. */
+/* The deed is changed first, which stops the hub that had the lake if it missed the knock. */
 static int take_over(const struct lake_options *options, const struct tenancy *tenancy,
                      struct error *err)
 {
@@ -218,9 +238,15 @@ static int move_in(const struct lake_options *options, struct tenancy *tenancy, 
         return -1;
     tenancy->is_per_stream = deed.exists ? deed.is_per_stream : options->is_per_stream;
     tenancy->is_rebuilding = deed.exists && deed.hub != tenancy->hub;
-    if ((tenancy->is_rebuilding && check_unused(options, err) < 0) ||
-        (!deed.exists && write_deed(options->store, tenancy, err) < 0))
+    if (tenancy->is_rebuilding &&
+        (check_unused(options, err) < 0 || knock(options->store, options->knock_patience, err) < 0))
         return -1;
+    if (!deed.exists) {
+        if (write_deed(options->store, tenancy, err) < 0)
+            return -1;
+        report(REPORT_INFO, "there was no lake in %s, so this hub begins one",
+               store_url(options->store));
+    }
     return write_marker(options, tenancy, err);
 }
 
