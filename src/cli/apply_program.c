@@ -38,7 +38,7 @@ static int embed_file(json_t *document, const char *path, struct error *err)
 {
     struct buffer code = {0};
     int result = fs_read_file(fs_system(), path, STORLET_PROGRAM_MAX, &code, err);
-    if (result == 0 && slice_starts_with(buffer_slice(&code), SLICE(ELFMAG)))
+    if (result == 0 && strncmp(buffer_text(&code), ELFMAG, SELFMAG) == 0)
         embed_binary(document, buffer_slice(&code));
     else if (result == 0)
         result = embed_script(document, buffer_slice(&code), path, err);
