@@ -358,6 +358,13 @@ int database_select(struct database *database, database_visit *visit, void *cont
     return result;
 }
 
+int database_read_integer(void *context, sqlite3_stmt *row, struct error *err)
+{
+    (void)err;
+    *(int64_t *)context = sqlite3_column_int64(row, 0);
+    return 0;
+}
+
 struct slice database_bytes(sqlite3_stmt *row, int column)
 {
     const char *bytes = sqlite3_column_blob(row, column);

@@ -50,6 +50,9 @@ int64_t database_last_id(struct database *database);
 
 typedef int database_visit(void *context, sqlite3_stmt *row, struct error *err);
 
+/* A visitor that puts the first column into its context, an int64_t or a uint64_t. */
+database_visit database_read_integer;
+
 /* Calls `visit` for each row of a query. */
 int database_each(struct database *database, const char *sql, database_visit *visit, void *context,
                   struct error *err);

@@ -26,20 +26,13 @@ static void append_literal(struct buffer *sql, struct slice text)
     buffer_append_text(sql, "' AS TEXT)");
 }
 
-static int take_count(void *count, sqlite3_stmt *row, struct error *err)
-{
-    (void)err;
-    *(int64_t *)count = sqlite3_column_int64(row, 0);
-    return 0;
-}
-
 /* Of the rows that meet the condition, which it frees; or -1. */
 static int64_t count_where(struct database *database, struct buffer *condition, struct error *err)
 {
     struct buffer sql = {0};
     int64_t count = 0;
     buffer_printf(&sql, "SELECT count(*) FROM devices WHERE %s", buffer_text(condition));
-    int result = database_each(database, buffer_text(&sql), take_count, &count, err);
+    int result = database_each(database, buffer_text(&sql), database_read_integer, &count, err);
     buffer_free(&sql);
     buffer_free(condition);
     return result < 0 ? -1 : count;

@@ -19,15 +19,7 @@ static json_t *fetch_page(struct remote *remote, const char *stream, const char 
 {
     struct call call = {
         "GET", {"streams", stream, "devices"}, .parameters = {value ? parameter : NULL, value}};
-    struct slice reply;
-    if (remote_call(remote, &call, &reply, err) < 0)
-        return NULL;
-    /* A reading's text can hold a NUL. */
-    json_error_t problem;
-    json_t *page = json_loadb(reply.data, reply.length, JSON_ALLOW_NUL, &problem);
-    if (!page)
-        error_format(err, ERROR_IO, "cannot read the hub's answer: %s", problem.text);
-    return page;
+    return remote_call_readings(remote, &call, err);
 }
 
 json_t *devices_fetch(struct remote *remote, const char *stream, const char *device,

@@ -362,6 +362,18 @@ json_t *remote_call_json(struct remote *remote, const struct call *call, struct 
     return value;
 }
 
+json_t *remote_call_readings(struct remote *remote, const struct call *call, struct error *err)
+{
+    struct slice reply;
+    if (remote_call(remote, call, &reply, err) < 0)
+        return NULL;
+    json_error_t problem;
+    json_t *value = json_loadb(reply.data, reply.length, JSON_ALLOW_NUL, &problem);
+    if (!value)
+        error_format(err, ERROR_IO, "cannot read the hub's answer: %s", problem.text);
+    return value;
+}
+
 int remote_sql(struct remote *remote, const char *sql, const char *accept, struct slice *reply,
                struct error *err)
 {

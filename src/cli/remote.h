@@ -49,6 +49,8 @@ struct call {
 int remote_call(struct remote *remote, const struct call *call, struct slice *reply,
                 struct error *err);
 json_t *remote_call_json(struct remote *remote, const struct call *call, struct error *err);
+/* The same, for a reply with readings, whose text can hold a NUL. */
+json_t *remote_call_readings(struct remote *remote, const struct call *call, struct error *err);
 int remote_sql(struct remote *remote, const char *sql, const char *accept, struct slice *reply,
                struct error *err);
 /* For a query that yields one whole number. */

@@ -26,16 +26,8 @@ static json_t *fetch_page(struct remote *remote, const struct arguments *argumen
                         {"search"},
                         .parameters = {"q", arguments->words[0], "limit", limit, "bucket",
                                        bucket ? bucket : "", "after", after ? after : ""}};
-    struct slice reply;
-    int status = remote_call(remote, &call, &reply, err);
+    json_t *page = remote_call_readings(remote, &call, err);
     free(limit);
-    if (status < 0)
-        return NULL;
-    /* A reading's text, and so a file's bounds, can hold a NUL. */
-    json_error_t problem;
-    json_t *page = json_loadb(reply.data, reply.length, JSON_ALLOW_NUL, &problem);
-    if (!page)
-        error_format(err, ERROR_IO, "cannot read the hub's answer: %s", problem.text);
     return page;
 }
 

@@ -18,18 +18,11 @@ int withdrawals_add(struct database *database, const struct document *proposal, 
         REMEMBERED_MAX);
 }
 
-static int read_number(void *number, sqlite3_stmt *row, struct error *err)
-{
-    (void)err;
-    *(int64_t *)number = sqlite3_column_int64(row, 0);
-    return 0;
-}
-
 int withdrawals_find(struct database *database, const char *name, const struct contract *contract,
                      int64_t *number, struct error *err)
 {
     return database_query(
-        database, read_number, number, err,
+        database, database_read_integer, number, err,
         "SELECT coalesce(max(number), 0) FROM withdrawals WHERE name = ? AND party IN (?, ?)",
         "tii", name, contract->provider, contract->consumer);
 }

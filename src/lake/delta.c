@@ -10,11 +10,10 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#define LAST_CHECKPOINT DELTA_LOG_DIRECTORY "/_last_checkpoint"
+#define LAST_CHECKPOINT DELTA_LOG_DIRECTORY "/" DELTA_POINTER
 #define VERSION_DIGITS 20
 /* The protocol and the metadata. */
 #define STATE_HEADINGS 2
-#define COMMIT_BYTES_MAX (256 * MIB)
 
 static const char *const type_names[] = {
     [COLUMN_FLOAT] = "double", [COLUMN_INT] = "long",       [COLUMN_BOOL] = "boolean",
@@ -233,7 +232,7 @@ int delta_read_scrubbed(struct fs *fs, const char *directory, int64_t version,
     char path[PATH_MAX];
     struct buffer stored = {0};
     int result = fs_read_file(fs, delta_path(directory, DELTA_COMMIT, version, path),
-                              COMMIT_BYTES_MAX, &stored, err);
+                              DELTA_COMMIT_BYTES_MAX, &stored, err);
     struct slice rest = buffer_slice(&stored);
     for (struct slice line; result >= 0 && slice_split(&rest, '\n', &line);) {
         int had_any = line.length > 0 ? scrub_action(line, listed, text) : 0;
@@ -263,16 +262,25 @@ void delta_log_free(struct delta_log *log)
     *log = (struct delta_log){0};
 }
 
-static void add_entry(struct delta_log *log, const char *name)
+bool delta_read_name(const char *name, enum delta_entry *kind, int64_t *version)
 {
     if (strspn(name, "0123456789") != VERSION_DIGITS)
+        return false;
+    *version = strtoll(name, NULL, 10);
+    for (*kind = 0; *kind < DELTA_ENTRY_KINDS; ++*kind)
+        if (strcmp(name + VERSION_DIGITS, entry_endings[*kind]) == 0)
+            return true;
+    return false;
+}
+
+static void add_entry(struct delta_log *log, const char *name)
+{
+    enum delta_entry kind = DELTA_COMMIT;
+    int64_t version = 0;
+    if (!delta_read_name(name, &kind, &version))
         return;
-    for (enum delta_entry kind = 0; kind < DELTA_ENTRY_KINDS; kind++) {
-        struct delta_versions *versions = &log->entries[kind];
-        if (strcmp(name + VERSION_DIGITS, entry_endings[kind]) == 0)
-            ARRAY_PUSH(versions->each, versions->count, versions->capacity,
-                       strtoll(name, NULL, 10));
-    }
+    struct delta_versions *versions = &log->entries[kind];
+    ARRAY_PUSH(versions->each, versions->count, versions->capacity, version);
 }
 
 int delta_list(struct fs *fs, const char *directory, struct delta_log *log, struct error *err)

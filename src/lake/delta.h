@@ -7,6 +7,9 @@
 
 #define DELTA_ID_SIZE 37
 #define DELTA_LOG_DIRECTORY "_delta_log"
+/* In that directory: names the last checkpoint. */
+#define DELTA_POINTER "_last_checkpoint"
+#define DELTA_COMMIT_BYTES_MAX ((size_t)256 << 20)
 
 struct delta_commit {
     int64_t version;
@@ -48,6 +51,8 @@ struct delta_log {
 };
 
 void delta_log_free(struct delta_log *log);
+/* False if the name is of no such file. */
+bool delta_read_name(const char *name, enum delta_entry *kind, int64_t *version);
 /* Returns `path`. */
 const char *delta_path(const char *directory, enum delta_entry kind, int64_t version,
                        char path[PATH_MAX]);

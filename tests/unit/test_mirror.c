@@ -118,8 +118,8 @@ static void follow_commit(const char *key)
 static void check_log(void)
 {
     int64_t first = 0;
-    if (shelving_find(&test.shelving, LOG_FOLDER LAYOUT_POINTER)) {
-        json_t *pointer = read_lines(LOG_FOLDER LAYOUT_POINTER);
+    if (shelving_find(&test.shelving, LOG_FOLDER DELTA_POINTER)) {
+        json_t *pointer = read_lines(LOG_FOLDER DELTA_POINTER);
         first = json_integer_value(keys_get(json_array_get(pointer, 0), "version"));
         require(CHECKPOINT_KEY(first), "the pointer");
         json_decref(pointer);

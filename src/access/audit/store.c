@@ -99,18 +99,11 @@ static int read_row(void *context, sqlite3_stmt *found, struct error *err)
     return 0;
 }
 
-static int read_number(void *number, sqlite3_stmt *found, struct error *err)
-{
-    (void)err;
-    *(uint64_t *)number = (uint64_t)sqlite3_column_int64(found, 0);
-    return 0;
-}
-
 static int read_mark(void *context, sqlite3_stmt *found, struct error *err)
 {
     struct audit_mark *mark = context;
     read_bytes(found, 1, &mark->hash, sizeof mark->hash);
-    return read_number(&mark->number, found, err);
+    return database_read_integer(&mark->number, found, err);
 }
 
 int audit_store_last(struct database *store, struct audit_mark *last, struct error *err)
@@ -134,7 +127,7 @@ int64_t audit_store_size(struct database *store, struct error *err)
     int result = database_each(store,
                                "SELECT (page_count - freelist_count) * page_size FROM "
                                "pragma_page_count, pragma_freelist_count, pragma_page_size",
-                               read_number, &size, err);
+                               database_read_integer, &size, err);
     return result < 0 ? -1 : (int64_t)size;
 }
 
@@ -151,7 +144,7 @@ int audit_store_read(struct database *store, const struct audit_filter *filter, 
                      uint64_t last, struct audit_rows *rows, struct error *err)
 {
     uint64_t first = last;
-    if (database_select(store, read_number, &first, err,
+    if (database_select(store, database_read_integer, &first, err,
                         "SELECT number FROM entries WHERE number > ? ORDER BY number LIMIT 1", "i",
                         *after) < 0)
         return -1;
@@ -174,7 +167,7 @@ int audit_store_position(struct database *store, const char *name, uint64_t *num
                          struct error *err)
 {
     *number = 0;
-    return database_select(store, read_number, number, err,
+    return database_select(store, database_read_integer, number, err,
                            "SELECT number FROM copies WHERE name = ?", "t", name);
 }
 

@@ -35,19 +35,12 @@ static int set_recipients(struct database *database, uint64_t party, const int64
     return result;
 }
 
-static int read_number(void *number, sqlite3_stmt *row, struct error *err)
-{
-    (void)err;
-    *(int64_t *)number = sqlite3_column_int64(row, 0);
-    return 0;
-}
-
 int outbox_add(struct database *database, uint64_t party, const int64_t *addresses, size_t count,
                const char *body, struct error *err)
 {
     int64_t number = 0;
     if (set_recipients(database, party, addresses, count, err) < 0 ||
-        database_query(database, read_number, &number, err,
+        database_query(database, database_read_integer, &number, err,
                        "INSERT INTO notices VALUES (?1, " NEWEST " + 1, ?2) RETURNING number", "it",
                        party, body) < 0)
         return -1;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #define REJECTS "_rejects"
-#define VERSION_DIGITS 20
+#define ID_DIGITS_MAX 19
 #define DIGITS "0123456789"
 
 void layout_address(struct table_address *address, const char *table, uint64_t stream)
@@ -32,7 +32,7 @@ const char *layout_read_label(const char *key, struct table_address *address)
 {
     const char *label = key + strlen(LAYOUT_TABLES);
     size_t digits = strspn(label, DIGITS);
-    if (digits == 0 || digits >= VERSION_DIGITS || label[digits] != '-')
+    if (digits == 0 || digits > ID_DIGITS_MAX || label[digits] != '-')
         return NULL;
     const char *table = label + digits + 1;
     size_t length = strspn(table, "abcdefghijklmnopqrstuvwxyz_" DIGITS);
@@ -45,13 +45,10 @@ const char *layout_read_label(const char *key, struct table_address *address)
 
 enum log_part layout_read_log_name(const char *name, int64_t *version)
 {
-    if (strcmp(name, LAYOUT_POINTER) == 0)
+    if (strcmp(name, DELTA_POINTER) == 0)
         return LOG_PART_POINTER;
-    if (strspn(name, DIGITS) != VERSION_DIGITS)
+    enum delta_entry kind = DELTA_COMMIT;
+    if (!delta_read_name(name, &kind, version) || kind == DELTA_UNFINISHED)
         return LOG_PART_FOREIGN;
-    *version = strtoll(name, NULL, 10);
-    const char *ending = name + VERSION_DIGITS;
-    if (strcmp(ending, ".json") == 0)
-        return LOG_PART_COMMIT;
-    return strcmp(ending, ".checkpoint.parquet") == 0 ? LOG_PART_CHECKPOINT : LOG_PART_FOREIGN;
+    return kind == DELTA_COMMIT ? LOG_PART_COMMIT : LOG_PART_CHECKPOINT;
 }

@@ -13,8 +13,6 @@
 #define LAYOUT_CLAIM "claim"
 #define LAYOUT_HEAD "head.ndjson"
 
-#define LAYOUT_POINTER "_last_checkpoint"
-
 #define LAYOUT_NAME_SIZE (DOCUMENT_NAME_MAX + 32)
 
 struct table_address {

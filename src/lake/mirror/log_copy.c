@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "lake/mirror/state.h"
 
-#define COMMIT_BYTES_MAX (256 * MIB)
 #define POINTER_BYTES_MAX (64 * KIB)
 
 #define LOG_KEY(consignment, name) \
@@ -60,7 +59,7 @@ int log_copy_write_missing(struct mirror *mirror, const struct consignment *cons
         delta_path(PATH_JOIN(mirror->options->directory, consignment->address.table), DELTA_COMMIT,
                    version, path);
         commit.length = 0;
-        result = fs_read_file(mirror->options->fs, path, COMMIT_BYTES_MAX, &commit, err);
+        result = fs_read_file(mirror->options->fs, path, DELTA_COMMIT_BYTES_MAX, &commit, err);
         /* A log that was trimmed before it had a store begins with a checkpoint. */
         if (result < 0 && err->code == ERROR_NOT_FOUND && version < last) {
             result = 0;
@@ -116,7 +115,7 @@ static int ship_pointer(const struct pass *pass, struct buffer *text, struct err
     struct log_copy *copy = &consignment->log;
     if (text->length == 0 || (copy->pointer && strcmp(copy->pointer, buffer_text(text)) == 0))
         return 0;
-    if (store_put(consignment->store, LOG_KEY(consignment, LAYOUT_POINTER),
+    if (store_put(consignment->store, LOG_KEY(consignment, DELTA_POINTER),
                   &(struct store_upload){.bytes = buffer_slice(text)}, err) < 0)
         return -1;
     free(copy->pointer);
@@ -146,7 +145,7 @@ static int clear_removed(const struct pass *pass, struct error *err)
 static int read_original(struct pass *pass, struct buffer *pointer, struct error *err)
 {
     struct fs *fs = pass->mirror->options->fs;
-    if (fs_read_file(fs, LOG_PATH(pass->mirror, pass->consignment, LAYOUT_POINTER),
+    if (fs_read_file(fs, LOG_PATH(pass->mirror, pass->consignment, DELTA_POINTER),
                      POINTER_BYTES_MAX, pointer, err) < 0 &&
         err->code != ERROR_NOT_FOUND)
         return -1;

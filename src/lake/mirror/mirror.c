@@ -115,19 +115,12 @@ static int track_loaded(struct mirror *mirror, const struct lake_table *table, s
     return 0;
 }
 
-static int read_last_id(void *id, sqlite3_stmt *row, struct error *err)
-{
-    (void)err;
-    *(uint64_t *)id = (uint64_t)sqlite3_column_int64(row, 0);
-    return 0;
-}
-
 static int load(struct mirror *mirror, struct error *err)
 {
     const struct lake_options *options = mirror->options;
     struct fetch_site site = {options->fs, options->directory, options->store};
     if (database_each(options->database, "SELECT seq FROM sqlite_sequence WHERE name = 'documents'",
-                      read_last_id, &mirror->last_id_at_start, err) < 0 ||
+                      database_read_integer, &mirror->last_id_at_start, err) < 0 ||
         !(mirror->cache = cache_open(&site, (uint64_t)options->cache_bytes, err)))
         return -1;
     for (const struct lake_table *table = map_first(&mirror->lake->tables); table;

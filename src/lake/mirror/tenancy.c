@@ -34,17 +34,11 @@ static json_t *parse(struct buffer *text, const char *name, struct error *err)
     return object;
 }
 
-static int read_number(void *number, sqlite3_stmt *row, struct error *err)
-{
-    (void)err;
-    *(uint64_t *)number = (uint64_t)sqlite3_column_int64(row, 0);
-    return 0;
-}
-
 int tenancy_read(const struct lake_options *options, struct tenancy *tenancy, struct error *err)
 {
     *tenancy = (struct tenancy){0};
-    if (database_each(options->database, "SELECT id FROM hub", read_number, &tenancy->hub, err) < 0)
+    if (database_each(options->database, "SELECT id FROM hub", database_read_integer, &tenancy->hub,
+                      err) < 0)
         return -1;
     const char *path = PATH_JOIN(options->directory, MARKER);
     struct buffer text = {0};
@@ -206,8 +200,8 @@ static int take_over(const struct lake_options *options, const struct tenancy *t
 {
     uint64_t documents = 0;
     if (write_deed(options->store, tenancy, err) < 0 ||
-        database_each(options->database, "SELECT count(*) FROM documents", read_number, &documents,
-                      err) < 0)
+        database_each(options->database, "SELECT count(*) FROM documents", database_read_integer,
+                      &documents, err) < 0)
         return -1;
     return documents == 0 && rebuild_catalogue(options, tenancy->is_per_stream, err) < 0 ? -1 : 1;
 }
@@ -217,8 +211,8 @@ static int check_unused(const struct lake_options *options, struct error *err)
 {
     uint64_t used = 0;
     struct fs_names names = {0};
-    int result = database_each(options->database, "SELECT count(*) FROM documents", read_number,
-                               &used, err) < 0
+    int result = database_each(options->database, "SELECT count(*) FROM documents",
+                               database_read_integer, &used, err) < 0
                      ? -1
                      : fs_list(options->fs, options->directory, &names, err);
     for (size_t i = 0; i < names.count; i++)
