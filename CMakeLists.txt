@@ -36,9 +36,15 @@ add_library(duckdb SHARED IMPORTED)
 set_target_properties(duckdb PROPERTIES IMPORTED_LOCATION "${DUCKDB_DIR}/libduckdb.so"
                                         INTERFACE_INCLUDE_DIRECTORIES "${DUCKDB_DIR}")
 
+find_program(NODE node REQUIRED)
+file(GLOB_RECURSE CONSOLE CONFIGURE_DEPENDS console/src/* console/static/*)
+add_custom_command(OUTPUT console_files.c COMMENT "Bundling the console"
+                   COMMAND ${NODE} ${CMAKE_SOURCE_DIR}/console/build.js console_files.c
+                   DEPENDS ${CONSOLE} console/build.js console/package-lock.json)
+
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES "${CMAKE_SOURCE_DIR}/src/cli/main.c")
-add_library(weir_core STATIC ${SOURCES})
+add_library(weir_core STATIC ${SOURCES} console_files.c)
 target_include_directories(weir_core PUBLIC src)
 target_link_libraries(weir_core PUBLIC PkgConfig::LIBRARIES ${WSLAY} duckdb Threads::Threads m)
 

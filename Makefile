@@ -31,6 +31,7 @@ test:
 	@cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j 2
 	PATH="$(MOSQUITTO_PATH)" WEIR="$(abspath $(BUILD))/weir" $(PYTHON) -m pytest -q -rs tests/e2e
+	WEIR="$(abspath $(BUILD))/weir" npm --prefix console --silent test
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
@@ -58,6 +59,7 @@ lint:
 	.deps/lint/bin/ruff format --check .
 	$(PYTHON) -m mypy --strict $(TYPED_PYTHON)
 	shellcheck scripts/setup .ci/run examples/hub.sh examples/*/run.sh
+	npm --prefix console --silent run lint
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P "$$(nproc)" clang-tidy --quiet -p $(BUILD)
 
@@ -65,6 +67,7 @@ format:
 	@scripts/setup lint
 	@clang-format -i $(C_FILES)
 	.deps/lint/bin/ruff format .
+	npm --prefix console --silent run format
 
 clean:
 	rm -rf $(BUILD)

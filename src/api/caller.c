@@ -1,10 +1,12 @@
 #include "api/caller.h"
 
 #include "access/credential.h"
+#include "access/party.h"
 #include "access/pass.h"
 #include "access/rights.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "catalog/keys.h"
 
 #include <microhttpd.h>
 
@@ -104,4 +106,19 @@ int caller_authorise(struct request *request, enum audience audience, struct err
     buffer_free(&read);
     snapshot_release(snapshot);
     return result;
+}
+
+int caller_get(struct request *request, struct error *err)
+{
+    struct snapshot *snapshot = catalog_snapshot(request->hub->catalog);
+    const struct document *party = snapshot_find_id(snapshot, &party_kind, request->caller);
+    bool expires = request->caller_expiry != NEVER;
+    if (party)
+        request_reply_json(request,
+                           json_pack("{sssbso?ss}", "party", party->name, "admin",
+                                     rights_is_admin(request->caller), "expires",
+                                     expires ? keys_from_time(request->caller_expiry) : NULL,
+                                     "version", WEIR_VERSION));
+    snapshot_release(snapshot);
+    return party ? 0 : error_set(err, ERROR_UNAUTHENTICATED, "the token's party has been deleted");
 }

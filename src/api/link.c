@@ -69,7 +69,8 @@ int link_delete(struct request *request, struct error *err)
 
 int link_page(struct request *request, struct error *err)
 {
-    (void)err;
+    if (strstr(request_header(request, "Accept"), "text/html"))
+        return console_reply(request, "me.html", err);
     request->media_type = "text/plain; charset=utf-8";
     buffer_append_text(
         &request->reply,

@@ -1,5 +1,6 @@
 /* The routes for whoever runs the hub. */
 #include "api/routes.h"
+#include "base/fs.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
 #include "compute/engine/engine.h"
@@ -96,6 +97,14 @@ static void write_store_samples(struct buffer *out, const struct lake_store_stat
     write_samples(out, samples, store->exists ? COUNT_OF(samples) : 0);
 }
 
+/* One that cannot be measured is left out, so that the others still come. */
+static void write_disk_sample(struct buffer *out, const struct lake *lake)
+{
+    int64_t room = fs_available(fs_system(), lake_directory(lake), &(struct error){0});
+    struct sample sample = {"disk_free_bytes", (uint64_t)room, "Room on the data directory's disk"};
+    write_samples(out, &sample, room >= 0);
+}
+
 int metrics_get(struct request *request, struct error *err)
 {
     (void)err;
@@ -136,6 +145,7 @@ int metrics_get(struct request *request, struct error *err)
         {"audit_webhook_lag", audit.lags[AUDIT_WEBHOOK], "Entries not yet posted"},
     };
     write_samples(&request->reply, metrics, COUNT_OF(metrics));
+    write_disk_sample(&request->reply, hub->lake);
     write_store_samples(&request->reply, &lake.store);
     write_network_samples(&request->reply, hub, request->rules);
     request->media_type = "text/plain; version=0.0.4; charset=utf-8";

@@ -4,12 +4,17 @@
 #include "base/memory.h"
 
 const struct api_route routes[] = {
+    {"GET", "/", console_page, AUDIENCE_ANYONE, ACTION_READ, ABOUT_NOTHING, 0, "The web console"},
+    {"GET", "/console/{name}", console_asset, AUDIENCE_ANYONE, ACTION_READ, ABOUT_NOTHING, 0,
+     "One of the console's files"},
     {"GET", "/healthz", health_get, AUDIENCE_ANYONE, ACTION_READ, ABOUT_NOTHING, 0,
      "Whether the hub takes messages"},
     {"GET", "/metrics", metrics_get, AUDIENCE_ADMIN, ACTION_READ, ABOUT_HUB, 0,
      "Figures for Prometheus"},
     {"GET", "/v1/openapi.json", openapi_get, AUDIENCE_ANYONE, ACTION_READ, ABOUT_NOTHING, 0,
      "This description"},
+    {"GET", "/v1/caller", caller_get, AUDIENCE_PARTIES, ACTION_READ, ABOUT_NOTHING, 0,
+     "The party whose token this is"},
     {"GET", "/v1/ports", ports_get, AUDIENCE_PARTIES, ACTION_READ, ABOUT_NOTHING, 0,
      "The ports on which the hub takes MQTT"},
     {"GET", "/v1/sql", sql_get, AUDIENCE_READERS, ACTION_QUERY, ABOUT_TABLES, 0,
@@ -83,7 +88,7 @@ const struct api_route routes[] = {
     {"DELETE", "/v1/subjects/{name}/link", link_delete, AUDIENCE_PARTIES, ACTION_REVOKE,
      ABOUT_SUBJECT, 0, "Revoke all of the subject's links"},
     {"GET", "/me", link_page, AUDIENCE_ANYONE, ACTION_READ, ABOUT_NOTHING, 0,
-     "Say how to use a private link"},
+     "The page that a private link opens"},
     {"GET", "/v1/subjects/{name}/readers", subject_readers, AUDIENCE_SUBJECT, ACTION_READ,
      ABOUT_SUBJECT, 0, "List who has read the subject's readings"},
     {"GET", "/v1/subjects/{name}/readings", subject_readings, AUDIENCE_SUBJECT, ACTION_DOWNLOAD,

@@ -60,6 +60,10 @@ const struct api_route *routes_find(struct request *request, const char *method,
 /* A PUT that changes only the keys in `changes`, where null removes one, and writes no reply. */
 int documents_amend(struct request *request, json_t *changes, struct error *err);
 
+/* Replies with one of the console's files. */
+int console_reply(struct request *request, const char *name, struct error *err);
+
+request_handler console_page, console_asset, caller_get;
 request_handler documents_list, documents_get, documents_put, documents_delete;
 request_handler tokens_post, tokens_list, tokens_delete, mosquitto_post;
 request_handler readings_post, reprocess_post, devices_list, devices_put, why_get;

@@ -15,6 +15,15 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 WEIR = os.environ.get("WEIR", str(REPOSITORY / "build" / "weir"))
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("WEIR_")}
 ANY_PORTS = ["--mqtt", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+# Those that need no token, and what each answers; the console has no file with a party's name.
+OPEN_ROUTES = {
+    "/": 200,
+    "/console/{name}": 404,
+    "/healthz": 200,
+    "/me": 200,
+    "/ping": 204,
+    "/v1/openapi.json": 200,
+}
 PATIENCE = 60
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 

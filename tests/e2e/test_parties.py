@@ -2,7 +2,7 @@
 
 import pytest
 
-from hub import PATIENCE
+from hub import OPEN_ROUTES, PATIENCE
 from wire import VERSIONS, Client, Socket
 
 NOBODY = (None, None)
@@ -28,13 +28,11 @@ def test_mqtt_needs_a_token(shared_hub, logins, version, refusals):
         assert impostor.result == refusals[1]
 
 
-def test_http_needs_a_token_everywhere_but_health_and_its_description(shared_hub):
+def test_http_needs_a_token_everywhere_but_health_the_console_and_its_description(shared_hub):
     paths = shared_hub.succeed("GET", "/v1/openapi.json", token="").json["paths"]
     assert len(paths) > 10
     for path, methods in paths.items():
-        expected = {"/healthz": 200, "/me": 200, "/v1/openapi.json": 200, "/ping": 204}.get(
-            path, 401
-        )
+        expected = OPEN_ROUTES.get(path, 401)
         for method in methods:
             for token in ["", "weir_wrong"]:
                 filled = path.format(name="admin", id="t2", key="a")

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from credentials import issue, password_line
-from hub import wait_until
+from hub import OPEN_ROUTES, wait_until
 
 
 def listing(hub, party, token=None):
@@ -56,7 +56,7 @@ def test_a_party_neither_sees_nor_revokes_anothers_tokens(shared_hub, tokens):
 def test_a_narrowed_token_opens_no_route(shared_hub):
     token = issue(shared_hub, "admin", publish=["#"], subscribe=["#"])["token"]
     paths = shared_hub.succeed("GET", "/v1/openapi.json").json["paths"]
-    for path in paths.keys() - {"/healthz", "/me", "/ping", "/v1/openapi.json"}:
+    for path in paths.keys() - OPEN_ROUTES.keys():
         for method in paths[path]:
             reply = shared_hub.request(
                 method.upper(), path.format(name="admin", id="t2", key="a"), {}, token

@@ -1,0 +1,54 @@
+/** Queries. Any name or text that goes into one passes `identifier` or `literal`. */
+import { type Json, send } from "./api";
+
+/** An integer that a number cannot hold is a bigint. */
+export type Cell = Json | bigint;
+
+export interface Result {
+  columns: { name: string; type: string }[];
+  rows: Cell[][];
+  stats: { files_total: number; files_read: number; elapsed_ms: number };
+}
+
+export function identifier(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+export function literal(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
+export function instant(milliseconds: number): string {
+  return `TIMESTAMPTZ ${literal(new Date(milliseconds).toISOString())}`;
+}
+
+function keepExact(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const source = context?.source ?? "";
+  const isRounded = typeof value === "number" && !Number.isSafeInteger(value);
+  return isRounded && /^-?\d+$/.test(source) ? BigInt(source) : value;
+}
+
+export async function query(sql: string, signal?: AbortSignal): Promise<Result> {
+  const text = await (await send("POST", "sql", { body: { sql }, signal })).text();
+  // A reviver makes parsing many times slower, so it is used only where it can matter.
+  return JSON.parse(text, /[[,:]-?\d{16}/.test(text) ? keepExact : undefined) as Result;
+}
+
+/** Each row as an object, by its columns' names. */
+export async function records<T>(sql: string, signal?: AbortSignal): Promise<T[]> {
+  const { columns, rows } = await query(sql, signal);
+  return rows.map((row) => Object.fromEntries(columns.map(({ name }, i) => [name, row[i]])) as T);
+}
+
+export function isNumeric(type: string): boolean {
+  return /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\))$/.test(type);
+}
+
+/** A cell as it is, for a table. NULL is empty. */
+export function cellText(cell: Cell | undefined): string {
+  if (cell === null || cell === undefined) return "";
+  if (typeof cell !== "object") return String(cell);
+  return JSON.stringify(cell, (_key, value: unknown) =>
+    typeof value === "bigint" ? String(value) : value,
+  );
+}

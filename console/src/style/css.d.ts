@@ -1,0 +1,2 @@
+/** The bundler takes these; they export nothing. */
+declare module "*.css";
