@@ -1,5 +1,5 @@
 /** Queries. Any name or text that goes into one passes `identifier` or `literal`. */
-import { type Json, send } from "./api";
+import { ApiError, type Json, send } from "./api";
 
 /** An integer that a number cannot hold is a bigint. */
 export type Cell = Json | bigint;
@@ -9,6 +9,9 @@ export interface Result {
   rows: Cell[][];
   stats: { files_total: number; files_read: number; elapsed_ms: number };
 }
+
+/** The hub allows more than a page can parse and stay usable. */
+const SHOWN_MEGABYTES_MAX = 32;
 
 export function identifier(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
@@ -29,7 +32,13 @@ function keepExact(_key: string, value: unknown, context?: { source?: string }):
 }
 
 export async function query(sql: string, signal?: AbortSignal): Promise<Result> {
-  const text = await (await send("POST", "sql", { body: { sql }, signal })).text();
+  const reply = await send("POST", "sql", { body: { sql }, signal });
+  if (Number(reply.headers.get("Content-Length")) > SHOWN_MEGABYTES_MAX * 2 ** 20) {
+    await reply.body?.cancel();
+    const advice = "add a LIMIT, or download it";
+    throw new ApiError(413, `a result of over ${SHOWN_MEGABYTES_MAX} MB is not shown: ${advice}`);
+  }
+  const text = await reply.text();
   // A reviver makes parsing many times slower, so it is used only where it can matter.
   return JSON.parse(text, /[[,:]-?\d{16}/.test(text) ? keepExact : undefined) as Result;
 }
@@ -48,7 +57,10 @@ export function isNumeric(type: string): boolean {
 export function cellText(cell: Cell | undefined): string {
   if (cell === null || cell === undefined) return "";
   if (typeof cell !== "object") return String(cell);
-  return JSON.stringify(cell, (_key, value: unknown) =>
-    typeof value === "bigint" ? String(value) : value,
-  );
+  const part = (each: Cell | undefined): string =>
+    typeof each === "string" || each === null ? JSON.stringify(each) : cellText(each);
+  if (Array.isArray(cell)) return `[${cell.map(part).join(",")}]`;
+  return `{${Object.entries(cell)
+    .map(([key, each]) => `${part(key)}:${part(each)}`)
+    .join(",")}}`;
 }

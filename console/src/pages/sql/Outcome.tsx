@@ -1,0 +1,93 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+
+import { ApiError } from "../../lib/api";
+import { count, duration, number } from "../../lib/format";
+import { useLoad } from "../../lib/load";
+import { download } from "../../lib/save";
+import { type Result, query } from "../../lib/sql";
+import { ActionButton } from "../../ui/actions";
+import { Segments } from "../../ui/fields";
+import { Icon } from "../../ui/Icon";
+import { Card } from "../../ui/layout";
+import { Rows } from "../../ui/Rows";
+import { Empty, Problem } from "../../ui/states";
+import { ResultChart } from "./ResultChart";
+
+/** A new one for each press of Run, even of the same text. */
+export interface Run {
+  sql: string;
+}
+
+const FORMATS = [
+  { title: "CSV", file: "result.csv", type: "text/csv" },
+  { title: "JSON", file: "result.ndjson", type: "application/x-ndjson" },
+  { title: "Parquet", file: "result.parquet", type: "application/vnd.apache.parquet" },
+];
+
+function Downloads({ sql }: Run): JSX.Element {
+  return (
+    <div class="row" role="group" aria-label="Download">
+      {FORMATS.map(({ title, file, type }) => (
+        <ActionButton
+          key={title}
+          look="small"
+          task={() => download(file, "POST", "sql", { body: { sql }, headers: { Accept: type } })}
+        >
+          <Icon name="download" />
+          {title}
+        </ActionButton>
+      ))}
+    </div>
+  );
+}
+
+function summary({ rows, stats }: Result): string {
+  const files = `, from ${number(stats.files_read)} of ${count(stats.files_total, "file")}`;
+  return `${count(rows.length, "row")} in ${duration(stats.elapsed_ms)}${stats.files_total > 0 ? files : ""}`;
+}
+
+export function Outcome({ run, onStop }: { run: Run; onStop: () => void }): JSX.Element {
+  const { data, error } = useLoad((signal) => query(run.sql, signal), [run]);
+  const [view, setView] = useState<"Table" | "Chart">("Table");
+  if (error !== undefined)
+    return (
+      <div class="stack sql-error">
+        <Problem error={error} />
+        {error instanceof ApiError && error.status === 413 && <Downloads sql={run.sql} />}
+      </div>
+    );
+  if (!data)
+    return (
+      <Card
+        title="Running"
+        actions={
+          <button type="button" class="small" onClick={onStop}>
+            Stop
+          </button>
+        }
+      >
+        <div class="loading" />
+      </Card>
+    );
+  const actions = (
+    <>
+      <Segments label="Show as" choices={["Table", "Chart"]} value={view} onChange={setView} />
+      <Downloads sql={run.sql} />
+    </>
+  );
+  return (
+    <Card
+      title="Result"
+      about={<span role="status">{summary(data)}</span>}
+      actions={actions}
+      flush={view === "Table"}
+    >
+      {view === "Chart" ? (
+        <ResultChart result={data} />
+      ) : (
+        <Rows label="Result" result={data} pageSize={100} empty={<Empty title="No rows match" />} />
+      )}
+    </Card>
+  );
+}
