@@ -43,7 +43,7 @@ test("a table beside the editor leads to rows, a chart and a download", async (t
   await shows(chart, /^hall\s+19\s+<img.*\s+22$/);
   await look(page, "sql-bars");
   const csv = String(await downloaded(page.getByRole("button", { name: "CSV" })));
-  assert.match(csv, /^device,highest,note\r?\nhall,19.0,"'=HYPERLINK\(1\)"\n/);
+  assert.match(csv, /^\ufeffdevice,highest,note\r?\nhall,19.0,"'=HYPERLINK\(1\)"\n/);
   const parquet = await downloaded(page.getByRole("button", { name: "Parquet" }));
   assert.equal(String(parquet.subarray(0, 4)), "PAR1");
 });

@@ -1,6 +1,6 @@
-/** Downloads. A plain link could not carry the token. CSV is always the hub's own, in which no
- * text can start a formula. */
+/** Downloads. A plain link could not carry the token. */
 import { type Options, send } from "./api";
+import { forSpreadsheets } from "./spreadsheet";
 
 const RELEASE_AFTER_MS = 60_000;
 
@@ -13,11 +13,14 @@ export function save(name: string, content: BlobPart): void {
   setTimeout(() => URL.revokeObjectURL(link.href), RELEASE_AFTER_MS);
 }
 
+/** What is asked for as text/csv is made fit for a spreadsheet. Anything else is saved as it came. */
 export async function download(
   name: string,
   method: string,
   route: string,
   options?: Options,
 ): Promise<void> {
-  save(name, await (await send(method, route, options)).blob());
+  const reply = await send(method, route, options);
+  const isCsv = options?.headers?.Accept === "text/csv";
+  save(name, isCsv ? forSpreadsheets(await reply.text()) : await reply.blob());
 }

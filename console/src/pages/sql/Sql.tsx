@@ -41,7 +41,7 @@ export function Sql({ query }: Route): JSX.Element {
   return (
     <Page
       title="SQL"
-      about="One SELECT, in DuckDB's dialect. It sees all that has been acknowledged. Times are in UTC."
+      about="One SELECT, in DuckDB's dialect. It sees all that has been acknowledged. Rows give times in UTC."
     >
       <div class="sql">
         <div class="stack">

@@ -4,14 +4,17 @@ import uPlot from "uplot";
 import { DAY, HOUR, MINUTE, SECOND, number } from "../../lib/format";
 import { type Line, type Plot, colourOf, extent } from "./model";
 
-const FONT = "11px system-ui, sans-serif";
 const FEW_POINTS = 40;
 
 function colour(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
-/** A canvas takes no CSS variable, and the style sheet's colours may be short. */
+function font(scale: number): string {
+  return `${11 * scale}px ${getComputedStyle(document.body).fontFamily}`;
+}
+
+/** The style sheet's colours may be short. */
 function faded(hex: string, alpha: string): string {
   return (hex.length === 4 ? hex.replace(/\w/g, "$&$&") : hex) + alpha;
 }
@@ -72,7 +75,7 @@ function drawLevels(chart: uPlot, { levels = [] }: Plot): void {
   const ratio = devicePixelRatio;
   ctx.strokeStyle = ctx.fillStyle = colour("muted");
   ctx.lineWidth = ratio;
-  ctx.font = FONT.replace("11", String(11 * ratio));
+  ctx.font = font(ratio);
   ctx.textAlign = "right";
   ctx.textBaseline = "top";
   ctx.setLineDash([4 * ratio, 4 * ratio]);
@@ -99,7 +102,7 @@ const TICKS = [
 ];
 
 function axesOf(current: () => Plot): uPlot.Axis[] {
-  const common = { font: FONT, stroke: colour("muted"), ticks: { show: false } };
+  const common = { font: font(1), stroke: colour("muted"), ticks: { show: false } };
   const grid = { stroke: colour("line"), width: 1 };
   const widest = (_: uPlot, values: string[] | null): number =>
     14 + 6.5 * Math.max(3, ...(values ?? []).map((text) => text.length));
