@@ -5,7 +5,7 @@
 /** Without it, Excel does not take a file for UTF-8. */
 const BYTE_ORDER_MARK = "\ufeff";
 const QUOTED_OR_INDENTED = /(?:"[^"]*")+|(?<=^|[,\n])[^\S\r\n]+[=@+-]/g;
-const HIDDEN_START = /(^"?\s|[;\t\r\n])([\s"]*)([=@+-]?)/g;
+const HIDDEN_START = /(^|[;\t\r\n])([\s"]*)([=@+-]?)/g;
 
 export function forSpreadsheets(csv: string): string {
   const guard = (all: string, start: string, gap: string, sign: string): string =>

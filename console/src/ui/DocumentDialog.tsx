@@ -19,6 +19,8 @@ export interface Prompt {
   lines?: number;
   choices?: readonly Choice<string>[];
   secret?: boolean;
+  /** It stays under "More settings". */
+  more?: boolean;
 }
 
 interface Props {
@@ -78,11 +80,11 @@ function DocumentForm(props: Props & { keys: Key[] }): JSX.Element {
   const [name, setName] = useState(document?.name ?? "");
   const [edits, setEdits] = useState<Record<string, string>>({});
   const save = async (): Promise<void> => {
-    const valueOf = (key: Key): Json | undefined => {
+    const body: Record<string, Json | undefined> = { ...stored, status: undefined };
+    for (const key of keys) {
       const text = edits[key.name];
-      return text === undefined ? stored[key.name] : fromText(key, text);
-    };
-    const body = Object.fromEntries(keys.map((key) => [key.name, valueOf(key)]));
+      if (text !== undefined) body[key.name] = fromText(key, text);
+    }
     if (!document) await ensureFree(kinds, name);
     await put(path`${kinds}/${name}`, body);
     onSaved(name);
@@ -98,7 +100,9 @@ function DocumentForm(props: Props & { keys: Key[] }): JSX.Element {
     />
   );
   const shown = keys.filter((key) => admin || key.name !== "owner");
-  const asked = Object.keys(prompts).flatMap((each) => shown.filter((key) => key.name === each));
+  const asked = Object.entries(prompts).flatMap(([each, { more }]) =>
+    shown.filter((key) => key.name === each && !more),
+  );
   const rest = shown.filter((key) => !asked.includes(key));
   return (
     <Form submit="Save" onSubmit={save} onCancel={onClose}>

@@ -10,7 +10,7 @@ import { fileURLToPath } from "node:url";
 
 export const WEIR =
   process.env.WEIR ?? fileURLToPath(new URL("../../../build/weir", import.meta.url));
-export const PATIENCE = 60_000;
+export const PATIENCE = Number(process.env.PATIENCE ?? 60) * 1000;
 const SANITIZER_REPORT = /(ERROR|WARNING): \w+Sanitizer|runtime error:/;
 
 export async function waitUntil(condition, what = "the condition", patience = PATIENCE) {
