@@ -48,9 +48,9 @@ test("it shows rejects, open alerts, violations and a link that is down", async 
   await carrier.put("contracts/cold", { ...terms, quality: { availability: 99, window: "1s" } });
   await grocer.post("contracts/cold/accept", { revision: 1 });
   await carrier.put("contracts/more", terms);
-  const gone = await startHub(t);
+  const refusing = await startHub(t);
   await hub.admin.put("links/depot", {
-    url: `mqtt://127.0.0.1:${gone.mqttPort}`,
+    url: `mqtt://127.0.0.1:${refusing.mqttPort}`,
     out: ["depot/#"],
   });
   carrier.publish(`carrier/${HOSTILE}`, { temp: 9 }, { temp: 90 });

@@ -51,18 +51,20 @@ function Largest({ pulse, rates }: State): JSX.Element {
 
 function Board(state: State): JSX.Element {
   const { streams, metrics } = state.pulse;
+  // A party with no readings may be here only for others', so its contracts come first.
+  const { admin } = useCaller();
   const isEmpty =
     sum(streams, ({ status }) => status.readings + status.rejects + status.bytes) === 0;
   return (
     <>
       <Troubles metrics={metrics} />
-      {isEmpty ? <FirstReading /> : <Figures {...state} />}
+      {isEmpty ? admin && <FirstReading /> : <Figures {...state} />}
       <div class="columns even">
         <Alerts />
         <Deals />
       </div>
       {!isEmpty && <Activity streams={streams} />}
-      {!isEmpty && <Largest {...state} />}
+      {isEmpty ? !admin && <FirstReading /> : <Largest {...state} />}
     </>
   );
 }
