@@ -1,5 +1,6 @@
 /* Starts a hub's parts and wires them together, and stops them in the order that loses nothing.
- * For the main thread, before it has started any other. */
+ * For the main thread, before it has started any other but those of another assembly. Only one of a
+ * process may have HTTPS. */
 #pragma once
 
 #include "cli/directory.h"

@@ -5,6 +5,7 @@
 #include "mqtt/packet.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -22,6 +23,8 @@ static int take_packet(struct publisher *publisher, const struct mqtt_packet *pa
     if (packet->type == MQTT_CONNACK && packet->reason != MQTT_SUCCESS)
         return error_set(err, ERROR_FORBIDDEN, "the broker refused the connection (reason 0x%02x)",
                          packet->reason);
+    if (packet->type == MQTT_SUBACK || packet->type == MQTT_PUBLISH)
+        return 0;
     if (packet->type == MQTT_CONNACK)
         publisher->is_connected = true;
     else if (packet->type != MQTT_PUBACK || packet->id != id_of(publisher->acknowledged++))
@@ -54,6 +57,11 @@ int publisher_receive(struct publisher *publisher, struct error *err)
     return 0;
 }
 
+bool publisher_has_input(const struct publisher *publisher)
+{
+    return poll(&(struct pollfd){.fd = publisher->socket, .events = POLLIN}, 1, 0) > 0;
+}
+
 int publisher_send(struct publisher *publisher, struct error *err)
 {
     if (!socket_send_all(publisher->socket, buffer_slice(&publisher->output)))
@@ -70,6 +78,16 @@ void publisher_add(struct publisher *publisher, struct slice topic, struct slice
         .message = {.topic = topic, .payload = payload, .qos = 1},
     };
     mqtt_encode(&publisher->output, MQTT_3_1_1, &packet);
+}
+
+void publisher_subscribe(struct publisher *publisher, const char *filter)
+{
+    struct buffer filters = {0};
+    mqtt_encode_filter(&filters, MQTT_SUBSCRIBE, &(struct mqtt_filter){.filter = slice_of(filter)});
+    struct mqtt_packet packet = {
+        .type = MQTT_SUBSCRIBE, .id = UINT16_MAX, .filters = buffer_slice(&filters)};
+    mqtt_encode(&publisher->output, MQTT_3_1_1, &packet);
+    buffer_free(&filters);
 }
 
 int publisher_connect(struct publisher *publisher, const struct publisher_login *login,

@@ -1,4 +1,5 @@
-/* A small MQTT 3.1.1 client that publishes at QoS 1 to a broker on this machine. */
+/* A small MQTT 3.1.1 client that publishes at QoS 1 to a broker on this machine. It can also
+ * subscribe, and drops what it is sent. */
 #pragma once
 
 #include "base/buffer.h"
@@ -27,3 +28,7 @@ void publisher_add(struct publisher *publisher, struct slice topic, struct slice
 int publisher_send(struct publisher *publisher, struct error *err);
 /* Reads once, blocking, and counts the PUBACKs, which must come in order. */
 int publisher_receive(struct publisher *publisher, struct error *err);
+/* Whether that would return at once. */
+bool publisher_has_input(const struct publisher *publisher);
+/* Queues a subscription at QoS 0. */
+void publisher_subscribe(struct publisher *publisher, const char *filter);

@@ -86,8 +86,8 @@ static struct remote *remote_new(const char *url, const char *token, const char 
 }
 
 /* Its certificate need not name the local address, so over HTTPS it is known by its key. */
-static struct remote *remote_in(const char *directory, const struct addresses *addresses,
-                                const char *token)
+struct remote *remote_in(const char *directory, const struct addresses *addresses,
+                         const char *token)
 {
     const char *plain = addresses->of[DOOR_HTTP];
     const char *secure = addresses->of[DOOR_HTTPS];
@@ -155,6 +155,11 @@ void remote_free(struct remote *remote)
     free(remote->token);
     free(remote->public_key);
     free(remote);
+}
+
+const char *remote_url(const struct remote *remote)
+{
+    return remote->url;
 }
 
 const char *remote_token(const struct remote *remote)

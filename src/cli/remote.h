@@ -18,8 +18,12 @@ typedef int remote_work(struct remote *remote, struct arguments *arguments, stru
 int remote_run(struct arguments *arguments, remote_work *work, struct error *err);
 /* The hub whose data is in `directory`, as admin. */
 struct remote *remote_of_own_hub(const struct addresses *addresses, const char *directory);
+/* The same with a party's token, which is copied. */
+struct remote *remote_in(const char *directory, const struct addresses *addresses,
+                         const char *token);
 void remote_free(struct remote *remote);
 
+const char *remote_url(const struct remote *remote);
 const char *remote_token(const struct remote *remote);
 /* Where the data directory says that plain MQTT is, which may be "", or else the usual place. */
 const char *remote_mqtt_address(const struct remote *remote);

@@ -1,4 +1,4 @@
-/* A simulated room sensor, for the demo and the benchmark. */
+/* A simulated room sensor, for the benchmark. */
 #pragma once
 
 #include "base/buffer.h"

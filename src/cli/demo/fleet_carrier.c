@@ -1,0 +1,161 @@
+/* The carrier's refrigerated trucks, and the cold stores and trailers at its depot. */
+#include "base/memory.h"
+#include "cli/demo/fleet.h"
+#include "cli/demo/road.h"
+#include "cli/demo/shape.h"
+
+#define CRUISING_KM_H 76.0
+#define TRAFFIC_PERIOD (25 * MINUTE)
+#define UNLOADING (50 * MINUTE)
+#define DOOR_OPEN (20 * MINUTE)
+/* Cooling units fail by turns, which overlap: whenever the demo starts, an alert is open. */
+#define FAILURE_TURN (210 * MINUTE)
+
+#define TRUCK_WITH_BAD_PROBE 1
+/* What a one-wire probe reports when its lead is loose. */
+#define LOOSE_PROBE (-127)
+#define TRUCK_WITH_BAD_MODEM 4
+#define TRUCK_IN_TUNNELS 5
+
+static const struct fleet_device trucks[] = {
+    {"truck1", "{route: Rotterdam to Frankfurt, cargo: Strawberries, pallets: 33}"},
+    {"truck2", "{route: Frankfurt to Munich, cargo: Lettuce, pallets: 33, probe: Loose lead}"},
+    {"truck3", "{route: Munich to Vienna, cargo: Yoghurt, pallets: 18}"},
+    {"truck4", "{route: Paris to Rotterdam, cargo: Soft cheese, pallets: 33}"},
+    {"truck5", "{route: Hamburg to Frankfurt, cargo: Herring, pallets: 18, modem: Unreliable}"},
+    {"truck6", "{route: Verona to Munich, cargo: Peaches, pallets: 33}"},
+    {"truck7", "{route: Berlin to Cologne, cargo: Milk, pallets: 33}"},
+    {"truck8", "{route: Lyon to Frankfurt, cargo: Apricots, pallets: 26}"},
+};
+
+struct journey {
+    int64_t load;      /* counts the trips, there or back */
+    int64_t unloading; /* for how long it has been at its destination; negative on the way */
+    struct point place;
+    double speed; /* km/h */
+};
+
+static struct journey journey_at(size_t truck, int64_t time)
+{
+    enum road road = (enum road)truck;
+    double length = road_length(road);
+    int64_t driving =
+        clock_floor((int64_t)(length / 1000 / CRUISING_KM_H * (double)HOUR), TRAFFIC_PERIOD);
+    int64_t own_time = time + (int64_t)truck * 67 * MINUTE;
+    int64_t since = own_time % (driving + UNLOADING);
+    struct journey journey = {own_time / (driving + UNLOADING), .unloading = since - driving};
+
+    double hours = (double)driving / (double)HOUR;
+    double part = 1;
+    if (since < driving) {
+        part = (double)since / (double)driving +
+               0.08 * shape_wave_area(since, TRAFFIC_PERIOD, 0) / hours;
+        journey.speed = length / 1000 / hours * (1 + 0.08 * shape_wave(since, TRAFFIC_PERIOD, 0));
+    }
+    journey.place = road_point(road, length * (journey.load % 2 ? 1 - part : part));
+    return journey;
+}
+
+/* From 0 to 1. */
+static double cooling_failure(size_t truck, int64_t time)
+{
+    int64_t round = (int64_t)COUNT_OF(trucks) * FAILURE_TURN;
+    int64_t since = (time + (int64_t)truck * 3 * FAILURE_TURN) % round;
+    return shape_ramp(since, 0, 30 * MINUTE) - shape_ramp(since, HOUR + FAILURE_TURN, 20 * MINUTE);
+}
+
+static double cargo_temperature(size_t truck, int64_t time, const struct journey *journey)
+{
+    double door = shape_ramp(journey->unloading, 0, DOOR_OPEN) -
+                  shape_ramp(journey->unloading, DOOR_OPEN, DOOR_OPEN);
+    double failure = cooling_failure(truck, time);
+    return 3.2 + 0.15 * (double)truck + 0.7 * shape_wave(time, DAY, 14 * HOUR) +
+           0.3 * shape_wave(time, 43 * MINUTE, (int64_t)truck * 7 * MINUTE) * (1 - failure) +
+           0.08 * shape_drift(time, 9 * SECOND, truck) + 2.2 * door +
+           failure * (7.2 + 0.6 * shape_drift(time, HOUR, truck));
+}
+
+static void read_truck(size_t truck, int64_t time, struct buffer *out)
+{
+    struct journey journey = journey_at(truck, time);
+    int64_t second = time / SECOND;
+    bool is_loose = truck == TRUCK_WITH_BAD_PROBE && second % 614 < 2;
+    bool has_no_fix = truck == TRUCK_IN_TUNNELS && journey.unloading < 0 && second % 422 < 2;
+    bool is_open = journey.unloading >= 0 && journey.unloading < DOOR_OPEN;
+    shape_begin_reading(out, time);
+    shape_append_field(out, "temp",
+                       is_loose ? LOOSE_PROBE : cargo_temperature(truck, time, &journey), 2);
+    shape_append_field(out, "outside", shape_outdoors(time, truck), 1);
+    shape_append_field(out, "speed", journey.speed, 1);
+    if (!has_no_fix) {
+        shape_append_field(out, "lat", journey.place.lat, 5);
+        shape_append_field(out, "lon", journey.place.lon, 5);
+    }
+    shape_append_field(out, "trip", (double)(journey.load % 1000), 0);
+    buffer_printf(out, ",\"door\":\"%s\"}", is_open ? "open" : "shut");
+}
+
+static bool truck_is_away(size_t truck, int64_t elapsed)
+{
+    return truck == TRUCK_WITH_BAD_MODEM && elapsed % (4 * MINUTE) < 25 * SECOND;
+}
+
+const struct fleet fleet_trucks = {
+    .stream = "trucks",
+    .topic = "carrier/trucks/",
+    .party = "carrier",
+    .every = 2 * SECOND,
+    .history_every = MINUTE,
+    .devices = trucks,
+    .count = COUNT_OF(trucks),
+    .read = read_truck,
+    .is_away = truck_is_away,
+};
+
+#define FREEZERS 1
+#define FIXED_STORES 3
+
+static const struct fleet_device stores[] = {
+    {"freezer", "{holds: Frozen goods, pallets: 400}"},
+    {"chiller1", "{holds: Dairy, pallets: 250}"},
+    {"chiller2", "{holds: Fruit and salad, pallets: 250}"},
+    {"trailer1", "{dock: 1}"},
+    {"trailer2", "{dock: 2}"},
+    {"trailer3", "{dock: 3}"},
+    {"trailer4", "{dock: 4}"},
+    {"trailer5", "{dock: 5}"},
+};
+
+static void read_store(size_t store, int64_t time, struct buffer *out)
+{
+    double work = shape_wave(time, DAY, 11 * HOUR);
+    double compressor = shape_wave(time, 71 * MINUTE, (int64_t)store * 13 * MINUTE);
+    double flutter = shape_drift(time, 20 * SECOND, store);
+    double setpoint = store < FREEZERS ? -20 : 2 + 0.3 * (double)store;
+    double usual_power = store < FIXED_STORES ? 24 - 6 * (double)store : 5;
+    shape_begin_reading(out, time);
+    shape_append_field(out, "temp", setpoint + 0.6 * work + 0.3 * compressor + 0.05 * flutter, 2);
+    shape_append_field(out, "power",
+                       usual_power * (1 + 0.3 * work - 0.15 * compressor + 0.03 * flutter), 1);
+    buffer_append_byte(out, '}');
+}
+
+/* Trailers are plugged in and taken away far faster than real ones, so that watches move. */
+static bool store_is_away(size_t store, int64_t elapsed)
+{
+    int64_t visit = (int64_t)(10 + 9 * store) * SECOND;
+    return store >= FIXED_STORES && (elapsed + (int64_t)store * 8 * SECOND) / visit % 2 == 1;
+}
+
+const struct fleet fleet_cold_stores = {
+    .stream = "cold_stores",
+    .topic = "carrier/depot/",
+    .party = "carrier",
+    .site = SITE_DEPOT,
+    .every = 5 * SECOND,
+    .history_every = 3 * MINUTE,
+    .devices = stores,
+    .count = COUNT_OF(stores),
+    .read = read_store,
+    .is_away = store_is_away,
+};
