@@ -2,10 +2,10 @@
 
 #define WARNINGS_MAX 20
 
-struct outcome outcome_begin(bool is_full)
+struct outcome outcome_begin(bool is_full, bool is_dry)
 {
-    return (struct outcome){is_full, .errors = json_array(), .duplicate_ranges = json_array(),
-                            .warnings = json_array()};
+    return (struct outcome){is_full, is_dry, .errors = json_array(),
+                            .duplicate_ranges = json_array(), .warnings = json_array()};
 }
 
 void outcome_free(struct outcome *outcome)
@@ -13,6 +13,7 @@ void outcome_free(struct outcome *outcome)
     json_decref(outcome->errors);
     json_decref(outcome->duplicate_ranges);
     json_decref(outcome->warnings);
+    json_decref(outcome->preview);
 }
 
 static void list_error(struct outcome *outcome, uint64_t line, struct slice reason)
@@ -70,7 +71,7 @@ void outcome_warn(struct outcome *outcome, json_t *text)
 
 json_t *outcome_describe(const struct outcome *outcome)
 {
-    size_t stored = outcome->count - outcome->duplicates - outcome->rejected;
+    size_t stored = outcome->is_dry ? 0 : outcome->count - outcome->duplicates - outcome->rejected;
     json_t *reply = json_pack("{sIsIsIsO}", "stored", (json_int_t)stored, "duplicates",
                               (json_int_t)outcome->duplicates, "rejected",
                               (json_int_t)outcome->rejected, "errors", outcome->errors);
@@ -78,5 +79,7 @@ json_t *outcome_describe(const struct outcome *outcome)
         json_object_set(reply, "duplicate_ranges", outcome->duplicate_ranges);
     if (json_array_size(outcome->warnings) > 0)
         json_object_set(reply, "warnings", outcome->warnings);
+    if (outcome->preview)
+        json_object_set(reply, "preview", outcome->preview);
     return reply;
 }

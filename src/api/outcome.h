@@ -6,13 +6,15 @@
 #include <jansson.h>
 
 struct outcome {
-    bool is_full; /* it lists more of the errors, and the duplicates */
+    bool is_full;    /* it lists more of the errors, and the duplicates */
+    bool is_dry;     /* nothing is to be stored */
+    json_t *preview; /* of a dry run */
     size_t count, duplicates, rejected;
     json_t *errors, *duplicate_ranges, *warnings;
     size_t next_fault; /* in the receipt in hand */
 };
 
-struct outcome outcome_begin(bool is_full);
+struct outcome outcome_begin(bool is_full, bool is_dry);
 void outcome_free(struct outcome *outcome);
 
 /* Call these in the body's order. `line` is 0 where the body is not read by lines. */

@@ -147,6 +147,9 @@ static int translate_body(struct request *request, struct error *err)
 static int post_json(struct request *request, struct outcome *outcome, struct error *err)
 {
     const char *device = NULL;
+    if (outcome->is_dry)
+        return error_set(err, ERROR_INVALID,
+                         "\"dry-run\" is only for a table, sent as text/csv: nothing was stored");
     if (request_parameter(request, "device", &device, err) < 0)
         return -1;
     /* A misspelt one would put readings under the wrong device. */
@@ -194,11 +197,15 @@ static int post(struct request *request, struct outcome *outcome, struct error *
 int readings_post(struct request *request, struct error *err)
 {
     const char *report = NULL;
-    if (request_parameter(request, "report", &report, err) < 0)
+    const char *dry_run = NULL;
+    if (request_parameter(request, "report", &report, err) < 0 ||
+        request_parameter(request, "dry-run", &dry_run, err) < 0)
         return -1;
     if (report && strcmp(report, "all") != 0)
         return error_set(err, ERROR_INVALID, "\"report\" can only be \"all\"");
-    struct outcome outcome = outcome_begin(report != NULL);
+    if (dry_run && strcmp(dry_run, "true") != 0)
+        return error_set(err, ERROR_INVALID, "\"dry-run\" can only be \"true\"");
+    struct outcome outcome = outcome_begin(report != NULL, dry_run != NULL);
     int result = post(request, &outcome, err);
     if (result == 0)
         request_reply_json(request, outcome_describe(&outcome));

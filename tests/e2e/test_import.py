@@ -241,6 +241,54 @@ def test_a_posted_table_is_read_as_a_file_is(load):
     ]
 
 
+def test_a_posted_dry_run_shows_what_is_understood_and_changes_nothing(load):
+    lines = [f"{day}.01.2026 09:30;Sør;{day},5 °C" for day in range(13, 25)]
+    body = "\n".join(["Time;Station;Temp", "bad;Sør;1 °C", *lines, ""]).encode("cp1252")
+    query = "?zone=Europe/Oslo&header=1"
+    reply = load.post(body, f"{query}&dry-run=true", Content_Type="text/csv").json
+    assert load.document.status == 404
+    preview = reply["preview"]
+    assert (reply["stored"], reply["rejected"], preview["readable"]) == (0, 1, 12)
+    assert '";"' in preview["format"] and "1252" in preview["format"]
+    assert "Station" in preview["device"] and "Europe/Oslo" in preview["time"]
+    assert [column["use"] for column in preview["columns"]] == [
+        "(the time)",
+        "(the device)",
+        "temp",
+    ]
+    temp = preview["columns"][2]
+    assert (temp["heading"], temp["type"], temp["unit"]) == ("Temp", "float", "°C")
+    reading = {"_ts": "2026-01-13T08:30:00Z", "_device": "Sør", temp["key"]: 13.5}
+    assert (preview["first"][0], len(preview["first"])) == ({"line": 3, "reading": reading}, 10)
+
+    real = load.post(body, query, Content_Type="text/csv").json
+    assert (real["stored"], real["errors"]) == (12, reply["errors"])
+    assert load.rows()[0] == list(reading.values())
+    before = load.document.json
+    assert load.post("time,other\n2026-01-01,1\n", "?dry-run=true").json["preview"]["readable"] == 1
+    assert load.document.json == before
+    token = load.hub.add_party("onlooker")
+    assert load.post(PLAIN, "?dry-run=true", token=token).status == 409
+
+
+@pytest.mark.parametrize(
+    ("body", "query"),
+    [
+        ('{"temp": 1}', "?dry-run=true"),
+        ('{"temp": 1}\n{"temp": 2}\n', "?dry-run=true&device=a"),
+        ('[{"n": "temp", "v": 1}]', "?dry-run=true&report=all"),
+        ("<reading><temp>1</temp></reading>", "?dry-run=true"),
+        ('{"temp": 1}', "?dry-run"),
+        (PLAIN, "?dry-run"),
+        (PLAIN, "?dry-run=1"),
+        (PLAIN, "?dry_run=true"),
+    ],
+)
+def test_a_dry_run_that_is_misspelt_or_not_of_a_table_is_refused(load, body, query):
+    assert load.post(body, query).status == 400
+    assert load.document.status == 404
+
+
 def test_a_bad_body_or_another_party_changes_nothing(load):
     assert load.post(gzip.compress(b" " * (65 << 20), 1)).status == 413
     assert "cut short" in load.post(gzip.compress(PLAIN.encode())[:-4]).detail

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #define EXTRAS_LISTED_MAX 8
+#define ASPECT_WIDTH 7
 
 const char *import_line_word(const struct import *import)
 {
@@ -16,7 +17,7 @@ const char *import_line_word(const struct import *import)
 
 static void describe_format(const struct import *import, struct buffer *out)
 {
-    buffer_printf(out, "format: %.*s", SLICE_ARGS(buffer_slice(&import->sheet->format)));
+    buffer_append_slice(out, buffer_slice(&import->sheet->format));
     if (!source_is_parquet(import->source))
         buffer_printf(out, ", %s", inlet_encoding(import->source));
     if (source_is_compressed(import->source))
@@ -24,7 +25,7 @@ static void describe_format(const struct import *import, struct buffer *out)
     bool has_commas = false;
     for (size_t i = 0; i < import->bindings.count; i++)
         has_commas |= import->bindings.list[i].decimal == ',';
-    buffer_append_text(out, has_commas ? ", decimal commas\n" : "\n");
+    buffer_append_text(out, has_commas ? ", decimal commas" : "");
 }
 
 static void describe_notation(const struct import *import, struct buffer *out)
@@ -57,47 +58,70 @@ static void describe_time(const struct import *import, struct buffer *out)
 {
     const struct timing *timing = &import->timing;
     if (timing->count == 0) {
-        buffer_append_text(out, "time:   none, so each row gets its time of arrival\n");
+        buffer_append_text(out, "none, so each row gets its time of arrival");
         return;
     }
-    buffer_append_text(out, "time:  ");
     for (size_t i = 0; i < timing->count; i++)
-        buffer_printf(out, "%s \"%.*s\"", i ? " +" : "",
+        buffer_printf(out, "%s\"%.*s\"", i ? " + " : "",
                       CELL_SHOWN(sheet_heading(import->sheet, timing->columns[i])));
     buffer_append_text(out, timing->is_guess ? " (guessed)" : "");
     describe_notation(import, out);
+}
+
+static void describe_rows(const struct import *import, struct buffer *out)
+{
+    const struct timing *timing = &import->timing;
+    if (timing->count == 0)
+        return;
     const struct course *course = &import->census.orders[timing->order].course;
-    buffer_printf(out, "\nrows:   %" PRIu64 ", from ", course->rows);
+    buffer_printf(out, "%" PRIu64 ", from ", course->rows);
     append_time(import, course->earliest, out);
     buffer_append_text(out, " to ");
     append_time(import, course->latest, out);
-    buffer_append_byte(out, '\n');
 }
 
 static void describe_device(const struct import *import, struct buffer *out)
 {
     size_t column = import->device_column;
     if (column == SHEET_NO_COLUMN) {
-        buffer_printf(out, "device: %s%s\n", import->device ? import->device : ROW_DEFAULT_DEVICE,
+        buffer_printf(out, "%s%s", import->device ? import->device : ROW_DEFAULT_DEVICE,
                       !import->device_is_guess ? ""
                       : import->device         ? " (from the file's name)"
                                                : " (no column names one: see --device)");
         return;
     }
-    buffer_printf(out, "device: the column \"%.*s\"%s",
-                  CELL_SHOWN(sheet_heading(import->sheet, column)),
+    buffer_printf(out, "the column \"%.*s\"%s", CELL_SHOWN(sheet_heading(import->sheet, column)),
                   import->device_is_guess ? " (guessed)" : "");
     size_t count = map_count(&import->census.columns[column].partition.courses);
     if (count > 0)
         buffer_printf(out, ", which names %zu", count);
-    buffer_append_byte(out, '\n');
+}
+
+const char *import_describe_aspect(const struct import *import, size_t index, struct buffer *out)
+{
+    static const struct {
+        const char *name;
+        void (*describe)(const struct import *import, struct buffer *out);
+    } aspects[] = {{"format", describe_format},
+                   {"device", describe_device},
+                   {"time", describe_time},
+                   {"rows", describe_rows}};
+    out->length = 0;
+    if (index >= COUNT_OF(aspects))
+        return NULL;
+    aspects[index].describe(import, out);
+    return aspects[index].name;
 }
 
 void import_describe(const struct import *import, struct buffer *out)
 {
-    describe_format(import, out);
-    describe_device(import, out);
-    describe_time(import, out);
+    struct buffer text = {0};
+    const char *name = NULL;
+    for (size_t i = 0; (name = import_describe_aspect(import, i, &text)); i++)
+        if (text.length > 0)
+            buffer_printf(out, "%s:%*s%s\n", name, ASPECT_WIDTH - (int)strlen(name), "",
+                          buffer_text(&text));
+    buffer_free(&text);
 }
 
 static void warn_of_extras(const struct import *import, struct buffer *out)
@@ -236,6 +260,7 @@ bool import_describe_column(const struct import *import, size_t index, struct im
     *column = (struct import_column){
         .heading = import->sheet->columns[index].heading,
         .use = is_field ? binding->name : uses[binding->use],
+        .key = binding->use <= BINDING_EXTRA ? binding->key : NULL,
         .type = is_field ? column_type_names[binding->type] : "",
         .unit = is_field && binding->unit ? binding->unit : "",
         .missing = timing_uses(&import->timing, index) ? 0 : import->census.rows - present,

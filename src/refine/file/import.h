@@ -43,12 +43,16 @@ int import_next(struct import *import, struct import_row *row, struct error *err
 const char *import_line_word(const struct import *import);
 /* What was understood, a line at a time. */
 void import_describe(const struct import *import, struct buffer *out);
+/* One of those lines: returns its name, such as "format", or NULL after the last. Its words replace
+ * what is in `out`, and are none if it does not apply. */
+const char *import_describe_aspect(const struct import *import, size_t index, struct buffer *out);
 /* What the user should look at, a line at a time. */
 void import_warn(const struct import *import, struct buffer *out);
 
 struct import_column {
     const char *heading;
     const char *use; /* a field's name, or in brackets what else becomes of it */
+    const char *key; /* of its values in a row's JSON, or NULL */
     const char *type, *unit;
     uint64_t missing;
 };
