@@ -1,0 +1,123 @@
+/** What a token is asked for with, what it may do in words, and commands that use it. */
+import { toLines } from "../../lib/schema";
+import { series } from "./edits";
+
+export interface Terms {
+  username?: string;
+  publish?: string[];
+  subscribe?: string[];
+  deny?: string[];
+  contract?: string;
+  expires?: string;
+}
+
+export interface Token extends Terms {
+  id: string;
+  party: string;
+  proof: "token" | "password" | "certificate";
+  username: string;
+  created?: string;
+  expired?: boolean;
+}
+
+/** Only the reply that makes a token has its secret. */
+export interface Issued extends Token {
+  token: string;
+}
+
+export type Holder = "person" | "device" | "application";
+
+export interface Draft extends Record<keyof Terms, string> {
+  holder: Holder;
+}
+
+export interface Broker {
+  host: string;
+  mqtt?: number;
+  mqtts?: number;
+}
+
+/** A token with no terms can do all that its party can, so a blank form must not ask for one. */
+export function termsOf(draft: Draft): Terms {
+  const common = {
+    username: draft.username.trim() || undefined,
+    expires: draft.expires || undefined,
+  };
+  if (draft.holder === "person") return common;
+  if (draft.holder === "application") {
+    if (draft.contract === "") throw new Error("choose the contract that it may read");
+    return { ...common, contract: draft.contract };
+  }
+  const filters = (text: string): string[] | undefined =>
+    toLines(text).length > 0 ? toLines(text) : undefined;
+  const [publish, subscribe, deny] = [draft.publish, draft.subscribe, draft.deny].map(filters);
+  if (!publish && !subscribe) throw new Error("give a topic on which it may publish or receive");
+  return { ...common, publish, subscribe, deny };
+}
+
+export function holderOf(token: Token): Holder {
+  if (token.contract !== undefined) return "application";
+  return (token.publish ?? token.subscribe ?? token.deny) || token.proof !== "token"
+    ? "device"
+    : "person";
+}
+
+export function rightsInWords(token: Token): string {
+  const { party, contract, publish, subscribe, deny = [] } = token;
+  if (contract !== undefined) return `Read the contract ${contract}`;
+  if (holderOf(token) === "person") return `All that ${party} may do`;
+  if (!publish && !subscribe) return `All that ${party} may do over MQTT`;
+  const part = (verb: string, filters: string[] = []): string[] =>
+    filters.length > 0 ? [`${verb} on ${series(filters, "and")}`] : [];
+  const allowed = [...part("Publish", publish), ...part("Receive", subscribe)];
+  return allowed.length > 0 ? [...allowed, ...part("Never", deny)].join(". ") : "Only connect";
+}
+
+/** As one word of a POSIX shell. */
+export function quote(word: string): string {
+  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+const CLIENT = "client1";
+
+function fill(filter: string, username: string): string {
+  const values: Record<string, string> = { "%u": username, "%c": CLIENT, "%%": "%" };
+  return filter.replace(/%[uc%]/g, (mark) => values[mark] ?? mark);
+}
+
+/** A topic within both the filter and, where the filter leaves that open, the party's own. */
+function sampleTopic(filter: string, owned: string[], username: string): string {
+  const isWild = (level = ""): boolean => level === "+" || level === "#";
+  const levels = filter.split("/");
+  const fits = (own: string[]): boolean =>
+    own.every(
+      (level, i) => i >= levels.length || [level, levels[i]].some(isWild) || level === levels[i],
+    );
+  const own = owned.map((each) => each.split("/")).find(fits) ?? [];
+  const narrowed = levels.flatMap((level, i) => {
+    if (level === "#" && own.length > i) return own.slice(i);
+    return [level === "+" ? (own[i] ?? level) : fill(level, username)];
+  });
+  return narrowed.map((level) => (isWild(level) ? "test" : level)).join("/");
+}
+
+/** A line for Mosquitto's clients, or nothing if the hub has no port that they can use. */
+export function mosquittoLine(issued: Issued, broker: Broker, owned: string[]): string | undefined {
+  const { username, token, contract, publish = [], subscribe = [] } = issued;
+  const port = broker.mqtts ?? broker.mqtt;
+  if (port === undefined) return undefined;
+  const filter = publish[0] ?? subscribe[0] ?? "";
+  const common = [
+    ...["-h", broker.host.replace(/^\[|\]$/g, ""), "-p", String(port)],
+    ...(broker.mqtts === undefined ? [] : ["--capath", "/etc/ssl/certs"]),
+    ...["-u", username, "-P", token],
+    ...(filter.includes("%c") ? ["-i", CLIENT] : []),
+    ...["-q", "1", "-t"],
+  ];
+  const heard = contract === undefined ? fill(filter, username) : `$weir/feed/${contract}/#`;
+  const words =
+    publish.length > 0
+      ? ["mosquitto_pub", ...common, sampleTopic(filter, owned, username), "-m", '{"temp": 21.5}']
+      : ["mosquitto_sub", ...common, heard, "-v"];
+  return words.map(quote).join(" ");
+}
