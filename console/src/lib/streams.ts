@@ -34,3 +34,45 @@ export interface Stream {
     warnings?: string[];
   };
 }
+
+export type Tier = "raw" | "minute" | "hour" | "day";
+export type Paths = string | string[];
+
+/** All of the document that the console edits, with the short forms that the hub gives back. */
+export interface FullStream extends Omit<Stream, "fields"> {
+  fields?: Record<string, DeclaredField | FieldType | null>;
+  infer?: boolean;
+  invalid?: string;
+  time?: Paths | { from?: Paths; zone?: string; format?: string };
+  keep?: string | Partial<Record<Tier | "rejects", string>>;
+  offer?: Json;
+}
+
+export interface DeclaredField extends Omit<StreamField, "from"> {
+  from?: Paths;
+}
+
+/** The column that a declared field makes. */
+export function columnName(field: string): string {
+  return field
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, "_")
+    .replace(/^_|_$/g, "");
+}
+
+export function inLongForm(field: DeclaredField | FieldType | null | undefined): DeclaredField {
+  return typeof field === "string" ? { type: field } : (field ?? {});
+}
+
+export function fieldOf(stream: FullStream, column: string): DeclaredField {
+  const declared = Object.entries(stream.fields ?? {});
+  return inLongForm(declared.find(([name]) => columnName(name) === column)?.[1]);
+}
+
+/** The unit that a column's values are in, after any conversion. A plain fraction has none. */
+export function storedUnit(stream: FullStream, column: string): string | undefined {
+  const { unit, convert } = fieldOf(stream, column);
+  const converted = (stream.status.fields[column] as { unit?: string } | undefined)?.unit;
+  const stored = converted ?? convert ?? unit;
+  return stored === "1" || stored?.toLowerCase() === "si" ? undefined : stored;
+}

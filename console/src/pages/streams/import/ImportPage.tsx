@@ -1,0 +1,107 @@
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+
+import { list } from "../../../lib/api";
+import { bytes, number } from "../../../lib/format";
+import { useLoad } from "../../../lib/load";
+import { href } from "../../../lib/route";
+import { Icon } from "../../../ui/Icon";
+import { Page, Stat } from "../../../ui/layout";
+import { Loaded, Notice } from "../../../ui/states";
+import { Snippet } from "../../../ui/text";
+import { Faults, Warnings } from "./Findings";
+import { Importer } from "./Importer";
+import { FILE_BYTES_MAX, type Receipt, suggestName } from "./table";
+
+interface Props {
+  file?: File;
+  onFile: (file?: File) => void;
+  /** The stream to offer first, or blank. */
+  into: string;
+}
+
+function Picker({ file, onFile }: Omit<Props, "into">): JSX.Element {
+  const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
+    const chosen = input.files?.[0];
+    if (chosen) onFile(chosen);
+    // So that the same file can be chosen again, once it has been corrected.
+    input.value = "";
+  };
+  return (
+    <label class={`streams-picker ${file ? "chosen" : ""}`}>
+      <input type="file" class="aloud" onChange={choose} />
+      <Icon name="upload" />
+      <strong>{file ? file.name : "Drop a CSV file here"}</strong>
+      <span class="muted">
+        {file ? bytes(file.size) : `Any separator or encoding, up to ${bytes(FILE_BYTES_MAX)}.`}
+      </span>
+      <span class="button">{file ? "Choose another file" : "Choose a file"}</span>
+    </label>
+  );
+}
+
+function TooLarge({ file, into }: { file: File; into: string }): JSX.Element {
+  const stream = /^\w+$/.test(into) ? into : suggestName(file.name);
+  const quoted = `'./${file.name.replaceAll("'", "'\\''")}'`;
+  return (
+    <>
+      <Notice tone="warn">
+        This file is larger than the {bytes(FILE_BYTES_MAX)} that a browser can send to the hub. The
+        command below takes a file of any size. Add <code>--dry-run</code> for a preview.
+      </Notice>
+      <Snippet label="Command" text={`weir import ${stream} ${quoted}`} />
+    </>
+  );
+}
+
+function Outcome({ stream, receipt }: { stream: string; receipt: Receipt }): JSX.Element {
+  const { stored, duplicates, rejected, warnings } = receipt;
+  const link = useRef<HTMLAnchorElement>(null);
+  useEffect(() => link.current?.focus(), []);
+  return (
+    <>
+      <div class="stats">
+        <Stat label="Stored" value={number(stored)} tone={stored > 0 ? "good" : "plain"} />
+        <Stat label="Duplicates" value={number(duplicates)} note="Already in the stream" />
+        <Stat label="Rejected" value={number(rejected)} tone={rejected > 0 ? "bad" : "plain"} />
+      </div>
+      <div class="row">
+        <a ref={link} class="button primary" href={href(["streams", stream])}>
+          Open {stream}
+        </a>
+      </div>
+      <Warnings warnings={warnings} />
+      <Faults title="Rejected rows" receipt={receipt} />
+    </>
+  );
+}
+
+function Steps({ file, into }: { file: File; into: string }): JSX.Element {
+  const streams = useLoad((signal) => list<{ name: string }>("streams", { signal }), []);
+  const [done, setDone] = useState<{ stream: string; receipt: Receipt }>();
+  if (file.size > FILE_BYTES_MAX) return <TooLarge file={file} into={into} />;
+  if (done) return <Outcome {...done} />;
+  return (
+    <Loaded load={streams}>
+      {(all) => (
+        <Importer
+          file={file}
+          into={into}
+          streams={all.map(({ name }) => name)}
+          onDone={(stream, receipt) => setDone({ stream, receipt })}
+        />
+      )}
+    </Loaded>
+  );
+}
+
+export function ImportPage({ file, onFile, into }: Props): JSX.Element {
+  useEffect(() => () => onFile(undefined), [onFile]);
+  return (
+    <Page title="Import a file" parent={{ title: "Streams", href: href(["streams"]) }}>
+      <Picker file={file} onFile={onFile} />
+      {/* With the file itself as the key, each file starts afresh. */}
+      {file && <Steps key={file} file={file} into={into} />}
+    </Page>
+  );
+}
