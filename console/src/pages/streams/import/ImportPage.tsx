@@ -5,6 +5,7 @@ import { list } from "../../../lib/api";
 import { bytes, number } from "../../../lib/format";
 import { useLoad } from "../../../lib/load";
 import { href } from "../../../lib/route";
+import { word } from "../../../lib/shell";
 import { Icon } from "../../../ui/Icon";
 import { Page, Stat } from "../../../ui/layout";
 import { Loaded, Notice } from "../../../ui/states";
@@ -42,14 +43,13 @@ function Picker({ file, onFile }: Omit<Props, "into">): JSX.Element {
 
 function TooLarge({ file, into }: { file: File; into: string }): JSX.Element {
   const stream = /^\w+$/.test(into) ? into : suggestName(file.name);
-  const quoted = `'./${file.name.replaceAll("'", "'\\''")}'`;
   return (
     <>
       <Notice tone="warn">
         This file is larger than the {bytes(FILE_BYTES_MAX)} that a browser can send to the hub. The
         command below takes a file of any size. Add <code>--dry-run</code> for a preview.
       </Notice>
-      <Snippet label="Command" text={`weir import ${stream} ${quoted}`} />
+      <Snippet label="Command" text={`weir import ${stream} ${word(`./${file.name}`)}`} />
     </>
   );
 }
