@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer } from "node:http";
 import { test } from "node:test";
 
 import { HOSTILE, cells, drawn, goTo, look, shows, signIn } from "./support/browser.js";
@@ -51,6 +52,7 @@ test("a rule is written, tried on history and saved, and its alert comes and goe
   await field(page, "Has held for").fill("5m");
   await button(page, "Try").click();
   await shows(region(page, "Try on history"), "240 readings gave 2 outputs and 0 errors");
+  assert.equal(await page.getByRole("alert").count(), 0);
   const [tried] = await cells(page, "Alerts that it would have raised");
   assert.deepEqual([tried[0], tried[3]], [HOSTILE, "15 min"]);
   await drawn(page.getByRole("figure", { name: "temp, with the alerts marked" }));
@@ -75,6 +77,49 @@ test("a rule is written, tried on history and saved, and its alert comes and goe
   await shows(page.getByRole("main"), "No rules or processes yet");
 });
 
+test("a rule loses its groups in the form, and keeps all else", async (t) => {
+  const carrier = await startCarrier(t);
+  const hook = createServer((_, reply) => reply.writeHead(503).end()).listen(0, "127.0.0.1");
+  t.after(() => hook.close().closeAllConnections());
+  await once(hook, "listening");
+  await carrier.hub.admin.put("parties/carrier", { webhook_hosts: ["127.0.0.1"] });
+  await carrier.put("streams/doors", { fields: { is_open: { type: "bool" } } });
+  const before = await carrier.put("rules/warm", {
+    input: "trucks",
+    when: "temp > 8",
+    group: "site",
+    fields: { mean: "avg(temp, 5m)" },
+    areas: { depot: { lat: 53.41, lon: -2.98, radius: 250 } },
+    notify: `http://127.0.0.1:${hook.address().port}/alerts`,
+  });
+  await send(carrier, "truck2", { temp: 9, site: HOSTILE });
+  const page = await signIn(t, carrier, "compute/warm");
+  await shows(table(page, "Open alerts"), HOSTILE);
+  await shows(table(page, "Webhooks"), "503");
+  await look(page, "compute-groups");
+
+  await link(page, "Edit and try").click();
+  await page.getByText("More settings").click();
+  await field(page, "Judge together by").fill("");
+  await button(page, "Add another input").click();
+  await field(page, "Input 2").selectOption("doors");
+  await shows(page.getByRole("status"), "starts afresh");
+  await button(page, "Between…").click();
+  await field(page, "Until").fill("2001-01-01T00:00");
+  await button(page, "Try").click();
+  await shows(region(page, "Try on history"), "No readings in that time");
+  await look(page, "compute-more-settings");
+  await button(page, "Save").click();
+  await shows(page.getByRole("status"), "Saved");
+  const after = await carrier.get("rules/warm");
+  assert.deepEqual(
+    { ...after, group: after.group, status: null },
+    { ...before, input: ["trucks", "doors"], group: undefined, status: null },
+  );
+  await link(page, "Alerts").click();
+  await shows(region(page, "Open now"), "No alert is open");
+});
+
 test("a Lua error is shown, fixed and tried", async (t) => {
   const carrier = await startCarrier(t);
   const program = (line) => `function process(reading)\n  ${line}\nend\n`;
@@ -83,6 +128,7 @@ test("a Lua error is shown, fixed and tried", async (t) => {
   await send(carrier, HOSTILE, { temp: 5 });
   const page = await signIn(t, carrier, "compute/doubled/errors");
   await shows(table(page, "Errors"), /Line 2: .*tmep/);
+  assert.equal((await cells(page, "Errors"))[0][1], HOSTILE);
   await look(page, "compute-errors");
 
   await link(page, "Edit and try").click();

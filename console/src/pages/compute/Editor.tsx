@@ -8,7 +8,7 @@ import { href } from "../../lib/route";
 import { Form } from "../../ui/actions";
 import { NameField } from "../../ui/DocumentDialog";
 import { Card } from "../../ui/layout";
-import { Empty, Loaded, Notice } from "../../ui/states";
+import { Empty, Loaded, Notice, Problem } from "../../ui/states";
 import { type Computation, KINDS, routeOf } from "./computations";
 import { type Editing, Inputs } from "./controls";
 import { type Document, type Draft, documentOf, forgetsAlerts, textOf } from "./draft";
@@ -50,9 +50,12 @@ function Workbench(props: Props & { sources: Source[] }): JSX.Element {
   const editing = useEditing(props, sources);
   const { draft, owner = party } = editing;
   const [saved, setSaved] = useState<Draft["edits"]>();
+  // Not left to the form, for a trial of the corrected text must take it away.
+  const [refusal, setRefusal] = useState<unknown>();
   const save = async (): Promise<void> => {
     const name = textOf(draft, "name");
     setSaved(undefined);
+    setRefusal(undefined);
     if (!item) await ensureFree(KINDS[kind], name);
     await put(routeOf({ kind, name }), documentOf(draft));
     setSaved(draft.edits);
@@ -67,7 +70,7 @@ function Workbench(props: Props & { sources: Source[] }): JSX.Element {
     <div class="stack">
       <div class="compute-editor">
         <Card>
-          <Form submit="Save" onSubmit={save} actions={outcome}>
+          <Form submit="Save" onSubmit={() => save().catch(setRefusal)} actions={outcome}>
             <div class="fields">
               {!item && <NameField {...editing.bind("name")} />}
               <Inputs editing={editing} sources={sources} isNew={!item} />
@@ -80,11 +83,12 @@ function Workbench(props: Props & { sources: Source[] }): JSX.Element {
                 cleared.
               </Notice>
             )}
+            <Problem error={refusal} />
           </Form>
         </Card>
         {kind === "rule" ? <RuleHelp {...editing} /> : <ProcessHelp {...editing} />}
       </div>
-      <Trial draft={draft} sources={sources} />
+      <Trial draft={draft} sources={sources} onTry={() => setRefusal(undefined)} />
     </div>
   );
 }

@@ -37,7 +37,7 @@ export function OutputTable({ outputs }: { outputs: Output[] }): JSX.Element {
   ];
   return (
     <>
-      <Table label="Outputs" columns={columns} rows={outputs} pageSize={20} />
+      <Table label="Outputs" columns={columns} rows={outputs} pageSize={10} />
       {names.length > COLUMNS_MAX && (
         <p class="compute-inset muted">
           The first {COLUMNS_MAX} of {number(names.length)} fields.
@@ -109,12 +109,14 @@ ORDER BY _position DESC LIMIT ${OUTPUTS_MAX}`,
 
 interface Reject {
   ts: string;
+  device: string | null;
   reason: string;
   payload: string | null;
 }
 
 const REJECT_COLUMNS: Column<Reject>[] = [
   { title: "Time", cell: (row) => <Time at={row.ts} /> },
+  { title: "Device", cell: (row) => row.device },
   { title: "Reason", look: "wrap", cell: (row) => sentence(row.reason) },
   { title: "Reading", look: "wrap", cell: (row) => <code>{row.payload}</code> },
 ];
@@ -123,7 +125,8 @@ export function LatestErrors({ name }: { name: string }): JSX.Element {
   const load = useLoad(
     (signal) =>
       records<Reject>(
-        `SELECT _received AS ts, reason, left(payload, ${TEXT_MAX}) AS payload
+        `SELECT _received AS ts, reason, left(payload, ${TEXT_MAX}) AS payload,
+  url_decode(regexp_extract(topic, '^[$]weir/stream/[^/]+/(.*)', 1)) AS device
 FROM ${identifier(`${name}_rejects`)} ORDER BY _received DESC LIMIT ${ERRORS_MAX}`,
         signal,
       ),

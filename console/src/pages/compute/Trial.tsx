@@ -120,7 +120,13 @@ function Chooser(props: { choices: Choices; onChange: (choices: Choices) => void
   );
 }
 
-export function Trial({ draft, sources }: { draft: Draft; sources: Source[] }): JSX.Element {
+interface Props {
+  draft: Draft;
+  sources: Source[];
+  onTry: () => void;
+}
+
+export function Trial({ draft, sources, onTry }: Props): JSX.Element {
   const [choices, setChoices] = useState(USUAL);
   const [request, setRequest] = useState<Request>();
   const title = "Try on history";
@@ -131,6 +137,7 @@ export function Trial({ draft, sources }: { draft: Draft; sources: Source[] }): 
   const begin = (event: Event): void => {
     event.preventDefault();
     setRequest({ draft, choices });
+    onTry();
   };
   const isStale = request && (request.draft.edits !== draft.edits || request.choices !== choices);
   return (

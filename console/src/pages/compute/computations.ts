@@ -1,6 +1,7 @@
 /** Rules, processes and models, as the hub describes them. */
 import { ApiError, type Json, get, list, path } from "../../lib/api";
 import { href } from "../../lib/route";
+import { word } from "../../lib/shell";
 
 export interface Webhook {
   to: string;
@@ -117,7 +118,5 @@ export async function findComputation(
 
 /** What starts a unit for that function. The name is anyone's text, and goes to a shell. */
 export function unitCommand(hub: string, name: string): string {
-  const word = (text: string): string =>
-    /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
   return `weir unit --url ${word(hub)} --function ${word(name)} -- ./your-program`;
 }
