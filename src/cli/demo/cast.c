@@ -97,20 +97,6 @@ static bool awaits_acknowledgement(const struct client *client)
     return client->is_open && client->publisher.acknowledged < client->publisher.published;
 }
 
-/* Readings for a stream that the user has deleted would make another, which is kept for ever. */
-static bool has_stream(struct cast *cast, const struct fleet *fleet)
-{
-    if (!story_has_played(cast->stage, fleet->stream))
-        return false;
-    struct call call = {"GET", .path = {"streams", fleet->stream}};
-    json_t *stream =
-        remote_call_json(stage_remote(cast->stage, SITE_OFFICE, NULL), &call, &(struct error){0});
-    const char *topic = keys_get_text(stream, "topic");
-    bool is_there = topic && strcmp(topic, PATH_FORMAT("%s{device}", fleet->topic)) == 0;
-    json_decref(stream);
-    return is_there;
-}
-
 /* A device that the hub is slowing skips readings, and so holds up no other. */
 static void publish(struct cast *cast, const struct fleet *fleet, size_t device,
                     struct client *client)
@@ -137,7 +123,8 @@ static void run_fleet(struct cast *cast, size_t index)
     if (now < cast->next_readings[index])
         return;
     cast->next_readings[index] = clock_floor(now, fleet->every) + fleet->every;
-    bool is_wanted = has_stream(cast, fleet);
+    /* Readings for a stream that the user has deleted would make another, kept for ever. */
+    bool is_wanted = story_has_stream(cast->stage, fleet);
     for (size_t i = 0; i < fleet->count; i++) {
         if (is_wanted && !(fleet->is_away && fleet->is_away(i, now - cast->began)))
             publish(cast, fleet, i, &clients[i]);
@@ -170,7 +157,7 @@ static int remember(struct cast *cast, int64_t until, struct error *err)
 static void post_history(struct cast *cast, const struct fleet *fleet, int64_t now)
 {
     struct remote *remote = stage_remote(cast->stage, SITE_OFFICE, fleet->party);
-    if (!remote || !has_stream(cast, fleet))
+    if (!remote || !story_has_stream(cast->stage, fleet))
         return;
     for (size_t i = 0; i < fleet->count; i++) {
         cast->payload.length = 0;

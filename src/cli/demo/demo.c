@@ -8,6 +8,9 @@
 /* So that a demo which is left running takes little of the disk. */
 #define LOG_BYTES (256 * MIB)
 #define AUDIT_BYTES (64 * MIB)
+/* The sequel closes a contract's first window. In a shorter one, the moment before the trucks first
+ * reported would count against them all. */
+#define FIRST_WINDOW SECOND
 
 static int begin(struct stage *stage, struct cast *cast, struct error *err)
 {
@@ -17,10 +20,14 @@ static int begin(struct stage *stage, struct cast *cast, struct error *err)
     int deals = story_play(stage, SCENE_DEALS, err);
     if (deals < 0)
         return -1;
-    if (deals > 0)
+    int64_t sequel = clock_steady();
+    if (deals > 0) {
         cast_report_all(cast);
+        sequel += FIRST_WINDOW;
+    }
     cast_tick(cast);
     story_read_meters(stage);
+    clock_sleep(MAX(sequel - clock_steady(), 0));
     return story_play(stage, SCENE_SEQUEL, err) < 0 ? -1 : guide_print(stage, err);
 }
 

@@ -143,8 +143,7 @@ static void read_store(size_t store, int64_t time, struct buffer *out)
 /* Trailers are plugged in and taken away far faster than real ones, so that watches move. */
 static bool store_is_away(size_t store, int64_t elapsed)
 {
-    int64_t visit = (int64_t)(10 + 9 * store) * SECOND;
-    return store >= FIXED_STORES && (elapsed + (int64_t)store * 8 * SECOND) / visit % 2 == 1;
+    return store >= FIXED_STORES && shape_drift(elapsed, 25 * SECOND, store) > 0.15;
 }
 
 const struct fleet fleet_cold_stores = {

@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/memory.h"
 #include "catalog/keys.h"
+#include "cli/demo/story.h"
 
 static void write_console_link(struct buffer *out, struct stage *stage, const char *party,
                                const char *label)
@@ -54,7 +55,7 @@ static void write_weir_line(struct buffer *out, const char *directory, const cha
     buffer_printf(out, " %s\n", argument);
 }
 
-static void write_commands(struct buffer *out, const struct stage *stage)
+static void write_commands(struct buffer *out, struct stage *stage)
 {
     const char *mqtt = stage_addresses(stage, SITE_OFFICE)->of[DOOR_MQTT];
     const char *colon = strrchr(mqtt, ':');
@@ -81,7 +82,8 @@ int guide_print(struct stage *stage, struct error *err)
     write_console_link(&out, stage, "carrier", "The carrier, with a load that is too warm\n");
     write_console_link(&out, stage, "insurer", "The insurer, with a counter-offer to answer\n");
     write_resident_link(&out, stage, "A resident, who decides what their meter shares\n");
-    write_commands(&out, stage);
+    if (story_has_stream(stage, &fleet_rooms))
+        write_commands(&out, stage);
     buffer_append_text(&out, "\n");
     doors_describe(stage_addresses(stage, SITE_OFFICE), &out);
     buffer_append_text(&out, ". Ctrl-C stops the demo.\n");

@@ -12,6 +12,7 @@
 
 #define MEMORY_FILE "demo.json"
 #define DEPOT "depot"
+#define LINK_TOKENS "link_tokens"
 #define TOKEN_ID_BYTES 16
 
 static const char *const token_lists[SITES] = {"office_tokens", "depot_tokens"};
@@ -83,9 +84,8 @@ static char *issue(struct stage *stage, enum site site, const char *party, const
 }
 
 /* Those that the user has revoked already are not found, which does no harm. */
-static void revoke_tokens(struct stage *stage, enum site site)
+static void revoke_tokens(struct stage *stage, enum site site, json_t *list)
 {
-    json_t *list = stage_memory(stage, token_lists[site]);
     const char *id = NULL;
     json_t *party = NULL;
     json_object_foreach(list, id, party)
@@ -128,7 +128,7 @@ static int furnish_depot(struct stage *stage, struct error *err)
     int status =
         put_yaml(stage->admins[SITE_DEPOT], "parties", "carrier", "topics: [carrier/#]", err);
     if (status == 201)
-        json_object_del(stage_memory(stage, DEPOT), "has_token");
+        json_object_clear(stage_memory(stage, LINK_TOKENS));
     return status < 0 ? -1 : 0;
 }
 
@@ -138,28 +138,29 @@ static int point_link(struct stage *stage, json_t *link, const char *url, struct
     json_t *reply = remote_call_json(stage->admins[SITE_DEPOT], &ask, err);
     if (!reply)
         return -1;
+    json_t *tokens = stage_memory(stage, LINK_TOKENS);
+    revoke_tokens(stage, SITE_DEPOT, tokens);
+    remember_token(tokens, keys_get_text(reply, "token"), "carrier");
     json_object_set(link, "password", keys_get(reply, "token"));
     json_object_set_new(link, "url", json_string(url));
     json_decref(reply);
     struct call put = {"PUT", {"links", DEPOT}, .body = link};
     if (remote_call(stage->admins[SITE_OFFICE], &put, &(struct slice){0}, err) < 0)
         return -1;
-    json_t *memory = stage_memory(stage, DEPOT);
-    json_object_set_new(memory, "url", json_string(url));
-    json_object_set_new(memory, "has_token", json_true());
+    json_object_set_new(stage_memory(stage, DEPOT), "url", json_string(url));
     return stage_save(stage, err);
 }
 
 int stage_link_depot(struct stage *stage, struct error *err)
 {
     const char *url = PATH_FORMAT("mqtt://%s", stage_addresses(stage, SITE_DEPOT)->of[DOOR_MQTT]);
-    json_t *memory = stage_memory(stage, DEPOT);
-    const char *last = keys_get_text(memory, "url");
+    const char *last = keys_get_text(stage_memory(stage, DEPOT), "url");
+    bool has_token = json_object_size(stage_memory(stage, LINK_TOKENS)) > 0;
     json_t *link = remote_call_json(stage->admins[SITE_OFFICE],
                                     &(struct call){"GET", .path = {"links", DEPOT}}, err);
     const char *present = keys_get_text(link, "url");
-    bool is_stale = last && present && strcmp(present, last) == 0 &&
-                    (strcmp(last, url) != 0 || !keys_get(memory, "has_token"));
+    bool is_stale =
+        last && present && strcmp(present, last) == 0 && (strcmp(last, url) != 0 || !has_token);
     bool is_new = !last && !link;
     if (is_new)
         link = notation_read_value(
@@ -176,7 +177,7 @@ static int start_hub(struct stage *stage, enum site site, const struct settings 
     if (!(stage->assemblies[site] = assembly_start(settings, err)))
         return -1;
     stage->admins[site] = remote_of_own_hub(stage_addresses(stage, site), settings->directory);
-    revoke_tokens(stage, site);
+    revoke_tokens(stage, site, stage_memory(stage, token_lists[site]));
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/demo/story.h"
 
+#include "base/fs.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "catalog/keys.h"
@@ -49,8 +50,8 @@ static int send_document(struct remote *remote, const struct step *step, struct 
     return result;
 }
 
-static int send_table(struct remote *remote, const struct step *step, struct call call,
-                      struct error *err)
+static int send_csv(struct remote *remote, const struct step *step, struct call call,
+                    struct error *err)
 {
     call.lines = slice_of(step->body);
     call.lines_type = "text/csv";
@@ -80,7 +81,7 @@ static int play_step(struct stage *stage, const struct step *step, struct error 
             call.path[i] = strsep(&rest, "/");
     }
     int result = step->verb == VERB_LOAD || step->verb == VERB_STORE
-                     ? send_table(remote, step, call, err)
+                     ? send_csv(remote, step, call, err)
                      : send_document(remote, step, call, err);
     free(route);
     return result;
@@ -111,7 +112,7 @@ static int play_act(struct stage *stage, const struct act *act, struct error *er
     return 0;
 }
 
-bool story_has_played(struct stage *stage, const char *act)
+static bool has_played(struct stage *stage, const char *act)
 {
     return json_is_true(keys_get(stage_memory(stage, ACTS), act));
 }
@@ -119,7 +120,7 @@ bool story_has_played(struct stage *stage, const char *act)
 static bool is_due(struct stage *stage, const struct act *act, enum scene scene)
 {
     for (size_t i = 0; i < COUNT_OF(act->needs) && act->needs[i]; i++)
-        if (!story_has_played(stage, act->needs[i]))
+        if (!has_played(stage, act->needs[i]))
             return false;
     return act->scene == scene && !keys_get(stage_memory(stage, ACTS), act->name);
 }
@@ -131,16 +132,29 @@ int story_play(struct stage *stage, enum scene scene, struct error *err)
         for (const struct act *act = threads[i]; act->name; act++) {
             if (!is_due(stage, act, scene))
                 continue;
-            bool has_played = play_act(stage, act, err) == 0;
-            if (!has_played)
+            bool is_done = play_act(stage, act, err) == 0;
+            if (!is_done)
                 report(REPORT_WARNING, "the demo leaves out %s (a new --data has it all): %s",
                        act->name, err->message);
-            json_object_set_new(stage_memory(stage, ACTS), act->name, json_boolean(has_played));
+            json_object_set_new(stage_memory(stage, ACTS), act->name, json_boolean(is_done));
             if (stage_save(stage, err) < 0)
                 return -1;
             count++;
         }
     return count;
+}
+
+bool story_has_stream(struct stage *stage, const struct fleet *fleet)
+{
+    if (!has_played(stage, fleet->stream))
+        return false;
+    struct call call = {"GET", .path = {"streams", fleet->stream}};
+    json_t *stream =
+        remote_call_json(stage_remote(stage, SITE_OFFICE, NULL), &call, &(struct error){0});
+    const char *topic = keys_get_text(stream, "topic");
+    bool is_there = topic && strcmp(topic, PATH_FORMAT("%s{device}", fleet->topic)) == 0;
+    json_decref(stream);
+    return is_there;
 }
 
 void story_read_meters(struct stage *stage)

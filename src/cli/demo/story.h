@@ -11,14 +11,14 @@ enum verb {
     VERB_PUT,
     VERB_POST,
     VERB_LOAD,  /* a POST of CSV */
-    VERB_STORE, /* an object: the route is BUCKET/KEY */
+    VERB_STORE, /* a CSV file as an object: the route is BUCKET/KEY */
 };
 
 struct step {
     const char *party; /* NULL for admin */
     enum verb verb;
     const char *route;   /* after /v1/ */
-    const char *body;    /* YAML, but for those two */
+    const char *body;    /* YAML, or CSV */
     const char *headers; /* an object's, as YAML */
 };
 
@@ -41,6 +41,7 @@ extern const struct act story_carrier[], story_town[], story_market[];
 /* Plays the scene's acts that no run has yet tried, and returns how many. One that the hub refuses
  * is given up, with a warning. */
 int story_play(struct stage *stage, enum scene scene, struct error *err);
-bool story_has_played(struct stage *stage, const char *act);
+/* Whether the hub has the stream that the story declared for the fleet, still on its topic. */
+bool story_has_stream(struct stage *stage, const struct fleet *fleet);
 /* The university queries the estate's meters, if its contract still lets it. */
 void story_read_meters(struct stage *stage);
