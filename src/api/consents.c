@@ -4,6 +4,7 @@
 #include "api/routes.h"
 #include "base/clock.h"
 #include "contract/personal/askers.h"
+#include "refine/stream.h"
 
 struct consenting {
     struct request *request;
@@ -132,6 +133,21 @@ static json_t *describe_choice(const struct snapshot *snapshot, const struct doc
     return item;
 }
 
+/* Those that a download has. One that another party has derived is that party's to show. */
+static json_t *list_streams(const struct snapshot *snapshot, const struct document *subject)
+{
+    struct footprint footprint = footprint_of_subject(snapshot, subject);
+    json_t *streams = json_array();
+    for (size_t i = 0; i < footprint.count; i++) {
+        const struct document *stream = footprint.parts[i].stream;
+        if (stream->owner == subject->owner)
+            json_array_append_new(streams, json_pack("{sssb}", "stream", stream->name, "personal",
+                                                     stream_is_personal(stream)));
+    }
+    footprint_free(&footprint);
+    return streams;
+}
+
 int consents_list(struct request *request, struct error *err)
 {
     struct document *subject = request_document(request, &subject_kind, err);
@@ -148,8 +164,10 @@ int consents_list(struct request *request, struct error *err)
     json_t *devices = json_array();
     for (size_t i = 0; i < subject_spec(subject)->count; i++)
         json_array_append_new(devices, tenancy_describe(&subject_spec(subject)->tenancies[i]));
-    request_reply_json(request, json_pack("{sssoso}", "subject", subject->name, "devices", devices,
-                                          "items", items));
+    const struct document *owner = snapshot_find_id(snapshot, &party_kind, subject->owner);
+    request_reply_json(request, json_pack("{sssssososo}", "subject", subject->name, "owner",
+                                          owner ? owner->name : "", "devices", devices, "streams",
+                                          list_streams(snapshot, subject), "items", items));
     json_decref(askers);
     snapshot_release(snapshot);
     document_release(subject);

@@ -50,6 +50,23 @@ def test_a_resident_sees_and_changes_their_consents(estate):
     assert estate.consumer.sql(f"SELECT count(*) FROM {study}") == [[0]]
 
 
+def test_a_resident_is_told_who_holds_their_readings_and_in_which_streams(estate):
+    water = estate.declare(unique("water"), fields={"litres": "int"})
+    estate.declare(unique("gas"), fields={"volume": "int"}, personal=True)
+    doubled, subject = unique("doubled"), unique("resident")
+    lua = "function process(reading) return {twice = 2 * reading.energy} end"
+    estate.provider.succeed("PUT", f"/v1/processes/{doubled}", {"input": estate.stream, "lua": lua})
+    devices = [estate.tenancy("a"), {"stream": water, "device": "a"}]
+    estate.provider.succeed("PUT", f"/v1/subjects/{subject}", {"devices": devices})
+    study = estate.agree(rights={"derivation": True})
+    theirs = f"/v1/processes/{unique('theirs')}"
+    estate.consumer.succeed("PUT", theirs, {"input": study, "lua": lua})
+    listing = own(holder(estate, subject), "consents")
+    assert listing["owner"] == estate.provider.name
+    is_personal = {each["stream"]: each["personal"] for each in listing["streams"]}
+    assert is_personal == {estate.stream: True, doubled: True, water: False}
+
+
 def test_a_link_opens_only_its_own_subjects_routes(estate):
     resident = holder(estate, estate.house("a"))
     neighbour = estate.house("b")
