@@ -1,7 +1,13 @@
+import "./privacy.css";
+
 import type { JSX } from "preact";
 
-import { Page } from "../../ui/layout";
+import type { Route } from "../../lib/route";
+import { Purposes } from "./Purposes";
+import { SubjectPage } from "./SubjectPage";
+import { Subjects } from "./Subjects";
 
-export function Privacy(): JSX.Element {
-  return <Page title="Privacy" />;
+export function Privacy({ levels: [tab, name], query }: Route): JSX.Element {
+  if (tab !== "subjects") return <Purposes />;
+  return name === undefined ? <Subjects query={query} /> : <SubjectPage key={name} name={name} />;
 }

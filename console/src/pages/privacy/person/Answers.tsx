@@ -1,0 +1,75 @@
+/** The buttons that give, change and withdraw a consent. */
+import type { JSX } from "preact";
+
+import { ActionButton, ConfirmButton } from "../../../ui/actions";
+import { Notice } from "../../../ui/states";
+import type { Choice, Person } from "./model";
+
+interface AnswersProps {
+  person: Person;
+  choice: Choice;
+  isEdited: boolean;
+  give: () => Promise<void>;
+  withdraw: () => Promise<void>;
+}
+
+/** The opposite answer comes in a button's place, where the second tap of a double one would land. */
+function ignoreRepeat(event: MouseEvent): void {
+  if (event.detail > 1) event.stopPropagation();
+}
+
+/** Saying no is as easy as saying yes. */
+export function OwnAnswers({ choice, isEdited, give, withdraw }: AnswersProps): JSX.Element {
+  const isGiven = choice.state === "given";
+  return (
+    <div class="row privacy-answers" onClickCapture={ignoreRepeat}>
+      {(!isGiven || isEdited) && (
+        <ActionButton look="primary" task={give}>
+          {isGiven ? "Save my changes" : "Yes, share"}
+        </ActionButton>
+      )}
+      {choice.state !== "withdrawn" && (
+        <ActionButton task={withdraw}>{isGiven ? "Stop sharing" : "No, do not share"}</ActionButton>
+      )}
+    </div>
+  );
+}
+
+export function AnswersOnBehalf({
+  person,
+  choice,
+  isEdited,
+  give,
+  withdraw,
+}: AnswersProps): JSX.Element {
+  const isGiven = choice.state === "given";
+  return (
+    <div class="row">
+      {(!isGiven || isEdited) && (
+        <ConfirmButton
+          look="primary"
+          verb={isGiven ? "Record the change" : "Record consent"}
+          question={`Has ${person.name} agreed to this?`}
+          danger={false}
+          task={give}
+        >
+          {choice.state === "withdrawn" && choice.by === "subject" && (
+            <Notice tone="warn">They said no to this themselves.</Notice>
+          )}
+          <p>Record only what they have told you. Their page will show that you recorded it.</p>
+        </ConfirmButton>
+      )}
+      {isGiven && (
+        <ConfirmButton
+          verb="Withdraw"
+          question={`Withdraw the consent of ${person.name}?`}
+          task={withdraw}
+        >
+          <p>
+            Everyone who reads under {choice.purpose} loses their readings at once, past ones too.
+          </p>
+        </ConfirmButton>
+      )}
+    </div>
+  );
+}

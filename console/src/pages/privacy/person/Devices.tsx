@@ -1,0 +1,32 @@
+import type { JSX } from "preact";
+
+import { Card } from "../../../ui/layout";
+import { Empty, Notice } from "../../../ui/states";
+import type { Listing, Person } from "./model";
+import { listed, named, period } from "./wording";
+
+export function Devices({ person, listing }: { person: Person; listing: Listing }): JSX.Element {
+  const unguarded = listing.streams.filter(({ personal }) => !personal);
+  return (
+    <Card title={person.isSelf ? "Your meters and devices" : "Devices"}>
+      {listing.devices.length === 0 && <Empty title="No device has been entered yet." />}
+      <ul class="privacy-entries">
+        {listing.devices.map((tenancy, i) => (
+          <li key={i} class="row apart">
+            <span>
+              <strong>{named(person, tenancy.stream)}</strong> · {tenancy.device}
+            </span>
+            <span class="muted">{period(tenancy)}</span>
+          </li>
+        ))}
+      </ul>
+      {person.isSelf && unguarded.length > 0 && (
+        <Notice tone="warn">
+          Your choices here do not cover{" "}
+          {listed(unguarded.map(({ stream }) => named(person, stream)))}: those readings can be
+          shared without asking you. Whoever sent you the link can change that.
+        </Notice>
+      )}
+    </Card>
+  );
+}
