@@ -1,6 +1,6 @@
 /** What a computation can read: its owner's streams, and contracts that allow derivation. */
 import { list } from "../../lib/api";
-import type { FieldType, Stream, StreamField } from "../../lib/streams";
+import { type FieldType, type FullStream, type StreamField, storedUnit } from "../../lib/streams";
 
 export interface SourceField {
   name: string;
@@ -30,15 +30,16 @@ interface Contract extends Terms {
   status: Agreement & { state: string; agreed?: Agreement & { terms: Terms } };
 }
 
-function unitOf({ convert, unit }: StreamField = {}): string | undefined {
+function unitOf({ convert, unit }: StreamField): string | undefined {
   return convert === "si" ? undefined : (convert ?? unit);
 }
 
-function ofStream({ name, owner, fields = {}, status }: Stream): Source {
+function ofStream(stream: FullStream): Source {
+  const { name, owner, status } = stream;
   const described = Object.entries(status.fields).map(([field, { type }]) => ({
     name: field,
     type,
-    unit: unitOf(fields[field]),
+    unit: storedUnit(stream, field),
   }));
   return { name, owner, fields: described };
 }
@@ -62,7 +63,7 @@ function ofContract(contract: Contract): Source[] {
 
 export async function listSources(signal: AbortSignal): Promise<Source[]> {
   const [streams, contracts] = await Promise.all([
-    list<Stream>("streams", { signal }),
+    list<FullStream>("streams", { signal }),
     list<Contract>("contracts", { signal }),
   ]);
   const all = [...streams.map(ofStream), ...contracts.flatMap(ofContract)];
