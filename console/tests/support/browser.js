@@ -130,6 +130,7 @@ export async function look(page, name) {
   for (const [view, [viewport, colorScheme]] of Object.entries(views)) {
     await page.setViewportSize(viewport);
     await page.emulateMedia({ colorScheme });
+    await page.evaluate(() => scrollTo(0, 0));
     await page.evaluate(
       () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
     );

@@ -38,10 +38,11 @@ async function countReadings(streams: string[], range: Range, signal: AbortSigna
   };
 }
 
-export function Activity({ streams }: { streams: Stream[] }): JSX.Element {
+export function Activity({ streams }: { streams: Stream[] }): JSX.Element | null {
   const [range, setRange] = useState<Range>("48 h");
+  // Even a count would be listed to each resident as a reading of their data.
   const largest = streams
-    .filter(({ status }) => status.readings > 0)
+    .filter(({ personal, status }) => !personal && status.readings > 0)
     .sort((a, b) => b.status.readings - a.status.readings);
   // As text, so that only another set of streams makes it load again.
   const names = largest
@@ -55,11 +56,16 @@ export function Activity({ streams }: { streams: Stream[] }): JSX.Element {
     [names, range],
     { every: MINUTE, keep: true },
   );
+  const limits = [
+    largest.length > STREAMS_MAX && `Of the ${STREAMS_MAX} largest streams.`,
+    streams.some(({ personal }) => personal) && "Without personal streams.",
+  ];
+  if (!names) return null;
   const title = `Readings by the ${RANGES[range].rollup}`;
   return (
     <Card
       title={title}
-      about={largest.length > STREAMS_MAX && `Of the ${STREAMS_MAX} largest streams.`}
+      about={limits.filter(Boolean).join(" ")}
       actions={
         <Segments
           label="Time shown"
