@@ -141,6 +141,8 @@ test("an offer becomes a contract, whose violation both sides see", async (t) =>
   await shows(card(provider, "Completeness"), "Missed in 1 window");
   await drawn(provider.getByRole("figure", { name: "Completeness over time" }));
   await look(provider, "quality");
+  await link(provider, "flat1").click();
+  await card(provider, "Completeness").getByText("Missed in").waitFor({ state: "detached" });
 
   await link(consumer, "Statements").click();
   await shows(table(consumer, "Statements"), /Open\s+2\s+1\s+2.50 EUR/);
@@ -197,9 +199,22 @@ test("terms are never swapped under Accept, and an amendment keeps what it does 
   const amended = (await estate.get("contracts/study/revisions")).items.at(-1).terms;
   assert.deepEqual(amended, { ...cheaper, rights: { derivation: true } });
 
+  await estate.put("streams/heat", {
+    ...HEAT,
+    fields: { ...HEAT.fields, presence: { type: "bool" } },
+  });
   await university.put("contracts/study", { ...amended, devices: ["flat1", "flat2"] });
-  await shows(list(page, "What changed"), /Adds flat2\s+Drops <img[^]*nothing but read → Compute/);
+  await shows(list(page, "What changed"), /Adds flat2\s+Drops <img[^]*None → Compute/);
+  await shows(list(page, "What changed"), "Adds presence");
   await look(page, "amendment");
+  await link(page, "Make a counter-offer").click();
+  await field(page, "Price").fill("9");
+  await university.put("contracts/study", { ...amended, devices: ["flat2"] });
+  await button(page, "Send counter-offer").click();
+  await shows(page.getByRole("alert"), "revision 5 is now the latest");
+  await page.reload();
+  await button(page, "Cancel").click();
+  await shows(card(page, "Your answer is awaited"), "Revision 5");
   await confirm(page, "Reject", { Reason: HOSTILE });
   await shows(card(page, "Negotiation"), /Rejected by estate.*onerror/);
   await confirm(page, "Suspend", { Reason: "Unpaid" });

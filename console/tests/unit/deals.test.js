@@ -125,9 +125,9 @@ test("a line holds over its window, and breaks where nothing was measured", () =
     { ...window(500, 600, [["__proto__", 70]]), open: true },
   ];
   const steps = quality.stepsOf(windows, 550);
-  assert.deepEqual(steps.x, [0, 100, 200, 201, 500, 550]);
+  assert.deepEqual(steps.x, [0, 99, 100, 199, 200, 500, 549]);
   const [line] = quality.linesOf(steps, quality.MEASURES[0], ["__proto__"]);
-  assert.deepEqual(line.values, [90, 0, 0, null, 70, 70]);
+  assert.deepEqual(line.values, [90, 90, 0, 0, null, 70, 70]);
 });
 
 test("many devices become their mean and range", () => {

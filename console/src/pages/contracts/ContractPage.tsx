@@ -93,7 +93,7 @@ function Interruption({ contract: { status } }: { contract: Contract }): JSX.Ele
 function Body({ level, ...props }: TabProps & { level?: string }): JSX.Element {
   const { contract, onDone } = props;
   const role = roleIn(contract, useCaller());
-  if (level === "revise") return <Revise contract={contract} onSent={onDone} />;
+  if (level === "revise") return <Revise contract={contract} onDone={onDone} />;
   const offered = TABS.filter((tab) => tab.isOffered(contract, role));
   const current = offered.find((tab) => tab.id === level) ?? TERMS;
   const tabs = offered.map(({ id, title }) => ({

@@ -8,7 +8,7 @@ import { ConfirmButton } from "../../ui/actions";
 import { Card } from "../../ui/layout";
 import { type Deal, deedOf, predecessor, roleIn } from "./standing";
 import { ReasonedStep, type StepProps, takeStep } from "./Steps";
-import { changesBetween, termsOf } from "./terms";
+import { amendmentChanges, changesBetween, termsOf } from "./terms";
 import { Changes, TermsList } from "./Wording";
 
 function Answers(props: StepProps & { isStale: boolean }): JSX.Element {
@@ -70,7 +70,12 @@ export function Decision(props: { deal: Deal; isStale: boolean; onDone: () => vo
       }
     >
       {before && (
-        <Changes label="What changed" changes={changesBetween(before.terms, termsOf(contract))} />
+        <Changes
+          label="What changed"
+          changes={
+            agreed ? amendmentChanges(contract) : changesBetween(before.terms, termsOf(contract))
+          }
+        />
       )}
       {not_automatic && (
         <p class="muted">{sentence(`The offer did not accept it by itself: ${not_automatic}`)}</p>

@@ -47,7 +47,7 @@ export function useDraft<T extends object>(original: T): Draft<T> {
 export function PriceFields(props: { draft: Draft<object>; absent: string }): JSX.Element {
   const { draft, absent } = props;
   return (
-    <div class="fields">
+    <div class="fields contract-price">
       <TextField label="Price" placeholder={absent} {...draft.text("price.amount", "number")} />
       <TextField label="Paid in" {...draft.text("price.currency", "text", USUAL_PRICE.currency)} />
       <SelectField

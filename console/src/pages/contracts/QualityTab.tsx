@@ -54,6 +54,7 @@ function Charts({
             lines={lines}
             levels={levels}
             marks={marks}
+            floor={isShare ? 90 : 0}
             ceiling={isShare ? 100 : undefined}
             format={(value) => measureText(term, value)}
             height={170}
@@ -65,7 +66,7 @@ function Charts({
       </Card>
     );
   };
-  return <div class="columns contract-even">{measures.map(card)}</div>;
+  return <div class="columns contract-even contract-charts">{measures.map(card)}</div>;
 }
 
 const EXTENTS = [

@@ -16,10 +16,11 @@ import { TermsForm } from "./TermsForm";
 
 interface Props {
   contract: Contract;
-  onSent: () => void;
+  /** Reloads the contract. */
+  onDone: () => void;
 }
 
-function RevisionForm({ contract, source, onSent }: Props & { source: Source }): JSX.Element {
+function RevisionForm({ contract, source, onDone }: Props & { source: Source }): JSX.Element {
   const { name, status } = contract;
   const isCounter = status.awaiting === roleIn(contract, useCaller()).side;
   const answers = termsOf(contract);
@@ -34,9 +35,12 @@ function RevisionForm({ contract, source, onSent }: Props & { source: Source }):
     if (isCounter && status.agreed && changesBetween(status.agreed.terms, draft.value).length === 0)
       throw new Error("these are the terms in force. To keep them, reject the amendment");
     const latest = await get<Contract>(path`contracts/${name}`);
-    if (latest.status.revision !== status.revision) throw new Error(overtakenText(latest));
+    if (latest.status.revision !== status.revision) {
+      onDone();
+      throw new Error(overtakenText(latest));
+    }
     await put(path`contracts/${name}`, draft.value);
-    onSent();
+    onDone();
     go(["contracts", name]);
   };
   const noun = isInForce(status) ? "amendment" : "proposal";
@@ -59,7 +63,7 @@ export function Revise(props: Props): JSX.Element {
   const load = useLoad((signal) => loadSource(streamsOf(contract), signal), [contract]);
   return (
     <Loaded load={load}>
-      {(source) => <RevisionForm contract={contract} source={source} onSent={props.onSent} />}
+      {(source) => <RevisionForm contract={contract} source={source} onDone={props.onDone} />}
     </Loaded>
   );
 }

@@ -196,7 +196,7 @@ export function RareFields({
             field(`Greatest ${name}`, `quality.metrics.${name}.max`, "number"),
           ])}
         </div>
-        <p class="muted">The hub records these, and does not enforce them.</p>
+        <p class="muted">The hub only records the terms below.</p>
         <div class="contract-levels">
           {Object.entries(SMALL_PRINT).flatMap(([section, keys]) =>
             keys.map((key) => (

@@ -7,12 +7,11 @@ import { count, sentence, time } from "../../lib/format";
 import { href } from "../../lib/route";
 import { Card, Facts } from "../../ui/layout";
 import { Notice } from "../../ui/states";
-import { fieldText } from "../market/offers";
 import { Decision } from "./Decision";
 import { violationCount } from "./quality";
 import { useReport } from "./report";
 import { type Deal, isInForce, isOvertaken } from "./standing";
-import { termsInForce } from "./terms";
+import { sharedFields, termsInForce } from "./terms";
 import { Timeline } from "./Timeline";
 import { TermsList } from "./Wording";
 
@@ -34,14 +33,12 @@ function RecentViolations({ name }: { name: string }): JSX.Element | null {
 }
 
 function Outcome({ contract: { status } }: { contract: Contract }): JSX.Element {
-  const { fields = [], schemas = {} } = status.agreed ?? status;
-  const known = new Map(Object.values(schemas).flatMap((each) => Object.entries(each.fields)));
-  const withUnit = (name: string): string => fieldText([name, known.get(name) ?? {}]);
+  const shared = sharedFields(status.agreed ?? status);
   return (
     <div class="contract-outcome">
       <Facts
         facts={[
-          ["Fields that this shares", fields.map(withUnit).join(", ")],
+          [shared.label, [shared.text].flat().join(", ")],
           ["People consent to", !status.agreed && status.purpose?.text],
           ["Agreed", status.agreed_at && time(status.agreed_at)],
           ["In force from", status.starts && time(status.starts)],

@@ -42,7 +42,7 @@ function delay(term: "age" | "currency", about: string): Measure {
 export const MEASURES = [
   share("completeness", "The share of messages that have every required field."),
   share("conformity", "The share of messages whose values have the right type and range."),
-  share("availability", "The share of time in which a device reported as often as it should."),
+  share("availability", "The share of time in which a device kept to its schedule."),
   delay("age", "The mean delay from a reading’s own time until it reaches the hub."),
   delay("currency", "The mean delay from a reading’s own time until it is ready for the consumer."),
 ];
@@ -112,9 +112,9 @@ export function stepsOf(windows: QualityWindow[], now: number): Steps {
     const figures = new Map(rowsOf(window).map((row) => [row.name, row.measures]));
     const next = windows[i + 1];
     add(from, figures);
-    if (next?.from === window.until) return;
-    add(until, figures);
-    if (next) add(until + 1, new Map());
+    // A step is drawn only between two values, so each window has one at either end.
+    add(until - 1, figures);
+    if (next && next.from !== window.until) add(until, new Map());
   });
   return steps;
 }

@@ -73,5 +73,5 @@ export function isOvertaken(shown: Contract, latest: Contract, caller: Caller): 
 }
 
 export function overtakenText({ status }: Contract): string {
-  return `the terms have changed since you read them, and revision ${status.revision} is now the latest. Nothing was sent: read that one first`;
+  return `the terms have changed since you read them, and revision ${status.revision} is now the latest. Nothing was done: go back and read that one`;
 }

@@ -1,6 +1,6 @@
 /** A contract's terms in plain words, and what differs between two sets of them. */
-import type { Contract, Price, QualityTerms, Terms } from "../../lib/contracts";
-import { time, words } from "../../lib/format";
+import type { Contract, Price, QualityTerms, Scope, Terms } from "../../lib/contracts";
+import { symbol, time, words } from "../../lib/format";
 
 /** A list is of names, whose order means nothing. */
 export type Wording = string | string[];
@@ -63,6 +63,17 @@ export function streamsOf(terms: Terms): string[] {
   return terms.streams ?? (terms.stream ? [terms.stream] : []);
 }
 
+export function fieldText([name, { unit }]: [string, { unit?: string }]): string {
+  return unit ? `${name} (${symbol(unit)})` : name;
+}
+
+/** The fields that terms come to, which the terms themselves need not list. */
+export function sharedFields({ fields = [], schemas = {} }: Scope): Clause {
+  const known = new Map(Object.values(schemas).flatMap((each) => Object.entries(each.fields)));
+  const text = fields.map((name) => fieldText([name, known.get(name) ?? {}]));
+  return { label: "Fields that this shares", text };
+}
+
 /** The hub takes a time with no zone to be in UTC, and a browser would not. */
 export function parseTime(text: string): number {
   const full = text.replace(" ", "T");
@@ -104,7 +115,7 @@ function scopeClauses(terms: Terms): Clause[] {
   const resolution = terms.resolution?.toLowerCase() ?? "raw";
   const rights = [...RIGHTS].filter(([key]) => terms.rights?.[key]).map(([, text]) => text);
   return [
-    { label: "Streams", text: streamsOf(terms) },
+    { label: "Readings of", text: streamsOf(terms) },
     { label: "Fields", text: terms.fields ?? "All that there are when it is agreed" },
     { label: "Devices", text: terms.devices ?? "All" },
     stated("Only readings where", terms.where, "No condition"),
@@ -117,7 +128,7 @@ function scopeClauses(terms: Terms): Clause[] {
     moment("Starts", terms.period?.from, "When it is agreed"),
     moment("Ends", terms.period?.until, "When a side ends it"),
     historyClause(terms.history),
-    { label: "The consumer may also", text: rights.length > 0 ? rights : "Do nothing but read" },
+    { label: "Rights beyond reading", text: rights.length > 0 ? rights : "None" },
     { label: "Price", text: priceText(terms.price) },
   ];
 }
@@ -186,4 +197,14 @@ export function changesBetween(before: Terms, after: Terms): Change[] {
   return [...new Set([...is.keys(), ...was.keys()])].flatMap((label) =>
     changeOf(label, was.get(label), is.get(label)),
   );
+}
+
+/** Agreeing takes a new copy of the stream, so terms that list no fields may come to share more. */
+export function amendmentChanges(contract: Contract): Change[] {
+  const { agreed } = contract.status;
+  if (!agreed) return [];
+  const changes = changesBetween(agreed.terms, termsOf(contract));
+  if (agreed.terms.fields && contract.fields) return changes;
+  const shared = sharedFields(contract.status);
+  return [...changes, ...changeOf(shared.label, sharedFields(agreed), shared)];
 }

@@ -4,8 +4,8 @@ import { useCaller } from "../../lib/caller";
 import { sentence } from "../../lib/format";
 import { href } from "../../lib/route";
 import { Badge } from "../../ui/layout";
-import { priceText } from "../contracts/terms";
-import { type Offer, fieldText } from "./offers";
+import { fieldText, priceText } from "../contracts/terms";
+import type { Offer } from "./offers";
 import { Average } from "./Stars";
 
 export function OfferBadges({ offer }: { offer: Offer }): JSX.Element {

@@ -1,7 +1,6 @@
 /** Offers as the hub gives them, and as their owners write them. */
 import { get, path, put } from "../../lib/api";
 import type { Measures, Price, Terms } from "../../lib/contracts";
-import { symbol } from "../../lib/format";
 import type { Stream, StreamField } from "../../lib/streams";
 
 export type Area =
@@ -51,10 +50,6 @@ export interface Offer extends Required<Listing> {
 export function automaticTerms({ accept, price }: Offer): Partial<Terms> | undefined {
   if (!accept) return undefined;
   return { price: price ?? undefined, ...(accept === true ? {} : accept) };
-}
-
-export function fieldText([name, { unit }]: [string, StreamField]): string {
-  return unit ? `${name} (${symbol(unit)})` : name;
 }
 
 /** As it is typed: "48.2, 16.37, 2km", or four edges. */
