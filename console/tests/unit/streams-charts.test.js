@@ -14,6 +14,7 @@ import {
   finestForCounters,
   keepOf,
   openingView,
+  viewOf,
 } from "../../src/pages/streams/charts/tiers.ts";
 import { isLate } from "../../src/pages/streams/devices/device.ts";
 import { fit, placeLabels } from "../../src/pages/streams/devices/projection.ts";
@@ -58,6 +59,12 @@ test("a chart opens live on fresh readings, and otherwise on what there is", () 
     const view = openingView({ from: until - DAY, until }, MINUTE, now);
     assert.ok(view.from < until - DAY && view.until > until && view.until - view.from < 2 * DAY);
   }
+});
+
+test("a stretch is live only if it takes in the present", () => {
+  const past = { from: now - HOUR, until: now - 1 };
+  assert.deepEqual(viewOf(past, now), past);
+  assert.equal(viewOf({ from: now - HOUR, until: now + HOUR }, now), 2 * HOUR);
 });
 
 test("a silence breaks a line, and another field's reading does not", () => {

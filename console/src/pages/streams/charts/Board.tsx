@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 
-import { SECOND, parseDuration, time } from "../../../lib/format";
+import { parseDuration, time } from "../../../lib/format";
 import type { FullStream } from "../../../lib/streams";
 import type { Span } from "../../../ui/chart/model";
 import { SpanPicker, type View, spanOf } from "../../../ui/chart/SpanPicker";
@@ -11,7 +11,7 @@ import { useNews, useSteady } from "../live";
 import { FieldChart } from "./FieldChart";
 import { type Request, type Survey, seriesLoader } from "./load";
 import { type Sort, sortOf } from "./series";
-import { keepOf } from "./tiers";
+import { keepOf, refreshEvery, viewOf } from "./tiers";
 
 interface BoardProps {
   stream: FullStream;
@@ -51,9 +51,9 @@ export function Board(props: BoardProps): JSX.Element {
   const request = useSteady(requestOf(props));
   const loader = useMemo(() => seriesLoader(request), [request]);
   const isLive = typeof view === "number";
-  const every = isLive ? SECOND : undefined;
+  const every = isLive ? refreshEvery(view) : undefined;
   const load = useNews(loader, stream.status.readings, { every, keep: true });
-  const common = { stream, span: shownSpan(view), height: fields.length > 2 ? 190 : 260 };
+  const common = { stream, span: shownSpan(view), height: fields.length > 2 ? 190 : 260, isLive };
   return (
     <>
       <div class="row apart">
@@ -88,7 +88,7 @@ export function Board(props: BoardProps): JSX.Element {
                     {...common}
                     field={field}
                     series={series}
-                    onSpan={onView}
+                    onSpan={(span) => onView(viewOf(span, Date.now()))}
                   />
                 )
               );

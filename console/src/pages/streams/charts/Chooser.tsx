@@ -71,9 +71,10 @@ function Choosing(props: Props & { onClose: () => void }): JSX.Element {
   );
 }
 
-export function Chooser(props: Props): JSX.Element {
+export function Chooser(props: Props): JSX.Element | null {
   const { noun, all, isCut, chosen } = props;
   const [isOpen, setOpen] = useState(false);
+  if (new Set([...all, ...chosen]).size < 2) return null;
   return (
     <>
       <button type="button" aria-haspopup="dialog" onClick={() => setOpen(true)}>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 
-import { parseDuration } from "../../../lib/format";
+import { parseDuration, quantity } from "../../../lib/format";
 import { type FullStream, type Tier, storedUnit } from "../../../lib/streams";
 import { Chart } from "../../../ui/chart/Chart";
 import type { Line, Plot, Span } from "../../../ui/chart/model";
@@ -15,6 +15,7 @@ interface Props {
   series: Series;
   span: Span;
   height: number;
+  isLive: boolean;
   onSpan: (span: Span) => void;
 }
 
@@ -57,20 +58,32 @@ function plotOf({ group, tier, rows }: Series, field: string, every?: number): P
   return { x, lines: lines.map((line) => ({ ...line, shape: shapeOf(line) })) };
 }
 
-export function FieldChart({ stream, field, series, ...rest }: Props): JSX.Element {
+/** The newest value of a chart's only line. */
+function latestOf({ lines, format, unit }: Plot): string | undefined {
+  const value = lines[0]?.values?.at(-1);
+  if (lines.length > 1 || typeof value !== "number") return undefined;
+  return format ? format(value) : quantity(value, unit);
+}
+
+export function FieldChart({ stream, field, series, isLive, ...rest }: Props): JSX.Element {
   const { group, tier } = series;
   const every = parseDuration(stream.every ?? "");
   const plot = useMemo(() => plotOf(series, field, every), [series, field, every]);
+  const scale = scaleOf(group.sort, tier, storedUnit(stream, field));
+  const latest = isLive && tier === "raw" && latestOf({ ...plot, ...scale });
+  const note = (
+    <>
+      <small class="muted">
+        {explain(group.sort, tier)}
+        {latest && " · latest"}
+      </small>
+      {latest && <strong>{latest}</strong>}
+    </>
+  );
   return (
-    <Card title={field} actions={<small class="muted">{explain(group.sort, tier)}</small>}>
+    <Card title={field} actions={note}>
       <div class="streams-chart">
-        <Chart
-          {...plot}
-          {...scaleOf(group.sort, tier, storedUnit(stream, field))}
-          {...rest}
-          label={field}
-          legend
-        />
+        <Chart {...plot} {...scale} {...rest} label={field} legend />
         {plot.x.length === 0 && <p class="muted">No values in this time</p>}
       </div>
     </Card>

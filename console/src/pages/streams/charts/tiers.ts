@@ -1,5 +1,5 @@
 /** Which of a stream's tables a chart reads, and where a chart opens. */
-import { DAY, HOUR, MINUTE, parseDuration } from "../../../lib/format";
+import { DAY, HOUR, MINUTE, SECOND, parseDuration } from "../../../lib/format";
 import type { FullStream, Tier } from "../../../lib/streams";
 import type { Span } from "../../../ui/chart/model";
 
@@ -47,6 +47,16 @@ export function finestForCounters(pace: number, length: number): Tier {
     (tier, i) => pace > 1.5 * STEPS[TIERS[i + 1] ?? tier] && length >= 4 * STEPS[tier],
   );
   return coarser.at(-1) ?? "minute";
+}
+
+/** A stretch that takes in the present moves on with it. */
+export function viewOf(span: Span, now: number): number | Span {
+  return span.from < now && now <= span.until ? span.until - span.from : span;
+}
+
+/** A long view changes little from one moment to the next, and costs more to read. */
+export function refreshEvery(length: number): number {
+  return Math.min(Math.max(length / 3600, SECOND), 30 * SECOND);
 }
 
 /** The last so long, if there are readings in it; otherwise the time that the readings cover. */
