@@ -18,6 +18,7 @@ import {
 } from "../../src/pages/streams/charts/tiers.ts";
 import { isLate } from "../../src/pages/streams/devices/device.ts";
 import { fit, placeLabels } from "../../src/pages/streams/devices/projection.ts";
+import { lastStretch } from "../../src/pages/streams/devices/trails.ts";
 import { seeded } from "../support/random.js";
 
 const now = Date.UTC(2026, 0, 31);
@@ -150,4 +151,10 @@ test("neighbours across 180° stay neighbours, at the scale that is shown", () =
 test("labels avoid each other and the edge", () => {
   const points = [100, 100, 100, 395].map((x) => ({ x, y: 50, label: "truck" }));
   assert.deepEqual(placeLabels(points, 400), ["start", "end", undefined, "end"]);
+});
+
+test("a trail starts after the last long silence", () => {
+  const fixes = [0, 1, 2, 3, 60, 61, 64].map((minute) => ({ at: minute * MINUTE }));
+  assert.deepEqual(lastStretch(fixes), fixes.slice(4));
+  assert.deepEqual(lastStretch(fixes.slice(0, 4)), fixes.slice(0, 4));
 });

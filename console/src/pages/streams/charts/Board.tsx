@@ -78,7 +78,7 @@ export function Board(props: BoardProps): JSX.Element {
       )}
       <Loaded load={load}>
         {(all) => (
-          <div class={fields.length > 2 ? "columns" : "stack"}>
+          <div class={fields.length > 2 ? "columns streams-grid" : "stack"}>
             {fields.map((field) => {
               const series = all.find(({ group }) => group.fields.includes(field));
               return (

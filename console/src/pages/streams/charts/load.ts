@@ -9,7 +9,7 @@ import { type Group, type Rows, rowsMax, seriesSql } from "./series";
 import { type Keep, TIERS, chooseTier, finestForCounters } from "./tiers";
 
 export interface Survey {
-  /** The time between readings, in the busiest hour. */
+  /** The time between readings, in a fairly busy hour. */
   pace: number;
   /** Absent if the devices have no readings. */
   data?: Span;
@@ -30,7 +30,7 @@ export async function survey(
     return row?.[0] === null ? undefined : row?.map(Number);
   };
   const [hours, exact] = await Promise.all([
-    ask(`${stream}_hour`, ", max(n)"),
+    ask(`${stream}_hour`, ", quantile_cont(n, 0.75)"),
     readings <= FEW_READINGS ? ask(stream) : undefined,
   ]);
   const pace = HOUR / (hours?.[2] ?? 1);

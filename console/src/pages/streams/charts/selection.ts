@@ -68,8 +68,8 @@ export function isCoordinate(field: string): boolean {
   return COORDINATE.test(field);
 }
 
-/** Coordinates say more as positions. */
+/** Coordinates say more as positions, and identifiers say nothing as lines. */
 export function firstFields(fields: string[]): string[] {
-  const others = fields.filter((field) => !isCoordinate(field));
+  const others = fields.filter((field) => !isCoordinate(field) && !/(^|_)id$/.test(field));
   return (others.length > 0 ? others : fields).slice(0, FIELDS_MAX);
 }

@@ -2,13 +2,12 @@ import type { JSX } from "preact";
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { HOUR, SECOND, quantity, time } from "../../../lib/format";
-import { identifier, instant, query } from "../../../lib/sql";
 import type { FullStream } from "../../../lib/streams";
 import { COLOURS } from "../../../ui/chart/model";
 import { Card } from "../../../ui/layout";
 import { Problem } from "../../../ui/states";
 import { useNews, useSteady } from "../live";
-import { type Device, isAmong } from "./device";
+import type { Device } from "./device";
 import {
   LABEL_OFFSET,
   type Place,
@@ -18,12 +17,11 @@ import {
   isOnEarth,
   placeLabels,
 } from "./projection";
+import { TRAIL_POINTS, type Trails, loadTrails } from "./trails";
 
 export type Located = Place & { device: string; ts: string };
-type Trails = Map<string, Place[]>;
 
 const TRAILS_MAX = 40;
-const TRAIL_POINTS = 60;
 const TRAIL_REACH = 24 * HOUR;
 const LABEL_LETTERS = 30;
 
@@ -31,24 +29,6 @@ export function locatedOf(devices: Device[]): Located[] {
   return devices.flatMap(({ device, location }) =>
     location && isOnEarth(location) ? [{ device, ...location }] : [],
   );
-}
-
-async function loadTrails(
-  stream: string,
-  devices: string[],
-  since: number,
-  signal: AbortSignal,
-): Promise<Trails> {
-  const { rows } = await query(
-    `SELECT device, lat, lon FROM ${identifier(`${stream}_minute`)} ` +
-      `WHERE ts >= ${instant(since)} AND lat IS NOT NULL AND ${isAmong(devices)} ` +
-      `QUALIFY row_number() OVER (PARTITION BY device ORDER BY ts DESC) <= ${TRAIL_POINTS} ORDER BY ts`,
-    signal,
-  );
-  const trails: Trails = new Map(devices.map((device) => [device, []]));
-  for (const [device, lat, lon] of rows as [string, number, number][])
-    if (isOnEarth({ lat, lon })) trails.get(device)?.push({ lat, lon });
-  return trails;
 }
 
 function Graticule({ projection, size }: { projection: Projection; size: Size }): JSX.Element {
