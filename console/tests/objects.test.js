@@ -138,6 +138,12 @@ test("each key reaches its own object, and no content runs", async (t) => {
     assert.equal(await region(page, "Content").locator("img, iframe").count(), 0);
   }
 
+  const long = `${"d".repeat(500)}/${"f".repeat(500)}`;
+  await store(admin, "files", long, "far down");
+  await goTo(page, `objects/files?key=${long}`);
+  await shows(region(page, "Content"), "far down");
+  await look(page, "objects-long-key");
+
   await Promise.all(
     Array.from({ length: 52 }, (_, i) => store(admin, "files", `z&/${i + 10}`, "x")),
   );
@@ -159,7 +165,7 @@ test("a party that is limited to a storlet gets only its result", async (t) => {
   );
   const script = '#!/bin/sh\nhead -n "$PARAM_LINES"\n';
   await city.put("storlets/top", { script, parameters: { lines: 1 }, media_type: "text/plain" });
-  await city.put("buckets/reports", { meta: { site: "text" }, quota: "1GB" });
+  await city.put("buckets/reports", { meta: { site: "text" }, quota: "1MB" });
   await city.put("buckets/archive", { access: { press: "raw" } });
   await press.put("buckets/drafts");
   await store(city, "archive", "old", "x");
@@ -213,7 +219,10 @@ test("a party that is limited to a storlet gets only its result", async (t) => {
   const writer = await signIn(t, gate, "objects");
   await field(writer, "A bucket's name").fill("reports");
   await button(writer, "Open").click();
-  await choose(writer, textFile("june.csv", "x"));
+  await choose(writer, textFile("june.csv", "x".repeat(8_000_000)));
+  await button(writer.getByRole("dialog"), "Upload").click();
+  await shows(writer.getByRole("dialog").getByRole("alert"), "quota");
+  await writer.getByLabel("Drop files here").setInputFiles(textFile("june.csv", "x"));
   await finish(writer, "Upload");
   assert.deepEqual(await keysIn(city, "reports"), ["june.csv", "may.csv"]);
 });

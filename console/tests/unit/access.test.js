@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 
 import { factsOf, summaryOf } from "../../src/pages/access/detail.ts";
 import { draftOf, policyInWords, policyOf } from "../../src/pages/access/policy.ts";
-import { mosquittoLine, quote, rightsInWords, termsOf } from "../../src/pages/access/token.ts";
+import { rightsInWords, termsOf, trialLine } from "../../src/pages/access/token.ts";
 import { filterOf, trailSql } from "../../src/pages/access/trail.ts";
 
 const asSent = (value) => JSON.parse(JSON.stringify(value));
@@ -36,16 +35,10 @@ test("rights are told apart", () => {
   );
 });
 
-test("a shell reads a quoted word as it was", () => {
-  const words = ["", "it's", "$(echo no) `echo no`", "a\nb", "#", "*", "~", "\\'\"; é"];
-  const printed = execFileSync("sh", ["-c", `printf '%s\\0' ${words.map(quote).join(" ")}`]);
-  assert.deepEqual(String(printed).split("\0").slice(0, -1), words);
-});
-
 test("the sample topic is one that both the token and its party allow", () => {
   const topic = (filter) => {
     const issued = { username: "flat1", token: "t", publish: [filter] };
-    const line = mosquittoLine(issued, { host: "hub", mqtt: 1 }, ["estate/#", "shared/estate/#"]);
+    const line = trialLine(issued, { host: "hub", mqtt: 1 }, ["estate/#", "shared/estate/#"]);
     return /-t (\S+)/.exec(line)[1];
   };
   assert.equal(topic("#"), "estate/test");

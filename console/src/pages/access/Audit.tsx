@@ -92,22 +92,24 @@ function Entries(props: { found: Entry[]; filter: Filter; isFirst: boolean }): J
         pageSize={PAGE_SIZE}
         empty={<Empty title="No entry matches.">Try a longer time, or fewer conditions.</Empty>}
       />
-      <div class="pager">
-        <span class="muted">
-          {count(shown.length, "entry", "entries")}. A download has the newest{" "}
-          {number(DOWNLOAD_MAX)} that match.
-        </span>
-        {!isFirst && (
-          <a class="button small" href={href(HERE, filter)}>
-            Newest
-          </a>
-        )}
-        {found.length > PAGE_SIZE && (
-          <a class="button small" href={href(HERE, { ...filter, before: shown.at(-1)?.entry })}>
-            Older
-          </a>
-        )}
-      </div>
+      {(shown.length > 0 || !isFirst) && (
+        <div class="pager">
+          <span class="muted">
+            {count(shown.length, "entry", "entries")}. A download has the newest{" "}
+            {number(DOWNLOAD_MAX)} that match.
+          </span>
+          {!isFirst && (
+            <a class="button small" href={href(HERE, filter)}>
+              Newest
+            </a>
+          )}
+          {found.length > PAGE_SIZE && (
+            <a class="button small" href={href(HERE, { ...filter, before: shown.at(-1)?.entry })}>
+              Older
+            </a>
+          )}
+        </div>
+      )}
       {opened && <EntryDialog entry={opened} onClose={() => setOpened(undefined)} />}
     </>
   );

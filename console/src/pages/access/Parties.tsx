@@ -11,11 +11,17 @@ import { ConfirmButton } from "../../ui/actions";
 import { Card, Facts } from "../../ui/layout";
 import { Loaded } from "../../ui/states";
 import { PartyDialog } from "./PartyDialog";
-import { series } from "./edits";
 import { type Party, limitsInWords } from "./party";
 
-function Topics({ party, most }: { party: Party; most?: number }): JSX.Element {
-  if (party.topics?.length) return <code>{series(party.topics, "and", most)}</code>;
+function Topics({ party, most = 6 }: { party: Party; most?: number }): JSX.Element {
+  const { topics = [] } = party;
+  if (topics.length > 0)
+    return (
+      <>
+        <code>{topics.slice(0, most).join(", ")}</code>
+        {topics.length > most && ` and ${number(topics.length - most)} more`}
+      </>
+    );
   return <span class="muted">{party.name === "admin" ? "All that no party owns" : "None"}</span>;
 }
 

@@ -60,14 +60,14 @@ export function PartyDialog({ party, onSaved, onClose }: Props): JSX.Element {
         {listField(
           "topics",
           "Topics",
-          "One on each line, such as estate/#. No two parties' may overlap.",
+          "One on each line, such as estate/#. No two parties share a topic.",
         )}
         <div class="fields">
           {limitField("connections", "Most connections")}
           {limitField("messages_per_second", "Most messages a second")}
         </div>
         <details>
-          <summary>Where the hub may call for it</summary>
+          <summary>Webhooks, and the hosts that it may reach</summary>
           <div class="stack">
             {listField("notify", "Webhooks for notices", "One web address on each line.")}
             {listField("webhook_hosts", "Hosts for alerts", "Its rules may post only to these.")}

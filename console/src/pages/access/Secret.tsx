@@ -5,10 +5,11 @@ import { useEffect, useRef } from "preact/hooks";
 import { get } from "../../lib/api";
 import { time } from "../../lib/format";
 import { useLoad } from "../../lib/load";
+import { word } from "../../lib/shell";
 import { identifier } from "../../lib/sql";
 import { Loaded, Notice } from "../../ui/states";
 import { Snippet } from "../../ui/text";
-import { type Broker, type Issued, holderOf, mosquittoLine, quote, rightsInWords } from "./token";
+import { type Broker, type Issued, holderOf, rightsInWords, trialLine } from "./token";
 
 function Titled(props: { label: string; text: string }): JSX.Element {
   return (
@@ -26,7 +27,7 @@ function Mosquitto({ issued, topics }: { issued: Issued; topics: string[] }): JS
       {(open) => {
         // Whoever reached this page without TLS may well have no certificate to trust.
         const mqtts = location.protocol === "https:" || !open.mqtt ? open.mqtts : undefined;
-        const line = mosquittoLine(issued, { ...open, mqtts, host: location.hostname }, topics);
+        const line = trialLine(issued, { ...open, mqtts, host: location.hostname }, topics);
         return line && <Titled label="Try it over MQTT" text={line} />;
       }}
     </Loaded>
@@ -45,7 +46,7 @@ function curlLine(token: string, contract: string): string {
     sql,
     url,
   ];
-  return words.map(quote).join(" ");
+  return words.map(word).join(" ");
 }
 
 export function Secret(props: {

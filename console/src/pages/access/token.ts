@@ -1,5 +1,6 @@
 /** What a token is asked for with, what it may do in words, and commands that use it. */
 import { toLines } from "../../lib/schema";
+import { word } from "../../lib/shell";
 import { series } from "./edits";
 
 export interface Terms {
@@ -73,11 +74,6 @@ export function rightsInWords(token: Token): string {
   return allowed.length > 0 ? [...allowed, ...part("Never", deny)].join(". ") : "Only connect";
 }
 
-/** As one word of a POSIX shell. */
-export function quote(word: string): string {
-  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 const CLIENT = "client1";
 
 function fill(filter: string, username: string): string {
@@ -102,7 +98,7 @@ function sampleTopic(filter: string, owned: string[], username: string): string 
 }
 
 /** A line for Mosquitto's clients, or nothing if the hub has no port that they can use. */
-export function mosquittoLine(issued: Issued, broker: Broker, owned: string[]): string | undefined {
+export function trialLine(issued: Issued, broker: Broker, owned: string[]): string | undefined {
   const { username, token, contract, publish = [], subscribe = [] } = issued;
   const port = broker.mqtts ?? broker.mqtt;
   if (port === undefined) return undefined;
@@ -119,5 +115,5 @@ export function mosquittoLine(issued: Issued, broker: Broker, owned: string[]): 
     publish.length > 0
       ? ["mosquitto_pub", ...common, sampleTopic(filter, owned, username), "-m", '{"temp": 21.5}']
       : ["mosquitto_sub", ...common, heard, "-v"];
-  return words.map(quote).join(" ");
+  return words.map(word).join(" ");
 }

@@ -33,8 +33,8 @@ function columnsOf(prefix: string): Column<Item>[] {
       minor: true,
     },
     { title: "Type", cell: (item) => item.media_type, minor: true },
-    { title: "Size", cell: (item) => bytes(item.bytes), look: "number" },
     { title: "Stored", cell: (item) => time(item.modified), minor: true },
+    { title: "Size", cell: (item) => bytes(item.bytes), look: "number" },
   ];
 }
 

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 import { bytes, count } from "../../lib/format";
 import { Dialog, Form } from "../../ui/actions";
@@ -77,6 +77,8 @@ interface Props {
 export function UploadDialog({ bucket, folder, names, onStored, onClose }: Props): JSX.Element {
   const [pending, setPending] = useState<Pending[]>([]);
   const [meta, setMeta] = useState(names.slice(0, 16).map((name): Pair => [name, ""]));
+  const [leaving] = useState(() => new AbortController());
+  useEffect(() => () => leaving.abort(), [leaving]);
   const choose = (files: File[]): void =>
     setPending(files.map((file) => ({ file, key: folder + file.name })));
   const store = async (): Promise<void> => {
@@ -89,7 +91,10 @@ export function UploadDialog({ bucket, folder, names, onStored, onClose }: Props
     let isWhole = true;
     try {
       for (const { each, route } of jobs) {
-        const isStored = await upload(route, each.file, headers, each.isTaken ?? false);
+        const isStored = await upload(route, each.file, headers, {
+          replaces: each.isTaken ?? false,
+          signal: leaving.signal,
+        });
         const rest = isStored ? [] : [{ ...each, isTaken: true }];
         setPending((all) => all.flatMap((other) => (other === each ? rest : [other])));
         isWhole &&= isStored;

@@ -1,5 +1,6 @@
 /** Keys and metadata, and how they travel in routes and headers. */
 import { type Json, type Query, path } from "../../lib/api";
+import { time } from "../../lib/format";
 
 /** In addresses, where no bucket can have such a name. */
 export const SEARCH = "_search";
@@ -91,12 +92,16 @@ export function valueInWords(value: Json | undefined): string {
   if (value === null || value === undefined) return "unknown";
   if (typeof value !== "object") return String(value);
   if (Array.isArray(value)) return value.map(valueInWords).join(", ");
-  const [least, greatest] = [valueInWords(value.min), valueInWords(value.max)];
+  const [least = "", greatest = ""] = [value.min, value.max]
+    .map(valueInWords)
+    .map((bound) => (/^\d{4}-\d\d-\d\dT.*Z$/.test(bound) ? time(bound) : bound));
   return least === greatest ? least : `${least} to ${greatest}`;
 }
 
-export function metaInWords({ meta }: Item): string {
+export function metaInWords({ bucket, meta }: Item): string {
+  const isBookkeeping = (name: string): boolean => bucket === LAKE && /^(_|stream$)/.test(name);
   const text = Object.entries(meta)
+    .filter(([name]) => !isBookkeeping(name))
     .map(([name, value]) => `${name}: ${valueInWords(value)}`)
     .join(" · ");
   return text.length > 240 ? `${text.slice(0, 240)}…` : text;

@@ -41,11 +41,11 @@ export async function upload(
   route: string,
   file: Blob,
   meta: Record<string, string>,
-  replaces: boolean,
+  { replaces, signal }: { replaces: boolean; signal: AbortSignal },
 ): Promise<boolean> {
   try {
     const headers = replaces ? meta : { ...meta, "If-None-Match": "*" };
-    await send("PUT", route, { body: file, headers });
+    await send("PUT", route, { body: file, headers, signal });
     return true;
   } catch (error) {
     if (error instanceof ApiError && error.status === 412) return false;
