@@ -63,11 +63,12 @@ static int change_consent(struct consenting *consenting, struct error *err)
     return result;
 }
 
+const struct key consent_put_keys[] = {
+    {"fields", KEY_LIST, false}, {"edition", KEY_TEXT, false}, {0}};
+
 int consent_put(struct request *request, struct error *err)
 {
-    static const struct key keys[] = {
-        {"fields", KEY_LIST, false}, {"edition", KEY_TEXT, false}, {0}};
-    json_t *body = request_object(request, keys, err);
+    json_t *body = request_object(request, consent_put_keys, err);
     struct consenting consenting = {
         request,
         {.fields = keys_get(body, "fields"), .edition = keys_get_text(body, "edition")},

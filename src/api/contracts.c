@@ -9,10 +9,10 @@
 
 #define REASON_MAX 1024
 
-static const struct key accept_keys[] = {{"revision", KEY_NUMBER, false}, {0}};
-static const struct key reject_keys[] = {
+const struct key contracts_accept_keys[] = {{"revision", KEY_NUMBER, false}, {0}};
+const struct key contracts_reject_keys[] = {
     {"revision", KEY_NUMBER, false}, {"reason", KEY_TEXT, false}, {0}};
-static const struct key reason_keys[] = {{"reason", KEY_TEXT, false}, {0}};
+const struct key contracts_reason_keys[] = {{"reason", KEY_TEXT, false}, {0}};
 
 json_t *contracts_render(const struct request *request, const struct snapshot *snapshot,
                          const struct document *contract)
@@ -98,27 +98,27 @@ static int post_move(struct request *request, enum move_kind kind, const struct 
 
 int contract_accept(struct request *request, struct error *err)
 {
-    return post_move(request, MOVE_ACCEPT, accept_keys, err);
+    return post_move(request, MOVE_ACCEPT, contracts_accept_keys, err);
 }
 
 int contract_reject(struct request *request, struct error *err)
 {
-    return post_move(request, MOVE_REJECT, reject_keys, err);
+    return post_move(request, MOVE_REJECT, contracts_reject_keys, err);
 }
 
 int contract_suspend(struct request *request, struct error *err)
 {
-    return post_move(request, MOVE_SUSPEND, reason_keys, err);
+    return post_move(request, MOVE_SUSPEND, contracts_reason_keys, err);
 }
 
 int contract_resume(struct request *request, struct error *err)
 {
-    return post_move(request, MOVE_RESUME, reason_keys, err);
+    return post_move(request, MOVE_RESUME, contracts_reason_keys, err);
 }
 
 int contract_terminate(struct request *request, struct error *err)
 {
-    return post_move(request, MOVE_TERMINATE, reason_keys, err);
+    return post_move(request, MOVE_TERMINATE, contracts_reason_keys, err);
 }
 
 int contract_revisions(struct request *request, struct error *err)

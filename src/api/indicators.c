@@ -8,8 +8,6 @@
 #include "network/network.h"
 #include "network/watch/purview.h"
 
-#define MEDIA_GRAPHML "application/graphml+xml"
-
 struct roll_call {
     struct topic_set topics;
     uint64_t caller;

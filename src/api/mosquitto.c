@@ -6,7 +6,7 @@
 
 #define FILE_NAME_MAX 512
 
-static const struct key keys[] = {
+const struct key mosquitto_keys[] = {
     {"passwords", KEY_TEXT, false},    {"passwords_name", KEY_TEXT, false},
     {"acl", KEY_TEXT, false},          {"acl_name", KEY_TEXT, false},
     {"certificates", KEY_BOOL, false}, {"prune", KEY_BOOL, false},
@@ -67,7 +67,7 @@ static int import_files(struct request *request, const struct document *party, c
 
 int mosquitto_post(struct request *request, struct error *err)
 {
-    json_t *body = request_object(request, keys, err);
+    json_t *body = request_object(request, mosquitto_keys, err);
     struct document *party = body ? request_document(request, &party_kind, err) : NULL;
     int result = party ? import_files(request, party, body, err) : -1;
     document_release(party);

@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "catalog/notation.h"
 
-#define MEDIA_YAML "application/yaml"
-
 static bool wants_json(const struct request *request)
 {
     const char *accept = request_header(request, "Accept");

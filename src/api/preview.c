@@ -24,7 +24,7 @@ struct preview {
     struct view *view; /* of that, under consent */
 };
 
-static const struct key preview_keys[] = {
+const struct key preview_keys[] = {
     {"terms", KEY_OBJECT, false},
     {"stream", KEY_TEXT, false},
     {"limit", KEY_NUMBER, false},

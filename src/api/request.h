@@ -10,6 +10,8 @@
 
 #define MEDIA_JSON "application/json"
 #define MEDIA_NDJSON "application/x-ndjson"
+#define MEDIA_YAML "application/yaml"
+#define MEDIA_GRAPHML "application/graphml+xml"
 #define MEDIA_CSV "text/csv"
 #define MEDIA_PARQUET "application/vnd.apache.parquet"
 

@@ -101,7 +101,7 @@ static int check_stream(struct hub *hub, const struct document *stream, struct e
     return suits ? 0 : -1;
 }
 
-static json_t *describe_fields(const struct schema *schema)
+static json_t *describe_fields(const struct stream_spec *spec, const struct schema *schema)
 {
     json_t *fields = json_object();
     for (size_t i = READING_FIRST_FIELD; schema && i < schema->count; i++) {
@@ -111,6 +111,10 @@ static json_t *describe_fields(const struct schema *schema)
             json_object_set_new(field, "from", json_string(column->source));
         json_object_set_new(fields, column->name, field);
     }
+    for (size_t i = 0; i < spec->field_count; i++)
+        if (spec->fields[i].converts)
+            json_object_set_new(json_object_get(fields, spec->fields[i].name), "unit",
+                                json_string(spec->fields[i].conversion.symbol));
     return fields;
 }
 
@@ -147,7 +151,7 @@ static json_t *stream_status(struct hub *hub, uint64_t caller, const struct snap
                                (json_int_t)lake_snapshot_rows(&readings), "rejects",
                                (json_int_t)lake_snapshot_rows(&rejects), "files",
                                (json_int_t)readings.file_count, "bytes", bytes, "fields",
-                               describe_fields(readings.schema));
+                               describe_fields(stream->spec, readings.schema));
     warn_if_cut_off(status, snapshot, stream);
     warn_if_zone_is_unknown(status, stream, readings.schema);
     lake_snapshot_free(&readings);
@@ -161,12 +165,17 @@ const struct resource resources[] = {
         .kind = &party_kind,
         .status = party_status,
         .columns = (const char *const[]){"topics", "tokens", NULL},
+        .keys_shape = "{topics?: text[], limits?: Limits, notify?: text[], "
+                      "webhook_hosts?: text[], link_hosts?: text[]}",
+        .status_shape = "PartyStatus",
     },
     {
         .kind = &purpose_kind,
         .status = personal_purpose_status,
         .columns =
             (const char *const[]){"owner", "mandatory", "optional", "anonymised", "consents", NULL},
+        .keys_shape = "{mandatory?: text[], optional?: text[], anonymised?: text[]}",
+        .status_shape = "PurposeStatus",
     },
     {
         .kind = &stream_kind,
@@ -178,6 +187,9 @@ const struct resource resources[] = {
         .status = stream_status,
         .columns =
             (const char *const[]){"owner", "topic", "automatic", "readings", "rejects", NULL},
+        .keys_shape = "{device?: text|text[], time?: StreamTime|text|text[], every?: text, "
+                      "fields?: (Field|text|null){}, keep?: Keep|text, offer?: OfferTerms}",
+        .status_shape = "StreamStatus",
     },
     {
         .kind = &subject_kind,
@@ -185,6 +197,8 @@ const struct resource resources[] = {
         .check = personal_check_subject,
         .status = personal_subject_status,
         .columns = (const char *const[]){"owner", "consented", NULL},
+        .keys_shape = "{devices?: Tenancy[]}",
+        .status_shape = "SubjectStatus",
     },
     {
         .kind = &link_kind,
@@ -194,6 +208,8 @@ const struct resource resources[] = {
         .contract = links_keep_secrets,
         .status = links_status,
         .columns = (const char *const[]){"owner", "url", "state", "lag", "last_error", NULL},
+        .keys_shape = "{out?: text[], in?: text[]}",
+        .status_shape = "LinkStatus",
     },
     {
         .kind = &watch_kind,
@@ -203,6 +219,7 @@ const struct resource resources[] = {
         .await = watches_await,
         .columns =
             (const char *const[]){"owner", "metric", "topic", "low", "high", "complete", NULL},
+        .status_shape = "WatchStatus",
     },
     {
         .kind = &contract_kind,
@@ -210,6 +227,8 @@ const struct resource resources[] = {
                                           contracts_delete},
         .columns = (const char *const[]){"provider", "consumer", "streams", "state", "revision",
                                          "awaiting", NULL},
+        .keys_shape = "{...Terms}",
+        .status_shape = "ContractStatus",
     },
     {
         .kind = &process_kind,
@@ -220,6 +239,8 @@ const struct resource resources[] = {
         .status = computations_status,
         .columns =
             (const char *const[]){"owner", "input", "state", "readings", "outputs", "errors", NULL},
+        .keys_shape = "{input: text|text[]}",
+        .status_shape = "ProcessStatus",
     },
     {
         .kind = &model_kind,
@@ -228,6 +249,9 @@ const struct resource resources[] = {
         .check = computations_check,
         .status = computations_status,
         .columns = (const char *const[]){"owner", "method", "every", "fitted", "rows", NULL},
+        .keys_shape = "{seed?: integer, min_rows?: integer, clusters?: integer|text[], "
+                      "per?: text|text[], lags?: integer}",
+        .status_shape = "ModelStatus",
     },
     {
         .kind = &rule_kind,
@@ -238,27 +262,37 @@ const struct resource resources[] = {
         .status = computations_status,
         .columns =
             (const char *const[]){"owner", "input", "when", "state", "readings", "outputs", NULL},
+        .keys_shape = "{input: text|text[], group?: text|text[], fields?: text{}, "
+                      "areas?: (Circle|Polygon){}, notify?: text|text[]}",
+        .status_shape = "RuleStatus",
     },
     {
         .kind = &note_kind,
         .contract = notes_keep_time,
         .arrange = notes_arrange,
         .columns = (const char *const[]){"owner", "at", "until", "text", NULL},
+        .keys_shape = "{at?: text}",
+        .listing_query = "{since?: text, until?: text}",
     },
     {
         .kind = &policy_kind,
         .columns =
             (const char *const[]){"owner", "effect", "parties", "actions", "resources", NULL},
+        .keys_shape = "{...PolicyCondition, unless?: PolicyCondition|PolicyCondition[]}",
     },
     {
         .kind = &storlet_kind,
         .columns = (const char *const[]){"owner", "media_type", NULL},
+        .keys_shape = "{parameters?: (text|number|bool|null){}, limits?: StorletLimits}",
     },
     {
         .kind = &bucket_kind,
         .follow = buckets_follow,
         .status = buckets_status,
         .columns = (const char *const[]){"owner", "objects", "bytes", "quota", NULL},
+        .keys_shape = "{meta?: text{}, access?: (text|StorletGrant){}, writers?: text[], "
+                      "storlets?: text[], on_write?: StorletUse}",
+        .status_shape = "BucketStatus",
     },
     {0},
 };

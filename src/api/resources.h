@@ -16,7 +16,7 @@ struct own_routes {
 
 struct resource {
     const struct kind *kind;
-    /* NULL, or else all but `columns` is unused. */
+    /* NULL, or else only `columns` and the shapes are used. */
     const struct own_routes *own;
     /* A change can alter what becomes of a logged message: see refinery_change. */
     bool reroutes;
@@ -49,6 +49,9 @@ struct resource {
                    struct error *err);
     /* What a listing shows after the name: keys of the document or its status. Ends with NULL. */
     const char *const *columns;
+    /* Shapes (see openapi/shape.h), which may be NULL: of the keys of which there is more to say
+     * than their table does; of `status`; and of the parameters that `arrange` reads. */
+    const char *keys_shape, *status_shape, *listing_query;
 };
 
 /* In the order in which documents must be applied. Ends with a zeroed one. */

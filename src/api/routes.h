@@ -4,6 +4,7 @@
 
 #include "access/policy/action.h"
 #include "api/request.h"
+#include "catalog/keys.h"
 
 enum audience {
     AUDIENCE_PARTIES, /* any with a token; the handler judges the rest */
@@ -47,10 +48,36 @@ struct api_route {
     enum about about;
     size_t body_max;
     const char *summary;
+
+    /* The rest is for the API's description. Shapes are written as openapi/shape.h says. In a route
+     * of documents, {Kind} and {Kinds} stand for each resource's name and plural. */
+    const char *id;
+    const char *query, *headers; /* the shapes of its parameters */
+    const char *body, *reply;    /* their shapes, as JSON or YAML */
+    /* Media types with spaces between, where there is not just JSON of that shape. */
+    const char *body_types, *reply_types;
+    const char *reply_headers; /* their names, likewise */
+    unsigned statuses[3];      /* of success; by default 200, or 204 where there is no reply */
+    bool has_kinds_query;      /* in place of `query`, each resource's `listing_query` */
 };
 
-/* Ends with a zeroed one. */
-extern const struct api_route routes[];
+/* What sql_choose_format picks from. */
+#define RESULT_TYPES MEDIA_JSON " " MEDIA_NDJSON " " MEDIA_CSV " " MEDIA_PARQUET
+
+struct route_group {
+    const char *tag;
+    const struct api_route *routes;
+};
+
+/* Each of these ends with a zeroed one. The tables of routes are in the folder routes. */
+extern const struct route_group route_groups[];
+extern const struct api_route hub_routes[], sql_routes[], document_routes[], credential_routes[],
+    stream_routes[], offer_routes[], contract_routes[], subject_routes[], computing_routes[],
+    network_routes[], object_routes[], influx_routes[];
+
+/* By which handlers check their bodies. */
+extern const struct key contracts_accept_keys[], contracts_reject_keys[], contracts_reason_keys[],
+    preview_keys[], consent_put_keys[], mosquitto_keys[], trial_keys[];
 
 /* Sets the request's `route`, `resource`, `name` and `id`. Where there is none, `allowed` lists the
  * methods that the path has, which may be none. */

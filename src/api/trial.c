@@ -18,7 +18,7 @@
 #define TRIALS_AT_ONCE 4
 #define TRIALS_AT_ONCE_PER_PARTY 2
 
-static const struct key trial_keys[] = {
+const struct key trial_keys[] = {
     {"document", KEY_OBJECT, true},
     {"since", KEY_TEXT, false},
     {"until", KEY_TEXT, false},

@@ -25,6 +25,8 @@ OPEN_ROUTES = {
     "/v1/openapi.json": 200,
 }
 PATIENCE = 60
+# Set, it has every reply to `Hub.request` held against the API's description.
+CHECK_REPLIES = bool(os.environ.get("CHECK_REPLIES"))
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 
 
@@ -77,6 +79,8 @@ class Reply:
 
 
 class Hub:
+    description = None  # all hubs have the same
+
     def __init__(self, data, output):
         self.data = data
         self.output_path = output
@@ -106,6 +110,10 @@ class Hub:
         self.ports = {k: int(v.split(":")[1]) for k, v in json.loads(addresses.read_text()).items()}
         self.mqtt_port, self.http_port = self.ports.get("mqtt"), self.ports.get("http")
         self.token = (self.data / "admin.token").read_text().strip()
+        if CHECK_REPLIES and self.http_port and not Hub.description:
+            from description import Description  # which needs packages that only the tests have
+
+            Hub.description = Description(self.succeed("GET", "/v1/openapi.json").json)
         return self
 
     def reload(self):
@@ -156,10 +164,13 @@ class Hub:
             connection.request(
                 method, path, body.encode() if isinstance(body, str) else body, headers
             )
-            reply = connection.getresponse()
-            return Reply(reply.status, reply.headers, reply.read())
+            response = connection.getresponse()
+            reply = Reply(response.status, response.headers, response.read())
         finally:
             connection.close()
+        if Hub.description:
+            Hub.description.check_reply(method, path, reply)
+        return reply
 
     def succeed(self, *request, **options):
         reply = self.request(*request, **options)
