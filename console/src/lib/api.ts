@@ -59,6 +59,9 @@ export async function send(
   options: Options = {},
 ): Promise<Response> {
   const { body, signal } = options;
+  // A browser would resolve such a level, and so ask for another route than the one meant.
+  if (route.split("/").some((level) => level === "." || level === ".."))
+    throw new ApiError(400, 'a browser cannot ask for anything that is named "." or ".."');
   const refused = onRefusal;
   const isJson = body !== undefined && !(body instanceof Blob);
   const url = (route.startsWith("/") ? `.${route}` : `v1/${route}`) + queryString(options.query);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { test } from "node:test";
 
-import { path } from "../../src/lib/api.ts";
+import { path, remove } from "../../src/lib/api.ts";
 import { href, parseRoute } from "../../src/lib/route.ts";
 import { word } from "../../src/lib/shell.ts";
 import { forSpreadsheets } from "../../src/lib/spreadsheet.ts";
@@ -55,4 +55,8 @@ test("no formula starts, whichever separator a spreadsheet splits on", () => {
   }
   const plain = 'a,b\n-1.5,"x;y"\n-2,+3\n';
   assert.equal(forSpreadsheets(plain), `\ufeff${plain}`);
+});
+
+test("a name of dots is refused, and leads to no other route", async () => {
+  await assert.rejects(remove(path`subjects/a/consents/${".."}`), /cannot ask for anything/);
 });

@@ -8,7 +8,7 @@ import { NameField } from "../../ui/DocumentDialog";
 import { Dialog, Form } from "../../ui/actions";
 import { Checklist, type Choice, SelectField, TextField } from "../../ui/fields";
 import { Notice } from "../../ui/states";
-import { OwnerField } from "./OwnerField";
+import { OwnerField } from "../../ui/OwnerField";
 import {
   ACTIONS,
   type Clause,

@@ -6,7 +6,7 @@ import { useCaller } from "../../lib/caller";
 import { NameField } from "../../ui/DocumentDialog";
 import { Dialog, Form } from "../../ui/actions";
 import { TextField } from "../../ui/fields";
-import { OwnerField } from "../access/OwnerField";
+import { OwnerField } from "../../ui/OwnerField";
 import { Grants, ParameterFields } from "./Grants";
 import { Pairs } from "./Pairs";
 import { type Bucket, type Draft, draftOf, settingsOf } from "./bucket";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 
-import { list } from "../../lib/api";
-import { useCaller } from "../../lib/caller";
-import { useLoad } from "../../lib/load";
-import { SelectField } from "../../ui/fields";
+import { list } from "../lib/api";
+import { useCaller } from "../lib/caller";
+import { useLoad } from "../lib/load";
+import { SelectField } from "./fields";
 
 interface Props {
   hint?: string;
