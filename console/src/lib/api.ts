@@ -105,14 +105,16 @@ export function isPassing(error: unknown): boolean {
   return error instanceof ApiError && [0, 429, 502, 503, 504].includes(error.status);
 }
 
+/** What the hub does not have, or does not show this party, is no failure. */
+export async function unlessAbsent<T>(reply: Promise<T>, statuses = [404]): Promise<T | undefined> {
+  return reply.catch((error: unknown) => {
+    if (error instanceof ApiError && statuses.includes(error.status)) return undefined;
+    throw error;
+  });
+}
+
 /** A PUT replaces in silence, so a form for something new asks this first. */
 export async function ensureFree(kinds: string, name: string): Promise<void> {
-  const isTaken = await send("GET", path`${kinds}/${name}`).then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof ApiError && error.status === 404) return false;
-      throw error;
-    },
-  );
-  if (isTaken) throw new ApiError(409, `the name "${name}" is taken`);
+  if (await unlessAbsent(get(path`${kinds}/${name}`)))
+    throw new ApiError(409, `the name "${name}" is taken`);
 }

@@ -108,3 +108,35 @@ export function sentence(text: string): string {
 export function words(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
+
+/** "a, b or c". A long list ends with how many more there are. */
+export function series(items: string[], joint: "and" | "or" = "and", most = Infinity): string {
+  const shown =
+    items.length > most
+      ? [...items.slice(0, most - 1), `${items.length - most + 1} more`]
+      : [...items];
+  const last = shown.pop() ?? "";
+  return shown.length > 0 ? `${shown.join(", ")} ${joint} ${last}` : last;
+}
+
+/** At most `length` characters. It keeps the end too, where names of a series differ. */
+export function shorten(text: string, length: number): string {
+  const letters = Array.from(text);
+  if (letters.length <= length) return text;
+  const tail = Math.floor(length / 3);
+  const head = letters.slice(0, length - tail - 1);
+  return [...head, "…", ...letters.slice(letters.length - tail)].join("");
+}
+
+/** A time as a datetime-local field has it, to the minute; or empty. */
+export function toLocalField(at: Maybe<string | number>): string {
+  const moment = new Date(at ?? NaN);
+  if (Number.isNaN(moment.getTime())) return "";
+  const shifted = new Date(moment.getTime() - moment.getTimezoneOffset() * MINUTE);
+  return shifted.toISOString().slice(0, "2000-01-01T00:00".length);
+}
+
+/** Such a field's text as the hub takes times, if it has any. */
+export function fromLocalField(text: string): string | undefined {
+  return Number.isNaN(Date.parse(text)) ? undefined : new Date(text).toISOString();
+}

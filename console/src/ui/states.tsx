@@ -23,6 +23,18 @@ export function Notice(props: { tone?: Tone; children: ComponentChildren }): JSX
   );
 }
 
+/** The hub's own, as in a document's status. */
+export function Warnings({ of = [] }: { of?: string[] }): JSX.Element | null {
+  if (of.length === 0) return null;
+  return (
+    <Notice tone="warn">
+      {of.map((warning, i) => (
+        <p key={i}>{sentence(warning)}</p>
+      ))}
+    </Notice>
+  );
+}
+
 /** Nothing, if there is no error. */
 export function Problem(props: { error: unknown; retry?: () => void }): JSX.Element | null {
   const { error, retry } = props;

@@ -1,14 +1,14 @@
-/** The stretch of time that charts show: the last so long, which moves on, or a fixed one. */
 import type { JSX } from "preact";
 
 import { DAY, HOUR, MINUTE, time } from "../../lib/format";
 import { Segments } from "../fields";
-import { type Span, zoom } from "./model";
+import { zoom } from "./model";
+import { type View, spanOf } from "./view";
 
-/** A number is a length that ends now. */
-export type View = number | Span;
+export { type View, spanOf };
 
 const LENGTHS = new Map([
+  ["5 min", 5 * MINUTE],
   ["15 min", 15 * MINUTE],
   ["1 h", HOUR],
   ["6 h", 6 * HOUR],
@@ -17,10 +17,6 @@ const LENGTHS = new Map([
   ["30 d", 30 * DAY],
   ["1 y", 365 * DAY],
 ]);
-
-export function spanOf(view: View, now = Date.now()): Span {
-  return typeof view === "number" ? { from: now - view, until: now } : view;
-}
 
 export function SpanPicker(props: { view: View; onChange: (view: View) => void }): JSX.Element {
   const { view, onChange } = props;

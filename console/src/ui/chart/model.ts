@@ -54,7 +54,7 @@ export interface Plot {
 
 export const COLOURS = 8;
 const SHORTEST = SECOND;
-const LONGEST = 100 * 365 * 86_400 * SECOND;
+export const LONGEST = 100 * 365 * 86_400 * SECOND;
 
 export function colourOf(line: Line, index: number): number {
   return (line.colour ?? index) % COLOURS;

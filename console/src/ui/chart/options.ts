@@ -85,7 +85,8 @@ function drawLevels(chart: uPlot, { levels = [] }: Plot): void {
     ctx.moveTo(bbox.left, y);
     ctx.lineTo(bbox.left + bbox.width, y);
     ctx.stroke();
-    ctx.fillText(label, bbox.left + bbox.width - 4 * ratio, y + 4 * ratio);
+    const isLow = y > bbox.top + bbox.height - 16 * ratio;
+    ctx.fillText(label, bbox.left + bbox.width - 4 * ratio, y + (isLow ? -14 : 4) * ratio);
   }
 }
 
