@@ -70,6 +70,8 @@ test("a rule is written, tried on history and saved, and its alert comes and goe
   await send(carrier, HOSTILE, { ts: new Date(ts + 90_000).toISOString(), temp: 3 });
   await shows(region(page, "Open now"), "No alert is open");
   await shows(table(page, "History of alerts"), "1.5 min");
+  await send(carrier, "truck3", { ts: new Date(ts - 60 * MINUTE).toISOString(), temp: 12 });
+  await shows(table(page, "History of alerts"), /1\.5 min.*truck3/s);
 
   await button(page, "Delete").click();
   await look(page, "compute-delete");
@@ -142,6 +144,8 @@ test("a Lua error is shown, fixed and tried", async (t) => {
   const fixed = program("return {double = reading.temp * 2, note = reading.device}");
   await field(page, "Code").fill(fixed);
   await link(page, "Errors").click();
+  await link(page, "Open its stream").click();
+  await button(page, "Stay").click();
   await link(page, "Edit and try").click();
   await button(page, "Try").click();
   await shows(region(page, "Try on history"), "241 readings gave 241 outputs and 0 errors");
@@ -156,6 +160,8 @@ test("a Lua error is shown, fixed and tried", async (t) => {
   await link(page, "Outputs").click();
   await shows(region(page, "Latest outputs").getByRole("table"), /\b42\b/);
   await look(page, "compute-outputs");
+  await link(page, "Open its stream").click();
+  await link(page, "its process").waitFor();
 });
 
 test("tasks wait while no unit runs, and a unit works them off", async (t) => {
@@ -217,7 +223,7 @@ test("the list counts open alerts by group, and models show what they learned", 
   });
 
   const page = await signIn(t, carrier, "compute");
-  await shows(table(page, "Computations"), "open");
+  await shows(table(page, "Computations"), /2 open.*1 open/s);
   const alerts = (await cells(page, "Computations")).map((row) => row[4]);
   assert.deepEqual(alerts, ["2 open", "1 open", "Unknown", "–"]);
   await look(page, "compute-list");

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { HOSTILE, cells, drawn, goTo, look, shows, signIn } from "./support/browser.js";
+import { startEstate } from "./support/estate.js";
 import { startHub, waitUntil } from "./support/hub.js";
 
 const MINUTE = 60_000;
@@ -200,6 +201,8 @@ test("inferred fields are edited, and earlier messages reprocessed", async (t) =
   await shows(page.getByRole("alert"), 'field "temp"');
   await page.keyboard.press("Escape");
   await page.getByLabel("Stored unit of temp").fill("degC");
+  await link(page, "Devices").click();
+  await button(page, "Stay").click();
   await look(page, "streams-fields");
 
   await admin.put("streams/rooms", { topic: "rooms/{device}", offer: { description: "Rooms" } });
@@ -224,4 +227,42 @@ test("inferred fields are edited, and earlier messages reprocessed", async (t) =
   await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
   await shows(page.getByRole("status"), /^Saved\.$/);
   assert.deepEqual((await admin.get("streams/rooms")).keep, { raw: "30d" });
+  await link(page, "Devices").click();
+  await shows(page.getByRole("table", { name: "Devices" }), "20 °C");
+});
+
+test("the list marks what the hub writes, and a personal stream says who sees a look", async (t) => {
+  const { estate } = await startEstate(t);
+  await estate.put("watches/meters", { metric: "publishers", topic: "estate/heat/+" });
+  await estate.put("rules/cold", { input: "heat", when: "flow_temp < 0" });
+  await estate.put("streams/sites", { fields: { constructor: "text", level: "int" } });
+  await estate.post("streams/sites/readings?device=north", { level: 3 });
+  const query = "SELECT ts, device, level FROM sites";
+  await estate.put("models/sites", { method: "kmeans", query, clusters: 1 });
+  const page = await signIn(t, estate, "streams");
+  await shows(
+    page.getByRole("table"),
+    /cold\s+Output of a rule.*meters\s+History of a watch.*sites\s+estate/s,
+  );
+  await link(page, "meters").click();
+  assert.equal(
+    await link(page, "its watch").first().getAttribute("href"),
+    "#/network/watches/meters",
+  );
+  await goTo(page, "streams/cold");
+  await page.getByText("It is written by its rule").waitFor();
+  await goTo(page, "streams/sites/devices");
+  await shows(page.getByRole("table", { name: "Devices" }), /north.*–\s+3/s);
+
+  await goTo(page, "streams/heat");
+  await drawn(figure(page, "energy"));
+  await page.getByText("counts as a read").waitFor();
+  await look(page, "streams-personal");
+  const { items } = await estate.get("subjects/resident7/readers");
+  assert.ok(
+    items.some(
+      ({ party, stream, actions }) =>
+        party === "estate" && stream === "heat" && actions.includes("query"),
+    ),
+  );
 });

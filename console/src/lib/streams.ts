@@ -3,6 +3,14 @@ import type { Json } from "./api";
 
 export type FieldType = "float" | "int" | "bool" | "text" | "time";
 
+export const TYPE_NAMES = new Map<string, string>([
+  ["float", "Number"],
+  ["int", "Whole number"],
+  ["bool", "True or false"],
+  ["text", "Text"],
+  ["time", "Time"],
+]);
+
 export interface StreamField {
   type?: FieldType;
   from?: string;
@@ -29,8 +37,8 @@ export interface Stream {
     rejects: number;
     files: number;
     bytes: number;
-    /** The columns that it has. */
-    fields: Record<string, { type: FieldType }>;
+    /** The columns that it has. One that is converted says to which unit. */
+    fields: Record<string, { type: FieldType; unit?: string }>;
     warnings?: string[];
   };
 }
@@ -69,10 +77,14 @@ export function fieldOf(stream: FullStream, column: string): DeclaredField {
   return inLongForm(declared.find(([name]) => columnName(name) === column)?.[1]);
 }
 
-/** The unit that a column's values are in, after any conversion. A plain fraction has none. */
+/** The unit that a field's values are in. Only the hub knows which one `si` comes to, and a plain
+ * fraction has none. */
+export function unitOf({ unit, convert }: DeclaredField, converted?: string): string | undefined {
+  const stored =
+    converted ?? (convert?.trim().toLowerCase() === "si" ? "SI units" : convert) ?? unit;
+  return stored === "1" ? undefined : stored;
+}
+
 export function storedUnit(stream: FullStream, column: string): string | undefined {
-  const { unit, convert } = fieldOf(stream, column);
-  const converted = (stream.status.fields[column] as { unit?: string } | undefined)?.unit;
-  const stored = converted ?? convert ?? unit;
-  return stored === "1" || stored?.toLowerCase() === "si" ? undefined : stored;
+  return unitOf(fieldOf(stream, column), stream.status.fields[column]?.unit);
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/lib/format.ts";
-import { storedUnit } from "../../src/lib/streams.ts";
+import { storedUnit, unitOf } from "../../src/lib/streams.ts";
 import {
   firstDevices,
   readSelection,
@@ -14,6 +14,8 @@ import {
   finestForCounters,
   keepOf,
   openingView,
+  pointsFor,
+  refreshEvery,
   viewOf,
 } from "../../src/pages/streams/charts/tiers.ts";
 import { isLate } from "../../src/pages/streams/devices/device.ts";
@@ -25,7 +27,7 @@ const now = Date.UTC(2026, 0, 31);
 
 function tier(length, pace, keep, ago = 0) {
   const span = { from: now - ago - length, until: now - ago };
-  return chooseTier({ span, pace, keep: keepOf({ keep }), now, finest: "raw" });
+  return chooseTier({ span, points: 1500, pace, keep: keepOf({ keep }), now, finest: "raw" });
 }
 
 test("the tier follows the span and the pace", () => {
@@ -34,6 +36,17 @@ test("the tier follows the span and the pace", () => {
   assert.deepEqual(tiers(10 * SECOND), ["raw", "minute", "hour", "day"]);
   assert.deepEqual(tiers(100), ["minute", "minute", "hour", "day"]);
   assert.deepEqual(tiers(HOUR), ["raw", "raw", "raw", "day"]);
+});
+
+test("many lines in a narrow chart are read from a coarser tier", () => {
+  const day = { span: { from: now - DAY, until: now }, pace: SECOND, keep: keepOf({}), now };
+  const tierAt = (width, lines) =>
+    chooseTier({ ...day, points: pointsFor(width, lines), finest: "raw" });
+  assert.deepEqual([tierAt(500, 1), tierAt(1000, 4), tierAt(500, 8)], ["minute", "minute", "hour"]);
+});
+
+test("a longer live view is read less often", () => {
+  assert.deepEqual([15 * MINUTE, HOUR, DAY].map(refreshEvery), [3 * SECOND, 12 * SECOND, MINUTE]);
 });
 
 test("a tier that is no longer kept is passed over", () => {
@@ -122,6 +135,7 @@ test("a column's unit is the one that is stored", () => {
     [storedUnit(stream, "flowtemp"), storedUnit(stream, "share")],
     ["degC", undefined],
   );
+  assert.equal(unitOf({ unit: "degC", convert: "SI" }), "SI units");
 });
 
 test("any places fit the plot, with a bounded graticule", () => {

@@ -62,9 +62,16 @@ test("allowed values survive being text", () => {
 });
 
 test("only a shorter keep needs asking", () => {
-  const shortened = (settings) => shortenedKeep(stream, { settings });
-  assert.deepEqual(shortened({ raw: "7d", day: "400d", hour: "forever" }), ["raw", "day"]);
-  assert.deepEqual(shortened({ raw: "90d" }), []);
+  const shortened = (settings, keep = "30d") =>
+    Object.fromEntries(shortenedKeep({ keep }, { settings }));
+  assert.deepEqual(shortened({ raw: "7d", day: "400d", hour: "forever" }), {
+    raw: "7d",
+    day: "400d",
+    rejects: "7d",
+  });
+  assert.deepEqual(shortened({ raw: "90d" }), {});
+  assert.deepEqual(shortened({ rejects: "90d" }), {});
+  assert.deepEqual(shortened({ rejects: "" }, { raw: "7d", rejects: "90d" }), { rejects: "7d" });
 });
 
 test("reasons that differ only in their values are one cause", () => {

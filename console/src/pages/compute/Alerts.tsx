@@ -2,12 +2,12 @@ import type { JSX } from "preact";
 
 import { type Alert, entriesSql, hasGroups, openAlerts } from "../../lib/alerts";
 import { NONE, duration, number, sentence } from "../../lib/format";
+import { useNews } from "../../lib/news";
 import { records } from "../../lib/sql";
 import { Badge, Card } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
 import { Ago, Time } from "../../ui/text";
-import { useChanges } from "./changes";
 import type { Computation, Webhook } from "./computations";
 import { type Entry, type Episode, episodesOf } from "./episodes";
 
@@ -24,7 +24,8 @@ async function loadHistory(rule: Computation, signal: AbortSignal): Promise<Hist
   const open = await openAlerts([rule], signal);
   const entries = (await records<Entry>(sql, signal)).reverse();
   const episodes = episodesOf(entries, { each: rule.each, grouped: hasGroups(rule) });
-  return { open, episodes: episodes.reverse(), isCut: entries.length === ENTRIES_MAX };
+  episodes.reverse().sort((one, other) => other.raised - one.raised);
+  return { open, episodes, isCut: entries.length === ENTRIES_MAX };
 }
 
 function whose<T extends { device: string; group?: string | null }>(rows: T[]): Column<T>[] {
@@ -90,7 +91,7 @@ const WEBHOOK_COLUMNS: Column<Webhook>[] = [
 export function Alerts({ rule }: { rule: Computation }): JSX.Element {
   const { outputs, webhooks = [] } = rule.status;
   const mark = JSON.stringify([outputs, rule.group, rule.each]);
-  const load = useChanges((signal) => loadHistory(rule, signal), mark);
+  const load = useNews((signal) => loadHistory(rule, signal), [], mark);
   return (
     <>
       <Loaded load={load}>

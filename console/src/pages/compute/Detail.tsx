@@ -7,7 +7,7 @@ import { useLoad } from "../../lib/load";
 import { go, href } from "../../lib/route";
 import { ConfirmButton } from "../../ui/actions";
 import { Badge, Card, Page, Stat, Tabs } from "../../ui/layout";
-import { Empty, Loaded, Problem } from "../../ui/states";
+import { Empty, Loaded, Problem, Warnings } from "../../ui/states";
 import { Alerts } from "./Alerts";
 import {
   type Computation,
@@ -21,7 +21,7 @@ import {
 import { Editor } from "./Editor";
 import { Learned, ModelDialog } from "./Model";
 import { LatestErrors, LatestOutputs } from "./Outputs";
-import { PARENT, StartUnit, StateBadge, Warnings } from "./parts";
+import { PARENT, StartUnit, StateBadge } from "./parts";
 
 function tabsOf(item: Computation): string[] {
   if (item.kind === "rule") return ["alerts", "outputs", "errors", "edit"];
@@ -104,7 +104,7 @@ function View({ item, tab, error, reload }: ViewProps): JSX.Element {
   return (
     <Page title={item.name} about={summary(item)} parent={PARENT} badges={badges} actions={actions}>
       <Problem error={error} retry={reload} />
-      <Warnings warnings={item.status.warnings} />
+      <Warnings of={item.status.warnings} />
       {hasStream(item) && <Figures item={item} />}
       {item.function && item.status.units === 0 && (
         <Card title="Start a unit">
@@ -117,17 +117,17 @@ function View({ item, tab, error, reload }: ViewProps): JSX.Element {
       {current === "outputs" && <LatestOutputs item={item} />}
       {current === "errors" && <LatestErrors name={item.name} />}
       {item.kind !== "model" && (
-        <KeptEditor isShown={current === "edit"} item={item} kind={item.kind} onSaved={reload} />
+        <KeptEditor isHidden={current !== "edit"} item={item} kind={item.kind} onSaved={reload} />
       )}
     </Page>
   );
 }
 
 /** Once opened it stays, so that a look at the errors loses nothing that was typed. */
-function KeptEditor(props: Parameters<typeof Editor>[0] & { isShown: boolean }): JSX.Element {
+function KeptEditor(props: Parameters<typeof Editor>[0]): JSX.Element | null {
   const wasShown = useRef(false);
-  wasShown.current ||= props.isShown;
-  return <div hidden={!props.isShown}>{wasShown.current && <Editor {...props} />}</div>;
+  wasShown.current ||= !props.isHidden;
+  return wasShown.current ? <Editor {...props} /> : null;
 }
 
 export function Detail(props: { name: string; kind: string | null; tab?: string }): JSX.Element {

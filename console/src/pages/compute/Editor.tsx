@@ -9,7 +9,8 @@ import { Form } from "../../ui/actions";
 import { NameField } from "../../ui/DocumentDialog";
 import { Card } from "../../ui/layout";
 import { Empty, Loaded, Notice, Problem } from "../../ui/states";
-import { type Computation, KINDS, routeOf } from "./computations";
+import { Unsaved } from "../../ui/Unsaved";
+import { type Computation, KINDS, addressOf, routeOf } from "./computations";
 import { type Editing, Inputs } from "./controls";
 import { type Document, type Draft, documentOf, forgetsAlerts, textOf } from "./draft";
 import { ProcessFields, ProcessHelp } from "./ProcessFields";
@@ -21,6 +22,8 @@ interface Props {
   kind: "rule" | "process";
   /** The one to change. Without it, a new one is made. */
   item?: Computation;
+  /** Another of its tabs is shown. */
+  isHidden?: boolean;
   onSaved: (name: string) => void;
 }
 
@@ -44,7 +47,7 @@ function useEditing({ kind, item }: Props, sources: Source[]): Editing {
 }
 
 function Workbench(props: Props & { sources: Source[] }): JSX.Element {
-  const { kind, item, onSaved } = props;
+  const { kind, item, isHidden, onSaved } = props;
   const { party } = useCaller();
   const sources = props.sources.filter(({ name }) => name !== item?.name);
   const editing = useEditing(props, sources);
@@ -54,7 +57,6 @@ function Workbench(props: Props & { sources: Source[] }): JSX.Element {
   const [refusal, setRefusal] = useState<unknown>();
   const save = async (): Promise<void> => {
     const name = textOf(draft, "name");
-    setSaved(undefined);
     setRefusal(undefined);
     if (!item) await ensureFree(KINDS[kind], name);
     await put(routeOf({ kind, name }), documentOf(draft));
@@ -66,30 +68,37 @@ function Workbench(props: Props & { sources: Source[] }): JSX.Element {
       {saved === draft.edits && "Saved. It runs like this from now on."}
     </span>
   );
+  const isUnsaved = Object.keys(draft.edits).length > 0 && saved !== draft.edits;
+  const isOwnTab = (hash: string): boolean => !!item && hash.startsWith(`${addressOf(item)}/`);
   return (
-    <div class="stack">
-      <div class="compute-editor">
-        <Card>
-          <Form submit="Save" onSubmit={() => save().catch(setRefusal)} actions={outcome}>
-            <div class="fields">
-              {!item && <NameField {...editing.bind("name")} />}
-              <Inputs editing={editing} sources={sources} isNew={!item} />
-            </div>
-            {kind === "rule" ? <RuleFields {...editing} /> : <ProcessFields {...editing} />}
-            {!item && owner !== party && <p class="muted">It will belong to {owner}.</p>}
-            {item?.kind === "rule" && !item.each && forgetsAlerts(draft) && (
-              <Notice tone="warn">
-                With this change the rule starts afresh. Alerts that are open now will not be
-                cleared.
-              </Notice>
-            )}
-            <Problem error={refusal} />
-          </Form>
-        </Card>
-        {kind === "rule" ? <RuleHelp {...editing} /> : <ProcessHelp {...editing} />}
+    <>
+      {isUnsaved && <Unsaved isSafe={isOwnTab} />}
+      <div hidden={isHidden}>
+        <div class="stack">
+          <div class="compute-editor">
+            <Card>
+              <Form submit="Save" onSubmit={() => save().catch(setRefusal)} actions={outcome}>
+                <div class="fields">
+                  {!item && <NameField {...editing.bind("name")} />}
+                  <Inputs editing={editing} sources={sources} isNew={!item} />
+                </div>
+                {kind === "rule" ? <RuleFields {...editing} /> : <ProcessFields {...editing} />}
+                {!item && owner !== party && <p class="muted">It will belong to {owner}.</p>}
+                {item?.kind === "rule" && !item.each && forgetsAlerts(draft) && (
+                  <Notice tone="warn">
+                    With this change the rule starts afresh. Alerts that are open now will not be
+                    cleared.
+                  </Notice>
+                )}
+                <Problem error={refusal} />
+              </Form>
+            </Card>
+            {kind === "rule" ? <RuleHelp {...editing} /> : <ProcessHelp {...editing} />}
+          </div>
+          <Trial draft={draft} sources={sources} onTry={() => setRefusal(undefined)} />
+        </div>
       </div>
-      <Trial draft={draft} sources={sources} onTry={() => setRefusal(undefined)} />
-    </div>
+    </>
   );
 }
 

@@ -5,12 +5,12 @@ import { type Survey, surveyAlerts } from "../../lib/alerts";
 import { useCaller } from "../../lib/caller";
 import { NONE, SECOND, count, number, sentence, words } from "../../lib/format";
 import { useLoad } from "../../lib/load";
+import { useNews } from "../../lib/news";
 import { href } from "../../lib/route";
 import { TextField } from "../../ui/fields";
 import { Badge, Card } from "../../ui/layout";
 import { Empty, Loaded, Problem } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
-import { useChanges } from "./changes";
 import { type Computation, addressOf, inputsOf, listComputations, summary } from "./computations";
 import { StateBadge, stateOf } from "./parts";
 
@@ -52,8 +52,9 @@ function Computations({ items }: { items: Computation[] }): JSX.Element {
   const { admin } = useCaller();
   const [search, setSearch] = useState("");
   const rules = items.filter(({ kind, each }) => kind === "rule" && !each);
-  const alerts = useChanges(
+  const alerts = useNews(
     (signal) => surveyAlerts(rules, signal),
+    [],
     JSON.stringify(rules.map(({ name, group, status }) => [name, group, status.outputs])),
   );
   const reads = (item: Computation): string =>

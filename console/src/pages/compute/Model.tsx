@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 
 import { count, number } from "../../lib/format";
+import { literal } from "../../lib/sql";
 import { DocumentDialog, type Prompt } from "../../ui/DocumentDialog";
 import { Card, Facts } from "../../ui/layout";
 import { Empty } from "../../ui/states";
@@ -79,7 +80,7 @@ function accuracy({ status }: Computation): string | undefined {
 }
 
 function Usage({ model }: { model: Computation }): JSX.Element {
-  const [one = "", other] = levelNames(model).map((name) => `'${name.replaceAll("'", "''")}'`);
+  const [one = "", other] = levelNames(model).map(literal);
   const call = other
     ? `boundary('${model.name}', ${one}, ${other})`
     : `centre('${model.name}', ${one})`;

@@ -83,7 +83,7 @@ export function LatestOutputs({ item }: { item: Computation }): JSX.Element {
     (signal) =>
       records<Output>(
         `SELECT * EXCLUDE (_received, _position, _extra) FROM ${identifier(name)}
-ORDER BY _position DESC LIMIT ${OUTPUTS_MAX}`,
+ORDER BY ts DESC, _position DESC LIMIT ${OUTPUTS_MAX}`,
         signal,
       ),
     [name],

@@ -6,14 +6,13 @@ import { count, number, sentence } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { Checkbox, Segments, TextField } from "../../ui/fields";
 import { Card } from "../../ui/layout";
-import { Empty, Loaded, Notice } from "../../ui/states";
+import { Empty, Loaded, Notice, Warnings } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
 import { Time } from "../../ui/text";
 import { EpisodeTable } from "./Alerts";
 import { type Draft, engineOf } from "./draft";
 import { episodesOf } from "./episodes";
 import { OutputChart, OutputTable } from "./Outputs";
-import { Warnings } from "./parts";
 import { RuleChart } from "./RuleChart";
 import type { Source } from "./sources";
 import { type Choices, type Outcome, type TrialError, runTrial } from "./trials";
@@ -67,7 +66,7 @@ function Result({ outcome, sources }: { outcome: Outcome; sources: Source[] }): 
         {stopped && (
           <Notice tone="warn">It stopped early, with {STOPS[stopped]}. Try a shorter time.</Notice>
         )}
-        <Warnings warnings={outcome.warnings} />
+        <Warnings of={outcome.warnings} />
       </div>
       {errors.length > 0 && (
         <Table label="Errors of the trial" columns={ERROR_COLUMNS} rows={errors} pageSize={5} />

@@ -1,5 +1,5 @@
 /** Rules, processes and models, as the hub describes them. */
-import { ApiError, type Json, get, list, path } from "../../lib/api";
+import { type Json, get, list, path, unlessAbsent } from "../../lib/api";
 import { href } from "../../lib/route";
 import { word } from "../../lib/shell";
 
@@ -107,11 +107,8 @@ export async function findComputation(
   signal: AbortSignal,
 ): Promise<Computation | null> {
   for (const kind of (Object.keys(KINDS) as Kind[]).filter((each) => (only ?? each) === each)) {
-    try {
-      return await get<Computation>(routeOf({ kind, name }), { signal });
-    } catch (error) {
-      if (!(error instanceof ApiError && error.status === 404)) throw error;
-    }
+    const item = await unlessAbsent(get<Computation>(routeOf({ kind, name }), { signal }));
+    if (item) return item;
   }
   return null;
 }

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useId } from "preact/hooks";
 
 import { symbol } from "../../lib/format";
+import { TYPE_NAMES } from "../../lib/streams";
 import { SelectField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { Facts } from "../../ui/layout";
@@ -25,13 +26,7 @@ export interface Editing {
 
 const INPUTS_MAX = 8;
 const LINES_MIN = 10;
-const TYPE_NAMES = {
-  float: "number",
-  int: "whole number",
-  bool: "true or false",
-  text: "text",
-  time: "time",
-};
+const LISTED_MAX = 12;
 
 export function Inputs(props: {
   editing: Editing;
@@ -115,12 +110,22 @@ export function CodeBox({ label, value, onChange }: Binding & { label: string })
 export function FieldList({ fields, inputs }: Editing): JSX.Element {
   const describe = ({ name, type, unit }: SourceField): [string, string] => [
     name,
-    [type ? TYPE_NAMES[type] : "any value", unit && symbol(unit)].filter(Boolean).join(", "),
+    [TYPE_NAMES.get(type ?? "")?.toLowerCase() ?? "any value", unit && symbol(unit)]
+      .filter(Boolean)
+      .join(", "),
   ];
   if (!inputs.some(Boolean)) return <p class="muted">Choose an input to see its fields.</p>;
+  const facts = fields.map(describe);
+  const more = facts.splice(LISTED_MAX);
   return (
-    <div class="compute-fields" role="group" aria-label="Fields of the input" tabIndex={0}>
-      <Facts facts={[...fields.map(describe), ["device", "text"], ["ts", "time"]]} />
+    <div class="compute-fields stack" role="group" aria-label="Fields of the input">
+      <Facts facts={[...facts, ["device", "text"], ["ts", "time"]]} />
+      {more.length > 0 && (
+        <details>
+          <summary>{more.length} more</summary>
+          <Facts facts={more} />
+        </details>
+      )}
     </div>
   );
 }

@@ -1,10 +1,8 @@
 /** Small parts that several of this section's pages show. */
 import type { JSX } from "preact";
 
-import { sentence } from "../../lib/format";
 import { href } from "../../lib/route";
 import { Badge, type Tone } from "../../ui/layout";
-import { Notice } from "../../ui/states";
 import { Snippet } from "../../ui/text";
 import { type Computation, unitCommand } from "./computations";
 
@@ -21,18 +19,6 @@ export function stateOf({ kind, status }: Computation): [string, Tone] {
 export function StateBadge({ item }: { item: Computation }): JSX.Element {
   const [text, tone] = stateOf(item);
   return <Badge tone={tone}>{text}</Badge>;
-}
-
-export function Warnings({ warnings = [] }: { warnings?: string[] }): JSX.Element {
-  return (
-    <>
-      {warnings.map((text) => (
-        <Notice key={text} tone="warn">
-          {sentence(text)}
-        </Notice>
-      ))}
-    </>
-  );
 }
 
 export function StartUnit({ name, party }: { name: string; party: string }): JSX.Element {

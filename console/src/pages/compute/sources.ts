@@ -1,6 +1,12 @@
 /** What a computation can read: its owner's streams, and contracts that allow derivation. */
 import { list } from "../../lib/api";
-import { type FieldType, type FullStream, type StreamField, storedUnit } from "../../lib/streams";
+import {
+  type FieldType,
+  type FullStream,
+  type StreamField,
+  storedUnit,
+  unitOf,
+} from "../../lib/streams";
 
 export interface SourceField {
   name: string;
@@ -28,10 +34,6 @@ interface Agreement {
 interface Contract extends Terms {
   consumer: string;
   status: Agreement & { state: string; agreed?: Agreement & { terms: Terms } };
-}
-
-function unitOf({ convert, unit }: StreamField): string | undefined {
-  return convert === "si" ? undefined : (convert ?? unit);
 }
 
 function ofStream(stream: FullStream): Source {

@@ -5,12 +5,14 @@ import { href } from "../../lib/route";
 import type { FullStream } from "../../lib/streams";
 import { Card } from "../../ui/layout";
 import { Empty } from "../../ui/states";
+import { MakerLink, useMakers } from "./Marks";
 
 export function NoReadings({
   stream: { name, topic, status },
 }: {
   stream: FullStream;
 }): JSX.Element {
+  const maker = useMakers()?.get(name);
   return (
     <Card>
       <Empty title="No readings yet">
@@ -20,12 +22,18 @@ export function NoReadings({
             failed the stream’s checks.
           </p>
         )}
-        <p>
-          {topic ? "Publish to " : "Post to "}
-          <code>{topic ?? `/v1/streams/${name}/readings`}</code>, or{" "}
-          <a href={href(["streams"], { import: 1, into: name })}>import a file</a>. The first
-          reading will show here by itself.
-        </p>
+        {maker ? (
+          <p>
+            It is written by <MakerLink name={name} maker={maker} />.
+          </p>
+        ) : (
+          <p>
+            {topic ? "Publish to " : "Post to "}
+            <code>{topic ?? `/v1/streams/${name}/readings`}</code>, or{" "}
+            <a href={href(["streams"], { import: 1, into: name })}>import a file</a>. The first
+            reading will show here by itself.
+          </p>
+        )}
       </Empty>
     </Card>
   );

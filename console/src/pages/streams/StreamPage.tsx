@@ -1,18 +1,18 @@
 import type { JSX } from "preact";
 
 import { get, path, remove } from "../../lib/api";
-import { SECOND, count, number, sentence } from "../../lib/format";
+import { SECOND, count, number } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, href } from "../../lib/route";
 import { identifier } from "../../lib/sql";
 import type { FullStream } from "../../lib/streams";
 import { ConfirmButton } from "../../ui/actions";
 import { Page, Tabs } from "../../ui/layout";
-import { Loaded, Notice } from "../../ui/states";
+import { Loaded, Warnings } from "../../ui/states";
 import { Charts } from "./charts/Charts";
 import { Devices } from "./devices/Devices";
 import { Fields } from "./fields/Fields";
-import { Marks, useMakers } from "./Marks";
+import { MakerLink, Marks, useMakers } from "./Marks";
 import { Rejects } from "./rejects/Rejects";
 
 interface Props {
@@ -21,7 +21,7 @@ interface Props {
   query: URLSearchParams;
 }
 
-function Actions({ stream }: { stream: FullStream }): JSX.Element {
+function Actions({ stream, maker }: { stream: FullStream; maker?: string }): JSX.Element {
   const { name, status } = stream;
   const sql = `SELECT * FROM ${identifier(name)} ORDER BY ts DESC LIMIT 100`;
   return (
@@ -29,9 +29,11 @@ function Actions({ stream }: { stream: FullStream }): JSX.Element {
       <a class="button" href={href(["sql"], { q: sql })}>
         Query
       </a>
-      <a class="button" href={href(["streams"], { import: 1, into: name })}>
-        Import a file
-      </a>
+      {!maker && (
+        <a class="button" href={href(["streams"], { import: 1, into: name })}>
+          Import a file
+        </a>
+      )}
       <ConfirmButton
         verb="Delete"
         question={`Delete ${name}?`}
@@ -61,7 +63,7 @@ function About({ stream, maker }: { stream: FullStream; maker?: string }): JSX.E
       {maker && (
         <>
           {" from "}
-          <a href={href(["compute", name])}>its {maker}</a>
+          <MakerLink name={name} maker={maker} />
         </>
       )}
       {every && ` · expected every ${every}`} · owned by {owner}
@@ -71,7 +73,7 @@ function About({ stream, maker }: { stream: FullStream; maker?: string }): JSX.E
 
 function Body(props: Props & { stream: FullStream; onChange: () => void }): JSX.Element {
   const { name, tab, query, stream, onChange } = props;
-  const { rejects, warnings = [] } = stream.status;
+  const { rejects, warnings } = stream.status;
   const charts = { id: "charts", title: "Charts", body: <Charts stream={stream} query={query} /> };
   const tabs = [
     charts,
@@ -91,11 +93,13 @@ function Body(props: Props & { stream: FullStream; onChange: () => void }): JSX.
   return (
     <>
       <Tabs label="Stream" tabs={linked} current={current.id} />
-      {warnings.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Warnings of={warnings} />
+      {stream.personal && current.id !== "fields" && (
+        <small class="muted">
+          Looking here counts as a read: the people behind these readings can see who has read them,
+          and how often.
+        </small>
+      )}
       {current.body}
     </>
   );
@@ -114,7 +118,7 @@ export function StreamPage(props: Props): JSX.Element {
       parent={{ title: "Streams", href: href(["streams"]) }}
       badges={stream && <Marks stream={stream} maker={maker} />}
       about={stream && <About stream={stream} maker={maker} />}
-      actions={stream && <Actions stream={stream} />}
+      actions={stream && <Actions stream={stream} maker={maker} />}
     >
       <Loaded load={load}>
         {(loaded) => <Body {...props} stream={loaded} onChange={load.reload} />}

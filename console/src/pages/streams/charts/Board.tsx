@@ -2,16 +2,18 @@ import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 
 import { parseDuration, time } from "../../../lib/format";
+import { useNews } from "../../../lib/news";
 import type { FullStream } from "../../../lib/streams";
 import type { Span } from "../../../ui/chart/model";
-import { SpanPicker, type View, spanOf } from "../../../ui/chart/SpanPicker";
+import { SpanPicker } from "../../../ui/chart/SpanPicker";
+import { type View, spanOf } from "../../../ui/chart/view";
 import { Badge } from "../../../ui/layout";
 import { Loaded, Notice } from "../../../ui/states";
-import { useNews, useSteady } from "../live";
+import { useSteady } from "../steady";
 import { FieldChart } from "./FieldChart";
 import { type Request, type Survey, seriesLoader } from "./load";
 import { type Sort, sortOf } from "./series";
-import { keepOf, refreshEvery, viewOf } from "./tiers";
+import { keepOf, pointsFor, refreshEvery, viewOf } from "./tiers";
 
 interface BoardProps {
   stream: FullStream;
@@ -25,6 +27,12 @@ interface BoardProps {
 
 const SORTS: Sort[] = ["gauge", "counter", "switch"];
 
+/** Of each chart, in pixels. The width is a rough one: more than two charts stand in columns. */
+function sizeOf(fields: string[]): { isGrid: boolean; width: number; height: number } {
+  const isGrid = fields.length > 2;
+  return { isGrid, width: Math.min(innerWidth, isGrid ? 500 : 1000), height: isGrid ? 190 : 260 };
+}
+
 function requestOf({ stream, devices, fields, view, found }: BoardProps): Request {
   const groups = SORTS.map((sort) => ({
     stream: stream.name,
@@ -35,6 +43,7 @@ function requestOf({ stream, devices, fields, view, found }: BoardProps): Reques
   return {
     groups: groups.filter((group) => group.fields.length > 0),
     view,
+    points: pointsFor(sizeOf(fields).width, devices.length),
     pace: parseDuration(stream.every ?? "") ?? found.pace,
     keep: keepOf(stream),
   };
@@ -52,8 +61,12 @@ export function Board(props: BoardProps): JSX.Element {
   const loader = useMemo(() => seriesLoader(request), [request]);
   const isLive = typeof view === "number";
   const every = isLive ? refreshEvery(view) : undefined;
-  const load = useNews(loader, stream.status.readings, { every, keep: true });
-  const common = { stream, span: shownSpan(view), height: fields.length > 2 ? 190 : 260, isLive };
+  const load = useNews((signal) => loader(signal), [loader], stream.status.readings, {
+    every,
+    keep: true,
+  });
+  const { isGrid, height } = sizeOf(fields);
+  const common = { stream, span: shownSpan(view), height, isLive };
   return (
     <>
       <div class="row apart">
@@ -78,7 +91,7 @@ export function Board(props: BoardProps): JSX.Element {
       )}
       <Loaded load={load}>
         {(all) => (
-          <div class={fields.length > 2 ? "columns streams-grid" : "stack"}>
+          <div class={isGrid ? "columns even" : "stack"}>
             {fields.map((field) => {
               const series = all.find(({ group }) => group.fields.includes(field));
               return (

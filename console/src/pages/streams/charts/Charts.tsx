@@ -1,15 +1,16 @@
 import type { JSX } from "preact";
-import { useCallback, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 
-import { HOUR, SECOND } from "../../../lib/format";
+import { HOUR, MINUTE, SECOND } from "../../../lib/format";
 import { useLoad } from "../../../lib/load";
+import { useNews } from "../../../lib/news";
 import { amend, href } from "../../../lib/route";
 import type { FullStream } from "../../../lib/streams";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { type DevicePage, loadDevices } from "../devices/device";
-import { useNews, useSteady } from "../live";
 import { NoReadings } from "../NoReadings";
+import { useSteady } from "../steady";
 import { Board } from "./Board";
 import { Chooser } from "./Chooser";
 import { survey } from "./load";
@@ -83,11 +84,17 @@ function Selected(props: Props & { page: DevicePage; drawable: string[] }): JSX.
   );
 }
 
+/** How often to look for new devices, which matters most while a stream is being set up. */
+function devicesEvery(readings: number): number {
+  if (readings === 0) return SECOND;
+  return readings < 1000 ? 10 * SECOND : MINUTE;
+}
+
 export function Charts({ stream, query }: Props): JSX.Element {
   const { name, status } = stream;
-  const loader = useCallback((signal: AbortSignal) => loadDevices(name, "", signal), [name]);
-  const every = (status.readings > 0 ? 10 : 1) * SECOND;
-  const load = useNews(loader, status.readings, { every });
+  const load = useNews((signal) => loadDevices(name, "", signal), [name], status.readings, {
+    every: devicesEvery(status.readings),
+  });
   const drawable = Object.keys(status.fields).filter((field) => sortOf(stream, field));
   const body = (page: DevicePage): JSX.Element => {
     if (!readSelection(query).devices && !page.items.some((each) => each.last_reading))

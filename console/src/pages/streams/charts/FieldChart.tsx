@@ -24,11 +24,22 @@ const TRUTHS = new Map([
   [1, "true"],
 ]);
 
-function explain(sort: Sort, tier: Tier): string {
+/** More would hide each other, and the lines. */
+const BANDS_MAX = 3;
+
+function hasBand({ group, tier }: Series): boolean {
+  return group.sort === "gauge" && tier !== "raw" && group.devices.length <= BANDS_MAX;
+}
+
+function explain(series: Series): string {
+  const {
+    group: { sort },
+    tier,
+  } = series;
   if (tier === "raw") return "Each reading";
   if (sort === "counter") return `Use per ${tier}`;
   if (sort === "switch") return `Share of each ${tier}’s readings that are true`;
-  return `Average of each ${tier}, with its range`;
+  return `Average of each ${tier}${hasBand(series) ? ", with its range" : ""}`;
 }
 
 function scaleOf(sort: Sort, tier: Tier, unit?: string): Partial<Plot> {
@@ -37,7 +48,8 @@ function scaleOf(sort: Sort, tier: Tier, unit?: string): Partial<Plot> {
   return { floor: 0, ceiling: 1, format: (value) => TRUTHS.get(value) ?? "" };
 }
 
-function plotOf({ group, tier, rows }: Series, field: string, every?: number): Plot {
+function plotOf(series: Series, field: string, every?: number): Plot {
+  const { group, tier, rows } = series;
   const { sort, devices, fields } = group;
   const isState = sort === "switch" && tier === "raw";
   const { x, lines } = linesOf(rows, {
@@ -46,7 +58,7 @@ function plotOf({ group, tier, rows }: Series, field: string, every?: number): P
     tier,
     // A state that is only sent when it changes holds for however long.
     every: every ?? (isState ? Infinity : 0),
-    hasBand: sort === "gauge" && tier !== "raw",
+    hasBand: hasBand(series),
   });
   const shapeOf = ({ values = [] }: Line): Line["shape"] => {
     const numbers = values.filter((value) => typeof value === "number");
@@ -74,7 +86,7 @@ export function FieldChart({ stream, field, series, isLive, ...rest }: Props): J
   const note = (
     <>
       <small class="muted">
-        {explain(group.sort, tier)}
+        {explain(series)}
         {latest && " · latest"}
       </small>
       {latest && <strong>{latest}</strong>}

@@ -3,7 +3,7 @@ import { HOUR, MINUTE } from "../../../lib/format";
 import { identifier, query } from "../../../lib/sql";
 import type { Tier } from "../../../lib/streams";
 import type { Span } from "../../../ui/chart/model";
-import { type View, spanOf } from "../../../ui/chart/SpanPicker";
+import { type View, spanOf } from "../../../ui/chart/view";
 import { isAmong } from "../devices/device";
 import { type Group, type Rows, rowsMax, seriesSql } from "./series";
 import { type Keep, TIERS, chooseTier, finestForCounters } from "./tiers";
@@ -52,13 +52,14 @@ export interface Series {
 export interface Request {
   groups: Group[];
   view: View;
+  points: number;
   pace: number;
   keep: Keep;
 }
 
 /** The pace is a guess. If a tier has too many rows after all, the next is read, then and later. */
 function groupLoader(group: Group, request: Request): (signal: AbortSignal) => Promise<Series> {
-  const { view, pace, keep } = request;
+  const { view, points, pace, keep } = request;
   const { from, until } = spanOf(view);
   let finest = group.sort === "counter" ? finestForCounters(pace, until - from) : "raw";
   return async (signal) => {
@@ -67,7 +68,7 @@ function groupLoader(group: Group, request: Request): (signal: AbortSignal) => P
     // A device's clock may be a little ahead of the browser's.
     const reach = typeof view === "number" ? { ...span, until: now + MINUTE } : span;
     for (;;) {
-      const tier = chooseTier({ span, pace, keep, now, finest });
+      const tier = chooseTier({ span, points, pace, keep, now, finest });
       const { rows } = await query(seriesSql(group, tier, reach), signal);
       const isCut = rows.length > rowsMax(group);
       const coarser = TIERS[TIERS.indexOf(tier) + 1];

@@ -1,18 +1,18 @@
 /** Which devices, fields and time the charts show. It lives in the address. */
 import type { Query } from "../../../lib/api";
 import { DAY } from "../../../lib/format";
-import { COLOURS, type Span } from "../../../ui/chart/model";
+import { COLOURS } from "../../../ui/chart/model";
+import { type View, readView, writeView } from "../../../ui/chart/view";
 import type { Device } from "../devices/device";
 
 export const DEVICES_MAX = COLOURS;
 export const FIELDS_MAX = 12;
-const LENGTH_MAX = 100 * 366 * DAY;
 const COORDINATE = /(^|_)(lat|latitude|lon|lng|long|longitude)$/;
 
 export interface Selection {
   devices?: string[];
   fields?: string[];
-  view?: number | Span;
+  view?: View;
 }
 
 function readNames(text: string | null, most: number): string[] | undefined {
@@ -24,13 +24,6 @@ function readNames(text: string | null, most: number): string[] | undefined {
   }
 }
 
-function readView(query: URLSearchParams): Selection["view"] {
-  const last = Number(query.get("last"));
-  if (last > 0 && last <= LENGTH_MAX) return last;
-  const [from, until] = [Date.parse(query.get("from") ?? ""), Date.parse(query.get("until") ?? "")];
-  return from < until ? { from, until } : undefined;
-}
-
 export function readSelection(query: URLSearchParams): Selection {
   return {
     devices: readNames(query.get("devices"), DEVICES_MAX),
@@ -40,14 +33,10 @@ export function readSelection(query: URLSearchParams): Selection {
 }
 
 export function writeSelection({ devices, fields, view }: Selection): Query {
-  const when =
-    typeof view === "object"
-      ? { from: new Date(view.from).toISOString(), until: new Date(view.until).toISOString() }
-      : { last: view };
   return {
     devices: devices && JSON.stringify(devices),
     fields: fields && JSON.stringify(fields),
-    ...when,
+    ...writeView(view),
   };
 }
 

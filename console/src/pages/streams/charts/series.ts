@@ -4,7 +4,7 @@ import { type Cell, identifier, instant } from "../../../lib/sql";
 import { type FullStream, type Tier, fieldOf } from "../../../lib/streams";
 import { type Line, type Span, type Values, align } from "../../../ui/chart/model";
 import { isAmong } from "../devices/device";
-import { POINTS_WANTED, STEPS } from "./tiers";
+import { POINTS_MAX, STEPS } from "./tiers";
 
 export type Sort = "gauge" | "counter" | "switch";
 
@@ -30,7 +30,7 @@ export function sortOf(stream: FullStream, column: string): Sort | undefined {
 }
 
 export function rowsMax(group: Group): number {
-  return 2 * POINTS_WANTED * group.devices.length;
+  return 2 * POINTS_MAX * group.devices.length;
 }
 
 function valuesSql(sort: Sort, tier: Tier, field: string): string {

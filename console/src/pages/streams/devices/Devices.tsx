@@ -1,8 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useCallback, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 
 import type { Json } from "../../../lib/api";
-import { NONE, SECOND, count, number, quantity, time } from "../../../lib/format";
+import { MINUTE, NONE, SECOND, count, number, quantity, time } from "../../../lib/format";
+import { useNews } from "../../../lib/news";
 import { href } from "../../../lib/route";
 import { cellText } from "../../../lib/sql";
 import { type FullStream, storedUnit } from "../../../lib/streams";
@@ -12,7 +13,6 @@ import { Empty, Loaded } from "../../../ui/states";
 import { type Column, Table } from "../../../ui/Table";
 import { Ago } from "../../../ui/text";
 import { isCoordinate, writeSelection } from "../charts/selection";
-import { useNews } from "../live";
 import { NoReadings } from "../NoReadings";
 import { type Device, type DevicePage, isLate, loadDevices } from "./device";
 import { Positions, locatedOf } from "./Positions";
@@ -31,10 +31,12 @@ function valueColumn(stream: FullStream, field: string): Column<Device> {
   };
   const order = (value: Json | undefined): number | string | undefined =>
     typeof value === "number" ? value : cellText(value) || undefined;
+  const valueOf = ({ last_reading: last }: Device): Json | undefined =>
+    last && Object.hasOwn(last, field) ? last[field] : undefined;
   return {
     title: field,
-    cell: (each) => show(each.last_reading?.[field]),
-    order: (each) => order(each.last_reading?.[field]),
+    cell: (each) => show(valueOf(each)),
+    order: (each) => order(valueOf(each)),
     look: type === "float" || type === "int" ? "number" : undefined,
   };
 }
@@ -44,6 +46,16 @@ function describeMetadata({ metadata }: Device): string {
     .map(([key, value]) => `${key}: ${cellText(value)}`)
     .join(" · ");
 }
+
+const METADATA: Column<Device> = {
+  title: "Metadata",
+  cell: (each) => (
+    <div class="streams-metadata" title={describeMetadata(each)}>
+      {describeMetadata(each)}
+    </div>
+  ),
+  look: "wrap",
+};
 
 function columnsOf(stream: FullStream, devices: Device[]): Column<Device>[] {
   const chartOf = (device: string): string =>
@@ -66,9 +78,7 @@ function columnsOf(stream: FullStream, devices: Device[]): Column<Device>[] {
     },
     { title: "Last seen", cell: seen, order: ({ last_seen: at }) => at && Date.parse(at) },
     ...fields.map((field) => valueColumn(stream, field)),
-    ...(devices.some(describeMetadata)
-      ? [{ title: "Metadata", cell: describeMetadata, look: "wrap" as const }]
-      : []),
+    ...(devices.some(describeMetadata) ? [METADATA] : []),
   ];
 }
 
@@ -78,7 +88,7 @@ function summarise(stream: FullStream, { items, next }: DevicePage, isFirst: boo
   return [
     count(items.length, "device") +
       (isFirst && next === null ? "." : " of more, in order of name."),
-    late > 0 && `${number(late)} late: silent for more than twice ${stream.every ?? ""}.`,
+    late > 0 && `${number(late)} late, having missed two or more readings in a row.`,
     fields > FIELDS_MAX && `The first ${FIELDS_MAX} of ${fields} fields are shown.`,
   ]
     .filter(Boolean)
@@ -149,11 +159,13 @@ export function Devices({ stream }: { stream: FullStream }): JSX.Element {
   const { name, status } = stream;
   const [starts, setStarts] = useState<string[]>([]);
   const after = starts.at(-1) ?? "";
-  const loader = useCallback(
-    (signal: AbortSignal) => loadDevices(name, after, signal),
+  // Metadata changes no count.
+  const load = useNews(
+    (signal) => loadDevices(name, after, signal),
     [name, after],
+    status.readings,
+    { every: 5 * SECOND, staleAfter: MINUTE, keep: true },
   );
-  const load = useNews(loader, status.readings, { every: 2 * SECOND, keep: true });
   return (
     <Loaded load={load}>
       {(page) =>

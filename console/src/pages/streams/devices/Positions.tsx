@@ -1,12 +1,13 @@
 import type { JSX } from "preact";
-import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { HOUR, SECOND, quantity, time } from "../../../lib/format";
+import { HOUR, SECOND, quantity, shorten, time } from "../../../lib/format";
+import { useNews } from "../../../lib/news";
 import type { FullStream } from "../../../lib/streams";
 import { COLOURS } from "../../../ui/chart/model";
 import { Card } from "../../../ui/layout";
 import { Problem } from "../../../ui/states";
-import { useNews, useSteady } from "../live";
+import { useSteady } from "../steady";
 import type { Device } from "./device";
 import {
   LABEL_OFFSET,
@@ -71,8 +72,7 @@ function Plot(props: { located: Located[]; trails?: Trails; size: Size }): JSX.E
   const projection = fit(located.flatMap(trailOf), size);
   const marks = located.map((each, i) => ({
     ...projection.project(each),
-    label:
-      each.device.length > LABEL_LETTERS ? `${each.device.slice(0, LABEL_LETTERS)}…` : each.device,
+    label: shorten(each.device, LABEL_LETTERS),
     title: `${each.device}: ${each.lat}, ${each.lon} on ${time(each.ts)}`,
     trail: trailOf(each)
       .map(projection.project)
@@ -129,11 +129,12 @@ export function Positions({
   const devices = useSteady(followed.map(({ device }) => device));
   const newest = Math.min(Math.max(...followed.map(({ ts }) => Date.parse(ts))), Date.now());
   const since = newest - (newest % HOUR) - TRAIL_REACH;
-  const loader = useCallback(
-    (signal: AbortSignal) => loadTrails(name, devices, since, signal),
+  const trails = useNews(
+    (signal) => loadTrails(name, devices, since, signal),
     [name, devices, since],
+    status.readings,
+    { every: 20 * SECOND, keep: true },
   );
-  const trails = useNews(loader, status.readings, { every: 20 * SECOND, keep: true });
   const whose = located.length > TRAILS_MAX ? `The first ${TRAILS_MAX} have` : "Each has";
   return (
     <Card

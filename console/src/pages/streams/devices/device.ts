@@ -15,10 +15,10 @@ export interface DevicePage {
   next: string | null;
 }
 
-/** A device is late once it has missed a whole turn. */
+/** A device is late once it has missed two readings. */
 const LATE_FACTOR = 2;
 /** What the page knows may be this old. */
-const SLACK = 5 * SECOND;
+const SLACK = 10 * SECOND;
 
 export function loadDevices(
   stream: string,

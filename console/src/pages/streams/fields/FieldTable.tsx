@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 
-import { type DeclaredField, type FullStream, inLongForm } from "../../../lib/streams";
+import { type DeclaredField, type FullStream, TYPE_NAMES, inLongForm } from "../../../lib/streams";
 import { Checkbox, SelectField, TextField } from "../../../ui/fields";
 import { Icon } from "../../../ui/Icon";
 import { Badge, Facts } from "../../../ui/layout";
@@ -20,14 +20,6 @@ interface Props {
   onEdit: (name: string, edit: FieldEdit | null) => void;
 }
 
-const TYPES = [
-  ["float", "Number"],
-  ["int", "Whole number"],
-  ["bool", "True or false"],
-  ["text", "Text"],
-  ["time", "Time"],
-] as const;
-export const TYPE_NAMES = new Map<string, string>(TYPES);
 const FOR_NUMBERS: FieldKey[] = ["unit", "convert", "min", "max", "kind"];
 
 const HELP: [string, string][] = [
@@ -99,7 +91,9 @@ function columnsOf(onEdit: Props["onEdit"]): Column<Row>[] {
     { title: "Field", cell: named },
     {
       title: "Type",
-      cell: (row) => <SelectField<string> {...control(row, "type", "Type")} choices={TYPES} />,
+      cell: (row) => (
+        <SelectField<string> {...control(row, "type", "Type")} choices={[...TYPE_NAMES]} />
+      ),
     },
     typed("from", "Path"),
     typed("unit", "Unit"),

@@ -7,6 +7,7 @@ import { Dialog, Form } from "../../../ui/actions";
 import { TextField } from "../../../ui/fields";
 import { Icon } from "../../../ui/Icon";
 import { Card } from "../../../ui/layout";
+import { Unsaved } from "../../../ui/Unsaved";
 import {
   type Edits,
   type FieldEdit,
@@ -65,7 +66,8 @@ export function Fields({
       text: mayReprocess ? "Saved. It applies to new messages." : "Saved.",
       mayReprocess,
     });
-    setEdits(UNEDITED);
+    // What was typed while it saved is still to be saved.
+    setEdits((last) => (last === edits ? UNEDITED : last));
     onChange();
   };
   const discard = (): void => {
@@ -103,6 +105,7 @@ export function Fields({
           <Outcome text={outcome.text} onReprocess={outcome.mayReprocess ? reprocess : undefined} />
         )
       )}
+      {edits !== UNEDITED && <Unsaved />}
       {dialog === "add" && (
         <NewField taken={taken} onAdd={(name) => editField(name, {})} onClose={close} />
       )}

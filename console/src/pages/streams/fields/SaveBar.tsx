@@ -1,6 +1,7 @@
 /** What stays in sight at the foot of the editor: the way to save, and then the outcome. */
 import type { JSX } from "preact";
 
+import { series } from "../../../lib/format";
 import type { FullStream } from "../../../lib/streams";
 import { ActionButton, ConfirmButton } from "../../../ui/actions";
 import { Notice } from "../../../ui/states";
@@ -21,10 +22,9 @@ export function SaveBar({ stream, edits, onSave, onDiscard }: BarProps): JSX.Ele
     <div class="streams-bar row">
       {shortened.length > 0 ? (
         <ConfirmButton look="primary" verb="Save" question="Delete what is older?" task={onSave}>
-          {shortened.map((key) => (
+          {shortened.map(([key, length]) => (
             <p key={key}>
-              {KEPT[key]} older than {edits.settings[key]} will be deleted, and cannot be brought
-              back.
+              {KEPT[key]} older than {length} will be deleted, and cannot be brought back.
             </p>
           ))}
         </ConfirmButton>
@@ -38,7 +38,7 @@ export function SaveBar({ stream, edits, onSave, onDiscard }: BarProps): JSX.Ele
       </button>
       <span class="muted">
         Not saved yet.
-        {removed.length > 0 && ` Removing ${removed.join(", ")}: stored values stay.`}
+        {removed.length > 0 && ` Removing ${series(removed)}: stored values stay.`}
       </span>
     </div>
   );

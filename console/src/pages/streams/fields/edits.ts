@@ -146,10 +146,15 @@ export function changesReadings({ fields, settings }: Edits): boolean {
   return fields.size > 0 || ["topic", "invalid", "infer", "zone"].some((key) => key in settings);
 }
 
-/** What would be kept for less long than it is. */
-export function shortenedKeep(stream: FullStream, { settings }: Edits): KeepKey[] {
-  const length = (text = ""): number => parseDuration(text.replaceAll(" ", "")) ?? Infinity;
-  return KEEP_KEYS.filter((key) => length(settings[key]) < length(settingText(stream, key)));
+/** What would be kept for less long than it is, and for how long. */
+export function shortenedKeep(stream: FullStream, { settings }: Edits): [KeepKey, string][] {
+  const textOf = (key: KeepKey, edited: Edits["settings"]): string =>
+    (edited[key] ?? settingText(stream, key)).trim() ||
+    (key === "rejects" ? textOf("raw", edited) : "");
+  const length = (text: string): number => parseDuration(text.replaceAll(" ", "")) ?? Infinity;
+  return KEEP_KEYS.filter((key) => length(textOf(key, settings)) < length(textOf(key, {}))).map(
+    (key) => [key, textOf(key, settings)],
+  );
 }
 
 export function checkNewName(name: string, taken: string[]): void {

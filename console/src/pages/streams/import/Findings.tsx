@@ -3,10 +3,10 @@ import type { JSX } from "preact";
 
 import { count, number, sentence, symbol, words } from "../../../lib/format";
 import { cellText } from "../../../lib/sql";
+import { TYPE_NAMES } from "../../../lib/streams";
 import { Card, Facts } from "../../../ui/layout";
-import { Notice } from "../../../ui/states";
+import { Warnings } from "../../../ui/states";
 import { type Column, Table } from "../../../ui/Table";
-import { TYPE_NAMES } from "../fields/FieldTable";
 import {
   type FileColumn,
   type FileRow,
@@ -47,17 +47,6 @@ function rowColumns({ columns, rows }: Preview): Column<FileRow>[] {
   ];
 }
 
-export function Warnings({ warnings = [] }: Pick<Receipt, "warnings">): JSX.Element | null {
-  if (warnings.length === 0) return null;
-  return (
-    <Notice tone="warn">
-      {warnings.map((warning, i) => (
-        <p key={i}>{sentence(inPageTerms(warning))}</p>
-      ))}
-    </Notice>
-  );
-}
-
 export function Faults({
   title,
   receipt,
@@ -94,7 +83,7 @@ export function Understood({ rehearsal }: { rehearsal: Rehearsal }): JSX.Element
           ["Left out", rejected > 0 && `${count(rejected, "row")} that cannot be read`],
         ]}
       />
-      <Warnings warnings={rows === undefined ? [timeless, ...warnings] : warnings} />
+      <Warnings of={[...(rows === undefined ? [timeless] : []), ...warnings.map(inPageTerms)]} />
     </>
   );
 }

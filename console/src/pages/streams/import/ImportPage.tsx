@@ -6,39 +6,19 @@ import { bytes, number } from "../../../lib/format";
 import { useLoad } from "../../../lib/load";
 import { href } from "../../../lib/route";
 import { word } from "../../../lib/shell";
-import { Icon } from "../../../ui/Icon";
+import { FilePicker } from "../../../ui/FilePicker";
 import { Page, Stat } from "../../../ui/layout";
-import { Loaded, Notice } from "../../../ui/states";
+import { Loaded, Notice, Warnings } from "../../../ui/states";
 import { Snippet } from "../../../ui/text";
-import { Faults, Warnings } from "./Findings";
+import { Faults } from "./Findings";
 import { Importer } from "./Importer";
-import { FILE_BYTES_MAX, type Receipt, suggestName } from "./table";
+import { FILE_BYTES_MAX, type Receipt, inPageTerms, suggestName } from "./table";
 
 interface Props {
   file?: File;
   onFile: (file?: File) => void;
   /** The stream to offer first, or blank. */
   into: string;
-}
-
-function Picker({ file, onFile }: Omit<Props, "into">): JSX.Element {
-  const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
-    const chosen = input.files?.[0];
-    if (chosen) onFile(chosen);
-    // So that the same file can be chosen again, once it has been corrected.
-    input.value = "";
-  };
-  return (
-    <label class={`streams-picker ${file ? "chosen" : ""}`}>
-      <input type="file" class="aloud" onChange={choose} />
-      <Icon name="upload" />
-      <strong>{file ? file.name : "Drop a CSV file here"}</strong>
-      <span class="muted">
-        {file ? bytes(file.size) : `Any separator or encoding, up to ${bytes(FILE_BYTES_MAX)}.`}
-      </span>
-      <span class="button">{file ? "Choose another file" : "Choose a file"}</span>
-    </label>
-  );
 }
 
 function TooLarge({ file, into }: { file: File; into: string }): JSX.Element {
@@ -70,7 +50,7 @@ function Outcome({ stream, receipt }: { stream: string; receipt: Receipt }): JSX
           Open {stream}
         </a>
       </div>
-      <Warnings warnings={warnings} />
+      <Warnings of={warnings?.map(inPageTerms)} />
       <Faults title="Rejected rows" receipt={receipt} />
     </>
   );
@@ -99,7 +79,13 @@ export function ImportPage({ file, onFile, into }: Props): JSX.Element {
   useEffect(() => () => onFile(undefined), [onFile]);
   return (
     <Page title="Import a file" parent={{ title: "Streams", href: href(["streams"]) }}>
-      <Picker file={file} onFile={onFile} />
+      <FilePicker
+        title={file ? file.name : "Drop a CSV file here"}
+        hint={
+          file ? bytes(file.size) : `Any separator or encoding, up to ${bytes(FILE_BYTES_MAX)}.`
+        }
+        onFiles={([chosen]) => onFile(chosen)}
+      />
       {/* With the file itself as the key, each file starts afresh. */}
       {file && <Steps key={file} file={file} into={into} />}
     </Page>

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
-import { useCallback, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 
 import { SECOND, number, sentence } from "../../../lib/format";
+import { useNews } from "../../../lib/news";
 import { href } from "../../../lib/route";
 import { identifier, records } from "../../../lib/sql";
 import type { FullStream } from "../../../lib/streams";
@@ -9,7 +10,6 @@ import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { type Column, Table } from "../../../ui/Table";
 import { Ago, Time } from "../../../ui/text";
-import { useNews } from "../live";
 import { type Cause, type Reject, causesOf } from "./reasons";
 
 const REJECTS_MAX = 1000;
@@ -98,8 +98,9 @@ export function Rejects({ stream }: { stream: FullStream }): JSX.Element {
   const sql =
     `SELECT _received AS received, ${["topic", "payload", "reason"].map(cut).join(", ")} ` +
     `FROM ${identifier(`${stream.name}_rejects`)} ORDER BY _received DESC LIMIT ${REJECTS_MAX}`;
-  const loader = useCallback((signal: AbortSignal) => records<Reject>(sql, signal), [sql]);
-  const load = useNews(loader, stream.status.rejects, { every: 3 * SECOND });
+  const load = useNews((signal) => records<Reject>(sql, signal), [sql], stream.status.rejects, {
+    every: 5 * SECOND,
+  });
   const none = (
     <Card>
       <Empty title="Nothing has been rejected">
