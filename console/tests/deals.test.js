@@ -136,7 +136,7 @@ test("an offer becomes a contract, whose violation both sides see", async (t) =>
   await goTo(provider, `contracts/heat_study/quality?until=${violations[0].until}`);
   await shows(
     table(provider, "Quality by device"),
-    /onerror.*\s+1\s+Missed: 0%[^]*flat1\s+1\s+100%/,
+    /onerror.*\s+Missed completeness\s+1\s+0%[^]*flat1\s+1\s+100%/,
   );
   await shows(card(provider, "Completeness"), "Missed in 1 window");
   await drawn(provider.getByRole("figure", { name: "Completeness over time" }));
@@ -187,11 +187,11 @@ test("terms are never swapped under Accept, and an amendment keeps what it does 
   assert.equal((await estate.get("contracts/study")).status.state, "proposed");
   await button(dialog, "Cancel").click();
   await button(page, "Show revision 2").click();
-  await shows(list(page, "What changed"), "3 EUR per month → 1 EUR per month");
+  await shows(list(page, "Changes in revision 2"), "3 EUR per month → 1 EUR per month");
   await confirm(page, "Accept");
 
   await link(page, "Propose an amendment").click();
-  await field(page, "Compute on the readings").check();
+  await field(page, "Computing on readings").check();
   await page.getByText("Sampling, purchasing and legal terms").click();
   await look(page, "amend");
   await button(page, "Send amendment").click();
@@ -204,7 +204,7 @@ test("terms are never swapped under Accept, and an amendment keeps what it does 
     fields: { ...HEAT.fields, presence: { type: "bool" } },
   });
   await university.put("contracts/study", { ...amended, devices: ["flat1", "flat2"] });
-  await shows(list(page, "What changed"), /Adds flat2\s+Drops <img[^]*None → Compute/);
+  await shows(list(page, "What changed"), /Adds flat2\s+Removes <img[^]*Not allowed → Allowed/);
   await shows(list(page, "What changed"), "Adds presence");
   await look(page, "amendment");
   await link(page, "Make a counter-offer").click();
@@ -212,8 +212,8 @@ test("terms are never swapped under Accept, and an amendment keeps what it does 
   await university.put("contracts/study", { ...amended, devices: ["flat2"] });
   await button(page, "Send counter-offer").click();
   await shows(page.getByRole("alert"), "revision 5 is now the latest");
-  await page.reload();
-  await button(page, "Cancel").click();
+  await link(page, "study").click();
+  await button(page, "Leave").click();
   await shows(card(page, "Your answer is awaited"), "Revision 5");
   await confirm(page, "Reject", { Reason: HOSTILE });
   await shows(card(page, "Negotiation"), /Rejected by estate.*onerror/);
@@ -227,8 +227,47 @@ test("terms are never swapped under Accept, and an amendment keeps what it does 
   await shows(page.getByRole("main"), "No contracts yet");
 });
 
+test("a consumer sees all that changed, and its tables, before it accepts summaries of two streams", async (t) => {
+  const { estate, university } = await startEstate(t, {});
+  const fields = { litres: { type: "float", unit: "l", convert: "m3", max: 9000 }, valve: "text" };
+  await estate.put("streams/water", { topic: "estate/water/{device}", fields, offer: {} });
+  await estate.post("streams/water/readings?device=flat1", {
+    ts: "2020-01-01",
+    litres: 500,
+    valve: "open",
+  });
+  const terms = { streams: ["heat", "water"], consumer: "university", history: null };
+  await university.put("contracts/study", terms);
+  const hourly = { ...terms, resolution: "hour", history: "all", legal: { liability: HOSTILE } };
+  await estate.put("contracts/study", hourly);
+  await estate.put("contracts/study", { ...hourly, price: PRICE });
+  const page = await signIn(t, university, "contracts/study");
+  await shows(list(page, "What changed"), /each hour[^]*Free → 3 EUR[^]*Liability[^]*onerror/);
+  await link(page, "See what you will get").click();
+  await table(page, "Fields of study_heat_hour").waitFor();
+  assert.deepEqual(await cells(page, "Fields of study_water_hour"), [
+    ["litres", "float", "m³", "Up to 9000 l", "Count, sum, least, greatest, mean and last"],
+    ["valve", "text", "–", "–", "Nothing: it cannot be summarised"],
+  ]);
+  await look(page, "columns");
+  await link(page, "Terms").click();
+  await button(page, "Accept").click();
+  await shows(page.getByRole("dialog"), /Shared from water\s+litres \(m³\), valve/);
+  await look(page, "accept");
+  await button(page.getByRole("dialog"), "Accept").click();
+  await link(page, "Data").click();
+  await field(page, "Table").selectOption("study_water_hour");
+  await shows(table(page, "Shared readings"), /litres_avg[^]*flat1\s+1\s+1\s+0.5/);
+  await look(page, "data-hourly");
+});
+
 test("an offer accepts at once, is rated, recommended, edited and withdrawn", async (t) => {
-  const accept = { fields: ["energy"], resolution: "hour", pseudonymise: true };
+  const accept = {
+    fields: ["energy"],
+    resolution: "hour",
+    pseudonymise: true,
+    legal: { liability: "Unlimited" },
+  };
   const area = { lat: 48.2, lon: 16.37, radius: "2km" };
   const offer = {
     description: "Heat meters in 40 flats",
@@ -242,6 +281,7 @@ test("an offer accepts at once, is rated, recommended, edited and withdrawn", as
   const homes = { ...HEAT, topic: "estate/homes/{device}", personal: true };
   await estate.put("streams/homes", { ...homes, offer: { tags: ["housing"] } });
   const consumer = await signIn(t, university, "market/heat/propose");
+  await shows(card(consumer, "The terms that you send"), /Liability\s+Unlimited/);
   await button(consumer, "Send proposal").click();
   await shows(card(consumer, "Negotiation"), "Accepted by the offer, automatically");
   await goTo(consumer, "market/heat");
@@ -250,10 +290,11 @@ test("an offer accepts at once, is rated, recommended, edited and withdrawn", as
   await look(consumer, "offer");
 
   const admin = await signIn(t, hub.admin, "market");
-  await shows(list(admin, "Recommended offers"), /heat[^]*4\.0 stars/);
+  await shows(list(admin, "Recommended offers"), /heat[^]*4\.0\s+stars/);
+  assert.equal(await link(admin, "heat").count(), 1);
   await look(admin, "market");
   await button(admin, "housing").click();
-  await link(admin, "heat").first().waitFor({ state: "detached" });
+  await link(admin, "heat").waitFor({ state: "detached" });
   await link(admin, "homes").click();
   await shows(table(admin, "Purposes"), HOSTILE);
   await look(admin, "offer-personal");

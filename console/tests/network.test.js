@@ -168,6 +168,8 @@ test("a party's watch is drawn as a band, with a note pinned on it", async (t) =
   await look(page, "network-watch-new");
   await submit(page, "Save");
   await shows(page.getByRole("group", { name: "Now" }), /\b2\b/);
+  await drawn(page.getByRole("figure", { name: "History of probes" }));
+  assert.equal(await button(page, "1 h").getAttribute("aria-pressed"), "false");
   await button(page, "Edit").click();
   await page.getByLabel("Imprecision").fill("1");
   await submit(page, "Save");
@@ -183,7 +185,8 @@ test("a party's watch is drawn as a band, with a note pinned on it", async (t) =
   await shows(page.getByRole("status"), "Links to check: depot");
 
   const at = Date.parse((await login.get("notes")).items[0].at);
-  await goTo(page, `network/watches/probes?from=${at - 5000}&until=${at + 5000}`);
+  const [from, until] = [at - 5000, at + 5000].map((each) => new Date(each).toISOString());
+  await goTo(page, `network/watches/probes?from=${from}&until=${until}`);
   await shows(region(page, "History"), /\d:\d\d to /);
   const chart = page.getByRole("figure", { name: "History of probes" });
   await drawn(chart);

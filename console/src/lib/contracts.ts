@@ -45,8 +45,8 @@ export interface Scope {
   streams: string[];
   tables: string[];
   fields?: string[];
-  schemas?: Record<string, { fields: Record<string, StreamField>; every?: string }>;
-  purpose?: { name?: string; text?: string };
+  schemas?: Record<string, { fields: Record<string, StreamField>; every?: string; zone?: string }>;
+  purpose?: { name?: string; text?: string; optional?: string[]; anonymised?: string[] };
 }
 
 export interface ContractStatus extends Scope {

@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { describeViolation } from "../../src/lib/contracts.ts";
+import { amendmentChanges, changesBetween } from "../../src/pages/contracts/changes.ts";
 import { applyEdits, textOf } from "../../src/pages/contracts/draft.ts";
 import * as quality from "../../src/pages/contracts/quality.ts";
-import { isOvertaken, predecessor, roleIn } from "../../src/pages/contracts/standing.ts";
-import { changesBetween, parseTime, priceText } from "../../src/pages/contracts/terms.ts";
-import { areaText, parseArea } from "../../src/pages/market/offers.ts";
+import { answered, isOvertaken, predecessor, roleIn } from "../../src/pages/contracts/standing.ts";
+import { clausesOf, parseTime, priceText } from "../../src/pages/contracts/terms.ts";
+import { areaText, automaticTerms, parseArea } from "../../src/pages/market/offers.ts";
 
 const BARE = { stream: "heat", consumer: "university" };
 const FULL = {
@@ -41,14 +42,76 @@ function leaves(value, path = []) {
 test("leaving out any one term shows as exactly one change, both ways", () => {
   const paths = leaves({ ...FULL, quality: { ...FULL.quality, metrics: undefined } })
     .concat([["quality", "metrics", "constructor", "min"]])
-    .map((path) => path.join("."))
-    .filter((path) => path !== "consumer");
+    .map((path) => path.join("."));
   assert.ok(paths.length > 30);
   for (const path of paths) {
     const without = applyEdits(FULL, edits([path, "text", ""]));
     assert.equal(changesBetween(FULL, without).length, 1, path);
     assert.equal(changesBetween(without, FULL).length, 1, path);
   }
+});
+
+const shown = (terms) => clausesOf(terms).filter((clause) => !clause.isSilent);
+
+test("a key that the console does not know is a term and a change, at any depth", () => {
+  const sections = [
+    "period",
+    "rights",
+    "price",
+    "quality",
+    "quality.sample",
+    "legal",
+    "purchasing",
+  ];
+  for (const section of [
+    "",
+    ...sections.map((each) => `${each}.`),
+    "quality.metrics.constructor.",
+  ]) {
+    const more = applyEdits(FULL, edits([`${section}penalty`, "number", "500"]));
+    const label = `Term “${section}penalty”`;
+    assert.deepEqual(shown(more), [...shown(FULL), { label, text: "500" }]);
+    assert.deepEqual(changesBetween(FULL, more), [{ label, before: "Not stated", after: "500" }]);
+  }
+});
+
+test("a blank term is an absent one, as it is for the hub", () => {
+  const blanks = Object.fromEntries(Object.keys(FULL).map((key) => [key, null]));
+  assert.deepEqual(shown({ ...blanks, streams: null, ...BARE }), shown(BARE));
+  assert.deepEqual(
+    automaticTerms({ accept: { price: null }, price: FULL.price }).price,
+    FULL.price,
+  );
+});
+
+test("no way to write a term hides it", () => {
+  const after = (terms) => changesBetween(BARE, { ...BARE, ...terms }).map((each) => each.after);
+  assert.deepEqual(after({ quality: { clock: " Reading " } }), ["The readings’ own times"]);
+  assert.deepEqual(after({ resolution: "day " }), ["A summary of each day", "Every 1d"]);
+  assert.deepEqual(after({ stream: undefined, streams: ["heat"] }), [
+    "Named after the contract and each stream",
+  ]);
+  const clocks = ["t10:00", " 10:00:00 UTC", "T10:00:00,0z", "T12:00+02", " 04:30 -0530"];
+  for (const clock of clocks)
+    assert.equal(parseTime(`2027-01-01${clock}`), Date.UTC(2027, 0, 1, 10), clock);
+});
+
+test("an amendment shows what its new copy of the stream would loosen", () => {
+  const copy = (every, max) => ({ heat: { every, fields: { energy: { type: "int", max } } } });
+  const agreed = { terms: FULL, schemas: copy("1m", 110) };
+  assert.deepEqual(amendmentChanges({ ...FULL, status: { agreed, schemas: copy("1d") } }), [
+    { label: "Schedule of heat", before: "Every 1m", after: "Every 1d" },
+    { label: "Field energy of heat", before: "int, Up to 110", after: "int" },
+  ]);
+});
+
+test("a proposal is compared with the awaited side's own, not with one sent in between", () => {
+  const sides = ["consumer", "provider", "provider", "consumer"];
+  const all = sides.map((side, i) => ({ revision: i + 1, side }));
+  assert.deepEqual(
+    all.map((each) => answered(all, each)?.revision),
+    [undefined, 1, 1, 3],
+  );
 });
 
 test("defaults, order and another way to write a time are no change", () => {
@@ -67,7 +130,6 @@ test("a change too small for its wording is still shown", () => {
   const split = changesBetween({ ...BARE, devices: ["a, b"] }, { ...BARE, devices: ["a", "b"] });
   assert.equal(split.length, 1);
   assert.equal(priceText({ amount: 1e-7, currency: "EUR", per: "day" }), "0.0000001 EUR per day");
-  assert.equal(parseTime("2027-01-01 10:00:00"), Date.UTC(2027, 0, 1, 10));
 });
 
 test("an edit touches nothing else", () => {
@@ -87,7 +149,10 @@ test("a price is whole or absent, and no field ticked never means all", () => {
 
 test("a time comes back from its input as the same moment", () => {
   const text = textOf("time", "2027-06-01T08:30:00");
-  assert.equal(applyEdits(BARE, edits(["history", "time", text])).history, "2027-06-01T08:30:00Z");
+  assert.equal(
+    applyEdits(BARE, edits(["history", "time", text])).history,
+    "2027-06-01T08:30:00.000Z",
+  );
 });
 
 test("an amendment after a rejected one is compared with the terms in force", () => {

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { shorten } from "../../src/lib/format.ts";
 import { bandOf } from "../../src/pages/network/history.ts";
-import { notesOf, queryOf, viewOf } from "../../src/pages/network/view.ts";
-import { shorten, shortfalls } from "../../src/pages/network/wording.ts";
+import { notesOf, openingView } from "../../src/pages/network/view.ts";
+import { shortfalls } from "../../src/pages/network/wording.ts";
 
 const SPAN = { from: 100, until: 200 };
 
@@ -67,11 +68,9 @@ test("the status stands in for a report that the history no longer keeps", () =>
   assert.deepEqual(bandOf([report(30, 1, 2)], status, SPAN, 900).low, [1, 1]);
 });
 
-test("a view survives the address, and nonsense there gives the last hour", () => {
-  for (const view of [900_000, SPAN])
-    assert.deepEqual(viewOf(new URLSearchParams(queryOf(view))), view);
-  for (const text of ["", "last=x", "last=-5", "from=9&until=3", "from=1"])
-    assert.equal(viewOf(new URLSearchParams(text)), 3_600_000);
+test("a young history opens on the least time that holds it, and any other on an hour", () => {
+  const minutes = [-1, 0.5, 2, 15, 16, 9999].map((age) => openingView(age * 60_000) / 60_000);
+  assert.deepEqual(minutes, [1, 1, 5, 15, 60, 60]);
 });
 
 test("a watch shows its own notes, and those about no watch", () => {

@@ -3,11 +3,12 @@ import type { JSX } from "preact";
 import { get, list, path } from "../../lib/api";
 import { useCaller } from "../../lib/caller";
 import type { Contract } from "../../lib/contracts";
-import { SECOND } from "../../lib/format";
+import { SECOND, series } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { href } from "../../lib/route";
 import { Page, Tabs } from "../../ui/layout";
 import { Loaded, Notice } from "../../ui/states";
+import { Columns } from "./Columns";
 import { StateBadge } from "./ContractTable";
 import { DataTab } from "./DataTab";
 import { Preview } from "./Preview";
@@ -36,15 +37,20 @@ interface Tab {
 
 function PreviewTab({ contract }: TabProps): JSX.Element {
   const { revision, awaiting } = contract.status;
+  const { mayPreview } = roleIn(contract, useCaller());
   return (
     <>
       {awaiting && <p class="muted">Under revision {revision}, which is not agreed yet.</p>}
-      <Preview
-        key={`${revision} ${awaiting ?? ""}`}
-        name={contract.name}
-        terms={termsOf(contract)}
-        isSent
-      />
+      {mayPreview ? (
+        <Preview
+          key={`${revision} ${awaiting ?? ""}`}
+          name={contract.name}
+          terms={termsOf(contract)}
+          isSent
+        />
+      ) : (
+        <Columns contract={contract} />
+      )}
     </>
   );
 }
@@ -57,7 +63,7 @@ const TABS: Tab[] = [
     id: "preview",
     title: "Preview",
     isOffered: ({ status }, role) =>
-      role.mayPreview && (status.state === "proposed" || isInForce(status)),
+      status.awaiting !== undefined || (role.mayPreview && isInForce(status)),
     Body: PreviewTab,
   },
   {
@@ -77,7 +83,7 @@ function Interruption({ contract: { status } }: { contract: Contract }): JSX.Ele
   if (state === "suspended")
     return (
       <Notice tone="warn">
-        Nothing can be read for now. Suspended by {suspended_by.join(" and ")}
+        Nothing can be read for now. Suspended by {series(suspended_by)}
         {why}
       </Notice>
     );
@@ -125,7 +131,7 @@ export function ContractPage(props: {
   const load = useLoad((signal) => loadDeal(name, signal), [name], { every: 3 * SECOND });
   const contract = load.data?.contract;
   const isRevising = level === "revise";
-  const streams = (contract?.status.agreed ?? contract?.status)?.streams.join(", ") ?? "";
+  const streams = series((contract?.status.agreed ?? contract?.status)?.streams ?? []);
   return (
     <Page
       title={isRevising ? `New terms for ${name}` : name}

@@ -6,9 +6,11 @@ import { sentence } from "../../lib/format";
 import { href } from "../../lib/route";
 import { ConfirmButton } from "../../ui/actions";
 import { Card } from "../../ui/layout";
-import { type Deal, deedOf, predecessor, roleIn } from "./standing";
+import { Warnings } from "../../ui/states";
+import { amendmentChanges, changesBetween } from "./changes";
+import { type Deal, answered, deedOf, roleIn } from "./standing";
 import { ReasonedStep, type StepProps, takeStep } from "./Steps";
-import { amendmentChanges, changesBetween, termsOf } from "./terms";
+import { sharedFields, termsOf } from "./terms";
 import { Changes, TermsList } from "./Wording";
 
 function Answers(props: StepProps & { isStale: boolean }): JSX.Element {
@@ -35,11 +37,13 @@ function Answers(props: StepProps & { isStale: boolean }): JSX.Element {
           task={() => takeStep(props, "accept")}
         >
           <p>These terms then bind both sides.</p>
-          <TermsList terms={termsOf(contract)} />
+          <Warnings of={status.warnings} />
+          {status.agreed && <Changes label="What changes" changes={amendmentChanges(contract)} />}
+          <TermsList terms={termsOf(contract)} more={sharedFields(status)} />
         </ConfirmButton>
       )}
       {link("revise", status.awaiting === side ? "Make a counter-offer" : "Change the proposal")}
-      {mayPreview && link("preview", "See what the consumer will see")}
+      {link("preview", mayPreview ? "See what the consumer will see" : "See what you will get")}
       <ReasonedStep
         {...props}
         step="reject"
@@ -58,7 +62,7 @@ export function Decision(props: { deal: Deal; isStale: boolean; onDone: () => vo
   const { revision, awaiting = "", agreed, not_automatic } = contract.status;
   const { party } = useCaller();
   const pending = revisions.find((each) => each.revision === revision);
-  const before = agreed ?? (pending && predecessor(revisions, pending));
+  const before = agreed ?? (pending && answered(revisions, pending));
   const against = agreed ? "the terms in force" : `revision ${before?.revision ?? 0}`;
   return (
     <Card
@@ -66,7 +70,7 @@ export function Decision(props: { deal: Deal; isStale: boolean; onDone: () => vo
       about={
         pending &&
         `Revision ${revision}: ${pending.by} ${deedOf(revisions, pending)}.` +
-          (before ? ` This is what differs from ${against}.` : "")
+          (before ? ` This is what differs from ${against}.` : " Its terms are below.")
       }
     >
       {before && (

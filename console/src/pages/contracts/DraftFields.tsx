@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 
 import { SelectField, TextField } from "../../ui/fields";
 import { type Edits, type Kind, USUAL_PRICE, applyEdits, textOf, valueAt } from "./draft";
-import { BASES } from "./terms";
+import { BASES, keyword } from "./terms";
 
 interface Binding<V> {
   value: V;
@@ -13,6 +13,7 @@ interface Binding<V> {
 
 export interface Draft<T> {
   value: T;
+  isTouched: boolean;
   set: (path: string, kind: Kind, text: string) => void;
   text: (path: string, kind?: Kind, absent?: string) => Binding<string>;
   /** For a select: the hub takes its words in any case. */
@@ -31,11 +32,12 @@ export function useDraft<T extends object>(original: T): Draft<T> {
   });
   return {
     value,
+    isTouched: edits.size > 0,
     set,
     text,
     choice: (path, absent) => {
       const binding = text(path, "text", absent);
-      return { ...binding, value: binding.value.toLowerCase() };
+      return { ...binding, value: keyword(binding.value) };
     },
     flag: (path) => ({
       value: valueAt(value, path) === true,

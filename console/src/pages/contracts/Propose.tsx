@@ -78,7 +78,7 @@ export function Propose({ stream, back }: Props): JSX.Element {
   return (
     <Page
       title={`Propose a contract for ${stream}`}
-      about="Sending terms counts as accepting them. The other side can accept, reject or answer with its own."
+      about="The other side can accept your terms, reject them or answer with its own."
       parent={{ title: back.title, href: href(back.levels) }}
     >
       <Loaded load={load}>

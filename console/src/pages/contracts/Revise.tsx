@@ -8,10 +8,11 @@ import type { Contract } from "../../lib/contracts";
 import { useLoad } from "../../lib/load";
 import { go } from "../../lib/route";
 import { Loaded } from "../../ui/states";
+import { changesBetween } from "./changes";
 import { useDraft } from "./DraftFields";
 import { type Source, loadSource } from "./source";
 import { isInForce, overtakenText, roleIn } from "./standing";
-import { changesBetween, streamsOf, termsOf } from "./terms";
+import { streamsOf, termsOf } from "./terms";
 import { TermsForm } from "./TermsForm";
 
 interface Props {

@@ -1,8 +1,8 @@
 /** Each device against each agreed level. */
 import type { ComponentChildren, JSX } from "preact";
 
-import { type Figures, measureText } from "../../lib/contracts";
-import { number } from "../../lib/format";
+import { type Figures, measureText, violationFigures } from "../../lib/contracts";
+import { number, series } from "../../lib/format";
 import { Badge } from "../../ui/layout";
 import { Empty } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
@@ -24,8 +24,13 @@ function titleOf({ title, term, least, most }: Measure): string {
 
 function columnOf(measure: Measure): Column<Row> {
   const cell = ({ measures }: Row): ComponentChildren => {
-    const text = measureText(measure.term, measure.read(measures));
-    return misses(measure, measures) ? <Badge tone="bad">Missed: {text}</Badge> : text;
+    const { term, least, most } = measure;
+    const measured = measure.read(measures) ?? null;
+    if (measured === null || !misses(measure, measures)) return measureText(term, measured);
+    const promised = (measured < (least ?? measured) ? least : most) ?? measured;
+    return (
+      <Badge tone="bad">{violationFigures({ term, device: null, measured, promised })[0]}</Badge>
+    );
   };
   return {
     title: titleOf(measure),
@@ -36,14 +41,22 @@ function columnOf(measure: Measure): Column<Row> {
 }
 
 export function Scores({ label, figures, measures, hrefOf }: Props): JSX.Element {
-  const missed = (row: Row): number => measures.filter((each) => misses(each, row.measures)).length;
+  const missed = (row: Row): string[] =>
+    measures.filter((each) => misses(each, row.measures)).map((each) => each.term);
   const rows = rowsOf(figures)
     .map((row) => ({ ...row, missed: missed(row) }))
-    .sort((a, b) => b.missed - a.missed);
-  const columns: Column<Row>[] = [
+    .sort((a, b) => b.missed.length - a.missed.length);
+  const columns: Column<(typeof rows)[number]>[] = [
     {
       title: "Device",
-      cell: ({ name }) => (hrefOf ? <a href={hrefOf(name)}>{name}</a> : name),
+      cell: (row) => (
+        <>
+          {hrefOf ? <a href={hrefOf(row.name)}>{row.name}</a> : row.name}
+          {row.missed.length > 0 && (
+            <small class="bad toned contract-missed">Missed {series(row.missed, "and", 2)}</small>
+          )}
+        </>
+      ),
       order: (row) => row.name,
     },
     {

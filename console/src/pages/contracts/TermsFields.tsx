@@ -8,7 +8,7 @@ import { Card } from "../../ui/layout";
 import { type Draft, PriceFields } from "./DraftFields";
 import { MEASURES } from "./quality";
 import type { Source } from "./source";
-import { RESOLUTIONS, RIGHTS, SMALL_PRINT } from "./terms";
+import { CLOCKS, RESOLUTIONS, RIGHTS, SMALL_PRINT } from "./terms";
 
 interface Props {
   draft: Draft<Terms>;
@@ -127,7 +127,7 @@ export function DealFields({ draft }: Pick<Props, "draft">): JSX.Element {
       <HistoryFields draft={draft} />
       <PriceFields draft={draft} absent="Free" />
       <fieldset class="field">
-        <legend>Besides reading, the consumer may</legend>
+        <legend>Allowed besides reading</legend>
         {[...RIGHTS].map(([key, label]) => (
           <Checkbox key={key} label={label} {...draft.flag(`rights.${key}`)} />
         ))}
@@ -161,11 +161,6 @@ export function QualityFields({ draft }: Pick<Props, "draft">): JSX.Element {
   );
 }
 
-const CLOCKS = [
-  ["", "Times of arrival"],
-  ["reading", "The readings’ own times"],
-] as const;
-
 export function RareFields({
   draft,
   metrics,
@@ -173,7 +168,6 @@ export function RareFields({
   draft: Draft<Terms>;
   metrics: string[];
 }): JSX.Element {
-  const clock = draft.choice("quality.clock", "");
   const field = (label: string, path: string, kind?: "number"): JSX.Element => (
     <TextField key={path} label={label} {...draft.text(path, kind)} />
   );
@@ -184,9 +178,8 @@ export function RareFields({
         <div class="contract-levels">
           <SelectField
             label="Availability goes by"
-            choices={CLOCKS}
-            value={clock.value === "reading" ? "reading" : ""}
-            onChange={clock.onChange}
+            choices={[...CLOCKS]}
+            {...draft.choice("quality.clock", "arrival")}
           />
           {field("Measure only the first (such as 1m)", "quality.sample.for")}
           {field("Of each (such as 10m)", "quality.sample.every")}

@@ -8,12 +8,13 @@ import { useCaller } from "../../lib/caller";
 import type { Terms } from "../../lib/contracts";
 import { Dialog, Form } from "../../ui/actions";
 import { Card } from "../../ui/layout";
+import { Unsaved } from "../../ui/Unsaved";
+import { changesBetween } from "./changes";
 import type { Draft } from "./DraftFields";
 import { Preview } from "./Preview";
 import type { Source } from "./source";
-import { changesBetween } from "./terms";
 import { DealFields, QualityFields, RareFields, ScopeFields } from "./TermsFields";
-import { Changes } from "./Wording";
+import { Changes, TermsList } from "./Wording";
 
 interface Props {
   name: string;
@@ -52,12 +53,21 @@ export function TermsForm(props: Props): JSX.Element {
         </div>
         <QualityFields draft={draft} />
         <RareFields draft={draft} metrics={metrics} />
-        {changes.length > 0 && (
-          <Card title="What you are changing">
-            <Changes label="Your changes" changes={changes} />
+        <div class="columns">
+          <Card
+            title="The terms that you send"
+            about="Sending them counts as accepting all of them."
+          >
+            <TermsList terms={draft.value} />
           </Card>
-        )}
+          {changes.length > 0 && (
+            <Card title="What you are changing">
+              <Changes label="Your changes" changes={changes} />
+            </Card>
+          )}
+        </div>
       </Form>
+      {draft.isTouched && <Unsaved />}
       {previewed && (
         <Dialog title="Preview of these terms" wide onClose={() => setPreviewed(undefined)}>
           <Preview name={name} terms={previewed} isSent={false} />

@@ -3,10 +3,10 @@ import { useRef, useState } from "preact/hooks";
 
 import { useCaller } from "../../lib/caller";
 import type { Contract } from "../../lib/contracts";
-import { count, sentence, time } from "../../lib/format";
+import { count, time } from "../../lib/format";
 import { href } from "../../lib/route";
 import { Card, Facts } from "../../ui/layout";
-import { Notice } from "../../ui/states";
+import { Notice, Warnings } from "../../ui/states";
 import { Decision } from "./Decision";
 import { violationCount } from "./quality";
 import { useReport } from "./report";
@@ -33,12 +33,10 @@ function RecentViolations({ name }: { name: string }): JSX.Element | null {
 }
 
 function Outcome({ contract: { status } }: { contract: Contract }): JSX.Element {
-  const shared = sharedFields(status.agreed ?? status);
   return (
     <div class="contract-outcome">
       <Facts
         facts={[
-          [shared.label, [shared.text].flat().join(", ")],
           ["People consent to", !status.agreed && status.purpose?.text],
           ["Agreed", status.agreed_at && time(status.agreed_at)],
           ["In force from", status.starts && time(status.starts)],
@@ -63,10 +61,8 @@ function TermsCard({ contract }: { contract: Contract }): JSX.Element {
       about={`Revision ${status.agreed_revision ?? status.revision}`}
       actions={revise}
     >
-      <div class="stack contract-terms">
-        <TermsList terms={termsInForce(contract)} />
-        <Outcome contract={contract} />
-      </div>
+      <TermsList terms={termsInForce(contract)} more={sharedFields(status.agreed ?? status)} />
+      <Outcome contract={contract} />
     </Card>
   );
 }
@@ -100,11 +96,7 @@ export function TermsTab({ deal, onDone }: { deal: Deal; onDone: () => void }): 
           </div>
         </Notice>
       )}
-      {status.warnings?.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Warnings of={status.warnings} />
       {isInForce(status) && <RecentViolations name={name} />}
       {status.awaiting && <Decision deal={shown} isStale={shown !== deal} onDone={onDone} />}
       <div class="columns">

@@ -4,8 +4,8 @@ import type { JSX } from "preact";
 import { words } from "../../lib/format";
 import { Badge, Card, type Tone } from "../../ui/layout";
 import { Time } from "../../ui/text";
+import { changesBetween } from "./changes";
 import { type Revision, deedOf, predecessor } from "./standing";
-import { changesBetween } from "./terms";
 import { Changes, TermsList } from "./Wording";
 
 const REVISIONS_MAX = 50;

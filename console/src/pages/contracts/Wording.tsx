@@ -4,12 +4,14 @@ import type { JSX } from "preact";
 import type { Terms } from "../../lib/contracts";
 import { number } from "../../lib/format";
 import { Facts } from "../../ui/layout";
-import { type Change, type Wording, clausesOf } from "./terms";
+import type { Change } from "./changes";
+import { type Clause, type Wording, clausesOf } from "./terms";
 
 const NAMES_MAX = 30;
 
 function Names({ text }: { text: Wording }): JSX.Element {
   if (typeof text === "string") return <span class="contract-text">{text}</span>;
+  if (text.length === 0) return <>None</>;
   const rest = text.slice(NAMES_MAX);
   return (
     <>
@@ -24,29 +26,53 @@ function Names({ text }: { text: Wording }): JSX.Element {
   );
 }
 
-export function TermsList({ terms }: { terms: Terms }): JSX.Element {
-  const clauses = clausesOf(terms).filter((clause) => !clause.isSilent);
-  return <Facts facts={clauses.map(({ label, text }) => [label, <Names key="" text={text} />])} />;
+/** `more` is what the terms come to. */
+export function TermsList(props: { terms: Partial<Terms>; more?: Clause[] }): JSX.Element {
+  const clauses = [...clausesOf(props.terms), ...(props.more ?? [])].filter(
+    (each) => !each.isSilent,
+  );
+  return (
+    <div class="contract-terms">
+      <Facts facts={clauses.map(({ label, text }) => [label, <Names key="" text={text} />])} />
+    </div>
+  );
 }
 
-/** In a long list, what came and went would otherwise be hard to find. */
-function Difference({ before, after }: Change): JSX.Element | null {
-  if (typeof before === "string" || typeof after === "string") return null;
-  const part = (verb: string, names: string[], others: Set<string>): JSX.Element | false => {
-    const own = names.filter((name) => !others.has(name));
+/** Of two lists, only what comes and goes, which would be hard to find in long ones. */
+function Difference({ before, after }: Change): JSX.Element {
+  if (typeof before === "string" || typeof after === "string")
     return (
-      own.length > 0 && (
-        <div class="muted">
-          {verb} <Names text={own} />
-        </div>
-      )
+      <div>
+        <del>
+          <Names text={before} />
+        </del>
+        <span class="muted"> → </span>
+        <ins>
+          <Names text={after} />
+        </ins>
+      </div>
     );
-  };
+  const [was, is] = [new Set(before), new Set(after)];
+  const part = (verb: string, Mark: "ins" | "del" | "span", names: string[]): JSX.Element | false =>
+    names.length > 0 && (
+      <div>
+        <span class="muted">{verb} </span>
+        <Mark>
+          <Names text={names} />
+        </Mark>
+      </div>
+    );
+  const [added, kept] = [
+    after.filter((name) => !was.has(name)),
+    after.filter((name) => was.has(name)),
+  ];
+  const removed = before.filter((name) => !is.has(name));
   return (
-    <>
-      {part("Adds", after, new Set(before))}
-      {part("Drops", before, new Set(after))}
-    </>
+    <div class="contract-parts">
+      {part("Adds", "ins", added)}
+      {part("Removes", "del", removed)}
+      {part("Keeps", "span", kept)}
+    </div>
   );
 }
 
@@ -57,16 +83,7 @@ export function Changes({ label, changes }: { label: string; changes: Change[] }
       {changes.map((change) => (
         <li key={change.label}>
           <span class="muted">{change.label}</span>
-          <div>
-            <del>
-              <Names text={change.before} />
-            </del>
-            <span class="muted"> → </span>
-            <ins>
-              <Names text={change.after} />
-            </ins>
-            <Difference {...change} />
-          </div>
+          <Difference {...change} />
         </li>
       ))}
     </ul>

@@ -1,5 +1,6 @@
 /** A document under a form. Only what the user has touched is written, so the rest stays exact. */
 import type { Json } from "../../lib/api";
+import { fromLocalField, toLocalField } from "../../lib/format";
 import { toLines, toText } from "../../lib/schema";
 import { amountText, parseTime } from "./terms";
 
@@ -28,15 +29,8 @@ function withValue(whole: unknown, [key, ...rest]: string[], value?: Json): Json
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** As an input for a date and time has it, in the browser's zone. */
-function localTime(text: string): string {
-  const at = new Date(parseTime(text));
-  if (Number.isNaN(at.getTime())) return "";
-  return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
-
 export function textOf(kind: Kind, value: Json | undefined): string {
-  if (kind === "time") return localTime(toText(value));
+  if (kind === "time") return toLocalField(parseTime(toText(value)));
   if (kind === "commas") return toLines(toText(value)).join(", ");
   return typeof value === "number" ? amountText(value) : toText(value);
 }
@@ -51,9 +45,7 @@ function fromText(kind: Kind, text: string): Json | undefined {
   if (kind === "lines") return toLines(text);
   if (kind === "commas") return [...new Set(toLines(text.replaceAll(",", "\n")))];
   if (kind === "flag") return trimmed === "true" || undefined;
-  if (kind !== "time") return trimmed;
-  const at = new Date(trimmed);
-  return Number.isNaN(at.getTime()) ? trimmed : at.toISOString().replace(".000", "");
+  return kind === "time" ? (fromLocalField(trimmed) ?? trimmed) : trimmed;
 }
 
 export const USUAL_PRICE = { currency: "EUR", per: "month" };

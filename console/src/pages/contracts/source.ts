@@ -1,5 +1,5 @@
 /** What a party can know of the streams that it writes terms for. */
-import { ApiError, get, list, path } from "../../lib/api";
+import { get, list, path, unlessAbsent } from "../../lib/api";
 import type { Stream } from "../../lib/streams";
 import type { Offer, Purpose } from "../market/offers";
 
@@ -11,13 +11,6 @@ export interface Source {
   offer?: Offer;
 }
 
-async function ifVisible<T>(route: string, signal: AbortSignal): Promise<T | undefined> {
-  return get<T>(route, { signal }).catch((error: unknown) => {
-    if (error instanceof ApiError && [403, 404].includes(error.status)) return undefined;
-    throw error;
-  });
-}
-
 async function purposesFor(stream: Stream, signal: AbortSignal): Promise<Purpose[]> {
   const all = await list<Purpose & { owner: string }>("purposes", { signal });
   return all.filter(({ owner }) => owner === stream.owner || owner === "admin");
@@ -25,8 +18,8 @@ async function purposesFor(stream: Stream, signal: AbortSignal): Promise<Purpose
 
 async function loadOne(name: string, signal: AbortSignal): Promise<Source> {
   const [stream, offer] = await Promise.all([
-    ifVisible<Stream>(path`streams/${name}`, signal),
-    ifVisible<Offer>(path`offers/${name}`, signal),
+    unlessAbsent(get<Stream>(path`streams/${name}`, { signal }), [403, 404]),
+    unlessAbsent(get<Offer>(path`offers/${name}`, { signal })),
   ]);
   return {
     fields: Object.keys(stream?.status.fields ?? offer?.fields ?? {}),

@@ -57,6 +57,12 @@ export function predecessor(revisions: Revision[], of: Revision): Revision | und
   return earlier.findLast((each) => each.outcome === "accepted") ?? last;
 }
 
+/** The awaited side's own last terms. It may never have read those that the sender has replaced or
+ * withdrawn since, so a change from one of those could hide a change from these. */
+export function answered(revisions: Revision[], of: Revision): Revision | undefined {
+  return revisions.findLast((each) => each.revision < of.revision && each.side !== of.side);
+}
+
 /** What its sender did, as in "estate made a counter-offer". */
 export function deedOf(revisions: Revision[], of: Revision): string {
   const before = predecessor(revisions, of);

@@ -1,6 +1,7 @@
-/** A contract's terms in plain words, and what differs between two sets of them. */
+/** A contract's terms in plain words. No key is left out, even one that is not known here. */
 import type { Contract, Price, QualityTerms, Scope, Terms } from "../../lib/contracts";
-import { symbol, time, words } from "../../lib/format";
+import { time, words } from "../../lib/format";
+import { fieldText } from "./fields";
 
 /** A list is of names, whose order means nothing. */
 export type Wording = string | string[];
@@ -14,12 +15,6 @@ export interface Clause {
   exact?: string;
 }
 
-export interface Change {
-  label: string;
-  before: Wording;
-  after: Wording;
-}
-
 export const RESOLUTIONS = new Map([
   ["raw", "Every reading"],
   ["minute", "A summary of each minute"],
@@ -28,10 +23,10 @@ export const RESOLUTIONS = new Map([
 ]);
 
 export const RIGHTS = new Map([
-  ["derivation", "Compute on the readings"],
-  ["reproduction", "Export them and pass them on"],
-  ["collection", "Put them in a collection"],
-  ["commercial", "Use them commercially"],
+  ["derivation", "Computing on readings"],
+  ["reproduction", "Exporting, passing on"],
+  ["collection", "Adding to a collection"],
+  ["commercial", "Commercial use"],
 ]);
 
 export const BASES = new Map([
@@ -42,12 +37,36 @@ export const BASES = new Map([
   ["megabyte", "per megabyte"],
 ]);
 
+export const CLOCKS = new Map([
+  ["arrival", "Times of arrival"],
+  ["reading", "The readings’ own times"],
+]);
+
 export const SMALL_PRINT = {
   purchasing: ["termination", "shipping", "refund"],
   legal: ["warranty", "indemnity", "liability", "jurisdiction"],
 };
 
-const NOT_STATED = "Not stated";
+export const NOT_STATED = "Not stated";
+
+/** The keys that have wording of their own, by the section that they are in. */
+const WORDED = new Map([
+  ["", "stream streams consumer devices fields where resolution pseudonymise purpose history"],
+  ["period", "from until"],
+  ["rights", [...RIGHTS.keys()].join(" ")],
+  ["price", "amount currency per"],
+  ["quality", "completeness conformity availability age currency window clock"],
+  ["quality.sample", "for every"],
+  ["quality.metrics", ""],
+  ["quality.metrics.*", "value min max"],
+  ["purchasing", SMALL_PRINT.purchasing.join(" ")],
+  ["legal", SMALL_PRINT.legal.join(" ")],
+]);
+
+/** The hub takes its own words in any case, and with spaces around them. */
+export function keyword(text: string): string {
+  return text.trim().toLowerCase();
+}
 
 export function termsOf(contract: Contract): Terms {
   const isTerm = ([key]: [string, unknown]): boolean =>
@@ -59,25 +78,25 @@ export function termsInForce(contract: Contract): Terms {
   return contract.status.agreed?.terms ?? termsOf(contract);
 }
 
-export function streamsOf(terms: Terms): string[] {
+export function streamsOf(terms: Partial<Terms>): string[] {
   return terms.streams ?? (terms.stream ? [terms.stream] : []);
 }
 
-export function fieldText([name, { unit }]: [string, { unit?: string }]): string {
-  return unit ? `${name} (${symbol(unit)})` : name;
-}
-
 /** The fields that terms come to, which the terms themselves need not list. */
-export function sharedFields({ fields = [], schemas = {} }: Scope): Clause {
-  const known = new Map(Object.values(schemas).flatMap((each) => Object.entries(each.fields)));
-  const text = fields.map((name) => fieldText([name, known.get(name) ?? {}]));
-  return { label: "Fields that this shares", text };
+export function sharedFields({ schemas = {} }: Scope): Clause[] {
+  const all = Object.entries(schemas);
+  return all.map(([stream, { fields }]) => ({
+    label: all.length > 1 ? `Shared from ${stream}` : "Fields that this shares",
+    text: Object.entries(fields).map(fieldText),
+  }));
 }
 
-/** The hub takes a time with no zone to be in UTC, and a browser would not. */
+const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.,]+) ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?)?$/i;
+
+/** As the hub reads it. A browser would take a time with no zone to be local, and not in UTC. */
 export function parseTime(text: string): number {
-  const full = text.replace(" ", "T");
-  return Date.parse(/T[\d:.]+$/.test(full) ? `${full}Z` : full);
+  const [, day, clock = "00:00", hours = "+00", minutes = "00"] = TIME.exec(text) ?? [];
+  return day ? Date.parse(`${day}T${clock.replace(",", ".")}${hours}:${minutes}`) : NaN;
 }
 
 /** Never rounded, and never with an exponent. */
@@ -88,12 +107,12 @@ export function amountText(amount: number | string): string {
 
 export function priceText(price: Price | null | undefined, absent = "Free"): string {
   if (!price) return absent;
-  const per = price.per.toLowerCase();
+  const per = keyword(price.per);
   return `${amountText(price.amount)} ${price.currency.toUpperCase()} ${BASES.get(per) ?? per}`;
 }
 
 function stated(label: string, text: Wording | undefined, absent: string): Clause {
-  return { label, text: text ?? absent, isSilent: text === undefined };
+  return { label, text: text ?? absent, isSilent: !text };
 }
 
 function moment(label: string, text: string | undefined, absent: string, lead = ""): Clause {
@@ -103,19 +122,24 @@ function moment(label: string, text: string | undefined, absent: string, lead = 
   return { label, text: lead + time(at), exact: text };
 }
 
-function historyClause(history = "none"): Clause {
+function historyClause(history: string): Clause {
   const fixed = new Map([
     ["none", "Not shared"],
     ["all", "All are shared"],
-  ]).get(history.toLowerCase());
+  ]).get(keyword(history));
   return moment("Earlier readings", fixed ? undefined : history, fixed ?? "", "Shared since ");
 }
 
-function scopeClauses(terms: Terms): Clause[] {
-  const resolution = terms.resolution?.toLowerCase() ?? "raw";
-  const rights = [...RIGHTS].filter(([key]) => terms.rights?.[key]).map(([, text]) => text);
+function scopeClauses(terms: Partial<Terms>): Clause[] {
+  const resolution = keyword(terms.resolution ?? "raw");
   return [
     { label: "Readings of", text: streamsOf(terms) },
+    stated("Consumer", terms.consumer, NOT_STATED),
+    stated(
+      "Tables",
+      terms.streams && "Named after the contract and each stream",
+      "Named after the contract",
+    ),
     { label: "Fields", text: terms.fields ?? "All that there are when it is agreed" },
     { label: "Devices", text: terms.devices ?? "All" },
     stated("Only readings where", terms.where, "No condition"),
@@ -127,8 +151,11 @@ function scopeClauses(terms: Terms): Clause[] {
     stated("Purpose", terms.purpose, NOT_STATED),
     moment("Starts", terms.period?.from, "When it is agreed"),
     moment("Ends", terms.period?.until, "When a side ends it"),
-    historyClause(terms.history),
-    { label: "Rights beyond reading", text: rights.length > 0 ? rights : "None" },
+    historyClause(terms.history ?? "none"),
+    ...[...RIGHTS].map(([key, label]) => ({
+      label,
+      text: terms.rights?.[key] ? "Allowed" : "Not allowed",
+    })),
     { label: "Price", text: priceText(terms.price) },
   ];
 }
@@ -144,7 +171,7 @@ function metricClauses({ metrics }: QualityTerms): Clause[] {
   }));
 }
 
-function qualityClauses(terms: Terms): Clause[] {
+function qualityClauses(terms: Partial<Terms>): Clause[] {
   const quality = terms.quality ?? {};
   const { sample, clock } = quality;
   const least = (key: "completeness" | "conformity" | "availability"): Clause => {
@@ -154,20 +181,21 @@ function qualityClauses(terms: Terms): Clause[] {
   };
   const most = (key: "age" | "currency"): Clause =>
     stated(words(key), quality[key] ? `At most ${quality[key]}` : undefined, "No promise");
-  const window = quality.window ?? (terms.resolution?.toLowerCase() === "day" ? "1d" : "1h");
-  const byOwnTimes = clock?.toLowerCase() === "reading" ? "The readings’ own times" : undefined;
+  const window = quality.window ?? (keyword(terms.resolution ?? "") === "day" ? "1d" : "1h");
+  const basis = keyword(clock ?? "arrival");
+  const otherClock = basis === "arrival" ? undefined : (CLOCKS.get(basis) ?? basis);
   const sampled = sample ? `The first ${sample.for} of each ${sample.every}` : undefined;
   return [
     ...(["completeness", "conformity", "availability"] as const).map(least),
     ...(["age", "currency"] as const).map(most),
     ...metricClauses(quality),
     { label: "Quality is judged", text: `Every ${window}`, isSilent: !terms.quality },
-    stated("Availability goes by", byOwnTimes, "Times of arrival"),
+    stated("Availability goes by", otherClock, "Times of arrival"),
     stated("Quality is measured in", sampled, "All of the time"),
   ];
 }
 
-function smallPrintClauses(terms: Terms): Clause[] {
+function smallPrintClauses(terms: Partial<Terms>): Clause[] {
   return (["purchasing", "legal"] as const).flatMap((section) =>
     SMALL_PRINT[section].map((key) =>
       stated(words(key), terms[section]?.[key]?.toString(), NOT_STATED),
@@ -175,36 +203,19 @@ function smallPrintClauses(terms: Terms): Clause[] {
   );
 }
 
-export function clausesOf(terms: Terms): Clause[] {
-  return [...scopeClauses(terms), ...qualityClauses(terms), ...smallPrintClauses(terms)];
-}
-
-function changeOf(label: string, before?: Clause, after?: Clause): Change[] {
-  const key = (text: Wording): string =>
-    JSON.stringify(Array.isArray(text) ? [...text].sort() : text);
-  const [was, is] = [before?.text ?? NOT_STATED, after?.text ?? NOT_STATED];
-  if (key(was) !== key(is)) return [{ label, before: was, after: is }];
-  if (!before?.exact || !after?.exact || parseTime(before.exact) === parseTime(after.exact))
-    return [];
-  return [{ label, before: before.exact, after: after.exact }];
-}
-
-/** Writing out a default, or the same names in another order, is no change. */
-export function changesBetween(before: Terms, after: Terms): Change[] {
-  const byLabel = (terms: Terms): Map<string, Clause> =>
-    new Map(clausesOf(terms).map((clause) => [clause.label, clause]));
-  const [was, is] = [byLabel(before), byLabel(after)];
-  return [...new Set([...is.keys(), ...was.keys()])].flatMap((label) =>
-    changeOf(label, was.get(label), is.get(label)),
+/** What has no wording is shown as it was written. */
+function otherClauses(value: unknown, path: string[] = []): Clause[] {
+  const kindOf = (levels: string[]): string =>
+    levels.join(".").replace(/^(quality\.metrics\.)[^.]+$/, "$1*");
+  if (value === null || value === undefined) return [];
+  const worded = WORDED.get(kindOf(path))?.split(" ");
+  if (!worded || typeof value !== "object")
+    return [{ label: `Term “${path.join(".")}”`, text: JSON.stringify(value) }];
+  return Object.entries(value).flatMap(([key, each]) =>
+    worded.includes(key) ? [] : otherClauses(each, [...path, key]),
   );
 }
 
-/** Agreeing takes a new copy of the stream, so terms that list no fields may come to share more. */
-export function amendmentChanges(contract: Contract): Change[] {
-  const { agreed } = contract.status;
-  if (!agreed) return [];
-  const changes = changesBetween(agreed.terms, termsOf(contract));
-  if (agreed.terms.fields && contract.fields) return changes;
-  const shared = sharedFields(contract.status);
-  return [...changes, ...changeOf(shared.label, sharedFields(agreed), shared)];
+export function clausesOf(terms: Partial<Terms>): Clause[] {
+  return [scopeClauses, qualityClauses, smallPrintClauses, otherClauses].flatMap((of) => of(terms));
 }

@@ -23,21 +23,6 @@ interface Found {
   next: string | null;
 }
 
-function Recommended(): JSX.Element {
-  const { data = [], error } = useLoad(
-    (signal) => list<Offer>("recommendations", { query: { limit: RECOMMENDATIONS }, signal }),
-    [],
-  );
-  if (data.length === 0) return <Problem error={error} />;
-  return (
-    <>
-      <h2>Recommended for you</h2>
-      <OfferCards label="Recommended offers" offers={data} />
-      <h2>All offers</h2>
-    </>
-  );
-}
-
 function Search({ q, tag, offers }: { q: string; tag: string; offers: Offer[] }): JSX.Element {
   // The address follows a moment later, and must not take back what was typed meanwhile.
   const [typed, setTyped] = useState(q);
@@ -127,12 +112,34 @@ function Nothing({ isSearch }: { isSearch: boolean }): JSX.Element {
   );
 }
 
+/** Each offer is shown once: among the recommended, or else among the others. */
+function Offers({ all, recommended }: { all: Offer[]; recommended: Offer[] }): JSX.Element {
+  if (recommended.length === 0) return <OfferCards label="Offers" offers={all} />;
+  const others = all.filter(({ name }) => !recommended.some((each) => each.name === name));
+  return (
+    <>
+      <h2>Recommended for you</h2>
+      <OfferCards label="Recommended offers" offers={recommended} />
+      {others.length > 0 && (
+        <>
+          <h2>Other offers</h2>
+          <OfferCards label="Offers" offers={others} />
+        </>
+      )}
+    </>
+  );
+}
+
 export function Browse({ query }: { query: URLSearchParams }): JSX.Element {
   const [q = "", tag = "", after = ""] = ["q", "tag", "after"].map((key) => query.get(key) ?? "");
   const load = useLoad(
     (signal) => get<Found>("offers", { query: { q, tag, after, limit: PAGE_SIZE }, signal }),
     [q, tag, after],
     { keep: true },
+  );
+  const recommended = useLoad(
+    (signal) => list<Offer>("recommendations", { query: { limit: RECOMMENDATIONS }, signal }),
+    [],
   );
   const isSearch = q + tag + after !== "";
   return (
@@ -142,12 +149,12 @@ export function Browse({ query }: { query: URLSearchParams }): JSX.Element {
       actions={<OfferButton />}
     >
       <Search q={q} tag={tag} offers={load.data?.items ?? []} />
-      {!isSearch && <Recommended />}
+      <Problem error={recommended.error} retry={recommended.reload} />
       <Loaded load={load}>
         {({ items, next }) => (
           <>
             {items.length > 0 ? (
-              <OfferCards label="Offers" offers={items} />
+              <Offers all={items} recommended={isSearch ? [] : (recommended.data ?? [])} />
             ) : (
               <Nothing isSearch={isSearch} />
             )}

@@ -4,8 +4,9 @@ import { useCaller } from "../../lib/caller";
 import { sentence } from "../../lib/format";
 import { href } from "../../lib/route";
 import { Badge } from "../../ui/layout";
-import { fieldText, priceText } from "../contracts/terms";
-import type { Offer } from "./offers";
+import { fieldText } from "../contracts/fields";
+import { priceText } from "../contracts/terms";
+import { type Offer, reasonFor } from "./offers";
 import { Average } from "./Stars";
 
 export function OfferBadges({ offer }: { offer: Offer }): JSX.Element {
@@ -30,7 +31,8 @@ export function Tags({ tags }: { tags: string[] }): JSX.Element {
 }
 
 function OfferCard({ offer }: { offer: Offer }): JSX.Element {
-  const { name, provider, description, tags, fields, price, rating, reason } = offer;
+  const { name, provider, description, tags, fields, price, rating } = offer;
+  const reason = reasonFor(offer);
   return (
     <li class="card market-card">
       <div>

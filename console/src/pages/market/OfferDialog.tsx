@@ -52,7 +52,7 @@ function OfferForm({ stream, onSaved, onClose }: Props & { stream: OfferedStream
         hint={
           ownTerms && Object.keys(ownTerms).length > 0
             ? "Those within the terms that this offer already names."
-            : "Any party that pays this price gets every field of every device from then on, with no further rights."
+            : "Any party that pays this price, if there is one, gets every field of every device from then on, with no further rights."
         }
         value={accepts}
         onChange={setAccepts}

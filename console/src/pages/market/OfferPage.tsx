@@ -4,14 +4,14 @@ import { useState } from "preact/hooks";
 import { get, list, path } from "../../lib/api";
 import { useCaller } from "../../lib/caller";
 import { type Contract, type Measures, measureText } from "../../lib/contracts";
-import { NONE, count, symbol } from "../../lib/format";
+import { count } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, href } from "../../lib/route";
-import type { StreamField } from "../../lib/streams";
 import { ConfirmButton } from "../../ui/actions";
 import { Card, Facts, Page, Stat } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
+import { FIELD_COLUMNS } from "../contracts/Columns";
 import { ContractTable } from "../contracts/ContractTable";
 import { MEASURES } from "../contracts/quality";
 import { hasStarted } from "../contracts/standing";
@@ -21,23 +21,6 @@ import { OfferBadges, Tags } from "./OfferCards";
 import { OfferDialog } from "./OfferDialog";
 import { type Offer, type Purpose, automaticTerms, describeArea, saveOffer } from "./offers";
 import { Average, Rate } from "./Stars";
-
-function rangeText({ min, max, values }: StreamField): string {
-  if (values) return values.map((value) => JSON.stringify(value)).join(", ");
-  if (min !== undefined) return max === undefined ? `${min} or more` : `${min} to ${max}`;
-  return max === undefined ? NONE : `Up to ${max}`;
-}
-
-const FIELD_COLUMNS: Column<[string, StreamField]>[] = [
-  { title: "Field", look: "code", cell: ([name]) => name },
-  {
-    title: "Type",
-    cell: ([, { type, kind, optional }]) =>
-      [type, kind, optional && "optional"].filter(Boolean).join(", "),
-  },
-  { title: "Unit", cell: ([, { unit }]) => (unit ? symbol(unit) : NONE) },
-  { title: "Values", minor: true, cell: ([, field]) => rangeText(field) },
-];
 
 const PURPOSE_COLUMNS: Column<Purpose>[] = [
   { title: "Purpose", look: "code", cell: (each) => each.name },
@@ -129,7 +112,7 @@ function Details(props: { offer: Offer; contracts: Contract[]; onRated: () => vo
       {offer.quality && offer.quality.samples > 0 && <Quality quality={offer.quality} />}
       {automatic && (
         <Card title="Accepted at once" about="A proposal that asks for no more and pays no less.">
-          <TermsList terms={{ ...automatic, stream: offer.name, consumer: party }} />
+          <TermsList terms={{ ...automatic, stream: offer.name }} />
         </Card>
       )}
       {contracts.length > 0 && (

@@ -44,12 +44,20 @@ export interface Offer extends Required<Listing> {
   purposes?: Purpose[];
   /** Why it is recommended. */
   reason?: string;
+  basis?: "alike" | "tags" | "top";
+}
+
+/** Without the stars, which are shown beside it. */
+export function reasonFor({ basis, reason }: Offer): string | undefined {
+  if (basis === "alike") return "parties who rate as you do like it";
+  return basis === "top" ? undefined : reason;
 }
 
 /** The terms that it accepts at once, if any. */
 export function automaticTerms({ accept, price }: Offer): Partial<Terms> | undefined {
   if (!accept) return undefined;
-  return { price: price ?? undefined, ...(accept === true ? {} : accept) };
+  const terms = accept === true ? {} : accept;
+  return { ...terms, price: terms.price ?? price ?? undefined };
 }
 
 /** As it is typed: "48.2, 16.37, 2km", or four edges. */

@@ -2,7 +2,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
-import { sentence } from "../../lib/format";
 import { go, href } from "../../lib/route";
 import { TextField } from "../../ui/fields";
 import { Page, Tabs } from "../../ui/layout";
@@ -64,18 +63,6 @@ export function Shortfall({ replies }: { replies: Coverage[] }): JSX.Element | n
     <Notice tone="warn">
       <strong>This is not the whole network.</strong> {sentences.join(" ")}
     </Notice>
-  );
-}
-
-export function Warnings({ of = [] }: { of?: string[] }): JSX.Element {
-  return (
-    <>
-      {of.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {sentence(warning)}
-        </Notice>
-      ))}
-    </>
   );
 }
 

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 
+import { shorten } from "../../lib/format";
 import type { Box } from "./curve";
 import type { Face } from "./faces";
-import { shorten } from "./wording";
 
 const LETTER_WIDTH = 7;
 const PADDING = 6;

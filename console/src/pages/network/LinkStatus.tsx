@@ -2,8 +2,8 @@ import type { JSX } from "preact";
 
 import { count, duration, number, sentence, words } from "../../lib/format";
 import { Badge, Facts } from "../../ui/layout";
+import { Warnings } from "../../ui/states";
 import { Ago } from "../../ui/text";
-import { Warnings } from "./Frame";
 import type { Link, Traffic } from "./model";
 import { backlog } from "./wording";
 

@@ -3,9 +3,10 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import { list, path, post, remove } from "../../lib/api";
+import { fromLocalField } from "../../lib/format";
 import { type Load, useLoad } from "../../lib/load";
 import { ConfirmButton, Dialog, Form } from "../../ui/actions";
-import type { View } from "../../ui/chart/SpanPicker";
+import type { View } from "../../ui/chart/view";
 import { TextField } from "../../ui/fields";
 import { Empty } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
@@ -36,9 +37,8 @@ export function PinDialog({ watch, onPinned, onClose }: PinProps): JSX.Element {
   const [at, setAt] = useState("");
   const [until, setUntil] = useState("");
   const pin = async (): Promise<void> => {
-    const moment = (local: string): string | undefined =>
-      local ? new Date(local).toISOString() : undefined;
-    onPinned(await post<Note>("notes", { text, watch, at: moment(at), until: moment(until) }));
+    const note = { text, watch, at: fromLocalField(at), until: fromLocalField(until) };
+    onPinned(await post<Note>("notes", note));
     onClose();
   };
   return (

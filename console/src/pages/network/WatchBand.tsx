@@ -1,14 +1,18 @@
 import type { JSX } from "preact";
 
+import { HOUR, shorten } from "../../lib/format";
 import { useLoad } from "../../lib/load";
+import { useNews } from "../../lib/news";
 import { records } from "../../lib/sql";
 import { Chart } from "../../ui/chart/Chart";
 import type { Mark } from "../../ui/chart/model";
-import { type View, spanOf } from "../../ui/chart/SpanPicker";
+import { type View, readView, spanOf } from "../../ui/chart/view";
 import { Loaded } from "../../ui/states";
-import { type Bucket, bandOf, historyQuery } from "./history";
+import { type Bucket, bandOf, beginningQuery, historyQuery } from "./history";
 import type { Note, Watch } from "./model";
-import { measure, shorten } from "./wording";
+import { REFRESH } from "./survey";
+import { openingView } from "./view";
+import { measure } from "./wording";
 
 interface Props {
   watch: Watch;
@@ -58,6 +62,22 @@ function Drawing(props: Props & { buckets: Bucket[] }): JSX.Element {
   );
 }
 
+/** The view in the address, or else one that suits these watches' history, once that is known. */
+export function useView(watches: Watch[], query: URLSearchParams): View | undefined {
+  const chosen = readView(query);
+  const sql = chosen ? undefined : beginningQuery(watches.map((watch) => watch.name));
+  const { data, error } = useLoad(
+    async (signal) => {
+      const [first] = sql ? await records<{ at: number | null }>(sql, signal) : [];
+      return first?.at ?? Date.now();
+    },
+    [sql],
+  );
+  // The bands say what is wrong with a history that cannot be read.
+  if (chosen ?? error) return chosen ?? HOUR;
+  return data === undefined ? undefined : openingView(Date.now() - data);
+}
+
 /** Each query is an entry in the audit trail, so it asks again only after a new report. */
 export function WatchBand(props: Props): JSX.Element {
   const { name, status } = props.watch;
@@ -66,13 +86,14 @@ export function WatchBand(props: Props): JSX.Element {
   const isLive = typeof view === "number";
   const [from, until] = isLive ? [0, view] : [view.from, view.until];
   const news = isLive ? latest : Math.min(latest, until);
-  const load = useLoad(
+  const load = useNews(
     (signal) => {
       const span = isLive ? spanOf(until, Math.max(Date.now(), news)) : { from, until };
       return records<Bucket>(historyQuery(name, span, isLive), signal);
     },
-    [name, isLive, from, until, news],
-    { keep: true },
+    [name, isLive, from, until],
+    news,
+    { every: REFRESH, keep: true },
   );
   return <Loaded load={load}>{(buckets) => <Drawing {...props} buckets={buckets} />}</Loaded>;
 }

@@ -2,20 +2,20 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import { get, path, remove } from "../../lib/api";
-import { number } from "../../lib/format";
+import { number, series } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { amend, go, href } from "../../lib/route";
 import { ConfirmButton } from "../../ui/actions";
-import { SpanPicker, type View, spanOf } from "../../ui/chart/SpanPicker";
+import { SpanPicker } from "../../ui/chart/SpanPicker";
+import { type View, spanOf, writeView } from "../../ui/chart/view";
 import { Card, Facts, Page, Stat } from "../../ui/layout";
-import { Loaded, Notice } from "../../ui/states";
+import { Loaded, Notice, Warnings } from "../../ui/states";
 import { Ago } from "../../ui/text";
-import { Warnings } from "./Frame";
 import type { Note, Watch } from "./model";
 import { NoteList, PinDialog, useNotes } from "./Notes";
 import { REFRESH } from "./survey";
-import { around, notesOf, queryOf, viewOf } from "./view";
-import { WatchBand } from "./WatchBand";
+import { around, notesOf } from "./view";
+import { WatchBand, useView } from "./WatchBand";
 import { WatchDialog } from "./WatchDialog";
 import { WatchState } from "./Watches";
 import { interval, measure, shortfalls } from "./wording";
@@ -31,7 +31,7 @@ function LastReport({ watch }: { watch: Watch }): JSX.Element {
       {complete === false && (
         <Notice tone="warn">
           {shortfalls([{ complete, unreachable }])[0]} The band is only of what is counted.
-          {blamed.length > 0 && ` Links to check: ${blamed.join(", ")}.`}
+          {blamed.length > 0 && ` Links to check: ${series(blamed)}.`}
         </Notice>
       )}
       <div class="stats">
@@ -73,7 +73,7 @@ function History({ watch, view }: { watch: Watch; view: View }): JSX.Element {
   const load = useNotes(view);
   const [isPinning, setPinning] = useState(false);
   const notes = notesOf(watch.name, load.data ?? []);
-  const show = (next: View): void => amend([...LEVELS, watch.name], queryOf(next));
+  const show = (next: View): void => amend([...LEVELS, watch.name], writeView(next));
   const reveal = (note: Note): void => {
     const [at, { from, until }] = [Date.parse(note.at), spanOf(view)];
     if (at < from || at > until + REFRESH) show(around(note));
@@ -110,6 +110,16 @@ function History({ watch, view }: { watch: Watch; view: View }): JSX.Element {
   );
 }
 
+function Body({ watch, query }: { watch: Watch; query: URLSearchParams }): JSX.Element {
+  const view = useView([watch], query);
+  return (
+    <>
+      <LastReport watch={watch} />
+      {view && <History watch={watch} view={view} />}
+    </>
+  );
+}
+
 export function WatchPage({ name, query }: { name: string; query: URLSearchParams }): JSX.Element {
   const load = useLoad((signal) => get<Watch>(path`watches/${name}`, { signal }), [name], {
     every: REFRESH,
@@ -137,14 +147,7 @@ export function WatchPage({ name, query }: { name: string; query: URLSearchParam
       badges={watch && <WatchState status={watch.status} />}
       actions={watch && actions}
     >
-      <Loaded load={load}>
-        {(loaded) => (
-          <>
-            <LastReport watch={loaded} />
-            <History watch={loaded} view={viewOf(query)} />
-          </>
-        )}
-      </Loaded>
+      <Loaded load={load}>{(loaded) => <Body watch={loaded} query={query} />}</Loaded>
       {isEditing && watch && (
         <WatchDialog watch={watch} onSaved={load.reload} onClose={() => setEditing(false)} />
       )}

@@ -6,7 +6,8 @@ import { list } from "../../lib/api";
 import { number } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { amend, go, href } from "../../lib/route";
-import { SpanPicker, type View } from "../../ui/chart/SpanPicker";
+import { SpanPicker } from "../../ui/chart/SpanPicker";
+import { type View, readView, writeView } from "../../ui/chart/view";
 import { Icon } from "../../ui/Icon";
 import { Badge, Card } from "../../ui/layout";
 import { Empty, Loaded, Problem } from "../../ui/states";
@@ -16,8 +17,8 @@ import { Frame } from "./Frame";
 import type { Watch } from "./model";
 import { useNotes } from "./Notes";
 import { REFRESH } from "./survey";
-import { notesOf, queryOf, viewOf } from "./view";
-import { WatchBand } from "./WatchBand";
+import { notesOf } from "./view";
+import { WatchBand, useView } from "./WatchBand";
 import { WatchDialog } from "./WatchDialog";
 import { interval, measure } from "./wording";
 
@@ -44,12 +45,17 @@ const COLUMNS: Column<Watch>[] = [
   { title: "Last report", cell: ({ status }) => <Ago at={status.ts} />, minor: true },
 ];
 
-function Bands({ watches, view }: { watches: Watch[]; view: View }): JSX.Element {
+interface BandsProps {
+  watches: Watch[];
+  query: URLSearchParams;
+}
+
+function Bands({ watches, query, view }: BandsProps & { view: View }): JSX.Element {
   const notes = useNotes(view);
   return (
     <>
       <div class="row apart">
-        <SpanPicker view={view} onChange={(next) => amend(LEVELS, queryOf(next))} />
+        <SpanPicker view={view} onChange={(next) => amend(LEVELS, writeView(next))} />
         {watches.length > BANDS_MAX && (
           <small class="muted">The first {BANDS_MAX} are drawn. Open any other for its band.</small>
         )}
@@ -61,7 +67,7 @@ function Bands({ watches, view }: { watches: Watch[]; view: View }): JSX.Element
             key={watch.name}
             title={watch.name}
             about={measure(watch)}
-            actions={<a href={href([...LEVELS, watch.name], queryOf(view))}>Open</a>}
+            actions={<a href={href([...LEVELS, watch.name], writeView(readView(query)))}>Open</a>}
           >
             <WatchBand
               watch={watch}
@@ -74,6 +80,11 @@ function Bands({ watches, view }: { watches: Watch[]; view: View }): JSX.Element
       </div>
     </>
   );
+}
+
+function Histories(props: BandsProps): JSX.Element | null {
+  const view = useView(props.watches.slice(0, BANDS_MAX), props.query);
+  return view ? <Bands {...props} view={view} /> : null;
 }
 
 export function Watches({ query }: { query: URLSearchParams }): JSX.Element {
@@ -106,7 +117,7 @@ export function Watches({ query }: { query: URLSearchParams }): JSX.Element {
                 pageSize={15}
               />
             </Card>
-            {watches.length > 0 && <Bands watches={watches} view={viewOf(query)} />}
+            {watches.length > 0 && <Histories watches={watches} query={query} />}
           </>
         )}
       </Loaded>

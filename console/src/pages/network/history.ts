@@ -47,6 +47,12 @@ FROM ((${reports} WHERE ts < ${instant(from)} ORDER BY ts DESC LIMIT 1)
 GROUP BY least(floor((epoch_ms(ts) - (${from})) / ${length}), ${BUCKETS}) ORDER BY 1`;
 }
 
+/** When the oldest of some histories begins. */
+export function beginningQuery(watches: string[]): string {
+  const firsts = watches.map((name) => `(SELECT min(ts) FROM ${identifier(name)})`);
+  return `SELECT epoch_ms(least(${firsts.join(", ")})) AS at`;
+}
+
 function stepsOf(bucket: Bucket): Step[] {
   const { first, last, lowest, highest, isAllComplete, low, high, complete } = bucket;
   const held = { at: last, low, high, complete };

@@ -1,22 +1,14 @@
-/** The stretch of time that is shown, as the address has it, and the notes that belong in it. */
+/** The stretch of time that is shown, and the notes that belong in it. */
 import type { Query } from "../../lib/api";
-import { HOUR } from "../../lib/format";
-import type { View } from "../../ui/chart/SpanPicker";
+import { HOUR, MINUTE } from "../../lib/format";
+import type { View } from "../../ui/chart/view";
 import type { Note } from "./model";
 
-/** Times must be ones that the hub can read. */
-const LATEST = Date.UTC(2200, 0);
+const OPENINGS = [MINUTE, 5 * MINUTE, 15 * MINUTE];
 
-export function viewOf(query: URLSearchParams): View {
-  const read = (key: string): number =>
-    Math.min(Math.max(Number.parseInt(query.get(key) ?? ""), 0), LATEST);
-  const [from, until, last] = [read("from"), read("until"), read("last")];
-  if (from < until) return { from, until };
-  return last > 0 ? last : HOUR;
-}
-
-export function queryOf(view: View): Query {
-  return typeof view === "number" ? { last: view } : { ...view };
+/** The last hour, or less if a history of this age would be a sliver of that. */
+export function openingView(age: number): View {
+  return OPENINGS.find((length) => age <= length) ?? HOUR;
 }
 
 export function notesQuery(view: View): Query {

@@ -53,12 +53,3 @@ export function shortfalls(replies: Coverage[]): string[] {
     "Counts may be too low, and shares too high.",
   ];
 }
-
-/** At most `length` characters. It keeps the end too, where names of a series differ. */
-export function shorten(text: string, length: number): string {
-  const letters = Array.from(text);
-  if (letters.length <= length) return text;
-  const tail = Math.floor(length / 3);
-  const head = letters.slice(0, length - tail - 1);
-  return [...head, "…", ...letters.slice(letters.length - tail)].join("");
-}
