@@ -10,7 +10,13 @@ const field = (within, label) => within.getByLabel(label, { exact: true });
 const row = (page, text) => page.getByRole("row").filter({ hasText: text });
 const snippet = (page, name) =>
   page.getByRole("group", { name, exact: true }).locator("pre").textContent();
-const shell = (line) => execFileSync("sh", ["-c", line], { timeout: PATIENCE, stdio: "pipe" });
+
+/** Runs a line as the page says to, with the token pasted in. */
+function shell(line, token) {
+  assert.ok(!line.includes(token), line);
+  const options = { timeout: PATIENCE, stdio: "pipe", input: `${token}\n` };
+  return execFileSync("sh", ["-c", `read -r TOKEN; ${line}`], options);
+}
 
 async function finish(page, verb) {
   await button(page.getByRole("dialog"), verb).click();
@@ -49,8 +55,9 @@ test("a new party's tokens publish and sign in, until they are revoked", async (
   await look(page, "access-token-form");
   await button(page, "Make the token").click();
   const line = await snippet(page, "Try it over MQTT");
+  const secret = await snippet(page, "Token");
   await look(page, "access-token-device");
-  shell(line);
+  shell(line, secret);
   assert.deepEqual(await hub.admin.sql("SELECT device, temp FROM estate"), [
     [`heat/${device}`, 21.5],
   ]);
@@ -81,7 +88,7 @@ test("a new party's tokens publish and sign in, until they are revoked", async (
   }
   await goTo(theirs, "access/tokens");
   await theirs.getByRole("heading", { name: "Sign in" }).waitFor();
-  assert.throws(() => shell(line), /not authorised|bad user name/i);
+  assert.throws(() => shell(line, secret), /not authorised|bad user name/i);
 
   await goTo(page, "access/audit");
   await field(page, "Outcome").selectOption("Refused");
@@ -106,7 +113,8 @@ test("an application's token reads its contract, and an edit keeps the rest", as
   await field(page, "Contract").selectOption("billing");
   await look(page, "access-token-application");
   await button(page, "Make the token").click();
-  assert.match(String(shell(await snippet(page, "Try it over HTTP"))), /61\.5/);
+  const line = await snippet(page, "Try it over HTTP");
+  assert.match(String(shell(line, await snippet(page, "Token"))), /61\.5/);
   assert.match(await snippet(page, "Try it over MQTT"), /^mosquitto_sub .*'\$weir\/feed\/billing/);
   await finish(page, "Done");
   await shows(row(page, "invoices"), "Read the contract billing");

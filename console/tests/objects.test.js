@@ -102,10 +102,14 @@ test("each key reaches its own object, and no content runs", async (t) => {
     page,
     keys.map((key, i) => textFile(`${i}.txt`, `for ${key}.`)),
   );
-  for (const key of ["..", "../../parties/intruder", "b/./a"]) {
+  for (const [key, refusal] of [
+    ["../../parties/intruder", /level/],
+    ["..", /browser cannot/],
+    ["b/./a", /level/],
+  ]) {
     await field(page, "Key for 0.txt").fill(key);
     await button(dialog, "Upload").click();
-    await shows(dialog, `The key "${key}" has a level`);
+    await shows(dialog.getByRole("alert"), refusal);
   }
   for (const [i, key] of keys.entries()) await field(page, `Key for ${i}.txt`).fill(key);
   await finish(page, "Upload");

@@ -29,8 +29,8 @@ test("an owner makes a purpose, and is warned before a change ends consents", as
   await dialog.getByLabel("Use of energy").selectOption("Necessary");
   await dialog.getByLabel("Use of note").selectOption("Optional");
   await dialog.getByLabel("Anonymise device").check();
-  await dialog.getByLabel("Another field").fill("tariff");
-  await button(dialog, "Add").click();
+  await dialog.getByLabel("Another field").fill("Tariff");
+  await page.keyboard.press("Enter");
   await button(dialog, "Save").click();
   await shows(dialog.getByRole("alert"), "is taken");
   await dialog.getByLabel("Name", { exact: true }).fill("billing");
@@ -59,6 +59,20 @@ test("an owner makes a purpose, and is warned before a change ends consents", as
   await row("billing").waitFor({ state: "detached" });
 });
 
+test("a purpose's form shows every field that it shares, by its name in SQL", async (t) => {
+  const hub = await startHub(t);
+  const [estate] = [await hub.addParty("estate"), await hub.addParty("city")];
+  const fields = { "Flow Temp": "float" };
+  await estate.put("streams/heat", { topic: "estate/heat/{device}", fields, personal: true });
+  const page = await signIn(t, hub.admin, "privacy");
+  await button(page, "New purpose").click();
+  await page.getByLabel("Use of flow_temp").selectOption("Necessary");
+  const listed = async () => (await cells(page, "Fields")).map(([field]) => field);
+  assert.deepEqual(await listed(), ["device", "flow_temp"]);
+  await page.getByLabel("Owner").selectOption("city");
+  assert.deepEqual(await listed(), ["device", "flow_temp"]);
+});
+
 test("an owner acts for one subject", async (t) => {
   const { estate, university } = await startEstate(t);
   const seen = () => university.sql("SELECT count(*), count(note) FROM heat_study");
@@ -67,8 +81,11 @@ test("an owner acts for one subject", async (t) => {
   await page.getByRole("link", { name: "resident7" }).click();
   const research = region(page, "research");
   await research.getByLabel("note").check();
-  await confirm(research, "Record consent");
-  await shows(research, /They are sharing for this.*recorded by estate/s);
+  await button(research, "Record consent").click();
+  await shows(dialog, /insulation.*university may see energy and note,/s);
+  await look(page, "subject-consent");
+  await button(dialog, "Record consent").click();
+  await shows(research, /Sharing is on.*Recorded by estate/s);
   assert.deepEqual(await seen(), [[3, 3]]);
   await page.reload();
   await shows(region(page, "Who has read their data"), "university for research under heat_study");
@@ -77,13 +94,13 @@ test("an owner acts for one subject", async (t) => {
   const url = await page.getByRole("group", { name: "The link" }).locator("pre").innerText();
   await look(page, "subject");
   const theirs = await visit(t, url);
-  await shows(theirs.getByRole("main"), "recorded by Estate");
+  await shows(theirs.getByRole("main"), "Recorded by Estate");
   await confirm(region(page, "Private link"), "Revoke all");
   await shows(region(page, "Private link"), "No earlier link works");
   await theirs.reload();
   await shows(theirs.getByRole("heading"), "This link no longer works");
   await confirm(research, "Withdraw");
-  await shows(research, "They are not sharing for this.");
+  await shows(research, "Sharing is off.");
   assert.deepEqual(await seen(), [[0, 0]]);
 
   await button(page, "Edit devices").click();
@@ -93,7 +110,7 @@ test("an owner acts for one subject", async (t) => {
     .fill("2026-03-03T00:00");
   await look(page, "subject-edit");
   await button(dialog, "Save").click();
-  await shows(region(page, "Devices"), "1 Feb 2026 to 3 Mar 2026");
+  await shows(region(page, "Devices"), "1 Feb 2026 to 2 Mar 2026");
   assert.deepEqual((await estate.get("subjects/resident7/consents")).devices, [
     {
       stream: "heat",
@@ -138,7 +155,7 @@ test("admin starts from an empty hub, and loads ten thousand subjects", async (t
   const check = async (rows) => {
     const buffer = Buffer.from(["subject,stream,device,from,purpose,consent", ...rows].join("\n"));
     await dialog
-      .getByLabel("CSV file")
+      .getByLabel("Choose a file")
       .setInputFiles({ name: "flats.csv", mimeType: "text/csv", buffer });
     await button(dialog, "Check the file").click();
   };

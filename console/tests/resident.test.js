@@ -46,16 +46,18 @@ test("a resident withdraws consent, and only their rows vanish for the consumer"
 
   const phone = await visit(t, await linkOf(estate, "resident7"), PHONE);
   const research = region(phone, "Research");
-  await shows(research, /You are sharing for this\.\s+University may see: Energy\./);
+  await shows(research, /Sharing is on\.\s+University may see Energy, with the time and device/);
   assert.equal(phone.url(), `${hub.url}/me`);
-  await shows(phone.getByRole("main"), "This page is for resident7. Estate holds your readings.");
+  await shows(phone.getByRole("main"), "This page is for resident7. Estate holds your readings");
+  await shows(region(phone, "In short"), "You share with University for Research.");
   await shows(region(phone, "Your meters and devices"), HOSTILE);
-  await shows(region(phone, "Who has read your data"), /University for Research\s+Looked up\./);
+  await shows(region(phone, "Who has read your data"), /University for Research\s+Looked up: once/);
   assert.doesNotMatch(await phone.getByRole("main").innerText(), /resident8|flat8/);
   await lookPlain(phone, "resident");
 
   await button(research, "Stop sharing").tap();
-  await shows(research, /You are not sharing for this\..*your own choice/s);
+  await shows(research, /Sharing is off\..*Your own choice/s);
+  await shows(region(phone, "In short"), "You are not saying yes to any sharing.");
   // The second click of a double one, which finds the opposite answer under it.
   await button(research, "Yes, share").hover();
   await phone.mouse.down({ clickCount: 2 });
@@ -64,7 +66,7 @@ test("a resident withdraws consent, and only their rows vanish for the consumer"
   await waitUntil(async () => (await cells(consumer, "Result")).length === 1, "one row");
   assert.deepEqual(await cells(consumer, "Result"), [["flat8", "3"]]);
   await phone.reload();
-  await shows(research, "You are not sharing for this.");
+  await shows(research, "Sharing is off.");
 });
 
 test("a resident agrees only to what the page has shown", async (t) => {
@@ -77,12 +79,12 @@ test("a resident agrees only to what the page has shown", async (t) => {
   await shows(research, "You have not answered yet.");
   await research.getByLabel("Flow temp").check();
   await button(research, "Yes, share").tap();
-  await shows(research, "University may see: Energy and Flow temp.");
+  await shows(research, "University may see Energy and Flow temp,");
   assert.deepEqual(await seen(), [[3, 3, 0]]);
   await research.getByLabel("Flow temp").uncheck();
   await research.getByLabel("Note").check();
   await button(research, "Save my changes").tap();
-  await shows(research, "University may see: Energy and Note.");
+  await shows(research, "University may see Energy and Note,");
   assert.deepEqual(await seen(), [[3, 0, 3]]);
 
   await estate.put("purposes/research", { ...RESEARCH, text: "It is sold to advertisers." });
@@ -93,13 +95,13 @@ test("a resident agrees only to what the page has shown", async (t) => {
   assert.equal(await research.getByRole("checkbox", { checked: true }).count(), 0);
 
   await button(phone, "Check again").tap();
-  await shows(region(phone, "Who has read your data"), /University for Research.*2 times/s);
+  await shows(region(phone, "Who has read your data"), /University for Research.*twice/s);
   await button(phone, "Show more").tap();
   const billing = region(phone, "Billing");
-  await shows(billing, /<img.*Nobody at present.*Note, replaced by a code/s);
+  await shows(billing, /<img.*No organisation at present.*Note, replaced by a code/s);
   await lookPlain(phone, "resident-changed");
   await button(billing, "No, do not share").tap();
-  await shows(billing, "You are not sharing for this.");
+  await shows(billing, "Sharing is off.");
 });
 
 test("a resident downloads their readings, and erases them", async (t) => {
@@ -122,7 +124,10 @@ test("a resident downloads their readings, and erases them", async (t) => {
   assert.match((await file("Download Heat")).slice(1).join("\n"), /^.*,702(\.0)?,.*$/);
 
   const held = () => estate.sql("SELECT device, count(*) FROM heat GROUP BY 1 ORDER BY 1");
-  await button(phone, "See what would be erased").tap();
+  await shows(region(phone, "Erase your data"), "See what");
+  await button(phone, "Erase").press("Enter");
+  await phone.keyboard.press("Tab");
+  await phone.keyboard.press("Enter");
   const dialog = phone.getByRole("dialog");
   await shows(dialog, /What would go\s+4 readings.*cannot reach\s+University may have copies/s);
   await lookPlain(phone, "resident-erase");
@@ -136,7 +141,7 @@ test("a resident downloads their readings, and erases them", async (t) => {
   await shows(phone.getByRole("group", { name: "Receipt 1" }), /as asked by you.*4 readings/s);
   assert.equal((await estate.get("subjects/resident7/erasures")).items.length, 1);
   assert.deepEqual(await held(), [["flat8", 3]]);
-  await shows(region(phone, "Research"), "You are not sharing for this.");
+  await shows(region(phone, "Research"), "Sharing is off.");
   assert.ok((await file("Save the receipt")).includes("- 4 readings"));
   await lookPlain(phone, "resident-erased");
 });
@@ -182,10 +187,34 @@ test("a link is kept for its tab, apart from the console's token, until it ends"
 });
 
 test("a resident is told of readings that their choices do not cover", async (t) => {
-  const { hub, estate } = await startEstate(t);
+  const { hub, estate, university } = await startEstate(t);
   await estate.put("streams/lifts", { topic: "estate/lifts/{device}" });
+  await estate.post("streams/lifts/readings?device=north", { floor: 3 });
   await estate.put("subjects/resident9", { devices: [{ stream: "lifts", device: "north" }] });
+  const terms = { stream: "lifts", consumer: "university", purpose: "research", history: "all" };
+  await estate.put("contracts/lift_study", terms);
+  await university.post("contracts/lift_study/accept", { revision: 1 });
   const phone = await visit(t, await linkOf(estate, "resident9"), PHONE);
-  await shows(region(phone, "Your meters and devices"), "Your choices here do not cover Lifts");
+  await shows(region(phone, "In short"), "Your choices here do not cover Lifts");
+  await button(phone, "No, do not share").tap();
+  await shows(
+    region(phone, "Research"),
+    /is off\.\s+This does not cover Lifts\. None of your other/,
+  );
+  assert.deepEqual(await university.sql("SELECT count(*) FROM lift_study"), [[1]]);
+  await lookPlain(phone, "resident-uncovered");
   assert.doesNotMatch(await (await fetch(`${hub.url}/console/me.js`)).text(), /uplot/i);
+});
+
+test("an answer is not left on the page once it may be out of date", async (t) => {
+  const { estate } = await startEstate(t);
+  const phone = await visit(t, await linkOf(estate, "resident7"), PHONE);
+  await shows(region(phone, "Research"), "None of your readings are shared");
+  // The connection drops just after the yes has got through.
+  await phone.route("**/consents", (route) => route.abort(), { times: 1 });
+  await button(phone, "Yes, share").tap();
+  await shows(phone.getByRole("alert"), "We could not get through");
+  assert.doesNotMatch(await phone.getByRole("main").innerText(), /None of your readings/);
+  await button(phone, "Try again").tap();
+  await shows(region(phone, "Research"), "Sharing is on.");
 });

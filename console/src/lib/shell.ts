@@ -1,7 +1,9 @@
-/** Command lines for the user to paste. They take the token from the variable TOKEN. */
+/** Command lines for the user to paste. They take the token from the variable TOKEN, which keeps it
+ * out of the shell's history. */
 
 export type Ports = Partial<Record<"mqtt" | "mqtts" | "ws" | "wss", number>>;
 
+const CURL = `curl -H "Authorization: Bearer $TOKEN"`;
 const READING = `'{"temp": 21.5}'`;
 
 /** Any text as one word of a shell. */
@@ -14,21 +16,38 @@ export function topicWithin(filter: string): string {
   return filter.replaceAll("+", "rooms").replace(/#$/, "kitchen");
 }
 
-/** Absent if the hub has no port for it. */
+/** The start of a line for one of Mosquitto's clients. Absent if the hub has no port for them. */
+export function mosquittoClient(
+  client: "pub" | "sub",
+  host: string,
+  ports: Ports,
+  user: string,
+): string | undefined {
+  // Whoever reached this page without TLS may well have no certificate to trust.
+  const isPlain = !ports.mqtts || (ports.mqtt && location.protocol !== "https:");
+  const port = isPlain ? ports.mqtt : ports.mqtts;
+  if (!port) return undefined;
+  const address = `-h ${word(host.replace(/^\[|\]$/g, ""))} -p ${port}${isPlain ? "" : " --capath /etc/ssl/certs"}`;
+  return `mosquitto_${client} ${address} -u ${word(user)} -P "$TOKEN" -q 1`;
+}
+
+/** It publishes a reading. */
 export function mosquittoLine(
   host: string,
   ports: Ports,
   user: string,
   topic: string,
 ): string | undefined {
-  const port = ports.mqtt ?? ports.mqtts;
-  if (port === undefined) return undefined;
-  const address = `-h ${word(host.replace(/^\[|\]$/g, ""))} -p ${port}${ports.mqtt ? "" : " --capath /etc/ssl/certs"}`;
-  return `mosquitto_pub ${address} -u ${word(user)} -P "$TOKEN" -q 1 -t ${word(topic)} -m ${READING}`;
+  const client = mosquittoClient("pub", host, ports, user);
+  return client && `${client} -t ${word(topic)} -m ${READING}`;
 }
 
 /** `base` is the hub's URL, with its last slash. */
 export function curlLine(base: string, stream: string): string {
   const url = `${base}v1/streams/${stream}/readings?device=kitchen`;
-  return `curl -H "Authorization: Bearer $TOKEN" -d ${READING} ${word(url)}`;
+  return `${CURL} -d ${READING} ${word(url)}`;
+}
+
+export function queryLine(base: string, sql: string): string {
+  return `${CURL} -G --data-urlencode ${word(`q=${sql}`)} ${word(`${base}v1/sql`)}`;
 }

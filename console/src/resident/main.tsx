@@ -20,7 +20,7 @@ const EXPLANATIONS: Record<Absence, [string, string]> = {
   ],
   ended: [
     "This link no longer works",
-    "Links last only for a while, and can be cancelled, to keep your data safe. If you were changing something just now, it was not saved. Ask whoever sent the link for a new one, or to make the change for you.",
+    "Links last only for a while, and can be cancelled, to keep your data safe. If you were changing something just now, it may not have been saved. Ask whoever sent the link for a new one, or to make the change for you.",
   ],
   closed: [
     "You have closed your page",

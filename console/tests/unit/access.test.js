@@ -37,8 +37,8 @@ test("rights are told apart", () => {
 
 test("the sample topic is one that both the token and its party allow", () => {
   const topic = (filter) => {
-    const issued = { username: "flat1", token: "t", publish: [filter] };
-    const line = trialLine(issued, { host: "hub", mqtt: 1 }, ["estate/#", "shared/estate/#"]);
+    const issued = { username: "flat1", publish: [filter] };
+    const line = trialLine(issued, "hub", { mqtt: 1 }, ["estate/#", "shared/estate/#"]);
     return /-t (\S+)/.exec(line)[1];
   };
   assert.equal(topic("#"), "estate/test");

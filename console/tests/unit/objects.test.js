@@ -12,14 +12,12 @@ import {
 
 const asSent = (value) => JSON.parse(JSON.stringify(value));
 
-test("a key is refused, or its URL names just that key", () => {
+test("a key's URL names just that key", () => {
   const parts = ["", ".", "/", "\\", "%2e", "%", "?", "#", " ", "\t", "é", "a"];
   const longer = (keys) => keys.flatMap((key) => parts.map((part) => key + part));
   for (const key of new Set(longer(longer(longer(parts))))) {
-    if (key === "" || /(^|\/)\.\.?(\/|$)/.test(key)) {
-      assert.throws(() => objectRoute("files", key), /key/);
-      continue;
-    }
+    // `send` refuses the last two.
+    if (["", ".", ".."].includes(key)) continue;
     const { pathname } = new URL(objectRoute("files", key), "http://hub/v1/");
     assert.equal(decodeURIComponent(pathname), `/v1/objects/files/${key}`);
     assert.equal(
@@ -29,6 +27,7 @@ test("a key is refused, or its URL names just that key", () => {
       key,
     );
   }
+  assert.throws(() => objectRoute("files", ""), /key/);
   for (const bucket of ["", ".", "..", "a/b"])
     assert.throws(() => objectRoute(bucket, "parties"), /no bucket/);
 });

@@ -3,7 +3,13 @@ import { test } from "node:test";
 
 import { ApiError } from "../../src/lib/api.ts";
 import { foremost, necessary } from "../../src/pages/privacy/person/model.ts";
-import { aftermath, losses, plainly } from "../../src/pages/privacy/person/wording.ts";
+import {
+  aftermath,
+  deeds,
+  inShort,
+  losses,
+  plainly,
+} from "../../src/pages/privacy/person/wording.ts";
 import {
   differs,
   listsOf,
@@ -81,12 +87,40 @@ test("a search needs every word, and the consent", () => {
   );
 });
 
+test("the summary names those who get readings by a yes, and what waits for an answer", () => {
+  const choice = (purpose, state, ...consumers) => ({
+    purpose,
+    state,
+    contracts: consumers.map((consumer) => ({ consumer })),
+  });
+  const quiet = [choice("ads", "withdrawn", "shop"), choice("spare", "unanswered")];
+  assert.deepEqual(inShort(RESIDENT, quiet), ["You are not saying yes to any sharing."]);
+  const others = [
+    choice("study", "given", "city", "university", "city"),
+    choice("repairs", "given"),
+    choice("billing", "lapsed", "estate"),
+  ];
+  assert.deepEqual(inShort(RESIDENT, [...quiet, ...others]), [
+    "You share with City and University for Study.",
+    "No organisation has joined yet, but you have said yes to Repairs.",
+    "Waiting for your answer: Billing.",
+  ]);
+});
+
+test("one long read is told apart from several", () => {
+  const read = (action, count, last) =>
+    deeds({ actions: [action], count, first: "2026-03-03T12:00Z", last });
+  assert.match(read("subscribe", 1, "2026-03-03T12:05Z"), /^Received live: once, on . Mar 2026/);
+  assert.match(read("subscribe", 1, "2026-03-05T12:00Z"), /^Received live: from . Mar 2026 to /);
+  assert.match(read("query", 3, "2026-03-05T12:00Z"), /^Looked up: 3 times, between . Mar/);
+});
+
 test("a receipt says what went, and promises a notice only to those who get one", () => {
   const recipients = [{ party: "university", contract: "study" }, { party: "estate" }];
   const receipt = { state: "done", readings: 1, messages: 0, rejects: 1200, recipients };
   assert.deepEqual(losses(receipt), ["1 reading", "1,200 faulty readings"]);
   assert.deepEqual(aftermath(RESIDENT, receipt), [
-    "University may have copies. A notice of the erasure was sent to them.",
+    "University may have copies. A notice of the erasure was sent to any that still use this service.",
     "Estate may have copies, and no notice goes to them.",
   ]);
 });

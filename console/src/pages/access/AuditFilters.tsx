@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
+import { fromLocalField, toLocalField } from "../../lib/format";
 import { Checkbox, type Choice, SelectField, TextField } from "../../ui/fields";
 import { ACTIONS } from "./policy";
-import { type Filter, SPANS, fromLocalField, hidesRoutine, toLocalField } from "./trail";
+import { type Filter, SPANS, hidesRoutine } from "./trail";
 
 const TIMES: Choice<string>[] = [
   ...[...SPANS].map(([span, { title }]) => [span, title] as const),

@@ -5,11 +5,11 @@ import { useEffect, useRef } from "preact/hooks";
 import { get } from "../../lib/api";
 import { time } from "../../lib/format";
 import { useLoad } from "../../lib/load";
-import { word } from "../../lib/shell";
+import { type Ports, queryLine } from "../../lib/shell";
 import { identifier } from "../../lib/sql";
 import { Loaded, Notice } from "../../ui/states";
 import { Snippet } from "../../ui/text";
-import { type Broker, type Issued, holderOf, rightsInWords, trialLine } from "./token";
+import { type Issued, holderOf, rightsInWords, trialLine } from "./token";
 
 function Titled(props: { label: string; text: string }): JSX.Element {
   return (
@@ -20,33 +20,25 @@ function Titled(props: { label: string; text: string }): JSX.Element {
   );
 }
 
-function Mosquitto({ issued, topics }: { issued: Issued; topics: string[] }): JSX.Element {
-  const ports = useLoad((signal) => get<Omit<Broker, "host">>("ports", { signal }), []);
+function Trials({ issued, topics }: { issued: Issued; topics: string[] }): JSX.Element {
+  const ports = useLoad((signal) => get<Ports>("ports", { signal }), []);
+  const base = new URL(".", location.href).href;
+  const sql = issued.contract && `SELECT * FROM ${identifier(issued.contract)} LIMIT 10`;
   return (
-    <Loaded load={ports}>
-      {(open) => {
-        // Whoever reached this page without TLS may well have no certificate to trust.
-        const mqtts = location.protocol === "https:" || !open.mqtt ? open.mqtts : undefined;
-        const line = trialLine(issued, { ...open, mqtts, host: location.hostname }, topics);
-        return line && <Titled label="Try it over MQTT" text={line} />;
-      }}
-    </Loaded>
+    <>
+      <p>
+        To try it in a terminal, first run <code>read -r TOKEN</code> and paste the token. That
+        keeps it out of the shell’s history.
+      </p>
+      <Loaded load={ports}>
+        {(open) => {
+          const line = trialLine(issued, location.hostname, open, topics);
+          return line && <Titled label="Try it over MQTT" text={line} />;
+        }}
+      </Loaded>
+      {sql && <Titled label="Try it over HTTP" text={queryLine(base, sql)} />}
+    </>
   );
-}
-
-function curlLine(token: string, contract: string): string {
-  const sql = `q=SELECT * FROM ${identifier(contract)} LIMIT 10`;
-  const url = new URL("v1/sql", location.href).href;
-  const words = [
-    "curl",
-    "-G",
-    "-H",
-    `Authorization: Bearer ${token}`,
-    "--data-urlencode",
-    sql,
-    url,
-  ];
-  return words.map(word).join(" ");
 }
 
 export function Secret(props: {
@@ -55,7 +47,7 @@ export function Secret(props: {
   onDone: () => void;
 }): JSX.Element {
   const { issued, topics, onDone } = props;
-  const { token, contract, expires } = issued;
+  const { token, expires } = issued;
   const whole = useRef<HTMLDivElement>(null);
   useEffect(() => whole.current?.querySelector("button")?.focus(), []);
   return (
@@ -68,9 +60,8 @@ export function Secret(props: {
           text={`${location.origin}${location.pathname}#token=${token}`}
         />
       ) : (
-        <Mosquitto issued={issued} topics={topics} />
+        <Trials issued={issued} topics={topics} />
       )}
-      {contract && <Titled label="Try it over HTTP" text={curlLine(token, contract)} />}
       <p class="muted">
         {rightsInWords(issued)}. {expires ? `It expires on ${time(expires)}.` : "It never expires."}
       </p>

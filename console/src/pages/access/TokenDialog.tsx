@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 
 import { list, path, post } from "../../lib/api";
 import { useCaller } from "../../lib/caller";
-import { time } from "../../lib/format";
+import { fromLocalField, time } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { Dialog, Form } from "../../ui/actions";
 import { type Choice, Segments, SelectField, TextField } from "../../ui/fields";
@@ -43,7 +43,13 @@ function Filters({ bind }: { bind: (key: keyof Terms) => Bound }): JSX.Element {
       <TextField label="May publish on" hint={hint} lines={2} code {...bind("publish")} />
       <div class="fields">
         <TextField label="May receive on" lines={2} code {...bind("subscribe")} />
-        <TextField label="But never on" lines={2} code {...bind("deny")} />
+        <TextField
+          label="But never on"
+          hint="Its readings still come on $weir/… if that is allowed."
+          lines={2}
+          code
+          {...bind("deny")}
+        />
       </div>
     </>
   );
@@ -79,8 +85,7 @@ function ExpiryField({ value, onChange }: Bound): JSX.Element {
   };
   const type = (text: string): void => {
     setTyped(text);
-    const moment = new Date(text);
-    onChange(Number.isNaN(moment.getTime()) ? text : moment.toISOString());
+    onChange(fromLocalField(text) ?? text);
   };
   return (
     <div class="fields">

@@ -13,13 +13,3 @@ export function withLists(stored: Keys, edits: Edits): Keys {
   });
   return { ...stored, ...Object.fromEntries(lists) };
 }
-
-/** "a, b or c". A long list ends with how many more there are. */
-export function series(items: string[], joint: "and" | "or", most = 6): string {
-  const shown =
-    items.length > most
-      ? [...items.slice(0, most - 1), `${items.length - most + 1} more`]
-      : [...items];
-  const last = shown.pop() ?? "";
-  return shown.length > 0 ? `${shown.join(", ")} ${joint} ${last}` : last;
-}

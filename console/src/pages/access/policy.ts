@@ -1,5 +1,8 @@
 /** A policy in words, and as a form holds it. */
-import { type Edits, type Keys, series, withLists } from "./edits";
+import { series } from "../../lib/format";
+import { type Edits, type Keys, withLists } from "./edits";
+
+const ITEMS_MAX = 6;
 
 export const ACTIONS = [
   ...["read", "query", "subscribe", "preview", "export", "download"],
@@ -39,7 +42,7 @@ function exceptionsOf(policy?: Policy): Conditions[] {
 function phrases(conditions: Conditions, zone: string): Record<Condition, string> {
   const phrase = (key: Condition, before: string, after = ""): string => {
     const items = [conditions[key] ?? []].flat();
-    return items.length > 0 ? `${before}${series(items, "or")}${after}` : "";
+    return items.length > 0 ? `${before}${series(items, "or", ITEMS_MAX)}${after}` : "";
   };
   return {
     actions: phrase("actions", ""),

@@ -1,7 +1,9 @@
 /** What a token is asked for with, what it may do in words, and commands that use it. */
+import { series } from "../../lib/format";
 import { toLines } from "../../lib/schema";
-import { word } from "../../lib/shell";
-import { series } from "./edits";
+import { type Ports, mosquittoClient, mosquittoLine, word } from "../../lib/shell";
+
+const FILTERS_MAX = 6;
 
 export interface Terms {
   username?: string;
@@ -30,12 +32,6 @@ export type Holder = "person" | "device" | "application";
 
 export interface Draft extends Record<keyof Terms, string> {
   holder: Holder;
-}
-
-export interface Broker {
-  host: string;
-  mqtt?: number;
-  mqtts?: number;
 }
 
 /** A token with no terms can do all that its party can, so a blank form must not ask for one. */
@@ -69,7 +65,7 @@ export function rightsInWords(token: Token): string {
   if (holderOf(token) === "person") return `All that ${party} may do`;
   if (!publish && !subscribe) return `All that ${party} may do over MQTT`;
   const part = (verb: string, filters: string[] = []): string[] =>
-    filters.length > 0 ? [`${verb} on ${series(filters, "and")}`] : [];
+    filters.length > 0 ? [`${verb} on ${series(filters, "and", FILTERS_MAX)}`] : [];
   const allowed = [...part("Publish", publish), ...part("Receive", subscribe)];
   return allowed.length > 0 ? [...allowed, ...part("Never", deny)].join(". ") : "Only connect";
 }
@@ -98,22 +94,19 @@ function sampleTopic(filter: string, owned: string[], username: string): string 
 }
 
 /** A line for Mosquitto's clients, or nothing if the hub has no port that they can use. */
-export function trialLine(issued: Issued, broker: Broker, owned: string[]): string | undefined {
-  const { username, token, contract, publish = [], subscribe = [] } = issued;
-  const port = broker.mqtts ?? broker.mqtt;
-  if (port === undefined) return undefined;
+export function trialLine(
+  token: Token,
+  host: string,
+  ports: Ports,
+  owned: string[],
+): string | undefined {
+  const { username, contract, publish = [], subscribe = [] } = token;
   const filter = publish[0] ?? subscribe[0] ?? "";
-  const common = [
-    ...["-h", broker.host.replace(/^\[|\]$/g, ""), "-p", String(port)],
-    ...(broker.mqtts === undefined ? [] : ["--capath", "/etc/ssl/certs"]),
-    ...["-u", username, "-P", token],
-    ...(filter.includes("%c") ? ["-i", CLIENT] : []),
-    ...["-q", "1", "-t"],
-  ];
   const heard = contract === undefined ? fill(filter, username) : `$weir/feed/${contract}/#`;
-  const words =
+  const listener = mosquittoClient("sub", host, ports, username);
+  const line =
     publish.length > 0
-      ? ["mosquitto_pub", ...common, sampleTopic(filter, owned, username), "-m", '{"temp": 21.5}']
-      : ["mosquitto_sub", ...common, heard, "-v"];
-  return words.map(word).join(" ");
+      ? mosquittoLine(host, ports, username, sampleTopic(filter, owned, username))
+      : listener && `${listener} -t ${word(heard)} -v`;
+  return line && filter.includes("%c") ? `${line} -i ${CLIENT}` : line;
 }

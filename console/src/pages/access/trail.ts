@@ -80,16 +80,3 @@ export function trailSql(filter: Filter, viewer: string, limit: number, before =
   const where = all.length > 0 ? ` WHERE ${all.join(" AND ")}` : "";
   return `SELECT ${COLUMNS} FROM audit${where} ORDER BY entry DESC LIMIT ${limit}`;
 }
-
-/** A time as a datetime-local field has it. */
-export function toLocalField(text: string): string {
-  const moment = new Date(text);
-  if (Number.isNaN(moment.getTime())) return "";
-  return new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000)
-    .toISOString()
-    .slice(0, 16);
-}
-
-export function fromLocalField(text: string): string {
-  return Number.isNaN(Date.parse(text)) ? "" : new Date(text).toISOString();
-}

@@ -36,7 +36,7 @@ function More(props: { draft: Draft; change: (part: Partial<Draft>) => void }): 
         />
         <TextField
           label="Storlets on offer"
-          hint="Programs that those who read originals may run on an object. Names, with commas between."
+          hint="Programs that those who write, or read originals, may run on an object. Names, with commas between."
           value={draft.storlets}
           onChange={(storlets) => change({ storlets })}
           code

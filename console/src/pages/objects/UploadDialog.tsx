@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 
 import { bytes, count } from "../../lib/format";
 import { Dialog, Form } from "../../ui/actions";
+import { FilePicker } from "../../ui/FilePicker";
 import { TextField } from "../../ui/fields";
 import { Notice } from "../../ui/states";
 import { Pairs } from "./Pairs";
@@ -16,27 +17,6 @@ interface Pending {
   key: string;
   /** The hub has said so, and the user has been asked. */
   isTaken?: boolean;
-}
-
-function Chooser({ onChoose }: { onChoose: (files: File[]) => void }): JSX.Element {
-  const drop = (event: DragEvent): void => {
-    event.preventDefault();
-    onChoose([...(event.dataTransfer?.files ?? [])]);
-  };
-  return (
-    <label class="objects-drop" onDragOver={(event) => event.preventDefault()} onDrop={drop}>
-      Drop files here, or choose them
-      <input
-        class="aloud"
-        type="file"
-        multiple
-        onChange={({ currentTarget }) => {
-          onChoose([...(currentTarget.files ?? [])]);
-          currentTarget.value = "";
-        }}
-      />
-    </label>
-  );
 }
 
 function Keys(props: { all: Pending[]; onChange: (all: Pending[]) => void }): JSX.Element {
@@ -113,7 +93,7 @@ export function UploadDialog({ bucket, folder, names, onStored, onClose }: Props
         onSubmit={store}
         onCancel={onClose}
       >
-        <Chooser onChoose={choose} />
+        <FilePicker title="Drop files here" multiple onFiles={choose} />
         {pending.length > FILES_MAX ? (
           <Notice tone="warn">That is more than {FILES_MAX} files.</Notice>
         ) : (

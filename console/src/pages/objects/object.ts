@@ -1,6 +1,6 @@
 /** Keys and metadata, and how they travel in routes and headers. */
 import { type Json, type Query, path } from "../../lib/api";
-import { time } from "../../lib/format";
+import { shorten, time } from "../../lib/format";
 
 /** In addresses, where no bucket can have such a name. */
 export const SEARCH = "_search";
@@ -29,11 +29,8 @@ export function bucketRoute(bucket: string): string {
   return path`objects/${bucket}`;
 }
 
-/** A browser resolves "." and ".." in a URL, so such a key would name some other route. */
 export function objectRoute(bucket: string, key: string): string {
   if (key === "") throw new Error("an object needs a key");
-  if (key.split("/").some((level) => level === "." || level === ".."))
-    throw new Error(`the key "${key}" has a level that is "." or "..", which no key may`);
   return bucketRoute(bucket) + path`/${key}`;
 }
 
@@ -104,7 +101,7 @@ export function metaInWords({ bucket, meta }: Item): string {
     .filter(([name]) => !isBookkeeping(name))
     .map(([name, value]) => `${name}: ${valueInWords(value)}`)
     .join(" · ");
-  return text.length > 240 ? `${text.slice(0, 240)}…` : text;
+  return shorten(text, 240);
 }
 
 /** SVG and HTML count as text, so they are shown as their source and never run. */

@@ -3,11 +3,12 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import { post } from "../../lib/api";
-import { count, number, sentence } from "../../lib/format";
+import { bytes, count, number } from "../../lib/format";
 import { Dialog, Form } from "../../ui/actions";
 import { TextField } from "../../ui/fields";
+import { FilePicker } from "../../ui/FilePicker";
 import { Facts } from "../../ui/layout";
-import { Notice } from "../../ui/states";
+import { Notice, Warnings } from "../../ui/states";
 import { Snippet } from "../../ui/text";
 
 const EXAMPLE = `subject,stream,device,from,until,purpose,consent,fields
@@ -44,15 +45,7 @@ function Outcome({ report }: { report: Report }): JSX.Element {
           ],
         ]}
       />
-      {report.warnings.length > 0 && (
-        <Notice tone="warn">
-          <ul class="privacy-list">
-            {report.warnings.map((warning, i) => (
-              <li key={i}>{sentence(warning)}</li>
-            ))}
-          </ul>
-        </Notice>
-      )}
+      <Warnings of={report.warnings} />
     </>
   );
 }
@@ -68,14 +61,11 @@ function SourceFields({
     <>
       <p>One row for each device or consent. If any line is wrong, nothing is loaded.</p>
       <Snippet label="Example" text={EXAMPLE} />
-      <label class="field privacy-file">
-        CSV file
-        <input
-          type="file"
-          required
-          onChange={(event) => onChange({ ...source, file: event.currentTarget.files?.[0] })}
-        />
-      </label>
+      <FilePicker
+        title={source.file?.name ?? "Drop a CSV file here"}
+        hint={source.file && bytes(source.file.size)}
+        onFiles={([file]) => onChange({ ...source, file })}
+      />
       <div class="fields">
         <TextField
           code
@@ -108,6 +98,7 @@ export function LoadDialog({
   const [answered, setAnswered] = useState<{ source: Source; report: Report }>();
   const report = answered?.source === source ? answered.report : undefined;
   const submit = async (): Promise<void> => {
+    if (!source.file) throw new Error("choose a file first");
     const query = { zone: source.zone, "time-format": source.format, dry_run: String(!report) };
     const headers = { "Content-Type": "text/csv" };
     setAnswered({

@@ -5,10 +5,11 @@ import { ensureFree, get, list, path, put } from "../../lib/api";
 import { useCaller } from "../../lib/caller";
 import { count } from "../../lib/format";
 import { useLoad } from "../../lib/load";
-import type { Stream } from "../../lib/streams";
+import { type Stream, columnName } from "../../lib/streams";
 import { Dialog, Form } from "../../ui/actions";
 import { NameField } from "../../ui/DocumentDialog";
 import { Checkbox, SelectField, TextField } from "../../ui/fields";
+import { OwnerField } from "../../ui/OwnerField";
 import { Loaded, Notice } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
 import { type FieldLists, unique } from "./person/model";
@@ -56,22 +57,35 @@ function fieldColumns({ value, onChange }: FieldsProps): Column<string>[] {
 
 function Fields(props: FieldsProps): JSX.Element {
   const { known, value, onChange } = props;
-  const [named, setNamed] = useState([...value.mandatory, ...value.optional, ...value.anonymised]);
+  const chosen = [...value.mandatory, ...value.optional, ...value.anonymised];
+  const [named, setNamed] = useState(chosen);
   const [other, setOther] = useState("");
-  const rows = unique(["device", ...named, ...known]).filter((field) => field !== "ts");
+  // What is chosen has a row, also when `known` changes with the owner.
+  const rows = unique(["device", ...named, ...known, ...chosen]).filter((field) => field !== "ts");
   const add = (): void => {
-    const field = other.trim();
-    setNamed([...named, field]);
-    if (field !== "device" && usage(value, field) === "none")
-      onChange(withUse(value, field, "necessary"));
+    const field = columnName(other);
     setOther("");
+    if (field === "") return;
+    setNamed([...named, field]);
+    if (usage(value, field) === "none") onChange(withUse(value, field, "necessary"));
+  };
+  const addOnEnter = (event: KeyboardEvent): void => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    add();
   };
   return (
     <>
       <div class="card privacy-fields">
-        <Table label="Fields" columns={fieldColumns(props)} rows={rows} rowKey={(field) => field} />
+        <Table
+          label="Fields"
+          columns={fieldColumns(props)}
+          rows={rows}
+          pageSize={rows.length}
+          rowKey={(field) => field}
+        />
       </div>
-      <div class="privacy-add">
+      <div class="privacy-add" onKeyDown={addOnEnter}>
         <TextField
           bare
           code
@@ -131,7 +145,7 @@ function PurposeForm({
   onSaved,
   onClose,
 }: Props & { streams: Stream[] }): JSX.Element {
-  const { party, admin } = useCaller();
+  const { party } = useCaller();
   const [name, setName] = useState(purpose?.name ?? "");
   const [owner, setOwner] = useState(purpose?.owner ?? party);
   const [text, setText] = useState(purpose?.text ?? "");
@@ -139,7 +153,8 @@ function PurposeForm({
   const personal = streams.filter((stream) => stream.personal);
   const known = personal
     .filter((stream) => owner === "admin" || stream.owner === owner)
-    .flatMap((stream) => Object.keys({ ...stream.fields, ...stream.status.fields }));
+    .flatMap((stream) => Object.keys({ ...stream.fields, ...stream.status.fields }))
+    .map(columnName);
   const isChanged = purpose !== undefined && differs(purpose, text, lists);
   const save = async (): Promise<void> => {
     if (!purpose) await ensureFree("purposes", name);
@@ -155,11 +170,9 @@ function PurposeForm({
       ) : (
         <NameField value={name} onChange={setName} />
       )}
-      {admin && !purpose && (
-        <SelectField
-          label="Owner"
+      {!purpose && (
+        <OwnerField
           hint="A purpose of admin’s is put to the subjects of every party."
-          choices={unique([party, ...streams.map((stream) => stream.owner)])}
           value={owner}
           onChange={setOwner}
         />

@@ -102,6 +102,7 @@ function SubjectForm(props: Props & { listing?: Listing; streams: Stream[] }): J
       <small class="muted">
         Times are in your own zone, and an empty one sets no limit. When someone moves out, fill in
         “Until” and keep the row: without it they can no longer download or erase those readings.
+        {listing && " Their consents and links cover any device or time that you add."}
       </small>
     </Form>
   );

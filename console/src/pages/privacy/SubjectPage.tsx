@@ -2,17 +2,16 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
 import { get, path, remove } from "../../lib/api";
-import { sentence } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, href } from "../../lib/route";
 import { ConfirmButton } from "../../ui/actions";
 import { Page } from "../../ui/layout";
-import { Loaded, Notice } from "../../ui/states";
+import { Loaded, Notice, Warnings } from "../../ui/states";
 import { Consents } from "./person/Consents";
 import { Devices } from "./person/Devices";
 import { Downloads } from "./person/Downloads";
 import { Erasure } from "./person/Erasure";
-import type { Listing } from "./person/model";
+import { type Listing, unlessStale } from "./person/model";
 import { Readers } from "./person/Readers";
 import { PrivateLink } from "./PrivateLink";
 import { SubjectDialog } from "./SubjectDialog";
@@ -62,18 +61,14 @@ export function SubjectPage({ name }: { name: string }): JSX.Element {
       about={load.data && `A subject of ${load.data[0].owner}.`}
       actions={load.data && <Controls name={name} onSaved={load.reload} />}
     >
-      <Loaded load={load}>
+      <Loaded load={unlessStale(load)}>
         {([subject, listing]) => (
           <>
-            {subject.status.warnings?.map((warning) => (
-              <Notice key={warning} tone="warn">
-                {sentence(warning)}
-              </Notice>
-            ))}
+            <Warnings of={subject.status.warnings} />
             <div class="columns">
               <div class="stack">
                 <Devices person={person} listing={listing} />
-                <Consents person={person} choices={listing.items} onChange={load.reload} />
+                <Consents person={person} listing={listing} onChange={load.reload} />
               </div>
               <div class="stack">
                 <PrivateLink name={name} />

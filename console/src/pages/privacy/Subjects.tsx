@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 
 import { list } from "../../lib/api";
 import { useCaller } from "../../lib/caller";
-import { count } from "../../lib/format";
+import { count, series } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { amend, go, href } from "../../lib/route";
 import { SelectField, TextField } from "../../ui/fields";
@@ -17,13 +17,15 @@ import { unique } from "./person/model";
 import { SubjectDialog } from "./SubjectDialog";
 import { type Subject, search } from "./tenancies";
 
-const DEVICES_MAX = 3;
+const DEVICES_MAX = 4;
 const collator = new Intl.Collator("en-GB", { numeric: true });
 
 function deviceSummary({ devices = [] }: Subject): string {
-  const shown = devices.slice(0, DEVICES_MAX).map(({ stream, device }) => `${device} (${stream})`);
-  const more = devices.length - shown.length;
-  return shown.join(", ") + (more > 0 ? ` and ${more} more` : "");
+  return series(
+    devices.map(({ stream, device }) => `${device} (${stream})`),
+    "and",
+    DEVICES_MAX,
+  );
 }
 
 const COLUMNS: Column<Subject>[] = [

@@ -1,5 +1,5 @@
 /** Subjects' documents: finding them, and their times as a form has them, in the browser's zone. */
-import { MINUTE } from "../../lib/format";
+import { fromLocalField, toLocalField } from "../../lib/format";
 import type { Tenancy } from "./person/model";
 
 export interface Subject {
@@ -18,21 +18,13 @@ export interface Draft {
   stored?: Tenancy;
 }
 
-function toLocal(at?: string): string {
-  if (at === undefined) return "";
-  const moment = new Date(at);
-  const shifted = new Date(moment.getTime() - moment.getTimezoneOffset() * MINUTE);
-  return shifted.toISOString().slice(0, "2000-01-01T00:00".length);
-}
-
 /** A time that was left alone keeps its seconds, which decide whose a reading is. */
 function fromLocal(text: string, stored?: string): string | undefined {
-  if (text === toLocal(stored)) return stored;
-  return text === "" ? undefined : new Date(text).toISOString();
+  return text === toLocalField(stored) ? stored : fromLocalField(text);
 }
 
 export function toDraft(stored: Tenancy): Draft {
-  return { ...stored, from: toLocal(stored.from), until: toLocal(stored.until), stored };
+  return { ...stored, from: toLocalField(stored.from), until: toLocalField(stored.until), stored };
 }
 
 export function fromDraft({ stream, device, from, until, stored }: Draft): Tenancy {
@@ -46,7 +38,10 @@ export function fromDraft({ stream, device, from, until, stored }: Draft): Tenan
 
 /** From the start of one local day to the end of another. Either may be empty. */
 export function wholeDays(first: string, last: string): { from?: string; until?: string } {
-  return { from: fromLocal(first && `${first}T00:00`), until: fromLocal(last && `${last}T24:00`) };
+  return {
+    from: fromLocalField(first && `${first}T00:00`),
+    until: fromLocalField(last && `${last}T24:00`),
+  };
 }
 
 /** Those whose name, devices or streams have every word, and who consent to the purpose, if any. */

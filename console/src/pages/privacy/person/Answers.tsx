@@ -4,10 +4,13 @@ import type { JSX } from "preact";
 import { ActionButton, ConfirmButton } from "../../../ui/actions";
 import { Notice } from "../../../ui/states";
 import type { Choice, Person } from "./model";
+import { whatIsShared } from "./wording";
 
 interface AnswersProps {
   person: Person;
   choice: Choice;
+  /** The optional fields that are ticked. */
+  fields: string[];
   isEdited: boolean;
   give: () => Promise<void>;
   withdraw: () => Promise<void>;
@@ -38,6 +41,7 @@ export function OwnAnswers({ choice, isEdited, give, withdraw }: AnswersProps): 
 export function AnswersOnBehalf({
   person,
   choice,
+  fields,
   isEdited,
   give,
   withdraw,
@@ -56,6 +60,8 @@ export function AnswersOnBehalf({
           {choice.state === "withdrawn" && choice.by === "subject" && (
             <Notice tone="warn">They said no to this themselves.</Notice>
           )}
+          <p class="privacy-text">{choice.text}</p>
+          <p>{whatIsShared(person, choice, fields)}</p>
           <p>Record only what they have told you. Their page will show that you recorded it.</p>
         </ConfirmButton>
       )}

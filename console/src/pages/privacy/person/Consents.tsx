@@ -10,8 +10,17 @@ import { Checkbox } from "../../../ui/fields";
 import { Badge, Card, type Tone } from "../../../ui/layout";
 import { Empty, Notice } from "../../../ui/states";
 import { AnswersOnBehalf, OwnAnswers } from "./Answers";
-import { type Choice, type Person, consumers, foremost, haveSame, necessary } from "./model";
-import { listed, named, partyName, plainly, standing } from "./wording";
+import {
+  type Choice,
+  type Listing,
+  type Person,
+  consumers,
+  foremost,
+  haveSame,
+  necessary,
+  uncovered,
+} from "./model";
+import { named, partyNames, plainly, standing } from "./wording";
 
 const AT_A_TIME = 10;
 const STATES: Record<Choice["state"], [Tone, string]> = {
@@ -27,7 +36,6 @@ interface ChoiceProps {
 }
 
 function Terms({ person, choice }: ChoiceProps): JSX.Element {
-  const parties = consumers(choice).map((each) => partyName(person, each));
   const coded = (field: string): string =>
     choice.anonymised.includes(field) ? ", replaced by a code" : "";
   return (
@@ -35,7 +43,7 @@ function Terms({ person, choice }: ChoiceProps): JSX.Element {
       <p class="privacy-text">{choice.text}</p>
       <div>
         <h3>Who gets it</h3>
-        <p>{parties.length > 0 ? listed(parties) : "Nobody at present"}</p>
+        <p>{partyNames(person, consumers(choice)) || "No organisation at present"}</p>
         <small class="muted">
           A yes also covers organisations that later join for this purpose.
         </small>
@@ -56,6 +64,18 @@ function Terms({ person, choice }: ChoiceProps): JSX.Element {
         )}
       </div>
     </>
+  );
+}
+
+/** The owner has written them, and sees them for every subject. */
+function FoldedTerms(props: ChoiceProps): JSX.Element {
+  return (
+    <details>
+      <summary>What a yes means</summary>
+      <div class="stack">
+        <Terms {...props} />
+      </div>
+    </details>
   );
 }
 
@@ -84,11 +104,18 @@ function Extras({ person, choice, value, onChange }: ExtrasProps): JSX.Element |
   );
 }
 
+interface ConsentsProps {
+  person: Person;
+  listing: Listing;
+  onChange: () => void;
+}
+
 function ConsentCard({
   person,
+  listing,
   choice,
   onChange,
-}: ChoiceProps & { onChange: () => void }): JSX.Element {
+}: ConsentsProps & ChoiceProps): JSX.Element {
   // Ticks belong to the answer and the text that they were made on.
   const basis = JSON.stringify([choice.edition, choice.state, choice.fields]);
   const [draft, setDraft] = useState<{ basis: string; fields: string[] }>();
@@ -111,12 +138,12 @@ function ConsentCard({
     outcome.current?.focus();
   };
   const [tone, state] = STATES[choice.state];
-  const [headline, detail] = standing(person, choice);
+  const [headline, detail] = standing(person, choice, uncovered(listing));
   const isEdited = !haveSame(fields, choice.fields);
-  const Answers = person.isSelf ? OwnAnswers : AnswersOnBehalf;
+  const [About, Answers] = person.isSelf ? [Terms, OwnAnswers] : [FoldedTerms, AnswersOnBehalf];
   return (
     <Card title={named(person, choice.purpose)} actions={<Badge tone={tone}>{state}</Badge>}>
-      <Terms person={person} choice={choice} />
+      <About person={person} choice={choice} />
       <Extras
         person={person}
         choice={choice}
@@ -126,8 +153,7 @@ function ConsentCard({
       <div class="stack privacy-outcome" ref={outcome} tabIndex={-1}>
         {wasOvertaken && (
           <Notice tone="warn">
-            The description changed while this page was open, so the answer was not saved. Please
-            read it again.
+            This changed while the page was open, so the answer was not saved. Please read it again.
           </Notice>
         )}
         <Notice tone={tone}>
@@ -139,6 +165,7 @@ function ConsentCard({
       <Answers
         person={person}
         choice={choice}
+        fields={fields}
         isEdited={isEdited}
         give={() => answer(put(route, { fields, edition: choice.edition }))}
         withdraw={() => answer(remove(route))}
@@ -147,13 +174,11 @@ function ConsentCard({
   );
 }
 
-interface ConsentsProps {
-  person: Person;
-  choices: Choice[];
-  onChange: () => void;
-}
-
-export function Consents({ person, choices, onChange }: ConsentsProps): JSX.Element {
+export function Consents(props: ConsentsProps): JSX.Element {
+  const {
+    person,
+    listing: { items: choices },
+  } = props;
   // A card stays where it is once shown, whatever is answered on it.
   const [opened, setOpened] = useState(() => foremost(choices, AT_A_TIME));
   const names = [...new Set([...opened, ...foremost(choices, 0)])];
@@ -163,7 +188,9 @@ export function Consents({ person, choices, onChange }: ConsentsProps): JSX.Elem
     return (
       <Card>
         <Empty title="There is nothing to decide yet.">
-          {person.isSelf ? "Nobody has asked to use your readings." : "Make a purpose first."}
+          {person.isSelf
+            ? "You have not been asked to agree to anything."
+            : "Make a purpose first."}
         </Empty>
       </Card>
     );
@@ -171,7 +198,7 @@ export function Consents({ person, choices, onChange }: ConsentsProps): JSX.Elem
     <>
       <div class="stack">
         {shown.map((choice) => (
-          <ConsentCard key={choice.purpose} person={person} choice={choice} onChange={onChange} />
+          <ConsentCard key={choice.purpose} {...props} choice={choice} />
         ))}
       </div>
       {rest.length > 0 && (

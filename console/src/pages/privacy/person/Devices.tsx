@@ -1,12 +1,11 @@
 import type { JSX } from "preact";
 
 import { Card } from "../../../ui/layout";
-import { Empty, Notice } from "../../../ui/states";
+import { Empty } from "../../../ui/states";
 import type { Listing, Person } from "./model";
-import { listed, named, period } from "./wording";
+import { named, period } from "./wording";
 
 export function Devices({ person, listing }: { person: Person; listing: Listing }): JSX.Element {
-  const unguarded = listing.streams.filter(({ personal }) => !personal);
   return (
     <Card title={person.isSelf ? "Your meters and devices" : "Devices"}>
       {listing.devices.length === 0 && <Empty title="No device has been entered yet." />}
@@ -20,13 +19,6 @@ export function Devices({ person, listing }: { person: Person; listing: Listing 
           </li>
         ))}
       </ul>
-      {person.isSelf && unguarded.length > 0 && (
-        <Notice tone="warn">
-          Your choices here do not cover{" "}
-          {listed(unguarded.map(({ stream }) => named(person, stream)))}: those readings can be
-          shared without asking you. Whoever sent you the link can change that.
-        </Notice>
-      )}
     </Card>
   );
 }

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
 import { list, path, post } from "../../../lib/api";
-import { SECOND, number, sentence, time } from "../../../lib/format";
+import { SECOND, number, sentence, series, time } from "../../../lib/format";
 import { useLoad } from "../../../lib/load";
 import { save } from "../../../lib/save";
 import { Dialog, Form } from "../../../ui/actions";
@@ -11,7 +11,7 @@ import { Checkbox } from "../../../ui/fields";
 import { Card } from "../../../ui/layout";
 import { Loaded, Notice } from "../../../ui/states";
 import type { Person, Receipt } from "./model";
-import { aftermath, listed, losses, named, partyName, plainly, receiptText } from "./wording";
+import { aftermath, losses, named, partyName, plainly, receiptText } from "./wording";
 
 const WHILE_UNDER_WAY = 3 * SECOND;
 
@@ -38,7 +38,7 @@ function Losses({ person, receipt }: ReceiptProps): JSX.Element {
   return (
     <div>
       <Lines lines={lines.length > 0 ? lines : ["No readings were found."]} />
-      {parts.length > 1 && <small class="muted">Readings: {listed(parts)}.</small>}
+      {parts.length > 1 && <small class="muted">Readings: {series(parts)}.</small>}
     </div>
   );
 }
@@ -61,7 +61,7 @@ function Preview({ person, receipt }: ReceiptProps): JSX.Element {
         <h3>What this cannot reach</h3>
         <Lines lines={beyond} />
       </div>
-      <p>All sharing of {whose} readings stops too. To keep a copy, download it first.</p>
+      <p>Each of {whose} answers of yes becomes a no. To keep a copy, download it first.</p>
     </>
   );
 }
@@ -106,8 +106,8 @@ function EraseDialog(props: {
 function UnderWay({ person, receipt }: ReceiptProps): JSX.Element {
   return (
     <Notice tone="warn">
-      An erasure has been under way since {time(receipt.requested)}. Sharing has stopped, and it
-      goes on if this page is closed. {!person.isSelf && receipt.error && sentence(receipt.error)}
+      An erasure has been under way since {time(receipt.requested)}. It goes on if this page is
+      closed. {!person.isSelf && receipt.error && sentence(receipt.error)}
     </Notice>
   );
 }

@@ -6,7 +6,7 @@ import { useLoad } from "../../../lib/load";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import type { Person, Reader } from "./model";
-import { deeds, named, occasions, partyName, plainly } from "./wording";
+import { deeds, named, partyName, plainly } from "./wording";
 
 const AT_A_TIME = 20;
 
@@ -30,9 +30,7 @@ function Entries({ person, readers }: { person: Person; readers: Reader[] }): JS
         {latest.slice(0, most).map((reader, i) => (
           <li key={i}>
             <strong>{partyName(person, reader.party)}</strong> {grounds(person, reader)}
-            <p class="muted">
-              {deeds(reader)}. {occasions(reader)}.
-            </p>
+            <p class="muted">{deeds(reader)}</p>
           </li>
         ))}
       </ul>

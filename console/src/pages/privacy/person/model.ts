@@ -1,4 +1,5 @@
 /** What the hub says of one subject, and what follows from it. */
+import type { Load } from "../../../lib/load";
 
 /** The console acts for a subject, and the resident's page as one. */
 export interface Person {
@@ -73,6 +74,11 @@ export interface Receipt {
   recipients?: Reader[];
 }
 
+/** After an answer, a listing that could not be loaded again would still show the old one. */
+export function unlessStale<T>(load: Load<T>): Load<T> {
+  return load.error === undefined ? load : { ...load, data: undefined };
+}
+
 export function unique(names: string[]): string[] {
   return [...new Set(names)];
 }
@@ -90,6 +96,11 @@ export function necessary({ mandatory, optional, anonymised }: FieldLists): stri
 
 export function consumers(choice: Choice): string[] {
   return unique(choice.contracts.map(({ consumer }) => consumer));
+}
+
+/** The streams that are not personal, and so are shared whatever the subject answers. */
+export function uncovered({ streams }: Listing): string[] {
+  return streams.filter(({ personal }) => !personal).map(({ stream }) => stream);
 }
 
 /** The purposes to show at once. Those that nobody asks for wait, unless there are no others. */

@@ -1,62 +1,88 @@
 /** Sentences about a subject: to the resident without the hub's terms, or to the subject's owner. */
 import { ApiError } from "../../../lib/api";
-import { count, date, time, words } from "../../../lib/format";
+import { count, date, series, words } from "../../../lib/format";
 import type { Choice, Person, Reader, Receipt, Tenancy } from "./model";
 import { consumers, necessary, unique } from "./model";
 
-const conjunction = new Intl.ListFormat("en-GB");
-
-export function listed(parts: string[]): string {
-  return conjunction.format(parts);
-}
-
 export function named(person: Person, name: string): string {
   return person.isSelf ? words(name) : name;
+}
+
+export function allNamed(person: Person, names: string[]): string {
+  return series(names.map((name) => named(person, name)));
 }
 
 export function partyName(person: Person, party: string): string {
   return person.isSelf && party === "admin" ? "This service’s operator" : named(person, party);
 }
 
+export function partyNames(person: Person, parties: string[]): string {
+  return series(parties.map((party) => partyName(person, party)));
+}
+
+/** `until` is the first moment that is not theirs, so one at midnight ends the day before. */
 export function period({ from, until }: Tenancy): string {
-  if (from === undefined) return until === undefined ? "All readings" : `Until ${date(until)}`;
-  return until === undefined ? `From ${date(from)}` : `${date(from)} to ${date(until)}`;
+  if (until === undefined) return from === undefined ? "All readings" : `From ${date(from)}`;
+  const last = date(Date.parse(until) - 1);
+  return from === undefined ? `Up to ${last}` : `${date(from)} to ${last}`;
 }
 
-function answerer(person: Person, by?: string): string {
-  if (by !== "subject") return `recorded by ${partyName(person, by ?? "")}`;
-  return person.isSelf ? "your own choice" : "their own choice";
+function provenance(person: Person, { by = "", since }: Choice): string {
+  if (by !== "subject") return `Recorded by ${partyName(person, by)} on ${date(since)}.`;
+  return `${person.isSelf ? "Your" : "Their"} own choice, on ${date(since)}.`;
 }
 
-function whatIsShared(person: Person, choice: Choice): string {
-  const fields = [...necessary(choice), ...choice.fields].map((each) => named(person, each));
-  const what = fields.length > 0 ? listed(fields) : "the times of the readings";
-  const parties = consumers(choice).map((each) => partyName(person, each));
-  if (parties.length > 0) return `${listed(parties)} may see: ${what}.`;
-  return `Nobody asks for it at present. Whoever does will see: ${what}.`;
+/** All that a yes with those optional fields shares, and with whom. */
+export function whatIsShared(person: Person, choice: Choice, optional: string[]): string {
+  const fields = allNamed(person, [...necessary(choice), ...optional]);
+  const what = `${fields && `${fields}, with `}the time and device of each reading`;
+  const parties = partyNames(person, consumers(choice));
+  return `${parties || "Any organisation that joins later"} may see ${what}.`;
 }
 
-/** What now holds, as a headline and its explanation. */
-export function standing(person: Person, choice: Choice): [string, string] {
-  const [who, whose] = person.isSelf ? ["You", "your"] : ["They", "their"];
-  const since = `Since ${date(choice.since)}, ${answerer(person, choice.by)}.`;
-  const nothing = `None of ${whose} readings are shared for this`;
+/** What now holds, as a headline and its explanation. No answer holds back what is `uncovered`. */
+export function standing(person: Person, choice: Choice, uncovered: string[]): [string, string] {
+  const [who, whose] = person.isSelf ? ["you", "your"] : ["they", "their"];
+  const caveat = uncovered.length > 0 ? `This does not cover ${allNamed(person, uncovered)}. ` : "";
+  const nothing = `${caveat}None of ${whose} ${caveat && "other "}readings are shared for this`;
+  const earlier = "Anything sent earlier cannot be taken back.";
   switch (choice.state) {
     case "given":
-      return [`${who} are sharing for this.`, `${whatIsShared(person, choice)} ${since}`];
-    case "withdrawn":
       return [
-        `${who} are not sharing for this.`,
-        `${nothing}. Anything sent earlier cannot be taken back. ${since}`,
+        "Sharing is on.",
+        `${whatIsShared(person, choice, choice.fields)} ${caveat}${provenance(person, choice)}`,
       ];
+    case "withdrawn":
+      return ["Sharing is off.", `${nothing}. ${earlier} ${provenance(person, choice)}`];
     case "lapsed":
       return [
-        `This has changed since ${who.toLowerCase()} agreed.`,
-        `So sharing stopped on ${date(choice.since)}. ${nothing} unless ${who.toLowerCase()} agree again.`,
+        `This has changed since ${who} agreed.`,
+        `So sharing stopped on ${date(choice.since)}. ${nothing} unless ${who} agree again. ${earlier}`,
       ];
     case "unanswered":
-      return [`${who} have not answered yet.`, `${nothing} unless ${who.toLowerCase()} agree.`];
+      return [`${words(who)} have not answered yet.`, `${nothing} unless ${who} agree.`];
   }
+}
+
+/** Who gets a resident's readings by their consent, and what waits for an answer, a line each. */
+export function inShort(person: Person, choices: Choice[]): string[] {
+  const [asked, idle] = [true, false].map((isAsked) =>
+    choices.filter(({ contracts }) => contracts.length > 0 === isAsked),
+  ) as [Choice[], Choice[]];
+  const line = (start: string, among: Choice[], ...states: Choice["state"][]): string[] => {
+    const purposes = among.filter(({ state }) => states.includes(state)).map((it) => it.purpose);
+    return purposes.length > 0 ? [`${start} ${allNamed(person, purposes)}.`] : [];
+  };
+  const agreed = [
+    ...asked.flatMap((each) =>
+      line(`You share with ${partyNames(person, consumers(each))} for`, [each], "given"),
+    ),
+    ...line("No organisation has joined yet, but you have said yes to", idle, "given"),
+  ];
+  return [
+    ...(agreed.length > 0 ? agreed : ["You are not saying yes to any sharing."]),
+    ...line("Waiting for your answer:", asked, "unanswered", "lapsed"),
+  ];
 }
 
 const DEEDS = new Map([
@@ -68,13 +94,15 @@ const DEEDS = new Map([
   ["compute", "ran calculations"],
 ]);
 
-export function deeds({ actions }: Reader): string {
-  return words(listed(unique(actions.map((action) => DEEDS.get(action) ?? action))));
-}
-
-export function occasions(reader: Reader): string {
-  if (reader.first === reader.last && reader.count === 1) return `Once, on ${time(reader.last)}`;
-  return `${count(reader.count, "time")}, from ${time(reader.first)} to ${time(reader.last)}`;
+/** "Looked up: twice, on 3 Mar 2027." One subscription or computation can last for days. */
+export function deeds({ actions, count: times, first, last }: Reader): string {
+  const what = words(series(unique(actions.map((action) => DEEDS.get(action) ?? action))));
+  const often = ["once", "twice"][times - 1] ?? count(times, "time");
+  const [from, to] = [date(first), date(last)];
+  if (from === to) return `${what}: ${often}, on ${from}.`;
+  return times === 1
+    ? `${what}: from ${from} to ${to}.`
+    : `${what}: ${often}, between ${from} and ${to}.`;
 }
 
 const REMAINS = [
@@ -104,19 +132,21 @@ export function losses(receipt: Receipt): string[] {
   });
 }
 
-/** The hub tells those who read under a contract, and nobody else. */
+/** The hub tells those who read under a contract and are still its parties, and nobody else. */
 export function aftermath(person: Person, receipt: Receipt): string[] {
   const readers = receipt.recipients ?? [];
   const told = unique(readers.filter((each) => each.contract).map(({ party }) => party));
   const rest = unique(readers.map(({ party }) => party)).filter((each) => !told.includes(each));
-  const names = (parties: string[]): string =>
-    listed(parties.map((each) => partyName(person, each)));
-  const telling = receipt.state === "done" ? "was sent to them" : "will be sent to them";
+  const telling = receipt.state === "done" ? "was sent" : "will be sent";
   return [
     ...(told.length > 0
-      ? [`${names(told)} may have copies. A notice of the erasure ${telling}.`]
+      ? [
+          `${partyNames(person, told)} may have copies. A notice of the erasure ${telling} to any that still use this service.`,
+        ]
       : []),
-    ...(rest.length > 0 ? [`${names(rest)} may have copies, and no notice goes to them.`] : []),
+    ...(rest.length > 0
+      ? [`${partyNames(person, rest)} may have copies, and no notice goes to them.`]
+      : []),
   ];
 }
 
