@@ -103,12 +103,12 @@ async function acceptCounter(consumer) {
   await shows(list(consumer, "What changed"), "At least 99% → At least 95%");
   assert.deepEqual(await list(consumer, "What changed").getByRole("listitem").allTextContents(), [
     "FieldsAll that there are when it is agreed → flow_temp, energy",
-    "Price2 EUR per month → 2.5 EUR per month",
+    "Price2 EUR per month → 2.50 EUR per month",
     "CompletenessAt least 99% → At least 95%",
   ]);
   await look(consumer, "counter-offer");
   await confirm(consumer, "Accept");
-  await shows(card(consumer, "Terms in force"), "2.5 EUR per month");
+  await shows(card(consumer, "Terms in force"), "2.50 EUR per month");
 }
 
 test("an offer becomes a contract, whose violation both sides see", async (t) => {
@@ -159,8 +159,12 @@ test("an offer becomes a contract, whose violation both sides see", async (t) =>
   await shows(table(consumer, "Shared readings"), /flat3\s+61.5\s+1204\n/);
   await shows(consumer.getByRole("group", { name: "Feed topic" }), "$weir/feed/heat_study/#");
   await look(consumer, "data");
+  assert.match(String(await downloaded(button(consumer, "CSV"))), /,flat3,61.5,1204/);
+  await goTo(consumer, "overview");
+  await shows(table(consumer, "Contracts"), /heat_study\s+Active/);
+  await link(consumer, "heat_study").last().click();
   assert.match(
-    String(await downloaded(button(consumer, "ODCS file"))),
+    String(await downloaded(button(consumer, "Terms as ODCS"))),
     /urn:weir:estate:heat_study/,
   );
 });

@@ -69,4 +69,12 @@ test("it shows rejects, open alerts, violations and a link that is down", async 
   carrier.publish("carrier/mended", ...Array.from({ length: 200 }, () => ({ temp: 4 })));
   await shows(page.getByRole("group", { name: "Readings" }), /\n[1-9][\d.]*\/s/);
   await look(page, "overview");
+  await page
+    .getByRole("table", { name: "Open alerts" })
+    .getByRole("link", { name: HOSTILE })
+    .click();
+  await drawn(page.getByRole("figure", { name: "temp" }));
+  await page.getByText("Live", { exact: true }).waitFor();
+  await hub.stop();
+  await page.getByText("Not updating").waitFor();
 });

@@ -60,6 +60,23 @@ test("the form says why a token is refused, and leads to the page that was asked
   assert.doesNotMatch(await kept(tab), /weir_/);
 });
 
+test("signing out in one tab leaves no token in any", async (t) => {
+  const hub = await startHub(t);
+  const page = await visit(t, hub.url);
+  await page.waitForFunction(() => document.activeElement.type === "password");
+  await page.keyboard.type(hub.admin.token);
+  await page.getByLabel("Stay signed in").check();
+  await page.keyboard.press("Enter");
+  await heading(page, "Overview");
+  const tab = await page.context().newPage();
+  await tab.goto(`${hub.url}/#token=${(await hub.addParty("estate")).token}`);
+  await tab.getByRole("button", { name: "Sign out" }).click();
+  for (const each of [tab, page]) {
+    await heading(each, "Sign in");
+    assert.doesNotMatch(await kept(each), /weir_/);
+  }
+});
+
 test("the policy lets no markup be made, no script be added and nothing leave", async (t) => {
   const [hub, other] = [await startHub(t), await startHub(t)];
   // Not the page of `visit`, which fails a test on any breach of the policy.

@@ -203,6 +203,8 @@ test("inferred fields are edited, and earlier messages reprocessed", async (t) =
   await page.getByLabel("Stored unit of temp").fill("degC");
   await link(page, "Devices").click();
   await button(page, "Stay").click();
+  await page.evaluate(() => history.back());
+  await button(page, "Stay").click();
   await look(page, "streams-fields");
 
   await admin.put("streams/rooms", { topic: "rooms/{device}", offer: { description: "Rooms" } });

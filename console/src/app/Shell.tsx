@@ -3,6 +3,7 @@ import { Fragment, type JSX } from "preact";
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 
 import { useCaller } from "../lib/caller";
+import { zone } from "../lib/format";
 import { type Route, href, useRoute } from "../lib/route";
 import { chooseTheme, useTheme } from "../lib/theme";
 import { Icon } from "../ui/Icon";
@@ -19,6 +20,7 @@ function Account({ onSignOut }: { onSignOut: () => void }): JSX.Element {
       <div>
         <strong>{party}</strong>
         <small class="faint">Weir {version}</small>
+        <small class="faint">Times in {zone(Date.now())}</small>
       </div>
       <button class="quiet" title={swap} aria-label={swap} onClick={() => chooseTheme(other)}>
         <Icon name={other} />
@@ -95,8 +97,11 @@ export function Shell({ onSignOut }: { onSignOut: () => void }): JSX.Element {
   useEffect(() => {
     if (first.current !== place) main.current?.focus({ preventScroll: true });
     first.current = "";
-    scrollTo(0, 0);
   }, [place]);
+  const levels = JSON.stringify(route.levels);
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [levels]);
   return (
     <div class="shell">
       <button class="skip" onClick={() => main.current?.focus()}>

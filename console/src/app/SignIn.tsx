@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 import { Form } from "../ui/actions";
 import { Checkbox, TextField } from "../ui/fields";
@@ -11,6 +11,8 @@ export function SignIn({ session }: { session: Session }): JSX.Element {
   const [token, setToken] = useState("");
   const [stays, setStays] = useState(false);
   const [hasTried, setTried] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => main.current?.querySelector("input")?.focus(), []);
   const submit = (): Promise<void> => {
     setTried(true);
     return session.signIn(token.trim(), stays);
@@ -22,7 +24,7 @@ export function SignIn({ session }: { session: Session }): JSX.Element {
     </>
   );
   return (
-    <main class="sign-in stack">
+    <main ref={main} class="sign-in stack">
       <div class="brand">
         <img src="console/icon.svg" alt="" />
         Weir

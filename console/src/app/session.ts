@@ -19,6 +19,8 @@ type Announce = (state: State) => void;
 
 const IN_ADDRESS = /^#token=(.*)$/;
 let current: string | undefined;
+/** Tells the other tabs that the user has signed out. */
+const farewells = new BroadcastChannel("weir.sign-out");
 
 /** Nothing of one party's, such as a draft, may be left for the next. */
 function forget(): void {
@@ -51,6 +53,12 @@ function resume(token: string | undefined, announce: Announce): void {
     begin(token, announce).catch((error: unknown) => announce({ caller: null, error }));
 }
 
+function leave(announce: Announce): void {
+  forget();
+  history.replaceState(null, "", location.pathname);
+  announce({ caller: null });
+}
+
 export function useSession(): Session {
   const [state, setState] = useState<State>({});
   useEffect(() => {
@@ -60,8 +68,11 @@ export function useSession(): Session {
     };
     const kept = recall("sessionStorage", "token") ?? recall("localStorage", "token");
     resume(takeFromAddress(IN_ADDRESS) ?? kept, setState);
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
+    const controller = new AbortController();
+    const { signal } = controller;
+    addEventListener("hashchange", follow, { signal });
+    farewells.addEventListener("message", () => leave(setState), { signal });
+    return () => controller.abort();
   }, []);
   return {
     ...state,
@@ -70,10 +81,11 @@ export function useSession(): Session {
       await begin(token, setState);
       if (stays) remember("localStorage", "token", token);
     },
+    // Whoever signs out is about to walk away, so no token may stay, not even another party's.
     signOut: () => {
-      forget();
-      history.replaceState(null, "", location.pathname);
-      setState({ caller: null });
+      remember("localStorage", "token");
+      farewells.postMessage(null);
+      leave(setState);
     },
   };
 }

@@ -28,7 +28,7 @@ export interface Survey {
 }
 
 /** Of one rule. */
-export const OPEN_MAX = 100;
+const OPEN_MAX = 100;
 /** Enough to find one bad rule, by halving, among as many as a hub can have. */
 const QUERIES_MAX = 24;
 

@@ -90,6 +90,12 @@ export function time(at: Maybe<string | number>): string {
   return formatTime(seconds, at);
 }
 
+/** The browser's zone at that moment, such as "CET" or "GMT-5". */
+export function zone(at: number): string {
+  const parts = new Intl.DateTimeFormat(LOCALE, { timeZoneName: "short" }).formatToParts(at);
+  return parts.find(({ type }) => type === "timeZoneName")?.value ?? "local time";
+}
+
 /** "just now", "5 min ago", "in 2 d". */
 export function ago(at: string | number, now: number): string {
   const past = now - new Date(at).getTime();

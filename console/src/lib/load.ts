@@ -8,6 +8,8 @@ export interface Load<T> {
   /** With data, if that is from before a passing failure. */
   error?: unknown;
   reload: () => void;
+  /** As `reload`, for when the data is known to be out of date: it is not shown meanwhile. */
+  discard: () => void;
 }
 
 export interface LoadOptions {
@@ -64,8 +66,12 @@ export function useLoad<T>(
     return () => controller.abort();
   }, [task, round, every]);
 
-  if (state.task === task) return { data: state.data, error: state.error, reload };
-  return { data: keep ? state.data : undefined, reload };
+  const discard = (): void => {
+    setState({});
+    reload();
+  };
+  if (state.task === task) return { data: state.data, error: state.error, reload, discard };
+  return { data: keep ? state.data : undefined, reload, discard };
 }
 
 export interface Action {

@@ -24,13 +24,17 @@ export function Form(props: FormProps): JSX.Element {
     event.preventDefault();
     run(onSubmit);
   };
+  // A double click that opened a question must not answer it too.
+  const once = (event: MouseEvent): void => {
+    if (event.detail > 1) event.preventDefault();
+  };
   return (
     <form class="stack" onSubmit={begin}>
       {children}
       <div class="form-foot stack">
         <Problem error={error} />
         <div class="row">
-          <button class={danger ? "danger" : "primary"} aria-busy={isBusy}>
+          <button class={danger ? "danger" : "primary"} aria-busy={isBusy} onClick={once}>
             {submit}
           </button>
           {actions}

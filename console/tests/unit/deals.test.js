@@ -132,6 +132,16 @@ test("a change too small for its wording is still shown", () => {
   assert.equal(priceText({ amount: 1e-7, currency: "EUR", per: "day" }), "0.0000001 EUR per day");
 });
 
+test("a price may have a decimal comma, but one that could mean thousands is not guessed at", () => {
+  const amountOf = (text) => applyEdits(BARE, edits(["price.amount", "number", text])).price.amount;
+  assert.deepEqual(["175,50", "2,5", "1,500", "1,2,3"].map(amountOf), [
+    175.5,
+    2.5,
+    "1,500",
+    "1,2,3",
+  ]);
+});
+
 test("an edit touches nothing else", () => {
   assert.deepEqual(applyEdits(FULL, edits()), FULL);
   assert.deepEqual(applyEdits(FULL, edits(["quality.completeness", "number", " 90.5 "])), {

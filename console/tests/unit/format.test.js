@@ -11,6 +11,7 @@ import {
   number,
   parseDuration,
   quantity,
+  shorten,
 } from "../../src/lib/format.ts";
 import { fromText, toText } from "../../src/lib/schema.ts";
 
@@ -65,4 +66,9 @@ test("a key's value survives its form", () => {
     () => fromText({ name: "limits", types: ["object"] }, "{a"),
     /"limits" is not valid JSON/,
   );
+});
+
+test("a long name keeps its end, and whole characters", () => {
+  assert.equal(shorten("container-probe-017", 9), "conta…017");
+  assert.equal(shorten("🚚".repeat(9), 4), "🚚🚚…🚚");
 });

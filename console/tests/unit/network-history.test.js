@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { shorten } from "../../src/lib/format.ts";
 import { bandOf } from "../../src/pages/network/history.ts";
 import { notesOf, openingView } from "../../src/pages/network/view.ts";
 import { shortfalls } from "../../src/pages/network/wording.ts";
@@ -85,9 +84,4 @@ test("each way in which a reply falls short is said", () => {
   assert.match(said({ unreachable: 2 }), /^2 hubs could not be reached/);
   assert.match(said({ cut: true }), /narrower topic filter/);
   assert.match(said({}), /^Part of the network could not be counted/);
-});
-
-test("a long name keeps its end, and whole characters", () => {
-  assert.equal(shorten("container-probe-017", 9), "conta…017");
-  assert.equal(shorten("🚚".repeat(9), 4), "🚚🚚…🚚");
 });

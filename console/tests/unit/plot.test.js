@@ -33,6 +33,15 @@ test("a result is drawn against time, with a line for each device", () => {
   assert.equal(guessAxes(columnsOf({ n: "BIGINT" })).value, -1);
 });
 
+test("a date is drawn on its own day, west of Greenwich too", (t) => {
+  const { TZ } = process.env;
+  t.after(() => (TZ === undefined ? delete process.env.TZ : (process.env.TZ = TZ)));
+  process.env.TZ = "America/Chicago";
+  const columns = columnsOf({ day: "DATE", total: "BIGINT" });
+  const { x } = toLines({ columns, rows: [["2026-03-02", 1]] }, guessAxes(columns));
+  assert.deepEqual(x, [Date.parse("2026-03-02T06:00:00Z")]);
+});
+
 test("bars below zero go left", () => {
   const bars = toBars(
     [

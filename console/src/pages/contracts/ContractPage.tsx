@@ -37,10 +37,15 @@ interface Tab {
 
 function PreviewTab({ contract }: TabProps): JSX.Element {
   const { revision, awaiting } = contract.status;
-  const { mayPreview } = roleIn(contract, useCaller());
+  const { mayPreview, side } = roleIn(contract, useCaller());
   return (
     <>
-      {awaiting && <p class="muted">Under revision {revision}, which is not agreed yet.</p>}
+      {awaiting && (
+        <p class="muted">
+          Under revision {revision}, which is not agreed yet.{" "}
+          {awaiting === side && <a href={href(["contracts", contract.name, "terms"])}>Answer it</a>}
+        </p>
+      )}
       {mayPreview ? (
         <Preview
           key={`${revision} ${awaiting ?? ""}`}
@@ -97,9 +102,8 @@ function Interruption({ contract: { status } }: { contract: Contract }): JSX.Ele
 }
 
 function Body({ level, ...props }: TabProps & { level?: string }): JSX.Element {
-  const { contract, onDone } = props;
+  const { contract } = props;
   const role = roleIn(contract, useCaller());
-  if (level === "revise") return <Revise contract={contract} onDone={onDone} />;
   const offered = TABS.filter((tab) => tab.isOffered(contract, role));
   const current = offered.find((tab) => tab.id === level) ?? TERMS;
   const tabs = offered.map(({ id, title }) => ({
@@ -150,15 +154,19 @@ export function ContractPage(props: {
       }
     >
       <Loaded load={load}>
-        {(deal) => (
-          <Body
-            level={level}
-            deal={deal}
-            contract={deal.contract}
-            query={query}
-            onDone={load.reload}
-          />
-        )}
+        {(deal) =>
+          isRevising ? (
+            <Revise contract={deal.contract} onDone={load.reload} onSent={load.discard} />
+          ) : (
+            <Body
+              level={level}
+              deal={deal}
+              contract={deal.contract}
+              query={query}
+              onDone={load.reload}
+            />
+          )
+        }
       </Loaded>
     </Page>
   );

@@ -6,6 +6,7 @@ import type { Contract } from "../../lib/contracts";
 import { useLoad } from "../../lib/load";
 import { href } from "../../lib/route";
 import { identifier, query } from "../../lib/sql";
+import { Downloads } from "../../ui/Downloads";
 import { SelectField } from "../../ui/fields";
 import { Card } from "../../ui/layout";
 import { Rows } from "../../ui/Rows";
@@ -18,7 +19,8 @@ export function DataTab({ contract: { status } }: { contract: Contract }): JSX.E
   const { tables } = status.agreed ?? status;
   const [chosen, setChosen] = useState("");
   const table = tables.find((each) => each === chosen) ?? tables[0] ?? "";
-  const sql = `SELECT * FROM ${identifier(table)} ORDER BY ts DESC, device LIMIT ${ROWS}`;
+  const all = `SELECT * FROM ${identifier(table)}`;
+  const sql = `${all} ORDER BY ts DESC, device LIMIT ${ROWS}`;
   const load = useLoad((signal) => query(sql, signal), [sql]);
   const actions = (
     <>
@@ -42,6 +44,9 @@ export function DataTab({ contract: { status } }: { contract: Contract }): JSX.E
         <Loaded load={load}>
           {(result) => <Rows label="Shared readings" result={result} pageSize={20} empty={empty} />}
         </Loaded>
+      </Card>
+      <Card title="All readings" about={`Everything in ${table}, as one file.`}>
+        <Downloads name={table} sql={`${all} ORDER BY ts, device`} />
       </Card>
       <Card
         title="Live feed"

@@ -19,9 +19,11 @@ interface Props {
   contract: Contract;
   /** Reloads the contract. */
   onDone: () => void;
+  onSent: () => void;
 }
 
-function RevisionForm({ contract, source, onDone }: Props & { source: Source }): JSX.Element {
+function RevisionForm(props: Props & { source: Source }): JSX.Element {
+  const { contract, source, onDone, onSent } = props;
   const { name, status } = contract;
   const isCounter = status.awaiting === roleIn(contract, useCaller()).side;
   const answers = termsOf(contract);
@@ -41,7 +43,7 @@ function RevisionForm({ contract, source, onDone }: Props & { source: Source }):
       throw new Error(overtakenText(latest));
     }
     await put(path`contracts/${name}`, draft.value);
-    onDone();
+    onSent();
     go(["contracts", name]);
   };
   const noun = isInForce(status) ? "amendment" : "proposal";
@@ -64,7 +66,7 @@ export function Revise(props: Props): JSX.Element {
   const load = useLoad((signal) => loadSource(streamsOf(contract), signal), [contract]);
   return (
     <Loaded load={load}>
-      {(source) => <RevisionForm contract={contract} source={source} onDone={props.onDone} />}
+      {(source) => <RevisionForm {...props} contract={contract} source={source} />}
     </Loaded>
   );
 }

@@ -114,7 +114,8 @@ export function StatementsTab(props: { contract: Contract; query: URLSearchParam
       Later statements
     </a>
   );
-  const about = "One for each billing period, the same for both sides. The hub takes no payments.";
+  const about =
+    "One for each billing period, the same for both sides. Violations do not lower what is due, and the hub takes no payments.";
   return (
     <Card title="Statements" about={about} actions={later} flush>
       <Loaded load={load}>

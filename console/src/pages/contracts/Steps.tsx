@@ -85,7 +85,7 @@ export function ContractSteps(props: StepProps): JSX.Element {
       <span title="The terms in the Open Data Contract Standard, which data catalogues read">
         <ActionButton task={saveOdcs}>
           <Icon name="download" />
-          ODCS file
+          Terms as ODCS
         </ActionButton>
       </span>
       {isRunning && hasSuspended && (

@@ -35,13 +35,18 @@ export function textOf(kind: Kind, value: Json | undefined): string {
   return typeof value === "number" ? amountText(value) : toText(value);
 }
 
+/** With a decimal comma too, unless it could be one between thousands. */
+function toNumber(text: string): number | undefined {
+  return /^-?(\d*\.?\d+|\d+,\d\d?)$/.test(text) ? Number(text.replace(",", ".")) : undefined;
+}
+
 /** What is no number goes as text, for the hub to explain. */
 function fromText(kind: Kind, text: string): Json | undefined {
   // With no name ticked the list is empty, for leaving it out would mean all of them.
   if (kind === "names") return toLines(text);
   const trimmed = text.trim();
   if (trimmed === "") return undefined;
-  if (kind === "number") return /^-?\d*\.?\d+$/.test(trimmed) ? Number(trimmed) : trimmed;
+  if (kind === "number") return toNumber(trimmed) ?? trimmed;
   if (kind === "lines") return toLines(text);
   if (kind === "commas") return [...new Set(toLines(text.replaceAll(",", "\n")))];
   if (kind === "flag") return trimmed === "true" || undefined;

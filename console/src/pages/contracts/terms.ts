@@ -108,7 +108,8 @@ export function amountText(amount: number | string): string {
 export function priceText(price: Price | null | undefined, absent = "Free"): string {
   if (!price) return absent;
   const per = keyword(price.per);
-  return `${amountText(price.amount)} ${price.currency.toUpperCase()} ${BASES.get(per) ?? per}`;
+  const amount = amountText(price.amount).replace(/\.\d$/, "$&0");
+  return `${amount} ${price.currency.toUpperCase()} ${BASES.get(per) ?? per}`;
 }
 
 function stated(label: string, text: Wording | undefined, absent: string): Clause {

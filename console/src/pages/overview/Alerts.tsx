@@ -1,27 +1,42 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 
 import { type Alert, type AlertRule, surveyAlerts } from "../../lib/alerts";
 import { list } from "../../lib/api";
 import { SECOND } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { href } from "../../lib/route";
+import type { Stream } from "../../lib/streams";
 import { Badge, Card } from "../../ui/layout";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
 import { Ago } from "../../ui/text";
+import { writeSelection } from "../streams/charts/selection";
 import { sum } from "./pulse";
 
-const COLUMNS: Column<Alert>[] = [
-  { title: "Rule", cell: ({ rule }) => <a href={href(["compute", rule])}>{rule}</a> },
-  { title: "For", look: "wrap", cell: ({ group, device }) => group ?? device },
-  { title: "Raised", cell: ({ since }) => <Ago at={since} /> },
-];
+type Rule = AlertRule & { input: string };
 
-export function Alerts(): JSX.Element {
+/** A device leads to its readings, if those are in one of the party's `streams`. */
+function columnsOf(rules: Rule[], streams: Stream[]): Column<Alert>[] {
+  const cause = ({ rule, group, device }: Alert): ComponentChildren => {
+    const input = rules.find(({ name }) => name === rule)?.input;
+    const stream = streams.find(({ name }) => name === input);
+    if (group !== null || !stream) return group ?? device;
+    return (
+      <a href={href(["streams", stream.name], writeSelection({ devices: [device] }))}>{device}</a>
+    );
+  };
+  return [
+    { title: "Rule", cell: ({ rule }) => <a href={href(["compute", rule])}>{rule}</a> },
+    { title: "For", look: "wrap", cell: cause },
+    { title: "Raised", cell: ({ since }) => <Ago at={since} /> },
+  ];
+}
+
+export function Alerts({ streams }: { streams: Stream[] }): JSX.Element {
   const load = useLoad(
     async (signal) => {
-      const rules = await list<AlertRule>("rules", { signal });
-      return { hasRules: rules.length > 0, ...(await surveyAlerts(rules, signal)) };
+      const rules = await list<Rule>("rules", { signal });
+      return { rules, ...(await surveyAlerts(rules, signal)) };
     },
     [],
     { every: 15 * SECOND },
@@ -40,7 +55,7 @@ export function Alerts(): JSX.Element {
   return (
     <Card title="Open alerts" actions={open > 0 && <Badge tone="bad">{open}</Badge>} flush>
       <Loaded load={load}>
-        {({ alerts, unread, hasRules }) => (
+        {({ alerts, unread, rules }) => (
           <>
             {unread.length > 0 && (
               <Notice tone="warn">
@@ -49,10 +64,10 @@ export function Alerts(): JSX.Element {
             )}
             <Table
               label="Open alerts"
-              columns={COLUMNS}
+              columns={columnsOf(rules, streams)}
               rows={alerts}
               pageSize={5}
-              empty={none(hasRules)}
+              empty={none(rules.length > 0)}
             />
           </>
         )}

@@ -1,4 +1,4 @@
-/** What contracts need attention: those that are broken, and those that wait for an answer. */
+/** The contracts that matter now: those that are broken, wait for an answer or bring data. */
 import type { JSX } from "preact";
 
 import { get, list, path } from "../../lib/api";
@@ -9,17 +9,25 @@ import {
   type QualityWindow,
   describeViolation,
 } from "../../lib/contracts";
-import { SECOND, count } from "../../lib/format";
-import { useLoad } from "../../lib/load";
+import { count } from "../../lib/format";
+import type { Load } from "../../lib/load";
 import { href } from "../../lib/route";
 import { Badge, Card } from "../../ui/layout";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
 import { Ago } from "../../ui/text";
+import { ContractTable } from "../contracts/ContractTable";
 
 /** A contract's newest window with a violation. */
 interface Breach extends QualityWindow {
   contract: string;
+}
+
+export interface Deals {
+  contracts: Contract[];
+  breaches: Breach[];
+  /** How many contracts' violations are left out. */
+  unread: number;
 }
 
 const CONTRACTS_MAX = 30;
@@ -36,9 +44,7 @@ async function latestBreach(contract: string, signal: AbortSignal): Promise<Brea
   return broken.slice(0, 1).map((window) => ({ ...window, contract }));
 }
 
-async function survey(
-  signal: AbortSignal,
-): Promise<{ contracts: Contract[]; breaches: Breach[]; unread: number }> {
+export async function surveyDeals(signal: AbortSignal): Promise<Deals> {
   const contracts = await list<Contract>("contracts", { signal });
   const measured = contracts.filter(
     ({ status, quality }) =>
@@ -70,7 +76,7 @@ const COLUMNS: Column<Breach>[] = [
   { title: "When", minor: true, cell: ({ until }) => <Ago at={until} /> },
 ];
 
-function Waiting({ contracts }: { contracts: Contract[] }): JSX.Element | null {
+export function Waiting({ contracts }: { contracts: Contract[] }): JSX.Element | null {
   const { party, admin } = useCaller();
   const [first, ...others] = contracts.filter(
     ({ status }) => status.awaiting && (admin || status.awaiting === party),
@@ -90,8 +96,21 @@ function Waiting({ contracts }: { contracts: Contract[] }): JSX.Element | null {
   );
 }
 
-export function Deals(): JSX.Element {
-  const load = useLoad(survey, [], { every: 15 * SECOND });
+/** What others share with the party. For many that is all they are here for. */
+export function Received({ contracts }: { contracts: Contract[] }): JSX.Element | null {
+  const { party } = useCaller();
+  const own = contracts.filter(
+    ({ consumer, status }) => consumer === party && status.state === "active",
+  );
+  if (own.length === 0) return null;
+  return (
+    <Card title="Shared with you" actions={<a href={href(["contracts"])}>All contracts</a>} flush>
+      <ContractTable contracts={own} />
+    </Card>
+  );
+}
+
+export function Violations({ load }: { load: Load<Deals> }): JSX.Element {
   const broken = load.data?.breaches.length ?? 0;
   const none = (hasContracts: boolean): JSX.Element => (
     <Empty title="No recent violations">
@@ -124,7 +143,6 @@ export function Deals(): JSX.Element {
                 This leaves out {count(unread, "contract")}. Each has its own page.
               </Notice>
             )}
-            <Waiting contracts={contracts} />
           </>
         )}
       </Loaded>

@@ -11,7 +11,7 @@ import { Loaded } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
 import { Activity } from "./Activity";
 import { Alerts } from "./Alerts";
-import { Deals } from "./Deals";
+import { Received, Violations, Waiting, surveyDeals } from "./Deals";
 import { Figures, Troubles, perSecond } from "./Figures";
 import { FirstReading } from "./FirstReading";
 import { type Pulse, type Rates, ratesBetween, sum, takePulse } from "./pulse";
@@ -53,16 +53,20 @@ function Board(state: State): JSX.Element {
   const { streams, metrics } = state.pulse;
   // A party with no readings may be here only for others', so its contracts come first.
   const { admin } = useCaller();
+  const deals = useLoad(surveyDeals, [], { every: 15 * SECOND });
+  const contracts = deals.data?.contracts ?? [];
   const isEmpty =
     sum(streams, ({ status }) => status.readings + status.rejects + status.bytes) === 0;
   return (
     <>
       <Troubles metrics={metrics} />
+      <Waiting contracts={contracts} />
       {isEmpty ? admin && <FirstReading /> : <Figures {...state} />}
       <div class="columns even">
-        <Alerts />
-        <Deals />
+        <Alerts streams={streams} />
+        <Violations load={deals} />
       </div>
+      <Received contracts={contracts} />
       {!isEmpty && <Activity streams={streams} />}
       {isEmpty ? !admin && <FirstReading /> : <Largest {...state} />}
     </>

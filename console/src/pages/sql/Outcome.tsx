@@ -4,11 +4,9 @@ import { useState } from "preact/hooks";
 import { ApiError } from "../../lib/api";
 import { count, duration, number } from "../../lib/format";
 import { useLoad } from "../../lib/load";
-import { download } from "../../lib/save";
 import { type Result, query } from "../../lib/sql";
-import { ActionButton } from "../../ui/actions";
+import { Downloads } from "../../ui/Downloads";
 import { Segments } from "../../ui/fields";
-import { Icon } from "../../ui/Icon";
 import { Card } from "../../ui/layout";
 import { Rows } from "../../ui/Rows";
 import { Empty, Problem } from "../../ui/states";
@@ -17,29 +15,6 @@ import { ResultChart } from "./ResultChart";
 /** A new one for each press of Run, even of the same text. */
 export interface Run {
   sql: string;
-}
-
-const FORMATS = [
-  { title: "CSV", file: "result.csv", type: "text/csv" },
-  { title: "JSON", file: "result.ndjson", type: "application/x-ndjson" },
-  { title: "Parquet", file: "result.parquet", type: "application/vnd.apache.parquet" },
-];
-
-function Downloads({ sql }: Run): JSX.Element {
-  return (
-    <div class="row" role="group" aria-label="Download">
-      {FORMATS.map(({ title, file, type }) => (
-        <ActionButton
-          key={title}
-          look="small"
-          task={() => download(file, "POST", "sql", { body: { sql }, headers: { Accept: type } })}
-        >
-          <Icon name="download" />
-          {title}
-        </ActionButton>
-      ))}
-    </div>
-  );
 }
 
 function summary({ rows, stats }: Result): string {
@@ -54,7 +29,9 @@ export function Outcome({ run, onStop }: { run: Run; onStop: () => void }): JSX.
     return (
       <div class="stack sql-error">
         <Problem error={error} />
-        {error instanceof ApiError && error.status === 413 && <Downloads sql={run.sql} />}
+        {error instanceof ApiError && error.status === 413 && (
+          <Downloads name="result" sql={run.sql} />
+        )}
       </div>
     );
   if (!data)
@@ -73,7 +50,7 @@ export function Outcome({ run, onStop }: { run: Run; onStop: () => void }): JSX.
   const actions = (
     <>
       <Segments label="Show as" choices={["Table", "Chart"]} value={view} onChange={setView} />
-      <Downloads sql={run.sql} />
+      <Downloads name="result" sql={run.sql} />
     </>
   );
   return (

@@ -35,6 +35,12 @@ function toNumber(cell: Cell | undefined): number | null {
   return isNumber && Number.isFinite(Number(cell)) ? Number(cell) : null;
 }
 
+/** A date is in no zone, so it is drawn at the browser's midnight, where the axis names its day. */
+function toMoment(cell: Cell | undefined): number {
+  const text = cellText(cell);
+  return Date.parse(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00` : text);
+}
+
 export interface Lines extends Pick<Plot, "x" | "isPlain" | "lines"> {
   /** How many lines there would be with no limit. */
   total: number;
@@ -46,7 +52,7 @@ export function toLines({ columns, rows }: Pick<Result, "columns" | "rows">, axe
   const isPlain = roleOf(columns[axes.across]?.type ?? "") === "number";
   const groups = new Map<string, { x: number[]; values: (number | null)[] }>();
   for (const row of rows) {
-    const at = isPlain ? toNumber(row[axes.across]) : Date.parse(cellText(row[axes.across]));
+    const at = isPlain ? toNumber(row[axes.across]) : toMoment(row[axes.across]);
     if (at === null || Number.isNaN(at)) continue;
     const label = axes.split < 0 ? (columns[axes.value]?.name ?? "") : cellText(row[axes.split]);
     const group = groups.get(label) ?? { x: [], values: [] };

@@ -71,10 +71,20 @@ function About({ stream, maker }: { stream: FullStream; maker?: string }): JSX.E
   );
 }
 
-function Body(props: Props & { stream: FullStream; onChange: () => void }): JSX.Element {
-  const { name, tab, query, stream, onChange } = props;
+interface BodyProps extends Props {
+  stream: FullStream;
+  isStale: boolean;
+  onChange: () => void;
+}
+
+function Body(props: BodyProps): JSX.Element {
+  const { name, tab, query, stream, isStale, onChange } = props;
   const { rejects, warnings } = stream.status;
-  const charts = { id: "charts", title: "Charts", body: <Charts stream={stream} query={query} /> };
+  const charts = {
+    id: "charts",
+    title: "Charts",
+    body: <Charts {...{ stream, query, isStale }} />,
+  };
   const tabs = [
     charts,
     { id: "devices", title: "Devices", body: <Devices stream={stream} /> },
@@ -121,7 +131,14 @@ export function StreamPage(props: Props): JSX.Element {
       actions={stream && <Actions stream={stream} maker={maker} />}
     >
       <Loaded load={load}>
-        {(loaded) => <Body {...props} stream={loaded} onChange={load.reload} />}
+        {(loaded) => (
+          <Body
+            {...props}
+            stream={loaded}
+            isStale={load.error !== undefined}
+            onChange={load.reload}
+          />
+        )}
       </Loaded>
     </Page>
   );

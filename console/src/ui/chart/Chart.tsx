@@ -115,7 +115,8 @@ export function Chart(props: Props): JSX.Element {
       onKeyDown={press}
       onDblClick={() => onSpan?.(zoom(span, 4))}
     >
-      {unit && <small class="muted">{symbol(unit)}</small>}
+      {/* The line stays without a unit, so that charts side by side are level. */}
+      <small class="muted">{unit ? symbol(unit) : "\u00a0"}</small>
       <Canvas plot={props} />
       {legend && <Legend lines={lines} />}
     </figure>

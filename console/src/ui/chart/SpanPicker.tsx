@@ -5,8 +5,6 @@ import { Segments } from "../fields";
 import { zoom } from "./model";
 import { type View, spanOf } from "./view";
 
-export { type View, spanOf };
-
 const LENGTHS = new Map([
   ["5 min", 5 * MINUTE],
   ["15 min", 15 * MINUTE],

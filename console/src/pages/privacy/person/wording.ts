@@ -118,7 +118,11 @@ const REMAINS = [
   ],
   ["figures", "figure on how well a device worked", "figures on how well devices worked"],
   ["metadata", "description of a device", "descriptions of devices"],
-  ["queries", "search that could quote a reading", "searches that could quote a reading"],
+  [
+    "queries",
+    "logged search that might hold a reading",
+    "logged searches that might hold a reading",
+  ],
   ["damaged", "damaged record, which may be anyone’s", "damaged records, which may be anyone’s"],
   ["shared_buckets", "summary shared with another tenant", "summaries shared with another tenant"],
   ["deltas", "total that depended on these readings", "totals that depended on these readings"],

@@ -17,6 +17,7 @@ import { keepOf, pointsFor, refreshEvery, viewOf } from "./tiers";
 
 interface BoardProps {
   stream: FullStream;
+  isStale: boolean;
   devices: string[];
   fields: string[];
   view: View;
@@ -56,7 +57,7 @@ function shownSpan(view: View): Span {
 }
 
 export function Board(props: BoardProps): JSX.Element {
-  const { stream, fields, view, found, onView, choosers } = props;
+  const { stream, isStale, fields, view, found, onView, choosers } = props;
   const request = useSteady(requestOf(props));
   const loader = useMemo(() => seriesLoader(request), [request]);
   const isLive = typeof view === "number";
@@ -72,7 +73,9 @@ export function Board(props: BoardProps): JSX.Element {
       <div class="row apart">
         <div class="row">
           <SpanPicker view={view} onChange={onView} />
-          {isLive && <Badge tone="good">Live</Badge>}
+          {isLive && (
+            <Badge tone={isStale ? "warn" : "good"}>{isStale ? "Not updating" : "Live"}</Badge>
+          )}
         </div>
         <div class="row">{choosers}</div>
       </div>

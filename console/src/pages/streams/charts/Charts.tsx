@@ -29,10 +29,12 @@ import { openingView } from "./tiers";
 interface Props {
   stream: FullStream;
   query: URLSearchParams;
+  /** The hub has stopped answering. */
+  isStale: boolean;
 }
 
 function Selected(props: Props & { page: DevicePage; drawable: string[] }): JSX.Element {
-  const { stream, query, page, drawable } = props;
+  const { stream, query, isStale, page, drawable } = props;
   const selection = readSelection(query);
   const devices = useSteady(selection.devices ?? firstDevices(page.items));
   const known = selection.fields?.filter((field) => drawable.includes(field)) ?? [];
@@ -75,7 +77,7 @@ function Selected(props: Props & { page: DevicePage; drawable: string[] }): JSX.
     <Loaded load={load}>
       {({ found, opening }) => (
         <Board
-          {...{ stream, devices, fields, found, choosers }}
+          {...{ stream, isStale, devices, fields, found, choosers }}
           view={selection.view ?? opening}
           onView={(view) => change({ view })}
         />
@@ -90,7 +92,8 @@ function devicesEvery(readings: number): number {
   return readings < 1000 ? 10 * SECOND : MINUTE;
 }
 
-export function Charts({ stream, query }: Props): JSX.Element {
+export function Charts(props: Props): JSX.Element {
+  const { stream, query } = props;
   const { name, status } = stream;
   const load = useNews((signal) => loadDevices(name, "", signal), [name], status.readings, {
     every: devicesEvery(status.readings),
@@ -99,7 +102,7 @@ export function Charts({ stream, query }: Props): JSX.Element {
   const body = (page: DevicePage): JSX.Element => {
     if (!readSelection(query).devices && !page.items.some((each) => each.last_reading))
       return <NoReadings stream={stream} />;
-    if (drawable.length > 0) return <Selected {...{ stream, query, page, drawable }} />;
+    if (drawable.length > 0) return <Selected {...props} page={page} drawable={drawable} />;
     return (
       <Card>
         <Empty title="Nothing to chart">
