@@ -8,14 +8,17 @@
 #define TRAFFIC_PERIOD (25 * MINUTE)
 #define UNLOADING (50 * MINUTE)
 #define DOOR_OPEN (20 * MINUTE)
-/* Cooling units fail by turns, which overlap: whenever the demo starts, an alert is open. */
-#define FAILURE_TURN (210 * MINUTE)
+/* The trucks' cooling units cut out by turns. */
+#define FAILURE_TURN (9 * HOUR)
+#define FAILURE_LENGTH (90 * MINUTE)
 
 #define TRUCK_WITH_BAD_PROBE 1
 /* What a one-wire probe reports when its lead is loose. */
 #define LOOSE_PROBE (-127)
 #define TRUCK_WITH_BAD_MODEM 4
-#define TRUCK_IN_TUNNELS 5
+/* So that an alert is open whenever the demo starts. */
+#define TRUCK_WITH_BAD_COOLING 5
+#define TRUCK_IN_TUNNELS 7
 
 static const struct fleet_device trucks[] = {
     {"truck1", "{route: Rotterdam to Frankfurt, cargo: Strawberries, pallets: 33}"},
@@ -23,10 +26,13 @@ static const struct fleet_device trucks[] = {
     {"truck3", "{route: Munich to Vienna, cargo: Yoghurt, pallets: 18}"},
     {"truck4", "{route: Paris to Rotterdam, cargo: Soft cheese, pallets: 33}"},
     {"truck5", "{route: Hamburg to Frankfurt, cargo: Herring, pallets: 18, modem: Unreliable}"},
-    {"truck6", "{route: Verona to Munich, cargo: Peaches, pallets: 33}"},
+    {"truck6", "{route: Verona to Munich, cargo: Peaches, pallets: 33, cooling: Worn out}"},
     {"truck7", "{route: Berlin to Cologne, cargo: Milk, pallets: 33}"},
     {"truck8", "{route: Lyon to Frankfurt, cargo: Apricots, pallets: 26}"},
 };
+
+/* What each load is kept at, in degC. */
+static const double setpoints[COUNT_OF(trucks)] = {1.2, 2.0, 4.3, 5.1, 0.4, 3.0, 3.5, 2.8};
 
 struct journey {
     int64_t load;      /* counts the trips, there or back */
@@ -59,9 +65,11 @@ static struct journey journey_at(size_t truck, int64_t time)
 /* From 0 to 1. */
 static double cooling_failure(size_t truck, int64_t time)
 {
+    if (truck == TRUCK_WITH_BAD_COOLING)
+        return 1;
     int64_t round = (int64_t)COUNT_OF(trucks) * FAILURE_TURN;
     int64_t since = (time + (int64_t)truck * 3 * FAILURE_TURN) % round;
-    return shape_ramp(since, 0, 30 * MINUTE) - shape_ramp(since, HOUR + FAILURE_TURN, 20 * MINUTE);
+    return shape_ramp(since, 0, 30 * MINUTE) - shape_ramp(since, FAILURE_LENGTH, 20 * MINUTE);
 }
 
 static double cargo_temperature(size_t truck, int64_t time, const struct journey *journey)
@@ -69,10 +77,11 @@ static double cargo_temperature(size_t truck, int64_t time, const struct journey
     double door = shape_ramp(journey->unloading, 0, DOOR_OPEN) -
                   shape_ramp(journey->unloading, DOOR_OPEN, DOOR_OPEN);
     double failure = cooling_failure(truck, time);
-    return 3.2 + 0.15 * (double)truck + 0.7 * shape_wave(time, DAY, 14 * HOUR) +
-           0.3 * shape_wave(time, 43 * MINUTE, (int64_t)truck * 7 * MINUTE) * (1 - failure) +
-           0.08 * shape_drift(time, 9 * SECOND, truck) + 2.2 * door +
-           failure * (7.2 + 0.6 * shape_drift(time, HOUR, truck));
+    double daytime = shape_wave(time, DAY, 14 * HOUR);
+    double cooled = setpoints[truck] + 0.3 * daytime + door +
+                    0.2 * shape_wave(time, 43 * MINUTE, (int64_t)truck * 7 * MINUTE);
+    double uncooled = 11 + 1.4 * daytime + 0.6 * shape_drift(time, 5 * HOUR, truck);
+    return cooled + failure * (uncooled - cooled) + 0.08 * shape_drift(time, 9 * SECOND, truck);
 }
 
 static void read_truck(size_t truck, int64_t time, struct buffer *out)
@@ -91,7 +100,7 @@ static void read_truck(size_t truck, int64_t time, struct buffer *out)
         shape_append_field(out, "lat", journey.place.lat, 5);
         shape_append_field(out, "lon", journey.place.lon, 5);
     }
-    shape_append_field(out, "trip", (double)(journey.load % 1000), 0);
+    shape_append_field(out, "trip_id", (double)(journey.load % 1000), 0);
     buffer_printf(out, ",\"door\":\"%s\"}", is_open ? "open" : "shut");
 }
 

@@ -14,7 +14,7 @@ static const struct step trucks[] = {
              "  door: {type: text, values: [shut, open]}\n"
              "  lat: {type: float, min: -90, max: 90}\n"
              "  lon: {type: float, min: -180, max: 180}\n"
-             "  trip: {type: int}\n"
+             "  trip_id: {type: int}\n"
              "keep: {raw: 7d, minute: 14d, hour: 90d, day: 400d}\n"},
     {"carrier", VERB_CREATE, "streams/shelf_life",
      .body = "fields:\n"
@@ -29,8 +29,8 @@ static const struct step trucks[] = {
              "\n"
              "  function process(reading, state)\n"
              "    if not reading.temp then return end\n"
-             "    if not state.ts or state.trip ~= reading.trip then\n"
-             "      state.trip, state.ts, state.used = reading.trip, reading.ts, 0\n"
+             "    if not state.ts or state.trip ~= reading.trip_id then\n"
+             "      state.trip, state.ts, state.used = reading.trip_id, reading.ts, 0\n"
              "    end\n"
              "    local pace = 2 ^ ((reading.temp - 4) / 5)\n"
              "    state.used = state.used + pace * math.max(reading.ts - state.ts, 0) / 86400\n"
