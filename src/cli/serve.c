@@ -61,8 +61,13 @@ static void reload(struct assembly *assembly, const struct arguments *given,
 
 static void report_ready(const struct assembly *assembly, const struct settings *settings)
 {
+    const struct addresses *addresses = assembly_addresses(assembly);
+    enum door web = *addresses->of[DOOR_HTTPS] ? DOOR_HTTPS : DOOR_HTTP;
+    if (*addresses->of[web])
+        report(REPORT_INFO, "the console is at %s://%s/ (the first token is in admin.token)",
+               door_kinds[web].name, addresses->of[web]);
     struct buffer doors = {0};
-    doors_describe(assembly_addresses(assembly), &doors);
+    doors_describe(addresses, &doors);
     report(REPORT_INFO, "ready: %s, data in %s", buffer_text(&doors), settings->directory);
     buffer_free(&doors);
 }
