@@ -194,8 +194,8 @@ def test_a_gap_is_filled_and_the_depot_is_found_on_another_port(new_hub):
         run_demo(hub)
         assert depot_port(hub) != port
         wait_for_readings(hub, "cold_stores")
-    filled = "SELECT count(*) FROM heat_meters WHERE device = 'flat101' AND epoch(ts) % 180 = 0"
-    assert 19 <= hub.value(filled) <= 21
+    filled = "SELECT count(*) FROM heat_meters WHERE device = 'flat101' AND epoch(ts) % 360 = 0"
+    assert 9 <= hub.value(filled) <= 11
     assert hub.value("SELECT count(*) - count(DISTINCT (device, ts)) FROM heat_meters") == 0
 
 

@@ -137,7 +137,7 @@ TEST(history_is_bounded_and_has_a_bad_reading_whenever_it_ends)
     for (int round = 0; round < 20; round++) {
         struct buffer text = {0};
         fleet_write_history(&fleet_trucks, 1, 0, any_time(&seed), &text);
-        assert_in_range(count_lines(buffer_slice(&text)), 2879, 2881);
+        assert_int_equal(count_lines(buffer_slice(&text)), 6 * DAY / (2 * MINUTE));
         assert_non_null(strstr(buffer_text(&text), "\"temp\":-127"));
         buffer_free(&text);
     }

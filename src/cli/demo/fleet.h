@@ -22,7 +22,7 @@ struct fleet {
     const char *party; /* NULL for anonymous devices */
     enum site site;    /* where they connect */
     int64_t every;
-    int64_t history_every; /* in the last day of history */
+    int64_t history_every;
     const struct fleet_device *devices;
     size_t count;
     /* Appends a JSON object. */
