@@ -66,6 +66,7 @@ async function findAndPropose(consumer) {
   await fill(consumer, { Name: "heat_study", Purpose: HOSTILE, Price: "2", Window: "100ms" });
   await field(consumer, "Completeness, least %").fill("99");
   await field(consumer, "Earlier readings").selectOption("all");
+  await field(consumer, "Exporting, passing on").check();
   await look(consumer, "propose");
   await button(consumer, "Send proposal").click();
   await card(consumer, "Waiting for estate").waitFor();
@@ -262,6 +263,7 @@ test("a consumer sees all that changed, and its tables, before it accepts summar
   await link(page, "Data").click();
   await field(page, "Table").selectOption("study_water_hour");
   await shows(table(page, "Shared readings"), /litres_avg[^]*flat1\s+1\s+1\s+0.5/);
+  assert.equal(await button(page, "CSV").count(), 0, "these terms allow no export");
   await look(page, "data-hourly");
 });
 

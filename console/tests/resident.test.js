@@ -167,6 +167,7 @@ test("a link is kept for its tab, apart from the console's token, until it ends"
 
   await page.goto(`${hub.url}/me`);
   await shows(main, "This page is for resident8.");
+  await page.locator(".loading").first().waitFor({ state: "detached" });
   await estate.call("DELETE", "subjects/resident8/link");
   await button(page, "Yes, share").click();
   await shows(heading, "This link no longer works");

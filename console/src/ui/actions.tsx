@@ -6,6 +6,19 @@ import { useAction } from "../lib/load";
 import { Icon } from "./Icon";
 import { Problem } from "./states";
 
+/** A handler that drops the second click of a double one if the first was on something else: a
+ * button that has just come under the pointer was not meant. */
+export function useStrayGuard(): (event: MouseEvent) => void {
+  const meant = useRef<string | null>(null);
+  return (event) => {
+    const { textContent } = event.target as Element;
+    if (event.detail <= 1) meant.current = textContent;
+    if (meant.current === textContent) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+}
+
 interface FormProps {
   /** The words on its button. */
   submit: string;
@@ -20,13 +33,10 @@ interface FormProps {
 export function Form(props: FormProps): JSX.Element {
   const { submit, onSubmit, onCancel, danger, actions, children } = props;
   const { isBusy, error, run } = useAction();
+  const dropStray = useStrayGuard();
   const begin = (event: Event): void => {
     event.preventDefault();
     run(onSubmit);
-  };
-  // A double click that opened a question must not answer it too.
-  const once = (event: MouseEvent): void => {
-    if (event.detail > 1) event.preventDefault();
   };
   return (
     <form class="stack" onSubmit={begin}>
@@ -34,7 +44,7 @@ export function Form(props: FormProps): JSX.Element {
       <div class="form-foot stack">
         <Problem error={error} />
         <div class="row">
-          <button class={danger ? "danger" : "primary"} aria-busy={isBusy} onClick={once}>
+          <button class={danger ? "danger" : "primary"} aria-busy={isBusy} onClick={dropStray}>
             {submit}
           </button>
           {actions}

@@ -12,10 +12,12 @@ import { Card } from "../../ui/layout";
 import { Rows } from "../../ui/Rows";
 import { Empty, Loaded } from "../../ui/states";
 import { Snippet } from "../../ui/text";
+import { termsInForce } from "./terms";
 
 const ROWS = 100;
 
-export function DataTab({ contract: { status } }: { contract: Contract }): JSX.Element {
+export function DataTab({ contract }: { contract: Contract }): JSX.Element {
+  const { status } = contract;
   const { tables } = status.agreed ?? status;
   const [chosen, setChosen] = useState("");
   const table = tables.find((each) => each === chosen) ?? tables[0] ?? "";
@@ -45,9 +47,11 @@ export function DataTab({ contract: { status } }: { contract: Contract }): JSX.E
           {(result) => <Rows label="Shared readings" result={result} pageSize={20} empty={empty} />}
         </Loaded>
       </Card>
-      <Card title="All readings" about={`Everything in ${table}, as one file.`}>
-        <Downloads name={table} sql={`${all} ORDER BY ts, device`} />
-      </Card>
+      {termsInForce(contract).rights?.reproduction && (
+        <Card title="All readings" about={`Everything in ${table}, as one file.`}>
+          <Downloads name={table} sql={`${all} ORDER BY ts, device`} />
+        </Card>
+      )}
       <Card
         title="Live feed"
         about="Subscribe to this topic over MQTT, with your party’s name and token as user name and password."

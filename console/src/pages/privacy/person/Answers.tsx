@@ -1,7 +1,7 @@
 /** The buttons that give, change and withdraw a consent. */
 import type { JSX } from "preact";
 
-import { ActionButton, ConfirmButton } from "../../../ui/actions";
+import { ActionButton, ConfirmButton, useStrayGuard } from "../../../ui/actions";
 import { Notice } from "../../../ui/states";
 import type { Choice, Person } from "./model";
 import { whatIsShared } from "./wording";
@@ -16,16 +16,13 @@ interface AnswersProps {
   withdraw: () => Promise<void>;
 }
 
-/** The opposite answer comes in a button's place, where the second tap of a double one would land. */
-function ignoreRepeat(event: MouseEvent): void {
-  if (event.detail > 1) event.stopPropagation();
-}
-
 /** Saying no is as easy as saying yes. */
 export function OwnAnswers({ choice, isEdited, give, withdraw }: AnswersProps): JSX.Element {
   const isGiven = choice.state === "given";
+  // The opposite answer comes in a button's place.
+  const dropStray = useStrayGuard();
   return (
-    <div class="row privacy-answers" onClickCapture={ignoreRepeat}>
+    <div class="row privacy-answers" onClickCapture={dropStray}>
       {(!isGiven || isEdited) && (
         <ActionButton look="primary" task={give}>
           {isGiven ? "Save my changes" : "Yes, share"}
