@@ -199,9 +199,10 @@ def test_a_gap_is_filled_and_the_depot_is_found_on_another_port(new_hub):
     assert hub.value("SELECT count(*) - count(DISTINCT (device, ts)) FROM heat_meters") == 0
 
 
-def test_it_joins_a_directory_that_is_in_use_and_replaces_nothing_but_rooms(hub):
-    hub.declare("rooms", topic="demo/rooms/{device}", fields={"temperature": {"unit": "degC"}})
-    hub.post("rooms", {"temperature": 20}, "kitchen")
+def test_it_joins_a_directory_that_is_in_use_and_replaces_nothing(hub):
+    hub.declare("rooms", topic="demo/rooms/{device}", time={"from": "ts"})
+    hub.post("rooms", {"ts": "2020-01-01T00:00:00Z", "temperature": 20}, "kitchen")
+    hub.flush()
     hub.declare("weather", topic="garden/{device}")
     hub.stop()
     output = run_demo(hub)
@@ -210,7 +211,7 @@ def test_it_joins_a_directory_that_is_in_use_and_replaces_nothing_but_rooms(hub)
     weather = get(hub, "streams/weather")
     assert (weather["topic"], weather["status"]["readings"]) == ("garden/{device}", 0)
     assert "offer" not in weather
-    assert get(hub, "streams/rooms")["keep"]
+    assert "keep" not in get(hub, "streams/rooms")
     assert hub.value("SELECT count(DISTINCT device) FROM rooms") == 5
     assert hub.sql(OPEN_ALERTS)
 

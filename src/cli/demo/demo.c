@@ -5,9 +5,6 @@
 #include "cli/demo/story.h"
 #include "cli/signals.h"
 
-/* So that a demo which is left running takes little of the disk. */
-#define LOG_BYTES (256 * MIB)
-#define AUDIT_BYTES (64 * MIB)
 /* The sequel closes a contract's first window. In a shorter one, the moment before the trucks first
  * reported would count against them all. */
 #define FIRST_WINDOW SECOND
@@ -58,10 +55,6 @@ static int read_settings(struct arguments *arguments, struct settings *settings,
     settings->live.broker.allows_anonymous = true;
     if (!settings->name)
         settings->name = "head_office";
-    if (!arguments_has(arguments, "log-size"))
-        settings->log_bytes = LOG_BYTES;
-    if (!arguments_has(arguments, "audit-size"))
-        settings->audit_bytes = AUDIT_BYTES;
     return 0;
 }
 

@@ -85,9 +85,9 @@ static const struct step air_quality[] = {
     {0},
 };
 
-/* It replaces the one that a demo with no story made, which kept its readings for ever. */
+/* One that is there already stays as it is, for this `keep` would delete its older readings. */
 static const struct step rooms[] = {
-    {NULL, VERB_PUT, "streams/rooms",
+    {NULL, VERB_ENSURE, "streams/rooms",
      .body = "topic: demo/rooms/{device}\n"
              "time: {from: ts}\n"
              "fields:\n"
