@@ -27,4 +27,16 @@ export default [
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
   }),
+  {
+    files: ["src/**/*.ts", "**/*.js"],
+    rules: {
+      "no-restricted-properties": [
+        "error",
+        ...["toSorted", "toReversed", "toSpliced"].map((property) => ({
+          property,
+          message: "Unit tests run this in Node.js, and Debian 12's lacks it.",
+        })),
+      ],
+    },
+  },
 ];

@@ -82,7 +82,10 @@ test("a rule is written, tried on history and saved, and its alert comes and goe
 test("a rule loses its groups in the form, and keeps all else", async (t) => {
   const carrier = await startCarrier(t);
   const hook = createServer((_, reply) => reply.writeHead(503).end()).listen(0, "127.0.0.1");
-  t.after(() => hook.close().closeAllConnections());
+  t.after(() => {
+    hook.close();
+    hook.closeAllConnections();
+  });
   await once(hook, "listening");
   await carrier.hub.admin.put("parties/carrier", { webhook_hosts: ["127.0.0.1"] });
   await carrier.put("streams/doors", { fields: { is_open: { type: "bool" } } });

@@ -74,7 +74,7 @@ test("any network is drawn whole, and the same whatever the order of the reply",
   for (const seed of upTo(60)) {
     const topology = tangle(seed + 1);
     const [own, ...others] = topology.hubs;
-    const reversed = { hubs: [own, ...others.reverse()], links: topology.links.toReversed() };
+    const reversed = { hubs: [own, ...others.reverse()], links: [...topology.links].reverse() };
     for (const room of [PHONE, DESK]) {
       assertReadable(topology, room);
       assert.deepEqual(draw(reversed, room), draw(topology, room));

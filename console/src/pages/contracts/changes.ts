@@ -19,7 +19,7 @@ export interface Change {
 
 function changeOf(label: string, before?: Clause, after?: Clause): Change[] {
   const key = (text: Wording): string =>
-    JSON.stringify(Array.isArray(text) ? text.toSorted() : text);
+    JSON.stringify(Array.isArray(text) ? [...text].sort() : text);
   const [was, is] = [before?.text ?? NOT_STATED, after?.text ?? NOT_STATED];
   if (key(was) !== key(is)) return [{ label, before: was, after: is }];
   if (!before?.exact || !after?.exact || parseTime(before.exact) === parseTime(after.exact))

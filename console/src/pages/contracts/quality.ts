@@ -84,8 +84,8 @@ export function rowsOf({ devices, others = {} }: Figures): Row[] {
 
 /** Newest first. */
 export function violationsOf(windows: QualityWindow[]): DatedViolation[] {
-  return windows
-    .toReversed()
+  return [...windows]
+    .reverse()
     .flatMap(({ from, until, violations }) => violations.map((each) => ({ ...each, from, until })));
 }
 
