@@ -13,6 +13,7 @@ const large = new Intl.NumberFormat(LOCALE, { maximumFractionDigits: 2 });
 const small = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3 });
 const days = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium" });
 const seconds = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "medium" });
+const zones = new Intl.DateTimeFormat(LOCALE, { timeZoneName: "short" });
 
 type Maybe<T> = T | null | undefined;
 
@@ -92,8 +93,7 @@ export function time(at: Maybe<string | number>): string {
 
 /** The browser's zone at that moment, such as "CET" or "GMT-5". */
 export function zone(at: number): string {
-  const parts = new Intl.DateTimeFormat(LOCALE, { timeZoneName: "short" }).formatToParts(at);
-  return parts.find(({ type }) => type === "timeZoneName")?.value ?? "local time";
+  return zones.formatToParts(at).find(({ type }) => type === "timeZoneName")?.value ?? "local time";
 }
 
 /** "just now", "5 min ago", "in 2 d". */

@@ -16,6 +16,11 @@ export function topicWithin(filter: string): string {
   return filter.replaceAll("+", "rooms").replace(/#$/, "kitchen");
 }
 
+/** Where this page came from, with a slash at the end. */
+export function hubUrl(): string {
+  return new URL(".", location.href).href;
+}
+
 /** The start of a line for one of Mosquitto's clients. Absent if the hub has no port for them. */
 export function mosquittoClient(
   client: "pub" | "sub",
@@ -42,12 +47,11 @@ export function mosquittoLine(
   return client && `${client} -t ${word(topic)} -m ${READING}`;
 }
 
-/** `base` is the hub's URL, with its last slash. */
-export function curlLine(base: string, stream: string): string {
-  const url = `${base}v1/streams/${stream}/readings?device=kitchen`;
+export function curlLine(stream: string): string {
+  const url = `${hubUrl()}v1/streams/${stream}/readings?device=kitchen`;
   return `${CURL} -d ${READING} ${word(url)}`;
 }
 
-export function queryLine(base: string, sql: string): string {
-  return `${CURL} -G --data-urlencode ${word(`q=${sql}`)} ${word(`${base}v1/sql`)}`;
+export function queryLine(sql: string): string {
+  return `${CURL} -G --data-urlencode ${word(`q=${sql}`)} ${word(`${hubUrl()}v1/sql`)}`;
 }

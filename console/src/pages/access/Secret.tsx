@@ -22,7 +22,6 @@ function Titled(props: { label: string; text: string }): JSX.Element {
 
 function Trials({ issued, topics }: { issued: Issued; topics: string[] }): JSX.Element {
   const ports = useLoad((signal) => get<Ports>("ports", { signal }), []);
-  const base = new URL(".", location.href).href;
   const sql = issued.contract && `SELECT * FROM ${identifier(issued.contract)} LIMIT 10`;
   return (
     <>
@@ -36,7 +35,7 @@ function Trials({ issued, topics }: { issued: Issued; topics: string[] }): JSX.E
           return line && <Titled label="Try it over MQTT" text={line} />;
         }}
       </Loaded>
-      {sql && <Titled label="Try it over HTTP" text={queryLine(base, sql)} />}
+      {sql && <Titled label="Try it over HTTP" text={queryLine(sql)} />}
     </>
   );
 }

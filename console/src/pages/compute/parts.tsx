@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 
 import { href } from "../../lib/route";
+import { hubUrl } from "../../lib/shell";
 import { Badge, type Tone } from "../../ui/layout";
 import { Snippet } from "../../ui/text";
 import { type Computation, unitCommand } from "./computations";
@@ -22,7 +23,7 @@ export function StateBadge({ item }: { item: Computation }): JSX.Element {
 }
 
 export function StartUnit({ name, party }: { name: string; party: string }): JSX.Element {
-  const hub = new URL(".", location.href).href.replace(/\/$/, "");
+  const hub = hubUrl().replace(/\/$/, "");
   return (
     <>
       <Snippet label="Command that starts a unit" text={unitCommand(hub, name)} />

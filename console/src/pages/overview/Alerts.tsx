@@ -10,20 +10,18 @@ import { Badge, Card } from "../../ui/layout";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { type Column, Table } from "../../ui/Table";
 import { Ago } from "../../ui/text";
-import { writeSelection } from "../streams/charts/selection";
+import { chartsOf } from "../streams/charts/selection";
 import { sum } from "./pulse";
 
-type Rule = AlertRule & { input: string };
+type Rule = AlertRule & { input: string | string[] };
 
-/** A device leads to its readings, if those are in one of the party's `streams`. */
+/** A device leads to its readings, if its rule has one input and that is among `streams`. */
 function columnsOf(rules: Rule[], streams: Stream[]): Column<Alert>[] {
   const cause = ({ rule, group, device }: Alert): ComponentChildren => {
     const input = rules.find(({ name }) => name === rule)?.input;
     const stream = streams.find(({ name }) => name === input);
     if (group !== null || !stream) return group ?? device;
-    return (
-      <a href={href(["streams", stream.name], writeSelection({ devices: [device] }))}>{device}</a>
-    );
+    return <a href={chartsOf(stream.name, device)}>{device}</a>;
   };
   return [
     { title: "Rule", cell: ({ rule }) => <a href={href(["compute", rule])}>{rule}</a> },

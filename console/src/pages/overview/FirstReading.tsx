@@ -23,7 +23,6 @@ export function FirstReading(): JSX.Element {
   const lines = ([ports, { topics = [] }]: NonNullable<typeof load.data>): JSX.Element => {
     const filter = admin ? "sensors/#" : topics[0];
     const mqtt = filter && mosquittoLine(location.hostname, ports, party, topicWithin(filter));
-    const base = new URL(".", location.href).href;
     return (
       <>
         <h3>1. In a terminal, set your token</h3>
@@ -36,7 +35,7 @@ export function FirstReading(): JSX.Element {
         {mqtt && <h3>Or over HTTP</h3>}
         <Snippet
           label="HTTP"
-          text={curlLine(base, admin ? "sensors" : `${party.slice(0, 40)}_sensors`)}
+          text={curlLine(admin ? "sensors" : `${party.slice(0, 40)}_sensors`)}
         />
       </>
     );

@@ -66,9 +66,8 @@ export function standing(person: Person, choice: Choice, uncovered: string[]): [
 
 /** Who gets a resident's readings by their consent, and what waits for an answer, a line each. */
 export function inShort(person: Person, choices: Choice[]): string[] {
-  const [asked, idle] = [true, false].map((isAsked) =>
-    choices.filter(({ contracts }) => contracts.length > 0 === isAsked),
-  ) as [Choice[], Choice[]];
+  const asked = choices.filter(({ contracts }) => contracts.length > 0);
+  const idle = choices.filter(({ contracts }) => contracts.length === 0);
   const line = (start: string, among: Choice[], ...states: Choice["state"][]): string[] => {
     const purposes = among.filter(({ state }) => states.includes(state)).map((it) => it.purpose);
     return purposes.length > 0 ? [`${start} ${allNamed(person, purposes)}.`] : [];

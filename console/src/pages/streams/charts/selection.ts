@@ -1,6 +1,7 @@
 /** Which devices, fields and time the charts show. It lives in the address. */
 import type { Query } from "../../../lib/api";
 import { DAY } from "../../../lib/format";
+import { href } from "../../../lib/route";
 import { COLOURS } from "../../../ui/chart/model";
 import { type View, readView, writeView } from "../../../ui/chart/view";
 import type { Device } from "../devices/device";
@@ -38,6 +39,11 @@ export function writeSelection({ devices, fields, view }: Selection): Query {
     fields: fields && JSON.stringify(fields),
     ...writeView(view),
   };
+}
+
+/** The address of one device's charts. */
+export function chartsOf(stream: string, device: string): string {
+  return href(["streams", stream], writeSelection({ devices: [device] }));
 }
 
 /** By name, so that they stay as readings come; but those that fell silent long before go last. */

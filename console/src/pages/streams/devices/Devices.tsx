@@ -4,7 +4,6 @@ import { useState } from "preact/hooks";
 import type { Json } from "../../../lib/api";
 import { MINUTE, NONE, SECOND, count, number, quantity, time } from "../../../lib/format";
 import { useNews } from "../../../lib/news";
-import { href } from "../../../lib/route";
 import { cellText } from "../../../lib/sql";
 import { type FullStream, storedUnit } from "../../../lib/streams";
 import { TextField } from "../../../ui/fields";
@@ -12,7 +11,7 @@ import { Badge, Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { type Column, Table } from "../../../ui/Table";
 import { Ago } from "../../../ui/text";
-import { isCoordinate, writeSelection } from "../charts/selection";
+import { chartsOf, isCoordinate } from "../charts/selection";
 import { NoReadings } from "../NoReadings";
 import { type Device, type DevicePage, isLate, loadDevices } from "./device";
 import { Positions, locatedOf } from "./Positions";
@@ -58,8 +57,6 @@ const METADATA: Column<Device> = {
 };
 
 function columnsOf(stream: FullStream, devices: Device[]): Column<Device>[] {
-  const chartOf = (device: string): string =>
-    href(["streams", stream.name], writeSelection({ devices: [device] }));
   const seen = (each: Device): JSX.Element =>
     each.last_seen === null ? (
       <span class="faint">never</span>
@@ -73,7 +70,7 @@ function columnsOf(stream: FullStream, devices: Device[]): Column<Device>[] {
   return [
     {
       title: "Device",
-      cell: ({ device }) => <a href={chartOf(device)}>{device}</a>,
+      cell: ({ device }) => <a href={chartsOf(stream.name, device)}>{device}</a>,
       order: ({ device }) => device,
     },
     { title: "Last seen", cell: seen, order: ({ last_seen: at }) => at && Date.parse(at) },
